@@ -1,0 +1,14 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
+
+bin_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = autogen.sh quickstart LICENSE README.md docs
+
+include_HEADERS = include/wraith.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = wraith.pc
+
+include src/local.mk
+include apps/local.mk

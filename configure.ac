@@ -1,0 +1,48 @@
+AC_PREREQ([2.69])
+AC_INIT([Wraith], [0.1.0], [], [wraith])
+AC_CONFIG_SRCDIR([include/wraith.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+AC_ARG_VAR([MPICC], [the C compiler wrapper of the MPI to build for])
+AC_ARG_VAR([MPIEXEC], [that MPI's launcher (default: the one beside MPICC)])
+AS_IF([test -z "$MPICC"], [AC_CHECK_PROGS([MPICC], [mpicc.mpich mpicc])])
+AS_IF([test -z "$MPICC" || ! command -v $MPICC >/dev/null],
+      [AC_MSG_ERROR([no MPI compiler "$MPICC". Install an MPI (Debian: libmpich-dev) or set MPICC.])])
+CC=$MPICC
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+AM_PATH_PYTHON([3.8])
+
+AC_MSG_CHECKING([which MPI this is])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[_Static_assert(MPI_VERSION >= 3, "");]])],
+                  [], [AC_MSG_ERROR([$MPICC cannot compile an MPI-3 program; see config.log.])])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return OPEN_MPI;]])],
+                  [MPI_FAMILY=openmpi], [MPI_FAMILY=mpich])
+AC_MSG_RESULT([$MPI_FAMILY])
+AC_SUBST([MPI_FAMILY])
+
+dnl The wrong launcher starts N separate one-rank jobs, so take the compiler's own sibling:
+dnl mpicc.mpich gives mpiexec.mpich.
+AC_MSG_CHECKING([for the MPI launcher])
+AS_IF([test -z "$MPIEXEC"],
+      [MPIEXEC=$(command -v $MPICC | sed 's|mpicc\([[^/]]*\)$|mpiexec\1|')
+       AS_IF([test "$MPIEXEC" = "$(command -v $MPICC)" || test ! -x "$MPIEXEC"], [MPIEXEC=mpiexec])])
+AC_MSG_RESULT([$MPIEXEC])
+
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
+                  [AC_MSG_ERROR([hwloc 2 is missing (Debian: libhwloc-dev).])])
+AC_SEARCH_LIBS([dladdr], [dl])
+AC_SEARCH_LIBS([pthread_mutex_lock], [pthread])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_FILES([Makefile wraith.pc])
+AC_OUTPUT
