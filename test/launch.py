@@ -1,0 +1,111 @@
+"""Start programs with a time limit, and lay MPI jobs out over real or simulated nodes."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+REPO = Path(__file__).resolve().parent.parent
+PREFIX = Path(os.environ.get("TEST_PREFIX", REPO / "build/prefix")).resolve()
+LIBRARY = PREFIX / "lib/libwraith.so"
+MPICC = os.environ.get("MPICC", "mpicc.mpich")
+MPIEXEC = os.environ.get("MPIEXEC", "mpiexec.mpich")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The shape of a job. `ranks` and `ghosts` count the processes of each node."""
+
+    name: str
+    nodes: int
+    ranks: int
+    ghosts: int = 1
+    by_node_size: bool = False  # cut one host into nodes with WRAITH_NODE_SIZE
+
+    def __str__(self):
+        return self.name
+
+    @property
+    def world_size(self):
+        return self.nodes * self.ranks
+
+    @property
+    def launcher(self):
+        per_node = self.ranks + self.ghosts
+        command = [MPIEXEC, "-n", self.nodes * per_node]
+        if self.nodes > 1 and not self.by_node_size:
+            hosts = ",".join(f"127.0.0.{node + 1}" for node in range(self.nodes))
+            command += ["-launcher", "fork", "-hosts", hosts, "-ppn", per_node]
+        return command
+
+    @property
+    def settings(self):
+        settings = {}
+        if self.ghosts != 1:
+            settings["WRAITH_GHOSTS"] = self.ghosts
+        if self.by_node_size:
+            settings["WRAITH_NODE_SIZE"] = self.ranks + self.ghosts
+        return settings
+
+
+ONE_NODE = Layout("one_node", nodes=1, ranks=2)
+TWO_NODES = Layout("two_nodes", nodes=2, ranks=1)
+NODE_SIZE = Layout("node_size", nodes=2, ranks=1, by_node_size=True)
+MIXED = Layout("mixed", nodes=2, ranks=2)
+TWO_GHOSTS = Layout("two_ghosts", nodes=2, ranks=2, ghosts=2)
+
+
+def process_tree(root):
+    """The ids of a process and its descendants, which Hydra spreads over several sessions."""
+    children = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            parent = int(stat.read_text().rpartition(")")[2].split()[1])
+            children.setdefault(parent, []).append(int(stat.parent.name))
+    tree = [root]
+    for pid in tree:
+        tree.extend(children.get(pid, []))
+    return tree
+
+
+def run(command, *, env=None, cwd=None, stdin="", timeout=120, check=True):
+    """Run a command to its end and return a CompletedProcess with its output as text.
+
+    `env` adds to our environment, less any WRAITH_* settings. The test fails if the time runs
+    out or, with `check`, if the exit status is not 0.
+    """
+    command = [str(word) for word in command]
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("WRAITH_")}
+    added = {name: str(value) for name, value in (env or {}).items()}
+    process = subprocess.Popen(
+        command,
+        env=inherited | added,
+        cwd=cwd,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    )
+    problem = None
+    try:
+        stdout, stderr = process.communicate(stdin, timeout)
+    except subprocess.TimeoutExpired:
+        problem = f"still running after {timeout} s"
+    finally:
+        if process.poll() is None:
+            for pid in process_tree(process.pid):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+    if problem:
+        stdout, stderr = process.communicate(timeout=10)
+    elif check and process.returncode != 0:
+        problem = f"exit status {process.returncode}"
+    if problem:
+        words = [f"{name}={value}" for name, value in added.items()] + command
+        pytest.fail(f"{' '.join(words)}: {problem}\n{stdout[-4000:]}\n{stderr[-4000:]}", False)
+    return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
