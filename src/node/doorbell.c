@@ -1,0 +1,145 @@
+#include "node/doorbell.h"
+
+#include "node/base.h"
+#include "node/identity.h"
+#include "node/job.h"
+#include "node/log.h"
+#include "node/settings.h"
+
+#include <errno.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { RINGS_PER_READ = 16 };
+
+/* One per process; only a ghost's has a port. */
+struct bell {
+    uint64_t token;
+    struct in_addr address;
+    in_port_t port;
+    int32_t linger;
+    int64_t awake_until; /* our own estimate */
+};
+
+static struct bell *bells;
+static int bell_socket = -1;
+
+/* Finds the address that other hosts are to ring. */
+static bool choose_address(struct in_addr *address)
+{
+    address->s_addr = htonl(INADDR_LOOPBACK);
+    if (job.one_host && !settings.interface)
+        return true;
+    struct ifaddrs *interfaces;
+    if (getifaddrs(&interfaces) != 0)
+        return false;
+    bool found = false;
+    for (struct ifaddrs *at = interfaces; at && !found; at = at->ifa_next) {
+        if (!at->ifa_addr || at->ifa_addr->sa_family != AF_INET)
+            continue;
+        found = settings.interface ? strcmp(at->ifa_name, settings.interface) == 0
+                                   : (at->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) == IFF_RUNNING;
+        if (found)
+            *address = ((struct sockaddr_in *)(void *)at->ifa_addr)->sin_addr;
+    }
+    freeifaddrs(interfaces);
+    return found;
+}
+
+static void listen_for_rings(struct bell *bell)
+{
+    struct sockaddr_in name = {.sin_family = AF_INET};
+    socklen_t length = sizeof name;
+    if (!choose_address(&name.sin_addr)) {
+        log_message("%s has no IPv4 address on %s, so its ghost wakes by timer alone. "
+                    "Name an interface in WRAITH_INTERFACE.",
+                    identity_host_name(), settings.interface ? settings.interface : "any network");
+    } else if (bell_socket < 0 || bind(bell_socket, (struct sockaddr *)&name, length) != 0 ||
+               getsockname(bell_socket, (struct sockaddr *)&name, &length) != 0 ||
+               getrandom(&bell->token, sizeof bell->token, 0) != sizeof bell->token) {
+        log_message("cannot open the doorbell on %s (%s), so its ghost wakes by timer alone.",
+                    identity_host_name(), strerror(errno));
+    } else {
+        bell->address = name.sin_addr;
+        bell->port = name.sin_port;
+    }
+}
+
+void doorbell_start(int64_t linger)
+{
+    bells = allocate_or_die(job.size, sizeof *bells);
+    if (job.nodes == 1 || job.ranks == job.size)
+        return;
+    bells[job.self].linger = (int32_t)linger;
+    if (settings.doorbell) {
+        bell_socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+        if (job_is_ghost(job.self))
+            listen_for_rings(&bells[job.self]);
+    }
+    job_allgather(MPI_IN_PLACE, bells, sizeof *bells, job.everyone);
+}
+
+void doorbell_stop(void)
+{
+    if (bell_socket >= 0)
+        close(bell_socket);
+    bell_socket = -1;
+    free(bells);
+}
+
+void doorbell_ring(int ghost)
+{
+    const struct bell *bell = &bells[ghost];
+    if (bell_socket < 0 || !bell->port)
+        return;
+    struct sockaddr_in name = {
+        .sin_family = AF_INET, .sin_addr = bell->address, .sin_port = bell->port};
+    sendto(bell_socket, &bell->token, sizeof bell->token, 0, (struct sockaddr *)&name, sizeof name);
+}
+
+void doorbell_heard_from(int ghost, int64_t now)
+{
+    /* Half, because the answer took time to come and the next request will too. */
+    bells[ghost].awake_until = now + bells[ghost].linger / 2;
+}
+
+void doorbell_ring_if_asleep(int ghost, int64_t now)
+{
+    if (now >= bells[ghost].awake_until) {
+        doorbell_ring(ghost);
+        now = clock_now();
+    }
+    /* The request that prompted this keeps the ghost up, as an answer would. */
+    doorbell_heard_from(ghost, now);
+}
+
+/* Returns whether any of the datagrams that were waiting bore our token. */
+static bool read_rings(void)
+{
+    uint64_t tokens[RINGS_PER_READ];
+    struct iovec vectors[RINGS_PER_READ];
+    struct mmsghdr messages[RINGS_PER_READ];
+    for (int i = 0; i < RINGS_PER_READ; i++) {
+        vectors[i] = (struct iovec){&tokens[i], sizeof *tokens};
+        messages[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &vectors[i], .msg_iovlen = 1}};
+    }
+    int count = recvmmsg(bell_socket, messages, RINGS_PER_READ, MSG_TRUNC, NULL);
+    bool rung = false;
+    for (int i = 0; i < count; i++)
+        rung |= messages[i].msg_len == sizeof *tokens && tokens[i] == bells[job.self].token;
+    return rung;
+}
+
+bool doorbell_sleep(int64_t timeout)
+{
+    struct pollfd bell = {.fd = bells[job.self].port ? bell_socket : -1, .events = POLLIN};
+    struct timespec limit = clock_timespec(timeout);
+    return ppoll(&bell, 1, &limit, NULL) > 0 && read_rings();
+}

@@ -1,0 +1,27 @@
+/* Wakes a sleeping ghost with a datagram.
+ *
+ * A ring carries no data and may be lost: a ghost also wakes on a timer, and an origin that is
+ * kept waiting rings again. */
+#ifndef NODE_DOORBELL_H
+#define NODE_DOORBELL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Collective over all processes. `linger` is how long this process, if a ghost, stays awake after
+ * its last work. A job on one node opens no socket. */
+void doorbell_start(int64_t linger);
+void doorbell_stop(void);
+
+void doorbell_ring(int ghost);
+
+/* Rings unless the ghost is probably awake. */
+void doorbell_ring_if_asleep(int ghost, int64_t now);
+
+/* Notes that the ghost has just answered, and so is awake. */
+void doorbell_heard_from(int ghost, int64_t now);
+
+/* In a ghost: sleeps until a ring or for `timeout`. Returns whether it was rung. */
+bool doorbell_sleep(int64_t timeout);
+
+#endif

@@ -1,0 +1,26 @@
+/* The one lock over the library's state, taken only under MPI_THREAD_MULTIPLE.
+ *
+ * An entry point takes it. Whatever waits, copies much or calls back into the program drops it
+ * meanwhile, so no thread holds it across a blocking call. */
+#ifndef NODE_GUARD_H
+#define NODE_GUARD_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+extern bool guard_needed;
+extern pthread_mutex_t guard_mutex;
+
+static inline void guard_enter(void)
+{
+    if (guard_needed)
+        pthread_mutex_lock(&guard_mutex);
+}
+
+static inline void guard_leave(void)
+{
+    if (guard_needed)
+        pthread_mutex_unlock(&guard_mutex);
+}
+
+#endif

@@ -1,0 +1,213 @@
+#include "node/job.h"
+
+#include "node/base.h"
+#include "node/identity.h"
+#include "node/log.h"
+#include "node/settings.h"
+#include "node/wait.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Until the placement is known, assume the worst. */
+struct job job = {.crowded = true};
+
+/* What each process tells all others at start-up. */
+struct introduction {
+    struct identity identity;
+    int host_leader; /* the lowest process that the host MPI says shares our memory */
+    int pid;
+    int arena_fd;
+    int ghosts;
+    int node_size;
+    bool launcher_says_alone;
+    bool has_problem;
+    bool wants_report;
+};
+
+int job_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
+{
+    MPI_Request request;
+    int error = PMPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm, &request);
+    return error ? error : wait_for_requests(1, &request);
+}
+
+static int find_host_leader(void)
+{
+    MPI_Comm host;
+    MPI_Group group;
+    int first = 0, leader;
+    PMPI_Comm_split_type(job.everyone, MPI_COMM_TYPE_SHARED, job.self, MPI_INFO_NULL, &host);
+    PMPI_Comm_group(host, &group);
+    PMPI_Group_translate_ranks(group, 1, &first, job.group, &leader);
+    PMPI_Group_free(&group);
+    PMPI_Comm_free(&host);
+    return leader;
+}
+
+static bool launcher_says_alone(void)
+{
+    const char *neighbours = getenv("MPI_LOCALNRANKS");
+    if (!neighbours)
+        neighbours = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    return neighbours && strtol(neighbours, NULL, 10) == 1;
+}
+
+static bool disagree(const char *name, int first, int other, int process)
+{
+    if (first != other)
+        log_message("%s is %d on process 0 but %d on process %d: give all the same value.", name,
+                    first, other, process);
+    return first != other;
+}
+
+/* Every process comes to the same verdict, so all can leave MPI in good order. */
+static void exit_on_bad_settings(const struct introduction *all, const char *problem)
+{
+    if (problem)
+        log_message("%s", problem);
+    bool bad = false;
+    for (int i = 0; i < job.size && !bad; i++) {
+        bad = all[i].has_problem;
+        if (bad && !problem)
+            log_message("stopping, because process %d cannot start.", i);
+    }
+    for (int i = 0; i < job.size && !bad; i++)
+        bad = disagree("WRAITH_GHOSTS", all[0].ghosts, all[i].ghosts, i) ||
+              disagree("WRAITH_NODE_SIZE", all[0].node_size, all[i].node_size, i);
+    if (bad) {
+        PMPI_Finalize();
+        _exit(EXIT_FAILURE);
+    }
+}
+
+struct keyed {
+    uint64_t key[2];
+    int process;
+};
+
+static int by_key(const void *left, const void *right)
+{
+    const struct keyed *a = left, *b = right;
+    for (int i = 0; i < 2; i++)
+        if (a->key[i] != b->key[i])
+            return a->key[i] < b->key[i] ? -1 : 1;
+    return a->process - b->process;
+}
+
+/* Returns how many entries from `first` on have its key. */
+static int run_length(const struct keyed *sorted, int first)
+{
+    int end = first + 1;
+    while (end < job.size && sorted[end].key[0] == sorted[first].key[0] &&
+           sorted[end].key[1] == sorted[first].key[1])
+        end++;
+    return end - first;
+}
+
+static void find_machines(const struct introduction *all, struct keyed *order)
+{
+    for (int i = 0; i < job.size; i++)
+        order[i] = (struct keyed){{all[i].identity.machine, 0}, i};
+    qsort(order, job.size, sizeof *order, by_key);
+    for (int first = 0, length; first < job.size; first += length) {
+        length = run_length(order, first);
+        for (int i = first; i < first + length; i++)
+            job.processes[order[i].process].machine = order[first].process;
+    }
+}
+
+/* The last processes become ghosts, and the ranks are dealt out to them in blocks, which keeps
+ * neighbouring cores with one ghost. */
+static void make_node(const struct keyed *members, int size)
+{
+    int ghosts = (int)smaller(settings.ghosts, size - 1), ranks = size - ghosts;
+    for (int i = 0; i < size; i++) {
+        struct process *process = &job.processes[members[i].process];
+        process->node = job.nodes;
+        process->rank = i < ranks ? 0 : NO_PROCESS;
+        process->ghost = NO_PROCESS;
+        if (i < ranks && ghosts > 0)
+            process->ghost = members[ranks + (int64_t)i * ghosts / ranks].process;
+    }
+    job.nodes++;
+}
+
+static void find_nodes(const struct introduction *all, struct keyed *order)
+{
+    /* Some builds of MPICH call every process a node of its own (pmodels/mpich#7381). Believe
+     * that only if the launcher says so too. */
+    bool all_alone = true, confirmed = true;
+    job.one_host = true;
+    for (int i = 0; i < job.size; i++) {
+        all_alone &= all[i].host_leader == i;
+        confirmed &= all[i].launcher_says_alone;
+        job.one_host &= all[i].identity.host == all[0].identity.host;
+    }
+    bool trust_host = !all_alone || confirmed;
+    for (int i = 0; i < job.size; i++)
+        order[i] = (struct keyed){{trust_host ? all[i].host_leader : 0, all[i].identity.host}, i};
+    qsort(order, job.size, sizeof *order, by_key);
+
+    for (int first = 0, length; first < job.size; first += length) {
+        length = run_length(order, first);
+        int step = settings.node_size ? settings.node_size : length;
+        for (int i = 0; i < length; i += step)
+            make_node(order + first + i, (int)smaller(step, length - i));
+    }
+    for (int i = 0; i < job.size; i++)
+        if (!job_is_ghost(i))
+            job.processes[i].rank = job.ranks++;
+}
+
+void job_start(MPI_Comm world, int arena_fd, const char *problem)
+{
+    MPI_Request duplicating;
+    PMPI_Comm_idup(world, &job.everyone, &duplicating);
+    wait_for_requests(1, &duplicating);
+    PMPI_Comm_set_errhandler(job.everyone, MPI_ERRORS_ARE_FATAL);
+    PMPI_Comm_rank(job.everyone, &job.self);
+    PMPI_Comm_size(job.everyone, &job.size);
+    PMPI_Comm_group(job.everyone, &job.group);
+
+    struct introduction *all = allocate_or_die(job.size, sizeof *all), *mine = &all[job.self];
+    mine->identity = identity_read();
+    mine->host_leader = find_host_leader();
+    mine->pid = getpid();
+    mine->arena_fd = arena_fd;
+    mine->ghosts = settings.ghosts;
+    mine->node_size = settings.node_size;
+    mine->launcher_says_alone = launcher_says_alone();
+    mine->has_problem = problem != NULL;
+    mine->wants_report = settings.report != NULL;
+    job_allgather(MPI_IN_PLACE, all, sizeof *all, job.everyone);
+    exit_on_bad_settings(all, problem);
+
+    job.wants_report = all[0].wants_report;
+    job.processes = allocate_or_die(job.size, sizeof *job.processes);
+    for (int i = 0; i < job.size; i++) {
+        job.processes[i].pid = all[i].pid;
+        job.processes[i].arena_fd = all[i].arena_fd;
+    }
+    struct keyed *order = allocate_or_die(job.size, sizeof *order);
+    find_machines(all, order);
+    find_nodes(all, order);
+    free(order);
+    free(all);
+
+    PMPI_Comm_split(job.everyone, job_is_ghost(job.self) ? MPI_UNDEFINED : 0, job.self, &job.users);
+    PMPI_Comm_dup(MPI_COMM_SELF, &job.alone);
+    PMPI_Comm_set_errhandler(job.alone, MPI_ERRORS_RETURN);
+    job.active = true;
+}
+
+void job_stop(void)
+{
+    job.active = false;
+    PMPI_Comm_free(&job.alone);
+    if (job.users != MPI_COMM_NULL)
+        PMPI_Comm_free(&job.users);
+    PMPI_Group_free(&job.group);
+    PMPI_Comm_free(&job.everyone);
+    free(job.processes);
+}

@@ -1,0 +1,62 @@
+/* The job's processes: which share a node, and which are ghosts.
+ *
+ * A "process" is a rank of the host's real world. A "rank" is one of the world that the program
+ * sees. */
+#ifndef NODE_JOB_H
+#define NODE_JOB_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { NO_PROCESS = -1 };
+
+/* Tags on `job.everyone`. Those from JOB_TAG_FIRST_FREE up belong to the ghosts' protocol. */
+enum { JOB_TAG_UNUSED, JOB_TAG_PLACEMENT, JOB_TAG_PLAN, JOB_TAG_FIRST_FREE };
+
+struct process {
+    int node;
+    int machine; /* the lowest process that runs on the same kernel, and so on the same cores */
+    int rank;    /* NO_PROCESS for a ghost */
+    int ghost;   /* the process that serves this one's windows, or NO_PROCESS */
+    int pid;
+    int arena_fd;
+};
+
+struct job {
+    bool active; /* between start-up and shutdown, unless disabled */
+    int self;
+    int size;
+    int ranks;
+    int nodes;
+    bool one_host;
+    bool wants_report;
+    bool crowded; /* this machine has more of our processes than cores */
+    struct process *processes;
+    MPI_Comm everyone; /* private; all processes */
+    MPI_Comm users;    /* private; the program's ranks. MPI_COMM_NULL in a ghost */
+    MPI_Comm alone;    /* private; this process. Returns its errors */
+    MPI_Group group;   /* of `everyone` */
+};
+
+extern struct job job;
+
+/* Collective over `world`. Fills `job`. If `problem` is not NULL on any process, or the settings
+ * disagree, it prints the cause and ends the job. */
+void job_start(MPI_Comm world, int arena_fd, const char *problem);
+void job_stop(void);
+
+/* A polite MPI_Allgather of `bytes` from each member. The caller does not hold the guard. */
+int job_allgather(const void *mine, void *all, int bytes, MPI_Comm comm);
+
+static inline bool job_is_ghost(int process)
+{
+    return job.processes[process].rank == NO_PROCESS;
+}
+
+static inline bool job_shares_node(int process)
+{
+    return job.processes[process].node == job.processes[job.self].node;
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* Messages to the user, on standard error. */
+#ifndef NODE_LOG_H
+#define NODE_LOG_H
+
+#include <stddef.h>
+
+/* Prints "wraith: MESSAGE" in one write, so that lines of different ranks do not mix. */
+void log_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints the message and ends the whole job. For faults that no caller could recover from. */
+_Noreturn void log_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Returns zeroed memory for the library's own bookkeeping, or ends the job with a message. */
+void *allocate_or_die(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+
+/* The same for realloc. Added memory is not zeroed. */
+void *resize_or_die(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Text such as "1.5 GiB", by value so that one message can hold several. */
+struct size_text {
+    char text[24];
+};
+struct size_text log_size(double bytes);
+
+#endif

@@ -1,0 +1,151 @@
+/* Each machine's lowest process gathers its neighbours' bindings, loads the topology once for all
+ * of them, and sends back the plan. */
+#include "node/placement.h"
+
+#include "node/base.h"
+#include "node/identity.h"
+#include "node/job.h"
+#include "node/log.h"
+#include "node/seating.h"
+#include "node/settings.h"
+#include "node/wait.h"
+
+#include <hwloc/glibc-sched.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct placement {
+    cpu_set_t cpus;
+    int threads;
+    enum seat_kind kind;
+    bool crowded;
+};
+
+static int computing_threads(void)
+{
+    const char *text = getenv("OMP_NUM_THREADS");
+    return (int)clamp(text ? strtol(text, NULL, 10) : 1, 1, CPU_SETSIZE);
+}
+
+static void print_seat(int process, const struct seat *seat)
+{
+    static const char *const kinds[] = {
+        [SEAT_SHARED] = "shared with ranks",
+        [SEAT_THREAD] = "a hardware thread of its own",
+        [SEAT_CORE] = "a core of its own",
+    };
+    const struct process *who = &job.processes[process];
+    char cpus[256], role[64];
+    hwloc_bitmap_list_snprintf(cpus, sizeof cpus, seat->cpus);
+    if (job_is_ghost(process))
+        snprintf(role, sizeof role, "ghost (%s)", kinds[seat->kind]);
+    else if (who->ghost == NO_PROCESS)
+        snprintf(role, sizeof role, "rank %d, with no ghost", who->rank);
+    else
+        snprintf(role, sizeof role, "rank %d, served by process %d", who->rank, who->ghost);
+    log_message("process %d on node %d (%s), CPUs %s: %s", process, who->node, identity_host_name(),
+                cpus, role);
+}
+
+static void plan(struct placement *placements, const int *processes, int count)
+{
+    hwloc_topology_t topology;
+    if (hwloc_topology_init(&topology) != 0)
+        log_fatal("hwloc cannot start");
+#if HWLOC_API_VERSION >= 0x20100
+    /* The x86 back end binds itself to each CPU in turn, and adds nothing that we need. */
+    hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+#endif
+    /* A batch system may confine each process to a cgroup of its own. */
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
+    if (hwloc_topology_load(topology) != 0)
+        log_fatal("hwloc cannot read the topology of %s", identity_host_name());
+
+    struct seat *seats = allocate_or_die(count, sizeof *seats);
+    for (int i = 0; i < count; i++) {
+        seats[i] = (struct seat){.cpus = hwloc_bitmap_alloc(), .threads = placements[i].threads};
+        hwloc_cpuset_from_glibc_sched_affinity(topology, seats[i].cpus, &placements[i].cpus,
+                                               sizeof(cpu_set_t));
+    }
+    bool crowded = seating_plan(topology, seats, count);
+    for (int i = 0; i < count; i++) {
+        hwloc_cpuset_to_glibc_sched_affinity(topology, seats[i].cpus, &placements[i].cpus,
+                                             sizeof(cpu_set_t));
+        placements[i].kind = seats[i].kind;
+        placements[i].crowded = crowded;
+        if (settings.verbose)
+            print_seat(processes[i], &seats[i]);
+        hwloc_bitmap_free(seats[i].cpus);
+    }
+    free(seats);
+    hwloc_topology_destroy(topology);
+}
+
+static void lead_machine(void)
+{
+    int *processes = allocate_or_die(job.size, sizeof *processes), count = 0;
+    for (int i = 0; i < job.size; i++)
+        if (job.processes[i].machine == job.self)
+            processes[count++] = i;
+    struct placement *placements = allocate_or_die(count, sizeof *placements);
+    MPI_Request *requests = allocate_or_die(count, sizeof(MPI_Request));
+
+    for (int i = 0; i < count; i++)
+        PMPI_Irecv(&placements[i], sizeof *placements, MPI_BYTE, processes[i], JOB_TAG_PLACEMENT,
+                   job.everyone, &requests[i]);
+    wait_for_requests(count, requests);
+    plan(placements, processes, count);
+    for (int i = 0; i < count; i++)
+        PMPI_Isend(&placements[i], sizeof *placements, MPI_BYTE, processes[i], JOB_TAG_PLAN,
+                   job.everyone, &requests[i]);
+    wait_for_requests(count, requests);
+    free(requests);
+    free(placements);
+    free(processes);
+}
+
+/* Since Linux 6.12 a task that asks for a short slice preempts a long-running one when it wakes.
+ * Older kernels ignore the request. glibc has no wrapper before 2.41. */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = 100 * MICROSECOND;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+bool placement_settle(void)
+{
+    bool ghost = job_is_ghost(job.self);
+    int leader = job.processes[job.self].machine;
+    struct placement asked = {.threads = ghost ? 0 : computing_threads()}, given;
+    /* This fails beyond CPU_SETSIZE CPUs. The empty set then counts as a shared core. */
+    sched_getaffinity(0, sizeof asked.cpus, &asked.cpus);
+
+    MPI_Request requests[2];
+    PMPI_Irecv(&given, sizeof given, MPI_BYTE, leader, JOB_TAG_PLAN, job.everyone, &requests[0]);
+    PMPI_Isend(&asked, sizeof asked, MPI_BYTE, leader, JOB_TAG_PLACEMENT, job.everyone,
+               &requests[1]);
+    if (leader == job.self)
+        lead_machine();
+    wait_for_requests(2, requests);
+
+    job.crowded = given.crowded;
+    if (!ghost)
+        return false;
+    ask_for_short_slices();
+    if (given.kind == SEAT_SHARED)
+        return false;
+    return sched_setaffinity(0, sizeof given.cpus, &given.cpus) == 0 && given.kind == SEAT_CORE;
+}

@@ -1,0 +1,11 @@
+/* Puts the ghosts on cores. */
+#ifndef NODE_PLACEMENT_H
+#define NODE_PLACEMENT_H
+
+#include <stdbool.h>
+
+/* Collective over all processes. Binds the ghosts and sets `job.crowded`. Returns whether this
+ * process is a ghost with a core of its own. */
+bool placement_settle(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* Decides which cores of one machine its ghosts get. Pure: it binds nothing. */
+#ifndef NODE_SEATING_H
+#define NODE_SEATING_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+
+enum seat_kind {
+    SEAT_SHARED, /* the ghost takes turns with the ranks */
+    SEAT_THREAD, /* it has a hardware thread of a rank's core */
+    SEAT_CORE,   /* it has a whole core */
+};
+
+struct seat {
+    hwloc_bitmap_t cpus; /* the launcher's binding; a ghost's is narrowed to its seat */
+    int threads;         /* that a rank computes with; 0 marks a ghost */
+    enum seat_kind kind; /* the result, for a ghost */
+};
+
+/* Ranks keep their binding, and no ghost leaves its own. Returns whether the machine is crowded:
+ * whether any thread or ghost is left without a hardware thread to itself. */
+bool seating_plan(hwloc_topology_t topology, struct seat *seats, int count);
+
+#endif

@@ -1,0 +1,25 @@
+/* The WRAITH_* environment variables. */
+#ifndef NODE_SETTINGS_H
+#define NODE_SETTINGS_H
+
+#include <stdbool.h>
+
+struct settings {
+    int ghosts;
+    int node_size; /* 0: a node is a whole host */
+    bool disable;
+    bool verbose;
+    bool doorbell;
+    const char *interface; /* NULL: choose one */
+    const char *report;    /* NULL: write none */
+};
+
+extern struct settings settings;
+
+/* Fills `settings`. Returns NULL, or a description of the first value that makes no sense. */
+const char *settings_read(void);
+
+void settings_warn_of_unknown(void);
+void settings_print(void);
+
+#endif

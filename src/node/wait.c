@@ -1,0 +1,56 @@
+#include "node/wait.h"
+
+#include "node/base.h"
+#include "node/guard.h"
+#include "node/job.h"
+
+#include <sched.h>
+
+/* A yield reaches only processes of our own scheduling group, and with autogroups each rank has
+ * its own. Past this time a wait on a crowded machine therefore sleeps. */
+#define YIELDING_TIME (200 * MICROSECOND)
+#define NAP (20 * MICROSECOND)
+
+void wait_pause(struct wait *wait)
+{
+    if (!job.crowded && !guard_needed)
+        return;
+    int64_t now = clock_now();
+    if (!wait->since)
+        wait->since = now;
+    if (!job.crowded || now - wait->since < YIELDING_TIME) {
+        sched_yield();
+    } else {
+        struct timespec nap = clock_timespec(NAP);
+        nanosleep(&nap, NULL);
+    }
+}
+
+void wait_pause_guarded(struct wait *wait)
+{
+    guard_leave();
+    wait_pause(wait);
+    guard_enter();
+}
+
+void wait_drive_host(void)
+{
+    int found;
+    PMPI_Iprobe(MPI_ANY_SOURCE, JOB_TAG_UNUSED, job.everyone, &found, MPI_STATUS_IGNORE);
+}
+
+int wait_for_requests(int count, MPI_Request *requests)
+{
+    struct wait wait = {0};
+    for (int i = 0; i < count;) {
+        int done;
+        int error = PMPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
+        if (error)
+            return error;
+        if (done)
+            i++;
+        else
+            wait_pause(&wait);
+    }
+    return MPI_SUCCESS;
+}
