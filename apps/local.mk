@@ -1,0 +1,26 @@
+bin_SCRIPTS = wraith-run
+CLEANFILES += wraith-run
+EXTRA_DIST += apps/run/wraith-run.in
+
+# configure leaves ${prefix} unexpanded in libdir, so make fills the script in.
+wraith-run: apps/run/wraith-run.in Makefile
+	$(AM_V_GEN)sed -e 's|[@]PACKAGE_VERSION@|$(PACKAGE_VERSION)|' -e 's|[@]libdir@|$(libdir)|' \
+	    -e 's|[@]MPIEXEC@|$(MPIEXEC)|' -e 's|[@]MPI_FAMILY@|$(MPI_FAMILY)|' \
+	    $(srcdir)/apps/run/wraith-run.in >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
+
+# Not linked with libwraith, so that one binary measures MPI with and without it.
+bin_PROGRAMS += wraith-bench
+wraith_bench_SOURCES = \
+	apps/bench/bandwidth.c \
+	apps/bench/benchmarks.c apps/bench/benchmarks.h \
+	apps/bench/compare.c apps/bench/compare.h \
+	apps/bench/get_compute_update.c \
+	apps/bench/latency.c \
+	apps/bench/main.c \
+	apps/bench/measure.c apps/bench/measure.h \
+	apps/bench/options.c apps/bench/options.h \
+	apps/bench/point_to_point.c \
+	apps/bench/process.c apps/bench/process.h \
+	apps/bench/results.c apps/bench/results.h \
+	apps/bench/window.c apps/bench/window.h \
+	apps/bench/window_cost.c
