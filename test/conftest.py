@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Optional
 
 import pytest
-from launch import LIBRARY, MPICC, PREFIX, run
+from launch import LIBRARY, MPICC, PREFIX, PROGRAMS, run
 
-PROGRAMS = Path(__file__).parent / "programs"
 CFLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-pthread"]
 
 
@@ -21,6 +20,13 @@ class Job:
     stdout: str
     stderr: str
     report: Optional[dict]
+
+    @property
+    def tally(self):
+        """The program's own count of its checks, windows and operations (programs/harness.h)."""
+        lines = [line for line in self.stdout.splitlines() if line.startswith("tally ")]
+        assert len(lines) == 1, f"expected one tally in:\n{self.stdout}\n{self.stderr}"
+        return json.loads(lines[0].removeprefix("tally "))
 
 
 @pytest.fixture(scope="session")
@@ -66,3 +72,23 @@ def mpirun(prefix, program, tmp_path):
         return Job(done.returncode, done.stdout, done.stderr, written)
 
     return launch_job
+
+
+@pytest.fixture
+def served(mpirun):
+    """Like mpirun, for a program built on harness.h whose windows must all be served.
+
+    The host MPI gives right answers too, so the report must account for every window and
+    operation that the program counted, each on the route that the layout implies.
+    """
+
+    def launch_and_check(layout, name, *args, **options):
+        job = mpirun(layout, name, *args, **options)
+        tally = job.tally
+        assert tally["checks"] > 0
+        assert len(tally["operations"]) == layout.world_size
+        assert job.report["operations"] == layout.routes(tally["operations"])
+        assert job.report["windows"] == {"served": tally["windows"], "passed_through": 0}
+        return job
+
+    return launch_and_check

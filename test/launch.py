@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 from dataclasses import dataclass
@@ -10,9 +11,11 @@ from pathlib import Path
 import pytest
 
 REPO = Path(__file__).resolve().parent.parent
+PROGRAMS = REPO / "test/programs"
 PREFIX = Path(os.environ.get("TEST_PREFIX", REPO / "build/prefix")).resolve()
 LIBRARY = PREFIX / "lib/libwraith.so"
 MPICC = os.environ.get("MPICC", "mpicc.mpich")
+MPIFC = os.environ.get("MPIFC", "mpif90.mpich")
 MPIEXEC = os.environ.get("MPIEXEC", "mpiexec.mpich")
 
 
@@ -51,12 +54,28 @@ class Layout:
             settings["WRAITH_NODE_SIZE"] = self.ranks + self.ghosts
         return settings
 
+    def routes(self, operations):
+        """The report's counts for operations[origin][target] calls on served windows."""
+        counts = {"direct": 0, "ghost": 0, "host": 0}
+        for origin, row in enumerate(operations):
+            for target, count in enumerate(row):
+                same_node = origin // self.ranks == target // self.ranks
+                counts["direct" if same_node else "ghost"] += count
+        return counts
+
 
 ONE_NODE = Layout("one_node", nodes=1, ranks=2)
 TWO_NODES = Layout("two_nodes", nodes=2, ranks=1)
 NODE_SIZE = Layout("node_size", nodes=2, ranks=1, by_node_size=True)
 MIXED = Layout("mixed", nodes=2, ranks=2)
 TWO_GHOSTS = Layout("two_ghosts", nodes=2, ranks=2, ghosts=2)
+
+
+def cases(name):
+    """The names in the table of cases of programs/NAME.c."""
+    names = re.findall(r"\bCASE\((\w+)\)", (PROGRAMS / f"{name}.c").read_text())
+    assert names, f"{name}.c has no cases"
+    return names
 
 
 def process_tree(root):

@@ -1,0 +1,254 @@
+/* Derived datatypes at the origin, the target and the result. MPI_Pack and MPI_Unpack say where
+ * the data belongs, and every byte around it must stay as it was. */
+#include "shapes.h"
+
+enum { GUARD = 64, WINDOW_BYTES = 4 * MIB };
+enum call { PUT, GET, ADD, REPLACE, GET_AND_ADD, GET_AND_REPLACE, ATOMIC_GET, CALLS };
+enum role { ORIGIN, TARGET, RESULT };
+
+static MPI_Win win;
+static char *mine;
+
+/* Random bytes with room for a shape, whose address is `memory + start`. */
+struct buffer {
+    struct shape shape;
+    char *memory;
+    MPI_Aint start, bytes;
+};
+
+static struct buffer buffer_for(struct shape shape, enum role role, int owner)
+{
+    MPI_Aint lower, extent, first, span;
+    MPI_Type_get_extent(shape.type, &lower, &extent);
+    MPI_Type_get_true_extent(shape.type, &first, &span);
+    MPI_Aint walk = (shape.count - 1) * extent;
+    MPI_Aint low = first + (walk < 0 ? walk : 0), high = first + span + (walk > 0 ? walk : 0);
+
+    struct buffer buffer = {.shape = shape, .start = GUARD + (low < 0 ? -low : 0)};
+    buffer.bytes = buffer.start + high + GUARD;
+    buffer.memory = allocate(buffer.bytes);
+    fill_random(buffer.memory, buffer.bytes, role * MAX_RANKS + owner);
+    return buffer;
+}
+
+static int packed_bytes(struct shape shape)
+{
+    int bytes;
+    MPI_Type_size(shape.type, &bytes);
+    return bytes * shape.count;
+}
+
+static void *pack(const struct buffer *buffer)
+{
+    int bytes = packed_bytes(buffer->shape), position = 0;
+    void *packed = allocate(bytes);
+    MPI_Pack(buffer->memory + buffer->start, buffer->shape.count, buffer->shape.type, packed, bytes,
+             &position, MPI_COMM_SELF);
+    return packed;
+}
+
+/* Does to `to` what an operation that reads `from` must do. Frees `from`. */
+static void model(struct buffer from, struct buffer *to, bool add)
+{
+    int bytes = packed_bytes(to->shape), position = 0;
+    unsigned *incoming = pack(&from), *old = pack(to);
+    for (int i = 0; add && i < bytes / INT; i++)
+        incoming[i] += old[i];
+    MPI_Unpack(incoming, bytes, &position, to->memory + to->start, to->shape.count, to->shape.type,
+               MPI_COMM_SELF);
+    free(incoming);
+    free(old);
+    free(from.memory);
+}
+
+static void issue(enum call call, const struct buffer *origin, const struct buffer *target,
+                  const struct buffer *result)
+{
+    struct shape o = origin->shape, t = target->shape, r = result->shape;
+    char *from = origin->memory + origin->start, *to = result->memory + result->start;
+    MPI_Aint at = target->start;
+    MPI_Op op = call == ADD || call == GET_AND_ADD ? MPI_SUM : MPI_REPLACE;
+    if (call == PUT)
+        RMA(next, MPI_Put(from, o.count, o.type, next, at, t.count, t.type, win));
+    else if (call == GET)
+        RMA(next, MPI_Get(to, r.count, r.type, next, at, t.count, t.type, win));
+    else if (call == ADD || call == REPLACE)
+        RMA(next, MPI_Accumulate(from, o.count, o.type, next, at, t.count, t.type, op, win));
+    else
+        RMA(next, MPI_Get_accumulate(from, o.count, o.type, to, r.count, r.type, next, at, t.count,
+                                     t.type, call == ATOMIC_GET ? MPI_NO_OP : op, win));
+}
+
+/* With `free_early` the operation gets copies of the types, which go before it completes. */
+static void trial(enum call call, struct shape o, struct shape t, struct shape r, bool free_early)
+{
+    describe("call %d, origin %s, target %s, result %s", call, o.name, t.name, r.name);
+    struct buffer origin = buffer_for(o, ORIGIN, rank), result = buffer_for(r, RESULT, rank);
+    struct buffer window = buffer_for(t, TARGET, rank), expected = buffer_for(r, RESULT, rank);
+    CHECK(window.bytes <= WINDOW_BYTES);
+    memcpy(mine, window.memory, window.bytes);
+
+    struct buffer used[] = {origin, window, result};
+    for (int i = 0; free_early && i < LENGTH(used); i++)
+        MPI_Type_dup(used[i].shape.type, &used[i].shape.type);
+    MPI_Win_fence(0, win);
+    issue(call, &used[0], &used[1], &used[2]);
+    for (int i = 0; free_early && i < LENGTH(used); i++)
+        MPI_Type_free(&used[i].shape.type);
+    /* This is apt to take over a handle, and memory, that was just freed. */
+    MPI_Datatype successor = vector_of(3, 1, 7, MPI_CHAR);
+    MPI_Win_fence(0, win);
+    MPI_Type_free(&successor);
+
+    if (call != GET && call != ATOMIC_GET)
+        model(buffer_for(o, ORIGIN, previous), &window, call == ADD || call == GET_AND_ADD);
+    if (call != PUT && call != ADD && call != REPLACE)
+        model(buffer_for(t, TARGET, next), &expected, false);
+    CHECK_BYTES(mine, window.memory, window.bytes);
+    CHECK_BYTES(result.memory, expected.memory, result.bytes);
+    free(origin.memory);
+    free(result.memory);
+    free(window.memory);
+    free(expected.memory);
+}
+
+/* Each shape is the target of every call, from `partners` shapes at the origin. */
+static void try_shapes(int groups, int partners, bool free_early)
+{
+    struct shape shapes[SHAPES];
+    for (int i = 0; i < SHAPES; i++)
+        shapes[i] = build_shape(i, groups);
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    for (int t = 0; t < SHAPES; t++)
+        for (enum call call = 0; call < CALLS; call++)
+            for (int partner = 0; partner < partners; partner++) {
+                int o = (t + call + partner) % SHAPES;
+                trial(call, shapes[o], shapes[t], shapes[(o + 5) % SHAPES], free_early);
+            }
+    MPI_Win_free(&win);
+    for (int i = 0; i < SHAPES; i++)
+        free_shape(&shapes[i]);
+}
+
+static void every_pair(void)
+{
+    try_shapes(1, SHAPES, false);
+}
+
+/* The irregular shapes have 9 blocks a group, and a request describes up to 64 compactly. */
+static void around_the_block_limit(void)
+{
+    try_shapes(7, 1, false);
+    try_shapes(8, 1, false);
+}
+
+static void beyond_an_inline_payload(void)
+{
+    try_shapes(256, 2, false);
+}
+
+static void several_chunks(void)
+{
+    try_shapes(6000, 1, false);
+}
+
+static void freed_while_pending(void)
+{
+    try_shapes(2, 1, true);
+    try_shapes(512, 1, true);
+}
+
+/* A layout that is remembered by its handle must be forgotten with it. */
+static void reused_handles(void)
+{
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    for (int i = 0; i < 4 * SHAPES; i++) {
+        struct shape shape = build_shape(i % SHAPES, 1 + i / SHAPES);
+        trial(GET_AND_ADD, shape, shape, shape, false);
+        free_shape(&shape);
+    }
+    MPI_Win_free(&win);
+}
+
+static struct shape record(int count, const MPI_Aint offsets[4], MPI_Aint extent)
+{
+    MPI_Datatype type, fields[] = {MPI_CHAR, MPI_DOUBLE, MPI_SHORT_INT, MPI_SHORT};
+    MPI_Type_create_struct(4, (int[]){3, 1, 2, 1}, offsets, fields, &type);
+    return (struct shape){committed(with_bounds(type, 0, extent)), count, "record"};
+}
+
+/* Put and get take any mix of elements. Records of 25 bytes straddle every chunk's end. */
+static void mixed_elements(void)
+{
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    for (int count = 1; count <= 40000; count *= 200) {
+        struct shape padded = record(count, (MPI_Aint[]){0, 8, 16, 34}, 40);
+        struct shape shuffled = record(count, (MPI_Aint[]){26, 16, 0, 24}, 32);
+        trial(PUT, padded, shuffled, padded, false);
+        trial(GET, shuffled, padded, shuffled, false);
+        free_shape(&padded);
+        free_shape(&shuffled);
+    }
+    MPI_Win_free(&win);
+}
+
+/* The pair types are the only predefined ones with holes. */
+static void pairs_with_holes(void)
+{
+    const MPI_Datatype pairs[] = {MPI_SHORT_INT, MPI_LONG_INT, MPI_DOUBLE_INT};
+    const enum call calls[] = {PUT, GET, REPLACE, GET_AND_REPLACE, ATOMIC_GET};
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    for (int p = 0; p < LENGTH(pairs); p++)
+        for (int blocks = 5; blocks <= 25000; blocks *= 5000) {
+            struct shape plain = {pairs[p], 2 * blocks, "pairs"};
+            struct shape strided = {vector_of(blocks, 2, 3, pairs[p]), 1, "vector of pairs"};
+            for (int c = 0; c < LENGTH(calls); c++) {
+                trial(calls[c], plain, strided, plain, false);
+                trial(calls[c], strided, plain, strided, false);
+            }
+            free_shape(&strided);
+        }
+    MPI_Win_free(&win);
+}
+
+static void absolute_addresses(void)
+{
+    long *longs = window_of_longs(512, &win), first = 10 + rank, second = 20 + rank;
+    MPI_Aint addresses[2];
+    MPI_Datatype type;
+    MPI_Get_address(&second, &addresses[0]);
+    MPI_Get_address(&first, &addresses[1]);
+    MPI_Type_create_hindexed_block(2, 1, addresses, MPI_LONG, &type);
+    MPI_Type_commit(&type);
+
+    MPI_Win_fence(0, win);
+    RMA(next, MPI_Put(MPI_BOTTOM, 1, type, next, 0, 2, MPI_LONG, win));
+    MPI_Win_fence(0, win);
+    CHECK(longs[0] == 20 + previous && longs[1] == 10 + previous);
+    RMA(rank, MPI_Get(MPI_BOTTOM, 1, type, rank, 0, 2, MPI_LONG, win));
+    MPI_Win_fence(0, win);
+    CHECK(first == 10 + previous && second == 20 + previous);
+    MPI_Type_free(&type);
+    MPI_Win_free(&win);
+}
+
+/* A type that is only read may name a place twice. */
+static void repeated_source(void)
+{
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    struct shape repeats = {vector_of(12, 2, 0, MPI_INT), 1, "zero stride"};
+    struct shape plain = build_shape(0, 1);
+    trial(PUT, repeats, plain, plain, false);
+    trial(ADD, repeats, plain, plain, false);
+    trial(GET, plain, repeats, plain, false);
+    free_shape(&repeats);
+    MPI_Win_free(&win);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(every_pair), CASE(around_the_block_limit),
+                     CASE(beyond_an_inline_payload), CASE(several_chunks),
+                     CASE(freed_while_pending), CASE(reused_handles), CASE(mixed_elements),
+                     CASE(pairs_with_holes), CASE(absolute_addresses), CASE(repeated_source));
+}

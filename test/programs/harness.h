@@ -1,0 +1,282 @@
+/* What the test programs share: checks, a table of cases, and a tally of RMA calls.
+ *
+ * A program runs the case that its first argument names. A failed check aborts the job. At the end
+ * rank 0 prints the tally, which the suite compares with the library's report. */
+#ifndef HARNESS_H
+#define HARNESS_H
+
+#include <mpi.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
+
+enum { KIB = 1 << 10, MIB = 1 << 20, MAX_RANKS = 8 };
+
+/* This process in MPI_COMM_WORLD, and its neighbours on a ring. */
+static int rank, size, next, previous;
+
+/* The case's own argument, or "". */
+static const char *argument = "";
+
+static struct {
+    atomic_long checks, windows, operations[MAX_RANKS];
+} tally;
+
+static _Thread_local char context[200];
+
+/* Says what the checks that follow are about, for the message of one that fails. */
+__attribute__((format(printf, 1, 2))) static inline void describe(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    vsnprintf(context, sizeof context, format, values);
+    va_end(values);
+}
+
+static inline void check_equal(long long actual, long long expected, const char *text,
+                               const char *file, int line)
+{
+    atomic_fetch_add_explicit(&tally.checks, 1, memory_order_relaxed);
+    if (actual == expected)
+        return;
+    fprintf(stderr, "%s:%d: rank %d: %s is %lld, not %lld (%s)\n", file, line, rank, text, actual,
+            expected, context);
+    /* Hydra drops output that it has not forwarded when the abort arrives. */
+    usleep(100000);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+    abort();
+}
+
+#define CHECK_EQUAL(actual, expected) check_equal(actual, expected, #actual, __FILE__, __LINE__)
+#define CHECK(condition) check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
+#define CHECK_BYTES(actual, expected, bytes)                                                       \
+    CHECK_EQUAL(first_difference(actual, expected, bytes), -1)
+
+/* Makes an RMA call that must succeed, and counts it. `target` is a rank of MPI_COMM_WORLD. */
+#define RMA(target, call) (CHECK_EQUAL(call, MPI_SUCCESS), (void)tally.operations[target]++)
+
+static inline long long first_difference(const void *a, const void *b, size_t bytes)
+{
+    if (memcmp(a, b, bytes) == 0)
+        return -1;
+    long long offset = 0;
+    while (((const char *)a)[offset] == ((const char *)b)[offset])
+        offset++;
+    return offset;
+}
+
+static inline int error_class(int code)
+{
+    int class;
+    MPI_Error_class(code, &class);
+    return class;
+}
+
+static inline void *allocate(size_t bytes)
+{
+    void *memory = calloc(bytes + 1, 1);
+    if (!memory)
+        CHECK(!"out of memory");
+    return memory;
+}
+
+/* SplitMix64: the same sequence on every machine. */
+static inline uint64_t random_next(uint64_t *state)
+{
+    uint64_t z = *state += 0x9e3779b97f4a7c15;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+    z = (z ^ z >> 27) * 0x94d049bb133111eb;
+    return z ^ z >> 31;
+}
+
+static inline void fill_random(void *memory, size_t bytes, uint64_t seed)
+{
+    char *cursor = memory;
+    uint64_t word = random_next(&seed);
+    for (; bytes >= sizeof word; bytes -= sizeof word, cursor += sizeof word) {
+        memcpy(cursor, &word, sizeof word);
+        word = random_next(&seed);
+    }
+    memcpy(cursor, &word, bytes);
+}
+
+static inline MPI_Datatype committed(MPI_Datatype type)
+{
+    MPI_Type_commit(&type);
+    return type;
+}
+
+static inline MPI_Datatype vector_of(int count, int block, int stride, MPI_Datatype element)
+{
+    MPI_Datatype type;
+    MPI_Type_vector(count, block, stride, element, &type);
+    return committed(type);
+}
+
+static inline MPI_Group group_of(int count, const int world_ranks[])
+{
+    MPI_Group world, group;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group_incl(world, count, world_ranks, &group);
+    MPI_Group_free(&world);
+    return group;
+}
+
+/* Counts a window that every rank of `comm` has just made. */
+static inline void count_window(MPI_Comm comm)
+{
+    int member;
+    MPI_Comm_rank(comm, &member);
+    tally.windows += member == 0;
+}
+
+/* Allocates a window and returns our part of it, once every part is zeroed. */
+static inline void *window_on(MPI_Comm comm, MPI_Aint bytes, int unit, MPI_Win *win)
+{
+    void *base;
+    CHECK_EQUAL(MPI_Win_allocate(bytes, unit, MPI_INFO_NULL, comm, &base, win), MPI_SUCCESS);
+    count_window(comm);
+    if (bytes > 0)
+        memset(base, 0, bytes);
+    MPI_Barrier(comm);
+    return base;
+}
+
+static inline long *window_of_longs(MPI_Aint count, MPI_Win *win)
+{
+    return window_on(MPI_COMM_WORLD, count * sizeof(long), sizeof(long), win);
+}
+
+/* Within a lock_all epoch on the world: completes everyone's operations and stores. */
+static inline void settle(MPI_Win win)
+{
+    MPI_Win_flush_all(win);
+    MPI_Win_sync(win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_sync(win);
+}
+
+static inline void unlock_and_free(MPI_Win *win)
+{
+    MPI_Win_unlock_all(*win);
+    MPI_Win_free(win);
+}
+
+/* Counted operations on longs, in a window on the world. */
+
+static inline void put_longs(const long *values, int count, int target, MPI_Aint at, MPI_Win win)
+{
+    RMA(target, MPI_Put(values, count, MPI_LONG, target, at, count, MPI_LONG, win));
+}
+
+static inline void get_longs(long *values, int count, int target, MPI_Aint at, MPI_Win win)
+{
+    RMA(target, MPI_Get(values, count, MPI_LONG, target, at, count, MPI_LONG, win));
+}
+
+static inline void add_longs(const long *values, int count, int target, MPI_Aint at, MPI_Win win)
+{
+    RMA(target, MPI_Accumulate(values, count, MPI_LONG, target, at, count, MPI_LONG, MPI_SUM, win));
+}
+
+/* Needs a passive epoch. */
+static inline long fetch_long(long value, MPI_Op op, int target, MPI_Aint at, MPI_Win win)
+{
+    long old;
+    RMA(target, MPI_Fetch_and_op(&value, &old, MPI_LONG, target, at, op, win));
+    MPI_Win_flush(target, win);
+    return old;
+}
+
+static inline void send_signal(int to)
+{
+    MPI_Send(NULL, 0, MPI_BYTE, to, 0, MPI_COMM_WORLD);
+}
+
+static inline void await_signal(int from)
+{
+    MPI_Recv(NULL, 0, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static inline void join_world(void)
+{
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size > MAX_RANKS)
+        CHECK(!"too many ranks");
+    next = (rank + 1) % size;
+    previous = (rank + size - 1) % size;
+}
+
+static inline void print_tally(void)
+{
+    long mine[2 + MAX_RANKS] = {tally.checks, tally.windows}, all[MAX_RANKS][2 + MAX_RANKS];
+    for (int target = 0; target < size; target++)
+        mine[2 + target] = tally.operations[target];
+    MPI_Gather(mine, LENGTH(mine), MPI_LONG, all, LENGTH(mine), MPI_LONG, 0, MPI_COMM_WORLD);
+    if (rank != 0)
+        return;
+
+    /* One write, so that no other output lands inside the line. */
+    char line[4096], *end = line;
+    long checks = 0, windows = 0;
+    for (int origin = 0; origin < size; origin++) {
+        checks += all[origin][0];
+        windows += all[origin][1];
+        for (int target = 0; target < size; target++)
+            end += sprintf(end, "%s%ld",
+                           target   ? ", "
+                           : origin ? "], ["
+                                    : "[",
+                           all[origin][2 + target]);
+    }
+    dprintf(STDOUT_FILENO, "tally {\"checks\": %ld, \"windows\": %ld, \"operations\": [%s]]}\n",
+            checks, windows, line);
+}
+
+struct test_case {
+    const char *name;
+    void (*run)(void);
+};
+
+/* clang-format off */
+#define CASE(function) {#function, function}
+/* clang-format on */
+
+/* The whole of main(), given the rows of the table of cases. */
+#define RUN_CASES(thread_level, ...)                                                               \
+    run_case(argc, argv, thread_level, (const struct test_case[]){__VA_ARGS__, {NULL, NULL}})
+
+static inline int run_case(int argc, char **argv, int thread_level, const struct test_case *cases)
+{
+    while (cases->name && (argc < 2 || strcmp(cases->name, argv[1]) != 0))
+        cases++;
+    if (!cases->name) {
+        fprintf(stderr, "usage: %s CASE [ARGUMENT]\n", argv[0]);
+        return 2;
+    }
+    if (argc > 2)
+        argument = argv[2];
+
+    int provided = MPI_THREAD_SINGLE;
+    if (thread_level == MPI_THREAD_SINGLE)
+        MPI_Init(&argc, &argv);
+    else
+        MPI_Init_thread(&argc, &argv, thread_level, &provided);
+    join_world();
+    if (provided < thread_level)
+        CHECK(!"thread level not provided");
+    cases->run();
+    print_tally();
+    MPI_Finalize();
+    return 0;
+}
+
+#endif

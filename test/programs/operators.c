@@ -1,0 +1,183 @@
+/* Every operation, with every predefined operator on every predefined type that it applies to. */
+#include "elements.h"
+
+enum { COUNT = 37, LARGEST_EXTENT = 32, BYTES = 4 * KIB, START = 64, UNTOUCHED = 0xa5 };
+_Static_assert(START + COUNT * LARGEST_EXTENT < BYTES, "the elements fit the window");
+
+enum call {
+    PUT,
+    GET,
+    ACCUMULATE,
+    GET_ACCUMULATE,
+    FETCH_AND_OP,
+    COMPARE_AND_SWAP,
+    RPUT,
+    RGET,
+    RACCUMULATE,
+    RGET_ACCUMULATE,
+    CALLS
+};
+
+static const struct {
+    const char *name;
+    MPI_Op only; /* the operator that a call without one amounts to */
+    bool fetches;
+} calls[CALLS] = {
+    [PUT] = {"MPI_Put", MPI_REPLACE, false},
+    [GET] = {"MPI_Get", MPI_NO_OP, true},
+    [ACCUMULATE] = {"MPI_Accumulate", MPI_OP_NULL, false},
+    [GET_ACCUMULATE] = {"MPI_Get_accumulate", MPI_OP_NULL, true},
+    [FETCH_AND_OP] = {"MPI_Fetch_and_op", MPI_OP_NULL, true},
+    [COMPARE_AND_SWAP] = {"MPI_Compare_and_swap", MPI_REPLACE, true},
+    [RPUT] = {"MPI_Rput", MPI_REPLACE, false},
+    [RGET] = {"MPI_Rget", MPI_NO_OP, true},
+    [RACCUMULATE] = {"MPI_Raccumulate", MPI_OP_NULL, false},
+    [RGET_ACCUMULATE] = {"MPI_Rget_accumulate", MPI_OP_NULL, true},
+};
+
+static MPI_Win win;
+static char *mine;
+static _Alignas(LARGEST_EXTENT) char operands[BYTES], comparands[BYTES], results[BYTES];
+
+static void issue(enum call call, MPI_Datatype type, MPI_Aint extent, MPI_Op op)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    switch (call) {
+    case PUT:
+        RMA(next, MPI_Put(operands, COUNT, type, next, START, COUNT, type, win));
+        break;
+    case GET:
+        RMA(next, MPI_Get(results, COUNT, type, next, START, COUNT, type, win));
+        break;
+    case ACCUMULATE:
+        RMA(next, MPI_Accumulate(operands, COUNT, type, next, START, COUNT, type, op, win));
+        break;
+    case GET_ACCUMULATE:
+        RMA(next, MPI_Get_accumulate(operands, COUNT, type, results, COUNT, type, next, START,
+                                     COUNT, type, op, win));
+        break;
+    case FETCH_AND_OP:
+        for (MPI_Aint at = 0; at < COUNT * extent; at += extent)
+            RMA(next,
+                MPI_Fetch_and_op(operands + at, results + at, type, next, START + at, op, win));
+        break;
+    case COMPARE_AND_SWAP:
+        for (MPI_Aint at = 0; at < COUNT * extent; at += extent)
+            RMA(next, MPI_Compare_and_swap(operands + at, comparands + at, results + at, type, next,
+                                           START + at, win));
+        break;
+    case RPUT:
+        RMA(next, MPI_Rput(operands, COUNT, type, next, START, COUNT, type, win, &request));
+        break;
+    case RGET:
+        RMA(next, MPI_Rget(results, COUNT, type, next, START, COUNT, type, win, &request));
+        break;
+    case RACCUMULATE:
+        RMA(next,
+            MPI_Raccumulate(operands, COUNT, type, next, START, COUNT, type, op, win, &request));
+        break;
+    default:
+        RMA(next, MPI_Rget_accumulate(operands, COUNT, type, results, COUNT, type, next, START,
+                                      COUNT, type, op, win, &request));
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+enum role { INITIAL, OPERAND, MISMATCH };
+
+/* Element i of what plays `role` at a target. Origin and target both derive it. */
+static struct value value_at(const struct element *element, enum role role, int target, int i)
+{
+    return sample(element, (role * MAX_RANKS + target) * COUNT + i);
+}
+
+static struct value comparand_at(const struct element *element, int target, int i)
+{
+    return value_at(element, i % 2 ? MISMATCH : INITIAL, target, i);
+}
+
+static void check_untouched(const char *memory, MPI_Aint from, MPI_Aint to)
+{
+    while (from < to && memory[from] == (char)UNTOUCHED)
+        from++;
+    CHECK_EQUAL(from, to);
+}
+
+static void trial(enum call call, const struct element *element, const struct reduction *reduction)
+{
+    MPI_Aint lower, extent;
+    MPI_Type_get_extent(element->type, &lower, &extent);
+    describe("%s, %s, %s", calls[call].name, element->name, reduction->name);
+
+    memset(mine, UNTOUCHED, BYTES);
+    memset(results, UNTOUCHED, BYTES);
+    for (int i = 0; i < COUNT; i++) {
+        store(element, mine + START + i * extent, value_at(element, INITIAL, rank, i));
+        store(element, operands + i * extent, value_at(element, OPERAND, next, i));
+        store(element, comparands + i * extent, comparand_at(element, next, i));
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    issue(call, element->type, extent, reduction->op);
+    settle(win);
+
+    for (int i = 0; i < COUNT; i++) {
+        struct value old = value_at(element, INITIAL, rank, i);
+        struct value new = reduce(element, reduction->op, old, value_at(element, OPERAND, rank, i));
+        if (call == COMPARE_AND_SWAP && comparand_at(element, rank, i).parts[0] != old.parts[0])
+            new = old;
+        CHECK(holds(element, mine + START + i * extent, new));
+        if (calls[call].fetches)
+            CHECK(holds(element, results + i * extent, value_at(element, INITIAL, next, i)));
+    }
+    check_untouched(mine, 0, START);
+    check_untouched(mine, START + COUNT * extent, BYTES);
+    check_untouched(results, calls[call].fetches ? COUNT * extent : 0, BYTES);
+}
+
+static bool is_defined(enum call call, const struct element *element,
+                       const struct reduction *reduction)
+{
+    if (call == COMPARE_AND_SWAP && !(element->group & SWAPPABLE))
+        return false;
+    if (calls[call].only != MPI_OP_NULL)
+        return reduction->op == calls[call].only;
+    return (reduction->groups & element->group) &&
+           (calls[call].fetches || reduction->op != MPI_NO_OP);
+}
+
+static void try_all(const struct element list[], int length)
+{
+    mine = window_on(MPI_COMM_WORLD, BYTES, 1, &win);
+    MPI_Win_lock_all(0, win);
+    for (const struct element *element = list; element < list + length; element++)
+        for (enum call call = 0; call < CALLS; call++)
+            for (int i = 0; i < LENGTH(reductions); i++)
+                if (element->type != MPI_DATATYPE_NULL && is_defined(call, element, &reductions[i]))
+                    trial(call, element, &reductions[i]);
+    unlock_and_free(&win);
+}
+
+static void named_types(void)
+{
+    try_all(elements, LENGTH(elements));
+}
+
+/* The standard counts these as predefined, though they have no names. */
+static void fortran_kinds(void)
+{
+    MPI_Datatype integer_kind, real_kind, complex_kind;
+    MPI_Type_create_f90_integer(15, &integer_kind);
+    MPI_Type_create_f90_real(15, MPI_UNDEFINED, &real_kind);
+    MPI_Type_create_f90_complex(6, MPI_UNDEFINED, &complex_kind);
+    const struct element kinds[] = {
+        ONE(integer_kind, FORTRAN_INTEGER, SIGNED, 8),
+        ONE(real_kind, FLOATING, REAL, 8),
+        TWO(complex_kind, COMPLEX, REAL, 4),
+    };
+    try_all(kinds, LENGTH(kinds));
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(named_types), CASE(fortran_kinds));
+}
