@@ -49,6 +49,13 @@ int benchmarks_run(const struct options *options)
               "'wraith-run -n 2 wraith-bench'.");
         return 2;
     }
+    /* If the library failed to load, its ghosts are ranks, and plain MPI would take its name. */
+    if (options->number[RANKS] && bench.size != options->number[RANKS]) {
+        if (bench.rank == 0)
+            warnx("the job has %d ranks, not %d. If it has too many, libwraith.so is not loaded.",
+                  bench.size, options->number[RANKS]);
+        return 2;
+    }
     bench.target = bench.size - 1;
 
     bool correct = true;

@@ -2,6 +2,7 @@
 
 #include <err.h>
 #include <mpi.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,6 +125,24 @@ static bool launch(const struct comparison *comparison, struct layout *layout, e
     return measured;
 }
 
+/* Says what would otherwise mislead. */
+static void print_notes(const struct options *options)
+{
+    puts("us: microseconds, lower is better. GB/s: higher is better.\n"
+         "%: the share of the cores' time spent computing, higher is better.");
+    if (!is_mpich)
+        puts("Open MPI has no progress thread to measure, and only Wraith sees simulated nodes.");
+    if (options->hosts)
+        return;
+    if (options->number[NODES] != 1)
+        puts("Simulated nodes share this host, so their figures include no network.");
+    cpu_set_t cpus;
+    if (is_mpich && sched_getaffinity(0, sizeof cpus, &cpus) == 0 &&
+        CPU_COUNT(&cpus) < 2 * options->number[RANKS])
+        printf("The progress threads spin, and do better with %d CPUs than with the %d here.\n",
+               2 * options->number[RANKS], CPU_COUNT(&cpus));
+}
+
 static void print_tables(const struct comparison *comparison)
 {
     for (int i = 0; i < comparison->layout_count; i++) {
@@ -131,11 +150,7 @@ static void print_tables(const struct comparison *comparison)
         results_print_table(&comparison->layouts[i].results);
         putchar('\n');
     }
-    puts(
-        "Less is better for us; more is better for GB/s and for % (of core time spent computing).");
-    if (!is_mpich)
-        puts("Open MPI has no progress thread to measure, and simulated nodes apply to Wraith "
-             "only.");
+    print_notes(comparison->options);
 }
 
 static void print_tsv(const struct comparison *comparison)

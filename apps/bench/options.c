@@ -20,8 +20,8 @@ static const struct {
     [TASK_MS] = {"task-ms", 10, 1, 600000, "get-compute-update: mean length of a task"},
     [BLOCK_KIB] = {"block-kib", 256, 1, 1 << 20, "get-compute-update: size of a block"},
     [CORES] = {"cores", 0, 1, 1 << 24, "get-compute-update: cores paid for (default: the ranks)"},
-    [RANKS] = {"ranks", 2, 2, 1 << 20, "ranks in each launch"},
-    [NODES] = {"nodes", 0, 1, 1 << 20, "simulated nodes (default: one, then two)"},
+    [RANKS] = {"ranks", 0, 2, 1000000, "the size that the job must have (compare's default: 2)"},
+    [NODES] = {"nodes", 0, 1, 1000000, "simulated nodes (default: one, then two)"},
     [TIMEOUT] = {"timeout", 60, 1, 86400, "seconds that one launch may take"},
 };
 
@@ -52,13 +52,12 @@ void options_print_help(void)
         printf("  %-20s%s\n", benchmarks[i].name, benchmarks[i].help);
     puts("\nOptions:\n"
          "  --json, --tsv       print JSON or tab-separated values, not a table\n"
-         "  --window KIND       make windows with MPI_Win_allocate or _create: allocate (default)\n"
-         "                      or create");
-    print_numbers(0, RANKS);
+         "  --window KIND       how windows are made: allocate (default) or create");
+    print_numbers(0, NODES);
     puts("  -h, --help          print this text\n"
          "  --version           print the version\n\n"
          "Options of compare:");
-    print_numbers(RANKS, NUMBER_COUNT);
+    print_numbers(NODES, NUMBER_COUNT);
     puts("  --hosts A,B,...     use these hosts, not simulated nodes");
 }
 
@@ -74,7 +73,7 @@ __attribute__((format(printf, 2, 3))) static bool reject(struct options *options
 
 static bool set_number(struct options *options, enum number which, const char *text)
 {
-    if (which >= RANKS && options->action != ACTION_COMPARE)
+    if (which >= NODES && options->action != ACTION_COMPARE)
         return reject(options, "--%s belongs to 'wraith-bench compare'", numbers[which].name);
     char *end;
     long value = strtol(text, &end, 10);
@@ -150,6 +149,7 @@ bool options_parse(struct options *options, int argc, char **argv)
     }
     if (argc > 1 && strcmp(argv[1], "compare") == 0) {
         options->action = ACTION_COMPARE;
+        options->number[RANKS] = 2;
         optind = 2;
     }
 
@@ -182,7 +182,7 @@ bool options_parse(struct options *options, int argc, char **argv)
 void options_forward(const struct options *options, struct words *words)
 {
     words_add(words, "--window=%s", flavour_names[options->flavour]);
-    for (int i = 0; i < RANKS; i++)
+    for (int i = 0; i < NODES; i++)
         if (options->number[i])
             words_add(words, "--%s=%d", numbers[i].name, options->number[i]);
     for (int i = 0; i < BENCHMARK_COUNT; i++)

@@ -17,8 +17,8 @@ enum number {
     TASK_MS,
     BLOCK_KIB,
     CORES, /* 0: one for each rank */
-    RANKS, /* from here on, for compare only */
-    NODES, /* 0: one, then two */
+    RANKS, /* 0: any number; compare makes that 2 */
+    NODES, /* 0: one, then two. From here on, for compare only. */
     TIMEOUT,
     NUMBER_COUNT,
 };
