@@ -21,14 +21,18 @@ void log_message(const char *format, ...)
     va_end(arguments);
 }
 
+void log_drain(void)
+{
+    usleep(100000);
+}
+
 void log_fatal(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     print(format, arguments);
     va_end(arguments);
-    /* An abort can overtake the text on its way through the launcher. */
-    usleep(100000);
+    log_drain();
     int started = 0;
     PMPI_Initialized(&started);
     if (started)

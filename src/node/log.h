@@ -7,6 +7,9 @@
 /* Prints "wraith: MESSAGE" in one write, so that lines of different ranks do not mix. */
 void log_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Pauses before an abort, which can overtake a message on its way through the launcher. */
+void log_drain(void);
+
 /* Prints the message and ends the whole job. For faults that no caller could recover from. */
 _Noreturn void log_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

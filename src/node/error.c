@@ -1,0 +1,55 @@
+#include "node/error.h"
+
+#include "node/job.h"
+#include "node/log.h"
+#include "node/settings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static _Thread_local char cause[256];
+
+void error_describe(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+}
+
+static void explain(MPI_Errhandler handler, const char *function)
+{
+    bool fatal = handler == MPI_ERRORS_ARE_FATAL;
+#ifdef MPI_ERRORS_ABORT
+    fatal |= handler == MPI_ERRORS_ABORT;
+#endif
+    if (*cause && (fatal || settings.verbose))
+        log_message("%s on rank %d: %s.", function, job.processes[job.self].rank, cause);
+    *cause = '\0';
+    if (fatal)
+        log_drain();
+    if (handler != MPI_ERRHANDLER_NULL)
+        PMPI_Errhandler_free(&handler);
+}
+
+int error_raise_on_comm(MPI_Comm comm, int error, const char *function)
+{
+    if (error) {
+        MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+        PMPI_Comm_get_errhandler(comm, &handler);
+        explain(handler, function);
+        PMPI_Comm_call_errhandler(comm, error);
+    }
+    return error;
+}
+
+int error_raise_on_window(MPI_Win window, int error, const char *function)
+{
+    if (error) {
+        MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+        PMPI_Win_get_errhandler(window, &handler);
+        explain(handler, function);
+        PMPI_Win_call_errhandler(window, error);
+    }
+    return error;
+}

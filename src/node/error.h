@@ -1,0 +1,17 @@
+/* Errors on their way to one of the program's error handlers. */
+#ifndef NODE_ERROR_H
+#define NODE_ERROR_H
+
+#include <mpi.h>
+
+/* Records this thread's latest cause of failure, and evaluates to the error class. */
+#define FAIL(class, ...) (error_describe(__VA_ARGS__), (class))
+void error_describe(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+
+/* Call the handler, unless `error` is MPI_SUCCESS, and return `error`. The host would print only
+ * the class, so before a handler that ends the job they print the cause. The caller does not hold
+ * the guard. */
+int error_raise_on_comm(MPI_Comm comm, int error, const char *function);
+int error_raise_on_window(MPI_Win window, int error, const char *function);
+
+#endif

@@ -1,0 +1,39 @@
+/* Each process's shared memory: one nameless file, which its neighbours open through /proc.
+ *
+ * A place in it is a process and an offset. The caller of every function holds the guard. */
+#ifndef WIN_ARENA_H
+#define WIN_ARENA_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { NOT_IN_ARENA = -1 };
+
+/* Creates this process's file. Returns its descriptor, or -1. */
+int arena_open(void);
+
+/* The unit in which memory is handed out. */
+int64_t arena_page(void);
+
+/* Sets aside offsets, with no memory behind them yet. Returns an MPI error class. */
+int arena_take(int64_t size, int64_t *offset);
+
+/* Puts memory behind offsets that `process` took, on the caller's NUMA node, so that no access
+ * can fault for want of it. Returns an MPI error class. */
+int arena_reserve(int process, int64_t offset, int64_t size);
+
+/* Both steps for this process. Also sets `memory`. Nothing is held after a failure. */
+int arena_allocate(int64_t size, int64_t *offset, void *memory);
+
+void arena_free(int64_t offset, int64_t size);
+
+/* Returns our mapping of a place on this node, valid until the process ends, or NULL. */
+void *arena_reach(int process, int64_t offset, int64_t size);
+
+/* Returns the offset of memory that lies wholly in our own arena, or NOT_IN_ARENA. */
+int64_t arena_offset_of(const void *memory, int64_t size);
+
+/* Returns whether we may open the arena of `process`. */
+bool arena_can_open(int process);
+
+#endif

@@ -1,0 +1,14 @@
+/* The flattened form of each datatype that has been used in an operation. */
+#ifndef WIN_DATATYPE_H
+#define WIN_DATATYPE_H
+
+#include "win/flatten.h"
+
+void datatype_start(void);
+void datatype_stop(void);
+
+/* Sets `type`, which lasts as long as the handle. Returns an MPI error class. The caller holds
+ * the guard. */
+int datatype_find(MPI_Datatype handle, const struct datatype **type);
+
+#endif
