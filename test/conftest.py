@@ -26,7 +26,7 @@ class Job:
         """The program's own count of its checks, windows and operations (programs/harness.h)."""
         lines = [line for line in self.stdout.splitlines() if line.startswith("tally ")]
         assert len(lines) == 1, f"expected one tally in:\n{self.stdout}\n{self.stderr}"
-        return json.loads(lines[0].removeprefix("tally "))
+        return json.loads(lines[0][len("tally ") :])
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +41,7 @@ def prefix():
 def program(tmp_path_factory):
     """program(name, *link_flags) compiles programs/NAME.c, once, and returns the executable."""
 
-    @functools.cache
+    @functools.lru_cache(maxsize=None)
     def compile_program(name, *link_flags):
         executable = tmp_path_factory.mktemp(name) / name
         run([MPICC, *CFLAGS, PROGRAMS / f"{name}.c", "-o", executable, *link_flags])

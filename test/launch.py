@@ -78,6 +78,16 @@ def cases(name):
     return names
 
 
+def on(*layouts):
+    """Repeats a test for each `layout`."""
+    return pytest.mark.parametrize("layout", layouts, ids=str)
+
+
+def each_case(name, *, besides=()):
+    """Repeats a test for each `case` of programs/NAME.c that has no test of its own."""
+    return pytest.mark.parametrize("case", [case for case in cases(name) if case not in besides])
+
+
 def process_tree(root):
     """The ids of a process and its descendants, which Hydra spreads over several sessions."""
     children = {}
@@ -102,7 +112,7 @@ def run(command, *, env=None, cwd=None, stdin="", timeout=120, check=True):
     added = {name: str(value) for name, value in (env or {}).items()}
     process = subprocess.Popen(
         command,
-        env=inherited | added,
+        env={**inherited, **added},
         cwd=cwd,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -135,11 +135,34 @@ static void every_pair(void)
     try_shapes(1, SHAPES, false);
 }
 
-/* The irregular shapes have 9 blocks a group, and a request describes up to 64 compactly. */
+/* Blocks that neither touch nor fall into a stride. */
+static struct shape scattered(int blocks, int length)
+{
+    MPI_Datatype type;
+    int *places = allocate(blocks * sizeof *places);
+    for (int i = 0; i < blocks; i++)
+        places[i] = i * (length + 7) + i * i % 7;
+    MPI_Type_create_indexed_block(blocks, length, places, MPI_INT, &type);
+    free(places);
+    return (struct shape){committed(type), 1, "scattered"};
+}
+
+/* One message describes up to 256 blocks. */
 static void around_the_block_limit(void)
 {
-    try_shapes(7, 1, false);
-    try_shapes(8, 1, false);
+    const int counts[] = {255, 256, 257, 512, 513};
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    for (int i = 0; i < LENGTH(counts); i++)
+        for (int length = 1; length <= 400; length *= 20) {
+            struct shape blocks = scattered(counts[i], length);
+            struct shape plain = {MPI_INT, counts[i] * length, "ints"};
+            for (enum call call = 0; call < CALLS; call++) {
+                trial(call, plain, blocks, plain, false);
+                trial(call, blocks, blocks, blocks, false);
+            }
+            free_shape(&blocks);
+        }
+    MPI_Win_free(&win);
 }
 
 static void beyond_an_inline_payload(void)
@@ -149,7 +172,7 @@ static void beyond_an_inline_payload(void)
 
 static void several_chunks(void)
 {
-    try_shapes(6000, 1, false);
+    try_shapes(11000, 1, false);
 }
 
 static void freed_while_pending(void)

@@ -6,6 +6,7 @@
 #define HARNESS_H
 
 #include <mpi.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -24,6 +25,11 @@ static int rank, size, next, previous;
 
 /* The case's own argument, or "". */
 static const char *argument = "";
+
+static inline long numeric_argument(void)
+{
+    return strtol(argument, NULL, 10);
+}
 
 static struct {
     atomic_long checks, windows, operations[MAX_RANKS];
@@ -96,6 +102,11 @@ static inline uint64_t random_next(uint64_t *state)
     return z ^ z >> 31;
 }
 
+static inline int random_below(uint64_t *state, int limit)
+{
+    return (int)(random_next(state) % limit);
+}
+
 static inline void fill_random(void *memory, size_t bytes, uint64_t seed)
 {
     char *cursor = memory;
@@ -129,6 +140,44 @@ static inline MPI_Group group_of(int count, const int world_ranks[])
     return group;
 }
 
+/* Jobs here have more processes than cores, so a loop that waits lets the others run. */
+static inline void relax(int attempt)
+{
+    if (attempt > 200)
+        usleep(20);
+    else if (attempt > 20)
+        sched_yield();
+}
+
+/* MPI_Barrier spins, which on a crowded machine costs a scheduler slice each time. */
+static inline void barrier_on(MPI_Comm comm)
+{
+    MPI_Request request;
+    MPI_Ibarrier(comm, &request);
+    for (int attempt = 0, done = 0; !done; attempt++) {
+        relax(attempt);
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    }
+}
+
+static inline void barrier(void)
+{
+    barrier_on(MPI_COMM_WORLD);
+}
+
+/* Waits, without calling MPI, until another rank's operations bring our word up to `value`. */
+static inline void watch(const long *word, long value)
+{
+    for (int attempt = 0; __atomic_load_n(word, __ATOMIC_ACQUIRE) < value; attempt++)
+        relax(attempt);
+}
+
+/* Gives a library that would wrongly go ahead the time to do so. No right one needs it. */
+static inline void dawdle(void)
+{
+    usleep(10000);
+}
+
 /* Counts a window that every rank of `comm` has just made. */
 static inline void count_window(MPI_Comm comm)
 {
@@ -145,7 +194,7 @@ static inline void *window_on(MPI_Comm comm, MPI_Aint bytes, int unit, MPI_Win *
     count_window(comm);
     if (bytes > 0)
         memset(base, 0, bytes);
-    MPI_Barrier(comm);
+    barrier_on(comm);
     return base;
 }
 
@@ -154,12 +203,37 @@ static inline long *window_of_longs(MPI_Aint count, MPI_Win *win)
     return window_on(MPI_COMM_WORLD, count * sizeof(long), sizeof(long), win);
 }
 
+static inline void fill_longs(long *values, long count, long value)
+{
+    for (long i = 0; i < count; i++)
+        values[i] = value;
+}
+
+static inline long *longs_of(long count, long value)
+{
+    long *values = allocate(count * sizeof *values);
+    fill_longs(values, count, value);
+    return values;
+}
+
+/* The first of the values that differs from `expected`, or else `expected`. */
+static inline long odd_one_out(const long *values, long count, long expected)
+{
+    for (long i = 0; i < count; i++)
+        if (values[i] != expected)
+            return values[i];
+    return expected;
+}
+
+#define CHECK_ALL(values, count, expected)                                                         \
+    CHECK_EQUAL(odd_one_out(values, count, expected), expected)
+
 /* Within a lock_all epoch on the world: completes everyone's operations and stores. */
 static inline void settle(MPI_Win win)
 {
     MPI_Win_flush_all(win);
     MPI_Win_sync(win);
-    MPI_Barrier(MPI_COMM_WORLD);
+    barrier();
     MPI_Win_sync(win);
 }
 
@@ -193,6 +267,23 @@ static inline long fetch_long(long value, MPI_Op op, int target, MPI_Aint at, MP
     RMA(target, MPI_Fetch_and_op(&value, &old, MPI_LONG, target, at, op, win));
     MPI_Win_flush(target, win);
     return old;
+}
+
+static inline void check_remote(int count, int target, MPI_Aint at, long expected, MPI_Win win)
+{
+    long *values = longs_of(count, ~expected);
+    get_longs(values, count, target, at, win);
+    MPI_Win_flush(target, win);
+    CHECK_ALL(values, count, expected);
+    free(values);
+}
+
+/* With real statuses: GCC 12 takes MPICH's MPI_STATUSES_IGNORE for an array that is too small. */
+static inline void wait_all(int count, MPI_Request requests[])
+{
+    MPI_Status *statuses = allocate(count * sizeof *statuses);
+    CHECK_EQUAL(MPI_Waitall(count, requests, statuses), MPI_SUCCESS);
+    free(statuses);
 }
 
 static inline void send_signal(int to)

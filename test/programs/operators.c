@@ -1,39 +1,9 @@
 /* Every operation, with every predefined operator on every predefined type that it applies to. */
+#include "calls.h"
 #include "elements.h"
 
 enum { COUNT = 37, LARGEST_EXTENT = 32, BYTES = 4 * KIB, START = 64, UNTOUCHED = 0xa5 };
 _Static_assert(START + COUNT * LARGEST_EXTENT < BYTES, "the elements fit the window");
-
-enum call {
-    PUT,
-    GET,
-    ACCUMULATE,
-    GET_ACCUMULATE,
-    FETCH_AND_OP,
-    COMPARE_AND_SWAP,
-    RPUT,
-    RGET,
-    RACCUMULATE,
-    RGET_ACCUMULATE,
-    CALLS
-};
-
-static const struct {
-    const char *name;
-    MPI_Op only; /* the operator that a call without one amounts to */
-    bool fetches;
-} calls[CALLS] = {
-    [PUT] = {"MPI_Put", MPI_REPLACE, false},
-    [GET] = {"MPI_Get", MPI_NO_OP, true},
-    [ACCUMULATE] = {"MPI_Accumulate", MPI_OP_NULL, false},
-    [GET_ACCUMULATE] = {"MPI_Get_accumulate", MPI_OP_NULL, true},
-    [FETCH_AND_OP] = {"MPI_Fetch_and_op", MPI_OP_NULL, true},
-    [COMPARE_AND_SWAP] = {"MPI_Compare_and_swap", MPI_REPLACE, true},
-    [RPUT] = {"MPI_Rput", MPI_REPLACE, false},
-    [RGET] = {"MPI_Rget", MPI_NO_OP, true},
-    [RACCUMULATE] = {"MPI_Raccumulate", MPI_OP_NULL, false},
-    [RGET_ACCUMULATE] = {"MPI_Rget_accumulate", MPI_OP_NULL, true},
-};
 
 static MPI_Win win;
 static char *mine;
@@ -41,46 +11,17 @@ static _Alignas(LARGEST_EXTENT) char operands[BYTES], comparands[BYTES], results
 
 static void issue(enum call call, MPI_Datatype type, MPI_Aint extent, MPI_Op op)
 {
-    MPI_Request request = MPI_REQUEST_NULL;
-    switch (call) {
-    case PUT:
-        RMA(next, MPI_Put(operands, COUNT, type, next, START, COUNT, type, win));
-        break;
-    case GET:
-        RMA(next, MPI_Get(results, COUNT, type, next, START, COUNT, type, win));
-        break;
-    case ACCUMULATE:
-        RMA(next, MPI_Accumulate(operands, COUNT, type, next, START, COUNT, type, op, win));
-        break;
-    case GET_ACCUMULATE:
-        RMA(next, MPI_Get_accumulate(operands, COUNT, type, results, COUNT, type, next, START,
-                                     COUNT, type, op, win));
-        break;
-    case FETCH_AND_OP:
-        for (MPI_Aint at = 0; at < COUNT * extent; at += extent)
-            RMA(next,
-                MPI_Fetch_and_op(operands + at, results + at, type, next, START + at, op, win));
-        break;
-    case COMPARE_AND_SWAP:
-        for (MPI_Aint at = 0; at < COUNT * extent; at += extent)
-            RMA(next, MPI_Compare_and_swap(operands + at, comparands + at, results + at, type, next,
-                                           START + at, win));
-        break;
-    case RPUT:
-        RMA(next, MPI_Rput(operands, COUNT, type, next, START, COUNT, type, win, &request));
-        break;
-    case RGET:
-        RMA(next, MPI_Rget(results, COUNT, type, next, START, COUNT, type, win, &request));
-        break;
-    case RACCUMULATE:
-        RMA(next,
-            MPI_Raccumulate(operands, COUNT, type, next, START, COUNT, type, op, win, &request));
-        break;
-    default:
-        RMA(next, MPI_Rget_accumulate(operands, COUNT, type, results, COUNT, type, next, START,
-                                      COUNT, type, op, win, &request));
-    }
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    int count = calls[call].single ? 1 : COUNT;
+    for (MPI_Aint at = 0; at < COUNT * extent; at += count * extent)
+        perform(call, &(struct arguments){.origin = operands + at,
+                                          .comparand = comparands + at,
+                                          .result = results + at,
+                                          .local = {count, type},
+                                          .remote = {count, type},
+                                          .target = next,
+                                          .at = START + at,
+                                          .op = op,
+                                          .win = win});
 }
 
 enum role { INITIAL, OPERAND, MISMATCH };
@@ -116,7 +57,7 @@ static void trial(enum call call, const struct element *element, const struct re
         store(element, operands + i * extent, value_at(element, OPERAND, next, i));
         store(element, comparands + i * extent, comparand_at(element, next, i));
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    settle(win);
     issue(call, element->type, extent, reduction->op);
     settle(win);
 

@@ -23,7 +23,7 @@ static void identity(void)
 {
     char name[MPI_MAX_OBJECT_NAME];
     int length, inter, topology;
-    CHECK_EQUAL(size, atoi(argument));
+    CHECK_EQUAL(size, numeric_argument());
     CHECK_EQUAL(compare(MPI_COMM_WORLD, MPI_COMM_WORLD), MPI_IDENT);
     CHECK_EQUAL(compare(MPI_Comm_f2c(MPI_Comm_c2f(MPI_COMM_WORLD)), MPI_COMM_WORLD), MPI_IDENT);
     MPI_Comm_test_inter(MPI_COMM_WORLD, &inter);
