@@ -28,6 +28,14 @@ class Job:
         assert len(lines) == 1, f"expected one tally in:\n{self.stdout}\n{self.stderr}"
         return json.loads(lines[0][len("tally ") :])
 
+    def check_all_served(self, layout):
+        """For a program that keeps no tally: nothing fell to the host, and each route is in use."""
+        windows, operations = self.report["windows"], self.report["operations"]
+        assert windows["served"] > 0
+        assert windows["passed_through"] == operations["host"] == 0
+        assert operations["direct"] > 0
+        assert (operations["ghost"] > 0) == (layout.nodes > 1)
+
 
 @pytest.fixture(scope="session")
 def prefix():
@@ -68,7 +76,7 @@ def mpirun(prefix, program, tmp_path):
             cwd=tmp_path,
             **options,
         )
-        written = json.loads(report.read_text()) if report.exists() else None
+        written = json.loads(report.read_text() or "null") if report.exists() else None
         return Job(done.returncode, done.stdout, done.stderr, written)
 
     return launch_job

@@ -1,0 +1,36 @@
+"""Debian's NWChem, unmodified and with its default settings, gives the reference energies."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from launch import ONE_NODE, REPO, TWO_NODES, on
+
+INPUTS = REPO.parent / "shared/nwchem"
+NWCHEM = shutil.which("nwchem.mpich")
+
+# The line of output, and the energy in hartree from one rank of plain MPICH with its tolerance.
+REFERENCES = {
+    "water2_ccsdt": ("Total CCSD(T) energy", -152.493446971490, 1e-7),
+    "water2_tce": ("CCSD(T) total energy / hartree", -152.493446933666, 1e-7),
+    "water2_dft": ("Total DFT energy", -152.929290941482, 1e-6),
+}
+
+
+@pytest.mark.skipif(not NWCHEM, reason="needs nwchem.mpich (Debian's nwchem-mpich)")
+@pytest.mark.skipif(not INPUTS.is_dir(), reason=f"needs the inputs in {INPUTS}")
+@on(ONE_NODE, TWO_NODES)
+@pytest.mark.parametrize("name", REFERENCES)
+def test_energy(mpirun, tmp_path, monkeypatch, layout, name):
+    label, expected, tolerance = REFERENCES[name]
+    monkeypatch.delenv("ARMCI_USE_WIN_ALLOCATE", raising=False)
+    shutil.copy(INPUTS / f"{name}.nw", tmp_path)
+    env = {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1}
+    job = mpirun(layout, Path(NWCHEM), f"{name}.nw", env=env, timeout=600)
+
+    assert re.search(rf"nproc += +{layout.world_size}\n", job.stdout)
+    energies = re.findall(rf"{re.escape(label)}\s*[:=]\s*(\S+)", job.stdout)
+    assert energies, job.stdout[-4000:]
+    assert float(energies[-1]) == pytest.approx(expected, abs=tolerance)
+    job.check_all_served(layout)

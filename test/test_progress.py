@@ -1,0 +1,19 @@
+"""Operations complete against a target that stays out of MPI. A failure shows as a timeout."""
+
+from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
+
+
+@on(ONE_NODE, TWO_NODES, MIXED)
+@each_case("progress")
+def test_progress(served, layout, case):
+    served(layout, "progress", case)
+
+
+def test_a_ghost_sleeps_and_is_woken(served):
+    activity = served(TWO_NODES, "progress", "after_silences").report["ghost_activity"]
+    assert activity["wakeups"] > 0
+
+
+@each_case("progress", besides=["every_operation", "lock_changes_hands"])
+def test_the_doorbell_is_only_a_speed_up(served, case):
+    served(TWO_NODES, "progress", case, env={"WRAITH_DOORBELL": 0})

@@ -1,0 +1,9 @@
+"""Request-based operations, and the calls that complete them."""
+
+from launch import ONE_NODE, TWO_NODES, each_case, on
+
+
+@on(ONE_NODE, TWO_NODES)
+@each_case("requests")
+def test_requests(served, layout, case):
+    served(layout, "requests", case)

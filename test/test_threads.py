@@ -1,0 +1,9 @@
+"""MPI_THREAD_MULTIPLE."""
+
+from launch import ONE_NODE, TWO_NODES, each_case, on
+
+
+@on(ONE_NODE, TWO_NODES)
+@each_case("threads")
+def test_threads(served, layout, case):
+    served(layout, "threads", case)

@@ -1,0 +1,43 @@
+"""The program's world has no ghosts in it, and the ghosts run none of the program."""
+
+from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
+
+
+@on(ONE_NODE, MIXED)
+@each_case("world")
+def test_world(served, layout, case):
+    served(layout, "world", case, layout.world_size)
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_rank_zero_keeps_stdin(mpirun, layout):
+    job = mpirun(layout, "lifetime", "echo_stdin", stdin="one\ntwo\n")
+    assert job.stdout == "read one\nread two\n"
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_ghosts_run_no_user_code(mpirun, layout):
+    lines = mpirun(layout, "lifetime", "leave_traces").stdout.splitlines()
+    traces = ["after init", "after finalize", "exit handler", "buffered"]
+    assert sorted(lines) == sorted(traces * layout.world_size)
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_abort_ends_the_ghosts_too(mpirun, layout):
+    job = mpirun(layout, "lifetime", "abort_job", check=False)
+    assert job.returncode != 0
+    assert "survived" not in job.stdout
+
+
+def test_the_exit_status_is_the_programs(mpirun):
+    assert mpirun(ONE_NODE, "lifetime", "fail_after_finalize", check=False).returncode == 7
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_rma_works_in_a_finalize_callback(served, layout):
+    served(layout, "lifetime", "clean_up_in_finalize")
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_finalize_with_a_window_left(served, layout):
+    served(layout, "lifetime", "leak_a_window")
