@@ -20,4 +20,4 @@ def test_the_default_handler_ends_the_job(mpirun, layout):
 @on(ONE_NODE, TWO_NODES)
 def test_out_of_memory(served, layout):
     job = served(layout, "errors", "out_of_memory")
-    assert "wraith: cannot allocate a 1.0 EiB window" in job.stderr
+    assert "wraith: cannot allocate 1.0 EiB" in job.stderr

@@ -2,7 +2,7 @@
  * the data belongs, and every byte around it must stay as it was. */
 #include "shapes.h"
 
-enum { GUARD = 64, WINDOW_BYTES = 4 * MIB };
+enum { GUARD = 64, WINDOW_BYTES = 8 * MIB };
 enum call { PUT, GET, ADD, REPLACE, GET_AND_ADD, GET_AND_REPLACE, ATOMIC_GET, CALLS };
 enum role { ORIGIN, TARGET, RESULT };
 
