@@ -137,9 +137,14 @@ static bool read_rings(void)
     return rung;
 }
 
+bool doorbell_works(void)
+{
+    return bells[job.self].port != 0;
+}
+
 bool doorbell_sleep(int64_t timeout)
 {
-    struct pollfd bell = {.fd = bells[job.self].port ? bell_socket : -1, .events = POLLIN};
+    struct pollfd bell = {.fd = doorbell_works() ? bell_socket : -1, .events = POLLIN};
     struct timespec limit = clock_timespec(timeout);
     return ppoll(&bell, 1, &limit, NULL) > 0 && read_rings();
 }

@@ -21,6 +21,9 @@ void doorbell_ring_if_asleep(int ghost, int64_t now);
 /* Notes that the ghost has just answered, and so is awake. */
 void doorbell_heard_from(int ghost, int64_t now);
 
+/* In a ghost: returns whether it can be rung. */
+bool doorbell_works(void);
+
 /* In a ghost: sleeps until a ring or for `timeout`. Returns whether it was rung. */
 bool doorbell_sleep(int64_t timeout);
 

@@ -1,0 +1,18 @@
+/* Decides when each operation gets its turn in a ghost.
+ *
+ * A short one is served on arrival. Bulky ones wait in a queue for each origin, and the origins
+ * take turns, one step each. */
+#ifndef GHOST_BACKLOG_H
+#define GHOST_BACKLOG_H
+
+#include "ghost/task.h"
+
+void backlog_admit(struct task *task);
+
+/* Starts or applies one queued task. Returns false if none could be. */
+bool backlog_step(void);
+
+/* Frees a task whose answer has left. */
+void backlog_retire(struct task *task);
+
+#endif

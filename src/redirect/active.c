@@ -1,0 +1,142 @@
+/* Fences, and post, start, complete and wait. */
+#include "node/log.h"
+#include "redirect/epoch.h"
+#include "win/notice.h"
+
+#include <stdlib.h>
+
+int epoch_fence(struct window *window, int assertions)
+{
+    int error = epoch_check_assertions(assertions, MPI_MODE_NOSTORE | MPI_MODE_NOPUT |
+                                                       MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
+    if (error)
+        return error;
+    if (window->holds || window->hold_all || window->accessing || window->exposed)
+        return FAIL(MPI_ERR_RMA_SYNC, "a lock, start or post is still open");
+    /* Everyone completes before the barrier, and starts anew only after it, so one is enough. */
+    error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
+    guard_leave();
+    notice_barrier(window);
+    guard_enter();
+    window->busy_since_fence = false;
+    window->fenced = !(assertions & MPI_MODE_NOSUCCEED);
+    return error;
+}
+
+/* Sets `ranks` to the window's ranks of the group's members, for the caller to free. */
+static int translate(const struct window *window, MPI_Group group, int **ranks, int *count)
+{
+    if (group == MPI_GROUP_NULL || PMPI_Group_size(group, count) != MPI_SUCCESS)
+        return FAIL(MPI_ERR_GROUP, "the group is null or freed");
+    *ranks = allocate_or_die(2 * (size_t)*count, sizeof **ranks);
+    int *members = *ranks + *count;
+    for (int i = 0; i < *count; i++)
+        members[i] = i;
+    PMPI_Group_translate_ranks(group, *count, members, window->group, *ranks);
+    for (int i = 0; i < *count; i++) {
+        if ((*ranks)[i] == MPI_UNDEFINED) {
+            free(*ranks);
+            return FAIL(MPI_ERR_GROUP, "member %d of the group is no rank of the window", i);
+        }
+    }
+    return MPI_SUCCESS;
+}
+
+static void await(int count, MPI_Request *requests)
+{
+    guard_leave();
+    wait_for_requests(count, requests);
+    atomic_thread_fence(memory_order_seq_cst);
+    guard_enter();
+}
+
+int epoch_post(struct window *window, MPI_Group group, int assertions)
+{
+    int *ranks, count;
+    int error =
+        epoch_check_assertions(assertions, MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
+    if (!error && (window->exposed || window->busy_since_fence))
+        error = FAIL(MPI_ERR_RMA_SYNC, "the last post or fence is still open");
+    if (!error)
+        error = translate(window, group, &ranks, &count);
+    if (error)
+        return error;
+    window->fenced = false;
+    window->exposed = true;
+    window->exposure = allocate_or_die(2 * (size_t)count, sizeof(MPI_Request));
+    window->exposure_count = 0;
+    atomic_thread_fence(memory_order_seq_cst);
+    for (int i = 0; i < count; i++) {
+        notice_expect(window, ranks[i], NOTICE_COMPLETED,
+                      &window->exposure[window->exposure_count++]);
+        if (!(assertions & MPI_MODE_NOCHECK))
+            notice_send(window, ranks[i], NOTICE_POSTED,
+                        &window->exposure[window->exposure_count++]);
+    }
+    free(ranks);
+    return MPI_SUCCESS;
+}
+
+static void exchange_notices(struct window *window,
+                             void (*post)(const struct window *, int, enum notice, MPI_Request *),
+                             enum notice notice)
+{
+    MPI_Request *requests = allocate_or_die(window->access_count, sizeof(MPI_Request));
+    for (int i = 0; i < window->access_count; i++)
+        post(window, window->access_ranks[i], notice, &requests[i]);
+    await(window->access_count, requests);
+    free(requests);
+}
+
+int epoch_start(struct window *window, MPI_Group group, int assertions)
+{
+    int error = epoch_check_assertions(assertions, MPI_MODE_NOCHECK);
+    if (!error)
+        error = epoch_check_no_access(window);
+    if (!error)
+        error = translate(window, group, &window->access_ranks, &window->access_count);
+    if (error)
+        return error;
+    window->fenced = false;
+    window->accessing = true;
+    if (!(assertions & MPI_MODE_NOCHECK))
+        exchange_notices(window, notice_expect, NOTICE_POSTED);
+    for (int i = 0; i < window->access_count; i++)
+        window->targets[window->access_ranks[i]].started = true;
+    return MPI_SUCCESS;
+}
+
+int epoch_complete(struct window *window)
+{
+    if (!window->accessing)
+        return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_start is open");
+    int error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
+    exchange_notices(window, notice_send, NOTICE_COMPLETED);
+    for (int i = 0; i < window->access_count; i++)
+        window->targets[window->access_ranks[i]].started = false;
+    free(window->access_ranks);
+    window->accessing = false;
+    return error;
+}
+
+int epoch_wait(struct window *window)
+{
+    if (!window->exposed)
+        return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_post is open");
+    await(window->exposure_count, window->exposure);
+    free(window->exposure);
+    window->exposed = false;
+    return MPI_SUCCESS;
+}
+
+int epoch_test(struct window *window, int *over)
+{
+    if (!over)
+        return FAIL(MPI_ERR_ARG, "the pointer to the flag is NULL");
+    if (!window->exposed)
+        return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_post is open");
+    *over = 1;
+    for (int i = 0; i < window->exposure_count && *over; i++)
+        PMPI_Test(&window->exposure[i], over, MPI_STATUS_IGNORE);
+    return *over ? epoch_wait(window) : MPI_SUCCESS;
+}

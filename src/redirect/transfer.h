@@ -1,0 +1,27 @@
+/* An operation that has been checked, and its two routes. */
+#ifndef REDIRECT_TRANSFER_H
+#define REDIRECT_TRANSFER_H
+
+#include "redirect/completion.h"
+#include "win/apply.h"
+#include "win/window.h"
+
+struct transfer {
+    struct action action;
+    int rank;
+    int64_t bytes;
+    int64_t origin_base, result_base;
+    struct layout origin, result;
+    struct layout target; /* from the start of the window */
+};
+
+/* Callers hold the guard, which both drop at times. */
+
+/* For a target on this node. Returns an MPI error class. */
+int transfer_directly(struct window *window, const struct transfer *transfer);
+
+/* For any other. `completion` may be NULL. */
+void transfer_by_ghost(struct window *window, const struct transfer *transfer,
+                       struct completion *completion);
+
+#endif

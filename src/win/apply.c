@@ -1,0 +1,174 @@
+#include "win/apply.h"
+
+#include "node/log.h"
+
+#include <stdlib.h>
+
+enum { SMALL_STAGE = 256, LARGE_STAGE = 2 * GRANULE };
+
+/* The most that goes to the kernel at once when nothing is staged. */
+#define LARGEST_CROSSING (64 * MIB)
+
+static int64_t granule_of(const struct region *region, int64_t position)
+{
+    return (int64_t)((uint64_t)(position - region->base) / GRANULE);
+}
+
+static void combine(struct action action, const struct run *target, const struct run *origin,
+                    int64_t count)
+{
+    if (action.combiner == COMBINE_REPLACE) {
+        run_copy(target, origin, count);
+        return;
+    }
+    kernel *function = element_kinds[action.element].kernels[action.combiner];
+    for (int64_t i = 0; i < count; i++)
+        function((char *)(target->position + i * target->stride),
+                 (const char *)(origin->position + i * origin->stride), target->length);
+}
+
+/* Shortens a run of the target to the elements that start in its first granule. */
+static struct run within_granule(struct run run, const struct region *region, int64_t element)
+{
+    int64_t room = GRANULE - (int64_t)((uint64_t)(run.position - region->base) % GRANULE);
+    if (run.length > room) {
+        run.length = round_up(room, element);
+        run.count = 1;
+    } else if (run.count > 1) {
+        run.count = run.stride > 0 ? smaller(run.count, (room - run.length) / run.stride + 1) : 1;
+    }
+    return run;
+}
+
+/* Holds one stripe at a time, and so can be in no deadlock. */
+static void accumulate_in_place(struct action action, const struct region *region,
+                                struct cursor *target, struct cursor *origin, struct cursor *result,
+                                int64_t bytes)
+{
+    bool writes = action.combiner != COMBINE_NO_OP;
+    struct latch *held = NULL;
+    while (bytes > 0) {
+        struct run at = cursor_peek(target);
+        struct run in = writes ? cursor_peek(origin) : at;
+        struct run out = action.fetches ? cursor_peek(result) : at;
+        int64_t length = smaller(smaller(at.length, bytes), smaller(in.length, out.length));
+        struct run step =
+            within_granule(run_cut(at, length), region, element_kinds[action.element].size);
+        struct run step_in = run_cut(in, step.length), step_out = run_cut(out, step.length);
+        int64_t count = smaller(step.count, smaller(step_in.count, step_out.count));
+        if (count > 1)
+            count = smaller(count, bytes / step.length);
+
+        struct latch *stripe = &region->control->stripes[granule_of(region, at.position) % STRIPES];
+        if (stripe != held) {
+            if (held)
+                latch_drop(held, writes);
+            latch_take(stripe, writes);
+            held = stripe;
+        }
+        if (action.fetches) {
+            run_copy(&step_out, &step, count);
+            cursor_advance(result, &out, step.length, count);
+        }
+        if (writes) {
+            combine(action, &step, &step_in, count);
+            cursor_advance(origin, &in, step.length, count);
+        }
+        cursor_advance(target, &at, step.length, count);
+        bytes -= step.length * count;
+    }
+    if (held)
+        latch_drop(held, writes);
+}
+
+/* Part of an operation, on memory that we cannot compute in. */
+struct batch {
+    struct block pieces[REGION_PIECES];
+    int count;
+    int64_t bytes;
+    char *old, *supplied; /* room for `bytes` each */
+};
+
+static uint32_t stripes_of(const struct region *region, const struct batch *batch)
+{
+    _Static_assert(STRIPES == 32, "one bit for each stripe");
+    uint32_t stripes = 0;
+    for (const struct block *piece = batch->pieces; piece < batch->pieces + batch->count; piece++)
+        for (int64_t granule = granule_of(region, piece->offset);
+             granule <= granule_of(region, piece->offset + piece->length - 1); granule++)
+            stripes |= UINT32_C(1) << granule % STRIPES;
+    return stripes;
+}
+
+static int apply_batch(struct action action, const struct region *region, struct batch *batch,
+                       struct cursor *origin, struct cursor *result)
+{
+    bool writes = action.combiner != COMBINE_NO_OP;
+    bool computes = writes && action.combiner != COMBINE_REPLACE;
+    char *supplied = writes ? cursor_take_flat(origin, batch->bytes) : NULL;
+    if (writes && !supplied)
+        cursor_pack(supplied = batch->supplied, origin, batch->bytes);
+    char *old = action.fetches && !computes ? cursor_take_flat(result, batch->bytes) : NULL;
+    if (!old)
+        old = batch->old;
+
+    /* In ascending order, like everyone else who takes several. */
+    uint32_t stripes = action.atomic ? stripes_of(region, batch) : 0;
+    for (uint32_t left = stripes; left; left &= left - 1)
+        latch_take(&region->control->stripes[__builtin_ctz(left)], writes);
+    int error = MPI_SUCCESS;
+    if (action.fetches || computes)
+        error = region_read(region, batch->pieces, batch->count, old);
+    if (!error && action.fetches && old == batch->old)
+        cursor_unpack(result, old, batch->bytes);
+    /* A failed swap stores nothing, since the target may be storing there itself. */
+    bool idle = action.combiner == COMBINE_SWAP_IF_EQUAL && !error &&
+                memcmp(old, supplied + batch->bytes, batch->bytes) != 0;
+    if (!error && writes && !idle) {
+        if (computes)
+            element_kinds[action.element].kernels[action.combiner](old, supplied, batch->bytes);
+        error = region_write(region, batch->pieces, batch->count, computes ? old : supplied);
+    }
+    for (uint32_t left = stripes; left; left &= left - 1)
+        latch_drop(&region->control->stripes[__builtin_ctz(left)], writes);
+    return error;
+}
+
+/* For another process's private memory, and for elements with a hole in them. */
+static int apply_in_batches(struct action action, const struct region *region,
+                            struct cursor *target, struct cursor *origin, struct cursor *result,
+                            int64_t bytes)
+{
+    int64_t unit = action.atomic ? element_kinds[action.element].size : 1;
+    bool unstaged = !action.atomic && layout_is_flat((action.fetches ? result : origin)->layout);
+    int64_t most = unstaged ? LARGEST_CROSSING : smaller(bytes, LARGE_STAGE / unit * unit);
+    char small[2 * SMALL_STAGE];
+    struct batch batch;
+    batch.old = unstaged || most <= SMALL_STAGE ? small : resize_or_die(NULL, 2, most);
+    batch.supplied = batch.old + (unstaged ? 0 : most);
+
+    int error = MPI_SUCCESS;
+    for (; bytes > 0 && !error; bytes -= batch.bytes) {
+        batch.count = REGION_PIECES;
+        batch.bytes =
+            cursor_collect(target, batch.pieces, &batch.count, smaller(bytes, most), unit);
+        error = apply_batch(action, region, &batch, origin, result);
+    }
+    if (batch.old != small)
+        free(batch.old);
+    return error;
+}
+
+int apply(struct action action, const struct region *region, struct cursor *target,
+          struct cursor *origin, struct cursor *result, int64_t bytes)
+{
+    if (region->pid || (action.atomic && action.element == ELEMENT_SHORT_INT))
+        return apply_in_batches(action, region, target, origin, result, bytes);
+    if (action.atomic)
+        accumulate_in_place(action, region, target, origin, result, bytes);
+    else if (action.fetches)
+        cursor_copy(result, target, bytes);
+    else
+        cursor_copy(target, origin, bytes);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,30 @@
+/* Carries out an operation on window memory, for an origin on the node and for a ghost alike. */
+#ifndef WIN_APPLY_H
+#define WIN_APPLY_H
+
+#include "win/cursor.h"
+#include "win/element.h"
+#include "win/region.h"
+
+/* A put is a REPLACE and a get is a NO_OP that fetches. Neither is atomic. */
+struct action {
+    uint8_t combiner;
+    uint8_t element;
+    bool atomic;
+    bool fetches;
+};
+
+/* Returns how many bytes the origin supplies for `bytes` of the target. */
+static inline int64_t action_supply(struct action action, int64_t bytes)
+{
+    return action.combiner == COMBINE_NO_OP           ? 0
+           : action.combiner == COMBINE_SWAP_IF_EQUAL ? 2 * bytes
+                                                      : bytes;
+}
+
+/* Works on the next `bytes` of each cursor that the action uses. Returns an MPI error class. The
+ * caller does not hold the guard. */
+int apply(struct action action, const struct region *region, struct cursor *target,
+          struct cursor *origin, struct cursor *result, int64_t bytes);
+
+#endif

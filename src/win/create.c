@@ -1,0 +1,250 @@
+#include "win/create.h"
+
+#include "node/base.h"
+#include "node/hint.h"
+#include "node/job.h"
+#include "node/log.h"
+#include "node/report.h"
+#include "win/arena.h"
+#include "win/attachment.h"
+#include "win/notice.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* More than any host has, and small enough to add up. */
+#define LARGEST_PART (INT64_C(1) << 50)
+
+struct map window_table;
+
+static int check_order(const struct window_order *order)
+{
+    if (order->size < 0)
+        return FAIL(MPI_ERR_SIZE, "the size %" PRId64 " is negative", order->size);
+    if (order->unit <= 0)
+        return FAIL(MPI_ERR_DISP, "the displacement unit %" PRId64 " is not positive", order->unit);
+    if (order->flavour == MPI_WIN_FLAVOR_CREATE && order->size > 0 && !order->base)
+        return FAIL(MPI_ERR_ARG, "the base of a window of %" PRId64 " bytes is NULL", order->size);
+    return MPI_SUCCESS;
+}
+
+static int blame(int error, int rank)
+{
+    if (error == MPI_ERR_NO_MEM)
+        return FAIL(error, "rank %d of the communicator has no memory for its part", rank);
+    return FAIL(error, "rank %d of the communicator cannot make its part", rank);
+}
+
+/* What the ranks of a shared window tell each other before they have memory. */
+struct claim {
+    int64_t size;
+    int64_t offset; /* rank 0's: of the whole, in its arena */
+    int error;
+    bool apart;
+};
+
+static int exchange_claims(const struct window *window, MPI_Comm comm, struct claim *claims,
+                           int error)
+{
+    claims[window->rank].error = error;
+    job_allgather(MPI_IN_PLACE, claims, sizeof *claims, comm);
+    for (int i = 0; i < window->size && !error; i++)
+        if (claims[i].error)
+            error = blame(claims[i].error, i);
+    return error;
+}
+
+/* Notes each rank's offset from the start in its region, and returns the total. */
+static int64_t line_up(struct window *window, const struct claim *claims)
+{
+    bool apart = true;
+    for (int i = 0; i < window->size; i++)
+        apart &= claims[i].apart;
+    int64_t total = 0;
+    for (int i = 0; i < window->size; i++) {
+        window->targets[i].region.base = total;
+        int64_t size = smaller(claims[i].size, LARGEST_PART);
+        total = smaller(total + (apart ? round_up(size, arena_page()) : size), LARGEST_PART);
+    }
+    return total;
+}
+
+/* A shared window is one block of rank 0's arena. Each rank puts the memory behind its own part. */
+static int share_memory(struct window *window, const struct window_order *order, int error,
+                        struct span *mine)
+{
+    struct claim *claims = allocate_or_die(window->size, sizeof *claims);
+    claims[window->rank].size = order->size;
+    claims[window->rank].apart = hint_is(order->info, "alloc_shared_noncontig", "true");
+    error = exchange_claims(window, order->comm, claims, error);
+    int64_t total = error ? 0 : line_up(window, claims);
+    if (total > 0) {
+        guard_enter();
+        if (window->rank == 0)
+            error = arena_take(total, &claims[0].offset);
+        guard_leave();
+        error = exchange_claims(window, order->comm, claims, error);
+    }
+    if (total > 0 && !error) {
+        int holder = window->targets[0].process;
+        int64_t start = window->targets[window->rank].region.base;
+        guard_enter();
+        char *whole = arena_reach(holder, claims[0].offset, total);
+        error =
+            whole ? arena_reserve(holder, claims[0].offset + start, order->size) : MPI_ERR_NO_MEM;
+        guard_leave();
+        window->shared = (struct span){(intptr_t)whole, total, claims[0].offset};
+        *mine = (struct span){(intptr_t)whole + start, order->size, claims[0].offset + start};
+    }
+    free(claims);
+    return error;
+}
+
+/* Makes our control block and, in an allocated window, the memory that follows it. */
+static int make_part(struct window *window, const struct window_order *order, struct span memory,
+                     struct part *part)
+{
+    bool allocating = order->flavour == MPI_WIN_FLAVOR_ALLOCATE && order->size > 0;
+    window->block_size = arena_page() + (allocating ? smaller(order->size, LARGEST_PART) : 0);
+    int error = arena_allocate(window->block_size, &part->control, &window->control);
+    if (error)
+        return error;
+    if (allocating)
+        memory = (struct span){(intptr_t)window->control + arena_page(), order->size,
+                               part->control + arena_page()};
+    else if (order->flavour == MPI_WIN_FLAVOR_CREATE)
+        memory.offset = arena_offset_of(order->base, order->size);
+
+    memset(window->control, 0, sizeof *window->control);
+    window->control->memory = memory;
+    window->control->holder =
+        order->flavour == MPI_WIN_FLAVOR_SHARED ? window->targets[0].process : job.self;
+    window->control->dynamic = order->flavour == MPI_WIN_FLAVOR_DYNAMIC;
+    window->base = (void *)memory.address;
+    part->mapped = memory.offset != NOT_IN_ARENA;
+    part->tag = notice_take_tags();
+    return part->tag < 0 ? FAIL(MPI_ERR_OTHER, "too many windows are open") : MPI_SUCCESS;
+}
+
+/* The host gets no memory, which it would register with the network for nothing. */
+static int make_handle(struct window *window, const struct window_order *order)
+{
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    void *nothing;
+    /* Threads may not overlap collectives on one communicator. */
+    pthread_mutex_lock(&one_at_a_time);
+    int error = PMPI_Win_allocate(0, window->unit, order->info, job.alone, &nothing, &window->handle);
+    pthread_mutex_unlock(&one_at_a_time);
+    if (!error)
+        return MPI_SUCCESS;
+    window->handle = MPI_WIN_NULL;
+    PMPI_Error_class(error, &error);
+    return FAIL(error, "the host MPI refuses the info, or has no handle left for another window");
+}
+
+/* Releases all but the handle. */
+static void dismantle(struct window *window)
+{
+    const struct part *part = &window->targets[window->rank].part;
+    guard_enter();
+    if (part->tag > 0)
+        notice_give_tags(part->tag);
+    if (window->control) {
+        attachment_clear(window->control);
+        arena_free(part->control, window->block_size);
+    }
+    if (window->rank == 0 && window->shared.size > 0)
+        arena_free(window->shared.offset, window->shared.size);
+    guard_leave();
+    PMPI_Group_free(&window->group);
+    free(window->targets);
+    free(window);
+}
+
+static int exchange_parts(struct window *window, MPI_Comm comm, struct part mine, int error)
+{
+    struct part *parts = allocate_or_die(window->size, sizeof *parts);
+    mine.error = (int16_t)error;
+    atomic_thread_fence(memory_order_seq_cst);
+    job_allgather(&mine, parts, sizeof mine, comm);
+    for (int i = 0; i < window->size; i++) {
+        window->targets[i].part = parts[i];
+        if (parts[i].error && !error)
+            error = blame(parts[i].error, i);
+    }
+    free(parts);
+    return error;
+}
+
+static struct window *describe(const struct window_order *order, const int *processes)
+{
+    struct window *window = allocate_or_die(1, sizeof *window);
+    window->handle = MPI_WIN_NULL;
+    PMPI_Comm_group(order->comm, &window->group);
+    PMPI_Comm_rank(order->comm, &window->rank);
+    PMPI_Comm_size(order->comm, &window->size);
+    window->targets = allocate_or_die(window->size, sizeof *window->targets);
+    for (int i = 0; i < window->size; i++)
+        window->targets[i].process = processes[i];
+    window->bytes = order->size;
+    window->unit = (int)clamp(order->unit, 1, INT_MAX);
+    window->flavour = order->flavour;
+    window->model = MPI_WIN_UNIFIED;
+    return window;
+}
+
+int window_create(const struct window_order *order, const int *processes, struct window **made)
+{
+    struct window *window = describe(order, processes);
+    struct span memory = {(intptr_t)order->base, order->size, NOT_IN_ARENA};
+    struct part part = {.size = order->size, .unit = order->unit};
+    int error = check_order(order);
+    if (order->flavour == MPI_WIN_FLAVOR_SHARED)
+        error = share_memory(window, order, error, &memory);
+    guard_enter();
+    if (!error)
+        error = make_part(window, order, memory, &part);
+    guard_leave();
+    if (!error)
+        error = make_handle(window, order);
+    error = exchange_parts(window, order->comm, part, error);
+    if (error) {
+        if (window->handle != MPI_WIN_NULL)
+            PMPI_Win_free(&window->handle);
+        dismantle(window);
+        return error;
+    }
+
+    guard_enter();
+    /* The program counts on one contiguous mapping, which opening each part might not give. */
+    for (int i = 0; i < window->size && window->shared.size > 0; i++) {
+        struct target *target = &window->targets[i];
+        int64_t start = target->region.base;
+        target_open(target);
+        target->region.base = window->shared.address + start;
+    }
+    map_put(&window_table, (uintptr_t)window->handle, window);
+    report_counts[COUNT_SERVED] += window->rank == 0;
+    guard_leave();
+    *made = window;
+    return MPI_SUCCESS;
+}
+
+int window_destroy(struct window *window)
+{
+    notice_barrier(window);
+    /* Attribute callbacks run here, and may still ask about the window. */
+    MPI_Win handle = window->handle;
+    int error = PMPI_Win_free(&handle);
+    if (error)
+        return error;
+    guard_enter();
+    /* Another thread may already have been given the same handle. */
+    if (map_find(&window_table, (uintptr_t)window->handle) == window)
+        map_remove(&window_table, (uintptr_t)window->handle);
+    guard_leave();
+    dismantle(window);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,77 @@
+#include "win/eligible.h"
+
+#include "node/job.h"
+#include "node/log.h"
+#include "node/settings.h"
+#include "win/access.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum obstacle { NONE, OTHER_JOB, NO_MAPPING, NO_COPYING, NO_GHOST, SEVERAL_NODES, OBSTACLES };
+
+static enum obstacle find_obstacle(const int *processes, int size, int flavour)
+{
+    bool one_node = true, all_have_ghosts = true;
+    for (int i = 0; i < size; i++) {
+        if (processes[i] == MPI_UNDEFINED)
+            return OTHER_JOB;
+        one_node &= job_shares_node(processes[i]);
+        all_have_ghosts &= job.processes[processes[i]].ghost != NO_PROCESS;
+    }
+    if (node_access.cannot_map)
+        return NO_MAPPING;
+    if (node_access.cannot_copy &&
+        (flavour == MPI_WIN_FLAVOR_CREATE || flavour == MPI_WIN_FLAVOR_DYNAMIC))
+        return NO_COPYING;
+    if (!one_node && flavour == MPI_WIN_FLAVOR_SHARED)
+        return SEVERAL_NODES;
+    return one_node || all_have_ghosts ? NONE : NO_GHOST;
+}
+
+static void explain(enum obstacle obstacle)
+{
+    static atomic_bool explained[OBSTACLES];
+    if (atomic_exchange(&explained[obstacle], true))
+        return;
+    if (obstacle == NO_MAPPING)
+        log_message("windows pass to the host MPI, because the processes of a node cannot open "
+                    "one another's /proc/PID/fd (%s). Run them as one user, in one container.",
+                    strerror(node_access.cannot_map));
+    else if (obstacle == NO_COPYING)
+        log_message("created and dynamic windows pass to the host MPI, because the kernel refuses "
+                    "process_vm_readv (%s). Check kernel.yama.ptrace_scope and the container's "
+                    "seccomp profile, or use MPI_Win_allocate.",
+                    strerror(node_access.cannot_copy));
+    else if (obstacle == NO_GHOST && settings.ghosts > 0)
+        log_message("a window passes to the host MPI, because one of its nodes has a single "
+                    "process and so no ghost. Start one more on each node, or use wraith-run.");
+    else if (obstacle == OTHER_JOB && settings.verbose)
+        log_message("a window passes to the host MPI, because it spans several jobs.");
+}
+
+int *eligible_processes(MPI_Comm comm, int flavour)
+{
+    int inter = 1, rank, size;
+    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter)
+        return NULL;
+    MPI_Group group;
+    PMPI_Comm_group(comm, &group);
+    PMPI_Comm_rank(comm, &rank);
+    PMPI_Comm_size(comm, &size);
+    int *processes = allocate_or_die(2 * (size_t)size, sizeof *processes),
+        *ranks = processes + size;
+    for (int i = 0; i < size; i++)
+        ranks[i] = i;
+    PMPI_Group_translate_ranks(group, size, ranks, job.group, processes);
+    PMPI_Group_free(&group);
+
+    enum obstacle obstacle = find_obstacle(processes, size, flavour);
+    if (obstacle == NONE)
+        return processes;
+    if (rank == 0)
+        explain(obstacle);
+    free(processes);
+    return NULL;
+}

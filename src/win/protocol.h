@@ -1,0 +1,116 @@
+/* What origins and ghosts send each other, on `job.everyone`.
+ *
+ * An origin sends a message and, if the data does not fit in it, a payload. The ghost answers
+ * every message once. Payload and answer bear the tag that the message names.
+ *
+ * The answer to a fetch is the data; to anything else it is empty. A refusal is told by its length:
+ * empty for a fetch, and otherwise one byte. */
+#ifndef WIN_PROTOCOL_H
+#define WIN_PROTOCOL_H
+
+#include "node/job.h"
+#include "win/apply.h"
+
+#include <stddef.h>
+
+enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_FIRST_ANSWER };
+
+enum {
+    MESSAGE_SIZE = 8192, /* common transports still send this much eagerly */
+    MESSAGE_BLOCKS = 256,
+    STAGED_CHUNK = 256 * 1024,    /* the most that one message may make the ghost buffer */
+    UNSTAGED_CHUNK = 1024 * 1024, /* the most that it may move otherwise */
+};
+
+enum command {
+    COMMAND_OPERATE,
+    COMMAND_LOCK_SHARED,
+    COMMAND_LOCK_EXCLUSIVE,
+    COMMAND_TRY_SHARED, /* refused rather than queued */
+    COMMAND_UNLOCK_SHARED,
+    COMMAND_UNLOCK_EXCLUSIVE,
+    COMMAND_STOP, /* the one message that gets no answer */
+};
+
+struct header {
+    uint8_t command;
+    uint8_t dimensions;
+    uint16_t blocks;
+    struct action action;
+    int32_t tag;
+    int32_t process; /* the target */
+    int64_t control; /* the offset of its control block */
+    /* The target's layout, and the part of it that this message is about. */
+    int64_t size, low, high, offset, length;
+    int64_t skip, bytes;
+};
+
+/* The tail holds the layout's dimensions, then its blocks, then the origin's data if that fits. */
+struct message {
+    struct header header;
+    _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header) - 8];
+};
+
+static inline int64_t message_layout_size(const struct header *header)
+{
+    return (int64_t)(header->dimensions * sizeof(struct dimension) +
+                     header->blocks * sizeof(struct block));
+}
+
+static inline bool message_has_payload(const struct message *message)
+{
+    const struct header *header = &message->header;
+    return message_layout_size(header) + action_supply(header->action, header->bytes) >
+           (int64_t)sizeof message->tail;
+}
+
+/* Returns where the origin's data goes if there is no payload. */
+static inline char *message_data(struct message *message)
+{
+    return message->tail + message_layout_size(&message->header);
+}
+
+static inline int message_size(const struct message *message)
+{
+    const struct header *header = &message->header;
+    int64_t data = message_has_payload(message) ? 0 : action_supply(header->action, header->bytes);
+    return (int)((int64_t)offsetof(struct message, tail) + message_layout_size(header) + data);
+}
+
+/* The layout has at most MESSAGE_BLOCKS blocks. */
+static inline void message_write_layout(struct message *message, const struct layout *layout)
+{
+    struct header *header = &message->header;
+    header->dimensions = (uint8_t)layout->dimensions;
+    header->blocks = (uint16_t)layout->blocks;
+    header->size = layout->size;
+    header->low = layout->low;
+    header->high = layout->high;
+    header->offset = layout->offset;
+    header->length = layout->length;
+    size_t size = layout->dimensions * sizeof *layout->dimension;
+    if (size)
+        memcpy(message->tail, layout->dimension, size);
+    if (layout->blocks)
+        memcpy(message->tail + size, layout->list, layout->blocks * sizeof *layout->list);
+}
+
+/* The layout borrows its list from the message. */
+static inline void message_read_layout(const struct message *message, struct layout *layout)
+{
+    const struct header *header = &message->header;
+    layout->dimensions = header->dimensions;
+    layout->blocks = header->blocks;
+    layout->size = header->size;
+    layout->low = header->low;
+    layout->high = header->high;
+    layout->offset = header->offset;
+    layout->length = header->length;
+    layout->store = NULL;
+    size_t size = layout->dimensions * sizeof *layout->dimension;
+    if (size)
+        memcpy(layout->dimension, message->tail, size);
+    layout->list = (const struct block *)(const void *)(message->tail + size);
+}
+
+#endif

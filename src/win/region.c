@@ -1,0 +1,126 @@
+#include "win/region.h"
+
+#include "node/base.h"
+#include "node/error.h"
+#include "node/job.h"
+#include "win/arena.h"
+#include "win/attachment.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/uio.h>
+
+/* `start` is the offset of the span in the window. */
+static int aim(struct region *region, const struct span *span, int64_t start)
+{
+    int holder = region->control->holder;
+    int64_t position = span->address;
+    region->pid = 0;
+    if (span->offset != NOT_IN_ARENA) {
+        position = (intptr_t)arena_reach(holder, span->offset, span->size);
+        if (!position)
+            return MPI_ERR_NO_MEM;
+    } else if (holder != job.self) {
+        region->pid = job.processes[holder].pid;
+    }
+    region->base = position - start;
+    return MPI_SUCCESS;
+}
+
+int region_open(struct region *region, int process, int64_t offset)
+{
+    region->control = arena_reach(process, offset, sizeof *region->control);
+    int error = region->control ? aim(region, &region->control->memory, 0) : MPI_ERR_NO_MEM;
+    if (error)
+        region->control = NULL;
+    return error;
+}
+
+int region_check_bounds(const struct layout *layout, int64_t size)
+{
+    if (layout->low >= 0 && layout->high <= size)
+        return MPI_SUCCESS;
+    return FAIL(MPI_ERR_RMA_RANGE,
+                "bytes %" PRId64 " to %" PRId64 " are not all in the target's window of %" PRId64
+                " bytes",
+                layout->low, layout->high - 1, size);
+}
+
+int region_check(struct region *region, const struct layout *layout)
+{
+    if (!region->control->dynamic)
+        return region_check_bounds(layout, region->control->memory.size);
+    struct span span;
+    int error = attachment_find(region->control, layout, &span);
+    return error ? error : aim(region, &span, span.address);
+}
+
+static int cross(const struct region *region, const struct block *pieces, int count, char *ours,
+                 bool writing)
+{
+    struct iovec near = {ours, 0}, far[REGION_PIECES];
+    for (int i = 0; i < count; i++) {
+        far[i] = (struct iovec){(void *)pieces[i].offset, pieces[i].length};
+        near.iov_len += pieces[i].length;
+    }
+    ssize_t moved =
+        (writing ? process_vm_writev : process_vm_readv)(region->pid, &near, 1, far, count, 0);
+    if (moved == (ssize_t)near.iov_len)
+        return MPI_SUCCESS;
+    return FAIL(MPI_ERR_RMA_RANGE, "cannot %s the window of rank %d at %#" PRIx64 ": %s",
+                writing ? "write" : "read", job.processes[region->control->holder].rank,
+                pieces[0].offset, strerror(moved < 0 ? errno : EFAULT));
+}
+
+/* The kernel pins pages anew for each piece, which costs as much as copying a few KiB. So pieces
+ * that follow one another closely are read together, with the gaps. A gap shorter than a page
+ * lies on their pages, and so is readable. */
+static int read_across(const struct region *region, const struct block *pieces, int count, char *to)
+{
+    enum { GAP = 1024, SIEVE = 16 * 1024 };
+    char sieve[SIEVE];
+    int error = MPI_SUCCESS, lone = 0;
+    for (int first = 0, end; first < count && !error; first = end) {
+        struct block whole = pieces[first];
+        for (end = first + 1; end < count; end++) {
+            int64_t start = pieces[end].offset - whole.offset;
+            if (start < whole.length || start > whole.length + GAP ||
+                start + pieces[end].length > SIEVE)
+                break;
+            whole.length = start + pieces[end].length;
+        }
+        if (end == first + 1 && end < count)
+            continue;
+        /* The pieces that stood alone go in one call. */
+        int last_lone = end == first + 1 ? end : first;
+        if (lone < last_lone)
+            error = cross(region, pieces + lone, last_lone - lone, to, false);
+        for (; lone < last_lone; lone++)
+            to += pieces[lone].length;
+        if (!error && lone < end)
+            error = cross(region, &whole, 1, sieve, false);
+        for (; !error && lone < end; to += pieces[lone++].length)
+            memcpy(to, sieve + (pieces[lone].offset - whole.offset), pieces[lone].length);
+    }
+    return error;
+}
+
+int region_read(const struct region *region, const struct block *pieces, int count, char *to)
+{
+    if (region->pid)
+        return read_across(region, pieces, count, to);
+    for (int i = 0; i < count; to += pieces[i++].length)
+        memcpy(to, (const void *)pieces[i].offset, pieces[i].length);
+    return MPI_SUCCESS;
+}
+
+int region_write(const struct region *region, const struct block *pieces, int count,
+                 const char *from)
+{
+    if (region->pid)
+        return cross(region, pieces, count, (char *)from, true);
+    for (int i = 0; i < count; from += pieces[i++].length)
+        memcpy((void *)pieces[i].offset, from, pieces[i].length);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,33 @@
+/* How this process gets at the window memory of a rank on its node. */
+#ifndef WIN_REGION_H
+#define WIN_REGION_H
+
+#include "win/control.h"
+#include "win/layout.h"
+
+#include <sys/types.h>
+
+struct region {
+    struct control *control;
+    int64_t base; /* the position of byte 0 of the window */
+    pid_t pid;    /* whose addresses the positions are, or 0 if ours */
+};
+
+/* These return MPI error classes, and their callers hold the guard. */
+
+/* Finds the control block at `offset` in the arena of `process`, and the memory that it names. */
+int region_open(struct region *region, int process, int64_t offset);
+
+/* Checks that `layout` lies in the window. In a dynamic one, also aims the region at it. */
+int region_check(struct region *region, const struct layout *layout);
+
+/* The check for a window that is not dynamic. */
+int region_check_bounds(const struct layout *layout, int64_t size);
+
+/* Copy between the region's pieces and packed bytes of ours. The guard is not needed. */
+enum { REGION_PIECES = 256 };
+int region_read(const struct region *region, const struct block *pieces, int count, char *to);
+int region_write(const struct region *region, const struct block *pieces, int count,
+                 const char *from);
+
+#endif
