@@ -44,5 +44,8 @@ WARNING_CFLAGS="-Wall -Wextra"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+dnl GCC's -O2 leaves the accumulate kernels scalar.
+AC_SUBST([OPTIMISING_CFLAGS], ["-ftree-vectorize -fno-semantic-interposition"])
+
 AC_CONFIG_FILES([Makefile wraith.pc])
 AC_OUTPUT

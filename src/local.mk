@@ -1,2 +1,73 @@
 lib_LTLIBRARIES = libwraith.la
-libwraith_la_SOURCES = src/shim/version.c
+libwraith_la_SOURCES = \
+	src/ghost/backlog.c src/ghost/backlog.h \
+	src/ghost/porter.c src/ghost/porter.h \
+	src/ghost/server.c src/ghost/server.h \
+	src/ghost/task.c src/ghost/task.h \
+	src/ghost/traffic.c src/ghost/traffic.h \
+	src/node/base.h \
+	src/node/doorbell.c src/node/doorbell.h \
+	src/node/error.c src/node/error.h \
+	src/node/guard.c src/node/guard.h \
+	src/node/hint.c src/node/hint.h \
+	src/node/identity.c src/node/identity.h \
+	src/node/job.c src/node/job.h \
+	src/node/log.c src/node/log.h \
+	src/node/map.c src/node/map.h \
+	src/node/placement.c src/node/placement.h \
+	src/node/report.c src/node/report.h \
+	src/node/seating.c src/node/seating.h \
+	src/node/settings.c src/node/settings.h \
+	src/node/wait.c src/node/wait.h \
+	src/redirect/active.c \
+	src/redirect/completion.c src/redirect/completion.h \
+	src/redirect/epoch.c src/redirect/epoch.h \
+	src/redirect/flight.c src/redirect/flight.h \
+	src/redirect/operation.c src/redirect/operation.h \
+	src/redirect/passive.c \
+	src/redirect/transfer.c src/redirect/transfer.h \
+	src/shim/callbacks.c \
+	src/shim/counted.h \
+	src/shim/init.c \
+	src/shim/operations.c \
+	src/shim/passage.c src/shim/passage.h \
+	src/shim/requests.c \
+	src/shim/synchronisation.c \
+	src/shim/version.c \
+	src/shim/windows.c \
+	src/shim/world.c src/shim/world.h \
+	src/win/access.c src/win/access.h \
+	src/win/apply.c src/win/apply.h \
+	src/win/arena.c src/win/arena.h \
+	src/win/attachment.c src/win/attachment.h \
+	src/win/control.h \
+	src/win/create.c src/win/create.h \
+	src/win/cursor.c src/win/cursor.h \
+	src/win/datatype.c src/win/datatype.h \
+	src/win/element.c src/win/element.h \
+	src/win/eligible.c src/win/eligible.h \
+	src/win/extents.c src/win/extents.h \
+	src/win/flatten.c src/win/flatten.h \
+	src/win/headroom.c src/win/headroom.h \
+	src/win/heap.c src/win/heap.h \
+	src/win/latch.h \
+	src/win/layout.c src/win/layout.h \
+	src/win/notice.c src/win/notice.h \
+	src/win/predefined.c src/win/predefined.h \
+	src/win/protocol.h \
+	src/win/region.c src/win/region.h \
+	src/win/staging.c src/win/staging.h \
+	src/win/turnstile.h \
+	src/win/window.h
+nodist_libwraith_la_SOURCES = wrappers.c
+libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/src $(HWLOC_CFLAGS)
+libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS)
+libwraith_la_LIBADD = $(HWLOC_LIBS)
+libwraith_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/exports.map -Wl,-Bsymbolic-functions
+EXTRA_libwraith_la_DEPENDENCIES = src/exports.map
+EXTRA_DIST += src/exports.map src/shim/generate_wrappers.py
+CLEANFILES += wrappers.c
+
+wrappers.c: src/shim/generate_wrappers.py Makefile
+	$(AM_V_GEN)echo '#include <mpi.h>' | $(CC) $(CPPFLAGS) -E -P -x c - | \
+	    $(PYTHON) $(srcdir)/src/shim/generate_wrappers.py >$@.tmp && mv $@.tmp $@

@@ -13,7 +13,7 @@ struct client {
     struct client *next_in_turn;
 };
 
-static struct client *clients;                  /* by process */
+static struct client *clients;                /* by process */
 static struct client *first_turn, *last_turn; /* those with a queue */
 static int turns, started;
 
@@ -28,7 +28,8 @@ static void take_last_turn(struct client *client)
 /* Accumulates from one origin to the same place keep their order. */
 static bool must_follow(const struct client *client, const struct header *header)
 {
-    for (const struct task *task = client->first; task && header->action.atomic; task = task->next) {
+    for (const struct task *task = client->first; task && header->action.atomic;
+         task = task->next) {
         const struct header *earlier = &task->message.header;
         if (earlier->action.atomic && earlier->process == header->process &&
             earlier->control == header->control && earlier->low < header->high &&

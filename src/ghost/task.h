@@ -11,8 +11,8 @@ struct task {
     enum task_stage stage;
     int origin;
     int error;
-    bool in_place; /* the host moves its data straight to or from the window */
-    bool counted;  /* against its origin's share of the ghost */
+    bool in_place;          /* the host moves its data straight to or from the window */
+    bool counted;           /* against its origin's share of the ghost */
     char *payload, *answer; /* staging buffers, or NULL */
     uint64_t ticket;
     struct region region;

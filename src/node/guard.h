@@ -23,4 +23,13 @@ static inline void guard_leave(void)
         pthread_mutex_unlock(&guard_mutex);
 }
 
+static inline int guard_leave_with(int result)
+{
+    guard_leave();
+    return result;
+}
+
+/* Evaluates a call that gives an int under the guard. */
+#define GUARDED(call) (guard_enter(), guard_leave_with(call))
+
 #endif

@@ -13,9 +13,8 @@ static void order_memory_and_poke(void)
         flight_advance();
 }
 
-int epoch_sync(struct window *window)
+int epoch_sync(void)
 {
-    (void)window;
     order_memory_and_poke();
     return MPI_SUCCESS;
 }

@@ -22,7 +22,7 @@ int epoch_wait(struct window *window);
 int epoch_test(struct window *window, int *over);
 
 /* epoch.c */
-int epoch_sync(struct window *window);
+int epoch_sync(void);
 
 /* Checks that the window may be freed, and waits for its last messages. */
 int epoch_close_for_good(struct window *window);

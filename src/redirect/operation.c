@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 
-enum { LARGEST_ELEMENT = 32 };
-
 static int check_epoch(const struct window *window, int rank)
 {
     const struct target *target = &window->targets[rank];
@@ -93,7 +91,8 @@ static int check_elements(struct action action)
     if (action.element == ELEMENT_MIXED)
         return FAIL(MPI_ERR_TYPE, "all datatypes of an accumulate must be built from one and the "
                                   "same predefined type");
-    if (action.combiner <= COMBINE_REPLACE || element_kinds[action.element].kernels[action.combiner])
+    if (action.combiner <= COMBINE_REPLACE ||
+        element_kinds[action.element].kernels[action.combiner])
         return MPI_SUCCESS;
     if (action.combiner == COMBINE_SWAP_IF_EQUAL)
         return FAIL(MPI_ERR_TYPE, "only integers, logicals and bytes can be compared and swapped");
@@ -108,7 +107,8 @@ static int lay_out_all(const struct operation *operation, struct transfer *trans
                         &action->element, operation->kind >= OPERATION_FETCH_AND_OP);
     if (action->combiner != COMBINE_NO_OP) {
         if (!error)
-            error = lay_out(&transfer->origin, origin->count, origin->type, &action->element, false);
+            error =
+                lay_out(&transfer->origin, origin->count, origin->type, &action->element, false);
         if (!error)
             error = check_buffer(origin, &transfer->origin);
         if (!error)
@@ -116,7 +116,8 @@ static int lay_out_all(const struct operation *operation, struct transfer *trans
     }
     if (action->fetches) {
         if (!error)
-            error = lay_out(&transfer->result, result->count, result->type, &action->element, false);
+            error =
+                lay_out(&transfer->result, result->count, result->type, &action->element, false);
         if (!error)
             error = check_buffer(result, &transfer->result);
         if (!error)
@@ -145,9 +146,9 @@ static int place(const struct window *window, MPI_Aint displacement, struct tran
 }
 
 /* Copies a single element's operands. Programs often pass one variable as origin and result. */
-static int gather_operands(const struct operation *operation, struct transfer *transfer,
-                           char operands[2 * LARGEST_ELEMENT])
+static int gather_operands(const struct operation *operation, struct transfer *transfer)
 {
+    char *operands = transfer->operands;
     int64_t size = transfer->origin.size;
     if (size == 0 || size > LARGEST_ELEMENT)
         return MPI_SUCCESS;
@@ -191,7 +192,6 @@ static int fetch_surplus(struct window *window, struct transfer *transfer)
 static int issue(struct window *window, const struct operation *operation,
                  struct transfer *transfer, struct completion **completion)
 {
-    char operands[2 * LARGEST_ELEMENT];
     int error = window_check_rank(window, transfer->rank);
     if (!error)
         error = choose_action(operation, &transfer->action);
@@ -202,7 +202,7 @@ static int issue(struct window *window, const struct operation *operation,
     if (!error)
         error = place(window, operation->target.displacement, transfer);
     if (!error && operation->kind >= OPERATION_FETCH_AND_OP)
-        error = gather_operands(operation, transfer, operands);
+        error = gather_operands(operation, transfer);
     if (!error && transfer->action.combiner != COMBINE_NO_OP &&
         transfer->origin.size < transfer->bytes)
         error = fetch_surplus(window, transfer);
@@ -210,10 +210,9 @@ static int issue(struct window *window, const struct operation *operation,
         return error;
 
     bool direct = job_shares_node(window->targets[transfer->rank].process);
-    if (operation->wants_request && !direct)
+    if (completion && !direct)
         *completion = completion_begin();
-    error = route(window, transfer, *completion);
-    transfer->origin_base = 0;
+    error = route(window, transfer, completion ? *completion : NULL);
     if (!error) {
         report_counts[direct ? COUNT_DIRECT : COUNT_GHOST]++;
         window->busy_since_fence = window->fenced;
@@ -221,10 +220,8 @@ static int issue(struct window *window, const struct operation *operation,
     return error;
 }
 
-int operation_issue(struct window *window, const struct operation *operation)
+static int carry_out(struct window *window, const struct operation *operation, MPI_Request *request)
 {
-    if (operation->wants_request && !operation->request)
-        return FAIL(MPI_ERR_ARG, "the pointer to the request is NULL");
     struct transfer transfer;
     transfer.rank = operation->target.rank;
     layout_set_flat(&transfer.origin, 0);
@@ -233,13 +230,26 @@ int operation_issue(struct window *window, const struct operation *operation)
     struct completion *completion = NULL;
 
     guard_enter();
-    int error = transfer.rank == MPI_PROC_NULL ? MPI_SUCCESS
-                                               : issue(window, operation, &transfer, &completion);
-    if (operation->wants_request)
-        *operation->request = error ? MPI_REQUEST_NULL : completion_publish(completion);
+    int error = MPI_SUCCESS;
+    if (transfer.rank != MPI_PROC_NULL)
+        error = issue(window, operation, &transfer, request ? &completion : NULL);
+    if (request)
+        *request = error ? MPI_REQUEST_NULL : completion_publish(completion);
     guard_leave();
     layout_release(&transfer.origin);
     layout_release(&transfer.result);
     layout_release(&transfer.target);
     return error;
+}
+
+int operation_issue(struct window *window, const struct operation *operation)
+{
+    return carry_out(window, operation, NULL);
+}
+
+int operation_request(struct window *window, const struct operation *operation,
+                      MPI_Request *request)
+{
+    return request ? carry_out(window, operation, request)
+                   : FAIL(MPI_ERR_ARG, "the pointer to the request is NULL");
 }

@@ -30,12 +30,14 @@ struct operation {
     } target;
     MPI_Op op;
     const void *compare;
-    bool wants_request;
-    MPI_Request *request;
 };
 
 /* Checks the operation and sends it on its route. Returns an MPI error class; a call that fails
  * its checks writes nothing. The caller does not hold the guard. */
 int operation_issue(struct window *window, const struct operation *operation);
+
+/* The same, and sets a request that completes when the origin's buffers are free. */
+int operation_request(struct window *window, const struct operation *operation,
+                      MPI_Request *request);
 
 #endif

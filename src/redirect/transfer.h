@@ -6,13 +6,16 @@
 #include "win/apply.h"
 #include "win/window.h"
 
+enum { LARGEST_ELEMENT = 32 };
+
 struct transfer {
     struct action action;
     int rank;
     int64_t bytes;
     int64_t origin_base, result_base;
     struct layout origin, result;
-    struct layout target; /* from the start of the window */
+    struct layout target;               /* from the start of the window */
+    char operands[2 * LARGEST_ELEMENT]; /* the origin of an operation on a single element */
 };
 
 /* Callers hold the guard, which both drop at times. */

@@ -37,8 +37,8 @@ static int64_t count_up_to(const struct entry *table, int64_t count, int64_t add
 static void update_ends(struct entry *table, int64_t from, int64_t count)
 {
     for (int64_t i = from; i < count; i++)
-        table[i].furthest_end = larger(i ? table[i - 1].furthest_end : 0,
-                                       table[i].span.address + table[i].span.size);
+        table[i].furthest_end =
+            larger(i ? table[i - 1].furthest_end : 0, table[i].span.address + table[i].span.size);
 }
 
 void attachment_clear(struct control *control)

@@ -135,7 +135,8 @@ static int make_handle(struct window *window, const struct window_order *order)
     void *nothing;
     /* Threads may not overlap collectives on one communicator. */
     pthread_mutex_lock(&one_at_a_time);
-    int error = PMPI_Win_allocate(0, window->unit, order->info, job.alone, &nothing, &window->handle);
+    int error =
+        PMPI_Win_allocate(0, window->unit, order->info, job.alone, &nothing, &window->handle);
     pthread_mutex_unlock(&one_at_a_time);
     if (!error)
         return MPI_SUCCESS;

@@ -1,0 +1,99 @@
+/* The operations that take counts. operations.c includes this once for each type of count, with
+ * COUNT set to the type and FORM(name) to the function's name for it. */
+
+int FORM(MPI_Put)(const void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
+                  int target_rank, MPI_Aint target_disp, COUNT target_count,
+                  MPI_Datatype target_datatype, MPI_Win win)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank, FORM(PMPI_Put)(ORIGIN, TARGET, win));
+    struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
+    return WINDOW_RAISE(window, operation_issue(window, &put));
+}
+
+int FORM(MPI_Rput)(const void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
+                   int target_rank, MPI_Aint target_disp, COUNT target_count,
+                   MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank, FORM(PMPI_Rput)(ORIGIN, TARGET, win, request));
+    struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
+    return WINDOW_RAISE(window, operation_request(window, &put, request));
+}
+
+int FORM(MPI_Get)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
+                  int target_rank, MPI_Aint target_disp, COUNT target_count,
+                  MPI_Datatype target_datatype, MPI_Win win)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank, FORM(PMPI_Get)(ORIGIN, TARGET, win));
+    struct operation get = {.kind = OPERATION_GET, .result = {ORIGIN}, .target = {TARGET}};
+    return WINDOW_RAISE(window, operation_issue(window, &get));
+}
+
+int FORM(MPI_Rget)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
+                   int target_rank, MPI_Aint target_disp, COUNT target_count,
+                   MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank, FORM(PMPI_Rget)(ORIGIN, TARGET, win, request));
+    struct operation get = {.kind = OPERATION_GET, .result = {ORIGIN}, .target = {TARGET}};
+    return WINDOW_RAISE(window, operation_request(window, &get, request));
+}
+
+int FORM(MPI_Accumulate)(const void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
+                         int target_rank, MPI_Aint target_disp, COUNT target_count,
+                         MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank, FORM(PMPI_Accumulate)(ORIGIN, TARGET, op, win));
+    struct operation accumulate = {
+        .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
+    return WINDOW_RAISE(window, operation_issue(window, &accumulate));
+}
+
+int FORM(MPI_Raccumulate)(const void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
+                          int target_rank, MPI_Aint target_disp, COUNT target_count,
+                          MPI_Datatype target_datatype, MPI_Op op, MPI_Win win,
+                          MPI_Request *request)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank, FORM(PMPI_Raccumulate)(ORIGIN, TARGET, op, win, request));
+    struct operation accumulate = {
+        .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
+    return WINDOW_RAISE(window, operation_request(window, &accumulate, request));
+}
+
+int FORM(MPI_Get_accumulate)(const void *origin_addr, COUNT origin_count,
+                             MPI_Datatype origin_datatype, void *result_addr, COUNT result_count,
+                             MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp,
+                             COUNT target_count, MPI_Datatype target_datatype, MPI_Op op,
+                             MPI_Win win)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank,
+                             FORM(PMPI_Get_accumulate)(ORIGIN, RESULT, TARGET, op, win));
+    struct operation exchange = {OPERATION_GET_ACCUMULATE, {ORIGIN}, {RESULT}, {TARGET}, op, NULL};
+    return WINDOW_RAISE(window, operation_issue(window, &exchange));
+}
+
+int FORM(MPI_Rget_accumulate)(const void *origin_addr, COUNT origin_count,
+                              MPI_Datatype origin_datatype, void *result_addr, COUNT result_count,
+                              MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp,
+                              COUNT target_count, MPI_Datatype target_datatype, MPI_Op op,
+                              MPI_Win win, MPI_Request *request)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank,
+                             FORM(PMPI_Rget_accumulate)(ORIGIN, RESULT, TARGET, op, win, request));
+    struct operation exchange = {OPERATION_GET_ACCUMULATE, {ORIGIN}, {RESULT}, {TARGET}, op, NULL};
+    return WINDOW_RAISE(window, operation_request(window, &exchange, request));
+}

@@ -1,0 +1,54 @@
+/* Entry points of the one-sided operations. */
+#include "redirect/operation.h"
+#include "shim/passage.h"
+
+#define ORIGIN origin_addr, origin_count, origin_datatype
+#define RESULT result_addr, result_count, result_datatype
+#define TARGET target_rank, target_disp, target_count, target_datatype
+
+#define COUNT int
+#define FORM(name) name
+#include "shim/counted.h"
+#undef COUNT
+#undef FORM
+
+#if MPI_VERSION >= 4
+#define COUNT MPI_Count
+#define FORM(name) name##_c
+#include "shim/counted.h"
+#endif
+
+int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype,
+                     int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank, PMPI_Fetch_and_op(origin_addr, result_addr, datatype,
+                                                            target_rank, target_disp, op, win));
+    struct operation fetch = {
+        .kind = OPERATION_FETCH_AND_OP,
+        .origin = {origin_addr, 1, datatype},
+        .result = {result_addr, 1, datatype},
+        .target = {target_rank, target_disp, 1, datatype},
+        .op = op,
+    };
+    return WINDOW_RAISE(window, operation_issue(window, &fetch));
+}
+
+int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr,
+                         MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        return passage_count(target_rank,
+                             PMPI_Compare_and_swap(origin_addr, compare_addr, result_addr, datatype,
+                                                   target_rank, target_disp, win));
+    struct operation swap = {
+        .kind = OPERATION_COMPARE_AND_SWAP,
+        .origin = {origin_addr, 1, datatype},
+        .result = {result_addr, 1, datatype},
+        .target = {target_rank, target_disp, 1, datatype},
+        .compare = compare_addr,
+    };
+    return WINDOW_RAISE(window, operation_issue(window, &swap));
+}

@@ -1,0 +1,95 @@
+/* Entry points that complete requests. Only we can complete those of operations that went to a
+ * ghost, so while any is pending a wait becomes a loop of tests. */
+#include "redirect/flight.h"
+
+static bool advance_pending(void)
+{
+    if (!atomic_load_explicit(&completions_pending, memory_order_relaxed))
+        return false;
+    guard_enter();
+    flight_advance();
+    guard_leave();
+    return true;
+}
+
+int MPI_Wait(MPI_Request *request, MPI_Status *status)
+{
+    for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
+        int done, error = PMPI_Test(request, &done, status);
+        if (error || done)
+            return error;
+    }
+    return PMPI_Wait(request, status);
+}
+
+int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status array_of_statuses[])
+{
+    for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
+        int done, error = PMPI_Testall(count, array_of_requests, &done, array_of_statuses);
+        if (error || done)
+            return error;
+    }
+    return PMPI_Waitall(count, array_of_requests, array_of_statuses);
+}
+
+int MPI_Waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)
+{
+    for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
+        int done, error = PMPI_Testany(count, array_of_requests, indx, &done, status);
+        if (error || done)
+            return error;
+    }
+    return PMPI_Waitany(count, array_of_requests, indx, status);
+}
+
+int MPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount,
+                 int array_of_indices[], MPI_Status array_of_statuses[])
+{
+    for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
+        int error = PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices,
+                                  array_of_statuses);
+        if (error || *outcount != 0)
+            return error;
+    }
+    return PMPI_Waitsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
+}
+
+/* A program that spins on a test may be keeping the ghost that it waits for off the core. */
+static void advance_politely(void)
+{
+    if (advance_pending() && completions_pending)
+        wait_pause(&(struct wait){0});
+}
+
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
+{
+    advance_politely();
+    return PMPI_Test(request, flag, status);
+}
+
+int MPI_Testall(int count, MPI_Request array_of_requests[], int *flag,
+                MPI_Status array_of_statuses[])
+{
+    advance_politely();
+    return PMPI_Testall(count, array_of_requests, flag, array_of_statuses);
+}
+
+int MPI_Testany(int count, MPI_Request array_of_requests[], int *indx, int *flag,
+                MPI_Status *status)
+{
+    advance_politely();
+    return PMPI_Testany(count, array_of_requests, indx, flag, status);
+}
+
+int MPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount,
+                 int array_of_indices[], MPI_Status array_of_statuses[])
+{
+    advance_politely();
+    return PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
+}
+
+int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
+{
+    advance_politely();
+    return PMPI_Request_get_status(request, flag, status);
+}

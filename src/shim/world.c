@@ -1,0 +1,79 @@
+#include "shim/world.h"
+
+#include "node/job.h"
+#include "node/settings.h"
+#include "node/wait.h"
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+MPI_Comm world_of_ranks = MPI_COMM_WORLD;
+
+void world_open(void)
+{
+    if (job.ranks == job.size)
+        return;
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Errhandler handler;
+    PMPI_Comm_idup(job.users, &comm, &request);
+    wait_for_requests(1, &request);
+    PMPI_Comm_set_name(comm, "MPI_COMM_WORLD");
+    /* The launcher may have chosen the initial handler. */
+    PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
+    PMPI_Comm_set_errhandler(comm, handler);
+    PMPI_Errhandler_free(&handler);
+    world_of_ranks = comm;
+}
+
+void world_close(void)
+{
+    /* A copy, since the attributes' callbacks may still use the world. */
+    MPI_Comm comm = world_of_ranks;
+    if (comm != MPI_COMM_WORLD)
+        PMPI_Comm_free(&comm);
+    world_of_ranks = MPI_COMM_WORLD;
+}
+
+/* The host also reports to its own world those errors that belong to no communicator. */
+int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
+{
+    int error = PMPI_Comm_set_errhandler(world_inward(comm), errhandler);
+    if (!error && world_inward(comm) != comm)
+        error = PMPI_Comm_set_errhandler(comm, errhandler);
+    return error;
+}
+
+/* Open MPI keeps the predefined attributes on its own world, and on duplicates of it. */
+int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag)
+{
+    int error = PMPI_Comm_get_attr(world_inward(comm), comm_keyval, attribute_val, flag);
+    if (!error && !*flag && world_of_ranks != MPI_COMM_WORLD && world_is_predefined(comm_keyval))
+        error = PMPI_Comm_get_attr(MPI_COMM_WORLD, comm_keyval, attribute_val, flag);
+    return error;
+}
+
+int MPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag)
+{
+    return MPI_Comm_get_attr(comm, keyval, attribute_val, flag);
+}
+
+#ifndef MPI_Errhandler_set /* a macro where it has been removed */
+int MPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler)
+{
+    return MPI_Comm_set_errhandler(comm, errhandler);
+}
+#endif
+
+/* Simulated nodes share no memory, as far as the program can tell. */
+int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
+{
+    int error = PMPI_Comm_split_type(world_inward(comm), split_type, key, info, newcomm);
+    int inter = 0;
+    if (error || !job.active || !settings.node_size || *newcomm == MPI_COMM_NULL ||
+        PMPI_Comm_test_inter(*newcomm, &inter) || inter)
+        return error;
+    MPI_Comm host = *newcomm;
+    error = PMPI_Comm_split(host, job.processes[job.self].node, 0, newcomm);
+    PMPI_Comm_free(&host);
+    return error;
+}

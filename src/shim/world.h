@@ -1,0 +1,33 @@
+/* The program's MPI_COMM_WORLD, which has no ghosts in it. */
+#ifndef SHIM_WORLD_H
+#define SHIM_WORLD_H
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/* The host's own world until start-up, and in a job without ghosts. */
+extern MPI_Comm world_of_ranks __attribute__((visibility("hidden")));
+
+/* Collective over the ranks. */
+void world_open(void);
+void world_close(void);
+
+/* From the program's handle to the host's. */
+static inline MPI_Comm world_inward(MPI_Comm comm)
+{
+    return comm == MPI_COMM_WORLD ? world_of_ranks : comm;
+}
+
+static inline MPI_Comm world_outward(MPI_Comm comm)
+{
+    return comm == world_of_ranks ? MPI_COMM_WORLD : comm;
+}
+
+static inline bool world_is_predefined(int keyval)
+{
+    return keyval == MPI_TAG_UB || keyval == MPI_HOST || keyval == MPI_IO ||
+           keyval == MPI_WTIME_IS_GLOBAL || keyval == MPI_APPNUM || keyval == MPI_UNIVERSE_SIZE ||
+           keyval == MPI_LASTUSEDCODE;
+}
+
+#endif
