@@ -116,7 +116,7 @@ static int query_part(struct window *window, int rank, MPI_Aint *size, MPI_Aint 
     bool mapped = near && !error && !target->region.pid;
     *size = mapped ? target->part.size : 0;
     *unit = target->part.unit;
-    *(void **)baseptr = mapped ? (void *)target->region.base : NULL;
+    *(void **)baseptr = *size ? (void *)target->region.base : NULL;
     return error;
 }
 

@@ -122,7 +122,7 @@ static int make_part(struct window *window, const struct window_order *order, st
     window->control->holder =
         order->flavour == MPI_WIN_FLAVOR_SHARED ? window->targets[0].process : job.self;
     window->control->dynamic = order->flavour == MPI_WIN_FLAVOR_DYNAMIC;
-    window->base = (void *)memory.address;
+    window->base = order->size > 0 ? (void *)memory.address : order->base;
     part->mapped = memory.offset != NOT_IN_ARENA;
     part->tag = notice_take_tags();
     return part->tag < 0 ? FAIL(MPI_ERR_OTHER, "too many windows are open") : MPI_SUCCESS;

@@ -1,0 +1,31 @@
+/* Seats processes on a synthetic topology and prints the plan.
+ *
+ * usage: seat TOPOLOGY THREADS:CPUS...    (0 threads makes a ghost; CPUS is a list such as 0-3) */
+#include "node/seating.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(int argc, char **argv)
+{
+    static const char *const kinds[] = {"shared", "thread", "core"};
+    struct seat seats[64];
+    int count = argc - 2;
+    hwloc_topology_t topology;
+    if (count < 1 || count > 64 || hwloc_topology_init(&topology) ||
+        hwloc_topology_set_synthetic(topology, argv[1]) || hwloc_topology_load(topology))
+        return EXIT_FAILURE;
+    for (int i = 0; i < count; i++) {
+        char *colon;
+        seats[i].threads = (int)strtol(argv[i + 2], &colon, 10);
+        seats[i].cpus = hwloc_bitmap_alloc();
+        hwloc_bitmap_list_sscanf(seats[i].cpus, colon + 1);
+    }
+    puts(seating_plan(topology, seats, count) ? "crowded" : "roomy");
+    for (int i = 0; i < count; i++) {
+        char cpus[128];
+        hwloc_bitmap_list_snprintf(cpus, sizeof cpus, seats[i].cpus);
+        printf("%s:%s\n", seats[i].threads ? "rank" : kinds[seats[i].kind], cpus);
+    }
+    return EXIT_SUCCESS;
+}
