@@ -101,7 +101,7 @@ def process_tree(root):
     return tree
 
 
-def run(command, *, env=None, cwd=None, stdin="", timeout=120, check=True):
+def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True):
     """Run a command to its end and return a CompletedProcess with its output as text.
 
     `env` adds to our environment, less any WRAITH_* settings. The test fails if the time runs

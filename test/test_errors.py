@@ -1,23 +1,24 @@
 """Wrong RMA calls: the class, the handler, and memory left as it was."""
 
+import pytest
 from launch import ONE_NODE, TWO_NODES, each_case, on
 
+FATAL = {
+    "fatal_by_default": "wraith: MPI_Put on rank 0: bytes 128 to 135 ",
+    "out_of_memory_is_fatal_by_default": "cannot allocate 256.0 TiB",
+}
+
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("errors", besides=["fatal_by_default", "out_of_memory"])
+@each_case("errors", besides=FATAL)
 def test_errors(served, layout, case):
-    served(layout, "errors", case)
+    assert served(layout, "errors", case).stderr == ""
 
 
 @on(ONE_NODE, TWO_NODES)
-def test_the_default_handler_ends_the_job(mpirun, layout):
-    job = mpirun(layout, "errors", "fatal_by_default", check=False)
+@pytest.mark.parametrize("case", FATAL)
+def test_the_default_handler_ends_the_job(mpirun, layout, case):
+    job = mpirun(layout, "errors", case, check=False, timeout=30)
     assert job.returncode != 0
-    assert "about to fail" in job.stdout
+    assert FATAL[case] in job.stderr
     assert "tally" not in job.stdout
-
-
-@on(ONE_NODE, TWO_NODES)
-def test_out_of_memory(served, layout):
-    job = served(layout, "errors", "out_of_memory")
-    assert "wraith: cannot allocate 1.0 EiB" in job.stderr

@@ -1,38 +1,52 @@
-"""Created, dynamic and shared windows pass through to the host MPI."""
+"""Created, dynamic and shared windows are served like allocated ones."""
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, on
-
-
-def total(job):
-    return sum(map(sum, job.tally["operations"]))
-
-
-def check_passed_through(job):
-    assert job.report["windows"] == {"served": 0, "passed_through": 1}
-    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": total(job)}
+from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
 
 
 @on(ONE_NODE, TWO_NODES)
-@pytest.mark.parametrize("case", ["created", "created_over_alloc_mem", "dynamic"])
-def test_passes_through(mpirun, layout, case):
-    check_passed_through(mpirun(layout, "flavours", case))
+@each_case("flavours", besides=["shared", "served_beside_passed_through"])
+def test_every_call_and_epoch(served, layout, case):
+    served(layout, "flavours", case)
 
 
-def test_shared_passes_through(mpirun):
-    check_passed_through(mpirun(ONE_NODE, "flavours", "shared"))
+def test_shared(served):
+    served(ONE_NODE, "flavours", "shared")
 
 
 @on(ONE_NODE, TWO_NODES)
-@pytest.mark.parametrize("case", ["beside_an_allocated_window", "host_progresses_while_we_wait"])
-def test_half_of_the_work_is_served(mpirun, layout, case):
-    job = mpirun(layout, "flavours", case)
-    windows, operations = job.tally["windows"] // 2, total(job) // 2
-    route = "direct" if layout.nodes == 1 else "ghost"
-    assert job.report["windows"] == {"served": windows, "passed_through": windows}
-    assert job.report["operations"] == {
-        "direct": 0,
-        "ghost": 0,
-        "host": operations,
-        route: operations,
-    }
+@each_case("user_memory")
+def test_user_memory(served, layout, case):
+    served(layout, "user_memory", case)
+
+
+@on(ONE_NODE, TWO_NODES)
+@pytest.mark.parametrize(
+    "name, case",
+    [
+        ("operators", "named_types"),
+        ("transfers", "around_every_boundary"),
+        ("datatypes", "every_pair"),
+        ("datatypes", "around_the_block_limit"),
+        ("datatypes", "pairs_with_holes"),
+        ("progress", "every_operation"),
+    ],
+)
+def test_memory_that_others_cannot_map(served, layout, name, case):
+    served(layout, name, case, env={"TEST_FLAVOUR": "malloc"})
+
+
+@pytest.mark.parametrize("case", ["bulk_and_single_updates_mix", "wide_elements_never_tear"])
+def test_atomicity_without_a_mapping(served, case):
+    served(MIXED, "atomics", case, env={"TEST_FLAVOUR": "malloc"})
+
+
+@pytest.mark.parametrize(
+    "flavour, layout", [("malloc", MIXED), ("alloc_mem", MIXED), ("shared", ONE_NODE)], ids=str
+)
+def test_random_program(served, flavour, layout):
+    served(layout, "model", "random_program", 1, env={"TEST_FLAVOUR": flavour})
+
+
+def test_random_program_on_a_dynamic_window(served):
+    served(MIXED, "model", "on_a_dynamic_window", 2)

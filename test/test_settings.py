@@ -1,7 +1,6 @@
 """The WRAITH_* variables."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from launch import (
@@ -63,12 +62,6 @@ def test_every_node_keeps_a_rank(mpirun, count, settings, expected):
 
 def test_a_program_started_without_a_launcher(prefix, program):
     assert '"operations": [[2]]' in run([program("ring")], env={"LD_PRELOAD": LIBRARY}).stdout
-
-
-def test_without_ghosts_a_window_across_nodes_passes_through(mpirun):
-    job = mpirun(replace(TWO_NODES, ghosts=0), "ring")
-    assert job.report["windows"] == {"served": 0, "passed_through": 1}
-    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": 6}
 
 
 def test_without_ghosts_the_direct_route_needs_no_target(served):

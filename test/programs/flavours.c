@@ -1,5 +1,5 @@
-/* Windows that do not come from MPI_Win_allocate. Their memory is whole pages, because MPICH 4.0.2
- * corrupts any other (pmodels/mpich#6140). */
+/* Each way to make a window. All but `allocated` use whole pages, so that the host can take them:
+ * MPICH 4.0.2 corrupts any other memory (pmodels/mpich#6140). */
 #include "calls.h"
 
 enum { BYTES = 64 * KIB, LONGS = BYTES / sizeof(long) };
@@ -57,6 +57,16 @@ static void exercise(MPI_Win win, long *mine, MPI_Aint start)
     MPI_Group_free(&targets);
 }
 
+static void allocated(void)
+{
+    MPI_Win win;
+    long *mine;
+    MPI_Win_allocate(BYTES + 24 * (rank + 1), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &win);
+    check_flavour(win, MPI_WIN_FLAVOR_ALLOCATE);
+    exercise(win, mine, 0);
+    MPI_Win_free(&win);
+}
+
 static void created(void)
 {
     MPI_Win win;
@@ -110,54 +120,47 @@ static void shared(void)
     MPI_Win_free(&win);
 }
 
-/* The same calls on both, and a handle that passes from one kind of window to the other. */
-static void beside_an_allocated_window(void)
+/* Needs two nodes of two ranks and no ghosts, where a window on the world passes through and one
+ * on a node does not. The host completes an odd rank's operation only if its neighbour drives the
+ * host while it waits for our lock. */
+static void served_beside_passed_through(void)
 {
-    for (int round = 0; round < 2; round++) {
-        MPI_Win allocated, other;
-        long *mine;
-        if (round == 0)
-            MPI_Win_allocate(BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &allocated);
-        MPI_Win_create(memory, BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &other);
+    MPI_Comm node;
+    MPI_Comm_split(MPI_COMM_WORLD, rank / 2, rank, &node);
+    for (long round = 1; round <= 2; round++) {
+        /* The order changes, so that each kind of window inherits a handle from the other. */
+        MPI_Win ours, hosts;
+        long word;
         if (round == 1)
-            MPI_Win_allocate(BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &allocated);
-        exercise(allocated, mine, 0);
-        exercise(other, memory, 0);
-        MPI_Win_free(&other);
-        MPI_Win_free(&allocated);
-    }
-}
+            window_on(node, sizeof word, 1, &ours);
+        MPI_Win_create(memory, BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &hosts);
+        if (round == 2)
+            window_on(node, sizeof word, 1, &ours);
 
-/* The host completes rank 1's operation only if rank 0 drives it while waiting for our lock. */
-static void host_progresses_while_we_wait(void)
-{
-    MPI_Win allocated, other;
-    window_of_longs(1, &allocated);
-    MPI_Win_create(memory, BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &other);
-    count_window(MPI_COMM_WORLD);
-    if (rank == 1) {
-        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, allocated);
-        check_remote(1, 0, 0, 0, allocated);
+        if (rank % 2) {
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, ours);
+            RMA(previous, MPI_Get(&word, 1, MPI_LONG, 0, 0, 1, MPI_LONG, ours));
+            MPI_Win_flush(0, ours);
+            barrier();
+            dawdle();
+            MPI_Win_lock(MPI_LOCK_SHARED, previous, 0, hosts);
+            fetch_long(1, MPI_SUM, previous, 0, hosts);
+            MPI_Win_unlock(previous, hosts);
+        } else {
+            barrier();
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, ours);
+            CHECK_EQUAL(*memory, round);
+        }
+        MPI_Win_unlock(0, ours);
+        MPI_Win_free(round == 1 ? &hosts : &ours);
+        MPI_Win_free(round == 1 ? &ours : &hosts);
     }
-    barrier();
-    if (rank == 0) {
-        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, allocated);
-        CHECK_EQUAL(*memory, 1);
-        MPI_Win_unlock(0, allocated);
-    } else if (rank == 1) {
-        dawdle();
-        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, other);
-        fetch_long(1, MPI_SUM, 0, 0, other);
-        MPI_Win_unlock(0, other);
-        MPI_Win_unlock(0, allocated);
-    }
-    MPI_Win_free(&other);
-    MPI_Win_free(&allocated);
+    MPI_Comm_free(&node);
 }
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(MPI_THREAD_SINGLE, CASE(created), CASE(created_over_alloc_mem), CASE(dynamic),
-                     CASE(shared), CASE(beside_an_allocated_window),
-                     CASE(host_progresses_while_we_wait));
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(allocated), CASE(created),
+                     CASE(created_over_alloc_mem), CASE(dynamic), CASE(shared),
+                     CASE(served_beside_passed_through));
 }

@@ -186,11 +186,50 @@ static inline void count_window(MPI_Comm comm)
     tally.windows += member == 0;
 }
 
-/* Allocates a window and returns our part of it, once every part is zeroed. */
+static inline bool flavour_is(const char *name)
+{
+    const char *flavour = getenv("TEST_FLAVOUR");
+    return strcmp(flavour ? flavour : "allocate", name) == 0;
+}
+
+static inline int release_memory(MPI_Win win, int key, void *memory, void *state)
+{
+    (void)win, (void)key, (void)state;
+    if (flavour_is("alloc_mem"))
+        return MPI_Free_mem(memory);
+    free(memory);
+    return MPI_SUCCESS;
+}
+
+/* The memory starts off any page boundary, and goes with the window. */
+static inline void *create_window(MPI_Comm comm, MPI_Aint bytes, int unit, MPI_Win *win)
+{
+    enum { SKEW = 48 };
+    char *memory;
+    int key;
+    if (flavour_is("alloc_mem"))
+        MPI_Alloc_mem(SKEW + bytes, MPI_INFO_NULL, &memory);
+    else
+        memory = allocate(SKEW + bytes);
+    CHECK_EQUAL(MPI_Win_create(memory + SKEW, bytes, unit, MPI_INFO_NULL, comm, win), MPI_SUCCESS);
+    MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, release_memory, &key, NULL);
+    MPI_Win_set_attr(*win, key, memory);
+    MPI_Win_free_keyval(&key);
+    return memory + SKEW;
+}
+
+/* Makes a window and returns our part of it, once every part is zeroed. TEST_FLAVOUR says how:
+ * "allocate" (the default), "shared", or MPI_Win_create over memory from "malloc" or "alloc_mem".
+ */
 static inline void *window_on(MPI_Comm comm, MPI_Aint bytes, int unit, MPI_Win *win)
 {
     void *base;
-    CHECK_EQUAL(MPI_Win_allocate(bytes, unit, MPI_INFO_NULL, comm, &base, win), MPI_SUCCESS);
+    if (flavour_is("allocate"))
+        MPI_Win_allocate(bytes, unit, MPI_INFO_NULL, comm, &base, win);
+    else if (flavour_is("shared"))
+        MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, comm, &base, win);
+    else
+        base = create_window(comm, bytes, unit, win);
     count_window(comm);
     if (bytes > 0)
         memset(base, 0, bytes);

@@ -13,6 +13,7 @@ static uint64_t state;
 static MPI_Win win;
 static enum epoch epoch;
 static char *model[MAX_RANKS];
+static MPI_Aint bases[MAX_RANKS]; /* the displacement of each rank's first byte */
 
 struct region {
     int target, elements;
@@ -136,9 +137,9 @@ static void step(const struct region *region, int origin, enum call call, MPI_Op
     if (origin == rank) {
         snprintf(p.label, sizeof p.label, "%s of %d %s at %ld of rank %d", calls[call].name, count,
                  region->element->name, (long)at, region->target);
-        p.request =
-            launch(call, &(struct arguments){p.origin, p.origin + bytes, p.result, local.items,
-                                             remote.items, region->target, at, op, win});
+        p.request = launch(call, &(struct arguments){p.origin, p.origin + bytes, p.result,
+                                                     local.items, remote.items, region->target,
+                                                     bases[region->target] + at, op, win});
         pending[pending_count++] = p;
     } else {
         free(p.origin);
@@ -257,11 +258,10 @@ static void check_results(int round)
     pending_count = 0;
 }
 
-static void random_program(void)
+static void run_program(char *mine)
 {
     MPI_Group everyone;
     MPI_Comm_group(MPI_COMM_WORLD, &everyone);
-    char *mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
     state = numeric_argument();
     for (int target = 0; target < size; target++) {
         model[target] = allocate(WINDOW_BYTES);
@@ -286,7 +286,24 @@ static void random_program(void)
         free(model[target]);
 }
 
+static void random_program(void)
+{
+    run_program(window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win));
+}
+
+static void on_a_dynamic_window(void)
+{
+    char *mine = allocate(WINDOW_BYTES);
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    count_window(MPI_COMM_WORLD);
+    MPI_Win_attach(win, mine, WINDOW_BYTES);
+    MPI_Get_address(mine, &bases[rank]);
+    MPI_Allgather(MPI_IN_PLACE, 1, MPI_AINT, bases, 1, MPI_AINT, MPI_COMM_WORLD);
+    run_program(mine);
+    free(mine);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_CASES(MPI_THREAD_SINGLE, CASE(random_program));
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(random_program), CASE(on_a_dynamic_window));
 }

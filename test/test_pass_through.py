@@ -1,0 +1,20 @@
+"""With no ghosts, a window that spans nodes passes through to the host MPI."""
+
+import pytest
+from launch import Layout
+
+GHOSTLESS = Layout("ghostless", nodes=2, ranks=2, ghosts=0)
+
+
+@pytest.mark.parametrize("case", ["allocated", "created", "created_over_alloc_mem", "dynamic"])
+def test_every_call_and_epoch(mpirun, case):
+    job = mpirun(GHOSTLESS, "flavours", case)
+    operations = sum(map(sum, job.tally["operations"]))
+    assert job.report["windows"] == {"served": 0, "passed_through": 1}
+    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": operations}
+
+
+def test_beside_served_windows(mpirun):
+    report = mpirun(GHOSTLESS, "flavours", "served_beside_passed_through").report
+    assert report["windows"] == {"served": 4, "passed_through": 2}
+    assert report["operations"] == {"direct": 4, "ghost": 0, "host": 4}
