@@ -6,7 +6,7 @@ bin_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = autogen.sh quickstart LICENSE README.md docs
 
-include_HEADERS = include/wraith.h
+include_HEADERS = include/wraith.h include/casper.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = wraith.pc
 

@@ -9,8 +9,8 @@ libwraith_la_SOURCES = \
 	src/node/doorbell.c src/node/doorbell.h \
 	src/node/error.c src/node/error.h \
 	src/node/guard.c src/node/guard.h \
-	src/node/hint.c src/node/hint.h \
 	src/node/identity.c src/node/identity.h \
+	src/node/info.c src/node/info.h \
 	src/node/job.c src/node/job.h \
 	src/node/log.c src/node/log.h \
 	src/node/map.c src/node/map.h \
@@ -26,14 +26,22 @@ libwraith_la_SOURCES = \
 	src/redirect/operation.c src/redirect/operation.h \
 	src/redirect/passive.c \
 	src/redirect/transfer.c src/redirect/transfer.h \
-	src/shim/callbacks.c \
+	src/shim/callbacks.c src/shim/callbacks.h \
+	src/shim/casper.c \
 	src/shim/counted.h \
+	src/shim/fortran.c \
+	src/shim/host.c src/shim/host.h \
+	src/shim/imports.c src/shim/imports.h \
 	src/shim/init.c \
+	src/shim/libraries.c src/shim/libraries.h \
+	src/shim/lifetime.c src/shim/lifetime.h \
 	src/shim/operations.c \
 	src/shim/passage.c src/shim/passage.h \
+	src/shim/process_sets.c \
 	src/shim/requests.c \
 	src/shim/synchronisation.c \
 	src/shim/version.c \
+	src/shim/window_queries.c \
 	src/shim/windows.c \
 	src/shim/world.c src/shim/world.h \
 	src/win/access.c src/win/access.h \
@@ -50,6 +58,7 @@ libwraith_la_SOURCES = \
 	src/win/flatten.c src/win/flatten.h \
 	src/win/headroom.c src/win/headroom.h \
 	src/win/heap.c src/win/heap.h \
+	src/win/hints.c src/win/hints.h \
 	src/win/latch.h \
 	src/win/layout.c src/win/layout.h \
 	src/win/notice.c src/win/notice.h \

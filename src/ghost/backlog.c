@@ -28,8 +28,9 @@ static void take_last_turn(struct client *client)
 /* Accumulates from one origin to the same place keep their order. */
 static bool must_follow(const struct client *client, const struct header *header)
 {
-    for (const struct task *task = client->first; task && header->action.atomic;
-         task = task->next) {
+    if (!header->action.atomic || header->unordered)
+        return false;
+    for (const struct task *task = client->first; task; task = task->next) {
         const struct header *earlier = &task->message.header;
         if (earlier->action.atomic && earlier->process == header->process &&
             earlier->control == header->control && earlier->low < header->high &&

@@ -17,17 +17,24 @@ void error_describe(const char *format, ...)
     va_end(arguments);
 }
 
-static void explain(MPI_Errhandler handler, const char *function)
+static void explain(MPI_Errhandler handler, int error, const char *function)
 {
     bool fatal = handler == MPI_ERRORS_ARE_FATAL;
 #ifdef MPI_ERRORS_ABORT
     fatal |= handler == MPI_ERRORS_ABORT;
 #endif
-    if (*cause && (fatal || settings.verbose))
-        log_message("%s on rank %d: %s.", function, job.processes[job.self].rank, cause);
+    if (fatal || settings.verbose) {
+        char class[MPI_MAX_ERROR_STRING];
+        PMPI_Error_string(error, class, &(int){0});
+        log_message("%s on rank %d: %s (%s).", function, job.processes[job.self].rank, cause,
+                    class);
+    }
     *cause = '\0';
-    if (fatal)
+    /* Called by hand, MPICH's fatal handler ends this host and leaves the others waiting. */
+    if (fatal) {
         log_drain();
+        PMPI_Abort(MPI_COMM_WORLD, error);
+    }
     if (handler != MPI_ERRHANDLER_NULL)
         PMPI_Errhandler_free(&handler);
 }
@@ -37,7 +44,7 @@ int error_raise_on_comm(MPI_Comm comm, int error, const char *function)
     if (error) {
         MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
         PMPI_Comm_get_errhandler(comm, &handler);
-        explain(handler, function);
+        explain(handler, error, function);
         PMPI_Comm_call_errhandler(comm, error);
     }
     return error;
@@ -48,7 +55,7 @@ int error_raise_on_window(MPI_Win window, int error, const char *function)
     if (error) {
         MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
         PMPI_Win_get_errhandler(window, &handler);
-        explain(handler, function);
+        explain(handler, error, function);
         PMPI_Win_call_errhandler(window, error);
     }
     return error;

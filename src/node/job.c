@@ -20,6 +20,7 @@ struct introduction {
     int arena_fd;
     int ghosts;
     int node_size;
+    bool async;
     bool launcher_says_alone;
     bool has_problem;
     bool wants_report;
@@ -74,7 +75,8 @@ static void exit_on_bad_settings(const struct introduction *all, const char *pro
     }
     for (int i = 0; i < job.size && !bad; i++)
         bad = disagree("WRAITH_GHOSTS", all[0].ghosts, all[i].ghosts, i) ||
-              disagree("WRAITH_NODE_SIZE", all[0].node_size, all[i].node_size, i);
+              disagree("WRAITH_NODE_SIZE", all[0].node_size, all[i].node_size, i) ||
+              disagree("CSP_ASYNC_CONFIG", all[0].async, all[i].async, i);
     if (bad) {
         PMPI_Finalize();
         _exit(EXIT_FAILURE);
@@ -176,6 +178,7 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     mine->pid = getpid();
     mine->arena_fd = arena_fd;
     mine->ghosts = settings.ghosts;
+    mine->async = settings.async;
     mine->node_size = settings.node_size;
     mine->launcher_says_alone = launcher_says_alone();
     mine->has_problem = problem != NULL;

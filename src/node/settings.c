@@ -12,7 +12,7 @@
 
 enum { LARGEST_NUMBER = 1000000 };
 
-struct settings settings = {.ghosts = 1, .doorbell = true};
+struct settings settings = {.ghosts = 1, .doorbell = true, .async = true};
 
 /* Exactly one of the three pointers is set. */
 static const struct variable {
@@ -21,6 +21,9 @@ static const struct variable {
     bool *flag;
     const char **text;
 } variables[] = {
+    /* Casper's names come first, so that ours override them. */
+    {"CSP_NG", .number = &settings.ghosts},
+    {"CSP_ASYNC_CONFIG", .flag = &settings.async},
     {"WRAITH_GHOSTS", .number = &settings.ghosts},
     {"WRAITH_NODE_SIZE", .number = &settings.node_size},
     {"WRAITH_DISABLE", .flag = &settings.disable},
@@ -107,6 +110,8 @@ void settings_print(void)
 {
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const struct variable *variable = &variables[i];
+        if (strncmp(variable->name, "CSP_", 4) == 0 && !getenv(variable->name))
+            continue;
         if (variable->text)
             log_message("%s=%s", variable->name, *variable->text ? *variable->text : "");
         else

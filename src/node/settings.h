@@ -10,6 +10,7 @@ struct settings {
     bool disable;
     bool verbose;
     bool doorbell;
+    bool async;            /* serve windows whose info does not say */
     const char *interface; /* NULL: choose one */
     const char *report;    /* NULL: write none */
 };

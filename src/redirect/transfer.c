@@ -99,6 +99,7 @@ void transfer_by_ghost(struct window *window, const struct transfer *transfer,
         struct header *header = &flight->message.header;
         flight->completion = completion;
         header->action = action;
+        header->unordered = window->hints.unordered;
         header->bytes = smaller(chunk, transfer->bytes - done);
         if (transfer->target.blocks > MESSAGE_BLOCKS) {
             header->bytes =

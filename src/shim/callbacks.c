@@ -1,5 +1,5 @@
-/* The host hands our handle for the world to the program's callbacks, which compare it with
- * MPI_COMM_WORLD. So each callback is reached through one of ours. */
+#include "shim/callbacks.h"
+
 #include "node/base.h"
 #include "node/log.h"
 #include "shim/world.h"
@@ -13,11 +13,19 @@
 /* An error handler has no argument for state, so each needs a function of its own. */
 enum { HANDLERS = 32 };
 static MPI_Comm_errhandler_function *_Atomic handlers[HANDLERS];
+static atomic_bool handler_is_fortran[HANDLERS];
+
+_Thread_local bool callbacks_are_fortran;
 
 static void call_handler(int index, MPI_Comm *comm, int *code)
 {
     MPI_Comm world = MPI_COMM_WORLD;
-    handlers[index](*comm == world_of_ranks ? &world : comm, code, NULL, NULL);
+    if (handler_is_fortran[index]) {
+        MPI_Fint handle = world_outward_fortran(*(MPI_Fint *)comm);
+        ((void (*)(MPI_Fint *, int *))(procedure *)handlers[index])(&handle, code);
+    } else {
+        handlers[index](*comm == world_of_ranks ? &world : comm, code, NULL, NULL);
+    }
 }
 
 #define RELAY(row, column)                                                                         \
@@ -35,16 +43,24 @@ ROWS(RELAY, 4, 5, 6, 7)
 static MPI_Comm_errhandler_function *const relays[HANDLERS] = {ROWS(NAME, 0, 1, 2, 3)
                                                                    ROWS(NAME, 4, 5, 6, 7)};
 
+MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_function *handler,
+                                                      bool fortran)
+{
+    for (int i = 0; i < HANDLERS && handler; i++) {
+        MPI_Comm_errhandler_function *held = NULL;
+        if (atomic_compare_exchange_strong(&handlers[i], &held, handler) || held == handler) {
+            handler_is_fortran[i] = fortran;
+            return relays[i];
+        }
+    }
+    return handler;
+}
+
 int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn,
                                MPI_Errhandler *errhandler)
 {
-    for (int i = 0; i < HANDLERS && comm_errhandler_fn; i++) {
-        MPI_Comm_errhandler_function *held = NULL;
-        if (atomic_compare_exchange_strong(&handlers[i], &held, comm_errhandler_fn) ||
-            held == comm_errhandler_fn)
-            return PMPI_Comm_create_errhandler(relays[i], errhandler);
-    }
-    return PMPI_Comm_create_errhandler(comm_errhandler_fn, errhandler);
+    return PMPI_Comm_create_errhandler(callbacks_relay_handler(comm_errhandler_fn, false),
+                                       errhandler);
 }
 
 #ifndef MPI_Errhandler_create /* a macro where it has been removed */
@@ -55,38 +71,42 @@ int MPI_Errhandler_create(MPI_Comm_errhandler_function *comm_errhandler_fn,
 }
 #endif
 
-/* A key's callbacks. MPI does not say when a key's last attribute goes, so these are never freed,
- * and keys with the same callbacks and state share one. */
-struct callbacks {
-    MPI_Comm_copy_attr_function *copy;
-    MPI_Comm_delete_attr_function *remove;
-    void *state;
-    struct callbacks *next;
-};
+static struct callbacks *_Atomic known;
+
+struct callbacks *callbacks_remember(procedure *copy, procedure *remove, MPI_Aint state)
+{
+    static atomic_int numbers;
+    for (struct callbacks *at = known; at; at = at->next)
+        if (at->copy == copy && at->remove == remove && at->state == state)
+            return at;
+    int number = ++numbers;
+    struct callbacks *callbacks = allocate_or_die(1, sizeof *callbacks);
+    *callbacks = (struct callbacks){copy, remove, state, number, (MPI_Fint)state, number, NULL};
+    while (!atomic_compare_exchange_weak(&known, &callbacks->next, callbacks))
+        ;
+    return callbacks;
+}
+
+struct callbacks *callbacks_find(MPI_Aint number)
+{
+    struct callbacks *at = known;
+    while (at->number != number)
+        at = at->next;
+    return at;
+}
 
 static int relay_copy(MPI_Comm comm, int keyval, void *state, void *in, void *out, int *flag)
 {
     const struct callbacks *callbacks = state;
-    return callbacks->copy(world_outward(comm), keyval, callbacks->state, in, out, flag);
+    return ((MPI_Comm_copy_attr_function *)callbacks->copy)(
+        world_outward(comm), keyval, (void *)callbacks->state, in, out, flag);
 }
 
 static int relay_removal(MPI_Comm comm, int keyval, void *value, void *state)
 {
     const struct callbacks *callbacks = state;
-    return callbacks->remove(world_outward(comm), keyval, value, callbacks->state);
-}
-
-static struct callbacks *remember(struct callbacks wanted)
-{
-    static struct callbacks *_Atomic known;
-    for (struct callbacks *at = known; at; at = at->next)
-        if (at->copy == wanted.copy && at->remove == wanted.remove && at->state == wanted.state)
-            return at;
-    struct callbacks *callbacks = allocate_or_die(1, sizeof *callbacks);
-    *callbacks = wanted;
-    while (!atomic_compare_exchange_weak(&known, &callbacks->next, callbacks))
-        ;
-    return callbacks;
+    return ((MPI_Comm_delete_attr_function *)callbacks->remove)(world_outward(comm), keyval, value,
+                                                                (void *)callbacks->state);
 }
 
 /* MPICH's Fortran and C++ bindings pass functions that it will call in their own convention. */
@@ -100,25 +120,26 @@ static bool is_in_binding(void *caller)
            (strstr(name, "fort.so") || strstr(name, "cxx.so"));
 }
 
-static int create_keyval(struct callbacks wanted, int *keyval, void *caller)
+static int create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr_function *remove,
+                         int *keyval, void *state, void *caller)
 {
-    if (is_in_binding(caller))
-        return PMPI_Comm_create_keyval(wanted.copy, wanted.remove, keyval, wanted.state);
-    return PMPI_Comm_create_keyval(wanted.copy ? relay_copy : NULL,
-                                   wanted.remove ? relay_removal : NULL, keyval, remember(wanted));
+    if (callbacks_are_fortran || is_in_binding(caller))
+        return PMPI_Comm_create_keyval(copy, remove, keyval, state);
+    return PMPI_Comm_create_keyval(
+        copy ? relay_copy : NULL, remove ? relay_removal : NULL, keyval,
+        callbacks_remember((procedure *)copy, (procedure *)remove, (MPI_Aint)state));
 }
 
 int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn,
                            MPI_Comm_delete_attr_function *comm_delete_attr_fn, int *comm_keyval,
                            void *extra_state)
 {
-    struct callbacks wanted = {comm_copy_attr_fn, comm_delete_attr_fn, extra_state, NULL};
-    return create_keyval(wanted, comm_keyval, __builtin_return_address(0));
+    return create_keyval(comm_copy_attr_fn, comm_delete_attr_fn, comm_keyval, extra_state,
+                         __builtin_return_address(0));
 }
 
 int MPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval,
                       void *extra_state)
 {
-    struct callbacks wanted = {copy_fn, delete_fn, extra_state, NULL};
-    return create_keyval(wanted, keyval, __builtin_return_address(0));
+    return create_keyval(copy_fn, delete_fn, keyval, extra_state, __builtin_return_address(0));
 }

@@ -1,103 +1,131 @@
-/* Start-up and shutdown. */
-#include "ghost/server.h"
-#include "node/doorbell.h"
+/* Entry points that start and end MPI, in the world model and the sessions model.
+ *
+ * Ghosts need one start and one end in which every process takes part. So the first session starts
+ * the host's world, unknown to the program, and the world outlasts every session. */
 #include "node/guard.h"
+#include "node/info.h"
 #include "node/job.h"
-#include "node/placement.h"
-#include "node/report.h"
+#include "node/log.h"
 #include "node/settings.h"
-#include "node/wait.h"
-#include "redirect/flight.h"
+#include "shim/host.h"
+#include "shim/lifetime.h"
 #include "shim/world.h"
-#include "win/access.h"
-#include "win/arena.h"
-#include "win/datatype.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static void leave_job(void)
-{
-    report_write();
-    doorbell_stop();
-    job_stop();
-}
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool world_is_secret; /* a session started it, and MPI_Init has not been called */
+static atomic_bool end_is_due;      /* MPI_Finalize came while sessions were open */
+static int sessions;
 
-static _Noreturn void live_as_ghost(int64_t linger)
+static int initialise(int *argc, char ***argv, const int *required, int *provided)
 {
-    server_run(linger);
-    leave_job();
-    PMPI_Finalize();
-    /* Not exit, which would run the program's handlers and flush its buffers. */
-    _exit(EXIT_SUCCESS);
-}
-
-/* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, newest first. Ours is the oldest, so
- * the program's callbacks still have the world and their windows. */
-static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
-{
-    (void)comm, (void)keyval, (void)value, (void)state;
-    world_close();
-    guard_enter();
-    flight_await_all();
-    guard_leave();
-    MPI_Request request;
-    PMPI_Ibarrier(job.users, &request);
-    wait_for_requests(1, &request);
-    if (job.self == 0)
-        server_stop_all();
-    datatype_stop();
-    leave_job();
-    return MPI_SUCCESS;
-}
-
-static void start_up(void)
-{
-    const char *problem = settings_read();
-    if (settings.disable)
-        return;
-    /* The parent's intercommunicator already holds every spawned process. */
-    MPI_Comm parent;
-    PMPI_Comm_get_parent(&parent);
-    if (parent != MPI_COMM_NULL) {
-        settings.ghosts = 0;
-        settings.report = NULL;
-    }
-    job_start(MPI_COMM_WORLD, arena_open(), problem);
-    if (job.self == 0) {
-        settings_warn_of_unknown();
-        if (settings.verbose)
-            settings_print();
-        report_open();
-    }
-    int64_t linger = server_linger(placement_settle());
-    access_probe();
-    doorbell_start(linger);
-    if (job_is_ghost(job.self))
-        live_as_ghost(linger);
-
-    int level, keyval;
-    PMPI_Query_thread(&level);
-    guard_needed = level == MPI_THREAD_MULTIPLE;
-    datatype_start();
-    world_open();
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);
-    PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
-    PMPI_Comm_free_keyval(&keyval);
+    pthread_mutex_lock(&mutex);
+    int error = !atomic_exchange(&world_is_secret, false)
+                    ? lifetime_begin(argc, argv, required, provided)
+                : required ? PMPI_Query_thread(provided)
+                           : MPI_SUCCESS;
+    pthread_mutex_unlock(&mutex);
+    return error;
 }
 
 int MPI_Init(int *argc, char ***argv)
 {
-    int error = PMPI_Init(argc, argv);
-    if (!error)
-        start_up();
-    return error;
+    return initialise(argc, argv, NULL, NULL);
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    int error = PMPI_Init_thread(argc, argv, required, provided);
-    if (!error)
-        start_up();
+    return initialise(argc, argv, &required, provided);
+}
+
+int MPI_Initialized(int *flag)
+{
+    int error = PMPI_Initialized(flag);
+    if (!error && world_is_secret)
+        *flag = 0;
     return error;
 }
+
+int MPI_Finalize(void)
+{
+    pthread_mutex_lock(&mutex);
+    bool later = end_is_due = job.active && sessions > 0;
+    pthread_mutex_unlock(&mutex);
+    return later ? MPI_SUCCESS : PMPI_Finalize();
+}
+
+int MPI_Finalized(int *flag)
+{
+    int error = PMPI_Finalized(flag);
+    if (!error && end_is_due)
+        *flag = 1;
+    return error;
+}
+
+#ifdef MPI_SESSION_NULL
+static pid_t starter;
+
+/* Another session may follow the last one closed, so only the exit tells that none will. With one
+ * still open, the program is failing and the launcher ends the job. */
+static void end_secret_world(void)
+{
+    if (world_is_secret && sessions == 0 && getpid() == starter)
+        PMPI_Finalize();
+}
+
+static int prepare_for_session(MPI_Errhandler errhandler)
+{
+    int started, ended;
+    PMPI_Initialized(&started);
+    PMPI_Finalized(&ended);
+    if (ended && job.ranks < job.size) {
+        log_message("MPI_Session_init: the ghosts ended with MPI_Finalize, and MPI cannot start "
+                    "again without them. Open a session before MPI_Finalize, or set "
+                    "WRAITH_GHOSTS=0.");
+        if (errhandler != MPI_ERRORS_ARE_FATAL && errhandler != MPI_ERRORS_ABORT)
+            return MPI_ERR_OTHER;
+        log_drain();
+        exit(EXIT_FAILURE);
+    }
+    if (started)
+        return MPI_SUCCESS;
+    settings_read();
+    if (settings.disable) {
+        host_prepare();
+        return MPI_SUCCESS;
+    }
+    /* Later sessions may ask for any level. */
+    int level = MPI_THREAD_MULTIPLE;
+    world_is_secret = true;
+    starter = getpid();
+    int error = lifetime_begin(NULL, NULL, &level, &(int){0});
+    if (!error)
+        atexit(end_secret_world);
+    return error;
+}
+
+int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
+{
+    pthread_mutex_lock(&mutex);
+    int error = prepare_for_session(errhandler);
+    if (!error)
+        error = PMPI_Session_init(info, errhandler, session);
+    sessions += !error;
+    if (!error && !guard_needed && info_is(info, "thread_level", "MPI_THREAD_MULTIPLE"))
+        guard_needed = true;
+    pthread_mutex_unlock(&mutex);
+    return error;
+}
+
+int MPI_Session_finalize(MPI_Session *session)
+{
+    int error = PMPI_Session_finalize(session);
+    pthread_mutex_lock(&mutex);
+    bool last = !error && --sessions == 0 && end_is_due && job.active;
+    pthread_mutex_unlock(&mutex);
+    return last ? PMPI_Finalize() : error;
+}
+#endif

@@ -1,6 +1,7 @@
 #include "shim/passage.h"
 
 #include "node/base.h"
+#include "node/info.h"
 #include "node/job.h"
 #include "node/report.h"
 #include "win/arena.h"
@@ -16,7 +17,8 @@ static int allocate_aligned(const struct window_order *order, void *baseptr, MPI
 {
     void *memory = NULL;
     int error = order->size < 0 ? MPI_ERR_SIZE : order->unit <= 0 ? MPI_ERR_DISP : MPI_SUCCESS;
-    if (!error && posix_memalign(&memory, arena_page(), larger(order->size, 1)))
+    if (!error && posix_memalign(&memory, larger(arena_page(), info_alignment(order->info)),
+                                 larger(order->size, 1)))
         error = MPI_ERR_NO_MEM;
     PMPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, order->comm);
     if (error)

@@ -23,6 +23,16 @@ static inline MPI_Comm world_outward(MPI_Comm comm)
     return comm == world_of_ranks ? MPI_COMM_WORLD : comm;
 }
 
+static inline MPI_Fint world_inward_fortran(MPI_Fint comm)
+{
+    return comm == MPI_Comm_c2f(MPI_COMM_WORLD) ? MPI_Comm_c2f(world_of_ranks) : comm;
+}
+
+static inline MPI_Fint world_outward_fortran(MPI_Fint comm)
+{
+    return comm == MPI_Comm_c2f(world_of_ranks) ? MPI_Comm_c2f(MPI_COMM_WORLD) : comm;
+}
+
 static inline bool world_is_predefined(int keyval)
 {
     return keyval == MPI_TAG_UB || keyval == MPI_HOST || keyval == MPI_IO ||

@@ -1,7 +1,7 @@
 #include "win/create.h"
 
 #include "node/base.h"
-#include "node/hint.h"
+#include "node/info.h"
 #include "node/job.h"
 #include "node/log.h"
 #include "node/report.h"
@@ -15,7 +15,7 @@
 #include <string.h>
 
 /* More than any host has, and small enough to add up. */
-#define LARGEST_PART (INT64_C(1) << 50)
+#define LARGEST_PART (INT64_C(1) << 61)
 
 struct map window_table;
 
@@ -28,6 +28,11 @@ static int check_order(const struct window_order *order)
     if (order->flavour == MPI_WIN_FLAVOR_CREATE && order->size > 0 && !order->base)
         return FAIL(MPI_ERR_ARG, "the base of a window of %" PRId64 " bytes is NULL", order->size);
     return MPI_SUCCESS;
+}
+
+static int64_t alignment_of(const struct window_order *order)
+{
+    return clamp(info_alignment(order->info), arena_page(), LARGEST_PART);
 }
 
 static int blame(int error, int rank)
@@ -77,7 +82,7 @@ static int share_memory(struct window *window, const struct window_order *order,
 {
     struct claim *claims = allocate_or_die(window->size, sizeof *claims);
     claims[window->rank].size = order->size;
-    claims[window->rank].apart = hint_is(order->info, "alloc_shared_noncontig", "true");
+    claims[window->rank].apart = info_is(order->info, "alloc_shared_noncontig", "true");
     error = exchange_claims(window, order->comm, claims, error);
     int64_t total = error ? 0 : line_up(window, claims);
     if (total > 0) {
@@ -107,13 +112,14 @@ static int make_part(struct window *window, const struct window_order *order, st
                      struct part *part)
 {
     bool allocating = order->flavour == MPI_WIN_FLAVOR_ALLOCATE && order->size > 0;
-    window->block_size = arena_page() + (allocating ? smaller(order->size, LARGEST_PART) : 0);
+    int64_t alignment = allocating ? alignment_of(order) : arena_page();
+    window->block_size = alignment + (allocating ? smaller(order->size, LARGEST_PART) : 0);
     int error = arena_allocate(window->block_size, &part->control, &window->control);
     if (error)
         return error;
+    int64_t start = (intptr_t)window->control, gap = round_up(start + 1, alignment) - start;
     if (allocating)
-        memory = (struct span){(intptr_t)window->control + arena_page(), order->size,
-                               part->control + arena_page()};
+        memory = (struct span){start + gap, order->size, part->control + gap};
     else if (order->flavour == MPI_WIN_FLAVOR_CREATE)
         memory.offset = arena_offset_of(order->base, order->size);
 
@@ -193,6 +199,7 @@ static struct window *describe(const struct window_order *order, const int *proc
     window->unit = (int)clamp(order->unit, 1, INT_MAX);
     window->flavour = order->flavour;
     window->model = MPI_WIN_UNIFIED;
+    hints_start(&window->hints, order->info);
     return window;
 }
 

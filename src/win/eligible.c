@@ -1,5 +1,6 @@
 #include "win/eligible.h"
 
+#include "node/info.h"
 #include "node/job.h"
 #include "node/log.h"
 #include "node/settings.h"
@@ -51,10 +52,18 @@ static void explain(enum obstacle obstacle)
         log_message("a window passes to the host MPI, because it spans several jobs.");
 }
 
-int *eligible_processes(MPI_Comm comm, int flavour)
+/* Casper's switch, which like there must be the same on every rank. */
+static bool is_declined(MPI_Info info)
+{
+    return settings.async ? info_is(info, "async_config", "off")
+                          : !info_is(info, "async_config", "on");
+}
+
+int *eligible_processes(MPI_Comm comm, int flavour, MPI_Info info)
 {
     int inter = 1, rank, size;
-    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter)
+    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter ||
+        is_declined(info))
         return NULL;
     MPI_Group group;
     PMPI_Comm_group(comm, &group);

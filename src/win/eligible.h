@@ -7,6 +7,6 @@
 /* Returns the process of each rank of `comm`, for the caller to free, or NULL if the window is to
  * pass through. Every rank decides alike, without communicating. The first window to pass for
  * each unexpected reason is reported. */
-int *eligible_processes(MPI_Comm comm, int flavour);
+int *eligible_processes(MPI_Comm comm, int flavour, MPI_Info info);
 
 #endif

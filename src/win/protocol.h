@@ -33,7 +33,8 @@ enum command {
 };
 
 struct header {
-    uint8_t command;
+    uint8_t command : 7;
+    uint8_t unordered : 1; /* it may overtake earlier accumulates */
     uint8_t dimensions;
     uint16_t blocks;
     struct action action;

@@ -5,6 +5,7 @@
 #include "node/error.h"
 #include "node/guard.h"
 #include "node/map.h"
+#include "win/hints.h"
 #include "win/region.h"
 
 #include <mpi.h>
@@ -45,6 +46,7 @@ struct window {
     void *base;
     MPI_Aint bytes;
     int unit, flavour, model;
+    struct hints hints;
 
     struct control *control; /* ours */
     int64_t block_size;      /* of the arena block that starts with it */

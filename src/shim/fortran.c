@@ -1,0 +1,155 @@
+/* The few Fortran routines that reach the host by no C entry point, whether MPI_* or PMPI_*: those
+ * of attributes and error handlers. Each adjusts its arguments and calls the binding's own.
+ *
+ * The mpi_f08 forms have the same arguments, since a handle there is a type with one integer, but
+ * their `error` may be NULL. */
+#include "node/log.h"
+#include "shim/callbacks.h"
+#include "shim/host.h"
+#include "shim/libraries.h"
+#include "shim/passage.h"
+#include "shim/world.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Fortran's numbers for the predefined keys. MPICH's are one above those of C. */
+#ifdef OPEN_MPI
+#define C_KEY(key) (key)
+#else
+#define C_KEY(key) ((key)-1)
+#endif
+
+/* An interpreter loads a binding privately, out of reach of RTLD_NEXT. */
+static void *find_in_binding(const char *name)
+{
+    void *function = dlsym(RTLD_NEXT, name);
+    int count = 0;
+    struct library *libraries = function ? NULL : libraries_list(&count);
+    for (int i = 0; i < count && !function; i++)
+        if (strncmp(basename(libraries[i].path), "libmpi", 6) == 0)
+            function = library_symbol(&libraries[i], name);
+    free(libraries);
+    if (!function)
+        log_fatal("cannot find %s. Link the program with MPI's Fortran compiler.", name);
+    return function;
+}
+
+/* A program that links us may have dropped the binding that it seemed not to need. */
+static void *next(void *_Atomic *cache, const char *name)
+{
+    if (!*cache) {
+        host_prepare();
+        *cache = find_in_binding(name);
+    }
+    return *cache;
+}
+
+#define LIST(...) __VA_ARGS__
+#define EXPAND(list) LIST list
+#define CALL(helper, ...) helper(__VA_ARGS__)
+
+/* Defines the routine `name`, which calls `helper` with the binding's routine and its arguments. */
+#define ROUTINE(name, helper, parameters, arguments)                                               \
+    void name(LIST parameters)                                                                     \
+    {                                                                                              \
+        static void *_Atomic cache;                                                                \
+        CALL(helper, next(&cache, #name), LIST arguments);                                         \
+    }
+
+#define BOTH_FORMS(name, helper, parameters, arguments)                                            \
+    ROUTINE(name##_, helper, parameters, arguments)                                                \
+    ROUTINE(name##_f08_, helper, parameters, arguments)
+
+/* These are here only so that the binding's imports are redirected before it starts MPI. */
+#define FORWARD(binding, ...) ((void (*)(void *, void *, void *, void *))(binding))(__VA_ARGS__)
+BOTH_FORMS(mpi_init, FORWARD, (MPI_Fint * error), (error, NULL, NULL, NULL))
+BOTH_FORMS(mpi_init_thread, FORWARD, (MPI_Fint * required, MPI_Fint *provided, MPI_Fint *error),
+           (required, provided, error, NULL))
+#ifdef MPI_SESSION_NULL
+BOTH_FORMS(mpi_session_init, FORWARD,
+           (MPI_Fint * info, MPI_Fint *handler, MPI_Fint *session, MPI_Fint *error),
+           (info, handler, session, error))
+#endif
+
+typedef void attribute_getter(MPI_Fint *, MPI_Fint *, void *, MPI_Fint *, MPI_Fint *);
+#define GETTER_PARAMETERS                                                                          \
+    (MPI_Fint * handle, MPI_Fint * key, void *value, MPI_Fint *found, MPI_Fint *error)
+#define GETTER_ARGUMENTS (handle, key, value, found, error)
+
+static void get_comm_attribute(attribute_getter *binding, EXPAND(GETTER_PARAMETERS))
+{
+    MPI_Fint comm = world_inward_fortran(*handle), world = MPI_Comm_c2f(MPI_COMM_WORLD);
+    binding(&comm, key, value, found, error);
+    if (!(error && *error) && !*found && world_of_ranks != MPI_COMM_WORLD &&
+        world_is_predefined(C_KEY(*key)))
+        binding(&world, key, value, found, error);
+}
+
+static void get_window_attribute(attribute_getter *binding, EXPAND(GETTER_PARAMETERS))
+{
+    binding(handle, key, value, found, error);
+    int c_key = C_KEY(*key), c_found;
+    void *c_value;
+    bool ours = c_key == MPI_WIN_BASE || c_key == MPI_WIN_SIZE || c_key == MPI_WIN_CREATE_FLAVOR ||
+                c_key == MPI_WIN_MODEL;
+    if (!ours || (error && *error) || !*found ||
+        MPI_Win_get_attr(MPI_Win_f2c(*handle), c_key, &c_value, &c_found))
+        return;
+    *(MPI_Aint *)value = c_key == MPI_WIN_BASE   ? (MPI_Aint)c_value
+                         : c_key == MPI_WIN_SIZE ? *(MPI_Aint *)c_value
+                                                 : *(int *)c_value;
+}
+
+BOTH_FORMS(mpi_comm_get_attr, get_comm_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
+ROUTINE(mpi_attr_get_, get_comm_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
+BOTH_FORMS(mpi_win_get_attr, get_window_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
+
+#define SETTER_PARAMETERS (MPI_Fint * comm, MPI_Fint * key, void *value, MPI_Fint *error)
+#define SETTER_ARGUMENTS (&(MPI_Fint){world_inward_fortran(*comm)}, key, value, error)
+BOTH_FORMS(mpi_comm_set_attr, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
+ROUTINE(mpi_attr_put_, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
+
+#define HANDLER_PARAMETERS                                                                         \
+    (MPI_Comm_errhandler_function * function, MPI_Fint * handler, MPI_Fint * error)
+#define HANDLER_ARGUMENTS (callbacks_relay_handler(function, true), handler, error, NULL)
+BOTH_FORMS(mpi_comm_create_errhandler, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
+ROUTINE(mpi_errhandler_create_, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
+
+/* A key's state is an INTEGER in the older interface, and address-sized in the newer. */
+typedef void copier(MPI_Fint *, MPI_Fint *, void *, void *, void *, MPI_Fint *, MPI_Fint *);
+typedef void remover(MPI_Fint *, MPI_Fint *, void *, void *, MPI_Fint *);
+
+#define KEY_ROUTINES(age, type, state_field, number_field)                                         \
+    static void copy_##age(MPI_Fint *comm, MPI_Fint *key, void *number, void *in, void *out,       \
+                           MPI_Fint *flag, MPI_Fint *error)                                        \
+    {                                                                                              \
+        struct callbacks *callbacks = callbacks_find(*(type *)number);                             \
+        MPI_Fint outward = world_outward_fortran(*comm);                                           \
+        ((copier *)callbacks->copy)(&outward, key, &callbacks->state_field, in, out, flag, error); \
+    }                                                                                              \
+    static void remove_##age(MPI_Fint *comm, MPI_Fint *key, void *value, void *number,             \
+                             MPI_Fint *error)                                                      \
+    {                                                                                              \
+        struct callbacks *callbacks = callbacks_find(*(type *)number);                             \
+        MPI_Fint outward = world_outward_fortran(*comm);                                           \
+        ((remover *)callbacks->remove)(&outward, key, value, &callbacks->state_field, error);      \
+    }                                                                                              \
+    static void create_##age##_key(                                                                \
+        void (*binding)(copier *, remover *, MPI_Fint *, void *, MPI_Fint *),                      \
+        EXPAND(KEY_PARAMETERS))                                                                    \
+    {                                                                                              \
+        struct callbacks *callbacks = callbacks_remember(copy, remove, *(type *)state);            \
+        callbacks_are_fortran = true;                                                              \
+        binding(copy_##age, remove_##age, key, &callbacks->number_field, error);                   \
+        callbacks_are_fortran = false;                                                             \
+    }
+
+#define KEY_PARAMETERS                                                                             \
+    (procedure * copy, procedure * remove, MPI_Fint * key, void *state, MPI_Fint *error)
+#define KEY_ARGUMENTS (copy, remove, key, state, error)
+KEY_ROUTINES(old, MPI_Fint, short_state, short_number)
+KEY_ROUTINES(new, MPI_Aint, state, number)
+BOTH_FORMS(mpi_comm_create_keyval, create_new_key, KEY_PARAMETERS, KEY_ARGUMENTS)
+ROUTINE(mpi_keyval_create_, create_old_key, KEY_PARAMETERS, KEY_ARGUMENTS)

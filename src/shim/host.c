@@ -1,0 +1,72 @@
+#include "shim/host.h"
+
+#include "node/base.h"
+#include "node/log.h"
+#include "shim/imports.h"
+#include "shim/libraries.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifdef OPEN_MPI
+#define FAMILY "Open MPI"
+#define FAMILY_HAS_OMPI_SYMBOLS true
+#else
+#define FAMILY "MPICH"
+#define FAMILY_HAS_OMPI_SYMBOLS false
+#endif
+
+static _Noreturn void refuse(const char *what, const char *path, const char *other_path)
+{
+    log_message("this libwraith.so was built for " FAMILY ", but the program uses another MPI: "
+                "%s %s%s%s. Build Wraith with the program's own mpicc (./configure MPICC=...).",
+                what, path, other_path ? " and " : "", other_path ? other_path : "");
+    log_drain();
+    _exit(EXIT_FAILURE);
+}
+
+/* We bring our own MPI into the process, so a program with another has two. */
+static const char *find_host(const struct library *libraries, int count)
+{
+    const struct library *host = NULL;
+    for (const struct library *at = libraries; at < libraries + count; at++) {
+        if (strncmp(basename(at->path), "libmpi", 6) != 0 || !library_symbol(at, "PMPI_Init"))
+            continue;
+        if (host)
+            refuse("it has loaded both", host->path, at->path);
+        host = at;
+    }
+    if (host && (library_symbol(host, "ompi_mpi_comm_world") != NULL) != FAMILY_HAS_OMPI_SYMBOLS)
+        refuse("it has loaded", host->path, NULL);
+    return host ? host->path : NULL;
+}
+
+/* An interpreter may load Fortran code at any later time, when we would not notice. The binding is
+ * loaded globally so that such code shares its common blocks. */
+static void load_fortran_binding(const char *host)
+{
+    static const char *const suffixes[] = {"fort", "_mpifh"};
+    const char *extension = strstr(basename(host), ".so");
+    for (size_t i = 0; extension && i < COUNT_OF(suffixes); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%s%s", (int)(extension - host), host, suffixes[i],
+                 extension);
+        dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+    }
+}
+
+void host_prepare(void)
+{
+    int count;
+    struct library *libraries = libraries_list(&count);
+    const char *host = find_host(libraries, count);
+    if (host)
+        load_fortran_binding(host);
+    free(libraries);
+    imports_redirect();
+}

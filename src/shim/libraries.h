@@ -1,0 +1,25 @@
+/* The objects that are loaded in this process. */
+#ifndef SHIM_LIBRARIES_H
+#define SHIM_LIBRARIES_H
+
+#include <link.h>
+#include <stdbool.h>
+
+struct library {
+    const char *path; /* empty for the program */
+    ElfW(Addr) bias;
+    const ElfW(Phdr) * segments;
+    int segment_count;
+};
+
+/* Returns the list, for the caller to free. */
+struct library *libraries_list(int *count);
+
+/* Returns the library's segment of this type that holds `address`, or NULL. */
+const ElfW(Phdr) *
+    library_segment(const struct library *library, ElfW(Word) type, const void *address);
+
+/* Looks `name` up in the library itself, and not in those that it needs. */
+void *library_symbol(const struct library *library, const char *name);
+
+#endif

@@ -1,0 +1,97 @@
+#include "shim/lifetime.h"
+
+#include "ghost/server.h"
+#include "node/doorbell.h"
+#include "node/guard.h"
+#include "node/job.h"
+#include "node/placement.h"
+#include "node/report.h"
+#include "node/settings.h"
+#include "node/wait.h"
+#include "redirect/flight.h"
+#include "shim/host.h"
+#include "shim/world.h"
+#include "win/access.h"
+#include "win/arena.h"
+#include "win/datatype.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void leave_job(void)
+{
+    report_write();
+    doorbell_stop();
+    job_stop();
+}
+
+static _Noreturn void live_as_ghost(int64_t linger)
+{
+    server_run(linger);
+    leave_job();
+    PMPI_Finalize();
+    /* Not exit, which would run the program's handlers and flush its buffers. */
+    _exit(EXIT_SUCCESS);
+}
+
+/* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, newest first. Ours is the oldest, so
+ * the program's callbacks still have the world and their windows. */
+static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
+{
+    (void)comm, (void)keyval, (void)value, (void)state;
+    world_close();
+    guard_enter();
+    flight_await_all();
+    guard_leave();
+    MPI_Request request;
+    PMPI_Ibarrier(job.users, &request);
+    wait_for_requests(1, &request);
+    if (job.self == 0)
+        server_stop_all();
+    datatype_stop();
+    leave_job();
+    return MPI_SUCCESS;
+}
+
+static void start_up(const char *problem)
+{
+    /* The parent's intercommunicator already holds every spawned process. */
+    MPI_Comm parent;
+    PMPI_Comm_get_parent(&parent);
+    if (parent != MPI_COMM_NULL) {
+        settings.ghosts = 0;
+        settings.report = NULL;
+    }
+    job_start(MPI_COMM_WORLD, arena_open(), problem);
+    if (job.self == 0) {
+        settings_warn_of_unknown();
+        if (settings.verbose)
+            settings_print();
+        report_open();
+    }
+    int64_t linger = server_linger(placement_settle());
+    access_probe();
+    doorbell_start(linger);
+    if (job_is_ghost(job.self))
+        live_as_ghost(linger);
+
+    int level, keyval;
+    PMPI_Query_thread(&level);
+    guard_needed = level == MPI_THREAD_MULTIPLE;
+    datatype_start();
+    world_open();
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
+    PMPI_Comm_free_keyval(&keyval);
+}
+
+int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
+{
+    host_prepare();
+    const char *problem = settings_read();
+    int error =
+        required ? PMPI_Init_thread(argc, argv, *required, provided) : PMPI_Init(argc, argv);
+    if (!error && !settings.disable)
+        start_up(problem);
+    return error;
+}

@@ -1,0 +1,9 @@
+/* Start-up and shutdown of the host and the ghosts. */
+#ifndef SHIM_LIFETIME_H
+#define SHIM_LIFETIME_H
+
+/* Collective over all processes, and in a ghost never returns. Without `required` it is MPI_Init.
+ * PMPI_Finalize undoes it. */
+int lifetime_begin(int *argc, char ***argv, const int *required, int *provided);
+
+#endif

@@ -1,0 +1,47 @@
+/* Entry points that describe a session's process sets, which have no ghosts either. */
+#include "node/job.h"
+#include "node/log.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef MPI_SESSION_NULL
+static int drop_ghosts(MPI_Group *group)
+{
+    int size, ghosts = 0;
+    PMPI_Group_size(*group, &size);
+    int *members = allocate_or_die(2 * (size_t)size, sizeof *members), *processes = members + size;
+    for (int i = 0; i < size; i++)
+        members[i] = i;
+    int error = PMPI_Group_translate_ranks(*group, size, members, job.group, processes);
+    for (int i = 0; i < size && !error; i++)
+        if (processes[i] != MPI_UNDEFINED && job_is_ghost(processes[i]))
+            members[ghosts++] = i;
+    if (ghosts > 0) {
+        MPI_Group whole = *group;
+        error = PMPI_Group_excl(whole, ghosts, members, group);
+        PMPI_Group_free(&whole);
+    }
+    free(members);
+    return error;
+}
+
+int MPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup)
+{
+    int error = PMPI_Group_from_session_pset(session, pset_name, newgroup);
+    return error || !job.active ? error : drop_ghosts(newgroup);
+}
+
+int MPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info)
+{
+    MPI_Group group;
+    int size, error = PMPI_Session_get_pset_info(session, pset_name, info);
+    if (error || !job.active || MPI_Group_from_session_pset(session, pset_name, &group))
+        return error;
+    char text[16];
+    PMPI_Group_size(group, &size);
+    PMPI_Group_free(&group);
+    snprintf(text, sizeof text, "%d", size);
+    return PMPI_Info_set(*info, "mpi_size", text);
+}
+#endif
