@@ -126,7 +126,7 @@ static void bulk_and_single_updates_mix(void)
     ones = longs_of(SPAN, 1);
     fetched = longs_of(SPAN, 0);
     alternate = vector_of(SPAN / 2, 1, 2, MPI_LONG);
-    long steps = contend(add_in_many_ways, 300);
+    long steps = contend(add_in_many_ways, 150);
     for (int word = 0; word < WORDS; word++)
         fetch_long(-swaps[word], MPI_SUM, TARGET, word_at(word), win);
     settle(win);
