@@ -64,7 +64,8 @@ def test_library_exports_only_its_interface():
     listing = run(["nm", "--dynamic", "--defined-only", "--format=posix", LIBRARY]).stdout
     names = [line.split()[0] for line in listing.splitlines()]
     assert {"MPI_Init", "MPI_Put", "wraith_version"} <= set(names)
-    assert [name for name in names if not re.match("MPIX?_|mpix?_|wraith_", name)] == []
+    interface = "MPIX?_|mpix?_|wraith_|CSP_ghost_size$"  # the last is in casper.h
+    assert [name for name in names if not re.match(interface, name)] == []
 
 
 @pytest.mark.usefixtures("prefix")
