@@ -4,7 +4,7 @@ AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
 
 bin_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = autogen.sh quickstart LICENSE README.md docs
+EXTRA_DIST = autogen.sh quickstart LICENSE README.md docs test pyproject.toml
 
 include_HEADERS = include/wraith.h include/casper.h
 pkgconfigdir = $(libdir)/pkgconfig

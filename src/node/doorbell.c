@@ -107,14 +107,15 @@ void doorbell_ring(int ghost)
 void doorbell_heard_from(int ghost, int64_t now)
 {
     /* Half, because the answer took time to come and the next request will too. */
-    bells[ghost].awake_until = now + bells[ghost].linger / 2;
+    bells[ghost].awake_until = larger(bells[ghost].awake_until, now + bells[ghost].linger / 2);
 }
 
 void doorbell_ring_if_asleep(int ghost, int64_t now)
 {
     if (now >= bells[ghost].awake_until) {
         doorbell_ring(ghost);
-        now = clock_now();
+        /* A ring that took long has probably lent the ghost our core, until it slept again. */
+        now = smaller(clock_now(), now + bells[ghost].linger / 2);
     }
     /* The request that prompted this keeps the ghost up, as an answer would. */
     doorbell_heard_from(ghost, now);

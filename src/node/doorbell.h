@@ -18,7 +18,7 @@ void doorbell_ring(int ghost);
 /* Rings unless the ghost is probably awake. */
 void doorbell_ring_if_asleep(int ghost, int64_t now);
 
-/* Notes that the ghost has just answered, and so is awake. */
+/* Notes that the ghost answered at `now` or later. */
 void doorbell_heard_from(int ghost, int64_t now);
 
 /* In a ghost: returns whether it can be rung. */

@@ -19,6 +19,7 @@ static int first_free; /* no earlier flight is free */
 static int end;        /* no flight from here on is in use */
 static uint64_t next_sequence;
 static int64_t next_ring, ring_interval;
+static int64_t last_look; /* any answer that we find has come since then */
 
 static void pause_or_advance(struct wait *wait)
 {
@@ -79,6 +80,8 @@ void flight_launch(struct flight *flight)
     int64_t now = clock_now();
     doorbell_ring_if_asleep(flight->ghost, now);
     restart_ringing(now);
+    if (!flying)
+        last_look = now;
 
     flight->sequence = next_sequence++;
     flight->holds_buffers = flight->answer || (flight->payload && !flight->payload_staged);
@@ -154,14 +157,13 @@ bool flight_advance(void)
         if (indices[i] % LEGS == RECEIVING_ANSWER) {
             struct flight *flight = &flights[indices[i] / LEGS];
             take_answer(flight, &statuses[i]);
-            /* Only a fresh answer tells that the ghost is awake, and we may have been away. */
-            if (now < next_ring)
-                doorbell_heard_from(flight->ghost, now);
+            doorbell_heard_from(flight->ghost, last_look);
         }
     }
     for (int i = 0; i < count; i++)
         settle(indices[i] / LEGS);
-    if (now >= next_ring)
+    last_look = now;
+    if (now >= next_ring && flying)
         ring_again(now);
     else if (count > 0)
         restart_ringing(now);

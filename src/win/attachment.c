@@ -137,13 +137,15 @@ int attachment_find(struct control *control, const struct layout *layout, struct
 {
     latch_take(&control->table_latch, false);
     const struct entry *table = table_of(control);
-    int64_t count = table ? control->table_count : 0;
+    if (!table) {
+        latch_drop(&control->table_latch, false);
+        return MPI_ERR_NO_MEM;
+    }
+    int64_t count = control->table_count;
     const struct span *one = find_one(table, count, layout->low, layout->high);
     *span = one ? *one : (struct span){layout->low, layout->high - layout->low, NOT_IN_ARENA};
     bool attached = one || covers_each_piece(table, count, layout);
     latch_drop(&control->table_latch, false);
-    if (!table)
-        return MPI_ERR_NO_MEM;
     if (!attached)
         return FAIL(MPI_ERR_RMA_RANGE,
                     "rank %d has not attached all of the memory from %#" PRIx64 " to %#" PRIx64,

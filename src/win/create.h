@@ -15,7 +15,7 @@ struct window_order {
 
 /* `processes` is from eligible_processes. Returns an MPI error class; if it fails on one rank, it
  * fails on all and leaves nothing behind. */
-int window_create(const struct window_order *order, const int *processes, struct window **window);
+int window_create(const struct window_order *order, const int *processes, struct window **made);
 
 /* The caller has completed its operations. Returns an error that the host has already raised. */
 int window_destroy(struct window *window);
