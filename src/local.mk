@@ -2,6 +2,7 @@ lib_LTLIBRARIES = libwraith.la
 libwraith_la_SOURCES = \
 	src/ghost/backlog.c src/ghost/backlog.h \
 	src/ghost/porter.c src/ghost/porter.h \
+	src/ghost/rest.c src/ghost/rest.h \
 	src/ghost/server.c src/ghost/server.h \
 	src/ghost/task.c src/ghost/task.h \
 	src/ghost/traffic.c src/ghost/traffic.h \

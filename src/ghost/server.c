@@ -2,27 +2,16 @@
 
 #include "ghost/backlog.h"
 #include "ghost/porter.h"
+#include "ghost/rest.h"
 #include "ghost/traffic.h"
 #include "node/doorbell.h"
 #include "node/report.h"
-
-#include <sys/prctl.h>
-
-#define LINGER_ON_SHARED_CORE (20 * MICROSECOND)
-#define LINGER_ON_OWN_CORE (20 * MILLISECOND)
-#define SHORTEST_NAP (20 * MICROSECOND)
-#define LONGEST_NAP (5 * MILLISECOND)
 
 /* New messages come before bulky work, but not for ever. */
 enum { ARRIVALS_PER_STEP = 32 };
 
 static bool stopping;
 static int arrivals; /* since the last step of the backlog */
-
-int64_t server_linger(bool has_own_core)
-{
-    return has_own_core ? LINGER_ON_OWN_CORE : LINGER_ON_SHARED_CORE;
-}
 
 static void await_message(void)
 {
@@ -60,43 +49,26 @@ static void move_on(struct task *task, const MPI_Status *status)
         backlog_retire(task);
 }
 
-/* Returns whether there was anything to do. */
-static bool serve(void)
+static void serve(void)
 {
     int before = arrivals;
-    bool worked = traffic_advance(move_on);
-    if (arrivals == before || arrivals >= ARRIVALS_PER_STEP) {
+    bool worked = traffic_advance(move_on), arrived = arrivals != before;
+    if (!arrived || arrivals >= ARRIVALS_PER_STEP) {
         arrivals = 0;
         worked |= backlog_step();
     }
-    return porter_step() || worked;
+    if (porter_step() || worked)
+        rest_note_work(arrived);
+    else
+        rest_if_due(traffic_count() > 1);
 }
 
-void server_run(int64_t linger)
+void server_run(void)
 {
-    prctl(PR_SET_TIMERSLACK, (unsigned long)MICROSECOND, 0UL, 0UL, 0UL);
     int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    int64_t last_sign = 0;  /* of life: some work, or a ring */
-    bool expecting = false; /* a ring has come, and no work since */
     await_message();
-    while (!stopping || traffic_count() > 0) {
-        bool worked = serve();
-        int64_t now = clock_now();
-        if (worked) {
-            last_sign = now;
-            expecting = false;
-        } else if (now - last_sign >= linger) {
-            /* Nobody rings for a transfer that is under way, or for a message that a ring has
-             * overtaken. For those we look again soon, and then less and less often. */
-            bool watchful = expecting || traffic_count() > 1 || !doorbell_works();
-            int64_t nap = clamp((now - last_sign) / 2, SHORTEST_NAP, LONGEST_NAP);
-            report_counts[COUNT_GHOST_WAKEUPS]++;
-            if (doorbell_sleep(watchful ? nap : LONGEST_NAP)) {
-                last_sign = clock_now();
-                expecting = true;
-            }
-        }
-    }
+    while (!stopping || traffic_count() > 0)
+        serve();
     report_counts[COUNT_GHOST_CPU_TIME] = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
 }
 

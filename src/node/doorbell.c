@@ -19,6 +19,9 @@
 
 enum { RINGS_PER_READ = 16 };
 
+/* A ring costs as much as ten small messages, so those that closely follow one go without. */
+#define BURST (20 * MICROSECOND)
+
 /* One per process; only a ghost's has a port. */
 struct bell {
     uint64_t token;
@@ -26,6 +29,7 @@ struct bell {
     in_port_t port;
     int32_t linger;
     int64_t awake_until; /* our own estimate */
+    int64_t burst_until;
 };
 
 static struct bell *bells;
@@ -106,19 +110,24 @@ void doorbell_ring(int ghost)
 
 void doorbell_heard_from(int ghost, int64_t now)
 {
+    struct bell *bell = &bells[ghost];
     /* Half, because the answer took time to come and the next request will too. */
-    bells[ghost].awake_until = larger(bells[ghost].awake_until, now + bells[ghost].linger / 2);
+    bell->awake_until = larger(bell->awake_until, now + bell->linger / 2);
+    bell->burst_until = 0;
 }
 
-void doorbell_ring_if_asleep(int ghost, int64_t now)
+bool doorbell_announce(int ghost, int64_t now)
 {
-    if (now >= bells[ghost].awake_until) {
+    struct bell *bell = &bells[ghost];
+    if (now >= bell->awake_until) {
+        if (now < bell->burst_until)
+            return false;
         doorbell_ring(ghost);
-        /* A ring that took long has probably lent the ghost our core, until it slept again. */
-        now = smaller(clock_now(), now + bells[ghost].linger / 2);
+        bell->burst_until = clock_now() + BURST;
     }
-    /* The request that prompted this keeps the ghost up, as an answer would. */
-    doorbell_heard_from(ghost, now);
+    /* The message keeps the ghost up, as an answer would. */
+    bell->awake_until = now + bell->linger / 2;
+    return true;
 }
 
 /* Returns whether any of the datagrams that were waiting bore our token. */

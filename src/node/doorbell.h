@@ -8,15 +8,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Collective over all processes. `linger` is how long this process, if a ghost, stays awake after
- * its last work. A job on one node opens no socket. */
+/* Collective over all processes. `linger` is how long this process, if a ghost, is sure to stay
+ * awake after its last work. A job on one node opens no socket. */
 void doorbell_start(int64_t linger);
 void doorbell_stop(void);
 
 void doorbell_ring(int ghost);
 
-/* Rings unless the ghost is probably awake. */
-void doorbell_ring_if_asleep(int ghost, int64_t now);
+/* After a message: rings unless the ghost is awake. Returns false if it put the ring off, which the
+ * caller then owes before it waits. */
+bool doorbell_announce(int ghost, int64_t now);
 
 /* Notes that the ghost answered at `now` or later. */
 void doorbell_heard_from(int ghost, int64_t now);

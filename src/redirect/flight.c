@@ -9,7 +9,7 @@ enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, LEGS };
 
 /* A ring can be lost, or come before the message. So while no answer comes we ring again, at
  * growing intervals. */
-#define FIRST_RING (60 * MICROSECOND)
+#define FIRST_RING (150 * MICROSECOND)
 #define SLOWEST_RING (2 * MILLISECOND)
 
 static struct flight *flights; /* those without a window are free */
@@ -17,6 +17,7 @@ static MPI_Request requests[FLIGHTS][LEGS];
 static int flying;
 static int first_free; /* no earlier flight is free */
 static int end;        /* no flight from here on is in use */
+static bool rings_owed;
 static uint64_t next_sequence;
 static int64_t next_ring, ring_interval;
 static int64_t last_look; /* any answer that we find has come since then */
@@ -78,7 +79,8 @@ void flight_launch(struct flight *flight)
                flight->answer ? (int)header->bytes : 1, MPI_BYTE, flight->ghost, header->tag,
                job.everyone, &legs[RECEIVING_ANSWER]);
     int64_t now = clock_now();
-    doorbell_ring_if_asleep(flight->ghost, now);
+    flight->unannounced = !doorbell_announce(flight->ghost, now);
+    rings_owed |= flight->unannounced;
     restart_ringing(now);
     if (!flying)
         last_look = now;
@@ -133,11 +135,20 @@ static void settle(int index)
         end--;
 }
 
+static void ring(bool only_if_owed)
+{
+    for (int i = 0, rung = NO_PROCESS; i < end; i++) {
+        struct flight *flight = &flights[i];
+        if (flight->window && flight->ghost != rung && (flight->unannounced || !only_if_owed))
+            doorbell_ring(rung = flight->ghost);
+        flight->unannounced = false;
+    }
+    rings_owed = false;
+}
+
 static void ring_again(int64_t now)
 {
-    for (int i = 0, rung = NO_PROCESS; i < end; i++)
-        if (flights[i].window && flights[i].ghost != rung)
-            doorbell_ring(rung = flights[i].ghost);
+    ring(false);
     ring_interval = smaller(2 * ring_interval, SLOWEST_RING);
     next_ring = now + ring_interval;
 }
@@ -167,6 +178,8 @@ bool flight_advance(void)
         ring_again(now);
     else if (count > 0)
         restart_ringing(now);
+    else if (rings_owed)
+        ring(true);
     return count > 0;
 }
 

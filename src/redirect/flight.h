@@ -23,6 +23,7 @@ struct flight {
 
     uint64_t sequence;
     int ghost;
+    bool unannounced;
     bool holds_buffers;
     struct message message;
 };

@@ -1,5 +1,6 @@
 #include "shim/lifetime.h"
 
+#include "ghost/rest.h"
 #include "ghost/server.h"
 #include "node/doorbell.h"
 #include "node/guard.h"
@@ -27,7 +28,8 @@ static void leave_job(void)
 
 static _Noreturn void live_as_ghost(int64_t linger)
 {
-    server_run(linger);
+    rest_start(linger);
+    server_run();
     leave_job();
     PMPI_Finalize();
     /* Not exit, which would run the program's handlers and flush its buffers. */
@@ -69,7 +71,7 @@ static void start_up(const char *problem)
             settings_print();
         report_open();
     }
-    int64_t linger = server_linger(placement_settle());
+    int64_t linger = rest_promised_linger(placement_settle());
     access_probe();
     doorbell_start(linger);
     if (job_is_ghost(job.self))
