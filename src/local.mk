@@ -50,6 +50,7 @@ libwraith_la_SOURCES = \
 	src/win/arena.c src/win/arena.h \
 	src/win/attachment.c src/win/attachment.h \
 	src/win/control.h \
+	src/win/copy.h \
 	src/win/create.c src/win/create.h \
 	src/win/cursor.c src/win/cursor.h \
 	src/win/datatype.c src/win/datatype.h \

@@ -1,6 +1,7 @@
 #include "redirect/transfer.h"
 
 #include "redirect/flight.h"
+#include "win/copy.h"
 #include "win/staging.h"
 
 struct cursors {
@@ -52,7 +53,7 @@ static int64_t write_next_pieces(struct message *message, struct cursor *target,
     return part.size;
 }
 
-static void load_origin(struct flight *flight, struct cursor *origin)
+static void load_origin(struct flight *flight, struct cursor *origin, bool staged)
 {
     const struct header *header = &flight->message.header;
     int64_t bytes = action_supply(header->action, header->bytes);
@@ -60,16 +61,16 @@ static void load_origin(struct flight *flight, struct cursor *origin)
         cursor_pack(message_data(&flight->message), origin, bytes);
         return;
     }
-    flight->payload = cursor_take_flat(origin, bytes);
+    flight->payload = staged ? NULL : cursor_take_flat(origin, bytes);
     flight->payload_staged = !flight->payload;
     if (flight->payload_staged)
         cursor_pack(flight->payload = staging_take(), origin, bytes);
 }
 
-static void aim_answer(struct flight *flight, struct cursor *result)
+static void aim_answer(struct flight *flight, struct cursor *result, bool staged)
 {
     int64_t bytes = flight->message.header.bytes;
-    flight->answer = cursor_take_flat(result, bytes);
+    flight->answer = staged ? NULL : cursor_take_flat(result, bytes);
     flight->answer_staged = !flight->answer;
     if (!flight->answer_staged)
         return;
@@ -81,6 +82,21 @@ static void aim_answer(struct flight *flight, struct cursor *result)
     cursor_skip(result, bytes);
 }
 
+/* Between nodes of one machine, the host has the kernel copy straight to or from the window. */
+static bool would_crawl(const struct window *window, const struct transfer *transfer)
+{
+    int process = window->targets[transfer->rank].process;
+    if (job.processes[process].machine != job.processes[job.self].machine ||
+        transfer->bytes <= MESSAGE_SIZE)
+        return false;
+    int64_t theirs = transfer->target.offset;
+    return transfer->action.fetches
+               ? copy_would_crawl(transfer->result_base + transfer->result.offset, theirs,
+                                  transfer->bytes)
+               : copy_would_crawl(theirs, transfer->origin_base + transfer->origin.offset,
+                                  transfer->bytes);
+}
+
 /* Each chunk is a message of its own, so the ghost can serve others between two of them. */
 void transfer_by_ghost(struct window *window, const struct transfer *transfer,
                        struct completion *completion)
@@ -89,8 +105,9 @@ void transfer_by_ghost(struct window *window, const struct transfer *transfer,
     bool unstaged = !action.atomic && window->targets[transfer->rank].part.mapped &&
                     layout_is_flat(&transfer->target) && layout_is_flat(&transfer->origin) &&
                     layout_is_flat(&transfer->result);
+    bool staged = unstaged && would_crawl(window, transfer);
     int64_t unit = action.atomic ? element_kinds[action.element].size : 1;
-    int64_t chunk = unstaged ? UNSTAGED_CHUNK : STAGED_CHUNK / unit * unit;
+    int64_t chunk = unstaged && !staged ? UNSTAGED_CHUNK : STAGED_CHUNK / unit * unit;
     struct cursors cursors;
     start_cursors(&cursors, transfer, 0);
 
@@ -109,9 +126,9 @@ void transfer_by_ghost(struct window *window, const struct transfer *transfer,
             header->skip = done;
         }
         if (action.combiner != COMBINE_NO_OP)
-            load_origin(flight, &cursors.origin);
+            load_origin(flight, &cursors.origin, staged);
         if (action.fetches)
-            aim_answer(flight, &cursors.result);
+            aim_answer(flight, &cursors.result, staged);
         done += header->bytes;
         flight_launch(flight);
     }

@@ -1,10 +1,11 @@
 #include "win/apply.h"
 
 #include "node/log.h"
+#include "win/copy.h"
 
 #include <stdlib.h>
 
-enum { SMALL_STAGE = 256, LARGE_STAGE = 2 * GRANULE };
+enum { SMALL_STAGE = 256, LARGE_STAGE = 4 * GRANULE };
 
 /* The most that goes to the kernel at once when nothing is staged. */
 #define LARGEST_CROSSING (64 * MIB)
@@ -86,6 +87,7 @@ struct batch {
     struct block pieces[REGION_PIECES];
     int count;
     int64_t bytes;
+    bool always_staged;
     char *old, *supplied; /* room for `bytes` each */
 };
 
@@ -100,15 +102,21 @@ static uint32_t stripes_of(const struct region *region, const struct batch *batc
     return stripes;
 }
 
+/* Returns our side's next bytes if they can go without staging. */
+static char *take_as_it_lies(struct cursor *ours, const struct batch *batch)
+{
+    return batch->always_staged ? NULL : cursor_take_flat(ours, batch->bytes);
+}
+
 static int apply_batch(struct action action, const struct region *region, struct batch *batch,
                        struct cursor *origin, struct cursor *result)
 {
     bool writes = action.combiner != COMBINE_NO_OP;
     bool computes = writes && action.combiner != COMBINE_REPLACE;
-    char *supplied = writes ? cursor_take_flat(origin, batch->bytes) : NULL;
+    char *supplied = writes ? take_as_it_lies(origin, batch) : NULL;
     if (writes && !supplied)
         cursor_pack(supplied = batch->supplied, origin, batch->bytes);
-    char *old = action.fetches && !computes ? cursor_take_flat(result, batch->bytes) : NULL;
+    char *old = action.fetches && !computes ? take_as_it_lies(result, batch) : NULL;
     if (!old)
         old = batch->old;
 
@@ -140,11 +148,18 @@ static int apply_in_batches(struct action action, const struct region *region,
                             int64_t bytes)
 {
     int64_t unit = action.atomic ? element_kinds[action.element].size : 1;
-    bool unstaged = !action.atomic && layout_is_flat((action.fetches ? result : origin)->layout);
+    struct batch batch;
+    struct cursor *ours = action.fetches ? result : origin;
+    int64_t here = cursor_peek(ours).position, there = cursor_peek(target).position;
+    batch.always_staged = action.combiner <= COMBINE_REPLACE &&
+                          (action.fetches ? copy_would_crawl(here, there, bytes)
+                                          : copy_would_crawl(there, here, bytes));
+    bool unstaged = !action.atomic && !batch.always_staged && layout_is_flat(ours->layout);
     int64_t most = unstaged ? LARGEST_CROSSING : smaller(bytes, LARGE_STAGE / unit * unit);
     char small[2 * SMALL_STAGE];
-    struct batch batch;
-    batch.old = unstaged || most <= SMALL_STAGE ? small : resize_or_die(NULL, 2, most);
+    char *room =
+        unstaged || most <= SMALL_STAGE ? NULL : resize_or_die(NULL, 1, 2 * most + COPY_SLACK);
+    batch.old = room ? copy_safe_place(room) : small;
     batch.supplied = batch.old + (unstaged ? 0 : most);
 
     int error = MPI_SUCCESS;
@@ -154,8 +169,7 @@ static int apply_in_batches(struct action action, const struct region *region,
             cursor_collect(target, batch.pieces, &batch.count, smaller(bytes, most), unit);
         error = apply_batch(action, region, &batch, origin, result);
     }
-    if (batch.old != small)
-        free(batch.old);
+    free(room);
     return error;
 }
 

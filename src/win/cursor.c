@@ -1,5 +1,9 @@
 #include "win/cursor.h"
 
+#include "win/copy.h"
+
+#include <stdlib.h>
+
 void cursor_seek(struct cursor *cursor, int64_t bytes)
 {
     if (bytes == 0)
@@ -37,6 +41,14 @@ static inline void copy_pieces(const struct run *to, const struct run *from, int
     }
 }
 
+static void copy_long_piece(int64_t out, int64_t in, int64_t length)
+{
+    bool overlap = llabs(out - in) < length;
+    int64_t step = !overlap && copy_would_crawl(out, in, length) ? COPY_UNAFFECTED : length;
+    for (int64_t at = 0; at < length; at += step)
+        memmove((void *)(out + at), (const void *)(in + at), smaller(step, length - at));
+}
+
 void run_copy(const struct run *to, const struct run *from, int64_t count)
 {
     switch (to->length) {
@@ -53,7 +65,12 @@ void run_copy(const struct run *to, const struct run *from, int64_t count)
         copy_pieces(to, from, count, 16);
         break;
     default:
-        copy_pieces(to, from, count, to->length);
+        if (to->length <= COPY_UNAFFECTED)
+            copy_pieces(to, from, count, to->length);
+        else
+            for (int64_t i = 0; i < count; i++)
+                copy_long_piece(to->position + i * to->stride, from->position + i * from->stride,
+                                to->length);
     }
 }
 

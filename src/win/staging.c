@@ -1,6 +1,7 @@
 #include "win/staging.h"
 
 #include "node/log.h"
+#include "win/copy.h"
 #include "win/protocol.h"
 
 #include <stdlib.h>
@@ -11,7 +12,12 @@ static int spares, in_use;
 char *staging_take(void)
 {
     in_use++;
-    return spares ? spare[--spares] : resize_or_die(NULL, 1, STAGED_CHUNK);
+    if (spares)
+        return spare[--spares];
+    char *room = aligned_alloc(COPY_SLACK, STAGED_CHUNK + COPY_SLACK);
+    if (!room)
+        log_fatal("out of memory for a buffer of %s", log_size(STAGED_CHUNK).text);
+    return copy_safe_place(room);
 }
 
 void staging_give(char *buffer)
@@ -22,7 +28,7 @@ void staging_give(char *buffer)
     if (spares < (int)COUNT_OF(spare))
         spare[spares++] = buffer;
     else
-        free(buffer);
+        free(buffer - (uintptr_t)buffer % COPY_SLACK);
 }
 
 int staging_in_use(void)

@@ -1,0 +1,32 @@
+/* A flaw that bulk copies must avoid. */
+#ifndef WIN_COPY_H
+#define WIN_COPY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* glibc copies up to this much without "rep movsb". */
+enum { COPY_UNAFFECTED = 2048 };
+
+/* On AMD's Zen 3, "rep movsb" runs at a sixteenth of its speed if the destination lies 1 to 31
+ * bytes further into its page than the source. glibc and the kernel both use it, and a get from a
+ * page-aligned window to a large block from malloc is just that case. */
+static inline bool copy_would_crawl(int64_t to, int64_t from, int64_t bytes)
+{
+#ifdef __x86_64__
+    return bytes > COPY_UNAFFECTED && ((uint64_t)(to - from) - 1) % 4096 < 31 &&
+           __builtin_cpu_is("amd");
+#else
+    (void)to, (void)from, (void)bytes;
+    return false;
+#endif
+}
+
+/* Returns the first place in `room` whose offset in its page programs' data seldom has. */
+enum { COPY_SLACK = 4096 };
+static inline char *copy_safe_place(char *room)
+{
+    return room + (2048 + 192 - (uintptr_t)room) % 4096;
+}
+
+#endif
