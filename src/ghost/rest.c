@@ -15,14 +15,16 @@
 #define LINGER_ON_SHARED_CORE (8 * MICROSECOND)
 enum { MOST_CREDIT = 4, SLEEPS_PER_TRIAL = 32 };
 
-/* Nobody rings for a transfer that is under way, or for a message that its ring has overtaken, and
- * rings may not get through at all. Then we look again soon, and less and less often. */
-#define FIRST_NAP (250 * MICROSECOND)
-#define FIRST_NAP_UNRUNG (50 * MICROSECOND)
-#define LONGEST_NAP (2 * MILLISECOND)
-#define IDLE_SLEEP (15 * MILLISECOND)
+/* Some transports move data only while both ends poll. A payload has been sent, so we poll for it.
+ * An answer may lie until its origin has finished computing, so we poll once that rings again. */
+#define LINGER_FOR_DATA (60 * MICROSECOND)
 
-enum state { WORKING, LINGERING, RUNG, WOKEN_BY_TIMER };
+/* Nobody rings for a payload that has come, or for a message that its ring has overtaken, and
+ * rings may not get through at all. Then we look again soon, and less and less often. */
+#define FIRST_NAP (50 * MICROSECOND)
+#define LONGEST_NAP (2 * MILLISECOND)
+
+enum state { WORKING, LINGERING, AWAITING_DATA, RUNG, WOKEN_BY_TIMER };
 
 static enum state state;
 static int64_t promised;
@@ -66,7 +68,7 @@ static bool keeps_polling(int64_t now)
     return false;
 }
 
-void rest_if_due(bool transferring)
+void rest_if_due(bool receiving, bool answering)
 {
     int64_t now = clock_now();
     if (state == WORKING)
@@ -75,11 +77,15 @@ void rest_if_due(bool transferring)
         state = LINGERING;
         return;
     }
-    int64_t quiet = now - last_sign, nap = IDLE_SLEEP;
-    if (unrung)
-        nap = clamp(quiet / 4, FIRST_NAP_UNRUNG, LONGEST_NAP);
-    else if (transferring || (expecting && quiet < LONGEST_NAP))
-        nap = clamp(quiet, FIRST_NAP, LONGEST_NAP);
+    int64_t quiet = now - last_sign, nap = DOORBELL_LONGEST_SLEEP;
+    if (quiet < LINGER_FOR_DATA && (receiving || (answering && expecting))) {
+        state = AWAITING_DATA;
+        return;
+    }
+    if (unrung || receiving)
+        nap = clamp(quiet / 4, FIRST_NAP, LONGEST_NAP);
+    else if (expecting && quiet < LONGEST_NAP)
+        nap = clamp(2 * quiet, FIRST_NAP, LONGEST_NAP);
     report_counts[COUNT_GHOST_WAKEUPS]++;
     state = doorbell_sleep(nap) ? RUNG : WOKEN_BY_TIMER;
     if (state == RUNG) {

@@ -13,7 +13,7 @@ void rest_start(int64_t promised_linger);
 /* After a pass that did something. `arrived` tells whether a new message was among it. */
 void rest_note_work(bool arrived);
 
-/* After a pass that did nothing: may sleep. `transferring` tells whether data is on its way. */
-void rest_if_due(bool transferring);
+/* After a pass that did nothing: may sleep. The flags tell whether data is on its way in or out. */
+void rest_if_due(bool receiving, bool answering);
 
 #endif

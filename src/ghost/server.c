@@ -60,7 +60,7 @@ static void serve(void)
     if (porter_step() || worked)
         rest_note_work(arrived);
     else
-        rest_if_due(traffic_count() > 1);
+        rest_if_due(traffic_includes(TASK_RECEIVING), traffic_includes(TASK_ANSWERING));
 }
 
 void server_run(void)

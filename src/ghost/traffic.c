@@ -52,3 +52,11 @@ int traffic_count(void)
 {
     return count;
 }
+
+bool traffic_includes(enum task_stage stage)
+{
+    for (int i = 0; i < count; i++)
+        if (tasks[i]->stage == stage)
+            return true;
+    return false;
+}

@@ -12,5 +12,6 @@ MPI_Request *traffic_add(struct task *task);
 bool traffic_advance(void (*done)(struct task *task, const MPI_Status *status));
 
 int traffic_count(void);
+bool traffic_includes(enum task_stage stage);
 
 #endif

@@ -61,12 +61,14 @@ static void listen_for_rings(struct bell *bell)
 {
     struct sockaddr_in name = {.sin_family = AF_INET};
     socklen_t length = sizeof name;
+    struct timeval longest = {.tv_usec = DOORBELL_LONGEST_SLEEP / MICROSECOND};
     if (!choose_address(&name.sin_addr)) {
         log_message("%s has no IPv4 address on %s, so its ghost wakes by timer alone. "
                     "Name an interface in WRAITH_INTERFACE.",
                     identity_host_name(), settings.interface ? settings.interface : "any network");
     } else if (bell_socket < 0 || bind(bell_socket, (struct sockaddr *)&name, length) != 0 ||
                getsockname(bell_socket, (struct sockaddr *)&name, &length) != 0 ||
+               setsockopt(bell_socket, SOL_SOCKET, SO_RCVTIMEO, &longest, sizeof longest) != 0 ||
                getrandom(&bell->token, sizeof bell->token, 0) != sizeof bell->token) {
         log_message("cannot open the doorbell on %s (%s), so its ghost wakes by timer alone.",
                     identity_host_name(), strerror(errno));
@@ -83,7 +85,7 @@ void doorbell_start(int64_t linger)
         return;
     bells[job.self].linger = (int32_t)linger;
     if (settings.doorbell) {
-        bell_socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+        bell_socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
         if (job_is_ghost(job.self))
             listen_for_rings(&bells[job.self]);
     }
@@ -105,7 +107,8 @@ void doorbell_ring(int ghost)
         return;
     struct sockaddr_in name = {
         .sin_family = AF_INET, .sin_addr = bell->address, .sin_port = bell->port};
-    sendto(bell_socket, &bell->token, sizeof bell->token, 0, (struct sockaddr *)&name, sizeof name);
+    sendto(bell_socket, &bell->token, sizeof bell->token, MSG_DONTWAIT, (struct sockaddr *)&name,
+           sizeof name);
 }
 
 void doorbell_heard_from(int ghost, int64_t now)
@@ -131,7 +134,7 @@ bool doorbell_announce(int ghost, int64_t now)
 }
 
 /* Returns whether any of the datagrams that were waiting bore our token. */
-static bool read_rings(void)
+static bool read_rings(int flags)
 {
     uint64_t tokens[RINGS_PER_READ];
     struct iovec vectors[RINGS_PER_READ];
@@ -140,7 +143,7 @@ static bool read_rings(void)
         vectors[i] = (struct iovec){&tokens[i], sizeof *tokens};
         messages[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &vectors[i], .msg_iovlen = 1}};
     }
-    int count = recvmmsg(bell_socket, messages, RINGS_PER_READ, MSG_TRUNC, NULL);
+    int count = recvmmsg(bell_socket, messages, RINGS_PER_READ, MSG_TRUNC | flags, NULL);
     bool rung = false;
     for (int i = 0; i < count; i++)
         rung |= messages[i].msg_len == sizeof *tokens && tokens[i] == bells[job.self].token;
@@ -154,7 +157,10 @@ bool doorbell_works(void)
 
 bool doorbell_sleep(int64_t timeout)
 {
+    /* The socket's own timeout is coarse, but saves a system call and a precise timer. */
+    if (timeout >= DOORBELL_LONGEST_SLEEP && doorbell_works())
+        return read_rings(MSG_WAITFORONE);
     struct pollfd bell = {.fd = doorbell_works() ? bell_socket : -1, .events = POLLIN};
     struct timespec limit = clock_timespec(timeout);
-    return ppoll(&bell, 1, &limit, NULL) > 0 && read_rings();
+    return ppoll(&bell, 1, &limit, NULL) > 0 && read_rings(MSG_DONTWAIT);
 }

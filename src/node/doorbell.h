@@ -5,8 +5,12 @@
 #ifndef NODE_DOORBELL_H
 #define NODE_DOORBELL_H
 
+#include "node/base.h"
+
 #include <stdbool.h>
 #include <stdint.h>
+
+#define DOORBELL_LONGEST_SLEEP (10 * MILLISECOND)
 
 /* Collective over all processes. `linger` is how long this process, if a ghost, is sure to stay
  * awake after its last work. A job on one node opens no socket. */

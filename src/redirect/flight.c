@@ -9,7 +9,7 @@ enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, LEGS };
 
 /* A ring can be lost, or come before the message. So while no answer comes we ring again, at
  * growing intervals. */
-#define FIRST_RING (150 * MICROSECOND)
+#define FIRST_RING (80 * MICROSECOND)
 #define SLOWEST_RING (2 * MILLISECOND)
 
 static struct flight *flights; /* those without a window are free */
