@@ -17,11 +17,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Small blocks come from the start of the file, whose pages are kept for the next block. Pages
- * beyond the pool go back to the kernel with their block. */
-#define POOL_SIZE (64 * MIB)
-#define LARGEST_POOLED (16 * MIB)
 #define ARENA_SIZE (INT64_C(1) << 46)
+#define FIRST_VIEW (64 * MIB)
+
+/* Getting pages from the kernel and giving them back costs twenty times as much as filling them,
+ * and Global Arrays makes and frees large temporaries all the time. So freed pages are kept, up to
+ * this much or an eighth of the process's share of the host's memory. */
+#define MOST_KEPT (256 * MIB)
 
 /* Neighbours reserve at the same time, so each looks at the free memory again after a step. */
 #define RESERVING_STEP (64 * MIB)
@@ -35,17 +37,16 @@ struct view {
 };
 
 static int own_file = -1;
-static struct extents pool, rest;
-static int64_t pool_reserved; /* all of the pool below this has memory */
-static struct map views;      /* by process */
+static struct extents vacant;
+static struct extents kept; /* vacant, and with memory behind them */
+static struct map views;    /* by process */
 
 int arena_open(void)
 {
     own_file = memfd_create("wraith", MFD_CLOEXEC);
     if (own_file >= 0)
         fchmod(own_file, S_IRUSR | S_IWUSR);
-    extents_give(&pool, 0, POOL_SIZE);
-    extents_give(&rest, POOL_SIZE, ARENA_SIZE - POOL_SIZE);
+    extents_give(&vacant, 0, ARENA_SIZE);
     return own_file;
 }
 
@@ -81,7 +82,7 @@ bool arena_can_open(int process)
 
 static struct view *add_view(int process, int64_t end)
 {
-    int64_t size = POOL_SIZE;
+    int64_t size = FIRST_VIEW;
     while (size < end)
         size *= 2;
     int file = open_file(process);
@@ -95,8 +96,8 @@ static struct view *add_view(int process, int64_t end)
     }
     if (process != job.self)
         madvise(memory, size, MADV_DONTDUMP);
-    if (size > POOL_SIZE)
-        madvise((char *)memory + POOL_SIZE, size - POOL_SIZE, MADV_HUGEPAGE);
+    if (size > FIRST_VIEW)
+        madvise(memory, size, MADV_HUGEPAGE);
     struct view *view = allocate_or_die(1, sizeof *view);
     *view = (struct view){memory, size, map_find(&views, process)};
     map_put(&views, process, view);
@@ -129,14 +130,36 @@ static int refuse_for_shortage(int64_t size, int64_t available)
                 log_size((double)available).text);
 }
 
+/* Sets `ready` if all the offsets have memory behind them already. */
+static int take(int64_t size, int64_t *offset, bool *ready)
+{
+    int64_t whole_pages = round_up(smaller(size, ARENA_SIZE + 1), arena_page());
+    *offset = extents_take(&vacant, whole_pages);
+    if (*offset < 0)
+        return refuse_for_shortage(size, headroom_of_memory());
+    *ready = extents_remove(&kept, *offset, whole_pages) == whole_pages;
+    return MPI_SUCCESS;
+}
+
 int arena_take(int64_t size, int64_t *offset)
 {
-    *offset = -1;
-    if (size <= LARGEST_POOLED)
-        *offset = extents_take(&pool, round_up(size, arena_page()));
-    if (*offset < 0 && size < ARENA_SIZE)
-        *offset = extents_take(&rest, round_up(size, arena_page()));
-    return *offset < 0 ? refuse_for_shortage(size, headroom_of_memory()) : MPI_SUCCESS;
+    return take(size, offset, &(bool){false});
+}
+
+static void punch(int64_t offset, int64_t size)
+{
+    fallocate(own_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
+}
+
+/* From the top, since blocks are taken from the bottom. */
+static void keep_at_most(int64_t most)
+{
+    while (kept.total > most) {
+        struct extent top = kept.free[kept.count - 1];
+        int64_t size = smaller(top.end - top.start, round_up(kept.total - most, arena_page()));
+        extents_remove(&kept, top.end - size, size);
+        punch(top.end - size, size);
+    }
 }
 
 static int fill(int file, int64_t offset, int64_t size)
@@ -151,9 +174,11 @@ static int fill(int file, int64_t offset, int64_t size)
     for (int64_t done = 0; done < size;) {
         int64_t step = smaller(size - done, RESERVING_STEP);
         int64_t available = size > MIB ? headroom_of_memory() : size;
-        if (available < size - done)
+        if (available < size - done && kept.total > 0)
+            keep_at_most(0);
+        else if (available < size - done)
             return refuse_for_shortage(size, available + done);
-        if (fallocate(file, 0, offset + done, step) == 0)
+        else if (fallocate(file, 0, offset + done, step) == 0)
             done += step;
         else if (errno != EINTR)
             return FAIL(MPI_ERR_NO_MEM, "cannot allocate %s of shared memory on %s: %s",
@@ -164,8 +189,7 @@ static int fill(int file, int64_t offset, int64_t size)
 
 int arena_reserve(int process, int64_t offset, int64_t size)
 {
-    bool own = process == job.self;
-    if (size == 0 || (own && offset + size <= pool_reserved))
+    if (size == 0)
         return MPI_SUCCESS;
     int file = open_file(process);
     int error = fill(file, offset, size);
@@ -180,28 +204,52 @@ int arena_reserve(int process, int64_t offset, int64_t size)
     int64_t slack = offset % arena_page();
     madvise(memory - slack, size + slack, MADV_POPULATE_WRITE);
 #endif
-    if (own && offset <= pool_reserved && offset < POOL_SIZE)
-        pool_reserved = round_up(offset + size, arena_page());
     return MPI_SUCCESS;
 }
 
 int arena_allocate(int64_t size, int64_t *offset, void *memory)
 {
-    int error = arena_take(size, offset);
+    bool ready;
+    int error = take(size, offset, &ready);
     if (error)
         return error;
-    error = arena_reserve(job.self, *offset, size);
-    if (error)
-        arena_free(*offset, size);
-    else
-        *(void **)memory = arena_reach(job.self, *offset, size);
-    return error;
+    error = ready ? MPI_SUCCESS : arena_reserve(job.self, *offset, size);
+    void *mapping = error ? NULL : arena_reach(job.self, *offset, size);
+    if (!mapping) {
+        arena_discard(*offset, size);
+        return MPI_ERR_NO_MEM;
+    }
+    *(void **)memory = mapping;
+    return MPI_SUCCESS;
+}
+
+void arena_discard(int64_t offset, int64_t size)
+{
+    size = round_up(size, arena_page());
+    punch(offset, size);
+    extents_give(&vacant, offset, size);
+}
+
+static int64_t most_kept(void)
+{
+    static int64_t most = -1;
+    if (most < 0) {
+        int64_t neighbours = 0;
+        for (int i = 0; i < job.size; i++)
+            neighbours += job.processes[i].machine == job.processes[job.self].machine;
+        most = smaller(MOST_KEPT, headroom_of_memory() / 8 / larger(neighbours, 1));
+    }
+    return most;
 }
 
 void arena_free(int64_t offset, int64_t size)
 {
+    if (!job.active || size > most_kept()) {
+        arena_discard(offset, size);
+        return;
+    }
     size = round_up(size, arena_page());
-    if (offset >= POOL_SIZE)
-        fallocate(own_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
-    extents_give(offset < POOL_SIZE ? &pool : &rest, offset, size);
+    extents_give(&vacant, offset, size);
+    extents_give(&kept, offset, size);
+    keep_at_most(most_kept());
 }

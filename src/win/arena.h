@@ -25,7 +25,11 @@ int arena_reserve(int process, int64_t offset, int64_t size);
 /* Both steps for this process. Also sets `memory`. Nothing is held after a failure. */
 int arena_allocate(int64_t size, int64_t *offset, void *memory);
 
+/* Frees a block with memory behind all of it, which may be kept for another. */
 void arena_free(int64_t offset, int64_t size);
+
+/* Frees any block, and returns its memory to the kernel. */
+void arena_discard(int64_t offset, int64_t size);
 
 /* Returns our mapping of a place on this node, valid until the process ends, or NULL. */
 void *arena_reach(int process, int64_t offset, int64_t size);

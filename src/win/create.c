@@ -152,7 +152,7 @@ static int make_handle(struct window *window, const struct window_order *order)
 }
 
 /* Releases all but the handle. */
-static void dismantle(struct window *window)
+static void dismantle(struct window *window, bool was_complete)
 {
     const struct part *part = &window->targets[window->rank].part;
     guard_enter();
@@ -163,7 +163,7 @@ static void dismantle(struct window *window)
         arena_free(part->control, window->block_size);
     }
     if (window->rank == 0 && window->shared.size > 0)
-        arena_free(window->shared.offset, window->shared.size);
+        (was_complete ? arena_free : arena_discard)(window->shared.offset, window->shared.size);
     guard_leave();
     PMPI_Group_free(&window->group);
     free(window->targets);
@@ -221,7 +221,7 @@ int window_create(const struct window_order *order, const int *processes, struct
     if (error) {
         if (window->handle != MPI_WIN_NULL)
             PMPI_Win_free(&window->handle);
-        dismantle(window);
+        dismantle(window, false);
         return error;
     }
 
@@ -253,6 +253,6 @@ int window_destroy(struct window *window)
     if (map_find(&window_table, (uintptr_t)window->handle) == window)
         map_remove(&window_table, (uintptr_t)window->handle);
     guard_leave();
-    dismantle(window);
+    dismantle(window, true);
     return MPI_SUCCESS;
 }

@@ -1,5 +1,6 @@
 #include "win/extents.h"
 
+#include "node/base.h"
 #include "node/log.h"
 
 #include <stdbool.h>
@@ -32,6 +33,7 @@ int64_t extents_take(struct extents *extents, int64_t size)
         if (extent->end - start < size)
             continue;
         extent->start += size;
+        extents->total -= size;
         if (extent->start == extent->end)
             remove_at(extents, i);
         return start;
@@ -39,8 +41,27 @@ int64_t extents_take(struct extents *extents, int64_t size)
     return -1;
 }
 
+int64_t extents_remove(struct extents *extents, int64_t start, int64_t size)
+{
+    int64_t end = start + size, removed = 0;
+    for (int64_t i = extents->count - 1; i >= 0 && extents->free[i].end > start; i--) {
+        struct extent old = extents->free[i];
+        if (old.start >= end)
+            continue;
+        removed += smaller(old.end, end) - larger(old.start, start);
+        remove_at(extents, i);
+        if (old.end > end)
+            insert_at(extents, i, (struct extent){end, old.end});
+        if (old.start < start)
+            insert_at(extents, i, (struct extent){old.start, start});
+    }
+    extents->total -= removed;
+    return removed;
+}
+
 void extents_give(struct extents *extents, int64_t start, int64_t size)
 {
+    extents->total += size;
     int64_t at = 0, end = start + size;
     while (at < extents->count && extents->free[at].start < start)
         at++;

@@ -1,4 +1,4 @@
-/* The free parts of a range of offsets. Start it zeroed, and give it the range. */
+/* A set of offsets. Start it zeroed, which is empty. */
 #ifndef WIN_EXTENTS_H
 #define WIN_EXTENTS_H
 
@@ -9,11 +9,16 @@ struct extents {
         int64_t start, end;
     } * free; /* ascending, and never touching */
     int64_t count, capacity;
+    int64_t total; /* offsets in the set */
 };
 
-/* Returns the start of the lowest free `size` bytes, or -1. */
+/* Removes the lowest run of `size` offsets and returns its start, or -1. */
 int64_t extents_take(struct extents *extents, int64_t size);
 
+/* Removes whichever offsets of the range are in the set, and returns how many. */
+int64_t extents_remove(struct extents *extents, int64_t start, int64_t size);
+
+/* Adds a range of which none is in the set. */
 void extents_give(struct extents *extents, int64_t start, int64_t size);
 
 #endif
