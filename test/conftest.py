@@ -7,9 +7,13 @@ from pathlib import Path
 from typing import Optional
 
 import pytest
-from launch import LIBRARY, MPICC, PREFIX, PROGRAMS, run
+from launch import HOST, LIBRARY, MPICC, PREFIX, PROGRAMS, run
 
 CFLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-pthread"]
+
+
+def pytest_report_header():
+    return f"host: {HOST} ({MPICC}), Wraith in {PREFIX}"
 
 
 @dataclass

@@ -1,4 +1,8 @@
-"""Start programs with a time limit, and lay MPI jobs out over real or simulated nodes."""
+"""Start programs with a time limit, and lay MPI jobs out over real or simulated nodes.
+
+MPICC chooses the host MPI, and TEST_PREFIX names a Wraith that was built with it. MPIFC and
+MPIEXEC default to MPICC's siblings.
+"""
 
 import contextlib
 import os
@@ -15,8 +19,47 @@ PROGRAMS = REPO / "test/programs"
 PREFIX = Path(os.environ.get("TEST_PREFIX", REPO / "build/prefix")).resolve()
 LIBRARY = PREFIX / "lib/libwraith.so"
 MPICC = os.environ.get("MPICC", "mpicc.mpich")
-MPIFC = os.environ.get("MPIFC", "mpif90.mpich")
-MPIEXEC = os.environ.get("MPIEXEC", "mpiexec.mpich")
+MPIFC = os.environ.get("MPIFC", "mpif90".join(MPICC.rsplit("mpicc", 1)))
+MPIEXEC = os.environ.get("MPIEXEC", "mpiexec".join(MPICC.rsplit("mpicc", 1)))
+
+
+@dataclass(frozen=True)
+class Host:
+    """An MPI library."""
+
+    family: str  # "mpich" or "openmpi", as configure names them
+    release: tuple  # the library's own version, such as (4, 0, 2)
+    standard: tuple  # the version of MPI that it claims, such as (3, 1)
+
+    def __str__(self):
+        name = "Open MPI" if self.is_open_mpi else "MPICH"
+        return f"{name} {'.'.join(map(str, self.release))}"
+
+    @property
+    def is_open_mpi(self):
+        return self.family == "openmpi"
+
+    @classmethod
+    def of(cls, mpicc):
+        """The library behind a compiler wrapper, as its mpi.h describes it."""
+        command = [mpicc, "-E", "-dM", "-x", "c", "-"]
+        listing = subprocess.check_output(command, input="#include <mpi.h>", text=True, timeout=60)
+        macros = dict(re.findall(r"#define (\w+) (.*)", listing))
+        standard = int(macros["MPI_VERSION"]), int(macros["MPI_SUBVERSION"])
+        if "OPEN_MPI" in macros:
+            parts = [macros[f"OMPI_{part}_VERSION"] for part in ("MAJOR", "MINOR", "RELEASE")]
+            return cls("openmpi", tuple(map(int, parts)), standard)
+        parts = re.findall(r"\d+", macros["MPICH_VERSION"])[:3]
+        return cls("mpich", tuple(map(int, parts)), standard)
+
+
+HOST = Host.of(MPICC)
+
+# The start of every launch. Jobs have more processes than a small machine has cores.
+LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if HOST.is_open_mpi else [MPIEXEC]
+
+# Tests often run in a container, as root.
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
 @dataclass(frozen=True)
@@ -37,10 +80,15 @@ class Layout:
         return self.nodes * self.ranks
 
     @property
+    def uses_node_size(self):
+        """Open MPI takes every loopback address for one host, so only Wraith sees its nodes."""
+        return self.by_node_size or (HOST.is_open_mpi and self.nodes > 1)
+
+    @property
     def launcher(self):
         per_node = self.ranks + self.ghosts
-        command = [MPIEXEC, "-n", self.nodes * per_node]
-        if self.nodes > 1 and not self.by_node_size:
+        command = [*LAUNCHER, "-n", self.nodes * per_node]
+        if self.nodes > 1 and not self.uses_node_size:
             hosts = ",".join(f"127.0.0.{node + 1}" for node in range(self.nodes))
             command += ["-launcher", "fork", "-hosts", hosts, "-ppn", per_node]
         return command
@@ -50,7 +98,7 @@ class Layout:
         settings = {}
         if self.ghosts != 1:
             settings["WRAITH_GHOSTS"] = self.ghosts
-        if self.by_node_size:
+        if self.uses_node_size:
             settings["WRAITH_NODE_SIZE"] = self.ranks + self.ghosts
         return settings
 
@@ -112,7 +160,7 @@ def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True):
     added = {name: str(value) for name, value in (env or {}).items()}
     process = subprocess.Popen(
         command,
-        env={**inherited, **added},
+        env={**AS_ROOT, **inherited, **added},
         cwd=cwd,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

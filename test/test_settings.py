@@ -4,9 +4,9 @@ import re
 
 import pytest
 from launch import (
+    LAUNCHER,
     LIBRARY,
     MIXED,
-    MPIEXEC,
     NODE_SIZE,
     ONE_NODE,
     TWO_GHOSTS,
@@ -138,7 +138,8 @@ def test_a_bad_value_stops_every_process(mpirun, name, value):
 @pytest.mark.parametrize("setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2"])
 def test_one_process_with_another_value_stops_them_all(prefix, program, setting):
     loader, ring = ["env", f"LD_PRELOAD={LIBRARY}"], program("ring")
-    job = run([MPIEXEC, "-n", 2, *loader, ring, ":", "-n", 1, *loader, setting, ring], check=False)
+    two_and_one = ["-n", 2, *loader, ring, ":", "-n", 1, *loader, setting, ring]
+    job = run([*LAUNCHER, *two_and_one], check=False)
     assert job.returncode != 0
     assert "tally" not in job.stdout
     assert len(messages(job.stderr)) == 3
