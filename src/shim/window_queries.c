@@ -80,14 +80,14 @@ int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag
 
 int MPI_Win_set_info(MPI_Win win, MPI_Info info)
 {
-    int error = PMPI_Win_set_info(win, info);
+    /* We read first, because MPICH cuts the lists in `info` short as it parses them. */
     struct window *window = window_find(win);
-    if (window && !error) {
+    if (window) {
         guard_enter();
         hints_update(&window->hints, info);
         guard_leave();
     }
-    return error;
+    return PMPI_Win_set_info(win, info);
 }
 
 int MPI_Win_get_info(MPI_Win win, MPI_Info *info_used)

@@ -19,7 +19,7 @@ static const struct key {
     {"same_size", "false", ",true,false,", false},
     {"same_disp_unit", "false", ",true,false,", false},
     {"mpi_accumulate_granularity", "", NULL, false},
-    {"alloc_shared_noncontig", "", ",true,false,", true},
+    {"alloc_shared_noncontig", "", ",true,false,", false},
     {"mpi_minimum_memory_alignment", "", NULL, true},
     {"async_config", "", ",on,", true},
     {"epochs_used", "", ",lock,lockall,pscw,fence,", false},
