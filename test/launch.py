@@ -40,10 +40,15 @@ class Host:
         return self.family == "openmpi"
 
     @classmethod
-    def of(cls, mpicc):
+    def of(cls, mpicc, env=None):
         """The library behind a compiler wrapper, as its mpi.h describes it."""
-        command = [mpicc, "-E", "-dM", "-x", "c", "-"]
-        listing = subprocess.check_output(command, input="#include <mpi.h>", text=True, timeout=60)
+        listing = subprocess.check_output(
+            [mpicc, "-E", "-dM", "-x", "c", "-"],
+            env={**os.environ, **(env or {})},
+            input="#include <mpi.h>",
+            text=True,
+            timeout=60,
+        )
         macros = dict(re.findall(r"#define (\w+) (.*)", listing))
         standard = int(macros["MPI_VERSION"]), int(macros["MPI_SUBVERSION"])
         if "OPEN_MPI" in macros:
@@ -186,3 +191,10 @@ def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True):
         words = [f"{name}={value}" for name, value in added.items()] + command
         pytest.fail(f"{' '.join(words)}: {problem}\n{stdout[-4000:]}\n{stderr[-4000:]}", False)
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+
+def mpi_library(binary):
+    """The file of the MPI that a program or library loads."""
+    found = re.search(r"libmpi(?:ch)?\.so\S* => (/\S+)", run(["ldd", binary]).stdout)
+    assert found, f"{binary} finds no MPI library"
+    return Path(found[1]).resolve()

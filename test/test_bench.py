@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from launch import MIXED, MPICC, ONE_NODE, REPO, TWO_NODES, run
+from launch import HOST, MIXED, MPICC, ONE_NODE, REPO, TWO_NODES, run
 from stand_ins import stand_in
 
 BRIEF = ["--sample-ms=1", "--busy-ms=2", "--work-ms=4", "--task-ms=1", "--block-kib=8"]
@@ -19,6 +19,8 @@ FIGURES = {
     "point-to-point": 1,
 }
 ALL_ROWS = [name for name, count in FIGURES.items() for _ in range(count)]
+HAS_THREAD = not HOST.is_open_mpi  # Open MPI has no progress thread
+COLUMNS = ["plain", "thread", "wraith"] if HAS_THREAD else ["plain", "wraith"]
 
 
 @pytest.fixture
@@ -67,6 +69,7 @@ def launcher_that(plain="figure 1", thread="figure 2", wraith="figure 3"):
         esac"""
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("layout", [ONE_NODE, TWO_NODES, MIXED], ids=str)
 def test_every_benchmark_is_right_under_wraith(mpirun, bench, layout):
     job = mpirun(layout, bench, "--json", *BRIEF)
@@ -113,7 +116,7 @@ def test_job_of_the_wrong_size_is_refused(plain):
     assert "2 ranks, not 3" in done.stderr
 
 
-def test_compare_fills_three_columns_on_one_node_and_two(bench, tmp_path):
+def test_compare_fills_its_columns_on_one_node_and_two(bench, tmp_path):
     report = tmp_path / "report.json"
     command = [bench, "compare", "--json", *BRIEF, "latency", "get-compute-update"]
     output = json.loads(run(command, env={"WRAITH_REPORT": report}, timeout=400).stdout)
@@ -122,7 +125,7 @@ def test_compare_fills_three_columns_on_one_node_and_two(bench, tmp_path):
     for layout in output["layouts"]:
         assert len(layout["results"]) == 7
         assert layout["results"][-1]["case"] == "1 ms, 8 KiB"
-        assert all(min(row["plain"], row["thread"], row["wraith"]) > 0 for row in layout["results"])
+        assert all(row[column] > 0 for row in layout["results"] for column in COLUMNS)
     assert json.loads(report.read_text())["operations"]["ghost"] > 0
 
 
@@ -132,16 +135,17 @@ def test_columns_are_what_their_titles_say_whatever_the_environment(compare_with
     title, header, row, *_ = done.stdout.splitlines()
     assert (done.returncode, title) == (0, "2 ranks on 2 simulated nodes")
     assert header.split()[3:] == ["plain", "MPI", "progress", "thread", "Wraith"]
-    assert row.split() == ["latency", "put", "us", "1.00", "2.00", "3.00"]
+    assert row.split() == ["latency", "put", "us", "1.00", "2.00" if HAS_THREAD else "-", "3.00"]
 
 
 def test_compare_passes_its_options_on(compare_with, tmp_path):
     options = ["--tsv", "--ranks=4", "--hosts=a,b", "--window=create", "--cores=6", "bandwidth"]
     done = compare_with(launcher_that(), *options)
     (row,) = csv.DictReader(done.stdout.splitlines(), delimiter="\t")
-    assert (row["nodes"], row["plain"], row["thread"], row["wraith"]) == ("2", "1", "2", "3")
+    assert (row["nodes"], row["plain"], row["wraith"]) == ("2", "1", "3")
+    assert row["thread"] == ("2" if HAS_THREAD else "")
     launches = [line.split() for line in (tmp_path / "launches").read_text().splitlines()]
-    assert len(launches) == 3
+    assert len(launches) == len(COLUMNS)
     for words in launches:
         assert words[:2] == ["-n", "4"]
         assert set(options) <= set(words)
@@ -157,12 +161,12 @@ def test_compare_passes_its_options_on(compare_with, tmp_path):
     ],
 )
 def test_failed_launch_leaves_only_its_column_empty(compare_with, behaviour, message):
-    done = compare_with(launcher_that(thread=behaviour), "--json", "--nodes=1", "--timeout=3")
+    done = compare_with(launcher_that(plain=behaviour), "--json", "--nodes=1", "--timeout=3")
     output = json.loads(done.stdout)
     assert (done.returncode, output["correct"]) == (1, False)
     (row,) = output["layouts"][0]["results"]
-    assert (row["plain"], row["thread"], row["wraith"]) == (1, None, 3)
-    assert "progress thread" in done.stderr and message in done.stderr
+    assert (row["plain"], row["thread"], row["wraith"]) == (None, 2 if HAS_THREAD else None, 3)
+    assert "plain MPI" in done.stderr and message in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,27 @@
 import shutil
 
 import pytest
-from launch import LIBRARY, MIXED, MPICC, MPIFC, ONE_NODE, PROGRAMS, TWO_NODES, on, run
+from launch import (
+    HOST,
+    LIBRARY,
+    MIXED,
+    MPICC,
+    MPIFC,
+    ONE_NODE,
+    PROGRAMS,
+    TWO_NODES,
+    mpi_library,
+    on,
+    run,
+)
+
+pytestmark = pytest.mark.core
 
 WRAITH = (f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lwraith")
 GLOBAL_ARRAYS = (
-    "-lga-mpich",
-    "-larmci-mpich",
-    "-lscalapack-mpich",
+    f"-lga-{HOST.family}",
+    f"-larmci-{HOST.family}",
+    f"-lscalapack-{HOST.family}",
     "-lopenblas",
     "-lgfortran",
     "-lm",
@@ -27,8 +41,14 @@ def fortran_ring(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def global_arrays(prefix, program):
-    if not run([MPICC, "-print-file-name=libga-mpich.a"]).stdout.startswith("/"):
-        pytest.skip("needs Global Arrays for MPICH (Debian's libglobalarrays-dev)")
+    ga, scalapack = (
+        run([MPICC, f"-print-file-name={name}"]).stdout.strip()
+        for name in (f"libga-{HOST.family}.a", f"libscalapack-{HOST.family}.so")
+    )
+    if not (ga.startswith("/") and scalapack.startswith("/")):
+        pytest.skip(f"needs Debian's libglobalarrays-dev and libscalapack-{HOST.family}-dev")
+    if mpi_library(scalapack) != mpi_library(LIBRARY):
+        pytest.skip(f"Debian's Global Arrays is not built for {HOST}")
     return program("global_arrays", *GLOBAL_ARRAYS, *WRAITH)
 
 

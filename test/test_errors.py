@@ -3,6 +3,8 @@
 import pytest
 from launch import ONE_NODE, TWO_NODES, each_case, on
 
+pytestmark = pytest.mark.core
+
 FATAL = {
     "fatal_by_default": "wraith: MPI_Put on rank 0: bytes 128 to 135 ",
     "out_of_memory_is_fatal_by_default": "cannot allocate 256.0 TiB",

@@ -4,16 +4,19 @@ import pytest
 from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
 
 
+@pytest.mark.core
 @on(ONE_NODE, TWO_NODES)
 @each_case("flavours", besides=["shared", "served_beside_passed_through"])
 def test_every_call_and_epoch(served, layout, case):
     served(layout, "flavours", case)
 
 
+@pytest.mark.core
 def test_shared(served):
     served(ONE_NODE, "flavours", "shared")
 
 
+@pytest.mark.core
 @on(ONE_NODE, TWO_NODES)
 @each_case("user_memory")
 def test_user_memory(served, layout, case):

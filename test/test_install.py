@@ -59,6 +59,7 @@ def test_link_flags_keep_the_library_though_no_symbol_asks_for_it(pkg_config, tm
     assert "wraith" in needed_libraries(empty)
 
 
+@pytest.mark.core
 @pytest.mark.usefixtures("prefix")
 def test_library_exports_only_its_interface():
     listing = run(["nm", "--dynamic", "--defined-only", "--format=posix", LIBRARY]).stdout
@@ -68,6 +69,7 @@ def test_library_exports_only_its_interface():
     assert [name for name in names if not re.match(interface, name)] == []
 
 
+@pytest.mark.core
 @pytest.mark.usefixtures("prefix")
 def test_library_needs_only_mpi_and_hwloc():
     others = set(needed_libraries(LIBRARY)) - {"c", "m", "dl", "rt", "pthread", "gcc_s", "atomic"}

@@ -5,10 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from launch import ONE_NODE, REPO, TWO_NODES, on
+from launch import HOST, LIBRARY, ONE_NODE, REPO, TWO_NODES, mpi_library, on
 
 INPUTS = REPO.parent / "shared/nwchem"
-NWCHEM = shutil.which("nwchem.mpich")
 
 # The line of output, and the energy in hartree from one rank of plain MPICH with its tolerance.
 REFERENCES = {
@@ -18,16 +17,25 @@ REFERENCES = {
 }
 
 
-@pytest.mark.skipif(not NWCHEM, reason="needs nwchem.mpich (Debian's nwchem-mpich)")
+@pytest.fixture(scope="module")
+def nwchem(prefix):
+    found = shutil.which(f"nwchem.{HOST.family}")
+    if not found:
+        pytest.skip(f"needs nwchem.{HOST.family} (Debian's nwchem-{HOST.family})")
+    if mpi_library(found) != mpi_library(LIBRARY):
+        pytest.skip(f"{found} is not linked with {HOST}")
+    return Path(found)
+
+
 @pytest.mark.skipif(not INPUTS.is_dir(), reason=f"needs the inputs in {INPUTS}")
 @on(ONE_NODE, TWO_NODES)
 @pytest.mark.parametrize("name", REFERENCES)
-def test_energy(mpirun, tmp_path, monkeypatch, layout, name):
+def test_energy(mpirun, nwchem, tmp_path, monkeypatch, layout, name):
     label, expected, tolerance = REFERENCES[name]
     monkeypatch.delenv("ARMCI_USE_WIN_ALLOCATE", raising=False)
     shutil.copy(INPUTS / f"{name}.nw", tmp_path)
     env = {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1}
-    job = mpirun(layout, Path(NWCHEM), f"{name}.nw", env=env, timeout=600)
+    job = mpirun(layout, nwchem, f"{name}.nw", env=env, timeout=600)
 
     assert re.search(rf"nproc += +{layout.world_size}\n", job.stdout)
     energies = re.findall(rf"{re.escape(label)}\s*[:=]\s*(\S+)", job.stdout)

@@ -1,6 +1,9 @@
 """Every operation with every predefined operator and type."""
 
+import pytest
 from launch import ONE_NODE, TWO_NODES, each_case, on
+
+pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES)

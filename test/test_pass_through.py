@@ -3,6 +3,8 @@
 import pytest
 from launch import Layout
 
+pytestmark = pytest.mark.core
+
 GHOSTLESS = Layout("ghostless", nodes=2, ranks=2, ghosts=0)
 
 

@@ -1,6 +1,9 @@
 """Operations complete against a target that stays out of MPI. A failure shows as a timeout."""
 
+import pytest
 from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
+
+pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES, MIXED)

@@ -90,6 +90,34 @@ def test_other_systems_are_told_what_is_missing(machine):
     assert done.stderr.endswith("Debian packages: libtool libhwloc-dev\n")
 
 
+def test_matrix_goes_on_after_a_failure_and_says_what_it_skips(machine):
+    done = machine.as_debian(["mpich", "openmpi-bin"], apt_status=100).quickstart("matrix")
+    assert done.returncode == 1
+    assert [call.split()[-1] for call in machine.apt_calls[1::2]] == ["mpich", "openmpi-bin"]
+    assert done.stdout.splitlines()[-4:] == [
+        "debian-mpich: FAILED",
+        "debian-openmpi: FAILED",
+        "conda-mpich: skipped, because neither micromamba nor conda is on PATH",
+        "conda-openmpi: skipped, because neither micromamba nor conda is on PATH",
+    ]
+
+
+def test_matrix_does_not_skip_a_host_that_was_named(machine):
+    done = machine.as_debian().quickstart("matrix", "conda-mpich")
+    assert done.returncode == 1
+    assert done.stdout.endswith("FAILED, because neither micromamba nor conda is on PATH\n")
+
+
+@pytest.mark.parametrize("conda", ["micromamba", "conda"])
+def test_matrix_asks_conda_forge_only(machine, conda):
+    stand_in(machine.bin, conda, f'echo "$*" >"{machine.checkout}/asked"; exit 1')
+    (machine.bin / "rm").symlink_to(shutil.which("rm"))
+    done = machine.as_debian().quickstart("matrix", "conda-openmpi")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "conda-openmpi: FAILED")
+    asked = (machine.checkout / "asked").read_text()
+    assert "--override-channels --channel conda-forge openmpi=5 " in asked
+
+
 def test_path_that_libtool_cannot_handle_is_explained(tmp_path):
     done = Machine(tmp_path, "my code").as_debian().quickstart("run")
     assert done.returncode == 1
@@ -98,7 +126,12 @@ def test_path_that_libtool_cannot_handle_is_explained(tmp_path):
 
 @pytest.mark.parametrize(
     "arguments, message",
-    [([], "usage:"), (["build"], "unknown command 'build'"), (["lint", "src"], "no arguments")],
+    [
+        ([], "usage:"),
+        (["build"], "unknown command 'build'"),
+        (["lint", "src"], "no arguments"),
+        (["matrix", "debian-mpich", "lam"], "'lam' is neither"),
+    ],
 )
 def test_mistakes_are_explained(machine, arguments, message):
     done = machine.quickstart(*arguments)

@@ -1,6 +1,9 @@
 """Request-based operations, and the calls that complete them."""
 
+import pytest
 from launch import ONE_NODE, TWO_NODES, each_case, on
+
+pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES)

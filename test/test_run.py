@@ -8,9 +8,10 @@ import sys
 
 import pytest
 from conftest import Job
-from launch import LIBRARY, REPO, run
+from launch import HOST, LIBRARY, REPO, run
 from stand_ins import stand_in
 
+HOSTS_OPTION = "--host" if HOST.is_open_mpi else "-hosts"
 OUTSIDE_BATCH_JOB = {"SLURM_JOB_NODELIST": "", "PBS_NODEFILE": "", "LSB_DJOB_HOSTFILE": ""}
 AWKWARD_WORDS = ["", "a b", "it's", '"', "$HOME", "`id`", "*", ":", "-n", "a\nb", "\\", "é;&", "~"]
 PRINT_ARGUMENTS = [sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))"]
@@ -60,6 +61,7 @@ def after(words, option):
     return words[words.index(option) + 1]
 
 
+@pytest.mark.core
 @pytest.mark.parametrize(
     "options, env, node_of_rank",
     [
@@ -98,6 +100,7 @@ def test_no_ghosts_are_added_without_wraith(wraith_run, program, tmp_path, optio
     assert not report.exists()
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("options", [[], ["--simulate-nodes=1"]])
 def test_arguments_arrive_as_text(wraith_run, options):
     done = wraith_run("-n1", "--ghosts=0", *options, *PRINT_ARGUMENTS, *AWKWARD_WORDS)
@@ -132,6 +135,8 @@ def test_wraith_goes_ahead_of_other_preloads(wraith_run):
 
 def test_launcher_arguments_reach_the_launcher(wraith_run):
     words = ["-L", "-genv", "--launcher-arg=GREETING", "--launcher-arg", "good day"]
+    if HOST.is_open_mpi:
+        words = ["-L", "-x", "--launcher-arg=GREETING=good day"]
     assert wraith_run("-n1", "--ghosts=0", *words, "printenv", "GREETING").stdout == "good day\n"
 
 
@@ -148,15 +153,16 @@ def test_launcher_arguments_reach_the_launcher(wraith_run):
 )
 def test_each_host_gets_its_ranks_and_ghosts(plan, options, slots, processes):
     words = plan(options)
-    assert (after(words, "-hosts"), int(after(words, "-n"))) == (slots, processes)
+    assert (after(words, HOSTS_OPTION), int(after(words, "-n"))) == (slots, processes)
 
 
 def test_slurm_allocation_gives_the_hosts_unless_they_are_named(plan, tmp_path):
     stand_in(tmp_path, "scontrol", '[ "$*" = "show hostnames n[1-2]" ] && printf "n1\\nn2\\n"')
     env = {"SLURM_JOB_NODELIST": "n[1-2]", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    assert after(plan("-n 4", env=env), "-hosts") == "n1:3,n2:3"
-    assert after(plan("-n 4 --hosts n2", env=env), "-hosts") == "n2:5"
-    assert after(plan("-n 4 --simulate-nodes 1", env=env), "-hosts") == "127.0.0.1:5"
+    assert after(plan("-n 4", env=env), HOSTS_OPTION) == "n1:3,n2:3"
+    assert after(plan("-n 4 --hosts n2", env=env), HOSTS_OPTION) == "n2:5"
+    this_host = "localhost" if HOST.is_open_mpi else "127.0.0.1"
+    assert after(plan("-n 4 --simulate-nodes 1", env=env), HOSTS_OPTION) == f"{this_host}:5"
 
 
 def test_failing_scontrol_is_reported(wraith_run, tmp_path):
@@ -170,7 +176,7 @@ def test_failing_scontrol_is_reported(wraith_run, tmp_path):
 @pytest.mark.parametrize("variable", ["PBS_NODEFILE", "LSB_DJOB_HOSTFILE"])
 def test_batch_host_file_gives_the_hosts(plan, tmp_path, variable):
     (tmp_path / "nodes").write_text("n2\nn2\n\nn1\nn1")
-    assert after(plan("-n 4", env={variable: "nodes"}), "-hosts") == "n2:3,n1:3"
+    assert after(plan("-n 4", env={variable: "nodes"}), HOSTS_OPTION) == "n2:3,n1:3"
 
 
 def test_open_mpi_gets_its_own_options(plan, variant):

@@ -32,6 +32,7 @@ def messages(text):
     return [line for line in text.splitlines() if line.startswith("wraith: ")]
 
 
+@pytest.mark.core
 @on(ONE_NODE, TWO_NODES, NODE_SIZE, MIXED, TWO_GHOSTS, NO_GHOSTS)
 def test_layout(served, layout):
     job = served(layout, "ring")

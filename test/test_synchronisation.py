@@ -1,6 +1,9 @@
 """Every kind of epoch, with its asserts."""
 
+import pytest
 from launch import MIXED, ONE_NODE, each_case, on
+
+pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, MIXED)

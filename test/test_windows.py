@@ -1,6 +1,9 @@
 """Allocated windows: their handles, communicators and memory."""
 
+import pytest
 from launch import MIXED, ONE_NODE, TWO_GHOSTS, TWO_NODES, each_case, on
+
+pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES)

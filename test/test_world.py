@@ -1,6 +1,9 @@
 """The program's world has no ghosts in it, and the ghosts run none of the program."""
 
+import pytest
 from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
+
+pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, MIXED)
