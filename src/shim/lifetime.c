@@ -26,14 +26,25 @@ static void leave_job(void)
     job_stop();
 }
 
+static bool ghost_is_leaving;
+
+/* Exit handlers run newest first, and this one is registered just before the host starts. A ghost
+ * therefore runs the host's, in which MPICH 5 signs off from its launcher, but neither runs the
+ * program's nor flushes its buffers. */
+static void cut_ghost_exit_short(void)
+{
+    if (ghost_is_leaving)
+        _exit(EXIT_SUCCESS);
+}
+
 static _Noreturn void live_as_ghost(int64_t linger)
 {
     rest_start(linger);
     server_run();
     leave_job();
     PMPI_Finalize();
-    /* Not exit, which would run the program's handlers and flush its buffers. */
-    _exit(EXIT_SUCCESS);
+    ghost_is_leaving = true;
+    exit(EXIT_SUCCESS);
 }
 
 /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, newest first. Ours is the oldest, so
@@ -91,6 +102,7 @@ int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
 {
     host_prepare();
     const char *problem = settings_read();
+    atexit(cut_ghost_exit_short);
     int error =
         required ? PMPI_Init_thread(argc, argv, *required, provided) : PMPI_Init(argc, argv);
     if (!error && !settings.disable)
