@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static _Thread_local char cause[256];
 
@@ -17,12 +18,23 @@ void error_describe(const char *format, ...)
     va_end(arguments);
 }
 
+/* Open MPI 4 lacks this object, and must be able to load us far enough to be refused. */
+#if defined(OPEN_MPI) && defined(MPI_ERRORS_ABORT)
+#pragma weak ompi_mpi_errors_abort
+#endif
+
+bool error_handler_is_fatal(MPI_Errhandler handler)
+{
+#ifdef MPI_ERRORS_ABORT
+    if (handler == MPI_ERRORS_ABORT)
+        return true;
+#endif
+    return handler == MPI_ERRORS_ARE_FATAL;
+}
+
 static void explain(MPI_Errhandler handler, int error, const char *function)
 {
-    bool fatal = handler == MPI_ERRORS_ARE_FATAL;
-#ifdef MPI_ERRORS_ABORT
-    fatal |= handler == MPI_ERRORS_ABORT;
-#endif
+    bool fatal = error_handler_is_fatal(handler);
     if (fatal || settings.verbose) {
         char class[MPI_MAX_ERROR_STRING];
         PMPI_Error_string(error, class, &(int){0});
@@ -34,6 +46,7 @@ static void explain(MPI_Errhandler handler, int error, const char *function)
     if (fatal) {
         log_drain();
         PMPI_Abort(MPI_COMM_WORLD, error);
+        _exit(error); /* MPICH 5 only asks its launcher to end the job, and returns */
     }
     if (handler != MPI_ERRHANDLER_NULL)
         PMPI_Errhandler_free(&handler);

@@ -3,6 +3,7 @@
 #define NODE_ERROR_H
 
 #include <mpi.h>
+#include <stdbool.h>
 
 /* Records this thread's latest cause of failure, and evaluates to the error class. */
 #define FAIL(class, ...) (error_describe(__VA_ARGS__), (class))
@@ -13,5 +14,7 @@ void error_describe(const char *format, ...) __attribute__((format(printf, 1, 2)
  * the guard. */
 int error_raise_on_comm(MPI_Comm comm, int error, const char *function);
 int error_raise_on_window(MPI_Win window, int error, const char *function);
+
+bool error_handler_is_fatal(MPI_Errhandler handler);
 
 #endif

@@ -14,7 +14,9 @@
 #include <unistd.h>
 
 #ifdef OPEN_MPI
-#define FAMILY "Open MPI"
+#define TEXT(number) #number
+#define RELEASE(major) "Open MPI " TEXT(major)
+#define FAMILY RELEASE(OMPI_MAJOR_VERSION)
 #define FAMILY_HAS_OMPI_SYMBOLS true
 #else
 #define FAMILY "MPICH"
@@ -46,6 +48,30 @@ static const char *find_host(const struct library *libraries, int count)
     return host ? host->path : NULL;
 }
 
+#ifdef OPEN_MPI
+/* Open MPI's releases share their file names, so only one libmpi is loaded: the program's, or ours
+ * if the program names only the Fortran binding. */
+static void check_release(const struct library *libraries, int count, const char *host)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    PMPI_Get_library_version(version, &(int){0});
+    const char *number = strstr(version, " v");
+    if (number && strtol(number + 2, NULL, 10) != OMPI_MAJOR_VERSION)
+        refuse("it has loaded", host, NULL);
+
+    char *folder = realpath(host, NULL);
+    for (const struct library *at = libraries; folder && at < libraries + count; at++) {
+        if (strncmp(basename(at->path), "libmpi_mpifh.", 13) != 0)
+            continue;
+        char *binding = realpath(at->path, NULL);
+        if (binding && strncmp(binding, folder, basename(folder) - folder) != 0)
+            refuse("it has loaded both", host, at->path);
+        free(binding);
+    }
+    free(folder);
+}
+#endif
+
 /* An interpreter may load Fortran code at any later time, when we would not notice. The binding is
  * loaded globally so that such code shares its common blocks. */
 static void load_fortran_binding(const char *host)
@@ -65,6 +91,10 @@ void host_prepare(void)
     int count;
     struct library *libraries = libraries_list(&count);
     const char *host = find_host(libraries, count);
+#ifdef OPEN_MPI
+    if (host)
+        check_release(libraries, count, host);
+#endif
     if (host)
         load_fortran_binding(host);
     free(libraries);

@@ -2,6 +2,7 @@
  *
  * Ghosts need one start and one end in which every process takes part. So the first session starts
  * the host's world, unknown to the program, and the world outlasts every session. */
+#include "node/error.h"
 #include "node/guard.h"
 #include "node/info.h"
 #include "node/job.h"
@@ -85,7 +86,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
         log_message("MPI_Session_init: the ghosts ended with MPI_Finalize, and MPI cannot start "
                     "again without them. Open a session before MPI_Finalize, or set "
                     "WRAITH_GHOSTS=0.");
-        if (errhandler != MPI_ERRORS_ARE_FATAL && errhandler != MPI_ERRORS_ABORT)
+        if (!error_handler_is_fatal(errhandler))
             return MPI_ERR_OTHER;
         log_drain();
         exit(EXIT_FAILURE);
