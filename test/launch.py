@@ -64,7 +64,10 @@ HOST = Host.of(MPICC)
 LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if HOST.is_open_mpi else [MPIEXEC]
 
 # Tests often run in a container, as root.
-AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+HOST_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+if HOST.is_open_mpi and HOST.release >= (5,):
+    # These parts write to stderr on a machine with no fast network. Debian's settings drop UCX too.
+    HOST_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")
 
 
 @dataclass(frozen=True)
@@ -165,7 +168,7 @@ def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True):
     added = {name: str(value) for name, value in (env or {}).items()}
     process = subprocess.Popen(
         command,
-        env={**AS_ROOT, **inherited, **added},
+        env={**HOST_SETTINGS, **inherited, **added},
         cwd=cwd,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

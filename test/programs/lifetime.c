@@ -39,8 +39,10 @@ static int abort_job(void)
 {
     MPI_Init(NULL, NULL);
     join_world();
-    if (rank == size - 1)
+    if (rank == size - 1) {
         MPI_Abort(MPI_COMM_WORLD, 42);
+        pause(); /* MPICH 5 returns, and leaves the rest to its launcher */
+    }
     MPI_Barrier(MPI_COMM_WORLD);
     say("survived");
     return MPI_Finalize();

@@ -73,6 +73,13 @@ static void record_error(MPI_Comm *comm, int *code, ...)
     raised.class = error_class(*code);
 }
 
+/* MPICH 5 returns MPI_SUCCESS from a call whose error went to a handler of the program's. */
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 50000000
+#define HANDLERS_CLEAR_ERRORS 1
+#else
+#define HANDLERS_CLEAR_ERRORS 0
+#endif
+
 static void error_handlers(void)
 {
     MPI_Errhandler handler, current;
@@ -86,7 +93,8 @@ static void error_handlers(void)
     MPI_Errhandler_free(&handler);
 
     /* The launcher's world does have a process of this rank. */
-    CHECK_EQUAL(error_class(MPI_Send(NULL, 0, MPI_INT, size, 0, MPI_COMM_WORLD)), MPI_ERR_RANK);
+    int error = MPI_Send(NULL, 0, MPI_INT, size, 0, MPI_COMM_WORLD);
+    CHECK_EQUAL(error_class(error), HANDLERS_CLEAR_ERRORS ? MPI_SUCCESS : MPI_ERR_RANK);
     CHECK_EQUAL(raised.calls, 1);
     CHECK_EQUAL(raised.class, MPI_ERR_RANK);
     CHECK(raised.comm == MPI_COMM_WORLD);
