@@ -69,6 +69,7 @@ libwraith_la_SOURCES = \
 	src/win/region.c src/win/region.h \
 	src/win/staging.c src/win/staging.h \
 	src/win/turnstile.h \
+	src/win/view.c src/win/view.h \
 	src/win/window.h
 nodist_libwraith_la_SOURCES = wrappers.c
 libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/src $(HWLOC_CFLAGS)

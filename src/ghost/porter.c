@@ -10,6 +10,7 @@ static struct turnstile *turnstile_of(const struct task *task)
 static bool is_exclusive(const struct task *task)
 {
     return task->message.header.command == COMMAND_LOCK_EXCLUSIVE ||
+           task->message.header.command == COMMAND_TRY_EXCLUSIVE ||
            task->message.header.command == COMMAND_UNLOCK_EXCLUSIVE;
 }
 
@@ -18,7 +19,8 @@ void porter_admit(struct task *task)
     struct turnstile *turnstile = turnstile_of(task);
     switch (task->message.header.command) {
     case COMMAND_TRY_SHARED:
-        task_acknowledge(task, turnstile_try_shared(turnstile));
+    case COMMAND_TRY_EXCLUSIVE:
+        task_acknowledge(task, turnstile_try(turnstile, is_exclusive(task)));
         break;
     case COMMAND_UNLOCK_SHARED:
     case COMMAND_UNLOCK_EXCLUSIVE:

@@ -1,35 +1,36 @@
 /* What the two kinds of synchronisation share. */
 #include "redirect/epoch.h"
 
-/* A program may spin on flushes or syncs while it waits for another rank, and count on them to
- * move its other messages along. */
-enum { CALLS_PER_POKE = 16 };
-
-static void order_memory_and_poke(void)
-{
-    static unsigned calls;
-    atomic_thread_fence(memory_order_seq_cst);
-    if (++calls % CALLS_PER_POKE == 0)
-        flight_advance();
-}
-
 int epoch_sync(void)
 {
-    order_memory_and_poke();
+    atomic_thread_fence(memory_order_seq_cst);
+    flight_poke();
     return MPI_SUCCESS;
+}
+
+static int take_refusal(struct window *window, int rank)
+{
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < window->size; i++) {
+        if (window->targets[i].refused && (rank == EVERY_RANK || rank == i)) {
+            window->targets[i].refused = false;
+            window->refusals--;
+            error = FAIL(MPI_ERR_RMA_RANGE,
+                         "an earlier operation named memory that rank %d has not attached, or that "
+                         "is no longer there",
+                         i);
+        }
+    }
+    return error;
 }
 
 int epoch_settle(struct window *window, int rank, enum landing landing)
 {
     if (window->in_flight)
         flight_await(window, rank, landing);
-    order_memory_and_poke();
-    int error = window->late_error;
-    if (!error)
-        return MPI_SUCCESS;
-    window->late_error = MPI_SUCCESS;
-    return FAIL(error, "an earlier operation named memory that its target has not attached, or "
-                       "that is no longer there");
+    atomic_thread_fence(memory_order_seq_cst);
+    flight_poke();
+    return window->refusals ? take_refusal(window, rank) : MPI_SUCCESS;
 }
 
 int epoch_check_assertions(int assertions, int allowed)
@@ -56,6 +57,6 @@ int epoch_close_for_good(struct window *window)
         return FAIL(MPI_ERR_RMA_SYNC, "MPI_Win_wait has not ended the last MPI_Win_post");
     int error = epoch_check_no_access(window);
     if (!error)
-        flight_await(window, EVERY_RANK, LANDING_REMOTE);
+        flight_await(window, EVERY_RANK, LANDING_ANSWERED);
     return error;
 }

@@ -4,7 +4,7 @@
 #include "node/log.h"
 #include "win/staging.h"
 
-enum { FLIGHTS = 128, MOST_STAGED = 32 };
+enum { MOST_STAGED = 32, CALLS_PER_POKE = 16 };
 enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, LEGS };
 
 /* A ring can be lost, or come before the message. So while no answer comes we ring again, at
@@ -94,16 +94,25 @@ void flight_launch(struct flight *flight)
     end = (int)larger(end, index + 1);
 }
 
+static void note_refusal(struct flight *flight)
+{
+    struct target *target = &flight->window->targets[flight->rank];
+    if (flight->refused) {
+        *flight->refused = true;
+    } else if (!target->refused) {
+        target->refused = true;
+        flight->window->refusals++;
+    }
+}
+
 static void take_answer(struct flight *flight, const MPI_Status *status)
 {
     int length, expected = flight->answer ? (int)flight->message.header.bytes : 0;
     PMPI_Get_count(status, MPI_BYTE, &length);
     if (length == expected && flight->answer_staged)
         cursor_unpack(&flight->result, flight->answer, length);
-    else if (length != expected && flight->refused)
-        *flight->refused = true;
     else if (length != expected)
-        flight->window->late_error = MPI_ERR_RMA_RANGE;
+        note_refusal(flight);
     if (flight->answer_staged) {
         layout_release(&flight->result_layout);
         staging_give(flight->answer);
@@ -183,10 +192,19 @@ bool flight_advance(void)
     return count > 0;
 }
 
+void flight_poke(void)
+{
+    static unsigned calls;
+    if (++calls % CALLS_PER_POKE == 0)
+        flight_advance();
+}
+
 static bool has_landed(int index, enum landing landing)
 {
     if (landing == LANDING_SENT)
         return requests[index][SENDING_MESSAGE] == MPI_REQUEST_NULL;
+    if (landing == LANDING_REMOTE)
+        return flights[index].message.header.command != COMMAND_OPERATE;
     return landing == LANDING_LOCAL && !flights[index].holds_buffers;
 }
 

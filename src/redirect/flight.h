@@ -7,7 +7,7 @@
 #include "win/protocol.h"
 #include "win/window.h"
 
-enum { EVERY_RANK = -1 };
+enum { EVERY_RANK = -1, FLIGHTS = 128 };
 
 struct flight {
     struct window *window;
@@ -36,10 +36,15 @@ void flight_launch(struct flight *flight);
 /* Handles the answers that have come, and drives the host MPI. Returns whether any had. */
 bool flight_advance(void);
 
+/* Advances now and then. A program may spin on operations that need no message while it waits for
+ * another rank, and count on them to move its other messages along. */
+void flight_poke(void);
+
 enum landing {
-    LANDING_SENT,   /* the message has left */
-    LANDING_LOCAL,  /* the origin's buffers are free */
-    LANDING_REMOTE, /* the ghost has answered */
+    LANDING_SENT,     /* the message has left */
+    LANDING_LOCAL,    /* the origin's buffers are free */
+    LANDING_REMOTE,   /* an operation has been applied */
+    LANDING_ANSWERED, /* the ghost has answered, even a request for a lock */
 };
 
 /* Waits for the window's flights to `rank` that were launched before this call. */

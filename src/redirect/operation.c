@@ -173,8 +173,7 @@ static int route(struct window *window, const struct transfer *transfer,
         return MPI_SUCCESS;
     if (job_shares_node(window->targets[transfer->rank].process))
         return transfer_directly(window, transfer);
-    transfer_by_ghost(window, transfer, completion);
-    return MPI_SUCCESS;
+    return transfer_by_ghost(window, transfer, completion);
 }
 
 /* A get-accumulate may fetch more elements than it supplies. The rest are then only read. */
@@ -233,8 +232,12 @@ static int carry_out(struct window *window, const struct operation *operation, M
     int error = MPI_SUCCESS;
     if (transfer.rank != MPI_PROC_NULL)
         error = issue(window, operation, &transfer, request ? &completion : NULL);
-    if (request)
-        *request = error ? MPI_REQUEST_NULL : completion_publish(completion);
+    if (request) {
+        *request = completion_publish(completion);
+        if (error)
+            PMPI_Request_free(request);
+        flight_poke();
+    }
     guard_leave();
     layout_release(&transfer.origin);
     layout_release(&transfer.result);

@@ -15,12 +15,30 @@ static struct turnstile *turnstile_of(const struct window *window, int rank)
     return &window->targets[rank].region.control->turnstile;
 }
 
+/* A queued request keeps its flight. So that there are always flights left for the unlocks that it
+ * waits for, the threads beyond half as many only try, again and again. */
+static void acquire_by_ghost(struct window *window, int rank, bool exclusive)
+{
+    static const enum command commands[2][2] = {{COMMAND_TRY_SHARED, COMMAND_TRY_EXCLUSIVE},
+                                                {COMMAND_LOCK_SHARED, COMMAND_LOCK_EXCLUSIVE}};
+    static int queued;
+    for (struct wait wait = {0};; wait_pause_guarded(&wait)) {
+        bool queuing = queued < FLIGHTS / 2, refused = false;
+        queued += queuing;
+        struct flight *flight = flight_prepare(window, rank, commands[queuing][exclusive]);
+        flight->refused = &refused;
+        flight_launch(flight);
+        flight_await(window, rank, LANDING_ANSWERED);
+        queued -= queuing;
+        if (!refused)
+            return;
+    }
+}
+
 static void acquire(struct window *window, int rank, bool exclusive)
 {
     if (!is_near(window, rank)) {
-        flight_launch(
-            flight_prepare(window, rank, exclusive ? COMMAND_LOCK_EXCLUSIVE : COMMAND_LOCK_SHARED));
-        flight_await(window, rank, LANDING_REMOTE);
+        acquire_by_ghost(window, rank, exclusive);
         return;
     }
     struct turnstile *turnstile = turnstile_of(window, rank);
@@ -111,14 +129,14 @@ static void acquire_all(struct window *window)
     bool *refused = allocate_or_die(window->size, sizeof *refused);
     for (int rank = 0; rank < window->size; rank++) {
         if (is_near(window, rank)) {
-            refused[rank] = !turnstile_try_shared(turnstile_of(window, rank));
+            refused[rank] = !turnstile_try(turnstile_of(window, rank), false);
         } else {
             struct flight *flight = flight_prepare(window, rank, COMMAND_TRY_SHARED);
             flight->refused = &refused[rank];
             flight_launch(flight);
         }
     }
-    flight_await(window, EVERY_RANK, LANDING_REMOTE);
+    flight_await(window, EVERY_RANK, LANDING_ANSWERED);
 
     int first_refused = 0;
     while (first_refused < window->size && !refused[first_refused])

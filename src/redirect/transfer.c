@@ -97,9 +97,30 @@ static bool would_crawl(const struct window *window, const struct transfer *tran
                                   transfer->bytes);
 }
 
+/* A list that takes several messages would be refused one message at a time. So the ghost of a
+ * dynamic window first sees all of it, in operations on no bytes. */
+static int check_attached(struct window *window, const struct transfer *transfer)
+{
+    bool refused = false;
+    struct cursor target;
+    cursor_start(&target, &transfer->target, 0);
+    for (int64_t left = transfer->bytes; left > 0 && !refused;) {
+        struct flight *flight = flight_prepare(window, transfer->rank, COMMAND_OPERATE);
+        flight->refused = &refused;
+        flight->message.header.action.combiner = COMBINE_REPLACE;
+        left -= write_next_pieces(&flight->message, &target, left, 1);
+        flight_launch(flight);
+    }
+    flight_await(window, transfer->rank, LANDING_REMOTE);
+    if (refused)
+        return FAIL(MPI_ERR_RMA_RANGE, "rank %d has not attached all of the memory",
+                    transfer->rank);
+    return MPI_SUCCESS;
+}
+
 /* Each chunk is a message of its own, so the ghost can serve others between two of them. */
-void transfer_by_ghost(struct window *window, const struct transfer *transfer,
-                       struct completion *completion)
+static void send_chunks(struct window *window, const struct transfer *transfer,
+                        struct completion *completion)
 {
     struct action action = transfer->action;
     bool unstaged = !action.atomic && window->targets[transfer->rank].part.mapped &&
@@ -132,4 +153,15 @@ void transfer_by_ghost(struct window *window, const struct transfer *transfer,
         done += header->bytes;
         flight_launch(flight);
     }
+}
+
+int transfer_by_ghost(struct window *window, const struct transfer *transfer,
+                      struct completion *completion)
+{
+    int error = MPI_SUCCESS;
+    if (window->flavour == MPI_WIN_FLAVOR_DYNAMIC && transfer->target.blocks > MESSAGE_BLOCKS)
+        error = check_attached(window, transfer);
+    if (!error)
+        send_chunks(window, transfer, completion);
+    return error;
 }

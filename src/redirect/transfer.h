@@ -18,13 +18,13 @@ struct transfer {
     char operands[2 * LARGEST_ELEMENT]; /* the origin of an operation on a single element */
 };
 
-/* Callers hold the guard, which both drop at times. */
+/* Both return MPI error classes. Callers hold the guard, which both drop at times. */
 
-/* For a target on this node. Returns an MPI error class. */
+/* For a target on this node. */
 int transfer_directly(struct window *window, const struct transfer *transfer);
 
 /* For any other. `completion` may be NULL. */
-void transfer_by_ghost(struct window *window, const struct transfer *transfer,
-                       struct completion *completion);
+int transfer_by_ghost(struct window *window, const struct transfer *transfer,
+                      struct completion *completion);
 
 #endif

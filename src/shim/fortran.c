@@ -93,7 +93,7 @@ static void get_window_attribute(attribute_getter *binding, EXPAND(GETTER_PARAME
     int c_key = C_KEY(*key), c_found;
     void *c_value;
     bool ours = c_key == MPI_WIN_BASE || c_key == MPI_WIN_SIZE || c_key == MPI_WIN_CREATE_FLAVOR ||
-                c_key == MPI_WIN_MODEL;
+                c_key == MPI_WIN_DISP_UNIT || c_key == MPI_WIN_MODEL;
     if (!ours || (error && *error) || !*found ||
         MPI_Win_get_attr(MPI_Win_f2c(*handle), c_key, &c_value, &c_found))
         return;

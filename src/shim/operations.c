@@ -5,6 +5,8 @@
 #define ORIGIN origin_addr, origin_count, origin_datatype
 #define RESULT result_addr, result_count, result_datatype
 #define TARGET target_rank, target_disp, target_count, target_datatype
+#define HOST_DISPLACEMENT passage_displacement(win, target_rank, target_disp)
+#define HOST_TARGET target_rank, HOST_DISPLACEMENT, target_count, target_datatype
 
 #define COUNT int
 #define FORM(name) name
@@ -23,8 +25,9 @@ int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype da
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank, PMPI_Fetch_and_op(origin_addr, result_addr, datatype,
-                                                            target_rank, target_disp, op, win));
+        return passage_count(target_rank,
+                             PMPI_Fetch_and_op(origin_addr, result_addr, datatype, target_rank,
+                                               HOST_DISPLACEMENT, op, win));
     struct operation fetch = {
         .kind = OPERATION_FETCH_AND_OP,
         .origin = {origin_addr, 1, datatype},
@@ -42,7 +45,7 @@ int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void
     if (!window)
         return passage_count(target_rank,
                              PMPI_Compare_and_swap(origin_addr, compare_addr, result_addr, datatype,
-                                                   target_rank, target_disp, win));
+                                                   target_rank, HOST_DISPLACEMENT, win));
     struct operation swap = {
         .kind = OPERATION_COMPARE_AND_SWAP,
         .origin = {origin_addr, 1, datatype},

@@ -3,41 +3,23 @@
 #include "node/base.h"
 #include "node/info.h"
 #include "node/job.h"
+#include "node/log.h"
 #include "node/report.h"
 #include "win/arena.h"
+#include "win/eligible.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
-static struct map allocations; /* our memory, by the host's handle */
+/* MPICH 4.0 reads and writes at the wrong address in a window whose base is not aligned
+ * (pmodels/mpich#6140), even one that it has allocated. So it gets only bases on a page. */
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
+#define HOST_NEEDS_ALIGNED_BASES true
+#else
+#define HOST_NEEDS_ALIGNED_BASES false
+#endif
 
-/* MPICH 4.0 corrupts allocated windows whose parts do not start on a page (pmodels/mpich#6140), so
- * we allocate and the host only creates. */
-static int allocate_aligned(const struct window_order *order, void *baseptr, MPI_Win *handle)
-{
-    void *memory = NULL;
-    int error = order->size < 0 ? MPI_ERR_SIZE : order->unit <= 0 ? MPI_ERR_DISP : MPI_SUCCESS;
-    if (!error && posix_memalign(&memory, larger(arena_page(), info_alignment(order->info)),
-                                 larger(order->size, 1)))
-        error = MPI_ERR_NO_MEM;
-    PMPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, order->comm);
-    if (error)
-        error_raise_on_comm(order->comm,
-                            FAIL(error, "some rank has a bad size or unit, or too little memory"),
-                            "MPI_Win_allocate");
-    else
-        error = PMPI_Win_create(memory, order->size, (int)order->unit, order->info, order->comm,
-                                handle);
-    if (error) {
-        free(memory);
-        return error;
-    }
-    guard_enter();
-    map_put(&allocations, (uintptr_t)*handle, memory);
-    guard_leave();
-    *(void **)baseptr = memory;
-    return MPI_SUCCESS;
-}
+static struct map disguises; /* by the host's handle */
 
 static int ask_host(const struct window_order *order, void *baseptr, MPI_Win *handle)
 {
@@ -55,52 +37,131 @@ static int ask_host(const struct window_order *order, void *baseptr, MPI_Win *ha
     int unit = (int)larger(order->unit, INT_MIN);
     if (order->flavour == MPI_WIN_FLAVOR_CREATE)
         return PMPI_Win_create(order->base, order->size, unit, order->info, order->comm, handle);
-    int inter;
-    if (!shared && job.active && baseptr && handle && order->comm != MPI_COMM_NULL &&
-        !PMPI_Comm_test_inter(order->comm, &inter) && !inter)
-        return allocate_aligned(order, baseptr, handle);
     return (shared ? PMPI_Win_allocate_shared : PMPI_Win_allocate)(order->size, unit, order->info,
                                                                    order->comm, baseptr, handle);
 }
 
+static int find_memory(const struct window_order *order, struct disguise *disguise)
+{
+    if (order->size < 0)
+        return MPI_ERR_SIZE;
+    if (order->unit <= 0)
+        return MPI_ERR_DISP;
+    if (order->flavour == MPI_WIN_FLAVOR_CREATE)
+        return MPI_SUCCESS;
+    if (posix_memalign(&disguise->allocation, larger(arena_page(), info_alignment(order->info)),
+                       larger(order->size, 1)))
+        return MPI_ERR_NO_MEM;
+    disguise->base = disguise->allocation;
+    window_clear_if_small(disguise->base, order->size);
+    return MPI_SUCCESS;
+}
+
+/* Tells all ranks our shift, or with a unit of 0 our error. Returns the first error. */
+static int exchange_shifts(MPI_Comm comm, struct disguise *disguise, struct shift mine, int ranks)
+{
+    job_allgather(&mine, disguise->shifts, sizeof mine, comm);
+    for (int i = 0; i < ranks; i++) {
+        if (disguise->shifts[i].unit == 0)
+            return FAIL((int)disguise->shifts[i].bytes,
+                        "rank %d of the communicator has a bad size or unit, or too little memory",
+                        i);
+        if (disguise->shifts[i].bytes)
+            disguise->ranks = ranks;
+    }
+    return MPI_SUCCESS;
+}
+
+static int create_aligned(const struct window_order *order, void *baseptr, MPI_Win *handle)
+{
+    int ranks;
+    PMPI_Comm_size(order->comm, &ranks);
+    struct disguise *disguise = allocate_or_die(1, sizeof *disguise + ranks * sizeof(struct shift));
+    *disguise = (struct disguise){
+        .base = order->base,
+        .size = order->size,
+        .unit = (int)clamp(order->unit, 1, INT_MAX),
+        .flavour = order->flavour,
+    };
+    int error = find_memory(order, disguise);
+    int64_t shift = order->size > 0 ? (intptr_t)disguise->base % arena_page() : 0;
+    error = exchange_shifts(order->comm, disguise,
+                            error ? (struct shift){error, 0} : (struct shift){shift, order->unit},
+                            ranks);
+    struct window_order aligned = {
+        MPI_WIN_FLAVOR_CREATE, (void *)((intptr_t)disguise->base - shift),
+        order->size + shift,   disguise->ranks ? 1 : order->unit,
+        order->info,           order->comm,
+    };
+    error = error ? error_raise_on_comm(order->comm, error,
+                                        baseptr ? "MPI_Win_allocate" : "MPI_Win_create")
+                  : ask_host(&aligned, NULL, handle);
+    if (error) {
+        free(disguise->allocation);
+        free(disguise);
+        return error;
+    }
+    guard_enter();
+    map_put(&disguises, (uintptr_t)*handle, disguise);
+    guard_leave();
+    if (baseptr)
+        *(void **)baseptr = disguise->base;
+    return MPI_SUCCESS;
+}
+
 int passage_create(const struct window_order *order, void *baseptr, MPI_Win *handle)
 {
-    int rank, error = ask_host(order, baseptr, handle);
-    if (error)
+    /* The processes of another job may not be running our code. */
+    bool aligning = HOST_NEEDS_ALIGNED_BASES && handle &&
+                    (order->flavour == MPI_WIN_FLAVOR_CREATE ||
+                     (order->flavour == MPI_WIN_FLAVOR_ALLOCATE && baseptr)) &&
+                    eligible_is_within_job(order->comm);
+    int rank, error = (aligning ? create_aligned : ask_host)(order, baseptr, handle);
+    if (error || !handle)
         return error;
     PMPI_Comm_rank(order->comm, &rank);
     guard_enter();
-    /* Another thread may be about to forget a served window that had this handle. */
+    /* Another thread may be about to forget a window that had this handle. */
     map_remove(&window_table, (uintptr_t)*handle);
+    if (!aligning)
+        map_remove(&disguises, (uintptr_t)*handle);
     report_counts[COUNT_PASSED_THROUGH] += rank == 0;
     guard_leave();
     return MPI_SUCCESS;
 }
 
-static void *allocation_of(MPI_Win handle)
+struct disguise *passage_disguise(MPI_Win handle)
 {
     guard_enter();
-    void *memory = map_find(&allocations, (uintptr_t)handle);
+    struct disguise *disguise = map_find(&disguises, (uintptr_t)handle);
     guard_leave();
-    return memory;
+    return disguise;
 }
 
-bool passage_hides_flavour(MPI_Win handle)
+MPI_Aint passage_displacement(MPI_Win handle, int rank, MPI_Aint displacement)
 {
-    return allocation_of(handle) != NULL;
+    const struct disguise *disguise = passage_disguise(handle);
+    if (!disguise || rank < 0 || rank >= disguise->ranks || displacement < 0)
+        return displacement;
+    MPI_Aint bytes;
+    if (__builtin_mul_overflow(displacement, disguise->shifts[rank].unit, &bytes) ||
+        __builtin_add_overflow(bytes, disguise->shifts[rank].bytes, &bytes))
+        return -1;
+    return bytes;
 }
 
 int passage_free(MPI_Win *handle)
 {
-    void *memory = handle ? allocation_of(*handle) : NULL;
-    uintptr_t key = memory ? (uintptr_t)*handle : 0;
+    struct disguise *disguise = handle ? passage_disguise(*handle) : NULL;
+    uintptr_t key = disguise ? (uintptr_t)*handle : 0;
     int error = PMPI_Win_free(handle);
-    if (memory && !error) {
+    if (disguise && !error) {
         guard_enter();
-        if (map_find(&allocations, key) == memory)
-            map_remove(&allocations, key);
+        if (map_find(&disguises, key) == disguise)
+            map_remove(&disguises, key);
         guard_leave();
-        free(memory);
+        free(disguise->allocation);
+        free(disguise);
     }
     return error;
 }

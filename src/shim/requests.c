@@ -93,3 +93,27 @@ int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
     advance_politely();
     return PMPI_Request_get_status(request, flag, status);
 }
+
+#if MPI_VERSION * 100 + MPI_SUBVERSION >= 401
+int MPI_Request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag,
+                               MPI_Status *array_of_statuses)
+{
+    advance_politely();
+    return PMPI_Request_get_status_all(count, array_of_requests, flag, array_of_statuses);
+}
+
+int MPI_Request_get_status_any(int count, const MPI_Request array_of_requests[], int *indx,
+                               int *flag, MPI_Status *status)
+{
+    advance_politely();
+    return PMPI_Request_get_status_any(count, array_of_requests, indx, flag, status);
+}
+
+int MPI_Request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount,
+                                int array_of_indices[], MPI_Status *array_of_statuses)
+{
+    advance_politely();
+    return PMPI_Request_get_status_some(incount, array_of_requests, outcount, array_of_indices,
+                                        array_of_statuses);
+}
+#endif

@@ -59,20 +59,22 @@ int MPI_Win_get_group(MPI_Win win, MPI_Group *group)
 
 int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag)
 {
-    static int allocated = MPI_WIN_FLAVOR_ALLOCATE;
     int error = PMPI_Win_get_attr(win, win_keyval, attribute_val, flag);
     if (error)
         return error;
     struct window *window = window_find(win);
+    struct disguise *disguise = window ? NULL : passage_disguise(win);
     void **value = attribute_val;
-    if (!window && win_keyval == MPI_WIN_CREATE_FLAVOR && passage_hides_flavour(win))
-        *value = &allocated;
-    else if (window && win_keyval == MPI_WIN_BASE)
-        *value = window->base;
-    else if (window && win_keyval == MPI_WIN_SIZE)
-        *value = &window->bytes;
-    else if (window && win_keyval == MPI_WIN_CREATE_FLAVOR)
-        *value = &window->flavour;
+    if (!window && !disguise)
+        return MPI_SUCCESS;
+    if (win_keyval == MPI_WIN_BASE)
+        *value = window ? window->base : disguise->base;
+    else if (win_keyval == MPI_WIN_SIZE)
+        *value = window ? &window->bytes : &disguise->size;
+    else if (win_keyval == MPI_WIN_DISP_UNIT)
+        *value = window ? &window->unit : &disguise->unit;
+    else if (win_keyval == MPI_WIN_CREATE_FLAVOR)
+        *value = window ? &window->flavour : &disguise->flavour;
     else if (window && win_keyval == MPI_WIN_MODEL)
         *value = &window->model;
     return MPI_SUCCESS;
@@ -80,14 +82,16 @@ int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag
 
 int MPI_Win_set_info(MPI_Win win, MPI_Info info)
 {
-    /* We read first, because MPICH cuts the lists in `info` short as it parses them. */
     struct window *window = window_find(win);
-    if (window) {
-        guard_enter();
-        hints_update(&window->hints, info);
-        guard_leave();
-    }
-    return PMPI_Win_set_info(win, info);
+    MPI_Info rest = window ? hints_leave_for_host(info) : MPI_INFO_NULL;
+    if (rest == MPI_INFO_NULL)
+        return PMPI_Win_set_info(win, info);
+    guard_enter();
+    hints_update(&window->hints, info);
+    guard_leave();
+    int error = PMPI_Win_set_info(win, rest);
+    PMPI_Info_free(&rest);
+    return error;
 }
 
 int MPI_Win_get_info(MPI_Win win, MPI_Info *info_used)

@@ -10,8 +10,6 @@ MPI_Comm world_of_ranks = MPI_COMM_WORLD;
 
 void world_open(void)
 {
-    if (job.ranks == job.size)
-        return;
     MPI_Comm comm;
     MPI_Request request;
     MPI_Errhandler handler;
@@ -68,9 +66,7 @@ int MPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler)
 int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
 {
     int error = PMPI_Comm_split_type(world_inward(comm), split_type, key, info, newcomm);
-    int inter = 0;
-    if (error || !job.active || !settings.node_size || *newcomm == MPI_COMM_NULL ||
-        PMPI_Comm_test_inter(*newcomm, &inter) || inter)
+    if (error || !settings.node_size || !job_holds_all_of(*newcomm))
         return error;
     MPI_Comm host = *newcomm;
     error = PMPI_Comm_split(host, job.processes[job.self].node, 0, newcomm);

@@ -5,7 +5,8 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-/* The host's own world until start-up, and in a job without ghosts. */
+/* The host's own world until start-up. Even a job without ghosts has ours, so that its attributes
+ * are deleted while we can still serve their callbacks. */
 extern MPI_Comm world_of_ranks __attribute__((visibility("hidden")));
 
 /* Collective over the ranks. */

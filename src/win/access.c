@@ -40,7 +40,9 @@ static void try_neighbours(void)
     for (int i = 0; i < job.size; i++) {
         if (!job_shares_node(i) || job_is_ghost(i))
             continue;
-        if (!arena_can_open(i))
+        int file = view_open_file(i);
+        view_close_file(file);
+        if (file < 0)
             node_access.cannot_map = job.processes[i].arena_fd < 0 ? ENOSYS : errno;
         if (i != job.self && !node_access.cannot_copy)
             node_access.cannot_copy = try_to_copy(job.processes[i].pid);

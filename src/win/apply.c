@@ -142,6 +142,37 @@ static int apply_batch(struct action action, const struct region *region, struct
     return error;
 }
 
+static bool has_overlaps(const struct batch *batch)
+{
+    const struct block *pieces = batch->pieces;
+    int64_t end = INT64_MIN;
+    for (int i = 0; i < batch->count; i++) {
+        for (int j = 0; j < i && pieces[i].offset < end; j++)
+            if (pieces[j].offset < pieces[i].offset + pieces[i].length &&
+                pieces[i].offset < pieces[j].offset + pieces[j].length)
+                return true;
+        end = larger(end, pieces[i].offset + pieces[i].length);
+    }
+    return false;
+}
+
+/* MPI forbids a target type that names an element twice, but that is the usual scatter-add and the
+ * hosts apply each update. In one batch the last would overwrite the others. */
+static int apply_piece_by_piece(struct action action, const struct region *region,
+                                struct batch *batch, struct cursor *origin, struct cursor *result)
+{
+    int error = MPI_SUCCESS, count = batch->count;
+    int64_t bytes = batch->bytes;
+    batch->count = 1;
+    for (int i = 0; i < count && !error; i++) {
+        batch->pieces[0] = batch->pieces[i];
+        batch->bytes = batch->pieces[0].length;
+        error = apply_batch(action, region, batch, origin, result);
+    }
+    batch->bytes = bytes;
+    return error;
+}
+
 /* For another process's private memory, and for elements with a hole in them. */
 static int apply_in_batches(struct action action, const struct region *region,
                             struct cursor *target, struct cursor *origin, struct cursor *result,
@@ -167,7 +198,10 @@ static int apply_in_batches(struct action action, const struct region *region,
         batch.count = REGION_PIECES;
         batch.bytes =
             cursor_collect(target, batch.pieces, &batch.count, smaller(bytes, most), unit);
-        error = apply_batch(action, region, &batch, origin, result);
+        bool apart = action.combiner > COMBINE_REPLACE && action.element != ELEMENT_SHORT_INT &&
+                     has_overlaps(&batch);
+        error =
+            (apart ? apply_piece_by_piece : apply_batch)(action, region, &batch, origin, result);
     }
     free(room);
     return error;

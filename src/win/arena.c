@@ -5,20 +5,17 @@
 #include "node/identity.h"
 #include "node/job.h"
 #include "node/log.h"
-#include "node/map.h"
 #include "win/extents.h"
 #include "win/headroom.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define ARENA_SIZE (INT64_C(1) << 46)
-#define FIRST_VIEW (64 * MIB)
 
 /* Getting pages from the kernel and giving them back costs twenty times as much as filling them,
  * and Global Arrays makes and frees large temporaries all the time. So freed pages are kept, up to
@@ -28,98 +25,27 @@
 /* Neighbours reserve at the same time, so each looks at the free memory again after a step. */
 #define RESERVING_STEP (64 * MIB)
 
-/* We map each arena from its start. One that outgrows its view gets another of twice the size or
- * more, and the old one stays, so no pointer ever moves and no neighbour needs telling. */
-struct view {
-    char *memory;
-    int64_t size;
-    struct view *older;
-};
+/* A look at the free memory reads several files, so small blocks share one. */
+#define RESERVED_PER_LOOK (4 * MIB)
 
-static int own_file = -1;
 static struct extents vacant;
 static struct extents kept; /* vacant, and with memory behind them */
-static struct map views;    /* by process */
 
 int arena_open(void)
 {
-    own_file = memfd_create("wraith", MFD_CLOEXEC);
-    if (own_file >= 0)
-        fchmod(own_file, S_IRUSR | S_IWUSR);
-    extents_give(&vacant, 0, ARENA_SIZE);
-    return own_file;
+    int file = headroom_of_file() < arena_page() ? -1 : memfd_create("wraith", MFD_CLOEXEC);
+    if (file >= 0 && (fchmod(file, S_IRUSR | S_IWUSR) || fallocate(file, 0, 0, arena_page()))) {
+        close(file);
+        file = -1;
+    }
+    view_start(file);
+    extents_give(&vacant, arena_page(), ARENA_SIZE - arena_page());
+    return file;
 }
 
 int64_t arena_page(void)
 {
     return getpagesize();
-}
-
-static int open_file(int process)
-{
-    if (process == job.self)
-        return own_file;
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", job.processes[process].pid,
-             job.processes[process].arena_fd);
-    return open(path, O_RDWR | O_CLOEXEC);
-}
-
-static void close_file(int file)
-{
-    int error = errno;
-    if (file >= 0 && file != own_file)
-        close(file);
-    errno = error;
-}
-
-bool arena_can_open(int process)
-{
-    int file = open_file(process);
-    close_file(file);
-    return file >= 0;
-}
-
-static struct view *add_view(int process, int64_t end)
-{
-    int64_t size = FIRST_VIEW;
-    while (size < end)
-        size *= 2;
-    int file = open_file(process);
-    void *memory =
-        file < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close_file(file);
-    if (memory == MAP_FAILED) {
-        error_describe("cannot map %s of the shared memory of process %d on %s: %s",
-                       log_size((double)size).text, process, identity_host_name(), strerror(errno));
-        return NULL;
-    }
-    if (process != job.self)
-        madvise(memory, size, MADV_DONTDUMP);
-    if (size > FIRST_VIEW)
-        madvise(memory, size, MADV_HUGEPAGE);
-    struct view *view = allocate_or_die(1, sizeof *view);
-    *view = (struct view){memory, size, map_find(&views, process)};
-    map_put(&views, process, view);
-    return view;
-}
-
-void *arena_reach(int process, int64_t offset, int64_t size)
-{
-    struct view *view = map_find(&views, process);
-    if (!view || offset + size > view->size)
-        view = add_view(process, offset + size);
-    return view ? view->memory + offset : NULL;
-}
-
-int64_t arena_offset_of(const void *memory, int64_t size)
-{
-    for (const struct view *view = map_find(&views, job.self); view; view = view->older) {
-        int64_t offset = (intptr_t)memory - (intptr_t)view->memory;
-        if (offset >= 0 && offset < view->size && size <= view->size - offset)
-            return offset;
-    }
-    return NOT_IN_ARENA;
 }
 
 static int refuse_for_shortage(int64_t size, int64_t available)
@@ -146,11 +72,6 @@ int arena_take(int64_t size, int64_t *offset)
     return take(size, offset, &(bool){false});
 }
 
-static void punch(int64_t offset, int64_t size)
-{
-    fallocate(own_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
-}
-
 /* From the top, since blocks are taken from the bottom. */
 static void keep_at_most(int64_t most)
 {
@@ -158,7 +79,7 @@ static void keep_at_most(int64_t most)
         struct extent top = kept.free[kept.count - 1];
         int64_t size = smaller(top.end - top.start, round_up(kept.total - most, arena_page()));
         extents_remove(&kept, top.end - size, size);
-        punch(top.end - size, size);
+        view_punch(top.end - size, size);
     }
 }
 
@@ -173,7 +94,11 @@ static int fill(int file, int64_t offset, int64_t size)
                     log_size((double)headroom_of_file()).text);
     for (int64_t done = 0; done < size;) {
         int64_t step = smaller(size - done, RESERVING_STEP);
-        int64_t available = size > MIB ? headroom_of_memory() : size;
+        static int64_t unchecked;
+        unchecked += step;
+        int64_t available = unchecked < RESERVED_PER_LOOK ? size : headroom_of_memory();
+        if (unchecked >= RESERVED_PER_LOOK && available >= size - done)
+            unchecked = 0;
         if (available < size - done && kept.total > 0)
             keep_at_most(0);
         else if (available < size - done)
@@ -191,12 +116,12 @@ int arena_reserve(int process, int64_t offset, int64_t size)
 {
     if (size == 0)
         return MPI_SUCCESS;
-    int file = open_file(process);
+    int file = view_open_file(process);
     int error = fill(file, offset, size);
-    close_file(file);
+    view_close_file(file);
     if (error)
         return error;
-    char *memory = arena_reach(process, offset, size);
+    char *memory = view_reach(process, offset, size);
     if (!memory)
         return MPI_ERR_NO_MEM;
 #ifdef MADV_POPULATE_WRITE
@@ -214,7 +139,7 @@ int arena_allocate(int64_t size, int64_t *offset, void *memory)
     if (error)
         return error;
     error = ready ? MPI_SUCCESS : arena_reserve(job.self, *offset, size);
-    void *mapping = error ? NULL : arena_reach(job.self, *offset, size);
+    void *mapping = error ? NULL : view_reach(job.self, *offset, size);
     if (!mapping) {
         arena_discard(*offset, size);
         return MPI_ERR_NO_MEM;
@@ -226,7 +151,7 @@ int arena_allocate(int64_t size, int64_t *offset, void *memory)
 void arena_discard(int64_t offset, int64_t size)
 {
     size = round_up(size, arena_page());
-    punch(offset, size);
+    view_punch(offset, size);
     extents_give(&vacant, offset, size);
 }
 

@@ -4,10 +4,13 @@
 #ifndef WIN_ARENA_H
 #define WIN_ARENA_H
 
+#include "win/view.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { NOT_IN_ARENA = -1 };
+/* An offset and its address, in any process, are equal modulo this. */
+enum { ARENA_ALIGNMENT = 2 << 20 };
 
 /* Creates this process's file. Returns its descriptor, or -1. */
 int arena_open(void);
@@ -30,14 +33,5 @@ void arena_free(int64_t offset, int64_t size);
 
 /* Frees any block, and returns its memory to the kernel. */
 void arena_discard(int64_t offset, int64_t size);
-
-/* Returns our mapping of a place on this node, valid until the process ends, or NULL. */
-void *arena_reach(int process, int64_t offset, int64_t size);
-
-/* Returns the offset of memory that lies wholly in our own arena, or NOT_IN_ARENA. */
-int64_t arena_offset_of(const void *memory, int64_t size);
-
-/* Returns whether we may open the arena of `process`. */
-bool arena_can_open(int process);
 
 #endif

@@ -16,8 +16,8 @@ struct entry {
 
 static struct entry *table_of(const struct control *control)
 {
-    return arena_reach(control->holder, control->table,
-                       control->table_capacity * (int64_t)sizeof(struct entry));
+    return view_reach(control->holder, control->table,
+                      control->table_capacity * (int64_t)sizeof(struct entry));
 }
 
 /* Returns how many entries start at or below `address`. */
@@ -72,7 +72,7 @@ int attachment_add(struct control *control, const void *memory, int64_t size)
         struct entry *table = table_of(control);
         int64_t at = count_up_to(table, control->table_count, (intptr_t)memory);
         memmove(table + at + 1, table + at, (control->table_count++ - at) * sizeof *table);
-        table[at].span = (struct span){(intptr_t)memory, size, arena_offset_of(memory, size)};
+        table[at].span = (struct span){(intptr_t)memory, size, view_offset_of(memory, size)};
         update_ends(table, at, control->table_count);
     }
     latch_drop(&control->table_latch, true);

@@ -35,6 +35,12 @@ static int64_t alignment_of(const struct window_order *order)
     return clamp(info_alignment(order->info), arena_page(), LARGEST_PART);
 }
 
+void window_clear_if_small(void *memory, int64_t size)
+{
+    if (size > 0 && size <= MIB)
+        memset(memory, 0, size);
+}
+
 static int blame(int error, int rank)
 {
     if (error == MPI_ERR_NO_MEM)
@@ -45,6 +51,7 @@ static int blame(int error, int rank)
 /* What the ranks of a shared window tell each other before they have memory. */
 struct claim {
     int64_t size;
+    int64_t alignment;
     int64_t offset; /* rank 0's: of the whole, in its arena */
     int error;
     bool apart;
@@ -61,19 +68,23 @@ static int exchange_claims(const struct window *window, MPI_Comm comm, struct cl
     return error;
 }
 
-/* Notes each rank's offset from the start in its region, and returns the total. */
+/* Notes each rank's offset from the start in its region, for a block that starts where rank 0's
+ * claim says. Returns the size of the block, which is the same wherever it starts. */
 static int64_t line_up(struct window *window, const struct claim *claims)
 {
     bool apart = true;
-    for (int i = 0; i < window->size; i++)
-        apart &= claims[i].apart;
-    int64_t total = 0;
+    int64_t alignment = arena_page(), total = 0;
     for (int i = 0; i < window->size; i++) {
-        window->targets[i].region.base = total;
-        int64_t size = smaller(claims[i].size, LARGEST_PART);
-        total = smaller(total + (apart ? round_up(size, arena_page()) : size), LARGEST_PART);
+        apart &= claims[i].apart;
+        alignment = larger(alignment, claims[i].alignment);
     }
-    return total;
+    int64_t gap = round_up(claims[0].offset, alignment) - claims[0].offset;
+    for (int i = 0; i < window->size; i++) {
+        window->targets[i].region.base = gap + total;
+        int64_t size = smaller(claims[i].size, LARGEST_PART);
+        total = smaller(total + (apart ? round_up(size, alignment) : size), LARGEST_PART);
+    }
+    return total > 0 ? total + alignment - arena_page() : 0;
 }
 
 /* A shared window is one block of rank 0's arena. Each rank puts the memory behind its own part. */
@@ -82,6 +93,7 @@ static int share_memory(struct window *window, const struct window_order *order,
 {
     struct claim *claims = allocate_or_die(window->size, sizeof *claims);
     claims[window->rank].size = order->size;
+    claims[window->rank].alignment = smaller(alignment_of(order), ARENA_ALIGNMENT);
     claims[window->rank].apart = info_is(order->info, "alloc_shared_noncontig", "true");
     error = exchange_claims(window, order->comm, claims, error);
     int64_t total = error ? 0 : line_up(window, claims);
@@ -93,12 +105,15 @@ static int share_memory(struct window *window, const struct window_order *order,
         error = exchange_claims(window, order->comm, claims, error);
     }
     if (total > 0 && !error) {
-        int holder = window->targets[0].process;
+        line_up(window, claims);
+        int holder = window->targets[0].process, next = window->rank + 1;
         int64_t start = window->targets[window->rank].region.base;
+        /* The gaps get memory too, since the block may be kept for another use. */
+        int64_t from = window->rank > 0 ? start : 0;
+        int64_t to = next < window->size ? (int64_t)window->targets[next].region.base : total;
         guard_enter();
-        char *whole = arena_reach(holder, claims[0].offset, total);
-        error =
-            whole ? arena_reserve(holder, claims[0].offset + start, order->size) : MPI_ERR_NO_MEM;
+        char *whole = view_reach(holder, claims[0].offset, total);
+        error = whole ? arena_reserve(holder, claims[0].offset + from, to - from) : MPI_ERR_NO_MEM;
         guard_leave();
         window->shared = (struct span){(intptr_t)whole, total, claims[0].offset};
         *mine = (struct span){(intptr_t)whole + start, order->size, claims[0].offset + start};
@@ -121,9 +136,11 @@ static int make_part(struct window *window, const struct window_order *order, st
     if (allocating)
         memory = (struct span){start + gap, order->size, part->control + gap};
     else if (order->flavour == MPI_WIN_FLAVOR_CREATE)
-        memory.offset = arena_offset_of(order->base, order->size);
+        memory.offset = view_offset_of(order->base, order->size);
 
     memset(window->control, 0, sizeof *window->control);
+    if (order->flavour != MPI_WIN_FLAVOR_CREATE)
+        window_clear_if_small((void *)memory.address, memory.size);
     window->control->memory = memory;
     window->control->holder =
         order->flavour == MPI_WIN_FLAVOR_SHARED ? window->targets[0].process : job.self;
@@ -139,11 +156,13 @@ static int make_handle(struct window *window, const struct window_order *order)
 {
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
     void *nothing;
+    MPI_Info info = hints_leave_for_host(order->info);
     /* Threads may not overlap collectives on one communicator. */
     pthread_mutex_lock(&one_at_a_time);
-    int error =
-        PMPI_Win_allocate(0, window->unit, order->info, job.alone, &nothing, &window->handle);
+    int error = PMPI_Win_allocate(0, window->unit, info, job.alone, &nothing, &window->handle);
     pthread_mutex_unlock(&one_at_a_time);
+    if (info != MPI_INFO_NULL)
+        PMPI_Info_free(&info);
     if (!error)
         return MPI_SUCCESS;
     window->handle = MPI_WIN_NULL;
@@ -200,6 +219,8 @@ static struct window *describe(const struct window_order *order, const int *proc
     window->flavour = order->flavour;
     window->model = MPI_WIN_UNIFIED;
     hints_start(&window->hints, order->info);
+    if (order->flavour != MPI_WIN_FLAVOR_ALLOCATE && alignment_of(order) > arena_page())
+        hints_drop_alignment(&window->hints);
     return window;
 }
 

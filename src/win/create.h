@@ -17,6 +17,10 @@ struct window_order {
  * fails on all and leaves nothing behind. */
 int window_create(const struct window_order *order, const int *processes, struct window **made);
 
+/* MPI does not promise zeroed windows, but the hosts give them and programs forget to clear their
+ * counters and mutexes. Clearing large ones too would slow the programs that churn through them. */
+void window_clear_if_small(void *memory, int64_t size);
+
 /* The caller has completed its operations. Returns an error that the host has already raised. */
 int window_destroy(struct window *window);
 

@@ -48,6 +48,9 @@ static void explain(enum obstacle obstacle)
     else if (obstacle == NO_GHOST && settings.ghosts > 0)
         log_message("a window passes to the host MPI, because one of its nodes has a single "
                     "process and so no ghost. Start one more on each node, or use wraith-run.");
+    else if (obstacle == SEVERAL_NODES)
+        log_message("a shared window passes to the host MPI, because it spans nodes. Make its "
+                    "communicator with MPI_Comm_split_type.");
     else if (obstacle == OTHER_JOB && settings.verbose)
         log_message("a window passes to the host MPI, because it spans several jobs.");
 }
@@ -59,28 +62,42 @@ static bool is_declined(MPI_Info info)
                           : !info_is(info, "async_config", "on");
 }
 
-int *eligible_processes(MPI_Comm comm, int flavour, MPI_Info info)
+/* Returns NULL unless `comm` is an intracommunicator and we are running. */
+static int *list_processes(MPI_Comm comm, int *size)
 {
-    int inter = 1, rank, size;
-    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter ||
-        is_declined(info))
+    int inter = 1;
+    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter)
         return NULL;
     MPI_Group group;
     PMPI_Comm_group(comm, &group);
-    PMPI_Comm_rank(comm, &rank);
-    PMPI_Comm_size(comm, &size);
-    int *processes = allocate_or_die(2 * (size_t)size, sizeof *processes),
-        *ranks = processes + size;
-    for (int i = 0; i < size; i++)
+    PMPI_Comm_size(comm, size);
+    int *processes = allocate_or_die(2 * (size_t)*size, sizeof *processes);
+    int *ranks = processes + *size;
+    for (int i = 0; i < *size; i++)
         ranks[i] = i;
-    PMPI_Group_translate_ranks(group, size, ranks, job.group, processes);
+    PMPI_Group_translate_ranks(group, *size, ranks, job.group, processes);
     PMPI_Group_free(&group);
+    return processes;
+}
 
-    enum obstacle obstacle = find_obstacle(processes, size, flavour);
+int *eligible_processes(MPI_Comm comm, int flavour, MPI_Info info)
+{
+    int rank, size;
+    int *processes = job.active && !is_declined(info) ? list_processes(comm, &size) : NULL;
+    enum obstacle obstacle = processes ? find_obstacle(processes, size, flavour) : NONE;
     if (obstacle == NONE)
         return processes;
+    PMPI_Comm_rank(comm, &rank);
     if (rank == 0)
         explain(obstacle);
     free(processes);
     return NULL;
+}
+
+bool eligible_is_within_job(MPI_Comm comm)
+{
+    int size, *processes = list_processes(comm, &size);
+    bool within = processes && find_obstacle(processes, size, MPI_WIN_FLAVOR_ALLOCATE) != OTHER_JOB;
+    free(processes);
+    return within;
 }

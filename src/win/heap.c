@@ -29,16 +29,24 @@ static void keep(void *memory, int shift)
     spares[shift] = spare;
 }
 
-static void *allocate_pages(int64_t size)
+/* Takes enough to hold an aligned block, and gives back both ends. */
+static void *allocate_pages(int64_t size, int64_t alignment)
 {
-    int64_t offset;
-    void *memory;
-    return arena_allocate(size, &offset, &memory) ? NULL : memory;
+    int64_t offset, slack = larger(alignment - arena_page(), 0);
+    char *memory;
+    if (size > INT64_MAX - slack || arena_allocate(size + slack, &offset, &memory))
+        return NULL;
+    int64_t gap = round_up((intptr_t)memory, alignment) - (intptr_t)memory;
+    if (gap > 0)
+        arena_free(offset, gap);
+    if (gap < slack)
+        arena_free(offset + gap + round_up(size, arena_page()), slack - gap);
+    return memory + gap;
 }
 
 static void *allocate_small(int shift)
 {
-    char *slab = spares[shift] ? NULL : allocate_pages(SLAB);
+    char *slab = spares[shift] ? NULL : allocate_pages(SLAB, 1);
     for (int at = SLAB; slab && at > 0;) {
         at -= 1 << shift;
         keep(slab + at, shift);
@@ -51,11 +59,11 @@ static void *allocate_small(int shift)
 
 void *heap_allocate(int64_t size, int64_t alignment)
 {
-    if (size <= 0 || alignment > arena_page())
+    if (size <= 0 || alignment > ARENA_ALIGNMENT)
         return NULL;
-    size = larger(size, alignment);
-    void *memory =
-        size <= 1 << LARGEST_SHIFT ? allocate_small(shift_for(size)) : allocate_pages(size);
+    size = larger(size, smaller(alignment, arena_page()));
+    void *memory = size <= 1 << LARGEST_SHIFT ? allocate_small(shift_for(size))
+                                              : allocate_pages(size, alignment);
     if (memory)
         map_put(&sizes, (uintptr_t)memory, (void *)size);
     return memory;
@@ -70,6 +78,6 @@ bool heap_free(void *memory)
     if (size <= 1 << LARGEST_SHIFT)
         keep(memory, shift_for(size));
     else
-        arena_free(arena_offset_of(memory, size), size);
+        arena_free(view_offset_of(memory, size), size);
     return true;
 }

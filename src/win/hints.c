@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { ORDERING };
+enum { ORDERING, ALIGNMENT };
 
 static const struct key {
     const char *name;
@@ -14,13 +14,13 @@ static const struct key {
     bool fixed;          /* at the window's creation */
 } keys[HINTS] = {
     [ORDERING] = {"accumulate_ordering", "rar,raw,war,waw", ",none,rar,raw,war,waw,", false},
+    [ALIGNMENT] = {"mpi_minimum_memory_alignment", "", NULL, true},
     {"accumulate_ops", "same_op_no_op", ",same_op,same_op_no_op,", false},
     {"no_locks", "false", ",true,false,", false},
     {"same_size", "false", ",true,false,", false},
     {"same_disp_unit", "false", ",true,false,", false},
     {"mpi_accumulate_granularity", "", NULL, false},
     {"alloc_shared_noncontig", "", ",true,false,", false},
-    {"mpi_minimum_memory_alignment", "", NULL, true},
     {"async_config", "", ",on,", true},
     {"epochs_used", "", ",lock,lockall,pscw,fence,", false},
 };
@@ -68,6 +68,24 @@ void hints_start(struct hints *hints, MPI_Info info)
 void hints_update(struct hints *hints, MPI_Info info)
 {
     take(hints, info, false);
+}
+
+MPI_Info hints_leave_for_host(MPI_Info info)
+{
+    MPI_Info rest = MPI_INFO_NULL;
+    if (info == MPI_INFO_NULL || PMPI_Info_dup(info, &rest))
+        return MPI_INFO_NULL;
+    for (int i = 0; i < HINTS; i++) {
+        /* Only a key that is there may be deleted. */
+        PMPI_Info_set(rest, keys[i].name, "-");
+        PMPI_Info_delete(rest, keys[i].name);
+    }
+    return rest;
+}
+
+void hints_drop_alignment(struct hints *hints)
+{
+    *hints->values[ALIGNMENT] = '\0';
 }
 
 void hints_export(const struct hints *hints, MPI_Info info)

@@ -18,6 +18,13 @@ void hints_start(struct hints *hints, MPI_Info info);
 /* Takes the keys that may change. A value that makes no sense is ignored, as MPI allows. */
 void hints_update(struct hints *hints, MPI_Info info);
 
+/* Returns a copy without our keys for the caller to free, or MPI_INFO_NULL. MPICH cuts the lists in
+ * the program's info short as it parses them, and aborts on a value that makes no sense. */
+MPI_Info hints_leave_for_host(MPI_Info info);
+
+/* For a window whose memory cannot be aligned as asked. */
+void hints_drop_alignment(struct hints *hints);
+
 void hints_export(const struct hints *hints, MPI_Info info);
 
 #endif

@@ -27,6 +27,7 @@ enum command {
     COMMAND_LOCK_SHARED,
     COMMAND_LOCK_EXCLUSIVE,
     COMMAND_TRY_SHARED, /* refused rather than queued */
+    COMMAND_TRY_EXCLUSIVE,
     COMMAND_UNLOCK_SHARED,
     COMMAND_UNLOCK_EXCLUSIVE,
     COMMAND_STOP, /* the one message that gets no answer */

@@ -18,7 +18,7 @@ static int aim(struct region *region, const struct span *span, int64_t start)
     int64_t position = span->address;
     region->pid = 0;
     if (span->offset != NOT_IN_ARENA) {
-        position = (intptr_t)arena_reach(holder, span->offset, span->size);
+        position = (intptr_t)view_reach(holder, span->offset, span->size);
         if (!position)
             return MPI_ERR_NO_MEM;
     } else if (holder != job.self) {
@@ -30,7 +30,7 @@ static int aim(struct region *region, const struct span *span, int64_t start)
 
 int region_open(struct region *region, int process, int64_t offset)
 {
-    region->control = arena_reach(process, offset, sizeof *region->control);
+    region->control = view_reach(process, offset, sizeof *region->control);
     int error = region->control ? aim(region, &region->control->memory, 0) : MPI_ERR_NO_MEM;
     if (error)
         region->control = NULL;

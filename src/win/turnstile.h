@@ -30,13 +30,13 @@ static inline bool turnstile_admits(struct turnstile *turnstile, uint64_t ticket
     return exclusive ? departures == ticket : (uint32_t)departures == (uint32_t)ticket;
 }
 
-/* Enters as a reader if that needs no wait. */
-static inline bool turnstile_try_shared(struct turnstile *turnstile)
+/* Enters if that needs no wait. */
+static inline bool turnstile_try(struct turnstile *turnstile, bool exclusive)
 {
     uint64_t ticket = atomic_load(&turnstile->arrivals);
-    while (turnstile_admits(turnstile, ticket, false))
+    while (turnstile_admits(turnstile, ticket, exclusive))
         if (atomic_compare_exchange_weak(&turnstile->arrivals, &ticket,
-                                         ticket + turnstile_step(false)))
+                                         ticket + turnstile_step(exclusive)))
             return true;
     return false;
 }

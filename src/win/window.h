@@ -33,6 +33,7 @@ struct target {
     struct region region; /* on this node; opened at first use */
     int process;
     uint8_t hold;
+    bool refused; /* its ghost refused an operation, and no synchronisation has said so yet */
     bool started; /* it is in the group of the current MPI_Win_start */
 };
 
@@ -62,8 +63,8 @@ struct window {
     int *access_ranks;
     MPI_Request *exposure;
 
-    int in_flight;  /* messages that no ghost has answered yet */
-    int late_error; /* a ghost's refusal, kept for the next synchronisation */
+    int in_flight; /* messages that no ghost has answered yet */
+    int refusals;  /* targets that are marked as refused */
 };
 
 extern struct map window_table;
