@@ -37,7 +37,9 @@ def test_tools_give_the_version(prefix, version, tool):
 @pytest.mark.parametrize("language", ["c", "c++"])
 def test_linked_program_needs_no_preload(mpirun, pkg_config, version, tmp_path, language):
     hello = tmp_path / "hello"
-    run([MPICC, "-x", language, HELLO, "-o", hello, *pkg_config("--cflags", "--libs")])
+    # Open MPI's own C++ bindings would need its C++ wrapper.
+    compiler = [MPICC, "-DOMPI_SKIP_MPICXX", "-x", language]
+    run([*compiler, HELLO, "-o", hello, *pkg_config("--cflags", "--libs")])
     job = mpirun(ONE_NODE, hello, preload=False)
     assert job.stdout == f"version {version} ranks 2\n"
 

@@ -86,6 +86,15 @@ static bool is_defined(enum call call, const struct element *element,
            (calls[call].fetches || reduction->op != MPI_NO_OP);
 }
 
+/* A host that lacks an optional type makes it null, or gives it no size. */
+static bool host_has(MPI_Datatype type)
+{
+    int bytes = 0;
+    if (type != MPI_DATATYPE_NULL)
+        MPI_Type_size(type, &bytes);
+    return bytes > 0;
+}
+
 static void try_all(const struct element list[], int length)
 {
     mine = window_on(MPI_COMM_WORLD, BYTES, 1, &win);
@@ -93,7 +102,7 @@ static void try_all(const struct element list[], int length)
     for (const struct element *element = list; element < list + length; element++)
         for (enum call call = 0; call < CALLS; call++)
             for (int i = 0; i < LENGTH(reductions); i++)
-                if (element->type != MPI_DATATYPE_NULL && is_defined(call, element, &reductions[i]))
+                if (host_has(element->type) && is_defined(call, element, &reductions[i]))
                     trial(call, element, &reductions[i]);
     unlock_and_free(&win);
 }
