@@ -126,11 +126,11 @@ def test_program_in_the_current_folder_needs_no_slash(wraith_run, tmp_path):
     assert wraith_run("-n1", "--ghosts=0", "local-app").stdout == "found\n"
 
 
-def test_wraith_goes_ahead_of_other_preloads(wraith_run):
+def test_wraith_goes_behind_other_preloads(wraith_run):
     done = wraith_run(
         "-n1", "--ghosts=0", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"}
     )
-    assert done.stdout == f"{LIBRARY}:libm.so.6\n"
+    assert done.stdout == f"libm.so.6:{LIBRARY}\n"
 
 
 def test_launcher_arguments_reach_the_launcher(wraith_run):
