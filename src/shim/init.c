@@ -126,6 +126,9 @@ int MPI_Session_finalize(MPI_Session *session)
     int error = PMPI_Session_finalize(session);
     pthread_mutex_lock(&mutex);
     bool last = !error && --sessions == 0 && end_is_due && job.active;
+    /* MPI_Finalized must be false for the callbacks of MPI_COMM_SELF, which run only now. */
+    if (last)
+        end_is_due = false;
     pthread_mutex_unlock(&mutex);
     return last ? PMPI_Finalize() : error;
 }
