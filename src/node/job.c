@@ -33,6 +33,21 @@ int job_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
     return error ? error : wait_for_requests(1, &request);
 }
 
+bool job_holds_all_of(MPI_Comm comm)
+{
+    int inter, strangers;
+    MPI_Group group, outside;
+    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter)
+        return false;
+    PMPI_Comm_group(comm, &group);
+    PMPI_Group_difference(group, job.group, &outside);
+    PMPI_Group_size(outside, &strangers);
+    if (strangers > 0)
+        PMPI_Group_free(&outside);
+    PMPI_Group_free(&group);
+    return strangers == 0;
+}
+
 static int find_host_leader(void)
 {
     MPI_Comm host;

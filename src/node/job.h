@@ -59,4 +59,8 @@ static inline bool job_shares_node(int process)
     return job.processes[process].node == job.processes[job.self].node;
 }
 
+/* Whether this is an intracommunicator within the job. On any other we must add no collective call,
+ * since its other processes may run without us. */
+bool job_holds_all_of(MPI_Comm comm);
+
 #endif
