@@ -1,0 +1,41 @@
+"""mpi4py, built against the MPI under test, with windows over NumPy arrays."""
+
+import hashlib
+import importlib.util
+import shutil
+import sys
+
+import pytest
+from launch import MPICC, ONE_NODE, PROGRAMS, REPO, TWO_NODES, on, run
+
+MPI4PY = "mpi4py==4.1.2"
+
+
+@pytest.fixture(scope="module")
+def python():
+    """An interpreter with mpi4py. It is kept under build/, one for each MPI."""
+    if not importlib.util.find_spec("numpy"):
+        pytest.skip("needs NumPy (Debian's python3-numpy)")
+    mpi_h = run([MPICC, "-E", "-dM", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
+    recipe = [MPI4PY, sys.executable, sys.version, shutil.which(MPICC), *sorted(mpi_h.splitlines())]
+    folder = REPO / "build/mpi4py" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
+    interpreter, stamp = folder / "bin/python", folder / "installed"
+    if stamp.exists():
+        return interpreter
+
+    venv = [sys.executable, "-m", "venv", "--clear", "--system-site-packages", folder]
+    # pip's cache would hand back a build for another MPI.
+    pip = [interpreter, "-m", "pip", "install", "--ignore-installed", "--no-cache-dir"]
+    for command in venv, [*pip, "--retries=1", "--no-binary=mpi4py", MPI4PY]:
+        done = run(command, env={"MPICC": MPICC, "CFLAGS": "-O0 -g0"}, timeout=900, check=False)
+        if done.returncode != 0:
+            pytest.skip(f"cannot install {MPI4PY}: {(done.stdout + done.stderr)[-500:]}")
+    stamp.touch()
+    return interpreter
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_numpy_windows(served, python, layout):
+    flavours = ["allocated", "created", "dynamic"] + ["shared"] * (layout.nodes == 1)
+    script = PROGRAMS / "numpy_windows.py"
+    served(layout, python, "-m", "mpi4py", script, *flavours, env={"OPENBLAS_NUM_THREADS": 1})
