@@ -10,13 +10,29 @@
 /* New messages come before bulky work, but not for ever. */
 enum { ARRIVALS_PER_STEP = 32 };
 
+/* MPICH 5.0.2 over UCX never completes a receive from any source whose message came first. 4.0 is
+ * sound and the releases between are untested, so after 4.0 we probe, and then name the source. */
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40100000
+#define MUST_NAME_SOURCE true
+#else
+#define MUST_NAME_SOURCE false
+#endif
+
 static bool stopping;
-static int arrivals; /* since the last step of the backlog */
+static bool listening; /* a receive is posted for the next message */
+static int arrivals;   /* since the last step of the backlog */
 
 static void await_message(void)
 {
+    MPI_Status next = {.MPI_SOURCE = MPI_ANY_SOURCE};
+    int found = true;
+    if (MUST_NAME_SOURCE)
+        PMPI_Iprobe(MPI_ANY_SOURCE, TAG_MESSAGE, job.everyone, &found, &next);
+    listening = found;
+    if (!listening)
+        return;
     struct task *task = task_new();
-    PMPI_Irecv(&task->message, sizeof task->message, MPI_BYTE, MPI_ANY_SOURCE, TAG_MESSAGE,
+    PMPI_Irecv(&task->message, sizeof task->message, MPI_BYTE, next.MPI_SOURCE, TAG_MESSAGE,
                job.everyone, traffic_add(task));
 }
 
@@ -51,6 +67,8 @@ static void move_on(struct task *task, const MPI_Status *status)
 
 static void serve(void)
 {
+    if (!listening)
+        await_message();
     int before = arrivals;
     bool worked = traffic_advance(move_on), arrived = arrivals != before;
     if (!arrived || arrivals >= ARRIVALS_PER_STEP) {
@@ -66,7 +84,6 @@ static void serve(void)
 void server_run(void)
 {
     int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    await_message();
     while (!stopping || traffic_count() > 0)
         serve();
     report_counts[COUNT_GHOST_CPU_TIME] = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
