@@ -1,0 +1,44 @@
+"""Unusual but real uses: polling, reused memory, awkward addresses and late callbacks."""
+
+import pytest
+from launch import ONE_NODE, TWO_NODES, Layout, each_case, on
+
+
+@on(ONE_NODE, TWO_NODES)
+@each_case("polling")
+def test_polling(served, layout, case):
+    served(layout, "polling", case)
+
+
+@on(ONE_NODE, TWO_NODES)
+@each_case("reuse")
+def test_reuse(served, layout, case):
+    served(layout, "reuse", case)
+
+
+@on(ONE_NODE, TWO_NODES)
+@each_case("addressing")
+def test_addressing(served, layout, case):
+    served(layout, "addressing", case)
+
+
+@on(ONE_NODE, TWO_NODES)
+@pytest.mark.parametrize("case", ["every_distance_within_a_page", "scatter_add_with_repeats"])
+def test_addressing_private_memory(served, layout, case):
+    served(layout, "addressing", case, env={"TEST_FLAVOUR": "malloc"})
+
+
+def test_unaligned_bases_that_pass_through(mpirun):
+    job = mpirun(Layout("ghostless", nodes=2, ranks=2, ghosts=0), "addressing", "unaligned_bases")
+    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": 8}
+
+
+@on(TWO_NODES, Layout("ghostless", nodes=1, ranks=2, ghosts=0))
+def test_a_callback_of_the_world_can_use_a_window(mpirun, layout):
+    job = mpirun(layout, "world_callback")
+    assert job.stdout == "sum 2\n"
+    assert job.report["operations"] == layout.routes([[1, 0], [1, 0]])
+
+
+def test_operations_complete_without_a_doorbell(served):
+    served(TWO_NODES, "addressing", "every_distance_within_a_page", env={"WRAITH_DOORBELL": 0})
