@@ -7,6 +7,7 @@ libwraith_la_SOURCES = \
 	src/ghost/task.c src/ghost/task.h \
 	src/ghost/traffic.c src/ghost/traffic.h \
 	src/node/base.h \
+	src/node/clocks.c src/node/clocks.h \
 	src/node/doorbell.c src/node/doorbell.h \
 	src/node/error.c src/node/error.h \
 	src/node/guard.c src/node/guard.h \
@@ -15,10 +16,16 @@ libwraith_la_SOURCES = \
 	src/node/job.c src/node/job.h \
 	src/node/log.c src/node/log.h \
 	src/node/map.c src/node/map.h \
+	src/node/output.c src/node/output.h \
 	src/node/placement.c src/node/placement.h \
 	src/node/report.c src/node/report.h \
+	src/node/report_json.c \
+	src/node/report_summary.c \
 	src/node/seating.c src/node/seating.h \
 	src/node/settings.c src/node/settings.h \
+	src/node/tally.c src/node/tally.h \
+	src/node/trace.c src/node/trace.h \
+	src/node/trace_file.c \
 	src/node/wait.c src/node/wait.h \
 	src/redirect/active.c \
 	src/redirect/completion.c src/redirect/completion.h \
@@ -42,6 +49,7 @@ libwraith_la_SOURCES = \
 	src/shim/requests.c \
 	src/shim/synchronisation.c \
 	src/shim/version.c \
+	src/shim/watch.h \
 	src/shim/window_queries.c \
 	src/shim/windows.c \
 	src/shim/world.c src/shim/world.h \

@@ -3,7 +3,9 @@
 #include "node/base.h"
 #include "node/doorbell.h"
 #include "node/job.h"
-#include "node/report.h"
+#include "node/settings.h"
+#include "node/tally.h"
+#include "node/trace.h"
 
 #include <sys/prctl.h>
 
@@ -35,7 +37,7 @@ static bool unrung;    /* messages come without rings */
 
 int64_t rest_promised_linger(bool has_own_core)
 {
-    return has_own_core ? LINGER_ON_OWN_CORE : 0;
+    return has_own_core || settings.spin ? LINGER_ON_OWN_CORE : 0;
 }
 
 void rest_start(int64_t promised_linger)
@@ -57,7 +59,7 @@ void rest_note_work(bool arrived)
 static bool keeps_polling(int64_t now)
 {
     if (promised)
-        return now - last_sign < promised;
+        return settings.spin || now - last_sign < promised;
     if (state == WORKING && (credit > 0 || ++sleeps % SLEEPS_PER_TRIAL == 0))
         state = LINGERING;
     if (state != LINGERING)
@@ -86,8 +88,10 @@ void rest_if_due(bool receiving, bool answering)
         nap = clamp(quiet / 4, FIRST_NAP, LONGEST_NAP);
     else if (expecting && quiet < LONGEST_NAP)
         nap = clamp(2 * quiet, FIRST_NAP, LONGEST_NAP);
-    report_counts[COUNT_GHOST_WAKEUPS]++;
+    tally.wakeups++;
     state = doorbell_sleep(nap) ? RUNG : WOKEN_BY_TIMER;
+    trace_record((struct event){
+        .name = state == RUNG ? "asleep until rung" : "asleep", .start = now, .kind = EVENT_SLEEP});
     if (state == RUNG) {
         unrung = false;
         last_sign = clock_now();

@@ -5,7 +5,8 @@
 #include "ghost/rest.h"
 #include "ghost/traffic.h"
 #include "node/doorbell.h"
-#include "node/report.h"
+#include "node/tally.h"
+#include "node/trace.h"
 
 /* New messages come before bulky work, but not for ever. */
 enum { ARRIVALS_PER_STEP = 32 };
@@ -45,6 +46,7 @@ static void admit(struct task *task, int origin)
         return;
     }
     task->origin = origin;
+    task->arrival = trace_now();
     task_resolve(task);
     if (command == COMMAND_OPERATE)
         backlog_admit(task);
@@ -52,7 +54,7 @@ static void admit(struct task *task, int origin)
         porter_admit(task);
     await_message();
     arrivals++;
-    report_counts[COUNT_GHOST_REQUESTS]++;
+    tally.requests++;
 }
 
 static void move_on(struct task *task, const MPI_Status *status)
@@ -67,6 +69,7 @@ static void move_on(struct task *task, const MPI_Status *status)
 
 static void serve(void)
 {
+    int64_t start = job.wants_report ? clock_now() : 0;
     if (!listening)
         await_message();
     int before = arrivals;
@@ -75,7 +78,10 @@ static void serve(void)
         arrivals = 0;
         worked |= backlog_step();
     }
-    if (porter_step() || worked)
+    worked |= porter_step();
+    if (worked && start)
+        tally.busy_time += clock_now() - start;
+    if (worked)
         rest_note_work(arrived);
     else
         rest_if_due(traffic_includes(TASK_RECEIVING), traffic_includes(TASK_ANSWERING));
@@ -86,7 +92,7 @@ void server_run(void)
     int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     while (!stopping || traffic_count() > 0)
         serve();
-    report_counts[COUNT_GHOST_CPU_TIME] = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
+    tally.cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
 }
 
 void server_stop_all(void)

@@ -2,6 +2,8 @@
 
 #include "ghost/traffic.h"
 #include "node/log.h"
+#include "node/tally.h"
+#include "node/trace.h"
 #include "win/staging.h"
 
 #include <stdlib.h>
@@ -24,6 +26,7 @@ struct task *task_new(void)
     task->stage = TASK_ARRIVING;
     task->in_place = task->counted = false;
     task->payload = task->answer = NULL;
+    task->service = 0;
     return task;
 }
 
@@ -81,11 +84,33 @@ void task_start(struct task *task)
                task->origin, header->tag, job.everyone, traffic_add(task));
 }
 
+static const char *name_of(const struct header *header)
+{
+    if (header->command != COMMAND_OPERATE)
+        return header->command < COMMAND_UNLOCK_SHARED ? "serve lock" : "serve unlock";
+    if (header->action.atomic)
+        return header->action.fetches ? "serve atomic fetch" : "serve accumulate";
+    return header->action.fetches ? "serve get" : "serve put";
+}
+
 static void answer(struct task *task, const void *data, int64_t bytes)
 {
+    const struct header *header = &task->message.header;
+    int64_t start = task->service ? task->service : trace_now();
     task->stage = TASK_ANSWERING;
-    PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, task->message.header.tag, job.everyone,
+    PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, header->tag, job.everyone,
                traffic_add(task));
+    tally.bytes += header->bytes;
+    if (start)
+        trace_record((struct event){
+            .name = name_of(header),
+            .start = start,
+            .bytes = header->bytes,
+            .arrow = header->arrow,
+            .queued = start - task->arrival,
+            .peer = job.processes[task->origin].rank,
+            .kind = EVENT_SERVICE,
+        });
 }
 
 void task_acknowledge(struct task *task, bool granted)
@@ -110,6 +135,7 @@ static int apply_task(struct task *task, char *fetched)
 void task_finish(struct task *task)
 {
     const struct header *header = &task->message.header;
+    task->service = trace_now();
     char *fetched = task->in_place ? place_in_window(task) : task->short_answer;
     if (!task->in_place && !task->error) {
         if (header->action.fetches && header->bytes > (int64_t)sizeof task->short_answer)

@@ -15,6 +15,7 @@ struct task {
     bool counted;           /* against its origin's share of the ghost */
     char *payload, *answer; /* staging buffers, or NULL */
     uint64_t ticket;
+    int64_t arrival, service; /* when each began, if there is a trace */
     struct region region;
     struct layout layout;
     struct message message;

@@ -23,7 +23,7 @@ struct introduction {
     bool async;
     bool launcher_says_alone;
     bool has_problem;
-    bool wants_report;
+    bool wants_report, wants_trace;
 };
 
 int job_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
@@ -31,6 +31,20 @@ int job_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
     MPI_Request request;
     int error = PMPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm, &request);
     return error ? error : wait_for_requests(1, &request);
+}
+
+void job_send(const void *data, int bytes, int process)
+{
+    MPI_Request request;
+    PMPI_Isend(data, bytes, MPI_BYTE, process, JOB_TAG_RECORDS, job.everyone, &request);
+    wait_for_requests(1, &request);
+}
+
+void job_receive(void *data, int bytes, int process)
+{
+    MPI_Request request;
+    PMPI_Irecv(data, bytes, MPI_BYTE, process, JOB_TAG_RECORDS, job.everyone, &request);
+    wait_for_requests(1, &request);
 }
 
 bool job_holds_all_of(MPI_Comm comm)
@@ -197,11 +211,13 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     mine->node_size = settings.node_size;
     mine->launcher_says_alone = launcher_says_alone();
     mine->has_problem = problem != NULL;
-    mine->wants_report = settings.report != NULL;
+    mine->wants_report = settings.report || settings.summary;
+    mine->wants_trace = settings.trace != NULL;
     job_allgather(MPI_IN_PLACE, all, sizeof *all, job.everyone);
     exit_on_bad_settings(all, problem);
 
     job.wants_report = all[0].wants_report;
+    job.wants_trace = all[0].wants_trace;
     job.processes = allocate_or_die(job.size, sizeof *job.processes);
     for (int i = 0; i < job.size; i++) {
         job.processes[i].pid = all[i].pid;

@@ -12,7 +12,7 @@
 enum { NO_PROCESS = -1 };
 
 /* Tags on `job.everyone`. Those from JOB_TAG_FIRST_FREE up belong to the ghosts' protocol. */
-enum { JOB_TAG_UNUSED, JOB_TAG_PLACEMENT, JOB_TAG_PLAN, JOB_TAG_FIRST_FREE };
+enum { JOB_TAG_UNUSED, JOB_TAG_PLACEMENT, JOB_TAG_PLAN, JOB_TAG_RECORDS, JOB_TAG_FIRST_FREE };
 
 struct process {
     int node;
@@ -30,7 +30,7 @@ struct job {
     int ranks;
     int nodes;
     bool one_host;
-    bool wants_report;
+    bool wants_report, wants_trace;
     bool crowded; /* this machine has more of our processes than cores */
     struct process *processes;
     MPI_Comm everyone; /* private; all processes */
@@ -48,6 +48,10 @@ void job_stop(void);
 
 /* A polite MPI_Allgather of `bytes` from each member. The caller does not hold the guard. */
 int job_allgather(const void *mine, void *all, int bytes, MPI_Comm comm);
+
+/* Polite, blocking messages between two processes, while no ghost is serving. */
+void job_send(const void *data, int bytes, int process);
+void job_receive(void *data, int bytes, int process);
 
 static inline bool job_is_ghost(int process)
 {

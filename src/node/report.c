@@ -1,66 +1,110 @@
 #include "node/report.h"
 
-#include "config.h"
 #include "node/base.h"
-#include "node/job.h"
 #include "node/log.h"
+#include "node/output.h"
 #include "node/settings.h"
 #include "node/wait.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-int64_t report_counts[COUNTERS];
-
-static FILE *file;
-
-static void complain(void)
-{
-    log_message("cannot write WRAITH_REPORT=%s: %s.", settings.report, strerror(errno));
-}
+static struct output json, summary;
 
 void report_open(void)
 {
-    if (!settings.report)
-        return;
-    file = fopen(settings.report, "we");
-    if (!file)
-        complain();
+    json = output_open("WRAITH_REPORT", settings.report);
+    summary = output_open("WRAITH_SUMMARY", settings.summary);
 }
 
-static void print(const int64_t *total)
+/* As unsigned, the shared records' NO_PROCESS sorts last. */
+static int by_identity(const void *left, const void *right)
 {
-    fprintf(file, "{\n  \"version\": \"%s\",\n", PACKAGE_VERSION);
-    fprintf(file, "  \"ranks\": %d,\n  \"ghosts\": %d,\n  \"nodes\": %d,\n", job.ranks,
-            job.size - job.ranks, job.nodes);
-    fprintf(file,
-            "  \"operations\": {\"direct\": %" PRId64 ", \"ghost\": %" PRId64 ", \"host\": %" PRId64
-            "},\n",
-            total[COUNT_DIRECT], total[COUNT_GHOST], total[COUNT_HOST]);
-    fprintf(file, "  \"windows\": {\"served\": %" PRId64 ", \"passed_through\": %" PRId64 "},\n",
-            total[COUNT_SERVED], total[COUNT_PASSED_THROUGH]);
-    /* Not %f, which would write a decimal comma in some of the program's locales. */
-    fprintf(file,
-            "  \"ghost_activity\": {\"requests\": %" PRId64 ", \"wakeups\": %" PRId64
-            ", \"cpu_seconds\": %" PRId64 ".%09" PRId64 "}\n}\n",
-            total[COUNT_GHOST_REQUESTS], total[COUNT_GHOST_WAKEUPS],
-            total[COUNT_GHOST_CPU_TIME] / SECOND, total[COUNT_GHOST_CPU_TIME] % SECOND);
+    const struct window_tally *a = left, *b = right;
+    if (a->leader != b->leader)
+        return (unsigned)a->leader < (unsigned)b->leader ? -1 : 1;
+    return a->serial - b->serial;
+}
+
+/* Leaves one record for each window, and returns how many. */
+static int merge(struct window_tally *windows, int count)
+{
+    qsort(windows, count, sizeof *windows, by_identity);
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (kept == 0 || by_identity(&windows[kept - 1], &windows[i]) != 0) {
+            windows[kept++] = windows[i];
+            continue;
+        }
+        struct window_tally *sum = &windows[kept - 1];
+        /* Of the ranks that named it, the first has its way. */
+        if (*windows[i].name && (!*sum->name || windows[i].count))
+            memcpy(sum->name, windows[i].name, sizeof sum->name);
+        sum->count += windows[i].count;
+        usage_add(&sum->usage, &windows[i].usage);
+    }
+    return kept;
+}
+
+/* Up a binomial tree, so that no process holds one window's records from many ranks. */
+static struct window_tally *gather_windows(int *count)
+{
+    struct window_tally *windows = tally_list_windows(count);
+    for (int distance = 1; distance < job.size; distance *= 2) {
+        if (job.self & distance) {
+            job_send(count, sizeof *count, job.self - distance);
+            job_send(windows, *count * (int)sizeof *windows, job.self - distance);
+            return windows;
+        }
+        if (job.self + distance >= job.size)
+            continue;
+        int more;
+        job_receive(&more, sizeof more, job.self + distance);
+        windows = resize_or_die(windows, *count + more, sizeof *windows);
+        job_receive(windows + *count, more * (int)sizeof *windows, job.self + distance);
+        *count = merge(windows, *count + more);
+    }
+    *count = merge(windows, *count);
+    return windows;
+}
+
+static struct tally sum_of(const struct tally *tallies)
+{
+    struct tally total = {0};
+    for (const struct tally *one = tallies; one < tallies + job.size; one++) {
+        total.lifetime = larger(total.lifetime, one->lifetime);
+        usage_add(&total.usage, &one->usage);
+        for (int i = 0; i < OBSTACLES; i++)
+            total.windows[i] += one->windows[i];
+        total.requests += one->requests;
+        total.wakeups += one->wakeups;
+        total.busy_time += one->busy_time;
+        total.cpu_time += one->cpu_time;
+    }
+    return total;
 }
 
 void report_write(void)
 {
     if (!job.wants_report)
         return;
-    int64_t total[COUNTERS];
+    struct tally *tallies = allocate_or_die(job.self == 0 ? job.size : 0, sizeof *tallies);
     MPI_Request request;
-    PMPI_Ireduce(report_counts, total, COUNTERS, MPI_INT64_T, MPI_SUM, 0, job.everyone, &request);
+    PMPI_Igather(&tally, sizeof tally, MPI_BYTE, tallies, sizeof tally, MPI_BYTE, 0, job.everyone,
+                 &request);
     wait_for_requests(1, &request);
-    if (!file)
-        return;
-    print(total);
-    if (fclose(file) != 0)
-        complain();
-    file = NULL;
+    int count;
+    struct window_tally *windows = gather_windows(&count);
+    if (job.self == 0) {
+        struct report report = {job.size, job.ranks,       job.nodes, job.processes,
+                                tallies,  sum_of(tallies), windows,   count};
+        if (json.file)
+            report_print_json(&report, json.file);
+        if (summary.file)
+            report_print_summary(&report, summary.file);
+        output_close(&json);
+        output_close(&summary);
+    }
+    free(windows);
+    free(tallies);
 }

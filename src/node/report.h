@@ -1,29 +1,29 @@
-/* What the job did, for WRAITH_REPORT. */
+/* What the whole job did, for WRAITH_REPORT and WRAITH_SUMMARY. */
 #ifndef NODE_REPORT_H
 #define NODE_REPORT_H
 
-#include <stdint.h>
+#include "node/job.h"
+#include "node/tally.h"
 
-enum counter {
-    COUNT_DIRECT,
-    COUNT_GHOST,
-    COUNT_HOST,
-    COUNT_SERVED,
-    COUNT_PASSED_THROUGH,
-    COUNT_GHOST_REQUESTS,
-    COUNT_GHOST_WAKEUPS,
-    COUNT_GHOST_CPU_TIME,
-    COUNTERS
+#include <stdio.h>
+
+struct report {
+    int size, ranks, nodes;
+    const struct process *processes;
+    const struct tally *tallies; /* by process */
+    struct tally total;          /* their sum, but with the longest lifetime */
+    const struct window_tally *windows;
+    int window_count;
 };
 
-/* This process's share. Under the guard. */
-extern int64_t report_counts[COUNTERS];
-
-/* In process 0: opens the file, so that a bad path shows at once and a change of directory does
- * no harm. A failure is reported, and the job goes on without a report. */
+/* In process 0: opens the files. */
 void report_open(void);
 
-/* Collective over all processes. Sums the counts and writes the file. */
+/* Collective over all processes. */
 void report_write(void);
+
+/* report_json.c and report_summary.c */
+void report_print_json(const struct report *report, FILE *file);
+void report_print_summary(const struct report *report, FILE *file);
 
 #endif

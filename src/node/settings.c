@@ -12,7 +12,7 @@
 
 enum { LARGEST_NUMBER = 1000000 };
 
-struct settings settings = {.ghosts = 1, .doorbell = true, .async = true};
+struct settings settings = {.ghosts = 1, .doorbell = true, .async = true, .trace_events = 500000};
 
 /* Exactly one of the three pointers is set. */
 static const struct variable {
@@ -28,9 +28,13 @@ static const struct variable {
     {"WRAITH_NODE_SIZE", .number = &settings.node_size},
     {"WRAITH_DISABLE", .flag = &settings.disable},
     {"WRAITH_VERBOSE", .flag = &settings.verbose},
+    {"WRAITH_SPIN", .flag = &settings.spin},
     {"WRAITH_DOORBELL", .flag = &settings.doorbell},
     {"WRAITH_INTERFACE", .text = &settings.interface},
     {"WRAITH_REPORT", .text = &settings.report},
+    {"WRAITH_SUMMARY", .text = &settings.summary},
+    {"WRAITH_TRACE", .text = &settings.trace},
+    {"WRAITH_TRACE_EVENTS", .number = &settings.trace_events},
 };
 
 /* A job script saved on Windows leaves a carriage return after each value. */

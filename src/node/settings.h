@@ -10,9 +10,11 @@ struct settings {
     bool disable;
     bool verbose;
     bool doorbell;
-    bool async;            /* serve windows whose info does not say */
-    const char *interface; /* NULL: choose one */
-    const char *report;    /* NULL: write none */
+    bool spin;
+    bool async;                           /* serve windows whose info does not say */
+    const char *interface;                /* NULL: choose one */
+    const char *report, *summary, *trace; /* NULL: write none */
+    int trace_events;
 };
 
 extern struct settings settings;

@@ -2,6 +2,7 @@
 
 #include "node/doorbell.h"
 #include "node/log.h"
+#include "node/trace.h"
 #include "win/staging.h"
 
 enum { MOST_STAGED = 32, CALLS_PER_POKE = 16 };
@@ -30,12 +31,21 @@ static void pause_or_advance(struct wait *wait)
         wait_pause_guarded(wait);
 }
 
+static bool is_full(void)
+{
+    return flying == FLIGHTS || staging_in_use() >= MOST_STAGED;
+}
+
 struct flight *flight_prepare(struct window *window, int rank, enum command command)
 {
     if (!flights)
         flights = allocate_or_die(FLIGHTS, sizeof *flights);
-    for (struct wait wait = {0}; flying == FLIGHTS || staging_in_use() >= MOST_STAGED;)
+    int64_t start = is_full() ? clock_now() : 0;
+    for (struct wait wait = {0}; is_full();)
         pause_or_advance(&wait);
+    /* The calls that send other commands count as waiting from start to end. */
+    if (start && command == COMMAND_OPERATE)
+        tally_wait(window->tally, clock_now() - start);
     while (flights[first_free].window)
         first_free++;
 
@@ -65,7 +75,11 @@ static void restart_ringing(int64_t now)
 
 void flight_launch(struct flight *flight)
 {
-    const struct header *header = &flight->message.header;
+    struct header *header = &flight->message.header;
+    int64_t start = trace_now();
+    /* An arrow with no start would be an error in the trace. */
+    if (start && timeline.count < timeline.capacity)
+        header->arrow = (int64_t)job.self << 32 | (uint32_t)(next_sequence + 1);
     int index = (int)(flight - flights);
     MPI_Request *legs = requests[index];
     static char refusals[FLIGHTS];
@@ -85,6 +99,9 @@ void flight_launch(struct flight *flight)
     if (!flying)
         last_look = now;
 
+    if (start)
+        trace_record((struct event){
+            .name = "request", .start = start, .arrow = header->arrow, .kind = EVENT_REQUEST});
     flight->sequence = next_sequence++;
     flight->holds_buffers = flight->answer || (flight->payload && !flight->payload_staged);
     if (flight->holds_buffers && flight->completion)

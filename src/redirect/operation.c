@@ -1,12 +1,21 @@
 #include "redirect/operation.h"
 
-#include "node/report.h"
+#include "node/trace.h"
 #include "redirect/flight.h"
 #include "redirect/transfer.h"
 #include "win/datatype.h"
 #include "win/predefined.h"
 
 #include <inttypes.h>
+
+static const char *const operation_names[] = {
+    [OPERATION_PUT] = "put",
+    [OPERATION_GET] = "get",
+    [OPERATION_ACCUMULATE] = "accumulate",
+    [OPERATION_GET_ACCUMULATE] = "get-accumulate",
+    [OPERATION_FETCH_AND_OP] = "fetch-and-op",
+    [OPERATION_COMPARE_AND_SWAP] = "compare-and-swap",
+};
 
 static int check_epoch(const struct window *window, int rank)
 {
@@ -191,6 +200,7 @@ static int fetch_surplus(struct window *window, struct transfer *transfer)
 static int issue(struct window *window, const struct operation *operation,
                  struct transfer *transfer, struct completion **completion)
 {
+    int64_t start = trace_now();
     int error = window_check_rank(window, transfer->rank);
     if (!error)
         error = choose_action(operation, &transfer->action);
@@ -213,7 +223,13 @@ static int issue(struct window *window, const struct operation *operation,
         *completion = completion_begin();
     error = route(window, transfer, completion ? *completion : NULL);
     if (!error) {
-        report_counts[direct ? COUNT_DIRECT : COUNT_GHOST]++;
+        tally_operation(window->tally, direct ? ROUTE_DIRECT : ROUTE_GHOST, transfer->bytes);
+        if (start)
+            trace_record((struct event){.name = operation_names[operation->kind],
+                                        .start = start,
+                                        .bytes = transfer->bytes,
+                                        .peer = transfer->rank,
+                                        .kind = direct ? EVENT_DIRECT : EVENT_GHOST});
         window->busy_since_fence = window->fenced;
     }
     return error;

@@ -7,7 +7,7 @@ int FORM(MPI_Put)(const void *origin_addr, COUNT origin_count, MPI_Datatype orig
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank, FORM(PMPI_Put)(ORIGIN, HOST_TARGET, win));
+        return PASSED(target_count, target_datatype, FORM(PMPI_Put)(ORIGIN, HOST_TARGET, win));
     struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
     return WINDOW_RAISE(window, operation_issue(window, &put));
 }
@@ -18,7 +18,8 @@ int FORM(MPI_Rput)(const void *origin_addr, COUNT origin_count, MPI_Datatype ori
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank, FORM(PMPI_Rput)(ORIGIN, HOST_TARGET, win, request));
+        return PASSED(target_count, target_datatype,
+                      FORM(PMPI_Rput)(ORIGIN, HOST_TARGET, win, request));
     struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
     return WINDOW_RAISE(window, operation_request(window, &put, request));
 }
@@ -29,7 +30,7 @@ int FORM(MPI_Get)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_dat
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank, FORM(PMPI_Get)(ORIGIN, HOST_TARGET, win));
+        return PASSED(target_count, target_datatype, FORM(PMPI_Get)(ORIGIN, HOST_TARGET, win));
     struct operation get = {.kind = OPERATION_GET, .result = {ORIGIN}, .target = {TARGET}};
     return WINDOW_RAISE(window, operation_issue(window, &get));
 }
@@ -40,7 +41,8 @@ int FORM(MPI_Rget)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_da
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank, FORM(PMPI_Rget)(ORIGIN, HOST_TARGET, win, request));
+        return PASSED(target_count, target_datatype,
+                      FORM(PMPI_Rget)(ORIGIN, HOST_TARGET, win, request));
     struct operation get = {.kind = OPERATION_GET, .result = {ORIGIN}, .target = {TARGET}};
     return WINDOW_RAISE(window, operation_request(window, &get, request));
 }
@@ -51,7 +53,8 @@ int FORM(MPI_Accumulate)(const void *origin_addr, COUNT origin_count, MPI_Dataty
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank, FORM(PMPI_Accumulate)(ORIGIN, HOST_TARGET, op, win));
+        return PASSED(target_count, target_datatype,
+                      FORM(PMPI_Accumulate)(ORIGIN, HOST_TARGET, op, win));
     struct operation accumulate = {
         .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
     return WINDOW_RAISE(window, operation_issue(window, &accumulate));
@@ -64,8 +67,8 @@ int FORM(MPI_Raccumulate)(const void *origin_addr, COUNT origin_count, MPI_Datat
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank,
-                             FORM(PMPI_Raccumulate)(ORIGIN, HOST_TARGET, op, win, request));
+        return PASSED(target_count, target_datatype,
+                      FORM(PMPI_Raccumulate)(ORIGIN, HOST_TARGET, op, win, request));
     struct operation accumulate = {
         .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
     return WINDOW_RAISE(window, operation_request(window, &accumulate, request));
@@ -79,8 +82,8 @@ int FORM(MPI_Get_accumulate)(const void *origin_addr, COUNT origin_count,
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank,
-                             FORM(PMPI_Get_accumulate)(ORIGIN, RESULT, HOST_TARGET, op, win));
+        return PASSED(target_count, target_datatype,
+                      FORM(PMPI_Get_accumulate)(ORIGIN, RESULT, HOST_TARGET, op, win));
     struct operation exchange = {OPERATION_GET_ACCUMULATE, {ORIGIN}, {RESULT}, {TARGET}, op, NULL};
     return WINDOW_RAISE(window, operation_issue(window, &exchange));
 }
@@ -93,8 +96,8 @@ int FORM(MPI_Rget_accumulate)(const void *origin_addr, COUNT origin_count,
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(
-            target_rank, FORM(PMPI_Rget_accumulate)(ORIGIN, RESULT, HOST_TARGET, op, win, request));
+        return PASSED(target_count, target_datatype,
+                      FORM(PMPI_Rget_accumulate)(ORIGIN, RESULT, HOST_TARGET, op, win, request));
     struct operation exchange = {OPERATION_GET_ACCUMULATE, {ORIGIN}, {RESULT}, {TARGET}, op, NULL};
     return WINDOW_RAISE(window, operation_request(window, &exchange, request));
 }

@@ -8,6 +8,7 @@
 #include "node/placement.h"
 #include "node/report.h"
 #include "node/settings.h"
+#include "node/trace.h"
 #include "node/wait.h"
 #include "redirect/flight.h"
 #include "shim/host.h"
@@ -19,8 +20,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static int64_t began;
+
 static void leave_job(void)
 {
+    tally.lifetime = clock_now() - began;
+    trace_write();
     report_write();
     doorbell_stop();
     job_stop();
@@ -73,7 +78,7 @@ static void start_up(const char *problem)
     PMPI_Comm_get_parent(&parent);
     if (parent != MPI_COMM_NULL) {
         settings.ghosts = 0;
-        settings.report = NULL;
+        settings.report = settings.summary = settings.trace = NULL;
     }
     job_start(MPI_COMM_WORLD, arena_open(), problem);
     if (job.self == 0) {
@@ -82,9 +87,12 @@ static void start_up(const char *problem)
             settings_print();
         report_open();
     }
-    int64_t linger = rest_promised_linger(placement_settle());
+    tally.has_own_core = placement_settle();
+    int64_t linger = rest_promised_linger(tally.has_own_core);
     access_probe();
     doorbell_start(linger);
+    trace_start();
+    began = clock_now();
     if (job_is_ghost(job.self))
         live_as_ghost(linger);
 

@@ -7,6 +7,7 @@
 #define TARGET target_rank, target_disp, target_count, target_datatype
 #define HOST_DISPLACEMENT passage_displacement(win, target_rank, target_disp)
 #define HOST_TARGET target_rank, HOST_DISPLACEMENT, target_count, target_datatype
+#define PASSED(count, type, call) passage_count(__func__, win, target_rank, count, type, call)
 
 #define COUNT int
 #define FORM(name) name
@@ -25,9 +26,9 @@ int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype da
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank,
-                             PMPI_Fetch_and_op(origin_addr, result_addr, datatype, target_rank,
-                                               HOST_DISPLACEMENT, op, win));
+        return PASSED(1, datatype,
+                      PMPI_Fetch_and_op(origin_addr, result_addr, datatype, target_rank,
+                                        HOST_DISPLACEMENT, op, win));
     struct operation fetch = {
         .kind = OPERATION_FETCH_AND_OP,
         .origin = {origin_addr, 1, datatype},
@@ -43,9 +44,9 @@ int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void
 {
     struct window *window = window_find(win);
     if (!window)
-        return passage_count(target_rank,
-                             PMPI_Compare_and_swap(origin_addr, compare_addr, result_addr, datatype,
-                                                   target_rank, HOST_DISPLACEMENT, win));
+        return PASSED(1, datatype,
+                      PMPI_Compare_and_swap(origin_addr, compare_addr, result_addr, datatype,
+                                            target_rank, HOST_DISPLACEMENT, win));
     struct operation swap = {
         .kind = OPERATION_COMPARE_AND_SWAP,
         .origin = {origin_addr, 1, datatype},

@@ -4,9 +4,8 @@
 #include "node/info.h"
 #include "node/job.h"
 #include "node/log.h"
-#include "node/report.h"
+#include "node/trace.h"
 #include "win/arena.h"
-#include "win/eligible.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -109,24 +108,24 @@ static int create_aligned(const struct window_order *order, void *baseptr, MPI_W
     return MPI_SUCCESS;
 }
 
-int passage_create(const struct window_order *order, void *baseptr, MPI_Win *handle)
+int passage_create(const struct window_order *order, enum obstacle obstacle, void *baseptr,
+                   MPI_Win *handle)
 {
     /* The processes of another job may not be running our code. */
     bool aligning = HOST_NEEDS_ALIGNED_BASES && handle &&
                     (order->flavour == MPI_WIN_FLAVOR_CREATE ||
                      (order->flavour == MPI_WIN_FLAVOR_ALLOCATE && baseptr)) &&
-                    eligible_is_within_job(order->comm);
-    int rank, error = (aligning ? create_aligned : ask_host)(order, baseptr, handle);
+                    job_holds_all_of(order->comm);
+    int error = (aligning ? create_aligned : ask_host)(order, baseptr, handle);
     if (error || !handle)
         return error;
-    PMPI_Comm_rank(order->comm, &rank);
     guard_enter();
     /* Another thread may be about to forget a window that had this handle. */
     map_remove(&window_table, (uintptr_t)*handle);
     if (!aligning)
         map_remove(&disguises, (uintptr_t)*handle);
-    report_counts[COUNT_PASSED_THROUGH] += rank == 0;
     guard_leave();
+    tally_open_window(*handle, order->comm, order->flavour, obstacle);
     return MPI_SUCCESS;
 }
 
@@ -154,6 +153,8 @@ int passage_free(MPI_Win *handle)
 {
     struct disguise *disguise = handle ? passage_disguise(*handle) : NULL;
     uintptr_t key = disguise ? (uintptr_t)*handle : 0;
+    if (handle)
+        tally_close_window(*handle);
     int error = PMPI_Win_free(handle);
     if (disguise && !error) {
         guard_enter();
@@ -166,10 +167,21 @@ int passage_free(MPI_Win *handle)
     return error;
 }
 
-int passage_count(int rank, int error)
+int passage_count(const char *function, MPI_Win handle, int rank, MPI_Count count,
+                  MPI_Datatype type, int error)
 {
+    if (error || rank == MPI_PROC_NULL || !(job.wants_report || job.wants_trace))
+        return error;
+    MPI_Count size = 0;
+    if (count > 0)
+        PMPI_Type_size_x(type, &size);
     guard_enter();
-    report_counts[COUNT_HOST] += !error && rank != MPI_PROC_NULL;
+    tally_operation(tally_find_window(handle), ROUTE_HOST, count * size);
     guard_leave();
-    return error;
+    trace_record((struct event){.name = function,
+                                .start = trace_now(),
+                                .bytes = count * size,
+                                .peer = rank,
+                                .kind = EVENT_HOST});
+    return MPI_SUCCESS;
 }

@@ -18,7 +18,8 @@ struct disguise {
 };
 
 /* Has the host make the window. Returns an error that has already been raised. */
-int passage_create(const struct window_order *order, void *baseptr, MPI_Win *handle);
+int passage_create(const struct window_order *order, enum obstacle obstacle, void *baseptr,
+                   MPI_Win *handle);
 
 int passage_free(MPI_Win *handle);
 
@@ -29,6 +30,7 @@ struct disguise *passage_disguise(MPI_Win handle);
 MPI_Aint passage_displacement(MPI_Win handle, int rank, MPI_Aint displacement);
 
 /* Counts an operation that the host has accepted. Returns `error`. */
-int passage_count(int rank, int error);
+int passage_count(const char *function, MPI_Win handle, int rank, MPI_Count count,
+                  MPI_Datatype type, int error);
 
 #endif

@@ -1,6 +1,7 @@
 /* Entry points that complete requests. Only we can complete those of operations that went to a
  * ghost, so while any is pending a wait becomes a loop of tests. */
 #include "redirect/flight.h"
+#include "shim/watch.h"
 
 static bool advance_pending(void)
 {
@@ -12,45 +13,58 @@ static bool advance_pending(void)
     return true;
 }
 
+static int64_t watch_begin_if_pending(void)
+{
+    return atomic_load_explicit(&completions_pending, memory_order_relaxed) ? watch_begin() : 0;
+}
+
 int MPI_Wait(MPI_Request *request, MPI_Status *status)
 {
+    int64_t start = watch_begin_if_pending();
     for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
         int done, error = PMPI_Test(request, &done, status);
         if (error || done)
-            return error;
+            return watch_end(start, MPI_WIN_NULL, __func__, error);
     }
+    watch_end(start, MPI_WIN_NULL, __func__, MPI_SUCCESS);
     return PMPI_Wait(request, status);
 }
 
 int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status array_of_statuses[])
 {
+    int64_t start = watch_begin_if_pending();
     for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
         int done, error = PMPI_Testall(count, array_of_requests, &done, array_of_statuses);
         if (error || done)
-            return error;
+            return watch_end(start, MPI_WIN_NULL, __func__, error);
     }
+    watch_end(start, MPI_WIN_NULL, __func__, MPI_SUCCESS);
     return PMPI_Waitall(count, array_of_requests, array_of_statuses);
 }
 
 int MPI_Waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)
 {
+    int64_t start = watch_begin_if_pending();
     for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
         int done, error = PMPI_Testany(count, array_of_requests, indx, &done, status);
         if (error || done)
-            return error;
+            return watch_end(start, MPI_WIN_NULL, __func__, error);
     }
+    watch_end(start, MPI_WIN_NULL, __func__, MPI_SUCCESS);
     return PMPI_Waitany(count, array_of_requests, indx, status);
 }
 
 int MPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount,
                  int array_of_indices[], MPI_Status array_of_statuses[])
 {
+    int64_t start = watch_begin_if_pending();
     for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
         int error = PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices,
                                   array_of_statuses);
         if (error || *outcount != 0)
-            return error;
+            return watch_end(start, MPI_WIN_NULL, __func__, error);
     }
+    watch_end(start, MPI_WIN_NULL, __func__, MPI_SUCCESS);
     return PMPI_Waitsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
 }
 

@@ -16,11 +16,12 @@ static int make_window(struct window_order order, void *baseptr, MPI_Win *handle
     bool allocates =
         order.flavour == MPI_WIN_FLAVOR_ALLOCATE || order.flavour == MPI_WIN_FLAVOR_SHARED;
     /* The host knows how to complain of null pointers. */
+    enum obstacle obstacle = OBSTACLE_DECLINED;
     int *processes = handle && (baseptr || !allocates)
-                         ? eligible_processes(order.comm, order.flavour, order.info)
+                         ? eligible_processes(order.comm, order.flavour, order.info, &obstacle)
                          : NULL;
     if (!processes)
-        return passage_create(&order, baseptr, handle);
+        return passage_create(&order, obstacle, baseptr, handle);
     struct window *window;
     int error = window_create(&order, processes, &window);
     free(processes);

@@ -4,7 +4,6 @@
 #include "node/info.h"
 #include "node/job.h"
 #include "node/log.h"
-#include "node/report.h"
 #include "win/arena.h"
 #include "win/attachment.h"
 #include "win/notice.h"
@@ -255,8 +254,8 @@ int window_create(const struct window_order *order, const int *processes, struct
         target->region.base = window->shared.address + start;
     }
     map_put(&window_table, (uintptr_t)window->handle, window);
-    report_counts[COUNT_SERVED] += window->rank == 0;
     guard_leave();
+    window->tally = tally_open_window(window->handle, order->comm, order->flavour, OBSTACLE_NONE);
     *made = window;
     return MPI_SUCCESS;
 }
@@ -264,6 +263,7 @@ int window_create(const struct window_order *order, const int *processes, struct
 int window_destroy(struct window *window)
 {
     notice_barrier(window);
+    tally_close_window(window->handle);
     /* Attribute callbacks run here, and may still ask about the window. */
     MPI_Win handle = window->handle;
     int error = PMPI_Win_free(&handle);

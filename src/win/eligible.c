@@ -10,25 +10,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum obstacle { NONE, OTHER_JOB, NO_MAPPING, NO_COPYING, NO_GHOST, SEVERAL_NODES, OBSTACLES };
-
 static enum obstacle find_obstacle(const int *processes, int size, int flavour)
 {
     bool one_node = true, all_have_ghosts = true;
     for (int i = 0; i < size; i++) {
         if (processes[i] == MPI_UNDEFINED)
-            return OTHER_JOB;
+            return OBSTACLE_OTHER_JOB;
         one_node &= job_shares_node(processes[i]);
         all_have_ghosts &= job.processes[processes[i]].ghost != NO_PROCESS;
     }
     if (node_access.cannot_map)
-        return NO_MAPPING;
+        return OBSTACLE_NO_MAPPING;
     if (node_access.cannot_copy &&
         (flavour == MPI_WIN_FLAVOR_CREATE || flavour == MPI_WIN_FLAVOR_DYNAMIC))
-        return NO_COPYING;
+        return OBSTACLE_NO_COPYING;
     if (!one_node && flavour == MPI_WIN_FLAVOR_SHARED)
-        return SEVERAL_NODES;
-    return one_node || all_have_ghosts ? NONE : NO_GHOST;
+        return OBSTACLE_SEVERAL_NODES;
+    return one_node || all_have_ghosts ? OBSTACLE_NONE : OBSTACLE_NO_GHOST;
 }
 
 static void explain(enum obstacle obstacle)
@@ -36,22 +34,22 @@ static void explain(enum obstacle obstacle)
     static atomic_bool explained[OBSTACLES];
     if (atomic_exchange(&explained[obstacle], true))
         return;
-    if (obstacle == NO_MAPPING)
+    if (obstacle == OBSTACLE_NO_MAPPING)
         log_message("windows pass to the host MPI, because the processes of a node cannot open "
                     "one another's /proc/PID/fd (%s). Run them as one user, in one container.",
                     strerror(node_access.cannot_map));
-    else if (obstacle == NO_COPYING)
+    else if (obstacle == OBSTACLE_NO_COPYING)
         log_message("created and dynamic windows pass to the host MPI, because the kernel refuses "
                     "process_vm_readv (%s). Check kernel.yama.ptrace_scope and the container's "
                     "seccomp profile, or use MPI_Win_allocate.",
                     strerror(node_access.cannot_copy));
-    else if (obstacle == NO_GHOST && settings.ghosts > 0)
+    else if (obstacle == OBSTACLE_NO_GHOST && settings.ghosts > 0)
         log_message("a window passes to the host MPI, because one of its nodes has a single "
                     "process and so no ghost. Start one more on each node, or use wraith-run.");
-    else if (obstacle == SEVERAL_NODES)
+    else if (obstacle == OBSTACLE_SEVERAL_NODES)
         log_message("a shared window passes to the host MPI, because it spans nodes. Make its "
                     "communicator with MPI_Comm_split_type.");
-    else if (obstacle == OTHER_JOB && settings.verbose)
+    else if (obstacle == OBSTACLE_OTHER_JOB && settings.verbose)
         log_message("a window passes to the host MPI, because it spans several jobs.");
 }
 
@@ -80,24 +78,16 @@ static int *list_processes(MPI_Comm comm, int *size)
     return processes;
 }
 
-int *eligible_processes(MPI_Comm comm, int flavour, MPI_Info info)
+int *eligible_processes(MPI_Comm comm, int flavour, MPI_Info info, enum obstacle *obstacle)
 {
     int rank, size;
     int *processes = job.active && !is_declined(info) ? list_processes(comm, &size) : NULL;
-    enum obstacle obstacle = processes ? find_obstacle(processes, size, flavour) : NONE;
-    if (obstacle == NONE)
+    *obstacle = processes ? find_obstacle(processes, size, flavour) : OBSTACLE_DECLINED;
+    if (!processes || *obstacle == OBSTACLE_NONE)
         return processes;
     PMPI_Comm_rank(comm, &rank);
     if (rank == 0)
-        explain(obstacle);
+        explain(*obstacle);
     free(processes);
     return NULL;
-}
-
-bool eligible_is_within_job(MPI_Comm comm)
-{
-    int size, *processes = list_processes(comm, &size);
-    bool within = processes && find_obstacle(processes, size, MPI_WIN_FLAVOR_ALLOCATE) != OTHER_JOB;
-    free(processes);
-    return within;
 }

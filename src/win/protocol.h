@@ -45,12 +45,13 @@ struct header {
     /* The target's layout, and the part of it that this message is about. */
     int64_t size, low, high, offset, length;
     int64_t skip, bytes;
+    int64_t arrow; /* that joins it to its service in the trace, or 0 */
 };
 
 /* The tail holds the layout's dimensions, then its blocks, then the origin's data if that fits. */
 struct message {
     struct header header;
-    _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header) - 8];
+    _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header)];
 };
 
 static inline int64_t message_layout_size(const struct header *header)

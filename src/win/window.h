@@ -5,6 +5,7 @@
 #include "node/error.h"
 #include "node/guard.h"
 #include "node/map.h"
+#include "node/tally.h"
 #include "win/hints.h"
 #include "win/region.h"
 
@@ -48,6 +49,7 @@ struct window {
     MPI_Aint bytes;
     int unit, flavour, model;
     struct hints hints;
+    struct window_tally *tally; /* NULL if there is no report */
 
     struct control *control; /* ours */
     int64_t block_size;      /* of the arena block that starts with it */
