@@ -1,0 +1,34 @@
+/* Prints the summary of a made-up job of 100 s on two nodes of 8 ranks.
+ *
+ * usage: advise GHOSTS_PER_NODE BUSY_SECONDS WAIT_SECONDS WAKEUPS_PER_100_REQUESTS */
+#include "node/base.h"
+#include "node/report.h"
+
+#include <stdlib.h>
+
+int main(int argc, char **argv)
+{
+    enum { RANKS = 8 };
+    static struct process processes[4 * RANKS];
+    static struct tally tallies[4 * RANKS];
+    long values[4];
+    for (int i = 0; i < 4; i++)
+        values[i] = i + 1 < argc ? strtol(argv[i + 1], NULL, 10) : 0;
+    int per_node = RANKS + (int)clamp(values[0], 1, RANKS);
+    struct report report = {2 * per_node, 2 * RANKS, 2, processes, tallies, .windows = NULL};
+    report.total.requests = report.total.usage.operations[ROUTE_GHOST] = 1;
+    for (int i = 0; i < report.size; i++) {
+        int node = i / per_node, place = i % per_node;
+        processes[i].node = node;
+        processes[i].rank = place < RANKS ? node * RANKS + place : NO_PROCESS;
+        tallies[i] = (struct tally){
+            .lifetime = 100 * SECOND,
+            .usage.wait = values[2] * SECOND,
+            .requests = 100,
+            .wakeups = values[3],
+            .busy_time = values[1] * SECOND,
+        };
+    }
+    report_print_summary(&report, stdout);
+    return EXIT_SUCCESS;
+}
