@@ -12,3 +12,5 @@ pkgconfig_DATA = wraith.pc
 
 include src/local.mk
 include apps/local.mk
+include apps/ga-tensor/local.mk
+include apps/study/local.mk

@@ -39,6 +39,29 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_SEARCH_LIBS([pthread_mutex_lock], [pthread])
 
+dnl Debian has a static Global Arrays for each MPI, which needs that MPI's ScaLAPACK. Another MPI of
+dnl the same family may link with them and then fail, so its header must be Debian's too.
+AC_ARG_VAR([GA_LIBS], [linker flags for Global Arrays, ARMCI and OpenBLAS (default: Debian's)])
+AC_MSG_CHECKING([for Global Arrays, ARMCI and OpenBLAS])
+have_ga=yes
+AS_IF([test -z "$GA_LIBS"],
+      [GA_LIBS="-lga-$MPI_FAMILY -larmci-$MPI_FAMILY -lscalapack-$MPI_FAMILY -lopenblas -lgfortran -lm"
+       echo '#include <mpi.h>' | $CC $CPPFLAGS -E -x c - |
+           grep '"/usr/\(include\|lib\)/.*/mpi\.h"' >/dev/null || have_ga=no])
+saved_LIBS=$LIBS
+LIBS="$GA_LIBS $LIBS"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <cblas.h>
+                                  #include <ga.h>]],
+                                [[GA_Initialize(); openblas_set_num_threads(1);]])],
+               [], [have_ga=no])
+LIBS=$saved_LIBS
+AC_MSG_RESULT([$have_ga])
+AM_CONDITIONAL([HAVE_GLOBAL_ARRAYS], [test "$have_ga" = yes])
+AS_IF([test "$have_ga" = no],
+      [AC_MSG_WARN([skipping wraith-ga-tensor and wraith-study, which need Global Arrays, ARMCI and
+OpenBLAS built for $MPICC. Set GA_LIBS, or use Debian's MPI with libglobalarrays-dev,
+libarmci-mpi-dev, libopenblas-dev and libscalapack-$MPI_FAMILY-dev.])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

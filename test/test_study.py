@@ -1,0 +1,41 @@
+"""wraith-study, at sizes too small to measure anything."""
+
+import json
+
+import pytest
+from launch import HOST, MPICC, PREFIX, run
+
+STUDY = PREFIX / "bin/wraith-study"
+TINY = ("--tiles=4", "--nodes=2", "--seconds=0.02", "--repeats=1")
+
+pytestmark = pytest.mark.skipif(
+    not STUDY.exists(), reason=f"configure found no Global Arrays and OpenBLAS for {MPICC}"
+)
+
+
+def test_every_mode_is_measured_and_drawn(prefix, tmp_path):
+    pytest.importorskip("matplotlib")
+    run([STUDY, tmp_path, *TINY], timeout=120)
+    points = json.loads((tmp_path / "study.json").read_text())["points"]
+    jobs = {p["mode"]: (p["runs"][0]["wraith"], p["runs"][0]["helpers"]) for p in points}
+    expected = {"plain": (False, 0), "spinning": (True, 2), "sleeping": (True, 2)}
+    assert jobs == (expected if HOST.is_open_mpi else {**expected, "thread": (False, 2)})
+    assert all(point["median"]["efficiency"] > 0 for point in points)
+    for name in ("efficiency", "rate", "breakdown"):
+        assert "sleeping ghosts" in (tmp_path / f"{name}.svg").read_text()
+        assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_failed_launch_is_recorded(prefix, tmp_path):
+    pytest.importorskip("matplotlib")
+    done = run([STUDY, tmp_path, *TINY, "--modes=plain", "--tiles=500"], check=False)
+    assert done.returncode == 1
+    (point,) = json.loads((tmp_path / "study.json").read_text())["points"]
+    assert point["median"] is None
+    assert "smaller --tile" in point["failures"][0]
+
+
+def test_wrong_command_line(prefix):
+    done = run([STUDY, "--modes=casper"], check=False)
+    assert done.returncode == 2
+    assert "choose among plain" in done.stderr
