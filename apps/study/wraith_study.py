@@ -301,7 +301,7 @@ def plot(study: Record, folder: Path) -> None:
     for name, (title, draw) in PLOTS.items():
         figure = Figure(figsize=(3 + 3.2 * len(layouts), 4.2), constrained_layout=True)
         panels = figure.subplots(1, len(layouts), sharey=True, squeeze=False)[0]
-        legend = {}
+        legend: dict[str, Any] = {}
         for axes, nodes in zip(panels, layouts):
             draw(axes, [point for point in points if point["nodes"] == nodes], lengths)
             axes.set_title(nodes_label(nodes), fontsize="medium")
