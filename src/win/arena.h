@@ -9,9 +9,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* An offset and its address, in any process, are equal modulo this. */
-enum { ARENA_ALIGNMENT = 2 << 20 };
-
 /* Creates this process's file. Returns its descriptor, or -1. */
 int arena_open(void);
 

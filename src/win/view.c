@@ -79,14 +79,25 @@ static struct hole_log *log_of(const struct view *view)
     return (struct hole_log *)(void *)view->memory;
 }
 
+static void *map_aligned(int file, int64_t size)
+{
+    char *room = mmap(NULL, size + ARENA_ALIGNMENT, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return room;
+    char *start = (char *)round_up((intptr_t)room, ARENA_ALIGNMENT);
+    void *memory = mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0);
+    if (memory == MAP_FAILED)
+        munmap(room, size + ARENA_ALIGNMENT);
+    return memory;
+}
+
 static struct view *add_view(int process, int64_t end)
 {
     int64_t size = FIRST_VIEW;
     while (size < end)
         size *= 2;
     int file = view_open_file(process);
-    void *memory =
-        file < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    void *memory = file < 0 ? MAP_FAILED : map_aligned(file, size);
     view_close_file(file);
     if (memory == MAP_FAILED) {
         error_describe("cannot map %s of the shared memory of process %d on %s: %s",

@@ -8,6 +8,9 @@
 
 enum { NOT_IN_ARENA = -1 };
 
+/* An offset and its address, in any process, are equal modulo this. */
+enum { ARENA_ALIGNMENT = 2 << 20 };
+
 /* `file` is our own arena. */
 void view_start(int file);
 
