@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from launch import LIBRARY, ONE_NODE, TWO_NODES, on
+from launch import HOST, LIBRARY, ONE_NODE, TWO_NODES, on
 
 WHY = (
     "wraith: created and dynamic windows pass to the host MPI, because the kernel refuses "
@@ -16,6 +16,9 @@ HOST_IN_A_CONTAINER = {
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_smsc": "^cma",
 }
+if HOST.is_open_mpi and HOST.release < (5,):
+    # Debian turns off the one component that can then make a created window.
+    HOST_IN_A_CONTAINER["OMPI_MCA_osc"] = "sm,pt2pt"
 
 
 def check_passed_through(job):

@@ -4,7 +4,7 @@ import functools
 import shutil
 
 import pytest
-from launch import LIBRARY, MIXED, MPICC, MPIFC, ONE_NODE, PROGRAMS, TWO_NODES, on, run
+from launch import HOST, LIBRARY, MIXED, MPICC, MPIFC, ONE_NODE, PROGRAMS, TWO_NODES, on, run
 
 EVERYWHERE = "world windows handles_cross_languages attributes error_handlers"
 WRAITH = (f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lwraith")
@@ -25,6 +25,7 @@ def fortran(prefix, tmp_path_factory):
     def build(binding, *flags):
         folder = tmp_path_factory.mktemp(binding)
         options = ["-O0", "-w", "-fallow-argument-mismatch", "-ffree-line-length-none"]
+        options += ["-DOPEN_MPI"] * HOST.is_open_mpi
         sources = [f"-D{binding.upper()}", PROGRAMS / "bindings.F90", c_half]
         run([MPIFC, *options, *sources, "-o", "bindings", *flags], cwd=folder)
         return folder / "bindings"

@@ -41,7 +41,7 @@ def test_after_finalize_the_error_is_returned(mpirun):
 
 
 def test_after_finalize_the_error_is_fatal(mpirun):
-    job = mpirun(ONE_NODE, "sessions", 2, "init", "finalize", "open", check=False)
+    job = mpirun(ONE_NODE, "sessions", 2, "init", "finalize", "open_or_die", check=False)
     assert job.returncode != 0 and "done" not in job.stdout
     assert "MPI_Session_init: the ghosts ended with MPI_Finalize" in job.stderr
 

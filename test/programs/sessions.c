@@ -51,10 +51,15 @@ static void use_session(void)
     MPI_Comm_free(&comm);
 }
 
+/* Open MPI 5.0 calls a session's error handler even when MPI_Session_get_pset_info succeeds. */
 static void open_session(void)
 {
-    CHECK_EQUAL(MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &sessions[opened++]),
-                MPI_SUCCESS);
+    CHECK_EQUAL(MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &sessions[opened++]), 0);
+}
+
+static void open_or_die(void)
+{
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &sessions[opened++]);
 }
 
 static void close_session(void)
@@ -109,13 +114,10 @@ static void finalize(void)
 }
 
 static const struct test_case steps[] = {
-    {"open", open_session},
-    {"use", use_session},
-    {"close", close_session},
-    {"fail_to_open", fail_to_open},
-    {"init", init},
-    {"world", use_world},
-    {"world_at_finalize", use_world_at_finalize},
+    {"open", open_session},         {"open_or_die", open_or_die},
+    {"use", use_session},           {"close", close_session},
+    {"fail_to_open", fail_to_open}, {"init", init},
+    {"world", use_world},           {"world_at_finalize", use_world_at_finalize},
     {"finalize", finalize},
 };
 
