@@ -33,6 +33,7 @@ def fortran(prefix, tmp_path_factory):
     return build
 
 
+@pytest.mark.core
 @each_binding
 @on(ONE_NODE, TWO_NODES)
 def test_preloaded(served, fortran, layout, binding):
@@ -63,6 +64,7 @@ def test_linked_with_no_call_from_c(mpirun, tmp_path, binding):
     assert mpirun(ONE_NODE, tmp_path / "bare", preload=False).stdout.split() == ["2", "2"]
 
 
+@pytest.mark.core
 @each_binding
 @pytest.mark.parametrize("when", ["before_init", "after_init"])
 def test_loaded_while_running(served, fortran, binding, when):

@@ -7,6 +7,7 @@ SHARED = [case for case in cases("hints") if case.startswith("shared_")]
 FOUR_RANKS = Layout("four_ranks", nodes=1, ranks=4)
 
 
+@pytest.mark.core
 @each_case("hints", besides=SHARED)
 def test_hints(served, case):
     served(TWO_NODES, "hints", case)

@@ -36,6 +36,7 @@ def test_connect(like_the_host):
         assert job.report["operations"] == ONE_NODE.routes(job.tally["operations"])
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("preload", ["", LIBRARY], ids=["plain_children", "children_under_wraith"])
 def test_spawn(like_the_host, preload):
     job = like_the_host(NODE_SIZE, "spawn", preload)

@@ -30,6 +30,7 @@ def test_compiled_into_the_program(served, program):
     assert job.stdout.count(PROFILE) == 2
 
 
+@pytest.mark.core
 def test_under_wraith_run(prefix, program, tmp_path):
     report = tmp_path / "report.json"
     env = {"LD_PRELOAD": program("profiler", *SHARED, *BINDINGS["lazy"]), "WRAITH_REPORT": report}
