@@ -89,20 +89,21 @@ def advise(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "ghosts, busy, wait, wakeups, advice",
+    "ghosts, busy, wait, wakeups, busy_ghosts, advice",
     [
-        (1, 80, 30, 0, "try --ghosts 3"),
-        (8, 80, 30, 0, "spread its data"),
-        (4, 5, 1, 0, "--ghosts 1 would do"),
-        (1, 5, 30, 90, "must wake a ghost"),
-        (1, 5, 30, 10, "see WRAITH_TRACE"),
-        (1, 5, 1, 90, "keep these settings"),
+        (1, 80, 30, 0, 1, "try --ghosts 3"),
+        (3, 80, 30, 0, 1, "spread its data"),
+        (8, 80, 30, 0, 8, "spread its data"),
+        (4, 5, 1, 0, 4, "--ghosts 1 would do"),
+        (1, 5, 30, 10, 1, "wait for ghosts to wake"),
+        (1, 5, 30, 1, 1, "see WRAITH_TRACE"),
+        (1, 5, 1, 10, 1, "keep these settings"),
     ],
 )
-def test_advice_follows_the_figures(advise, ghosts, busy, wait, wakeups, advice):
-    lines = run([advise, ghosts, busy, wait, wakeups]).stdout.splitlines()
+def test_advice_follows_the_figures(advise, ghosts, busy, wait, wakeups, busy_ghosts, advice):
+    lines = run([advise, ghosts, busy, wait, wakeups, busy_ghosts]).stdout.splitlines()
     assert f"waiting       {wait}.0% of the run" in lines[4]
-    assert f"ghosts busy   {busy}.0% of the run" in lines[6]
+    assert lines[6].endswith(f", {busy}.0%")
     assert advice in lines[9]
 
 

@@ -8,15 +8,15 @@
 
 #include "failure.h"
 
-/* The first is the default. Neither needs a permutation. A task does tile^6 work for tile^4 data,
- * so the tile sets the share of communication as well as a task's length. */
+/* The first is the default. The second permutes each tile of one operand. A task does tile^6 work
+ * for tile^4 data, so the tile sets the share of communication as well as a task's length. */
 static const struct preset {
     const char *name, *expression;
     int occupied, virtual, tile;
     const char *help;
 } presets[] = {
     {"ccsd", "ijcd,cdab->ijab", 44, 76, 16, "short tasks, like CCSD"},
-    {"triples", "ijcd,abcd->ijab", 92, 92, 48, "long tasks, like (T)"},
+    {"triples", "ijcd,acbd->ijab", 92, 92, 48, "long tasks, like (T)"},
 };
 
 enum { PRESET_COUNT = sizeof presets / sizeof *presets, LARGEST_NUMBER = 1000000 };

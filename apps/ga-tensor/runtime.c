@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <dlfcn.h>
+#include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -34,9 +35,11 @@ bool runtime_has_progress_thread(void)
 
 void runtime_prepare(void)
 {
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
     /* MPICH 4.0 corrupts allocated windows whose bases are not aligned (pmodels/mpich#6140). */
     if (!runtime_has_wraith())
         setenv("ARMCI_USE_WIN_ALLOCATE", "0", 0);
+#endif
     if (!getenv("OPENBLAS_NUM_THREADS") && !getenv("OMP_NUM_THREADS"))
         openblas_set_num_threads(1);
     region_begin = (void (*)(const char *))dlsym(RTLD_DEFAULT, "wraith_region_begin");

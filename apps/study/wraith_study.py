@@ -44,12 +44,7 @@ MODES = {
     "sleeping": Mode("sleeping ghosts", (), {}, "#0072B2", "o"),
 }
 # Left in the caller's environment, these would turn one mode into another.
-MODE_SETTINGS = {
-    "MPICH_ASYNC_PROGRESS",
-    "MPIR_CVAR_ASYNC_PROGRESS",
-    "WRAITH_DISABLE",
-    "WRAITH_SPIN",
-}
+MODE_SETTINGS = ("WRAITH_", "CSP_", "MPICH_ASYNC_", "MPIR_CVAR_ASYNC_", "ARMCI_PROGRESS_")
 
 # The parts of a rank's wall time, and their colours.
 PARTS = {
@@ -129,7 +124,7 @@ def require_matplotlib() -> None:
 
 
 def run(command: list[str], settings: dict[str, str], timeout: float) -> str:
-    inherited = {name: value for name, value in os.environ.items() if name not in MODE_SETTINGS}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(MODE_SETTINGS)}
     with subprocess.Popen(
         command,
         env={**inherited, **settings},

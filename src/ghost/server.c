@@ -11,6 +11,8 @@
 /* New messages come before bulky work, but not for ever. */
 enum { ARRIVALS_PER_STEP = 32 };
 
+#define LONGEST_IDLE_PASS (5 * MICROSECOND)
+
 /* MPICH 5.0.2 over UCX never completes a receive from any source whose message came first. 4.0 is
  * sound and the releases between are untested, so after 4.0 we probe, and then name the source. */
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40100000
@@ -79,7 +81,9 @@ static void serve(void)
         worked |= backlog_step();
     }
     worked |= porter_step();
-    if (worked && start)
+    /* A long pass that ended nothing has moved data inside the host. */
+    if (start &&
+        (worked || (traffic_count() > listening && clock_now() - start > LONGEST_IDLE_PASS)))
         tally.busy_time += clock_now() - start;
     if (worked)
         rest_note_work(arrived);

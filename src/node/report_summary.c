@@ -11,6 +11,9 @@
 #define COMFORTABLE 0.3
 #define LONG_WAIT 0.1
 
+/* A generous figure for what waking a ghost adds to a request. */
+#define WAKE_UP (50 * MICROSECOND)
+
 /* Shares of the run, over the ranks or the ghosts. */
 struct spread {
     double mean, most;
@@ -69,10 +72,19 @@ static void advise_on_ghosts(const struct report *report, struct spread waiting,
                              FILE *file)
 {
     int ghosts = 0, ranks = 0;
-    for (int i = 0; i < report->size; i++)
-        if (report->processes[i].node == busy.who->node)
-            ++*(report->processes[i].rank == NO_PROCESS ? &ghosts : &ranks);
-    int enough = (int)smaller((int64_t)(ghosts * busy.most / COMFORTABLE) + 1, ranks);
+    double load = 0;
+    for (int i = 0; i < report->size; i++) {
+        if (report->processes[i].node != busy.who->node)
+            continue;
+        ++*(report->processes[i].rank == NO_PROCESS ? &ghosts : &ranks);
+        if (report->processes[i].rank == NO_PROCESS)
+            load += (double)report->tallies[i].busy_time /
+                    (double)larger(report->tallies[i].lifetime, 1);
+    }
+    /* Each target has one ghost, so more ghosts divide only the load of different targets. */
+    int enough = (int)smaller((int64_t)(load / COMFORTABLE) + 1, ranks);
+    const struct tally *total = &report->total;
+    int64_t waking = smaller(total->wakeups, total->requests) * WAKE_UP;
     if (busy.most > OVERLOADED && enough > ghosts)
         fprintf(file, "a ghost is overloaded: try --ghosts %d", enough);
     else if (busy.most > OVERLOADED)
@@ -82,8 +94,8 @@ static void advise_on_ghosts(const struct report *report, struct spread waiting,
     else if (enough < ghosts)
         fprintf(file, "the ghosts are mostly idle: --ghosts %d would do", enough);
     else if (waiting.mean > LONG_WAIT && !busy.whose->has_own_core &&
-             2 * busy.whose->wakeups > busy.whose->requests)
-        fputs("most requests must wake a ghost: prefetch, use larger operations, or leave each "
+             2 * waking > total->usage.wait)
+        fputs("ranks wait for ghosts to wake: prefetch, use larger operations, or leave each "
               "ghost a core",
               file);
     else if (waiting.mean > LONG_WAIT)

@@ -10,7 +10,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { LARGEST_NUMBER = 1000000 };
+enum { LARGEST_NUMBER = 1000000, MOST_EVENTS = 1000000000 };
 
 struct settings settings = {.ghosts = 1, .doorbell = true, .async = true, .trace_events = 500000};
 
@@ -20,6 +20,7 @@ static const struct variable {
     int *number;
     bool *flag;
     const char **text;
+    bool is_large; /* a number that goes up to MOST_EVENTS */
 } variables[] = {
     /* Casper's names come first, so that ours override them. */
     {"CSP_NG", .number = &settings.ghosts},
@@ -34,7 +35,7 @@ static const struct variable {
     {"WRAITH_REPORT", .text = &settings.report},
     {"WRAITH_SUMMARY", .text = &settings.summary},
     {"WRAITH_TRACE", .text = &settings.trace},
-    {"WRAITH_TRACE_EVENTS", .number = &settings.trace_events},
+    {"WRAITH_TRACE_EVENTS", .number = &settings.trace_events, .is_large = true},
 };
 
 /* A job script saved on Windows leaves a carriage return after each value. */
@@ -48,11 +49,11 @@ static char *trimmed_copy(const char *text)
     return memcpy(allocate_or_die(length + 1, 1), text, length);
 }
 
-static bool parse_number(const char *text, int *number)
+static bool parse_number(const char *text, int most, int *number)
 {
     char *end;
     long value = strtol(text, &end, 10);
-    if (*end || value < 0 || value > LARGEST_NUMBER)
+    if (*end || value < 0 || value > most)
         return false;
     *number = (int)value;
     return true;
@@ -73,8 +74,14 @@ static bool parse_flag(const char *text, bool *flag)
 /* Returns NULL, or what the value should have been. */
 static const char *assign(const struct variable *variable, const char *value)
 {
+    if (variable->is_large)
+        return parse_number(value, MOST_EVENTS, variable->number)
+                   ? NULL
+                   : "a whole number from 0 to 1000000000";
     if (variable->number)
-        return parse_number(value, variable->number) ? NULL : "a whole number from 0 to 1000000";
+        return parse_number(value, LARGEST_NUMBER, variable->number)
+                   ? NULL
+                   : "a whole number from 0 to 1000000";
     if (variable->flag)
         return parse_flag(value, variable->flag) ? NULL : "1 or 0";
     *variable->text = trimmed_copy(value);

@@ -50,6 +50,18 @@ static struct record *add_record(struct window_tally window)
     return records = record;
 }
 
+static bool is_first_of_job(MPI_Comm comm)
+{
+    int rank;
+    MPI_Group group, ours;
+    PMPI_Comm_group(comm, &group);
+    PMPI_Group_intersection(group, job.group, &ours);
+    PMPI_Group_rank(ours, &rank);
+    PMPI_Group_free(&ours);
+    PMPI_Group_free(&group);
+    return rank == 0;
+}
+
 struct window_tally *tally_open_window(MPI_Win handle, MPI_Comm comm, int flavour,
                                        enum obstacle obstacle)
 {
@@ -61,7 +73,10 @@ struct window_tally *tally_open_window(MPI_Win handle, MPI_Comm comm, int flavou
     PMPI_Comm_size(comm, &ranks);
     /* Ranks of another job cannot be asked, so such a window is never listed. */
     int name[2] = {job.self, LISTED_WINDOWS};
-    if (job_holds_all_of(comm)) {
+    bool counts = rank == 0;
+    if (!job_holds_all_of(comm)) {
+        counts = is_first_of_job(comm);
+    } else {
         guard_enter();
         if (rank == 0 && serials < LISTED_WINDOWS)
             name[1] = serials++;
@@ -79,8 +94,8 @@ struct window_tally *tally_open_window(MPI_Win handle, MPI_Comm comm, int flavou
     struct record *record = listed ? add_record((struct window_tally){
                                          name[0], name[1], ranks, flavour, .obstacle = obstacle})
                                    : unlisted[obstacle];
-    record->window.count += rank == 0;
-    tally.windows[obstacle] += rank == 0;
+    record->window.count += counts;
+    tally.windows[obstacle] += counts;
     map_put(&open_windows, (uintptr_t)handle, &record->window);
     guard_leave();
     return &record->window;

@@ -19,7 +19,7 @@
 #define FAMILY RELEASE(OMPI_MAJOR_VERSION)
 #define FAMILY_HAS_OMPI_SYMBOLS true
 #else
-#define FAMILY "MPICH"
+#define FAMILY "MPICH " MPICH_VERSION
 #define FAMILY_HAS_OMPI_SYMBOLS false
 #endif
 
@@ -70,6 +70,21 @@ static void check_release(const struct library *libraries, int count, const char
     }
     free(folder);
 }
+#else
+/* MPICH's releases share a file name too, and each needs its own workarounds and wrappers. */
+static void check_release(const struct library *libraries, int count, const char *host)
+{
+    (void)libraries, (void)count;
+    static const char label[] = "MPICH Version:";
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "", *end;
+    PMPI_Get_library_version(version, &(int){0});
+    if (strncmp(version, label, strlen(label)) != 0)
+        return;
+    long major = strtol(version + strlen(label), &end, 10);
+    long minor = *end ? strtol(end + 1, NULL, 10) : 0;
+    if (100 * major + minor != MPICH_NUMVERSION / 100000)
+        refuse("it has loaded", host, NULL);
+}
 #endif
 
 /* An interpreter may load Fortran code at any later time, when we would not notice. The binding is
@@ -91,12 +106,10 @@ void host_prepare(void)
     int count;
     struct library *libraries = libraries_list(&count);
     const char *host = find_host(libraries, count);
-#ifdef OPEN_MPI
-    if (host)
+    if (host) {
         check_release(libraries, count, host);
-#endif
-    if (host)
         load_fortran_binding(host);
+    }
     free(libraries);
     imports_redirect();
 }

@@ -70,10 +70,12 @@ int MPI_Finalized(int *flag)
 static pid_t starter;
 
 /* Another session may follow the last one closed, so only the exit tells that none will. With one
- * still open, the program is failing and the launcher ends the job. */
-static void end_secret_world(void)
+ * still open, or a status of failure, the other ranks may never come, and the launcher ends the
+ * job. */
+static void end_secret_world(int status, void *unused)
 {
-    if (world_is_secret && sessions == 0 && getpid() == starter)
+    (void)unused;
+    if (status == EXIT_SUCCESS && world_is_secret && sessions == 0 && getpid() == starter)
         PMPI_Finalize();
 }
 
@@ -104,7 +106,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
     starter = getpid();
     int error = lifetime_begin(NULL, NULL, &level, &(int){0});
     if (!error)
-        atexit(end_secret_world);
+        on_exit(end_secret_world, NULL);
     return error;
 }
 
