@@ -46,7 +46,7 @@ def test_each_request_leads_to_its_service(served, tmp_path):
         assert sum(e["args"]["bytes"] for e in slices(trace, route)) == report["bytes"][route]
     assert len(arrows(trace)) == report["ghost_activity"]["requests"] == 8
     for start, end in arrows(trace):
-        (service,) = [e for e in slices(trace, "service") if encloses(e, end)]
+        (service,) = (e for e in slices(trace, "service") if encloses(e, end))
         assert any(encloses(request, start) for request in slices(trace, "request"))
         assert names[start["pid"]].startswith(f"rank {service['args']['origin']} ")
         assert start["ts"] <= end["ts"]

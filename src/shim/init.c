@@ -53,7 +53,8 @@ int MPI_Initialized(int *flag)
 int MPI_Finalize(void)
 {
     pthread_mutex_lock(&mutex);
-    bool later = end_is_due = job.active && sessions > 0;
+    bool later = job.active && sessions > 0;
+    end_is_due = later;
     pthread_mutex_unlock(&mutex);
     return later ? MPI_SUCCESS : PMPI_Finalize();
 }
