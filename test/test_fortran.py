@@ -8,6 +8,8 @@ from launch import HOST, LIBRARY, MIXED, MPICC, MPIFC, ONE_NODE, PROGRAMS, TWO_N
 
 EVERYWHERE = "world windows handles_cross_languages attributes error_handlers"
 WRAITH = (f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lwraith")
+# conda-forge's linker does not look in the system's folders for the hwloc that Wraith needs.
+WRAITH += ("-Wl,--allow-shlib-undefined",)
 
 pytestmark = pytest.mark.skipif(
     not shutil.which(MPIFC) or not shutil.which("gfortran"), reason=f"needs {MPIFC} and gfortran"

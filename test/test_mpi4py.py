@@ -6,13 +6,13 @@ import shutil
 import sys
 
 import pytest
-from launch import MPICC, ONE_NODE, PROGRAMS, REPO, TWO_NODES, on, run
+from launch import LIBRARY, MPICC, ONE_NODE, PROGRAMS, REPO, TWO_NODES, mpi_library, on, run
 
 MPI4PY = "mpi4py==4.1.2"
 
 
 @pytest.fixture(scope="module")
-def python():
+def python(prefix):
     """An interpreter with mpi4py. It is kept under build/, one for each MPI."""
     if not importlib.util.find_spec("numpy"):
         pytest.skip("needs NumPy (Debian's python3-numpy)")
@@ -26,8 +26,10 @@ def python():
     venv = [sys.executable, "-m", "venv", "--clear", "--system-site-packages", folder]
     # pip's cache would hand back a build for another MPI.
     pip = [interpreter, "-m", "pip", "install", "--ignore-installed", "--no-cache-dir"]
+    # Python's own -L would come before mpicc's, and find the system's libmpi.
+    env = {"MPICC": MPICC, "CFLAGS": "-O0 -g0", "LDFLAGS": f"-L{mpi_library(LIBRARY).parent}"}
     for command in venv, [*pip, "--retries=1", "--no-binary=mpi4py", MPI4PY]:
-        done = run(command, env={"MPICC": MPICC, "CFLAGS": "-O0 -g0"}, timeout=900, check=False)
+        done = run(command, env=env, timeout=900, check=False)
         if done.returncode != 0:
             pytest.skip(f"cannot install {MPI4PY}: {(done.stdout + done.stderr)[-500:]}")
     stamp.touch()
