@@ -94,6 +94,9 @@ void flight_launch(struct flight *flight)
                job.everyone, &legs[RECEIVING_ANSWER]);
     int64_t now = clock_now();
     flight->unannounced = !doorbell_announce(flight->ghost, now);
+    /* A ghost that is woken on our own core does its work before the ring returns. */
+    if (job.wants_report && header->command == COMMAND_OPERATE)
+        tally_wait(flight->window->tally, clock_now() - now);
     rings_owed |= flight->unannounced;
     restart_ringing(now);
     if (!flying)
