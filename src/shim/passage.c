@@ -18,6 +18,13 @@
 #define HOST_NEEDS_ALIGNED_BASES false
 #endif
 
+/* Open MPI 4.1 crashes in a compare-and-swap on a window that it has allocated. */
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+#define HOST_MUST_NOT_ALLOCATE true
+#else
+#define HOST_MUST_NOT_ALLOCATE HOST_NEEDS_ALIGNED_BASES
+#endif
+
 static struct map disguises; /* by the host's handle */
 
 static int ask_host(const struct window_order *order, void *baseptr, MPI_Win *handle)
@@ -111,11 +118,12 @@ static int create_aligned(const struct window_order *order, void *baseptr, MPI_W
 int passage_create(const struct window_order *order, enum obstacle obstacle, void *baseptr,
                    MPI_Win *handle)
 {
+    bool at_risk =
+        order->flavour == MPI_WIN_FLAVOR_CREATE
+            ? HOST_NEEDS_ALIGNED_BASES
+            : HOST_MUST_NOT_ALLOCATE && order->flavour == MPI_WIN_FLAVOR_ALLOCATE && baseptr;
     /* The processes of another job may not be running our code. */
-    bool aligning = HOST_NEEDS_ALIGNED_BASES && handle &&
-                    (order->flavour == MPI_WIN_FLAVOR_CREATE ||
-                     (order->flavour == MPI_WIN_FLAVOR_ALLOCATE && baseptr)) &&
-                    job_holds_all_of(order->comm);
+    bool aligning = at_risk && handle && job_holds_all_of(order->comm);
     int error = (aligning ? create_aligned : ask_host)(order, baseptr, handle);
     if (error || !handle)
         return error;
