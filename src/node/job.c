@@ -47,6 +47,15 @@ void job_receive(void *data, int bytes, int process)
     wait_for_requests(1, &request);
 }
 
+int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks)
+{
+    *ranks = allocate_or_die(2 * (size_t)size, sizeof **ranks);
+    int *members = *ranks + size;
+    for (int i = 0; i < size; i++)
+        members[i] = i;
+    return PMPI_Group_translate_ranks(group, size, members, into, *ranks);
+}
+
 bool job_holds_all_of(MPI_Comm comm)
 {
     int inter, strangers;

@@ -63,6 +63,10 @@ static inline bool job_shares_node(int process)
     return job.processes[process].node == job.processes[job.self].node;
 }
 
+/* Sets `ranks` to the rank in `into`, or MPI_UNDEFINED, of each of the group's `size` members. The
+ * caller frees it, even after an error. */
+int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks);
+
 /* Whether this is an intracommunicator within the job. On any other we must add no collective call,
  * since its other processes may run without us. */
 bool job_holds_all_of(MPI_Comm comm);

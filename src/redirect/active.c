@@ -28,11 +28,7 @@ static int translate(const struct window *window, MPI_Group group, int **ranks, 
 {
     if (group == MPI_GROUP_NULL || PMPI_Group_size(group, count) != MPI_SUCCESS)
         return FAIL(MPI_ERR_GROUP, "the group is null or freed");
-    *ranks = allocate_or_die(2 * (size_t)*count, sizeof **ranks);
-    int *members = *ranks + *count;
-    for (int i = 0; i < *count; i++)
-        members[i] = i;
-    PMPI_Group_translate_ranks(group, *count, members, window->group, *ranks);
+    job_translate(group, *count, window->group, ranks);
     for (int i = 0; i < *count; i++) {
         if ((*ranks)[i] == MPI_UNDEFINED) {
             free(*ranks);

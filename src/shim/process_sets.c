@@ -10,10 +10,8 @@ static int drop_ghosts(MPI_Group *group)
 {
     int size, ghosts = 0;
     PMPI_Group_size(*group, &size);
-    int *members = allocate_or_die(2 * (size_t)size, sizeof *members), *processes = members + size;
-    for (int i = 0; i < size; i++)
-        members[i] = i;
-    int error = PMPI_Group_translate_ranks(*group, size, members, job.group, processes);
+    int *processes, *members = allocate_or_die(size, sizeof *members);
+    int error = job_translate(*group, size, job.group, &processes);
     for (int i = 0; i < size && !error; i++)
         if (processes[i] != MPI_UNDEFINED && job_is_ghost(processes[i]))
             members[ghosts++] = i;
@@ -22,6 +20,7 @@ static int drop_ghosts(MPI_Group *group)
         error = PMPI_Group_excl(whole, ghosts, members, group);
         PMPI_Group_free(&whole);
     }
+    free(processes);
     free(members);
     return error;
 }

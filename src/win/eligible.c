@@ -69,11 +69,8 @@ static int *list_processes(MPI_Comm comm, int *size)
     MPI_Group group;
     PMPI_Comm_group(comm, &group);
     PMPI_Comm_size(comm, size);
-    int *processes = allocate_or_die(2 * (size_t)*size, sizeof *processes);
-    int *ranks = processes + *size;
-    for (int i = 0; i < *size; i++)
-        ranks[i] = i;
-    PMPI_Group_translate_ranks(group, *size, ranks, job.group, processes);
+    int *processes;
+    job_translate(group, *size, job.group, &processes);
     PMPI_Group_free(&group);
     return processes;
 }
