@@ -3,6 +3,9 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
 
 bin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LTLIBRARIES =
+BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = autogen.sh quickstart LICENSE README.md docs test pyproject.toml
 
@@ -11,6 +14,8 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = wraith.pc
 
 include src/local.mk
+include src/md/local.mk
 include apps/local.mk
 include apps/ga-tensor/local.mk
+include apps/pme-rma/local.mk
 include apps/study/local.mk

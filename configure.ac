@@ -62,6 +62,17 @@ AS_IF([test "$have_ga" = no],
 OpenBLAS built for $MPICC. Set GA_LIBS, or use Debian's MPI with libglobalarrays-dev,
 libarmci-mpi-dev, libopenblas-dev and libscalapack-$MPI_FAMILY-dev.])])
 
+md_missing=
+PKG_CHECK_MODULES([TCL], [tcl >= 8.6], [], [md_missing="$md_missing Tcl (Debian: tcl-dev)"])
+PKG_CHECK_MODULES([FFTW], [fftw3f >= 3.3], [],
+                  [md_missing="$md_missing FFTW (Debian: libfftw3-dev)"])
+PKG_CHECK_MODULES([ZLIB], [zlib], [], [md_missing="$md_missing zlib (Debian: zlib1g-dev)"])
+AM_CONDITIONAL([HAVE_MD], [test -z "$md_missing"])
+AS_IF([test -n "$md_missing"], [AC_MSG_WARN([skipping wraith-md, which needs:$md_missing.])])
+AC_OPENMP
+dnl Without errno, a square root is one instruction and its loop can be vectorised.
+AC_SUBST([MD_CFLAGS], ["-ftree-vectorize -fno-math-errno -fno-trapping-math -ffp-contract=fast"])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

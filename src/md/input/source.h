@@ -1,0 +1,19 @@
+/* Initial positions or velocities, read one range of atoms at a time. */
+#ifndef MD_INPUT_SOURCE_H
+#define MD_INPUT_SOURCE_H
+
+#include "md/system.h"
+
+/* Rank 0 has a source, and the others pass NULL for it. It has been read through and checked before
+ * the engine sees it: it has a finite value for each atom of the system. */
+struct source;
+
+/* Fills values[3 * (i - first) + axis] for first <= i < first + count, in angstrom or angstrom/fs.
+ * Ranges follow each other without gaps, and first = 0 starts again. */
+void source_read(struct source *source, int first, int count, double *values);
+
+/* The end of a range that starts at `first`, has a convenient size, and splits no hydrogen group.
+ */
+int source_range_end(const struct system *system, int first);
+
+#endif

@@ -1,0 +1,67 @@
+/* What the engine calls while it runs, to have the log and the files written.
+ *
+ * Rank 0 writes everything. It sees the atoms one range at a time, so no rank holds them all. */
+#ifndef MD_OUTPUT_OUTPUT_H
+#define MD_OUTPUT_OUTPUT_H
+
+#include "md/settings.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum atom_field {
+    FIELD_POSITION, /* angstrom; never wrapped, so that each atom moves continuously */
+    FIELD_VELOCITY, /* angstrom/fs, at the same time as the positions */
+    FIELD_FORCE,    /* kcal/mol/angstrom: the sum of all terms, without constraint forces */
+};
+
+/* Gives out the engine's atoms. */
+struct atom_reader {
+    /* Collective, with the same arguments everywhere except `values`, which only rank 0 has. Fills
+     * values[3 * (i - first) + axis] for first <= i < first + count. */
+    void (*fetch)(void *engine, enum atom_field field, int first, int count, double *values);
+    void *engine;
+};
+
+/* The sums over all atoms at one step, in kcal/mol. */
+struct energies {
+    int64_t step;
+    double bond, angle, dihedral, improper, cmap, electrostatic, van_der_waals;
+    double boundary; /* restraints */
+    double kinetic;
+    double temperature;
+    /* NAMD's TOTAL3 minus TOTAL: an estimate that removes the time step's fluctuation. May be 0. */
+    double total3_correction;
+    double volume;                               /* 0 if the system is not periodic */
+    double pressure[3][3], group_pressure[3][3]; /* in bar */
+};
+
+enum output_need {
+    NEED_ENERGIES = 1, /* call output_energies() for this step, now or later */
+    NEED_ATOMS = 2,    /* call output_atoms() at this step */
+};
+
+struct output;
+
+/* The set of enum output_need at a step of the current run. It is cheap, the same on every rank,
+ * and may be asked ahead of time. A run's first and last steps always need energies. */
+unsigned output_wants(const struct output *output, int64_t step);
+
+/* Prints the ENERGY and PRESSURE lines. Steps come in ascending order. Only rank 0 need call it. */
+void output_energies(struct output *output, const struct energies *energies);
+
+/* Collective. Writes the trajectory frames and the restart set that are due. Returns false on every
+ * rank if writing failed; the run should then stop. */
+bool output_atoms(struct output *output, int64_t step, const struct cell_settings *cell,
+                  const struct atom_reader *atoms);
+
+/* Call after every step; it communicates nothing. Prints the TIMING and progress lines. */
+void output_step_done(struct output *output, int64_t step);
+
+/* Prints "Info: " and a line on rank 0, and nothing elsewhere. */
+__attribute__((format(printf, 1, 2))) void output_info(const char *format, ...);
+
+/* The same with "Warning: ". */
+__attribute__((format(printf, 1, 2))) void output_warning(const char *format, ...);
+
+#endif

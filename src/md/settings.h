@@ -1,0 +1,108 @@
+/* The settings of a run: checked, with defaults filled in, and the same on every rank.
+ *
+ * Units are those of the configuration: angstrom, fs, K, bar, and 1/ps for damping. The comments
+ * give the keyword where the name does not. */
+#ifndef MD_SETTINGS_H
+#define MD_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum exclude_rule { EXCLUDE_NONE, EXCLUDE_1_2, EXCLUDE_1_3, EXCLUDE_1_4, EXCLUDE_SCALED_1_4 };
+enum rigid_rule { RIGID_NONE, RIGID_WATER, RIGID_ALL };
+
+/* AUTO is WRAITH where the extensions of wraith.h are loaded, and MPI otherwise. */
+enum exchange_choice { EXCHANGE_CHOICE_AUTO, EXCHANGE_CHOICE_MPI, EXCHANGE_CHOICE_WRAITH };
+enum gpu_choice { GPU_CHOICE_AUTO, GPU_CHOICE_CUDA, GPU_CHOICE_OPENCL, GPU_CHOICE_OFF };
+
+/* The cell. Either all three vectors are given or the system is not periodic and all are 0. */
+struct cell_settings {
+    bool periodic;
+    double basis[3][3]; /* basis[0] is cellBasisVector1 */
+    double origin[3];   /* the centre of the cell */
+    /* The piston's state, in 1/fs, as in an .xsc file: xx, yy, zz, then the off-diagonal three. */
+    double strain_rate[6];
+};
+
+/* Set before the first run and constant after it. */
+struct fixed_settings {
+    /* Short-range forces. */
+    double cutoff;
+    bool switching;
+    double switch_distance;   /* less than cutoff; equal to it without switching */
+    bool force_switching;     /* vdwForceSwitching; false without switching */
+    double pairlist_distance; /* at least cutoff; a hint */
+    double margin;            /* extra patch width */
+    enum exclude_rule exclude;
+    double scale_14;
+    double dielectric; /* divides every Coulomb term */
+
+    /* Without PME, Coulomb is multiplied by (1 - r^2 / cutoff^2)^2. */
+    bool pme;
+    int pme_grid[3]; /* worked out from PMEGridSpacing where not given */
+    int pme_order;   /* 4 to 8 */
+    double pme_tolerance;
+    double ewald_beta; /* solves erfc(beta cutoff) / cutoff = pme_tolerance; 0 without PME */
+    int pme_ranks;     /* PMEProcessors; 0 lets the engine choose */
+    int pme_pencils;   /* PMEPencils: n for n by n pencils, 0 for slabs, -1 to let it choose */
+
+    /* nonbonded_period divides full_elect_period, which divides steps_per_cycle. */
+    int steps_per_cycle;
+    int nonbonded_period;    /* nonbondedFreq */
+    int full_elect_period;   /* fullElectFrequency */
+    int pairlists_per_cycle; /* a hint */
+
+    enum rigid_rule rigid;
+    double rigid_tolerance;
+    int rigid_iterations;
+
+    bool com_motion; /* COMmotion: if false, the initial velocities lose their net momentum */
+    uint64_t seed;
+
+    /* From the command line. */
+    enum exchange_choice exchange;
+    enum gpu_choice gpu;
+    int threads;     /* per rank; 0 lets the engine choose */
+    char kernel[16]; /* a variant of the short-range kernel by name, or "auto" */
+    bool balance;    /* move work between ranks by measured time */
+};
+
+/* A script may change these between runs. */
+struct run_settings {
+    double timestep;
+
+    bool langevin;
+    double langevin_temperature;
+    double langevin_damping; /* unless system.damping gives each atom its own */
+    bool langevin_hydrogen;  /* if false, hydrogens feel neither friction nor noise */
+
+    /* At each step s that reassign_period divides, new velocities are drawn at
+     * reassign_temperature + (s / reassign_period) reassign_increment, which stops at reassign_hold
+     * if that is not 0. */
+    int reassign_period; /* reassignFreq; 0 for never */
+    double reassign_temperature, reassign_increment, reassign_hold;
+
+    bool piston; /* langevinPiston */
+    double piston_target, piston_period, piston_decay, piston_temperature;
+    double surface_tension_target; /* in dyn/cm; only with flexible_cell */
+    bool group_pressure;           /* useGroupPressure; always true with rigid bonds */
+    bool flexible_cell, constant_ratio, constant_area;
+
+    bool fixed_atoms; /* whether ATOM_FIXED applies */
+
+    bool restraints; /* `constraints`: whether system.restraints apply */
+    double constraint_scaling;
+    int constraint_exponent; /* consexp: positive and even */
+    bool constraint_axes[3]; /* all true unless selectConstraints */
+
+    /* In steps; 0 for never. output_wants() applies them. */
+    int energy_period, pressure_period, timing_period; /* outputEnergies and so on */
+    int dcd_period, velocity_dcd_period, xst_period, restart_period;
+};
+
+struct settings {
+    struct fixed_settings fixed;
+    struct run_settings run;
+};
+
+#endif
