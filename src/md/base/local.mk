@@ -1,1 +1,7 @@
-md_sources +=
+md_sources += \
+	src/md/base/cell.c src/md/base/cell.h \
+	src/md/base/collective.c src/md/base/collective.h \
+	src/md/base/failure.c src/md/base/failure.h \
+	src/md/base/random.c src/md/base/random.h \
+	src/md/base/timer.c src/md/base/timer.h \
+	src/md/base/units.h src/md/base/vector.h

@@ -1,0 +1,15 @@
+/* Collectives for set-up, migration and output. Unlike MPI's blocking ones they give up the core
+ * while they wait, which a ghost or another rank may need. */
+#ifndef MD_COLLECTIVE_H
+#define MD_COLLECTIVE_H
+
+#include <mpi.h>
+
+void collective_wait(MPI_Request *request);
+void collective_barrier(MPI_Comm comm);
+void collective_broadcast(void *values, int count, MPI_Datatype type, int root, MPI_Comm comm);
+
+/* In place, with the result on every rank. */
+void collective_reduce(void *values, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm);
+
+#endif

@@ -1,0 +1,16 @@
+/* The engine works in Å, fs, amu, kcal/mol, K, bar and elementary charges. The values are NAMD's,
+ * so that energies and restart files agree with it. */
+#ifndef MD_UNITS_H
+#define MD_UNITS_H
+
+#define COULOMB 332.0636      /* kcal Å / (mol e²) */
+#define BOLTZMANN 0.001987191 /* kcal / (mol K) */
+
+/* Femtoseconds in the natural unit of time, sqrt(amu Å² mol / kcal). Velocities are in Å per this
+ * unit, as in NAMD's binary files, so that m v² / 2 is in kcal/mol. */
+#define TIME_UNIT 48.88821
+
+/* Bar in one kcal / (mol Å³). */
+#define PRESSURE_UNIT 6.95e4
+
+#endif
