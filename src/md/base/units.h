@@ -6,8 +6,8 @@
 #define COULOMB 332.0636      /* kcal Å / (mol e²) */
 #define BOLTZMANN 0.001987191 /* kcal / (mol K) */
 
-/* Femtoseconds in the natural unit of time, sqrt(amu Å² mol / kcal). Velocities are in Å per this
- * unit, as in NAMD's binary files, so that m v² / 2 is in kcal/mol. */
+/* Femtoseconds in the natural unit of time, sqrt(amu Å² mol / kcal). Velocities are in Å/fs, so
+ * m (v TIME_UNIT)² / 2 is in kcal/mol. NAMD's binary files hold v TIME_UNIT. */
 #define TIME_UNIT 48.88821
 
 /* Bar in one kcal / (mol Å³). */
