@@ -9,6 +9,7 @@
 #ifndef MD_BONDED_BONDED_H
 #define MD_BONDED_BONDED_H
 
+#include "md/base/cell.h"
 #include "md/settings.h"
 #include "md/system.h"
 
@@ -23,9 +24,9 @@ struct bonded_patch {
     const int32_t *atoms; /* the atom in each slot; negative for padding */
 };
 
-/* A patch at one step. The arrays are in the layout of the short-range kernels. */
+/* A patch at one step. The arrays have x, y and z for each slot. */
 struct bonded_view {
-    double origin[3]; /* what the positions are relative to */
+    struct vector origin; /* what the positions are relative to */
     const float *positions;
     float *forces;
 };
@@ -34,7 +35,7 @@ struct bonded_view {
 struct bonded_sums {
     double bond, angle, dihedral, improper, cmap;
     double electrostatic, van_der_waals; /* of the 1-4 pairs */
-    double virial[3][3];                 /* the sum of r[i] F[j] */
+    struct tensor virial;                /* the sum of r (x) F */
 };
 
 struct bonded;
@@ -43,9 +44,8 @@ struct bonded;
 struct bonded *bonded_create(const struct system *system, const struct fixed_settings *settings);
 void bonded_destroy(struct bonded *bonded);
 
-/* Call before the first step and whenever the cell changes. `basis` has the cell's vectors as its
- * rows, and is NULL if the system is not periodic. */
-void bonded_set_cell(struct bonded *bonded, const double basis[3][3]);
+/* Call before the first step and whenever the cell changes. */
+void bonded_set_cell(struct bonded *bonded, const struct cell *cell);
 
 /* Finds this rank's terms; block i has those whose first atom is in patches[i]. No two patches may
  * have the same place. `grid` is the number of patches along each axis. With `rigid_terms`, the

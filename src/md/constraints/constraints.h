@@ -1,11 +1,11 @@
 /* Rigid bonds to hydrogen: SETTLE for water, SHAKE and RATTLE for the other hydrogen groups.
  *
  * A set covers one array of atoms, such as a patch's. It must hold whole hydrogen groups, each with
- * its atoms in the same periodic image. Threads may work on different sets at once. Arrays have
- * x, y and z for each atom, in angstrom and angstrom/fs. */
+ * its atoms in the same periodic image. Threads may work on different sets at once. */
 #ifndef MD_CONSTRAINTS_CONSTRAINTS_H
 #define MD_CONSTRAINTS_CONSTRAINTS_H
 
+#include "md/base/vector.h"
 #include "md/settings.h"
 #include "md/system.h"
 
@@ -28,20 +28,21 @@ void constraints_assign(struct constraint_set *set, int count, const int32_t *at
                         bool fixed_atoms);
 
 /* Moves `positions` onto the constraints, along the bonds as they lie in `reference`, and adds the
- * displacement over `interval` (fs) to `velocities` unless that is NULL. Unless it is NULL too,
- * `moment` gains the sum of reference[i] mass (displacement / interval)[j], in amu angstrom^2/fs:
+ * displacement over `interval` to `velocities` unless that is NULL. Unless it is NULL too,
+ * `moment` gains the sum of reference (x) mass displacement / interval:
  * divided by the time for which the constraint force acted, it is that force's virial.
  *
  * Before step 0, pass the positions as their own reference: this is how NAMD moves them.
  *
  * Returns CONSTRAINTS_HELD, or the system's number of a parent atom whose group has no solution. */
-int constraints_correct_positions(const struct constraint_set *set, const double *reference,
-                                  double *positions, double *velocities, double interval,
-                                  double moment[3][3]);
+int constraints_correct_positions(const struct constraint_set *set, const struct vector *reference,
+                                  struct vector *positions, struct vector *velocities,
+                                  double interval, struct tensor *moment);
 
 /* Removes the velocities along the constraints. Unless it is NULL, `moment` gains the sum of
- * positions[i] mass (change of velocity)[j]. */
-void constraints_correct_velocities(const struct constraint_set *set, const double *positions,
-                                    double *velocities, double moment[3][3]);
+ * position (x) mass (change of velocity). */
+void constraints_correct_velocities(const struct constraint_set *set,
+                                    const struct vector *positions, struct vector *velocities,
+                                    struct tensor *moment);
 
 #endif
