@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 struct cell {
-    struct vector basis[3];      /* an axis that is not periodic has a unit vector across the rest */
+    struct vector basis[3]; /* an axis that is not periodic has a unit vector across the rest */
     struct vector reciprocal[3]; /* reciprocal[i] . basis[j] is 1 if i = j, and 0 otherwise */
     struct vector origin;        /* the cell's centre */
     bool periodic[3];

@@ -1,15 +1,64 @@
 #include "collective.h"
 
+#include "failure.h"
+#include "timer.h"
+
 #include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A yield reaches only the processes of one scheduling group, and each rank may have its own. So on
+ * a crowded host a wait that is older than this many seconds sleeps. */
+#define YIELDING_TIME 50e-6
+
+static bool crowded;
+
+void collective_survey(MPI_Comm comm)
+{
+    /* The host's name, and not MPI's idea of a node, because simulated nodes share cores. */
+    struct seat {
+        char host[72];
+        cpu_set_t cores;
+    } mine = {0};
+    gethostname(mine.host, sizeof mine.host - 1);
+    if (sched_getaffinity(0, sizeof mine.cores, &mine.cores) != 0)
+        memset(&mine.cores, 0xff, sizeof mine.cores);
+    int ranks, neighbours = 0;
+    MPI_Comm_size(comm, &ranks);
+    struct seat *seats = allocate(ranks, sizeof *seats);
+    MPI_Request request;
+    MPI_Iallgather(&mine, sizeof mine, MPI_BYTE, seats, sizeof mine, MPI_BYTE, comm, &request);
+    collective_wait(&request);
+    for (int rank = 0; rank < ranks; rank++) {
+        if (strcmp(seats[rank].host, mine.host) != 0)
+            continue;
+        neighbours++;
+        CPU_OR(&mine.cores, &mine.cores, &seats[rank].cores);
+    }
+    crowded = neighbours > CPU_COUNT(&mine.cores);
+    free(seats);
+}
+
+void collective_pause(double since)
+{
+    if (crowded && timer_now() - since > YIELDING_TIME)
+        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    else
+        sched_yield();
+}
 
 void collective_wait(MPI_Request *request)
 {
-    for (int done = 0;;) {
+    timer_begin(PHASE_COLLECTIVE);
+    double since = timer_now();
+    for (int done = 0;; collective_pause(since)) {
         MPI_Test(request, &done, MPI_STATUS_IGNORE);
         if (done)
-            return;
-        sched_yield();
+            break;
     }
+    timer_end();
 }
 
 void collective_barrier(MPI_Comm comm)

@@ -5,6 +5,12 @@
 
 #include <mpi.h>
 
+/* Collective. Finds out whether this host has more ranks than cores, for collective_pause. */
+void collective_survey(MPI_Comm comm);
+
+/* Between two looks of a wait that began at the timer_now() `since`. */
+void collective_pause(double since);
+
 void collective_wait(MPI_Request *request);
 void collective_barrier(MPI_Comm comm);
 void collective_broadcast(void *values, int count, MPI_Datatype type, int root, MPI_Comm comm);

@@ -64,10 +64,11 @@ static inline void direction(uint32_t bits, float *cosine, float *sine)
     *sine = t * (1 - t2 * (1.F / 6) *
                          (1 - t2 * (1.F / 20) *
                                   (1 - t2 * (1.F / 42) * (1 - t2 * (1.F / 72) * (1 - t2 / 110)))));
-    *cosine = side * (1 - t2 * 0.5F *
-                              (1 - t2 * (1.F / 12) *
-                                       (1 - t2 * (1.F / 30) *
-                                                (1 - t2 * (1.F / 56) * (1 - t2 * (1.F / 90))))));
+    *cosine =
+        side *
+        (1 - t2 * 0.5F *
+                 (1 - t2 * (1.F / 12) *
+                          (1 - t2 * (1.F / 30) * (1 - t2 * (1.F / 56) * (1 - t2 * (1.F / 90))))));
 }
 
 /* Box and Muller's transform, in single precision. */
