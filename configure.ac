@@ -70,6 +70,7 @@ PKG_CHECK_MODULES([ZLIB], [zlib], [], [md_missing="$md_missing zlib (Debian: zli
 AM_CONDITIONAL([HAVE_MD], [test -z "$md_missing"])
 AS_IF([test -n "$md_missing"], [AC_MSG_WARN([skipping wraith-md, which needs:$md_missing.])])
 AC_OPENMP
+WRAITH_GPU
 dnl Without errno, a square root is one instruction and its loop can be vectorised.
 AC_SUBST([MD_CFLAGS], ["-ftree-vectorize -fno-math-errno -fno-trapping-math -ffp-contract=fast"])
 

@@ -18,7 +18,7 @@
 #include "md/system.h"
 
 /* So that 16 bits name a row of a pair list. */
-#define NONBONDED_MAX_PATCH_ATOMS 16000
+#define NONBONDED_MAX_PATCH_ATOMS 65000
 
 struct nonbonded;           /* the force field in the kernels' form; read-only once created */
 struct nonbonded_patch;     /* one patch's atoms, be it a home patch or a proxy */

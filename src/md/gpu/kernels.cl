@@ -1,0 +1,415 @@
+/* The device's kernels, in the part of C that CUDA and OpenCL 1.2 share.
+ *
+ * A work-group finds the neighbours of its atoms and sums their forces. So each pair is computed
+ * twice, once from each side. In return nothing is accumulated across work-groups: there are no
+ * atomic sums and no buffers to clear, the result does not depend on scheduling, and a patch is
+ * complete, and can go to the host, as soon as its own groups are. The neighbours are found anew in
+ * each step, so there is no list buffer and the host does no search. */
+
+#ifdef __CUDACC__
+#include "md/gpu/layout.h"
+#include "md/nonbonded/potential.h"
+
+#define KERNEL extern "C" __global__ __launch_bounds__(TILE_ATOMS, 32)
+#define FUNCTION static __device__ __forceinline__
+#define GLOBAL
+#define LOCAL
+#define SHARED __shared__
+#define LANE ((int)threadIdx.x)
+#define WORK_GROUP ((int)blockIdx.x)
+#define FLOAT4 make_float4
+#define SYNCHRONISE() __syncwarp()
+#define COUNT_BITS __popc
+#define INVERSE_ROOT rsqrtf
+#define DIVIDE __fdividef
+typedef unsigned long long bits64;
+#else
+#define KERNEL __kernel __attribute__((reqd_work_group_size(TILE_ATOMS, 1, 1)))
+#define FUNCTION static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define SHARED __local
+#define LANE ((int)get_local_id(0))
+#define WORK_GROUP ((int)get_group_id(0))
+#define FLOAT4 (float4)
+#define SYNCHRONISE() barrier(CLK_LOCAL_MEM_FENCE)
+#define COUNT_BITS popcount
+#define INVERSE_ROOT rsqrt
+#define DIVIDE(a, b) ((a) / (b))
+typedef ulong bits64;
+#endif
+
+#define ARRAY(type, buffer, name) ((GLOBAL type *)((buffer) + layout.name))
+
+#ifndef QUEUE_LENGTH
+#define QUEUE_LENGTH 128
+#endif
+
+/* Beyond any cutoff, in angstrom. */
+#define FAR_AWAY 1e6f
+
+struct commons {
+    float4 neighbours[QUEUE_LENGTH]; /* x y z q, in the frame of the group's patch */
+    int2 tags[QUEUE_LENGTH];         /* atom and type */
+    float totals[3 + GROUP_SUMS][TILE_ATOMS];
+    unsigned votes;
+};
+
+/* A thread's atom. The TILE_GROUPS threads that have the same atom share out its neighbours. */
+struct own_atom {
+    float4 position;
+    int atom;
+    GLOBAL const float2 *lennard_jones; /* by the other atom's type */
+
+    /* The atom and its excluded partners are all within lowest + [0, span]. The first 64 of those
+     * numbers have a bit in the window. */
+    int lowest;
+    unsigned span;
+    bits64 window;
+    GLOBAL const int *partners;
+    int partner_count;
+
+    float totals[3 + GROUP_SUMS]; /* the force, then the sums */
+};
+
+/* The lanes for which the condition holds, as bits. All lanes must call this together. */
+FUNCTION unsigned vote(LOCAL struct commons *commons, bool condition)
+{
+#ifdef __CUDACC__
+    return __ballot_sync(~0U, condition);
+#else
+    SYNCHRONISE();
+    if (LANE == 0)
+        commons->votes = 0;
+    SYNCHRONISE();
+    if (condition)
+        atomic_or(&commons->votes, 1U << LANE);
+    SYNCHRONISE();
+    return commons->votes;
+#endif
+}
+
+/* OpenCL 1.2 cannot show memory to the host while a kernel runs. There the host cuts a launch into
+ * batches instead. */
+FUNCTION void announce(GLOBAL int *groups_done, int groups, GLOBAL int *flag, int step)
+{
+#ifdef __CUDACC__
+    __threadfence_system();
+    SYNCHRONISE();
+    if (LANE == 0 && atomicAdd(groups_done, 1) == groups - 1) {
+        __threadfence_system();
+        *(volatile int *)flag = step;
+    }
+#endif
+}
+
+/* The box around the slots' atoms; a box that nothing is near if they are all empty. */
+FUNCTION void bound(LOCAL const float4 *positions, LOCAL const int2 *tags, int count,
+                    float4 *centre, float4 *half_width)
+{
+    float4 low = positions[0], high = low;
+    for (int k = 1; k < count && tags[k].x >= 0; k++) {
+        float4 p = positions[k];
+        low = FLOAT4(fmin(low.x, p.x), fmin(low.y, p.y), fmin(low.z, p.z), 0.0f);
+        high = FLOAT4(fmax(high.x, p.x), fmax(high.y, p.y), fmax(high.z, p.z), 0.0f);
+    }
+    float reach = tags[0].x >= 0 ? 0.0f : -FAR_AWAY;
+    *centre = FLOAT4((high.x + low.x) / 2, (high.y + low.y) / 2, (high.z + low.z) / 2, 0.0f);
+    *half_width = FLOAT4((high.x - low.x) / 2 + reach, (high.y - low.y) / 2, (high.z - low.z) / 2,
+                         0.0f);
+}
+
+/* The square of the gap between two boxes. */
+FUNCTION float gap2(float4 centre, float4 half_width, float4 other_centre, float4 other_half_width)
+{
+    float x = fmax(fabs(centre.x - other_centre.x) - half_width.x - other_half_width.x, 0.0f);
+    float y = fmax(fabs(centre.y - other_centre.y) - half_width.y - other_half_width.y, 0.0f);
+    float z = fmax(fabs(centre.z - other_centre.z) - half_width.z - other_half_width.z, 0.0f);
+    return x * x + y * y + z * z;
+}
+
+FUNCTION float4 shifted(float4 position, float4 shift)
+{
+    return FLOAT4(position.x + shift.x, position.y + shift.y, position.z + shift.z, position.w);
+}
+
+/* One work-group for each tile: joins the coordinates with the charges and types, and bounds them.
+ */
+KERNEL void pack(struct device_layout layout, GLOBAL const int *system, GLOBAL const int *plan,
+                 GLOBAL const float *input, GLOBAL float *scratch)
+{
+    SHARED float4 positions[TILE_ATOMS];
+    SHARED int2 tags[TILE_ATOMS];
+    int tile = WORK_GROUP, slot = tile * TILE_ATOMS + LANE;
+    int2 tag;
+    tag.x = ARRAY(const int, plan, atoms)[slot];
+    tag.y = 0;
+    float4 position = FLOAT4(FAR_AWAY, FAR_AWAY, FAR_AWAY, 0.0f);
+    if (tag.x >= 0) {
+        tag.y = ARRAY(const int, system, types)[tag.x];
+        position = FLOAT4(input[3 * slot], input[3 * slot + 1], input[3 * slot + 2],
+                          ARRAY(const float, system, charges)[tag.x]);
+    }
+    ((GLOBAL float4 *)scratch)[slot] = positions[LANE] = position;
+    ARRAY(int2, scratch, tags)[slot] = tags[LANE] = tag;
+    SYNCHRONISE();
+    if (LANE == 0) {
+        float4 centre, half_width;
+        bound(positions, tags, TILE_ATOMS, &centre, &half_width);
+        ARRAY(float4, scratch, boxes)[2 * tile] = centre;
+        ARRAY(float4, scratch, boxes)[2 * tile + 1] = half_width;
+        ARRAY(int, scratch, groups_done)[ARRAY(const int, plan, tile_patches)[tile]] = 0;
+    }
+}
+
+FUNCTION void load_exclusions(struct own_atom *own, GLOBAL const int *first,
+                              GLOBAL const int *exclusions)
+{
+    int atom = max(own->atom, 0), highest = atom;
+    own->partners = exclusions + first[atom];
+    own->partner_count = first[atom + 1] - first[atom];
+    own->lowest = atom;
+    if (own->partner_count > 0) {
+        own->lowest = min(atom, own->partners[0]);
+        highest = max(atom, own->partners[own->partner_count - 1]);
+    }
+    own->span = highest - own->lowest;
+    own->window = 0;
+    for (int k = -1; k < own->partner_count; k++) {
+        int bit = (k < 0 ? atom : own->partners[k]) - own->lowest;
+        if (bit < 64)
+            own->window |= (bits64)1 << bit;
+    }
+}
+
+FUNCTION bool is_excluded(const struct own_atom *own, int other)
+{
+    unsigned bit = other - own->lowest;
+    if (bit > own->span)
+        return false;
+    if (bit < 64)
+        return own->window >> bit & 1;
+    bool found = other == own->atom;
+#pragma unroll 1
+    for (int k = 0; k < own->partner_count; k++)
+        found |= own->partners[k] == other;
+    return found;
+}
+
+/* In the terms below, x is -(dE/dr) / r and y is E. simd_pairs.h has the same for the CPU. */
+
+/* For unit charges; inverse is 1 / r, or 0 for an excluded pair. */
+FUNCTION float2 coulomb(const struct potential *potential, bool ewald, float r2, float inverse)
+{
+    float2 term;
+    if (!ewald) {
+        /* E = (1 - r^2 / c^2)^2 / r */
+        float rest = 1 - r2 * potential->inverse_cutoff2;
+        term.x = inverse * rest * (rest * inverse * inverse + 4 * potential->inverse_cutoff2);
+        term.y = inverse * rest * rest;
+        return term;
+    }
+    /* E = 1 / r - erf(beta r) / r */
+    float numerator = potential->force_numerator[EWALD_FORCE_DEGREE], denominator = 1;
+#pragma unroll
+    for (int k = EWALD_FORCE_DEGREE - 1; k >= 0; k--) {
+        numerator = numerator * r2 + potential->force_numerator[k];
+        denominator = denominator * r2 + potential->force_denominator[k];
+    }
+    term.x = inverse * inverse * inverse - DIVIDE(numerator, denominator);
+    numerator = potential->energy_numerator[EWALD_ENERGY_DEGREE];
+    denominator = 1;
+#pragma unroll
+    for (int k = EWALD_ENERGY_DEGREE - 1; k >= 0; k--) {
+        numerator = numerator * r2 + potential->energy_numerator[k];
+        denominator = denominator * r2 + potential->energy_denominator[k];
+    }
+    term.y = inverse - numerator / denominator;
+    return term;
+}
+
+/* factors are 12 a and 6 b of E = a / r^12 - b / r^6. */
+FUNCTION float2 lennard_jones(const struct potential *potential, bool force_switching,
+                              float2 factors, float r2, float inverse)
+{
+    float inverse2 = inverse * inverse, inverse6 = inverse2 * inverse2 * inverse2;
+    float repulsion = factors.x * inverse6 * inverse6, dispersion = factors.y * inverse6;
+    float2 term;
+    if (!force_switching) {
+        /* E S(u), with dS/d(r^2) = -6 scale (u - u^2) */
+        float u = fmax(r2 * potential->switch_scale + potential->switch_shift, 0.0f);
+        float slope = u - u * u, factor = 1 - u * (u + 2 * slope);
+        float force_r = repulsion - dispersion, energy_12 = force_r - dispersion;
+        term.x = force_r * factor * inverse2 + energy_12 * slope * potential->switch_scale;
+        term.y = energy_12 * factor * (1.0f / 12);
+        return term;
+    }
+    /* Beyond s, the force of r^-(2 n) is multiplied by gain (1 - r^n / c^n), which is 1 at s. */
+    float r3 = r2 * r2 * inverse, r6 = r3 * r3;
+    float rest6 = 1 - r6 * potential->inverse_cutoff6, rest3 = 1 - r3 * potential->inverse_cutoff3;
+    repulsion *= fmin(rest6 * potential->repulsion_gain, 1.0f);
+    dispersion *= fmin(rest3 * potential->dispersion_gain, 1.0f);
+    term.x = (repulsion - dispersion) * inverse2;
+    bool within = r2 < potential->switch2;
+    term.y = repulsion * (within ? 1 - r6 * r6 * potential->repulsion_shift : rest6) * (1.0f / 12) -
+             dispersion * (within ? 1 - r6 * potential->dispersion_shift : rest3) * (1.0f / 6);
+    return term;
+}
+
+FUNCTION void interact(const struct potential *potential, bool with_sums, bool ewald,
+                       bool force_switching, LOCAL const struct commons *commons, int count,
+                       struct own_atom *own)
+{
+#pragma unroll 2
+    for (int k = LANE / GROUP_ATOMS; k < count; k += TILE_GROUPS) {
+        float4 other = commons->neighbours[k];
+        int2 tag = commons->tags[k];
+        float2 factors = own->lennard_jones[tag.y];
+        float x = own->position.x - other.x, y = own->position.y - other.y;
+        float z = own->position.z - other.z, r2 = x * x + y * y + z * z;
+        float inverse = is_excluded(own, tag.x) ? 0.0f : INVERSE_ROOT(r2);
+        float charges = own->position.w * other.w;
+        float2 electric = coulomb(potential, ewald, r2, inverse);
+        float2 dispersive = lennard_jones(potential, force_switching, factors, r2, inverse);
+        if (r2 >= potential->cutoff2)
+            continue;
+        float force = charges * electric.x + dispersive.x;
+        own->totals[0] += force * x;
+        own->totals[1] += force * y;
+        own->totals[2] += force * z;
+        if (with_sums && tag.x != own->atom) {
+            own->totals[3] += charges * electric.y;
+            own->totals[4] += dispersive.y;
+            own->totals[5] += force * x * x;
+            own->totals[6] += force * y * y;
+            own->totals[7] += force * z * z;
+            own->totals[8] += force * x * y;
+            own->totals[9] += force * x * z;
+            own->totals[10] += force * y * z;
+        }
+    }
+}
+
+/* Each call with constants becomes a loop of its own, with no test left inside. */
+FUNCTION void empty_queue(const struct potential *potential, bool with_sums,
+                          LOCAL const struct commons *commons, int count, struct own_atom *own)
+{
+    if (own->atom < 0)
+        return;
+    if (potential->ewald && !potential->force_switching)
+        interact(potential, with_sums, true, false, commons, count, own);
+    else if (potential->ewald)
+        interact(potential, with_sums, true, true, commons, count, own);
+    else
+        interact(potential, with_sums, false, potential->force_switching, commons, count, own);
+}
+
+FUNCTION void write_output(LOCAL struct commons *commons, const struct own_atom *own,
+                           bool with_sums, int group, GLOBAL float *output)
+{
+#pragma unroll
+    for (int k = 0; k < (with_sums ? 3 + GROUP_SUMS : 3); k++)
+        commons->totals[k][LANE] = own->totals[k];
+    SYNCHRONISE();
+    GLOBAL float *tile = output + (size_t)(group / TILE_GROUPS) * TILE_OUTPUT;
+    for (int k = LANE; k < 3 * GROUP_ATOMS; k += TILE_ATOMS) {
+        float force = 0;
+        for (int lane = k / 3; lane < TILE_ATOMS; lane += GROUP_ATOMS)
+            force += commons->totals[k % 3][lane];
+        tile[group % TILE_GROUPS * 3 * GROUP_ATOMS + k] = force;
+    }
+    if (with_sums && LANE < GROUP_SUMS) {
+        float sum = 0;
+        for (int lane = 0; lane < TILE_ATOMS; lane++)
+            sum += commons->totals[3 + LANE][lane];
+        /* The other side of each pair counts it too. */
+        tile[3 * TILE_ATOMS + group % TILE_GROUPS * GROUP_SUMS + LANE] = sum / 2;
+    }
+}
+
+/* The search has two levels, each with one candidate for each thread: the tiles of a link whose
+ * boxes are within the cutoff of the group's box, then the atoms of such a tile that are. */
+FUNCTION void compute_group(struct device_layout layout, const struct potential *potential,
+                            bool with_sums, GLOBAL const int *system, GLOBAL const int *plan,
+                            GLOBAL const float *input, GLOBAL float *scratch, GLOBAL float *output,
+                            GLOBAL int *flags, LOCAL struct commons *commons)
+{
+    GLOBAL const float4 *positions = (GLOBAL const float4 *)scratch;
+    GLOBAL const int2 *tags = ARRAY(const int2, scratch, tags);
+    GLOBAL const float4 *boxes = ARRAY(const float4, scratch, boxes);
+    int group = layout.first_group + WORK_GROUP, slot = group * GROUP_ATOMS + LANE % GROUP_ATOMS;
+    int patch_index = ARRAY(const int, plan, tile_patches)[group / TILE_GROUPS];
+    struct device_patch patch = ARRAY(const struct device_patch, plan, patches)[patch_index];
+
+    struct own_atom own;
+    int2 own_tag = tags[slot];
+    own.position = positions[slot];
+    own.atom = own_tag.x;
+    own.lennard_jones = ARRAY(const float2, system, lennard_jones) + own_tag.y * layout.type_count;
+    load_exclusions(&own, ARRAY(const int, system, exclusion_first),
+                    ARRAY(const int, system, exclusions));
+#pragma unroll
+    for (int k = 0; k < 3 + GROUP_SUMS; k++)
+        own.totals[k] = 0;
+
+    float4 centre, half_width, point = FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
+    commons->neighbours[LANE] = own.position;
+    commons->tags[LANE] = own_tag;
+    SYNCHRONISE();
+    bound(commons->neighbours, commons->tags, GROUP_ATOMS, &centre, &half_width);
+    SYNCHRONISE();
+
+    int queued = 0;
+    for (int index = patch.first_link; index < patch.first_link + patch.link_count; index++) {
+        struct device_link link = ARRAY(const struct device_link, plan, links)[index];
+        float4 shift = ARRAY(const float4, input, shifts)[index];
+        int end = link.first_tile + link.tile_count;
+        for (int base = link.first_tile; base < end; base += TILE_ATOMS) {
+            int tile = min(base + LANE, end - 1);
+            float apart2 =
+                gap2(centre, half_width, shifted(boxes[2 * tile], shift), boxes[2 * tile + 1]);
+            unsigned tiles = vote(commons, base + LANE < end && apart2 < potential->cutoff2);
+            for (; tiles; tiles &= tiles - 1) {
+                int other = (base + COUNT_BITS(~tiles & (tiles - 1))) * TILE_ATOMS + LANE;
+                float4 position = shifted(positions[other], shift);
+                int2 tag = tags[other];
+                bool near = gap2(centre, half_width, position, point) < potential->cutoff2 &&
+                            tag.x >= 0;
+                unsigned atoms = vote(commons, near);
+                if (near) {
+                    int place = queued + COUNT_BITS(atoms & ((1U << LANE) - 1));
+                    commons->neighbours[place] = position;
+                    commons->tags[place] = tag;
+                }
+                queued += COUNT_BITS(atoms);
+                int due = queued > QUEUE_LENGTH - TILE_ATOMS ? queued : 0;
+                SYNCHRONISE();
+                if (due)
+                    empty_queue(potential, with_sums, commons, due, &own);
+                queued -= due;
+                SYNCHRONISE();
+            }
+        }
+    }
+    empty_queue(potential, with_sums, commons, queued, &own);
+    write_output(commons, &own, with_sums, group, output);
+    announce(ARRAY(int, scratch, groups_done) + patch_index, patch.tile_count * TILE_GROUPS,
+             flags + patch_index, layout.step);
+}
+
+KERNEL void forces(struct device_layout layout, GLOBAL const int *system, GLOBAL const int *plan,
+                   GLOBAL const float *input, GLOBAL float *scratch, GLOBAL float *output,
+                   GLOBAL int *flags, struct potential potential)
+{
+    SHARED struct commons commons;
+    compute_group(layout, &potential, false, system, plan, input, scratch, output, flags, &commons);
+}
+
+KERNEL void forces_and_sums(struct device_layout layout, GLOBAL const int *system,
+                            GLOBAL const int *plan, GLOBAL const float *input,
+                            GLOBAL float *scratch, GLOBAL float *output, GLOBAL int *flags,
+                            struct potential potential)
+{
+    SHARED struct commons commons;
+    compute_group(layout, &potential, true, system, plan, input, scratch, output, flags, &commons);
+}

@@ -1,0 +1,74 @@
+/* Times the kernels on one core, on samples with the size and cutoff of two usual benchmarks. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "md/nonbonded/check/driver.h"
+#include "md/nonbonded/check/tasks.h"
+
+static const struct recipe recipes[] = {
+    {"as DHFR", {20, 20, 20}, {4, 4, 4}, true, true, false, 9, 7.5, 1e-6, 0.02, 0},
+    {"as ApoA1", {35, 35, 25}, {6, 6, 4}, true, true, false, 12, 10, 1e-6, 0.02, 0},
+};
+
+enum job { JOB_FORCES, JOB_SUMS, JOB_SEARCH, JOB_MIGRATION, JOBS };
+enum { MIN_REPEATS = 5, MAX_REPEATS = 201 };
+#define SECONDS_PER_JOB 0.25
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double time_once(struct sample *sample, struct driver *driver, enum job job, int repeat)
+{
+    if (job == JOB_SEARCH) {
+        for (int k = 0; k < 3 * sample->system.atom_count; k++)
+            sample->positions[k] += repeat % 2 ? -1 : 1;
+        sample_refresh(sample);
+    }
+    double start = now();
+    if (job == JOB_MIGRATION)
+        driver_assign(driver);
+    driver_step(driver, job == JOB_SUMS ? NONBONDED_ENERGY | NONBONDED_VIRIAL : NONBONDED_FORCES);
+    return now() - start;
+}
+
+static double median_seconds(struct sample *sample, struct driver *driver, enum job job)
+{
+    double seconds[MAX_REPEATS], total = 0;
+    int count = 0;
+    time_once(sample, driver, job, 1);
+    for (; count < MIN_REPEATS || (count < MAX_REPEATS && total < SECONDS_PER_JOB); count++)
+        total += seconds[count] = time_once(sample, driver, job, count);
+    qsort(seconds, count, sizeof *seconds, ascending);
+    return seconds[count / 2];
+}
+
+void bench_kernels(int count, const char *const *names, uint64_t seed)
+{
+    printf("Median ms from coordinates to forces: forces alone, with energies and virial, with a\n"
+           "new pair list, and after a migration.\n%-9s %6s %8s %8s %8s %9s  %s\n",
+           "sample", "atoms", "forces", "sums", "search", "migration", "kernel");
+    for (size_t r = 0; r < sizeof recipes / sizeof *recipes; r++)
+        for (int k = 0; k < count; k++) {
+            struct sample *sample = sample_create(&recipes[r], seed);
+            struct driver *driver = driver_open(sample, names[k]);
+            double ms[JOBS];
+            for (int job = 0; job < JOBS; job++)
+                ms[job] = 1e3 * median_seconds(sample, driver, job);
+            printf("%-9s %6d %8.3f %8.3f %8.3f %9.3f  %s\n", recipes[r].name,
+                   sample->system.atom_count, ms[JOB_FORCES], ms[JOB_SUMS], ms[JOB_SEARCH],
+                   ms[JOB_MIGRATION], driver_description(driver));
+            fflush(stdout);
+            driver_close(driver);
+            sample_destroy(sample);
+        }
+}
