@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include
-AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
+AM_CFLAGS = -std=c11 -O2 $(WARNING_CFLAGS)
 
 bin_PROGRAMS =
 noinst_PROGRAMS =

@@ -13,6 +13,8 @@ AS_IF([test -z "$MPICC"], [AC_CHECK_PROGS([MPICC], [mpicc.mpich mpicc])])
 AS_IF([test -z "$MPICC" || ! command -v $MPICC >/dev/null],
       [AC_MSG_ERROR([no MPI compiler "$MPICC". Install an MPI (Debian: libmpich-dev) or set MPICC.])])
 CC=$MPICC
+dnl CFLAGS comes last, so its usual -O2 would undo the MD engine's -O3. Makefile.am has that -O2.
+: ${CFLAGS=-g}
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
@@ -70,9 +72,10 @@ PKG_CHECK_MODULES([ZLIB], [zlib], [], [md_missing="$md_missing zlib (Debian: zli
 AM_CONDITIONAL([HAVE_MD], [test -z "$md_missing"])
 AS_IF([test -n "$md_missing"], [AC_MSG_WARN([skipping wraith-md, which needs:$md_missing.])])
 AC_OPENMP
+WRAITH_LANES
 WRAITH_GPU
 dnl Without errno, a square root is one instruction and its loop can be vectorised.
-AC_SUBST([MD_CFLAGS], ["-ftree-vectorize -fno-math-errno -fno-trapping-math -ffp-contract=fast"])
+AC_SUBST([MD_CFLAGS], ["-O3 -fno-math-errno -fno-trapping-math -ffp-contract=fast"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra"

@@ -1,0 +1,12 @@
+if HAVE_MD
+# Not linked with libwraith, so that one binary runs with and without it.
+bin_PROGRAMS += wraith-md
+wraith_md_CPPFLAGS = $(md_cppflags)
+wraith_md_CFLAGS = $(md_cflags)
+wraith_md_LDADD = libmd.la
+wraith_md_SOURCES = \
+	apps/pme-rma/director.c apps/pme-rma/director.h \
+	apps/pme-rma/job.c apps/pme-rma/job.h \
+	apps/pme-rma/main.c \
+	apps/pme-rma/options.c apps/pme-rma/options.h
+endif

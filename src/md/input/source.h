@@ -8,6 +8,14 @@
  * the engine sees it: it has a finite value for each atom of the system. */
 struct source;
 
+/* These return NULL after describing the error. A file's values are multiplied by `scale`. */
+struct source *source_open_pdb(const char *path, int atom_count, double scale);
+struct source *source_open_binary(const char *path, int atom_count, double scale);
+struct source *source_open_demo(int atom_count);
+
+/* Accepts NULL. */
+void source_close(struct source *source);
+
 /* Fills values[3 * (i - first) + axis] for first <= i < first + count, in angstrom or angstrom/fs.
  * Ranges follow each other without gaps, and first = 0 starts again. */
 void source_read(struct source *source, int first, int count, double *values);

@@ -1,0 +1,221 @@
+#include "director.h"
+
+#include "md/base/failure.h"
+#include "md/base/units.h"
+#include "md/input/demo.h"
+#include "md/input/load.h"
+#include "md/input/script.h"
+#include "md/input/xsc.h"
+#include "md/output/file.h"
+#include "md/output/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+struct director {
+    struct job *job;
+    const struct options *options;
+    struct config *config;
+    /* Fixed atoms and restraints are read at the start or never. */
+    bool has_fixed_atoms, has_restraints;
+    bool has_run;
+};
+
+/* Initial positions, and perhaps velocities, that have been checked. */
+struct initial_state {
+    struct cell_settings cell;
+    struct source *positions, *velocities;
+};
+
+static bool give(const struct director *director, struct order order)
+{
+    order.settings = director->config->settings;
+    order.step = director->config->step;
+    order.names = &director->config->output;
+    return director->options->task == TASK_CHECK || job_order(director->job, &order);
+}
+
+static bool open_configured(const struct director *director, struct initial_state *state)
+{
+    const struct config *config = director->config;
+    int count = director->job->system.atom_count;
+    *state = (struct initial_state){config->cell, load_positions(config, count), NULL};
+    if (!state->positions || config->velocity_source == VELOCITIES_DRAWN)
+        return state->positions;
+    return (state->velocities = load_velocities(config, count));
+}
+
+static bool open_saved(const struct director *director, const char *name,
+                       struct initial_state *state)
+{
+    const struct config *config = director->config;
+    int count = director->job->system.atom_count;
+    bool binary = config->output.binary_final;
+    struct source *(*open_source)(const char *, int, double) =
+        binary ? source_open_binary : source_open_pdb;
+    struct path cell = path_make("%s.xsc", name);
+    *state = (struct initial_state){0};
+    return xsc_read(cell.text, &state->cell) &&
+           (state->cell.periodic == config->cell.periodic ||
+            fail("%s: a system cannot gain or lose its periodic cell.", cell.text)) &&
+           (state->positions = open_source(path_make("%s.coor", name).text, count, 1)) &&
+           (state->velocities =
+                open_source(path_make("%s.vel", name).text, count, binary ? 1 / TIME_UNIT : 1e-3));
+}
+
+/* `kind` is ORDER_START or ORDER_LOAD_POSITIONS. Without a name, the configuration's files are
+ * used. */
+static bool place_atoms(const struct director *director, enum order_kind kind, const char *name)
+{
+    struct initial_state state;
+    bool good = (name ? open_saved(director, name, &state) : open_configured(director, &state)) &&
+                give(director, (struct order){kind, .cell = state.cell, .source = state.positions});
+    if (good && state.velocities)
+        good = give(director, (struct order){ORDER_LOAD_VELOCITIES, .source = state.velocities});
+    else if (good)
+        good = give(director,
+                    (struct order){ORDER_DRAW_VELOCITIES, .number = director->config->temperature});
+    source_close(state.positions);
+    source_close(state.velocities);
+    return good;
+}
+
+static bool start(struct director *director)
+{
+    struct config *config = director->config;
+    const struct run_settings *run = &config->settings.run;
+    struct system *system = &director->job->system;
+    if (!config_settle(config) || !output_check_names(&config->output, run) ||
+        !load_system(config, system))
+        return false;
+    config->started = true;
+    director->has_fixed_atoms = run->fixed_atoms;
+    director->has_restraints = run->restraints;
+
+    output_describe(system, &config->settings, &config->cell);
+    if (run->fixed_atoms && system->fixed_count == 0)
+        output_warning("fixedAtoms is on, but column %s marks no atom.",
+                       config_value(config, "fixedAtomsCol"));
+    if (run->restraints && system->restraint_count == 0)
+        output_warning("constraints is on, but column %s marks no atom.",
+                       config_value(config, "conskcol"));
+    if (config->demo_atoms && config->output.final && director->options->task == TASK_RUN &&
+        !demo_write_psf(config->demo_atoms, path_make("%s.psf", config->output.final).text))
+        return false;
+    return place_atoms(director, ORDER_START, NULL);
+}
+
+static bool check_changes(const struct director *director)
+{
+    struct config *config = director->config;
+    const struct run_settings *run = &config->settings.run;
+    const char *late = run->fixed_atoms && !director->has_fixed_atoms ? "fixedAtoms"
+                       : run->restraints && !director->has_restraints ? "constraints"
+                                                                      : NULL;
+    if (late)
+        return config_fail(config, late,
+                           "%s can be turned on here only if it was on for the first run.", late);
+    return config_settle_run(config) && output_check_names(&config->output, run);
+}
+
+static bool advance(struct director *director, const struct action *action)
+{
+    bool minimizing = action->kind == ACTION_MINIMIZE;
+    output_info("%s for %" PRId64 " steps from step %" PRId64,
+                minimizing ? "Minimizing" : "Running", action->steps, director->config->step);
+    director->has_run |= action->steps > 0;
+    if (!give(director,
+              (struct order){minimizing ? ORDER_MINIMIZE : ORDER_RUN, .count = action->steps}))
+        return false;
+    director->config->step += action->steps;
+    return true;
+}
+
+static bool act(void *context, const struct action *action)
+{
+    struct director *director = context;
+    if (!(director->config->started ? check_changes(director) : start(director)))
+        return false;
+    if (director->options->task != TASK_RUN)
+        return true;
+
+    switch (action->kind) {
+    case ACTION_START:
+        break;
+    case ACTION_RUN:
+    case ACTION_MINIMIZE:
+        return advance(director, action);
+    case ACTION_DRAW_VELOCITIES:
+        return give(director, (struct order){ORDER_DRAW_VELOCITIES, .number = action->number});
+    case ACTION_SCALE_VELOCITIES:
+        return give(director, (struct order){ORDER_SCALE_VELOCITIES, .number = action->number});
+    case ACTION_RELOAD:
+        return place_atoms(director, ORDER_LOAD_POSITIONS, action->name);
+    case ACTION_WRITE_STATE:
+        return give(director, (struct order){ORDER_WRITE_STATE, .name = action->name});
+    case ACTION_WRITE_FORCES:
+        return give(director, (struct order){ORDER_WRITE_FORCES, .name = action->name});
+    }
+    return true;
+}
+
+/* A script without commands runs up to step `numsteps`. */
+static bool run_to_last_step(struct director *director)
+{
+    const struct config *config = director->config;
+    int64_t steps = config_has(config, "numsteps") ? config->last_step - config->step : 0;
+    if (steps < 0)
+        return config_fail(config, "numsteps",
+                           "numsteps %" PRId64 " is before firsttimestep %" PRId64
+                           ". It is the number of the last step, not a count.",
+                           config->last_step, config->step);
+    return act(director, &(struct action){config->minimization ? ACTION_MINIMIZE : ACTION_RUN,
+                                          .steps = steps});
+}
+
+static bool finish(struct director *director)
+{
+    const struct config *config = director->config;
+    if (!config->started && config->exited)
+        return true;
+    if (!config->started && !run_to_last_step(director))
+        return false;
+    if (director->options->task == TASK_CHECK) {
+        output_info("The input is in order.");
+        return true;
+    }
+    if (director->options->task == TASK_PME_BENCH)
+        return config->settings.fixed.pme
+                   ? give(director, (struct order){ORDER_PME_BENCH,
+                                                   .count = director->options->bench_repeats})
+                   : fail("--pme-bench needs a configuration with `PME on`.");
+    return (!config->output.final ||
+            give(director, (struct order){ORDER_WRITE_STATE, .name = config->output.final})) &&
+           (!director->has_run || give(director, (struct order){.kind = ORDER_REPORT}));
+}
+
+bool director_run(struct job *job, const struct options *options, struct config *config)
+{
+    struct director director = {.job = job, .options = options, .config = config};
+    if (!options->script)
+        return finish(&director);
+
+    /* As in NAMD, the script's paths start from its own folder. Wraith's report and trace are
+     * written later, and theirs start from ours. */
+    int home = open(".", O_PATH | O_CLOEXEC);
+    if (access(options->script, R_OK) != 0 || chdir(path_folder(options->script).text) != 0) {
+        fail("cannot open %s: %s.", options->script, strerror(errno));
+        close(home);
+        return false;
+    }
+    struct script_host host = {.act = act, .context = &director};
+    MPI_Comm_size(job->comm, &host.ranks);
+    bool good = script_run(path_leaf(options->script), config, &host) && finish(&director);
+    if (fchdir(home) != 0)
+        output_warning("cannot return to the first working directory: %s.", strerror(errno));
+    close(home);
+    return good;
+}

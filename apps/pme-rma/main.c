@@ -1,0 +1,69 @@
+/* wraith-md: molecular dynamics from NAMD's input files. */
+#include "config.h"
+#include "director.h"
+
+#include "md/base/collective.h"
+#include "md/base/failure.h"
+#include "md/base/timer.h"
+#include "md/output/file.h"
+
+#include <stdio.h>
+
+enum { EXIT_FAILED = 1, EXIT_MISUSED = 2 };
+
+static int perform(struct job *job, const struct options *options, struct config *config)
+{
+    double start = timer_now();
+    int ranks;
+    MPI_Comm_size(job->comm, &ranks);
+    switch (options->task) {
+    case TASK_HELP:
+        options_print_help();
+        break;
+    case TASK_KEYWORDS:
+        options_print_keywords();
+        break;
+    case TASK_VERSION:
+        puts("wraith-md " PACKAGE_VERSION);
+        break;
+    default:
+        output_info("wraith-md " PACKAGE_VERSION " on %d rank%s", ranks, ranks == 1 ? "" : "s");
+        if (!director_run(job, options, config))
+            return EXIT_FAILED;
+        printf("WallClock: %f\nEnd of program\n", timer_now() - start);
+    }
+    return file_flush(stdout, "the log") ? 0 : EXIT_FAILED;
+}
+
+static int lead(struct job *job, int argc, char **argv)
+{
+    struct config config;
+    struct options options;
+    config_init(&config);
+    int status = options_parse(argc, argv, &options, &config) ? perform(job, &options, &config)
+                                                              : EXIT_MISUSED;
+    if (status != 0) {
+        fflush(stdout);
+        fprintf(stderr, "wraith-md: %s\n", failure);
+    }
+    job_order(job, &(struct order){ORDER_QUIT, .count = status});
+    config_free(&config);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    int provided, rank;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    collective_survey(MPI_COMM_WORLD);
+
+    /* An MPI library may leave stdout unbuffered, and a line must reach the log in one piece. */
+    static char buffer[BUFSIZ];
+    setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
+
+    struct job job = {.comm = MPI_COMM_WORLD};
+    int status = rank == 0 ? lead(&job, argc, argv) : job_follow(&job);
+    MPI_Finalize();
+    return status;
+}

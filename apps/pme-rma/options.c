@@ -1,0 +1,237 @@
+#include "options.h"
+
+#include "md/base/failure.h"
+#include "md/input/demo.h"
+#include "md/input/keywords.h"
+#include "md/output/file.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEMO_ATOMS 12288
+#define BENCH_REPEATS 100
+
+void options_print_help(void)
+{
+    printf(
+        "usage: wraith-md [OPTIONS] CONFIG\n"
+        "       wraith-md --demo [ATOMS] [OPTIONS] [CONFIG]\n"
+        "\n"
+        "Runs molecular dynamics from a NAMD configuration. For N ranks, start it as\n"
+        "`wraith-run -n N wraith-md ...`, or with mpiexec for plain MPI.\n"
+        "\n"
+        "  --demo [ATOMS]       a box of water with about ATOMS atoms (%d), which needs no files\n"
+        "  --KEYWORD VALUE      overrides a keyword of the configuration, as in --cutoff 12\n"
+        "  --steps N            the same as --numsteps N\n"
+        "  --check              reads and checks the input, and runs nothing\n"
+        "  --pme-bench [TIMES]  times PME alone, TIMES times (%d), instead of running\n"
+        "\n"
+        "  --threads N          OpenMP threads for each rank\n"
+        "  --gpu CHOICE         auto, cuda, opencl or off: where short-range forces are computed\n"
+        "  --exchange CHOICE    auto, mpi or wraith: standard RMA, or Wraith's extensions\n"
+        "  --kernel NAME        auto, or a variant of the short-range kernel, such as reference\n"
+        "  --no-balance         leaves the work where it is first placed\n"
+        "\n"
+        "  --keywords           lists the keywords and their defaults\n"
+        "  --help, --version\n",
+        DEMO_ATOMS, BENCH_REPEATS);
+}
+
+void options_print_keywords(void)
+{
+    static const char *const kinds[] = {
+        [VALUE_SWITCH] = "on or off",
+        [VALUE_INTEGER] = "whole number",
+        [VALUE_STEP] = "whole number",
+        [VALUE_NUMBER] = "number",
+        [VALUE_POSITIVE] = "number above 0",
+        [VALUE_NOT_NEGATIVE] = "number from 0",
+        [VALUE_VECTOR] = "three numbers",
+        [VALUE_PATH] = "path",
+        [VALUE_PATHS] = "path; may be repeated",
+    };
+    printf("%-24s %-28s %-8s %s\n", "keyword", "value", "default", "may change between runs");
+    for (const struct keyword *keyword = keywords; keyword < keywords + keyword_count; keyword++)
+        printf("%-24s %-28s %-8s %s\n", keyword->name,
+               keyword->choices ? keyword->choices : kinds[keyword->kind],
+               keyword->initial ? keyword->initial : "-", keyword->changeable ? "yes" : "no");
+}
+
+struct parser {
+    char **next, **end;
+    const char *name;     /* of the current option, without its dashes */
+    const char *attached; /* a value given as --name=value, until it is taken */
+};
+
+static const char *take_value(struct parser *parser)
+{
+    const char *value = parser->attached;
+    parser->attached = NULL;
+    if (!value && parser->next < parser->end && strncmp(*parser->next, "--", 2) != 0)
+        value = *parser->next++;
+    if (!value)
+        fail("--%s needs a value.", parser->name);
+    return value;
+}
+
+static bool take_count(struct parser *parser, long most, int *count)
+{
+    const char *value = take_value(parser);
+    long number;
+    if (!value)
+        return false;
+    if (!parse_whole(value, 1, most, &number))
+        return fail("--%s takes a whole number from 1 to %ld, not '%s'.", parser->name, most,
+                    value);
+    *count = number;
+    return true;
+}
+
+/* A word that follows is the count if it starts like a number and names no file. */
+static bool take_optional_count(struct parser *parser, long most, int *count)
+{
+    const char *next = parser->next < parser->end ? *parser->next : "";
+    double unused;
+    bool given = parser->attached || parse_number(next, &unused) ||
+                 (isdigit((unsigned char)next[0]) && access(next, F_OK) != 0);
+    return !given || take_count(parser, most, count);
+}
+
+/* Returns the value's place among the choices, or -1. */
+static int take_choice(struct parser *parser, const char *choices)
+{
+    const char *value = take_value(parser);
+    int choice = value ? word_index(choices, value) : -1;
+    if (value && choice < 0)
+        fail("--%s is '%s', but must be one of: %s.", parser->name, value, choices);
+    return choice;
+}
+
+static bool take_kernel(struct parser *parser, struct fixed_settings *fixed)
+{
+    const char *value = take_value(parser);
+    return value && (snprintf(fixed->kernel, sizeof fixed->kernel, "%s", value) <
+                         (int)sizeof fixed->kernel ||
+                     fail("there is no kernel '%s'.", value));
+}
+
+/* The program moves to the configuration's folder, but these paths start from where it began. */
+static bool take_keyword(struct parser *parser, const char *name, struct config *config)
+{
+    const char *value = take_value(parser);
+    if (!value)
+        return false;
+    int index = keyword_find(name);
+    struct path path;
+    if (index >= 0 && keywords[index].kind >= VALUE_PATH && value[0] && value[0] != '/') {
+        char *folder = getcwd(NULL, 0);
+        path = path_make("%s/%s", folder ? folder : ".", value);
+        value = path.text;
+        free(folder);
+    }
+    return config_set(config, name, value, FROM_COMMAND_LINE, "the command line");
+}
+
+static bool parse_option(struct parser *parser, struct options *options, struct config *config)
+{
+    enum {
+        DEMO,
+        STEPS,
+        CHECK,
+        BENCH,
+        THREADS,
+        GPU,
+        EXCHANGE,
+        KERNEL,
+        NO_BALANCE,
+        HELP,
+        KEYWORDS,
+        VERSION
+    };
+    static const char names[] =
+        "demo steps check pme-bench threads gpu exchange kernel no-balance help keywords version";
+    struct fixed_settings *fixed = &config->settings.fixed;
+    int choice, option = word_index(names, parser->name);
+    switch (option) {
+    case DEMO:
+        config->demo_atoms = DEMO_ATOMS;
+        return take_optional_count(parser, SYSTEM_MAX_ATOMS, &config->demo_atoms);
+    case STEPS:
+        return take_keyword(parser, "numsteps", config);
+    case CHECK:
+        options->task = TASK_CHECK;
+        return true;
+    case BENCH:
+        options->task = TASK_PME_BENCH;
+        return take_optional_count(parser, 1000000, &options->bench_repeats);
+    case THREADS:
+        return take_count(parser, 1024, &fixed->threads);
+    case GPU:
+        fixed->gpu = choice = take_choice(parser, "auto cuda opencl off");
+        return choice >= 0;
+    case EXCHANGE:
+        fixed->exchange = choice = take_choice(parser, "auto mpi wraith");
+        return choice >= 0;
+    case KERNEL:
+        return take_kernel(parser, fixed);
+    case NO_BALANCE:
+        fixed->balance = false;
+        return true;
+    case HELP:
+    case KEYWORDS:
+    case VERSION:
+        options->task = TASK_HELP + (option - HELP);
+        return true;
+    default:
+        return config_knows(parser->name) ? take_keyword(parser, parser->name, config)
+                                          : keyword_fail_unknown("--", parser->name, names);
+    }
+}
+
+static bool parse_word(struct parser *parser, struct options *options, struct config *config)
+{
+    const char *word = *parser->next++;
+    if (strcmp(word, "-h") == 0)
+        word = "--help";
+    if (word[0] == '+')
+        return fail("'%s' is an option of NAMD's runtime. For N ranks use `wraith-run -n N "
+                    "wraith-md`, and for threads --threads.",
+                    word);
+    if (word[0] != '-') {
+        if (options->script)
+            return fail("there are two configurations, '%s' and '%s'.", options->script, word);
+        options->script = word;
+        return true;
+    }
+    if (word[1] != '-')
+        return fail("unknown option '%s'. See wraith-md --help.", word);
+
+    char *name = copy_string(word + 2), *equals = strchr(name, '=');
+    if (equals)
+        *equals = '\0';
+    parser->name = name;
+    parser->attached = equals ? equals + 1 : NULL;
+    bool good = parse_option(parser, options, config) &&
+                (!parser->attached || fail("--%s takes no value.", name));
+    free(name);
+    return good;
+}
+
+bool options_parse(int count, char **words, struct options *options, struct config *config)
+{
+    *options = (struct options){.bench_repeats = BENCH_REPEATS};
+    config->settings.fixed.balance = true;
+    strcpy(config->settings.fixed.kernel, "auto");
+
+    struct parser parser = {.next = words + 1, .end = words + count};
+    while (parser.next < parser.end && options->task < TASK_HELP)
+        if (!parse_word(&parser, options, config))
+            return false;
+    if (config->demo_atoms)
+        demo_configure(config, config->demo_atoms);
+    return options->script || config->demo_atoms || options->task >= TASK_HELP ||
+           fail("name a NAMD configuration, or try --demo. See wraith-md --help.");
+}

@@ -1,0 +1,224 @@
+/* What follows from the bonds alone. */
+#include "topology.h"
+
+#include "md/base/failure.h"
+#include "md/input/term_list.h"
+
+#include <stdlib.h>
+
+/* In amu. A hydrogen stays below its limit when mass is moved to it for longer time steps, and a
+ * water's oxygen stays within its range. */
+#define HEAVIEST_HYDROGEN 3.5
+#define LIGHTEST_OXYGEN 10.0
+#define HEAVIEST_OXYGEN 18.5
+
+/* No chemistry comes near this, and it keeps the search for exclusions linear. */
+#define MAX_BONDS_OF_ATOM 32
+
+/* In the order of the pairs, and with their repeats. */
+static struct partner_list list_partners(const struct tuples *pairs, int atom_count)
+{
+    struct partner_list list = {allocate(atom_count + 1, sizeof(int32_t)),
+                                allocate(pairs->count, 2 * sizeof(int32_t))};
+    for (int i = 0; i < 2 * pairs->count; i++)
+        list.first[pairs->atoms[i]]++;
+    for (int atom = 0; atom < atom_count; atom++)
+        list.first[atom + 1] += list.first[atom];
+    for (int i = 2 * pairs->count - 1; i >= 0; i--)
+        list.atoms[--list.first[pairs->atoms[i]]] = pairs->atoms[i ^ 1];
+    return list;
+}
+
+static void free_partners(struct partner_list *list)
+{
+    free(list->first);
+    free(list->atoms);
+}
+
+static void find_molecules(const struct partner_list *bonded, struct system *system)
+{
+    int32_t *molecule_of = system->molecule_of = allocate(system->atom_count, sizeof(int32_t));
+    int32_t *stack = allocate(system->atom_count, sizeof(int32_t));
+    for (int atom = 0; atom < system->atom_count; atom++)
+        molecule_of[atom] = -1;
+    for (int lowest = 0; lowest < system->atom_count; lowest++) {
+        if (molecule_of[lowest] >= 0)
+            continue;
+        int depth = 0;
+        stack[depth++] = molecule_of[lowest] = lowest;
+        while (depth > 0) {
+            int atom = stack[--depth];
+            for (int b = bonded->first[atom]; b < bonded->first[atom + 1]; b++)
+                if (molecule_of[bonded->atoms[b]] < 0) {
+                    molecule_of[bonded->atoms[b]] = lowest;
+                    stack[depth++] = bonded->atoms[b];
+                }
+        }
+    }
+    free(stack);
+}
+
+static int parent_of(const struct partner_list *bonded, const struct system *system, int atom)
+{
+    if (system->mass[atom] < HEAVIEST_HYDROGEN)
+        for (int b = bonded->first[atom]; b < bonded->first[atom + 1]; b++)
+            if (system->mass[bonded->atoms[b]] >= HEAVIEST_HYDROGEN)
+                return bonded->atoms[b];
+    return atom;
+}
+
+static bool is_water(const struct partner_list *bonded, const struct system *system, int group)
+{
+    const int32_t *atoms = system->group_atoms + system->group_first[group];
+    if (system->group_first[group + 1] - system->group_first[group] != 3 ||
+        system->mass[atoms[0]] < LIGHTEST_OXYGEN || system->mass[atoms[0]] > HEAVIEST_OXYGEN)
+        return false;
+    for (int i = 0; i < 3; i++)
+        for (int b = bonded->first[atoms[i]]; b < bonded->first[atoms[i] + 1]; b++)
+            if (system->group_of[bonded->atoms[b]] != group)
+                return false;
+    return true;
+}
+
+static bool find_groups(const struct partner_list *bonded, const char *name, struct system *system)
+{
+    int32_t *group_of = system->group_of = allocate(system->atom_count, sizeof(int32_t));
+    for (int atom = 0; atom < system->atom_count; atom++) {
+        if (parent_of(bonded, system, atom) == atom)
+            system->group_count++;
+        else
+            system->flags[atom] |= ATOM_HYDROGEN;
+        group_of[atom] = -1;
+    }
+    system->group_first = allocate(system->group_count + 1, sizeof(int32_t));
+    system->group_atoms = allocate(system->atom_count, sizeof(int32_t));
+
+    int group = 0, placed = 0;
+    for (int parent = 0; parent < system->atom_count; parent++) {
+        if (system->flags[parent] & ATOM_HYDROGEN)
+            continue;
+        system->group_atoms[placed++] = parent;
+        group_of[parent] = group;
+        for (int b = bonded->first[parent]; b < bonded->first[parent + 1]; b++) {
+            int atom = bonded->atoms[b];
+            if (group_of[atom] < 0 && parent_of(bonded, system, atom) == parent) {
+                system->group_atoms[placed++] = atom;
+                group_of[atom] = group;
+            }
+        }
+        int size = placed - system->group_first[group];
+        if (size > SYSTEM_MAX_GROUP)
+            return fail("%s: atom %d has %d hydrogens, and the limit is %d.", name, parent + 1,
+                        size - 1, SYSTEM_MAX_GROUP - 1);
+        if (size > system->largest_group)
+            system->largest_group = size;
+        system->group_first[++group] = placed;
+    }
+
+    for (group = 0; group < system->group_count; group++)
+        if (is_water(bonded, system, group)) {
+            system->water_count++;
+            for (int i = 0; i < 3; i++)
+                system->flags[system->group_atoms[system->group_first[group] + i]] |= ATOM_WATER;
+        }
+    return true;
+}
+
+/* A breadth-first search from one atom. */
+struct search {
+    int32_t *seen_from; /* the last start + 1 from which each atom was reached */
+    int32_t *found;     /* the start comes first */
+    int count;
+};
+
+static void visit_partners(struct search *search, const struct partner_list *list, int atom)
+{
+    int mark = search->found[0] + 1;
+    for (int p = list->first[atom]; p < list->first[atom + 1]; p++)
+        if (search->seen_from[list->atoms[p]] != mark) {
+            search->seen_from[list->atoms[p]] = mark;
+            search->found[search->count++] = list->atoms[p];
+        }
+}
+
+static int compare_atoms(const void *a, const void *b)
+{
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+static bool is_partner(const struct partner_list *list, int atom, int other)
+{
+    for (int p = list->first[atom]; p < list->first[atom + 1]; p++)
+        if (list->atoms[p] == other)
+            return true;
+    return false;
+}
+
+static void find_exclusions(const struct partner_list *bonded, const struct partner_list *listed,
+                            enum exclude_rule rule, struct system *system)
+{
+    static const int reach[] = {[EXCLUDE_NONE] = 0,
+                                [EXCLUDE_1_2] = 1,
+                                [EXCLUDE_1_3] = 2,
+                                [EXCLUDE_1_4] = 3,
+                                [EXCLUDE_SCALED_1_4] = 3};
+    struct search search = {allocate(system->atom_count, sizeof(int32_t)),
+                            allocate(system->atom_count, sizeof(int32_t)), 0};
+    struct term_pile pairs_14 = {.width = 2};
+    struct partner_list *excluded = &system->excluded;
+    excluded->first = allocate(system->atom_count + 1, sizeof(int32_t));
+    excluded->atoms = allocate(1, sizeof(int32_t));
+    size_t capacity = 1, total = 0;
+
+    for (int32_t atom = 0; atom < system->atom_count; atom++) {
+        search.found[0] = atom;
+        search.seen_from[atom] = atom + 1;
+        search.count = 1;
+        int shell = 0; /* where the atoms found last begin */
+        for (int bonds = 0; bonds < reach[rule]; bonds++)
+            for (int end = search.count; shell < end; shell++)
+                visit_partners(&search, bonded, search.found[shell]);
+        if (rule == EXCLUDE_SCALED_1_4)
+            for (int i = shell; i < search.count; i++)
+                if (search.found[i] > atom && !is_partner(listed, atom, search.found[i]))
+                    term_pile_add(&pairs_14, (int32_t[]){atom, search.found[i]}, 0);
+        visit_partners(&search, listed, atom);
+
+        qsort(search.found + 1, search.count - 1, sizeof(int32_t), compare_atoms);
+        if (total + search.count > INT32_MAX)
+            die("the system has more than %d exclusions.", INT32_MAX / 2);
+        excluded->atoms =
+            reserve(excluded->atoms, &capacity, total + search.count, sizeof(int32_t));
+        for (int i = 1; i < search.count; i++)
+            excluded->atoms[total++] = search.found[i];
+        excluded->first[atom + 1] = total;
+    }
+    system->pairs_14 = term_pile_finish(&pairs_14, system->atom_count);
+    free(search.found);
+    free(search.seen_from);
+}
+
+static bool check_bonds(const struct partner_list *bonded, const struct topology *topology)
+{
+    for (int atom = 0; atom < topology->atom_count; atom++) {
+        int first = bonded->first[atom], end = bonded->first[atom + 1];
+        if (end - first > MAX_BONDS_OF_ATOM)
+            return fail("%s: atom %d has %d bonds, and the limit is %d.", topology->name, atom + 1,
+                        end - first, MAX_BONDS_OF_ATOM);
+    }
+    return true;
+}
+
+bool resolve_graph(const struct topology *topology, enum exclude_rule rule, struct system *system)
+{
+    struct partner_list bonded = list_partners(&topology->bonds, topology->atom_count);
+    struct partner_list listed = list_partners(&topology->exclusions, topology->atom_count);
+    bool good = check_bonds(&bonded, topology) && find_groups(&bonded, topology->name, system);
+    if (good) {
+        find_molecules(&bonded, system);
+        find_exclusions(&bonded, &listed, rule, system);
+    }
+    free_partners(&listed);
+    free_partners(&bonded);
+    return good;
+}

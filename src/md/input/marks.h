@@ -1,0 +1,17 @@
+/* Properties that a column of a PDB file gives to each atom. */
+#ifndef MD_INPUT_MARKS_H
+#define MD_INPUT_MARKS_H
+
+#include "md/input/pdb.h"
+#include "md/system.h"
+
+/* An atom is fixed if its value is not 0. */
+bool marks_read_fixed(struct system *system, const char *path, enum pdb_column column);
+
+/* An atom is restrained to its place in `anchors_path` if its force constant is not 0. */
+bool marks_read_restraints(struct system *system, const char *anchors_path,
+                           const char *constants_path, enum pdb_column column);
+
+bool marks_read_damping(struct system *system, const char *path, enum pdb_column column);
+
+#endif

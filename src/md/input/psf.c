@@ -1,0 +1,241 @@
+/* Protein structure files from CHARMM, X-PLOR, psfgen and VMD. Their columns differ, so fields are
+ * found by white space. */
+#include "topology.h"
+
+#include "md/base/failure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Lone pairs and Drude particles are lighter than this, in amu. */
+#define LIGHTEST_ATOM 0.9
+
+struct reader {
+    struct text text;
+    struct topology *topology;
+    struct force_field *field;
+    int next_word;         /* of the current line, in a list of numbers */
+    const char *just_read; /* the list that must not go on before the next heading */
+};
+
+static bool next_words(struct text *text)
+{
+    while (text_next(text))
+        if (text_split(text) > 0)
+            return true;
+    return false;
+}
+
+static bool read_type(struct reader *reader, const char *word, int32_t *type)
+{
+    long code;
+    struct force_field *field = reader->field;
+    *type = force_field_type(field, word);
+    union key as_name = {.types = {*type}};
+    if (!parse_integer(word, &code) || table_find(&field->lj, &as_name) >= 0)
+        return true;
+
+    int entry = table_find(&field->codes, &(union key){.types = {code}});
+    if (entry < 0)
+        return text_fail(&reader->text,
+                         "the atom's type is the number %ld, which no MASS line defines. Add the "
+                         "topology file to `parameters`, or use a PSF in X-PLOR format.",
+                         code);
+    *type = *(int *)table_value(&field->codes, entry);
+    return true;
+}
+
+/* number, segment, residue number, residue, name, type, charge, mass, and more that is not used */
+static bool read_atom(struct reader *reader, int atom)
+{
+    struct text *text = &reader->text;
+    struct topology *topology = reader->topology;
+    long number;
+    if (!parse_integer(text->words[0], &number) || number != atom + 1 || text->word_count < 7)
+        return text_fail(text, "expected atom %d of %d.", atom + 1, topology->atom_count);
+
+    bool blank_segment = text->word_count == 7 ||
+                         (strchr(text->words[5], '.') && parse_integer(text->words[7], &number));
+    double values[2];
+    if (!text_numbers(text, 6 - blank_segment, 2, values, "the atom's charge and mass"))
+        return false;
+    if (values[1] < LIGHTEST_ATOM)
+        return text_fail(text,
+                         "atom %d has a mass of %g. Lone pairs, Drude particles and other "
+                         "massless sites, as in TIP4P, are not supported.",
+                         atom + 1, values[1]);
+    topology->atoms[atom].charge = values[0];
+    topology->atoms[atom].mass = values[1];
+    return read_type(reader, text->words[5 - blank_segment], &topology->atoms[atom].type);
+}
+
+static bool read_atoms(struct reader *reader, long count)
+{
+    struct topology *topology = reader->topology;
+    if (topology->atom_count)
+        return text_fail(&reader->text, "the file has a second !NATOM section.");
+    if (count < 1 || count > SYSTEM_MAX_ATOMS)
+        return text_fail(&reader->text, "%ld atoms are declared. There must be 1 to %d.", count,
+                         SYSTEM_MAX_ATOMS);
+    topology->atom_count = count;
+    /* Arrays grow with what is read, so that a wrong count costs no memory. */
+    size_t capacity = 0;
+    for (int atom = 0; atom < count; atom++) {
+        topology->atoms = reserve(topology->atoms, &capacity, atom + 1, sizeof *topology->atoms);
+        if (!next_words(&reader->text))
+            return text_fail(&reader->text, "the file ends after %d of %ld atoms.", atom, count);
+        if (!read_atom(reader, atom))
+            return false;
+    }
+    return true;
+}
+
+static bool next_number(struct reader *reader, const char *what, long low, long high, long *number)
+{
+    struct text *text = &reader->text;
+    if (reader->next_word >= text->word_count) {
+        if (!next_words(text))
+            return text_fail(text, "the file ends within the list of %s.", what);
+        if (text->words[text->word_count > 1][0] == '!')
+            return text_fail(text, "the list of %s is shorter than its heading says.", what);
+        reader->next_word = 0;
+    }
+    const char *word = text->words[reader->next_word++];
+    if (!parse_integer(word, number) || *number < low || *number > high)
+        return text_fail(text, "'%.40s' in the list of %s is not a number from %ld to %ld.", word,
+                         what, low, high);
+    return true;
+}
+
+/* The two halves of a CMAP term share atoms, so only chains of up to four are compared. */
+static bool repeats_an_atom(const struct tuples *list, size_t last)
+{
+    size_t chain = list->width == 8 ? 4 : list->width;
+    for (size_t i = last - last % chain; i < last; i++)
+        if (list->atoms[i] == list->atoms[last])
+            return true;
+    return false;
+}
+
+static bool read_tuples(struct reader *reader, struct tuples *list, long count, const char *what)
+{
+    struct text *text = &reader->text;
+    if (list->count)
+        return text_fail(text, "the file has a second list of %s.", what);
+    if (count < 0 || count > INT32_MAX / (list->width + 1))
+        return text_fail(text, "there cannot be %ld %s.", count, what);
+    size_t total = count * list->width;
+    for (size_t i = 0, capacity = 0; i < total; i++) {
+        list->atoms = reserve(list->atoms, &capacity, i + 1, sizeof(int32_t));
+        long atom = 0;
+        if (!next_number(reader, what, 1, reader->topology->atom_count, &atom))
+            return false;
+        list->atoms[i] = atom - 1;
+        if (repeats_an_atom(list, i))
+            return text_fail(text, "one of the %s has atom %ld twice.", what, atom);
+    }
+    list->count = count;
+
+    if (reader->next_word < text->word_count)
+        return text_fail(text, "the list of %s is longer than its heading says.", what);
+    reader->just_read = what;
+    return true;
+}
+
+/* The excluded atoms, then for each atom the place in that list where its partners end. */
+static bool read_exclusions(struct reader *reader, long count)
+{
+    struct topology *topology = reader->topology;
+    struct tuples partners = {.width = 1}, *pairs = &topology->exclusions;
+    bool good = read_tuples(reader, &partners, count, "exclusions");
+    reader->just_read = NULL;
+    free(pairs->atoms);
+    pairs->atoms = allocate(partners.count, 2 * sizeof(int32_t));
+    pairs->count = 0;
+    long end = 0;
+    for (int atom = 0; good && end < count && atom < topology->atom_count; atom++) {
+        long start = end;
+        good = next_number(reader, "exclusions", start, count, &end);
+        for (long i = start; good && i < end; i++, pairs->count++) {
+            pairs->atoms[2 * i] = atom;
+            pairs->atoms[2 * i + 1] = partners.atoms[i];
+        }
+    }
+    free(partners.atoms);
+    return good;
+}
+
+static bool read_section(struct reader *reader, const char *name, long count)
+{
+    struct topology *topology = reader->topology;
+    reader->next_word = reader->text.word_count;
+    if (starts_with(name, "NATOM"))
+        return read_atoms(reader, count);
+    if (count == 0 || topology->atom_count == 0)
+        return true;
+    if (starts_with(name, "NBOND"))
+        return read_tuples(reader, &topology->bonds, count, "bonds");
+    if (starts_with(name, "NTHETA"))
+        return read_tuples(reader, &topology->angles, count, "angles");
+    if (starts_with(name, "NPHI"))
+        return read_tuples(reader, &topology->dihedrals, count, "dihedrals");
+    if (starts_with(name, "NIMPHI"))
+        return read_tuples(reader, &topology->impropers, count, "impropers");
+    if (starts_with(name, "NCRTERM"))
+        return read_tuples(reader, &topology->cmaps, count, "cross-terms");
+    if (starts_with(name, "NNB"))
+        return read_exclusions(reader, count);
+    if (starts_with(name, "NUMLP"))
+        return text_fail(&reader->text, "lone pairs are not supported, and there are %ld.", count);
+    if (starts_with(name, "NUMANISO"))
+        return text_fail(&reader->text, "the Drude force field is not supported.");
+    return true;
+}
+
+static bool read_flags(struct text *text)
+{
+    if (!next_words(text) || strcasecmp(text->words[0], "PSF") != 0)
+        return text_fail(text, "this is not a PSF file, which starts with the word PSF.");
+    for (int i = 1; i < text->word_count; i++)
+        if (strcasecmp(text->words[i], "DRUDE") == 0)
+            return text_fail(text, "the Drude force field is not supported.");
+    return true;
+}
+
+bool psf_read(struct topology *topology, struct force_field *field, const char *path)
+{
+    struct reader reader = {.topology = topology, .field = field};
+    struct text *text = &reader.text;
+    if (!text_open(text, path))
+        return false;
+    read_flags(text);
+
+    /* A heading is one or two counts and a name after '!'. Other lines are titles or unused lists.
+     */
+    bool has_bonds = false, has_impropers = false;
+    while (text_next(text)) {
+        char *name = strchr(text->line, '!');
+        if (name)
+            *name++ = '\0';
+        long count;
+        if ((!name && !reader.just_read) || text_split(text) == 0 ||
+            !parse_integer(text->words[0], &count))
+            continue;
+        if (!name) {
+            text_fail(text, "the list of %s is longer than its heading says.", reader.just_read);
+            break;
+        }
+        name += strspn(name, " \t");
+        to_upper_case(name);
+        has_bonds |= starts_with(name, "NBOND");
+        has_impropers |= starts_with(name, "NIMPHI");
+        reader.just_read = NULL;
+        read_section(&reader, name, count);
+    }
+    if (topology->atom_count == 0)
+        text_fail(text, "the file has no !NATOM section.");
+    if (!has_bonds || !has_impropers)
+        text_fail(text, "the file has no %s section. It may have been cut short.",
+                  has_bonds ? "!NIMPHI" : "!NBOND");
+    return text_close(text);
+}

@@ -1,0 +1,274 @@
+/* Keywords that depend on each other. */
+#include "configuration.h"
+
+#include "md/base/failure.h"
+#include "md/input/xsc.h"
+
+#include <math.h>
+#include <time.h>
+#include <unistd.h>
+
+/* In angstrom. As in NAMD, a coarser grid needs an explicit PMEGridSpacing. */
+#define COARSEST_GRID 1.5
+#define MAX_GRID_SIZE 2048
+#define MAX_PME_ORDER 8
+
+static bool require(const struct config *config, const char *name)
+{
+    return config_has(config, name) || fail("the configuration must set `%s`.", name);
+}
+
+static bool needs(const struct config *config, const char *name, const char *other)
+{
+    return config_has(config, other) || config_fail(config, name, "`%s %s` needs `%s` as well.",
+                                                    name, config_value(config, name), other);
+}
+
+static bool settle_files(struct config *config)
+{
+    if (config->demo_atoms && (config->structure || config->parameters.count))
+        return config_fail(config, config->structure ? "structure" : "parameters",
+                           "--demo has its own structure and parameters.");
+    if (!config->demo_atoms && !(require(config, "structure") && require(config, "parameters") &&
+                                 (config->binary_coordinates || require(config, "coordinates")) &&
+                                 require(config, "outputName")))
+        return false;
+    if (config->charmm && config->xplor)
+        return config_fail(config, "paraTypeXplor",
+                           "paraTypeXplor and paraTypeCharmm are both on.");
+    config->charmm |= config_has(config, "paraTypeXplor") && !config->xplor;
+    config->output.pdb_template = config->coordinates;
+    return true;
+}
+
+/* Leaves the one source of velocities that has the highest authority. */
+static bool settle_velocities(struct config *config)
+{
+    static const char *const names[] = {"temperature", "velocities", "binVelocities"};
+    int best = 0, rival = -1;
+    for (int i = 1; i < 3; i++) {
+        enum authority authority = config_given(config, names[i])->authority;
+        enum authority highest = config_given(config, names[best])->authority;
+        if (authority >= highest && authority != FROM_NOWHERE) {
+            rival = authority == highest ? best : -1;
+            best = i;
+        }
+    }
+    if (rival >= 0)
+        return config_fail(config, names[best],
+                           "`%s` and `%s` both give the initial velocities. "
+                           "Remove one of them.",
+                           names[rival], names[best]);
+    config->velocity_source = (enum velocity_source)best;
+    return config_has(config, names[best]) || config->minimization ||
+           fail("the configuration must set `temperature`, `velocities` or `binVelocities`.");
+}
+
+static bool settle_cell(struct config *config)
+{
+    if (config->extended_system)
+        return xsc_read(config->extended_system, &config->cell);
+    return cell_settings_check(&config->cell) ||
+           config_fail(config, "cellBasisVector1", "%s", failure);
+}
+
+static bool settle_cutoff(struct config *config)
+{
+    struct fixed_settings *fixed = &config->settings.fixed;
+    if (!require(config, "exclude") || !require(config, "cutoff"))
+        return false;
+    if (fixed->switching && !config_has(config, "switchdist"))
+        return config_fail(config, "switching", "set `switchdist`, or `switching off`.");
+    if (fixed->switching && fixed->switch_distance > fixed->cutoff)
+        return config_fail(config, "switchdist", "switchdist %g must not exceed cutoff %g.",
+                           fixed->switch_distance, fixed->cutoff);
+    if (!fixed->switching || fixed->switch_distance == fixed->cutoff) {
+        fixed->switching = fixed->force_switching = false;
+        fixed->switch_distance = fixed->cutoff;
+    }
+    enum authority listed = config_given(config, "pairlistdist")->authority;
+    if (fixed->pairlist_distance < fixed->cutoff &&
+        listed >= config_given(config, "cutoff")->authority)
+        return config_fail(config, "pairlistdist", "pairlistdist %g must be at least cutoff %g.",
+                           fixed->pairlist_distance, fixed->cutoff);
+    fixed->pairlist_distance = fmax(fixed->pairlist_distance, fixed->cutoff);
+    return true;
+}
+
+static bool settle_cycle(struct config *config)
+{
+    struct fixed_settings *fixed = &config->settings.fixed;
+    if (fixed->full_elect_period == 0 || !fixed->pme)
+        fixed->full_elect_period = fixed->nonbonded_period;
+    if (fixed->full_elect_period % fixed->nonbonded_period != 0)
+        return config_fail(config, "fullElectFrequency",
+                           "fullElectFrequency %d must be a multiple of nonbondedFreq %d.",
+                           fixed->full_elect_period, fixed->nonbonded_period);
+    const char *slowest =
+        fixed->full_elect_period > fixed->nonbonded_period ? "fullElectFrequency" : "nonbondedFreq";
+    return fixed->steps_per_cycle % fixed->full_elect_period == 0 ||
+           config_fail(config, slowest, "stepspercycle %d must be a multiple of %s %d.",
+                       fixed->steps_per_cycle, slowest, fixed->full_elect_period);
+}
+
+/* The least even size from `size` on whose only prime factors are 2, 3 and 5. */
+static int fast_transform_size(int size)
+{
+    for (size += size % 2;; size += 2) {
+        int rest = size;
+        for (int factor = 2; factor <= 5; factor++)
+            while (rest % factor == 0)
+                rest /= factor;
+        if (rest == 1)
+            return size;
+    }
+}
+
+static bool settle_grid(struct config *config, int axis)
+{
+    const char *name = (const char *[]){"PMEGridSizeX", "PMEGridSizeY", "PMEGridSizeZ"}[axis];
+    const double *edge = config->cell.basis[axis];
+    double length = sqrt(edge[0] * edge[0] + edge[1] * edge[1] + edge[2] * edge[2]);
+    int *size = &config->settings.fixed.pme_grid[axis], order = config->settings.fixed.pme_order;
+    if (*size == 0) {
+        if (config->pme_spacing == 0)
+            return config_fail(config, "PME", "`PME on` needs `PMEGridSpacing` or `%s`.", name);
+        double points = fmax(ceil(length / config->pme_spacing - 1e-9), 2 * order);
+        if (points > MAX_GRID_SIZE)
+            return config_fail(config, "PMEGridSpacing",
+                               "PMEGridSpacing %g gives %g points along an edge of %g A. The limit "
+                               "is %d.",
+                               config->pme_spacing, points, length, MAX_GRID_SIZE);
+        *size = fast_transform_size((int)points);
+    }
+    if (*size < order || *size > MAX_GRID_SIZE)
+        return config_fail(config, name, "%s %d must be from PMEInterpOrder %d to %d.", name, *size,
+                           order, MAX_GRID_SIZE);
+    double coarsest = fmax(config->pme_spacing, COARSEST_GRID);
+    return length / *size <= coarsest * (1 + 1e-9) ||
+           config_fail(config, name,
+                       "%s %d spaces the points %.2f A apart, which is more than %g. Raise it, or "
+                       "allow this with PMEGridSpacing.",
+                       name, *size, length / *size, coarsest);
+}
+
+/* Solves erfc(beta cutoff) / cutoff = tolerance, whose left side falls with beta. */
+static double ewald_beta(double cutoff, double tolerance)
+{
+    double low = 0, high = 30 / cutoff;
+    for (int i = 0; i < 64; i++) {
+        double middle = (low + high) / 2;
+        *(erfc(middle * cutoff) / cutoff > tolerance ? &low : &high) = middle;
+    }
+    return low;
+}
+
+static bool settle_pme(struct config *config)
+{
+    struct fixed_settings *fixed = &config->settings.fixed;
+    if (!fixed->pme)
+        return true;
+    if (!config->cell.periodic)
+        return config_fail(config, "PME",
+                           "PME needs a periodic cell. Set the three cellBasisVector keywords or "
+                           "extendedSystem.");
+    if (fixed->pme_order > MAX_PME_ORDER)
+        return config_fail(config, "PMEInterpOrder", "PMEInterpOrder %d must be from 4 to %d.",
+                           fixed->pme_order, MAX_PME_ORDER);
+    if (fixed->pme_tolerance * fixed->cutoff > 0.5)
+        return config_fail(config, "PMETolerance",
+                           "PMETolerance %g is too large. The usual value "
+                           "is 1e-6.",
+                           fixed->pme_tolerance);
+    fixed->ewald_beta = ewald_beta(fixed->cutoff, fixed->pme_tolerance);
+    return settle_grid(config, 0) && settle_grid(config, 1) && settle_grid(config, 2);
+}
+
+static bool settle_marks(struct config *config)
+{
+    struct run_settings *run = &config->settings.run;
+    if (run->fixed_atoms && !config->coordinates && !needs(config, "fixedAtoms", "fixedAtomsFile"))
+        return false;
+    if (run->restraints && !config->coordinates &&
+        !(needs(config, "constraints", "consref") && needs(config, "constraints", "conskfile")))
+        return false;
+    if (run->constraint_exponent % 2 != 0)
+        return config_fail(config, "consexp", "consexp %d must be even.", run->constraint_exponent);
+    for (int axis = 0; axis < 3; axis++)
+        run->constraint_axes[axis] = !config->select_axes || config->selected_axes[axis];
+    return !config->damping_file || !config_has(config, "langevinDamping") ||
+           config_fail(config, "langevinFile",
+                       "`langevinFile` and `langevinDamping` both give the damping. Remove one.");
+}
+
+bool config_settle(struct config *config)
+{
+    if (!config_has(config, "seed"))
+        config->settings.fixed.seed = (uint32_t)(time(NULL) * 65537 + getpid());
+    return settle_files(config) && settle_velocities(config) && settle_cell(config) &&
+           settle_cutoff(config) && settle_pme(config) && settle_cycle(config) &&
+           settle_marks(config) && config_settle_run(config);
+}
+
+static bool settle_thermostats(struct config *config)
+{
+    struct run_settings *run = &config->settings.run;
+    if (run->langevin && !(needs(config, "langevin", "langevinTemp") &&
+                           (config->damping_file || needs(config, "langevin", "langevinDamping"))))
+        return false;
+    if (run->reassign_period == 0 || config_has(config, "reassignTemp"))
+        return true;
+    run->reassign_temperature = config->temperature;
+    return config_has(config, "temperature") || needs(config, "reassignFreq", "reassignTemp");
+}
+
+static bool settle_piston(struct config *config)
+{
+    struct run_settings *run = &config->settings.run;
+    run->group_pressure |= config->settings.fixed.rigid != RIGID_NONE;
+    if (!run->piston)
+        return true;
+    if (!config->cell.periodic)
+        return config_fail(config, "langevinPiston", "langevinPiston needs a periodic cell.");
+    if (!config_has(config, "langevinPistonTemp")) {
+        run->piston_temperature = run->langevin_temperature;
+        if (!run->langevin)
+            return needs(config, "langevinPiston", "langevinPistonTemp");
+    }
+    if (run->constant_ratio && run->constant_area)
+        return config_fail(config, "useConstantArea",
+                           "useConstantArea and useConstantRatio are both on.");
+    if (!run->flexible_cell && (run->constant_area || run->surface_tension_target != 0)) {
+        const char *name = run->constant_area ? "useConstantArea" : "surfaceTensionTarget";
+        return config_fail(config, name, "%s needs `useFlexibleCell yes`.", name);
+    }
+    return true;
+}
+
+static bool settle_output(struct config *config)
+{
+    const struct run_settings *run = &config->settings.run;
+    const struct output_names *names = &config->output;
+    const struct {
+        const char *keyword, *path;
+        int period;
+    } files[] = {
+        {"DCDfreq", names->dcd, run->dcd_period},
+        {"velDCDfreq", names->velocity_dcd, run->velocity_dcd_period},
+        {"XSTfreq", names->xst, run->xst_period},
+        {"restartFreq", names->restart, run->restart_period},
+    };
+    for (int i = 0; i < 4; i++)
+        if (files[i].period && !files[i].path && !needs(config, files[i].keyword, "outputName"))
+            return false;
+    if (names->energy_decimals > 12)
+        return config_fail(config, "outputEnergiesPrecision",
+                           "outputEnergiesPrecision must be at most 12.");
+    return (names->binary_final || needs(config, "binaryOutput", "coordinates")) &&
+           (names->binary_restart || needs(config, "binaryRestart", "coordinates"));
+}
+
+bool config_settle_run(struct config *config)
+{
+    return settle_thermostats(config) && settle_piston(config) && settle_output(config);
+}

@@ -1,0 +1,21 @@
+/* Collects terms in any order, and makes a struct term_list of them. */
+#ifndef MD_INPUT_TERM_LIST_H
+#define MD_INPUT_TERM_LIST_H
+
+#include "md/system.h"
+
+#include <stddef.h>
+
+/* Set the width, and leave the rest 0. */
+struct term_pile {
+    int width, count;
+    size_t capacity;
+    int32_t *records;
+};
+
+void term_pile_add(struct term_pile *pile, const int32_t *atoms, int32_t type);
+
+/* Frees the pile. Terms with the same first atom keep their order. */
+struct term_list term_pile_finish(struct term_pile *pile, int atom_count);
+
+#endif

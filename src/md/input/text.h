@@ -1,0 +1,60 @@
+/* Reads a text file line by line, gzipped or not, and words its errors. */
+#ifndef MD_INPUT_TEXT_H
+#define MD_INPUT_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <zlib.h>
+
+#define TEXT_MAX_WORDS 128
+
+struct text {
+    const char *path;
+    long number; /* of the current line, from 1 */
+    char *line;  /* without its end; the caller may change it */
+    size_t length;
+    int word_count; /* after text_split() */
+    char *words[TEXT_MAX_WORDS];
+    bool failed; /* an error has been described */
+
+    gzFile file;
+    char *buffer;
+    size_t start, end;
+    bool exhausted, after_return;
+};
+
+/* Opens `path`, or `path`.gz if only that exists. Returns NULL after describing the error. */
+gzFile open_maybe_gzipped(const char *path);
+
+/* `path` must outlive the reader. After a failure there is nothing to close. */
+bool text_open(struct text *text, const char *path);
+
+/* Returns false if any error has been described. */
+bool text_close(struct text *text);
+
+/* Moves to the next line. Returns false at the end of the file and after an error. */
+bool text_next(struct text *text);
+
+/* Cuts the line into words at white space, and returns how many there are. */
+int text_split(struct text *text);
+
+/* Describes an error at the current line, unless one has been described, and returns false. */
+__attribute__((format(printf, 2, 3))) bool text_fail(struct text *text, const char *format, ...);
+
+/* Parses `count` words from word `first` on. `what` names them in the error. */
+bool text_numbers(struct text *text, int first, int count, double *values, const char *what);
+
+/* These take the whole word or fail. Numbers are finite and decimal, with E or Fortran's D. */
+bool parse_number(const char *word, double *value);
+bool parse_integer(const char *word, long *value);
+
+/* A count within limits. Scripts compute them with expr, which may give 500.0 or 1e6. */
+bool parse_whole(const char *word, long least, long most, long *value);
+
+/* For free(). */
+char *copy_string(const char *string);
+
+void to_upper_case(char *string);
+bool starts_with(const char *string, const char *prefix);
+
+#endif

@@ -1,0 +1,163 @@
+#include "log.h"
+
+#include "md/output/writer.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <mpi.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static void print_line(const char *label, const char *format, va_list arguments)
+{
+    int started, rank = 0;
+    MPI_Initialized(&started);
+    if (started)
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank != 0)
+        return;
+    printf("%s: ", label);
+    vprintf(format, arguments);
+    putchar('\n');
+    fflush(stdout);
+}
+
+void output_info(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("Info", format, arguments);
+    va_end(arguments);
+}
+
+void output_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("Warning", format, arguments);
+    va_end(arguments);
+}
+
+static double mean_diagonal(const double tensor[3][3])
+{
+    return (tensor[0][0] + tensor[1][1] + tensor[2][2]) / 3;
+}
+
+/* Prints either the titles or the values. Energies are known only at the steps that are printed,
+ * so the averages since the line before equal the present values. */
+static void print_columns(const struct output_names *names, const struct energies *e, bool titles)
+{
+    double potential = e->bond + e->angle + e->dihedral + e->improper + e->cmap + e->electrostatic +
+                       e->van_der_waals + e->boundary;
+    double total = potential + e->kinetic;
+    double pressure = mean_diagonal(e->pressure), group_pressure = mean_diagonal(e->group_pressure);
+    const struct {
+        const char *title;
+        double value;
+        bool starts_block, hidden;
+    } columns[] = {
+        {"BOND", .value = e->bond},
+        {"ANGLE", .value = e->angle},
+        {"DIHED", .value = e->dihedral + (names->merge_cmap ? e->cmap : 0)},
+        {"IMPRP", .value = e->improper},
+        {"CROSS", e->cmap, .hidden = names->merge_cmap},
+        {"ELECT", e->electrostatic, .starts_block = true},
+        {"VDW", .value = e->van_der_waals},
+        {"BOUNDARY", .value = e->boundary},
+        {"MISC", .value = 0},
+        {"KINETIC", .value = e->kinetic},
+        {"TOTAL", total, .starts_block = true},
+        {"TEMP", .value = e->temperature},
+        {"POTENTIAL", .value = potential},
+        {"TOTAL3", .value = total + e->total3_correction},
+        {"TEMPAVG", .value = e->temperature},
+        {"PRESSURE", pressure, true, .hidden = e->volume == 0},
+        {"GPRESSURE", group_pressure, .hidden = e->volume == 0},
+        {"VOLUME", e->volume, .hidden = e->volume == 0},
+        {"PRESSAVG", pressure, .hidden = e->volume == 0},
+        {"GPRESSAVG", group_pressure, .hidden = e->volume == 0},
+    };
+    int decimals = names->energy_decimals, width = 10 + decimals;
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {
+        if (columns[i].hidden)
+            continue;
+        fputs(columns[i].starts_block ? "      " : " ", stdout);
+        if (titles)
+            printf("%*s", width, columns[i].title);
+        else
+            printf("%*.*f", width, decimals, columns[i].value);
+    }
+    fputs("\n\n", stdout);
+    fflush(stdout);
+}
+
+void log_titles(const struct output_names *names, bool periodic)
+{
+    fputs("ETITLE:      TS", stdout);
+    print_columns(names, &(struct energies){.volume = periodic}, true);
+}
+
+void log_energies(const struct output_names *names, const struct energies *energies)
+{
+    printf("ENERGY: %7" PRId64, energies->step);
+    print_columns(names, energies, false);
+}
+
+void log_pressure(const struct energies *energies)
+{
+    for (int line = 0; line < 2; line++) {
+        printf("%s: %" PRId64, line ? "GPRESSURE" : "PRESSURE", energies->step);
+        for (int i = 0; i < 9; i++)
+            printf(" %g", (line ? energies->group_pressure : energies->pressure)[i / 3][i % 3]);
+        putchar('\n');
+    }
+    fflush(stdout);
+}
+
+static void describe_system(const struct system *system)
+{
+    const struct {
+        int count;
+        const char *what;
+    } counts[] = {
+        {system->atom_count, "ATOMS"},
+        {system->bonds.count + system->rigid_bonds.count, "BONDS"},
+        {system->angles.count + system->rigid_angles.count, "ANGLES"},
+        {system->dihedrals.count, "DIHEDRALS"},
+        {system->impropers.count, "IMPROPERS"},
+        {system->cmaps.count, "CROSSTERMS"},
+        {system->excluded.first[system->atom_count] / 2 - system->pairs_14.count, "EXCLUDED PAIRS"},
+        {system->pairs_14.count, "1-4 PAIRS"},
+        {system->water_count, "WATERS"},
+        {system->group_count, "HYDROGEN GROUPS"},
+        {system->rigid_count, "RIGID BONDS"},
+        {system->fixed_count, "FIXED ATOMS"},
+        {system->restraint_count, "CONSTRAINTS"},
+    };
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        if (counts[i].count)
+            output_info("%d %s", counts[i].count, counts[i].what);
+    output_info("TOTAL MASS = %.9g amu", system->total_mass);
+    output_info("TOTAL CHARGE = %g e", round(system->total_charge * 1e5) / 1e5 + 0.0);
+}
+
+void output_describe(const struct system *system, const struct settings *settings,
+                     const struct cell_settings *cell)
+{
+    const struct fixed_settings *fixed = &settings->fixed;
+    describe_system(system);
+    for (int i = 0; cell->periodic && i < 3; i++)
+        output_info("PERIODIC CELL BASIS %d  %g %g %g", i + 1, cell->basis[i][0], cell->basis[i][1],
+                    cell->basis[i][2]);
+    output_info("TIMESTEP               %g", settings->run.timestep);
+    output_info("CUTOFF                 %g", fixed->cutoff);
+    if (fixed->switching)
+        output_info("%-22s %g", fixed->force_switching ? "FORCE SWITCHING ON" : "SWITCHING ON",
+                    fixed->switch_distance);
+    if (fixed->pme) {
+        output_info("PME GRID DIMENSIONS    %d %d %d", fixed->pme_grid[0], fixed->pme_grid[1],
+                    fixed->pme_grid[2]);
+        output_info("PME EWALD COEFFICIENT  %g", fixed->ewald_beta);
+    }
+    output_info("RANDOM NUMBER SEED     %" PRIu64, fixed->seed);
+}

@@ -1,0 +1,12 @@
+/* The lines of the log that NAMD's users and their scripts know. Only rank 0 calls these. */
+#ifndef MD_OUTPUT_LOG_H
+#define MD_OUTPUT_LOG_H
+
+#include "md/output/names.h"
+#include "md/output/output.h"
+
+void log_titles(const struct output_names *names, bool periodic);
+void log_energies(const struct output_names *names, const struct energies *energies);
+void log_pressure(const struct energies *energies);
+
+#endif

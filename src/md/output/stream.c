@@ -1,0 +1,105 @@
+#include "stream.h"
+
+#include "md/base/cell.h"
+#include "md/base/failure.h"
+
+#include <stdlib.h>
+
+#define RANGE_ATOMS 65536
+
+void stream_init(struct stream *stream, const struct system *system, bool is_root)
+{
+    *stream = (struct stream){.system = system, .is_root = is_root};
+    stream->ends = allocate(system->atom_count / RANGE_ATOMS + 1, sizeof(int));
+    int end = system->atom_count, lowest = end;
+    for (int atom = end - 1; atom >= 0; atom--) {
+        if (system->molecule_of[atom] < lowest)
+            lowest = system->molecule_of[atom];
+        if (lowest < atom || (end - atom < RANGE_ATOMS && atom > 0))
+            continue;
+        stream->ends[stream->range_count++] = end;
+        if (end - atom > stream->longest)
+            stream->longest = end - atom;
+        end = atom;
+    }
+}
+
+void stream_free(struct stream *stream)
+{
+    free(stream->ends);
+}
+
+static struct vector as_vector(const double *values)
+{
+    return (struct vector){values[0], values[1], values[2]};
+}
+
+/* The lattice vector that takes `centre` to its image. */
+static struct vector wrapping_shift(const struct cell *cell, struct vector centre, bool nearest)
+{
+    struct vector at = cell_fractions(cell, centre);
+    struct vector shift =
+        cell_displacement(cell, (struct vector){-rint(at.x), -rint(at.y), -rint(at.z)});
+    struct vector offset = vector_subtract(centre, cell->origin);
+    for (bool improved = nearest; improved;) {
+        improved = false;
+        for (int i = 0; i < 27; i++) {
+            int a = i % 3 - 1, b = i / 3 % 3 - 1, c = i / 9 - 1;
+            struct vector other =
+                vector_add(shift, cell_displacement(cell, (struct vector){a, b, c}));
+            struct vector now = vector_add(offset, shift), then = vector_add(offset, other);
+            if (vector_dot(then, then) < vector_dot(now, now) - 1e-9) {
+                shift = other;
+                improved = true;
+            }
+        }
+    }
+    return shift;
+}
+
+/* As in NAMD, a molecule's place is the mean of its atoms' positions. */
+static void wrap_range(const struct system *system, const struct cell_settings *given,
+                       const struct wrap_rule *rule, int first, int count, double *values)
+{
+    struct cell cell;
+    struct vector basis[3] = {as_vector(given->basis[0]), as_vector(given->basis[1]),
+                              as_vector(given->basis[2])};
+    if (!cell_set(&cell, basis, as_vector(given->origin)))
+        return;
+    struct molecule {
+        struct vector sum, shift;
+        int size;
+    } *molecules = allocate(count, sizeof *molecules);
+    for (int i = 0; i < count; i++) {
+        struct molecule *molecule = &molecules[system->molecule_of[first + i] - first];
+        molecule->sum = vector_add(molecule->sum, as_vector(values + 3 * i));
+        molecule->size++;
+    }
+    for (int i = 0; i < count; i++) {
+        struct molecule *molecule = &molecules[system->molecule_of[first + i] - first];
+        if (molecule == &molecules[i] && (rule->all || system->flags[first + i] & ATOM_WATER))
+            molecule->shift = wrapping_shift(
+                &cell, vector_scale(1.0 / molecule->size, molecule->sum), rule->nearest);
+        for (int axis = 0; axis < 3; axis++)
+            values[3 * i + axis] += vector_at(molecule->shift, axis);
+    }
+    free(molecules);
+}
+
+void stream_atoms(const struct stream *stream, const struct atom_reader *atoms,
+                  enum atom_field field, const struct cell_settings *cell,
+                  const struct wrap_rule *wrap, struct sink sink)
+{
+    double *values = stream->is_root ? allocate(stream->longest, 3 * sizeof(double)) : NULL;
+    for (int range = stream->range_count - 1, first = 0; range >= 0;
+         first = stream->ends[range--]) {
+        int count = stream->ends[range] - first;
+        atoms->fetch(atoms->engine, field, first, count, values);
+        if (!values || !sink.write)
+            continue;
+        if (field == FIELD_POSITION && wrap && (wrap->all || wrap->water) && cell->periodic)
+            wrap_range(stream->system, cell, wrap, first, count, values);
+        sink.write(sink.file, first, count, values);
+    }
+    free(values);
+}
