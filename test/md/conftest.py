@@ -1,0 +1,127 @@
+"""Fixtures that run wraith-md."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import small_system
+from launch import LAUNCHER, run
+
+pytest.register_assert_rewrite("md_files")
+from md_files import Reference, read_binary, read_energies  # noqa: E402
+
+
+@dataclass
+class Simulation:
+    """A finished run of wraith-md, whose files are in `folder`."""
+
+    returncode: int
+    stdout: str
+    stderr: str
+    folder: Path
+
+    @property
+    def energies(self):
+        return read_energies(self.stdout)
+
+    @property
+    def error(self):
+        """The message of a run that failed, which must have been printed once."""
+        lines = [line for line in self.stderr.splitlines() if line.startswith("wraith-md: ")]
+        assert self.returncode != 0
+        assert len(lines) == 1, self.stderr
+        return lines[0][len("wraith-md: ") :]
+
+    def binary(self, name):
+        return read_binary(self.folder / name)
+
+
+@pytest.fixture(scope="session")
+def wraith_md(prefix):
+    program = prefix / "bin/wraith-md"
+    if not program.exists():
+        pytest.skip("wraith-md was not built; configure says which library it lacks")
+    return program
+
+
+@pytest.fixture
+def md(wraith_md, prefix, tmp_path):
+    """md(*args) runs wraith-md in tmp_path and returns a Simulation.
+
+    `script` is saved as run.namd and becomes the configuration. Without `ranks` there is one
+    process and no launcher. With them the job runs under Wraith on `nodes` simulated nodes, or on
+    plain MPI if `plain` is set. Each rank has one thread unless --threads is given. Other keywords
+    go to launch.run.
+    """
+
+    def simulate(*args, script=None, ranks=None, nodes=1, plain=False, env=None, **options):
+        if script is not None:
+            (tmp_path / "run.namd").write_text(script)
+            args = (*args, "run.namd")
+        if ranks is None:
+            launcher = []
+        elif plain:
+            launcher = [*LAUNCHER, "-n", ranks]
+        else:
+            launcher = [prefix / "bin/wraith-run", "-n", ranks]
+            launcher += ["--simulate-nodes", nodes] if nodes > 1 else []
+        done = run(
+            [*launcher, wraith_md, *args],
+            env={"OMP_NUM_THREADS": 1, **(env or {})},
+            cwd=tmp_path,
+            **options,
+        )
+        return Simulation(done.returncode, done.stdout, done.stderr, tmp_path)
+
+    return simulate
+
+
+@pytest.fixture
+def on_system(md, tmp_path):
+    """on_system("ala3/run", commands, *args) runs Tcl commands after a reference configuration.
+
+    Files are written in tmp_path, the final ones as out.*. Keywords go to `md`.
+    """
+
+    def simulate(name, commands, *args, **options):
+        config = Reference(name).config
+        for file in config.parent.iterdir():
+            link = tmp_path / file.name
+            if file.suffix != ".namd" and not link.exists():
+                link.symlink_to(file)
+        script = f"{config.read_text()}\n{commands}\n"
+        return md("--outputName", "out", *args, script=script, **options)
+
+    return simulate
+
+
+@pytest.fixture
+def check_reference(on_system):
+    """check_reference("ala3/run", *args) compares step 0's energies and forces with the answers."""
+
+    def compare(name, *args, **options):
+        commands = "mergeCrossterms no\nrun 0\noutput onlyforces zero"
+        simulation = on_system(name, commands, *args, **options)
+        Reference(name).check_energies(simulation.energies[0])
+        Reference(name).check_forces(simulation.binary("zero.force"))
+        return simulation
+
+    return compare
+
+
+@pytest.fixture
+def small(md, tmp_path):
+    """small(commands, *args) runs the system of small_system.py, with Tcl commands added.
+
+    `files` replaces or adds files, as text or bytes, or removes them with None.
+    """
+
+    def simulate(commands="", *args, files=None, **options):
+        contents = {**small_system.FILES, "run.namd": small_system.CONFIG + commands}
+        for name, content in {**contents, **(files or {})}.items():
+            if content is not None:
+                data = content if isinstance(content, bytes) else content.encode()
+                (tmp_path / name).write_bytes(data)
+        return md(*args, "run.namd", **options)
+
+    return simulate
