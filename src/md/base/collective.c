@@ -15,7 +15,7 @@
 
 static bool crowded;
 
-void collective_survey(MPI_Comm comm)
+int collective_survey(MPI_Comm comm)
 {
     /* The host's name, and not MPI's idea of a node, because simulated nodes share cores. */
     struct seat {
@@ -25,7 +25,8 @@ void collective_survey(MPI_Comm comm)
     gethostname(mine.host, sizeof mine.host - 1);
     if (sched_getaffinity(0, sizeof mine.cores, &mine.cores) != 0)
         memset(&mine.cores, 0xff, sizeof mine.cores);
-    int ranks, neighbours = 0;
+    int own, ranks, neighbours = 0, lower = 0;
+    MPI_Comm_rank(comm, &own);
     MPI_Comm_size(comm, &ranks);
     struct seat *seats = allocate(ranks, sizeof *seats);
     MPI_Request request;
@@ -35,10 +36,12 @@ void collective_survey(MPI_Comm comm)
         if (strcmp(seats[rank].host, mine.host) != 0)
             continue;
         neighbours++;
+        lower += rank < own;
         CPU_OR(&mine.cores, &mine.cores, &seats[rank].cores);
     }
     crowded = neighbours > CPU_COUNT(&mine.cores);
     free(seats);
+    return lower;
 }
 
 void collective_pause(double since)
@@ -80,4 +83,46 @@ void collective_reduce(void *values, int count, MPI_Datatype type, MPI_Op op, MP
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, values, count, type, op, comm, &request);
     collective_wait(&request);
+}
+
+static int find_starts(int ranks, const int counts[], int starts[])
+{
+    int total = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        starts[rank] = total;
+        total += counts[rank];
+    }
+    return total;
+}
+
+void *collective_route(const void *records, size_t size, int count, const int ranks[],
+                       int *received, MPI_Comm comm)
+{
+    int rank_count;
+    MPI_Comm_size(comm, &rank_count);
+    int *out = allocate(rank_count, 4 * sizeof *out), *out_starts = out + rank_count;
+    int *in = out_starts + rank_count, *in_starts = in + rank_count;
+    for (int i = 0; i < count; i++)
+        out[ranks[i]]++;
+    MPI_Request request;
+    MPI_Ialltoall(out, 1, MPI_INT, in, 1, MPI_INT, comm, &request);
+
+    char *sorted = allocate(count, size);
+    find_starts(rank_count, out, out_starts);
+    for (int i = 0; i < count; i++)
+        memcpy(sorted + size * out_starts[ranks[i]]++, (const char *)records + size * i, size);
+    find_starts(rank_count, out, out_starts);
+    collective_wait(&request);
+
+    *received = find_starts(rank_count, in, in_starts);
+    void *arrived = allocate(*received, size);
+    MPI_Datatype record;
+    MPI_Type_contiguous((int)size, MPI_BYTE, &record);
+    MPI_Type_commit(&record);
+    MPI_Ialltoallv(sorted, out, out_starts, record, arrived, in, in_starts, record, comm, &request);
+    collective_wait(&request);
+    MPI_Type_free(&record);
+    free(sorted);
+    free(out);
+    return arrived;
 }

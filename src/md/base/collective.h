@@ -4,9 +4,11 @@
 #define MD_COLLECTIVE_H
 
 #include <mpi.h>
+#include <stddef.h>
 
-/* Collective. Finds out whether this host has more ranks than cores, for collective_pause. */
-void collective_survey(MPI_Comm comm);
+/* Collective. Finds out whether this host has more ranks than cores, for collective_pause, and
+ * returns the number of lower ranks on it. */
+int collective_survey(MPI_Comm comm);
 
 /* Between two looks of a wait that began at the timer_now() `since`. */
 void collective_pause(double since);
@@ -17,5 +19,10 @@ void collective_broadcast(void *values, int count, MPI_Datatype type, int root, 
 
 /* In place, with the result on every rank. */
 void collective_reduce(void *values, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm);
+
+/* Sends record i to ranks[i]. Returns the records that came here, for free(), in the order of
+ * their senders, and sets `*received` to their number. */
+void *collective_route(const void *records, size_t size, int count, const int ranks[],
+                       int *received, MPI_Comm comm);
 
 #endif

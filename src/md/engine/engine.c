@@ -1,0 +1,268 @@
+/* The engine's life, and its atoms on their way in and out. */
+#include "home.h"
+#include "integrate.h"
+#include "layout.h"
+#include "measure.h"
+#include "migrate.h"
+#include "plan.h"
+#include "report.h"
+#include "schedule.h"
+
+#include "md/base/collective.h"
+#include "md/base/failure.h"
+#include "md/base/random.h"
+#include "md/constraints/constraints.h"
+#include "md/gpu/gpu.h"
+#include "md/pme/pme.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+/* One thread unless more are asked for, because a rank usually has one core. */
+static int start_threads(int wanted)
+{
+#ifdef _OPENMP
+    if (wanted == 0)
+        wanted = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 1;
+    omp_set_num_threads(wanted);
+    return wanted;
+#else
+    (void)wanted;
+    return 1;
+#endif
+}
+
+struct worker *engine_worker(struct engine *engine)
+{
+#ifdef _OPENMP
+    return &engine->workers[omp_get_thread_num()];
+#else
+    return engine->workers;
+#endif
+}
+
+void engine_for_each_home(struct engine *engine, patch_job *job, const void *context)
+{
+#pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
+    for (int i = 0; i < engine->plan.home_count; i++)
+        job(engine, &engine->plan.views[i], engine_worker(engine), context);
+}
+
+static bool open_kernels(struct engine *engine, int rank_on_host)
+{
+    char error[sizeof failure] = "";
+    engine->nonbonded = nonbonded_create(engine->system, &engine->fixed, error, sizeof error);
+    if (!engine->nonbonded)
+        return fail("%s", error);
+    for (int thread = 0; thread < engine->threads; thread++)
+        engine->workers[thread].workspace = nonbonded_workspace_create(engine->nonbonded);
+    engine->gpu = gpu_open(engine->system, &engine->fixed, rank_on_host, error, sizeof error);
+    return engine->gpu || !error[0] || fail("%s", error);
+}
+
+static enum exchange_backend chosen_backend(enum exchange_choice choice)
+{
+    return choice == EXCHANGE_CHOICE_MPI      ? EXCHANGE_MPI
+           : choice == EXCHANGE_CHOICE_WRAITH ? EXCHANGE_WRAITH
+                                              : EXCHANGE_AUTO;
+}
+
+struct engine *engine_create(MPI_Comm comm, const struct system *system,
+                             const struct settings *settings, const struct cell_settings *cell,
+                             struct source *positions)
+{
+    struct engine *engine = allocate(1, sizeof *engine);
+    *engine = (struct engine){.comm = comm,
+                              .system = system,
+                              .fixed = settings->fixed,
+                              .run = settings->run,
+                              .threads = start_threads(settings->fixed.threads),
+                              .balancer = {.first_imbalance = -1, .last_imbalance = -1}};
+    MPI_Comm_rank(comm, &engine->rank);
+    MPI_Comm_size(comm, &engine->ranks);
+    engine->workers = allocate(engine->threads, sizeof *engine->workers);
+    int rank_on_host = collective_survey(comm);
+    if (!engine_set_cell(engine, cell) ||
+        !exchange_choose(chosen_backend(engine->fixed.exchange), comm) ||
+        !failure_agree(open_kernels(engine, rank_on_host), comm)) {
+        engine_destroy(engine);
+        return NULL;
+    }
+    /* A device's time cannot be split among its computes. */
+    int balance = engine->fixed.balance && !engine->gpu;
+    collective_reduce(&balance, 1, MPI_INT, MPI_MIN, comm);
+    engine->fixed.balance = balance;
+
+    engine->bonded = bonded_create(system, &engine->fixed);
+    if (engine->fixed.pme)
+        engine->pme = pme_create(comm, &engine->fixed);
+    engine->reduction = reduction_create(comm, TALLY_DOUBLES);
+    motion_take_share(&engine->motion, system, comm);
+    engine_load(engine, FIELD_POSITION, positions);
+    return engine;
+}
+
+void engine_destroy(struct engine *engine)
+{
+    if (!engine)
+        return;
+    schedule_destroy(engine->schedule);
+    plan_destroy(engine);
+    layout_free(&engine->layout);
+    traits_free(&engine->traits);
+    motion_free(&engine->spare_motion);
+    motion_free(&engine->motion);
+    reduction_destroy(engine->reduction);
+    if (engine->pme)
+        pme_destroy(engine->pme);
+    if (engine->bonded)
+        bonded_destroy(engine->bonded);
+    if (engine->gpu)
+        gpu_close(engine->gpu);
+    for (int thread = 0; thread < engine->threads; thread++) {
+        if (engine->workers[thread].workspace)
+            nonbonded_workspace_destroy(engine->workers[thread].workspace);
+        free(engine->workers[thread].scratch);
+    }
+    if (engine->nonbonded)
+        nonbonded_destroy(engine->nonbonded);
+    free(engine->workers);
+    free(engine);
+}
+
+static struct vector vector_of(const double values[3])
+{
+    return (struct vector){values[0], values[1], values[2]};
+}
+
+bool engine_set_cell(struct engine *engine, const struct cell_settings *cell)
+{
+    struct vector basis[3] = {{0}};
+    for (int axis = 0; axis < 3 && cell->periodic; axis++)
+        basis[axis] = vector_of(cell->basis[axis]);
+    if (!cell_set(&engine->cell, basis, vector_of(cell->origin)))
+        return false;
+    engine->strain_rate = vector_of(cell->strain_rate);
+    engine->positions_loaded = true; /* they lie in other patches now */
+    return true;
+}
+
+void engine_cell(const struct engine *engine, struct cell_settings *cell)
+{
+    *cell = (struct cell_settings){.periodic = engine->cell.periodic[0]};
+    for (int i = 0; i < 3; i++) {
+        cell->origin[i] = vector_at(engine->cell.origin, i);
+        cell->strain_rate[i] = vector_at(engine->strain_rate, i);
+        for (int axis = 0; axis < 3; axis++)
+            cell->basis[axis][i] = vector_at(cell_edge(&engine->cell, axis), i);
+    }
+}
+
+void engine_load(struct engine *engine, enum atom_field field, struct source *source)
+{
+    struct motion *motion = &engine->motion;
+    bool positions = field == FIELD_POSITION;
+    motion_scatter(motion, positions ? motion->positions : motion->velocities, engine->system,
+                   source, engine->comm);
+    if (positions) {
+        motion_join_groups(motion, &engine->cell);
+        engine->positions_loaded = true;
+    } else {
+        engine->velocities_loaded = true;
+        engine->velocities_drawn = false;
+    }
+}
+
+void engine_fetch(void *context, enum atom_field field, int first, int count, double *values)
+{
+    struct engine *engine = context;
+    const struct motion *motion = &engine->motion;
+    struct vector *none = NULL;
+    const struct vector *from = field == FIELD_POSITION   ? motion->positions
+                                : field == FIELD_VELOCITY ? motion->velocities
+                                                          : engine->traits.whole_forces;
+    if (!from)
+        from = none = allocate(motion->count, sizeof *none);
+    motion_gather(motion, from, first, count, values, engine->comm);
+    free(none);
+}
+
+void engine_draw_velocities(struct engine *engine, double temperature)
+{
+    struct motion *motion = &engine->motion;
+    /* Negative steps, which no reassignment uses. */
+    struct random_stream stream =
+        random_stream(engine->fixed.seed, RANDOM_VELOCITIES, -++engine->draws);
+    random_normals(&stream, motion->count, motion->numbers, motion->velocities);
+    for (int i = 0; i < motion->count; i++)
+        motion->velocities[i] = integrate_thermal_velocity(
+            motion->velocities[i], temperature, 1 / engine->system->mass[motion->numbers[i]]);
+    engine->velocities_drawn = true;
+}
+
+void engine_scale_velocities(struct engine *engine, double factor)
+{
+    for (int i = 0; i < engine->motion.count; i++)
+        engine->motion.velocities[i] = vector_scale(factor, engine->motion.velocities[i]);
+}
+
+bool engine_check(struct engine *engine)
+{
+    if (!fault_agree(&engine->fault, engine->comm))
+        return false;
+    if (!engine->schedule)
+        return true;
+    int64_t terms = engine->terms;
+    collective_reduce(&terms, 1, MPI_INT64_T, MPI_SUM, engine->comm);
+    int64_t lost = bonded_term_total(engine->system, false) - terms;
+    return lost == 0 ||
+           fail("%" PRId64 " bonded terms join atoms that lie more than a patch apart at step "
+                "%" PRId64 ". Check that the coordinates and the cell belong to the structure, "
+                "or raise margin.",
+                lost, engine->step - engine->steps_in_place);
+}
+
+bool engine_write_atoms(struct engine *engine, struct output *output)
+{
+    struct cell_settings cell;
+    engine_cell(engine, &cell);
+    timer_begin(PHASE_OUTPUT);
+    bool ok =
+        output_atoms(output, engine->step, &cell, &(struct atom_reader){engine_fetch, engine});
+    timer_end();
+    return ok;
+}
+
+static void hold_positions(struct engine *engine, struct view *home, struct worker *worker,
+                           const void *context)
+{
+    (void)worker, (void)context;
+    struct vector *positions = engine->motion.positions + home->first;
+    int atom =
+        constraints_correct_positions(home->constraints, positions, positions, NULL, 1, NULL);
+    if (atom != CONSTRAINTS_HELD)
+        fault_note(&engine->fault, (struct fault){FAULT_CONSTRAINT, engine->step, atom, 0});
+}
+
+bool engine_prepare(struct engine *engine, const struct run_settings *settings, int64_t step)
+{
+    bool released = engine->run.fixed_atoms && !settings->fixed_atoms;
+    engine->run = *settings;
+    engine->step = step;
+    engine->degrees_of_freedom = measure_degrees_of_freedom(engine);
+    if (!engine->positions_loaded)
+        engine_for_each_home(engine, home_describe, NULL);
+    else if (!migrate(engine))
+        return false;
+    if (engine->positions_loaded || released)
+        engine_for_each_home(engine, hold_positions, NULL);
+    engine->positions_loaded = false;
+    if (!engine->announced)
+        report_layout(engine);
+    engine->announced = true;
+    return engine_check(engine);
+}

@@ -1,0 +1,299 @@
+/* The order of work within an evaluation: what other ranks wait for goes first.
+ *
+ * No buffer needs a guard. A home sends new positions only after every proxy has returned its
+ * forces, which a proxy does when it has finished reading; and it has cleared its inbox by then. */
+#include "forces.h"
+
+#include "schedule.h"
+#include "work.h"
+
+#include "md/gpu/gpu.h"
+#include "md/pme/pme.h"
+
+#include <sched.h>
+
+/* Tasks for each thread between two looks at the counters, and channels that are worth a start. */
+enum { TASKS_PER_LOOK = 4, FULL_OUTBOX = 16 };
+
+enum mesh_stage { MESH_UNDER_WAY, MESH_BACK, MESH_DONE };
+
+struct progress {
+    struct engine *engine;
+    struct schedule *schedule;
+    const struct evaluation *evaluation;
+    enum mesh_stage mesh;
+    int awaited, outgoing; /* entries of schedule.awaited and schedule.outbox */
+    int missing_positions; /* of proxies */
+    int open_proxies;      /* with a channel, whose forces have not gone */
+    int open_homes;        /* that have not moved on */
+    int open_shared_homes; /* those among them with a channel */
+    int views_on_gpu;
+};
+
+static int waiting(const struct queue *queue)
+{
+    return queue->tail - queue->head;
+}
+
+static const int *take(struct queue *queue, int count)
+{
+    queue->head += count;
+    return queue->items + queue->head - count;
+}
+
+static void await(struct progress *progress, int view, int writes)
+{
+    int64_t expected = progress->engine->plan.views[view].expected += writes;
+    progress->schedule->awaited[progress->awaited++] = (struct arrival){view, expected};
+}
+
+static void send(struct progress *progress)
+{
+    exchange_start(progress->engine->plan.exchange, progress->outgoing, progress->schedule->outbox);
+    progress->outgoing = 0;
+}
+
+/* One of the things that a view waits for on this rank is over. */
+static void count_down(struct progress *progress, int index)
+{
+    struct schedule *schedule = progress->schedule;
+    const struct plan *plan = &progress->engine->plan;
+    if (--schedule->duties[index].unfinished > 0)
+        return;
+    const struct view *view = &plan->views[index];
+    bool home = index < plan->home_count;
+    struct queue *finished = home ? &schedule->finished_homes : &schedule->finished_proxies;
+    if (home && view->channel)
+        await(progress, index, view->destination_count);
+    else if (home || view->channel)
+        finished->items[finished->tail++] = index;
+}
+
+static void receive_positions(struct progress *progress, int proxy)
+{
+    struct schedule *schedule = progress->schedule;
+    const struct duties *duties = &schedule->duties[proxy];
+    work_open_views(progress->engine, progress->evaluation, proxy, proxy + 1);
+    for (int i = 0; i < duties->dependent_count; i++) {
+        int index = schedule->dependents[duties->first_dependent + i];
+        struct task *task = &schedule->tasks[index];
+        if (--task->missing > 0)
+            continue;
+        task->missing = task->proxy_count;
+        struct queue *queue = &schedule->urgent[task->kind];
+        if (task->kind == TASK_BONDED || progress->evaluation->nonbonded)
+            queue->items[queue->tail++] = index;
+    }
+    progress->missing_positions--;
+    count_down(progress, proxy);
+}
+
+static void receive(struct progress *progress, int position)
+{
+    struct schedule *schedule = progress->schedule;
+    int view = schedule->awaited[position].counter;
+    schedule->awaited[position] = schedule->awaited[--progress->awaited];
+    if (view >= progress->engine->plan.home_count)
+        receive_positions(progress, view);
+    else
+        schedule->finished_homes.items[schedule->finished_homes.tail++] = view;
+}
+
+static void wait_for_arrival(struct progress *progress)
+{
+    receive(progress, exchange_wait_any(progress->engine->plan.exchange, progress->awaited,
+                                        progress->schedule->awaited));
+}
+
+static void look_around(struct progress *progress)
+{
+    struct engine *engine = progress->engine;
+    while (engine->ranks > 1) {
+        int found = exchange_test_any(engine->plan.exchange, progress->awaited,
+                                      progress->schedule->awaited);
+        if (found < 0)
+            break;
+        receive(progress, found);
+    }
+    if (progress->mesh == MESH_UNDER_WAY && pme_advance(engine->pme, false))
+        progress->mesh = MESH_BACK;
+    for (int view; progress->views_on_gpu && (view = gpu_poll(engine->gpu)) >= 0;) {
+        progress->views_on_gpu--;
+        count_down(progress, view);
+    }
+}
+
+static bool run_tasks(struct progress *progress, struct queue queues[TASK_KINDS])
+{
+    struct engine *engine = progress->engine;
+    enum task_kind kind = waiting(&queues[TASK_BONDED]) ? TASK_BONDED : TASK_NONBONDED;
+    int count = waiting(&queues[kind]);
+    if (count == 0)
+        return false;
+    /* Threads wait for each other after a batch, so theirs are longer. */
+    int most = TASKS_PER_LOOK * engine->threads * (engine->threads > 1 ? 4 : 1);
+    if (engine->ranks > 1 && count > most)
+        count = most;
+    const int *tasks = take(&queues[kind], count);
+    work_run_tasks(engine, progress->evaluation, kind, count, tasks);
+    for (int i = 0; i < count; i++) {
+        const struct task *task = &progress->schedule->tasks[tasks[i]];
+        for (int j = 0; j < task->view_count; j++)
+            count_down(progress, task->views[j]);
+    }
+    return true;
+}
+
+static bool return_forces(struct progress *progress)
+{
+    struct schedule *schedule = progress->schedule;
+    int count = waiting(&schedule->finished_proxies);
+    if (count == 0)
+        return false;
+    const int *views = take(&schedule->finished_proxies, count);
+    work_close_proxies(progress->engine, progress->evaluation, count, views);
+    for (int i = 0; i < count; i++)
+        schedule->outbox[progress->outgoing++] = progress->engine->plan.views[views[i]].channel;
+    progress->open_proxies -= count;
+    if (progress->open_proxies == 0 || progress->outgoing >= FULL_OUTBOX)
+        send(progress);
+    return true;
+}
+
+static bool move_homes(struct progress *progress)
+{
+    struct schedule *schedule = progress->schedule;
+    int count = waiting(&schedule->finished_homes);
+    if (progress->mesh == MESH_BACK) {
+        work_gather_mesh(progress->engine);
+        progress->mesh = MESH_DONE;
+        return true;
+    }
+    if (progress->mesh != MESH_DONE || count == 0)
+        return false;
+    const int *views = take(&schedule->finished_homes, count);
+    work_close_homes(progress->engine, progress->evaluation, count, views);
+    progress->open_homes -= count;
+    for (int i = 0; i < count && progress->evaluation->republish; i++) {
+        struct channel *channel = progress->engine->plan.views[views[i]].channel;
+        if (channel) {
+            schedule->outbox[progress->outgoing++] = channel;
+            progress->open_shared_homes--;
+        }
+    }
+    if (progress->open_shared_homes == 0 || progress->outgoing >= FULL_OUTBOX)
+        send(progress);
+    return true;
+}
+
+/* It waits for one kind of thing at a time, in an order that cannot deadlock: positions need
+ * nothing more of this rank, the mesh needs only that every rank has its positions, and forces need
+ * both. */
+static void rest(struct progress *progress)
+{
+    if (progress->outgoing) {
+        send(progress);
+    } else if (progress->views_on_gpu) {
+        timer_begin(PHASE_GPU_WAIT);
+        sched_yield();
+        timer_end();
+    } else if (progress->missing_positions == 0 && progress->mesh == MESH_UNDER_WAY) {
+        pme_advance(progress->engine->pme, true);
+        progress->mesh = MESH_BACK;
+    } else {
+        wait_for_arrival(progress);
+    }
+}
+
+static void open_step(struct progress *progress, bool on_gpu)
+{
+    struct engine *engine = progress->engine;
+    struct schedule *schedule = progress->schedule;
+    const struct plan *plan = &engine->plan;
+    bool nonbonded = progress->evaluation->nonbonded;
+    for (int kind = 0; kind < TASK_KINDS; kind++) {
+        schedule->urgent[kind].head = schedule->urgent[kind].tail = 0;
+        schedule->local[kind].head =
+            kind == TASK_BONDED || nonbonded ? 0 : schedule->local[kind].tail;
+    }
+    schedule->finished_proxies.head = schedule->finished_proxies.tail = 0;
+    schedule->finished_homes.head = schedule->finished_homes.tail = 0;
+
+    work_open_views(engine, progress->evaluation, 0, plan->home_count);
+    for (int i = 0; i < plan->view_count; i++) {
+        struct duties *duties = &schedule->duties[i];
+        /* The 1 stands for its positions. */
+        duties->unfinished = 1 + on_gpu + duties->task_counts[TASK_BONDED] +
+                             (nonbonded ? duties->task_counts[TASK_NONBONDED] : 0);
+        if (i < plan->home_count)
+            count_down(progress, i);
+        else if (plan->views[i].channel)
+            await(progress, i, 1);
+        else
+            work_open_views(engine, progress->evaluation, i, i + 1);
+    }
+}
+
+void forces_evaluate(struct engine *engine, const struct evaluation *evaluation)
+{
+    struct schedule *schedule = engine->schedule;
+    struct progress progress = {
+        .engine = engine,
+        .schedule = schedule,
+        .evaluation = evaluation,
+        .mesh = evaluation->weights.has_mesh ? MESH_UNDER_WAY : MESH_DONE,
+        .missing_positions = schedule->proxy_count,
+        .open_proxies = schedule->proxy_count,
+        .open_homes = engine->plan.home_count,
+        .open_shared_homes = schedule->shared_home_count,
+    };
+    bool on_gpu = engine->gpu && evaluation->nonbonded;
+    open_step(&progress, on_gpu);
+    if (on_gpu) {
+        while (progress.missing_positions)
+            wait_for_arrival(&progress);
+        work_launch_gpu(engine, evaluation);
+        progress.views_on_gpu = engine->plan.view_count;
+    }
+    if (evaluation->weights.has_mesh)
+        work_spread_charges(engine, evaluation);
+
+    for (;;) {
+        look_around(&progress);
+        if (return_forces(&progress) || run_tasks(&progress, schedule->urgent) ||
+            move_homes(&progress) || run_tasks(&progress, schedule->local))
+            continue;
+        if (progress.open_homes + progress.open_proxies + progress.views_on_gpu == 0 &&
+            progress.mesh == MESH_DONE)
+            break;
+        rest(&progress);
+    }
+    send(&progress);
+}
+
+struct publication {
+    patch_job *first;
+    const void *context;
+};
+
+static void publish_home(struct engine *engine, struct view *home, struct worker *worker,
+                         const void *context)
+{
+    const struct publication *publication = context;
+    if (publication->first)
+        publication->first(engine, home, worker, publication->context);
+    home_show_positions(engine, home, worker, NULL);
+}
+
+void forces_publish(struct engine *engine, patch_job *first, const void *context)
+{
+    const struct plan *plan = &engine->plan;
+    timer_begin(PHASE_INTEGRATE);
+    engine_for_each_home(engine, publish_home, &(struct publication){first, context});
+    timer_end();
+    int count = 0;
+    for (int i = 0; i < plan->home_count; i++)
+        if (plan->views[i].channel)
+            engine->schedule->outbox[count++] = plan->views[i].channel;
+    exchange_start(plan->exchange, count, engine->schedule->outbox);
+}

@@ -1,0 +1,21 @@
+/* The choice of the grid, of the patches' homes and of the computes' first owners. */
+#ifndef MD_ENGINE_LAYOUT_H
+#define MD_ENGINE_LAYOUT_H
+
+#include "state.h"
+
+/* Room after the patches' populations for what is summed along with them. */
+enum { LAYOUT_SPARE_COUNTS = 3 };
+
+/* Whether the cell has shrunk too far for the grid, or there is no grid yet. */
+bool layout_is_stale(const struct engine *engine);
+
+/* Collective. Returns false, with `failure` set, if the cell or a position is out of bounds. */
+bool layout_choose_grid(struct engine *engine);
+
+/* Collective. Needs the populations. */
+void layout_choose_ranks(struct engine *engine);
+
+void layout_free(struct layout *layout);
+
+#endif

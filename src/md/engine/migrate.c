@@ -1,0 +1,237 @@
+#include "migrate.h"
+
+#include "balance.h"
+#include "home.h"
+#include "layout.h"
+#include "plan.h"
+#include "schedule.h"
+
+#include "md/base/collective.h"
+#include "md/base/failure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The time, in fs, in which atoms of a hot liquid stay within the slack of their patches. */
+#define LONGEST_CYCLE 50.0
+
+enum { COUNT_STRAYS, COUNT_FAULTS, COUNT_TERMS };
+
+struct traveller {
+    int32_t number, patch, group_size;
+    struct vector position, velocity;
+};
+
+/* The patch of each group, at the index of its parent; -1 once it has left. */
+struct targets {
+    int *patches;
+    size_t room;
+};
+
+int migrate_period(const struct engine *engine)
+{
+    int cycle = engine->fixed.steps_per_cycle;
+    int period = (int)fmax(1, fmin(cycle, LONGEST_CYCLE / engine->run.timestep));
+    while (cycle % period)
+        period--;
+    return period;
+}
+
+/* Collective. Finds the targets and the populations, and returns the counts that came with them. */
+static const int64_t *take_census(struct engine *engine, struct targets *targets)
+{
+    const struct motion *motion = &engine->motion;
+    struct layout *layout = &engine->layout;
+    int strays = 0;
+#pragma omp parallel for reduction(+ : strays) if (engine->threads > 1)
+    for (int i = 0; i < motion->count; i++) {
+        bool stray = false;
+        if (motion->group_sizes[i])
+            targets->patches[i] =
+                grid_locate(&layout->grid, &engine->cell, motion->positions[i], &stray);
+        strays += stray;
+    }
+    memset(layout->populations, 0, layout->grid.count * sizeof *layout->populations);
+    for (int i = 0; i < motion->count; i += motion->group_sizes[i])
+        layout->populations[targets->patches[i]] += motion->group_sizes[i];
+
+    int64_t *counts = layout->populations + layout->grid.count;
+    counts[COUNT_STRAYS] = strays;
+    counts[COUNT_FAULTS] = engine->fault.kind != FAULT_NONE;
+    counts[COUNT_TERMS] = engine->terms;
+    collective_reduce(layout->populations, layout->grid.count + LAYOUT_SPARE_COUNTS, MPI_INT64_T,
+                      MPI_SUM, engine->comm);
+    return counts;
+}
+
+static bool check_populations(const struct engine *engine, bool *outgrown)
+{
+    const struct layout *layout = &engine->layout;
+    for (int patch = 0; patch < layout->grid.count; patch++) {
+        if (layout->populations[patch] > NONBONDED_MAX_PATCH_ATOMS)
+            return fail("a patch holds %d atoms, and the limit is %d. Use a shorter cutoff or "
+                        "margin, or check the coordinates and the cell.",
+                        (int)layout->populations[patch], NONBONDED_MAX_PATCH_ATOMS);
+        *outgrown |= layout->populations[patch] > layout->capacities[patch];
+    }
+    return true;
+}
+
+/* Those that arrive are appended to the motion. */
+static void trade_groups(struct engine *engine, struct targets *targets)
+{
+    struct motion *motion = &engine->motion;
+    const int *homes = engine->layout.homes;
+    int leaving = 0, arriving;
+    for (int i = 0; i < motion->count; i += motion->group_sizes[i])
+        if (homes[targets->patches[i]] != engine->rank)
+            leaving += motion->group_sizes[i];
+    struct traveller *out = allocate(leaving, sizeof *out);
+    int *ranks = allocate(leaving, sizeof *ranks);
+    for (int parent = 0, n = 0; n < leaving; parent += motion->group_sizes[parent]) {
+        int patch = targets->patches[parent];
+        if (homes[patch] == engine->rank)
+            continue;
+        targets->patches[parent] = -1;
+        for (int i = parent; i < parent + motion->group_sizes[parent]; i++) {
+            ranks[n] = homes[patch];
+            out[n++] = (struct traveller){motion->numbers[i], patch, motion->group_sizes[i],
+                                          motion->positions[i], motion->velocities[i]};
+        }
+    }
+    struct traveller *in =
+        collective_route(out, sizeof *out, leaving, ranks, &arriving, engine->comm);
+    motion_reserve(motion, motion->count + arriving);
+    targets->patches =
+        reserve(targets->patches, &targets->room, motion->count + arriving, sizeof(int));
+    for (int n = 0; n < arriving; n++) {
+        int i = motion->count++;
+        targets->patches[i] = in[n].patch;
+        motion->numbers[i] = in[n].number;
+        motion->group_sizes[i] = (uint8_t)in[n].group_size;
+        motion->positions[i] = in[n].position;
+        motion->velocities[i] = in[n].velocity;
+    }
+    free(in);
+    free(ranks);
+    free(out);
+}
+
+/* Each home's groups, from keys[home->first] to just before keys[ends[home->patch]]. A key sorts
+ * waters first, for SETTLE, and then by number, so that the order owes nothing to the past. Its low
+ * half is the group's index in the old motion. */
+struct roll {
+    uint64_t *keys;
+    int *ends;
+};
+
+static int ascending(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void fill_home(struct engine *engine, struct view *home, struct worker *worker,
+                      const void *context)
+{
+    const struct roll *roll = context;
+    const struct motion *from = &engine->spare_motion;
+    struct motion *to = &engine->motion;
+    int end = roll->ends[home->patch], next = home->first;
+    qsort(roll->keys + home->first, end - home->first, sizeof *roll->keys, ascending);
+    for (int k = home->first; k < end; k++) {
+        uint32_t parent = (uint32_t)roll->keys[k];
+        for (uint32_t i = parent; i < parent + from->group_sizes[parent]; i++, next++) {
+            to->numbers[next] = from->numbers[i];
+            to->group_sizes[next] = from->group_sizes[i];
+            to->positions[next] = from->positions[i];
+            to->velocities[next] = from->velocities[i];
+        }
+    }
+    home_arrange(engine, home, worker, NULL);
+    home_describe(engine, home, worker, NULL);
+}
+
+static void sort_into_homes(struct engine *engine, const struct targets *targets)
+{
+    struct plan *plan = &engine->plan;
+    struct roll roll = {.ends = allocate(engine->layout.grid.count, sizeof *roll.ends)};
+    int count = 0, largest = 0;
+    for (struct view *home = plan->views; home < plan->views + plan->home_count; home++) {
+        home->first = roll.ends[home->patch] = count;
+        home->count = (int)engine->layout.populations[home->patch];
+        count += home->count;
+        largest = home->count > largest ? home->count : largest;
+    }
+    for (struct worker *worker = engine->workers; worker < engine->workers + engine->threads;
+         worker++)
+        worker->scratch =
+            reserve(worker->scratch, &worker->scratch_room, largest, sizeof *worker->scratch);
+
+    struct motion old = engine->motion;
+    engine->motion = engine->spare_motion;
+    engine->spare_motion = old;
+    engine->motion.count = count;
+    motion_reserve(&engine->motion, count);
+    traits_reserve(&engine->traits, count);
+    roll.keys = allocate(count, sizeof *roll.keys);
+    for (int i = 0; i < old.count; i += old.group_sizes[i]) {
+        if (targets->patches[i] < 0)
+            continue;
+        uint64_t solute = !(engine->system->flags[old.numbers[i]] & ATOM_WATER);
+        roll.keys[roll.ends[targets->patches[i]]++] =
+            solute << 63 | (uint64_t)old.numbers[i] << 32 | (uint64_t)i;
+    }
+    engine_for_each_home(engine, fill_home, &roll);
+    free(roll.keys);
+    free(roll.ends);
+}
+
+static bool move_atoms(struct engine *engine, struct targets *targets)
+{
+    bool new_grid = engine->positions_loaded || layout_is_stale(engine);
+    if (new_grid && !(engine_check(engine) && layout_choose_grid(engine)))
+        return false;
+    const int64_t *counts = take_census(engine, targets);
+    bool terms_lost = counts[COUNT_TERMS] != bonded_term_total(engine->system, false);
+    if ((counts[COUNT_FAULTS] || terms_lost) && !engine_check(engine))
+        return false;
+    if (counts[COUNT_STRAYS]) {
+        new_grid = true;
+        if (!layout_choose_grid(engine))
+            return false;
+        take_census(engine, targets);
+    }
+    bool new_plan = new_grid;
+    if (!check_populations(engine, &new_plan))
+        return false;
+    if (new_grid) {
+        layout_choose_ranks(engine);
+        balance_restart(engine);
+    } else {
+        new_plan |= balance_if_due(engine);
+    }
+    trade_groups(engine, targets);
+    if (new_plan) {
+        plan_destroy(engine);
+        plan_create(engine);
+    }
+    sort_into_homes(engine, targets);
+    plan_connect(engine);
+    schedule_rebuild(engine);
+    if (new_plan)
+        balance_begin_measuring(engine);
+    return true;
+}
+
+bool migrate(struct engine *engine)
+{
+    timer_begin(PHASE_MIGRATE);
+    struct targets targets = {0};
+    targets.patches = reserve(NULL, &targets.room, engine->motion.count, sizeof(int));
+    bool ok = move_atoms(engine, &targets);
+    free(targets.patches);
+    engine->steps_in_place = 0;
+    timer_end();
+    return ok;
+}

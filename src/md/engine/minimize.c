@@ -1,0 +1,261 @@
+/* Minimisation by conjugate gradients (Polak and Ribière), on the constraints.
+ *
+ * A step is one line search, so the energy never rises. The direction is kept in the velocities,
+ * which migrate with the atoms. */
+#include "measure.h"
+#include "migrate.h"
+#include "report.h"
+
+#include "md/base/collective.h"
+#include "md/base/failure.h"
+#include "md/constraints/constraints.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In Å: the most that an atom moves in one step, in the first, and between migrations. */
+#define LONGEST_MOVE 0.3
+#define FIRST_MOVE 0.02
+#define LONGEST_DRIFT 0.5
+
+/* A line search is over once the slope has fallen to this part of what it was. */
+#define FLAT_ENOUGH 0.4
+enum { MOST_TRIALS = 8 };
+
+/* RATTLE projects with the masses as its metric, so a rigid group's descent is its acceleration,
+ * times this mass to match that of the free atoms, which is their force. */
+#define NOMINAL_MASS 4.0
+
+struct point {
+    struct tally tally;
+    double energy;    /* infinite where the forces or the constraints fail */
+    double slope;     /* of the energy along the direction */
+    double steepness; /* force . descent */
+    double overlap;   /* force . descent at the start of the line */
+};
+
+struct search {
+    struct engine *engine;
+    struct vector *start, *start_descent, *descent; /* in the order of the motion */
+    size_t room;
+    struct point here;
+    double distance; /* along the direction, of the trial */
+    double longest;  /* the greatest length in the direction */
+    double drift;
+};
+
+static void place_trial(struct engine *engine, struct view *home, struct worker *worker,
+                        const void *context)
+{
+    (void)worker;
+    const struct search *search = context;
+    struct motion *motion = &engine->motion;
+    for (int i = home->first; i < home->first + home->count; i++)
+        motion->positions[i] =
+            vector_add_scaled(search->start[i], search->distance, motion->velocities[i]);
+    int atom = constraints_correct_positions(home->constraints, search->start + home->first,
+                                             motion->positions + home->first, NULL, 1, NULL);
+    if (atom == CONSTRAINTS_HELD)
+        return;
+    fault_note(&engine->fault, (struct fault){FAULT_CONSTRAINT, engine->step, atom, 0});
+    memcpy(motion->positions + home->first, search->start + home->first,
+           home->count * sizeof(struct vector));
+}
+
+/* Leaves in traits.forces the part of the force that the constraints allow. */
+static void find_descent(struct engine *engine, struct view *home, struct worker *worker,
+                         const void *context)
+{
+    const struct search *search = context;
+    const struct motion *motion = &engine->motion;
+    const double *rigid_length = engine->system->rigid_length;
+    struct traits *traits = &engine->traits;
+    struct vector *descent = search->descent;
+    int end = home->first + home->count;
+    for (int i = home->first; i < end; i++) {
+        if (!isfinite(vector_dot(traits->forces[i], traits->forces[i])))
+            fault_note(&engine->fault,
+                       (struct fault){FAULT_FORCE, engine->step, motion->numbers[i], 0});
+        descent[i] = vector_scale(traits->inverse_masses[i], traits->forces[i]);
+    }
+    constraints_correct_velocities(home->constraints, motion->positions + home->first,
+                                   descent + home->first, NULL);
+    bool rigid = false;
+    for (int i = home->first; i < end; i++) {
+        if (motion->group_sizes[i])
+            rigid = motion->group_sizes[i] > 1 && rigid_length &&
+                    rigid_length[motion->numbers[i + 1]] > 0;
+        traits->forces[i] = vector_scale(traits->masses[i], descent[i]);
+        descent[i] = vector_scale(rigid ? NOMINAL_MASS : traits->masses[i], descent[i]);
+    }
+    /* The pressure is that of atoms at rest. */
+    struct vector *direction = motion->velocities + home->first;
+    memcpy(worker->scratch, direction, home->count * sizeof *direction);
+    memset(direction, 0, home->count * sizeof *direction);
+    measure_home(engine, home, worker, false);
+    memcpy(direction, worker->scratch, home->count * sizeof *direction);
+}
+
+static struct point evaluate(struct search *search, patch_job *place)
+{
+    struct engine *engine = search->engine;
+    forces_publish(engine, place, search);
+    measure_clear(engine);
+    forces_evaluate(engine, &(struct evaluation){
+                                .nonbonded = true,
+                                .energies = true,
+                                .virial = engine->layout.grid.periodic,
+                                .weights = {1, 1, .has_mesh = engine->pme != NULL, .whole = true},
+                                .then = find_descent,
+                                .context = search,
+                            });
+    struct point point = {.tally = measure_rank(engine)};
+    for (int i = 0; i < engine->motion.count; i++) {
+        struct vector force = engine->traits.forces[i];
+        point.slope -= vector_dot(force, engine->motion.velocities[i]);
+        point.steepness += vector_dot(force, search->descent[i]);
+        point.overlap += vector_dot(force, search->start_descent[i]);
+    }
+    collective_reduce(&point, sizeof point / sizeof(double), MPI_DOUBLE, MPI_SUM, engine->comm);
+    point.energy = measure_potential(&point.tally);
+    if (!measure_is_sound(engine, &point.tally) || !isfinite(point.energy + point.steepness))
+        point.energy = INFINITY;
+    return point;
+}
+
+/* Evaluates the atoms where they are, as they are arranged after a migration. */
+static bool take_stock(struct search *search)
+{
+    struct engine *engine = search->engine;
+    size_t count = engine->motion.count;
+    if (!search->start || count > search->room) {
+        free(search->start);
+        search->room = count + count / 8;
+        search->start = allocate(search->room, 3 * sizeof *search->start);
+        search->start_descent = search->start + search->room;
+        search->descent = search->start_descent + search->room;
+    }
+    search->here = evaluate(search, NULL);
+    return engine_check(engine);
+}
+
+/* direction = descent + memory direction, from the present point. */
+static void start_line(struct search *search, double memory)
+{
+    struct motion *motion = &search->engine->motion;
+    search->here.slope = memory * search->here.slope - search->here.steepness;
+    double longest = 0;
+    for (int i = 0; i < motion->count; i++) {
+        struct vector direction =
+            vector_add_scaled(search->descent[i], memory, motion->velocities[i]);
+        longest = fmax(longest, vector_dot(direction, direction));
+        motion->velocities[i] = direction;
+        search->start[i] = motion->positions[i];
+        search->start_descent[i] = search->descent[i];
+    }
+    collective_reduce(&longest, 1, MPI_DOUBLE, MPI_MAX, search->engine->comm);
+    search->longest = sqrt(longest);
+}
+
+/* Tries `distance` first. Returns false, back at the start, if no point was lower. */
+static bool search_line(struct search *search, double distance)
+{
+    const struct point start = search->here;
+    double furthest = LONGEST_MOVE / search->longest;
+    for (int trial = 0; trial < MOST_TRIALS && start.slope < 0; trial++) {
+        search->distance = distance = fmin(distance, furthest);
+        struct point point = evaluate(search, place_trial);
+        search->engine->fault = (struct fault){0}; /* it only means that the trial went too far */
+        bool lower = point.energy < start.energy;
+        if (lower && (trial > 0 || fabs(point.slope) < -FLAT_ENOUGH * start.slope ||
+                      (distance == furthest && point.slope < 0))) {
+            search->here = point;
+            search->drift += distance * search->longest;
+            return true;
+        }
+        /* Where the slope would be zero if it were linear. */
+        double ratio = point.slope > start.slope ? start.slope / (start.slope - point.slope) : 4;
+        distance *= isinf(point.energy) ? 0.1 : fmax(0.1, fmin(ratio, lower ? 4 : 0.5));
+    }
+    search->distance = 0;
+    search->here = evaluate(search, place_trial);
+    return false;
+}
+
+/* What one line search hands to the next. */
+struct course {
+    double memory;
+    double gain; /* distance times slope; 0 at a fresh start */
+    bool stuck;  /* not even the steepest descent finds a lower energy */
+};
+
+static bool take_step(struct search *search, struct course *course)
+{
+    struct engine *engine = search->engine;
+    if (search->drift > LONGEST_DRIFT) {
+        search->drift = 0;
+        if (!migrate(engine) || !take_stock(search))
+            return false;
+    }
+    if (course->memory * search->here.slope >= 0.9 * search->here.steepness)
+        course->memory = 0; /* the direction would hardly lead downhill */
+    start_line(search, course->memory);
+    struct point start = search->here;
+    double distance = course->gain < 0 ? course->gain / start.slope : FIRST_MOVE / search->longest;
+    if (search_line(search, distance)) {
+        const struct point *end = &search->here;
+        course->memory = fmax(0, (end->steepness - end->overlap) / start.steepness);
+        course->gain = search->distance * start.slope;
+    } else {
+        *course = (struct course){.stuck = course->memory == 0 && course->gain == 0};
+    }
+    return true;
+}
+
+static void stop_atoms(struct motion *motion)
+{
+    memset(motion->velocities, 0, motion->count * sizeof *motion->velocities);
+}
+
+static bool report_step(struct search *search, struct output *output)
+{
+    struct engine *engine = search->engine;
+    unsigned wanted = output ? output_wants(output, engine->step) : 0;
+    if (wanted & NEED_ENERGIES) {
+        struct energies energies =
+            measure_energies(engine, &search->here.tally, engine->step, cell_volume(&engine->cell));
+        output_energies(output, &energies);
+    }
+    if (!(wanted & NEED_ATOMS))
+        return true;
+    /* The files must not take the direction for velocities. */
+    struct motion *motion = &engine->motion;
+    memcpy(search->start, motion->velocities, motion->count * sizeof *search->start);
+    stop_atoms(motion);
+    bool ok = engine_write_atoms(engine, output);
+    memcpy(motion->velocities, search->start, motion->count * sizeof *search->start);
+    return ok;
+}
+
+bool engine_minimize(struct engine *engine, const struct run_settings *settings, int64_t first_step,
+                     int64_t steps, struct output *output)
+{
+    if (!engine_prepare(engine, settings, first_step))
+        return false;
+    stop_atoms(&engine->motion);
+    struct search search = {.engine = engine, .drift = engine->steps_in_place ? INFINITY : 0};
+    struct course course = {0};
+    bool ok = take_stock(&search) && report_step(&search, output);
+    struct stopwatch watch = report_start();
+    while (ok && engine->step < first_step + steps) {
+        engine->step++;
+        ok = (course.stuck || take_step(&search, &course)) && report_step(&search, output);
+        if (ok && output)
+            output_step_done(output, engine->step);
+    }
+    report_stop(engine, &watch, steps);
+    stop_atoms(&engine->motion);
+    engine->steps_in_place += search.drift > 0;
+    free(search.start);
+    return ok;
+}

@@ -1,0 +1,129 @@
+#include "refine.h"
+
+#include "md/base/failure.h"
+
+#include <stdlib.h>
+
+/* A rank this near the mean neither gives nor takes. */
+#define TOLERANCE 0.003
+
+struct priced {
+    double cost;
+    int compute;
+};
+
+struct refinement {
+    const struct workload *workload;
+    double *loads, mean;
+    uint8_t *seen; /* a bit for each patch and rank */
+};
+
+static double *find_loads(const struct workload *workload, const int owners[], double *mean)
+{
+    double *loads = allocate(workload->ranks, sizeof *loads);
+    for (int compute = 0; compute < workload->grid->count * GRID_PAIRS; compute++)
+        loads[owners[compute]] += workload->costs[compute];
+    *mean = 0;
+    for (int rank = 0; rank < workload->ranks; rank++) {
+        loads[rank] += workload->background[rank];
+        *mean += loads[rank] / workload->ranks;
+    }
+    return loads;
+}
+
+double refine_imbalance(const struct workload *workload, const int owners[])
+{
+    double mean, greatest = 0, *loads = find_loads(workload, owners, &mean);
+    for (int rank = 0; rank < workload->ranks; rank++)
+        greatest = fmax(greatest, loads[rank]);
+    free(loads);
+    return mean > 0 ? fmax(0, greatest / mean - 1) : 0;
+}
+
+static void see(struct refinement *refinement, int rank, int patch)
+{
+    size_t bit = (size_t)patch * refinement->workload->ranks + rank;
+    if (patch >= 0)
+        refinement->seen[bit / 8] |= 1 << bit % 8;
+}
+
+static bool lacks(const struct refinement *refinement, int rank, int patch)
+{
+    size_t bit = (size_t)patch * refinement->workload->ranks + rank;
+    return patch >= 0 && !(refinement->seen[bit / 8] >> bit % 8 & 1);
+}
+
+static void find_views(struct refinement *refinement, const int owners[])
+{
+    const struct workload *workload = refinement->workload;
+    const struct grid *grid = workload->grid;
+    refinement->seen = allocate((size_t)grid->count * workload->ranks / 8 + 1, 1);
+    for (int patch = 0; patch < grid->count; patch++)
+        for (int corner = 0; corner < 8; corner++)
+            see(refinement, workload->homes[patch], grid_above(grid, patch, corner));
+    for (int compute = 0; compute < grid->count * GRID_PAIRS; compute++) {
+        struct grid_pair pair;
+        if (grid_pair(grid, compute, &pair)) {
+            see(refinement, owners[compute], pair.a);
+            see(refinement, owners[compute], pair.b);
+        }
+    }
+}
+
+static int dearest_first(const void *left, const void *right)
+{
+    const struct priced *a = left, *b = right;
+    return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost) : a->compute - b->compute;
+}
+
+/* Gives the compute to the idlest rank that stays under `ceiling` with it, and needs at most
+ * `new_proxies` for it. */
+static bool hand_over(struct refinement *refinement, struct priced item, int new_proxies,
+                      double ceiling, int owners[])
+{
+    double *loads = refinement->loads;
+    struct grid_pair pair;
+    grid_pair(refinement->workload->grid, item.compute, &pair);
+    int taker = -1;
+    for (int rank = 0; rank < refinement->workload->ranks; rank++)
+        if (loads[rank] + item.cost < ceiling && (taker < 0 || loads[rank] < loads[taker]) &&
+            lacks(refinement, rank, pair.a) + lacks(refinement, rank, pair.b) <= new_proxies)
+            taker = rank;
+    if (taker < 0)
+        return false;
+    loads[owners[item.compute]] -= item.cost;
+    loads[taker] += item.cost;
+    owners[item.compute] = taker;
+    see(refinement, taker, pair.a);
+    see(refinement, taker, pair.b);
+    return true;
+}
+
+int refine_owners(const struct workload *workload, int owners[])
+{
+    struct refinement refinement = {.workload = workload};
+    refinement.loads = find_loads(workload, owners, &refinement.mean);
+    find_views(&refinement, owners);
+    struct priced *items = allocate(workload->grid->count, GRID_PAIRS * sizeof *items);
+    int count = 0, moves = 0;
+    for (int compute = 0; compute < workload->grid->count * GRID_PAIRS; compute++)
+        if (workload->costs[compute] > 0)
+            items[count++] = (struct priced){workload->costs[compute], compute};
+    qsort(items, count, sizeof *items, dearest_first);
+
+    /* First come the moves that cost no proxy, then those that cost one or two. Where computes are
+     * too coarse for that, the last rounds take any move that lowers the giver's peak. */
+    double level = refinement.mean * (1 + TOLERANCE);
+    for (int round = 0; round < 6; round++) {
+        for (int i = 0; i < count; i++) {
+            double load = refinement.loads[owners[items[i].compute]];
+            if (load > level)
+                moves += hand_over(&refinement, items[i], round < 2 ? round : 2,
+                                   round < 3 ? level : load - TOLERANCE * refinement.mean, owners);
+        }
+    }
+    free(items);
+    free(refinement.seen);
+    free(refinement.loads);
+    return moves;
+}

@@ -1,0 +1,22 @@
+/* The balancer's choice: a pure function of the measured times, so every rank makes the same. */
+#ifndef MD_ENGINE_REFINE_H
+#define MD_ENGINE_REFINE_H
+
+#include "grid.h"
+
+struct workload {
+    const struct grid *grid;
+    int ranks;
+    const int *homes;         /* of each patch */
+    const double *costs;      /* of each compute */
+    const double *background; /* each rank's work that cannot move */
+};
+
+/* The busiest rank's work over the mean, less 1. */
+double refine_imbalance(const struct workload *workload, const int owners[]);
+
+/* Moves computes off the ranks that have more than the mean, where it can to ranks that see their
+ * patches already. Returns the number of moves. */
+int refine_owners(const struct workload *workload, int owners[]);
+
+#endif

@@ -1,0 +1,116 @@
+#include "report.h"
+
+#include "work.h"
+
+#include "md/base/collective.h"
+#include "md/base/failure.h"
+#include "md/gpu/gpu.h"
+#include "md/pme/pme.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/resource.h>
+
+void report_layout(const struct engine *engine)
+{
+    const struct grid *grid = &engine->layout.grid;
+    output_info("PATCH GRID IS %d BY %d BY %d, ON %d RANKS OF %d THREADS", grid->size[0],
+                grid->size[1], grid->size[2], engine->ranks, engine->threads);
+    output_info("NONBONDED FORCES BY %s", engine->gpu ? gpu_description(engine->gpu)
+                                                      : nonbonded_kernel_name(engine->nonbonded));
+    output_info("EXCHANGE BY %s", exchange_backend_name());
+    if (engine->pme) {
+        int rows, columns;
+        pme_layout(engine->pme, &rows, &columns);
+        output_info("PME TRANSFORMS ON %d BY %d RANKS", rows, columns);
+    }
+    output_info("%" PRId64 " DEGREES OF FREEDOM", engine->degrees_of_freedom);
+}
+
+struct stopwatch report_start(void)
+{
+    struct stopwatch now = {.wall = timer_now()};
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        now.phases[phase] = timer_total(phase);
+    return now;
+}
+
+void report_stop(struct engine *engine, const struct stopwatch *start, int64_t steps)
+{
+    if (steps == 0)
+        return;
+    engine->timed_steps += steps;
+    engine->wall += timer_now() - start->wall;
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        engine->phase_seconds[phase] += timer_total(phase) - start->phases[phase];
+}
+
+enum { ROW_OTHER = PHASE_COUNT, ROW_STEP, ROW_EXPOSED, ROW_MEMORY, ROW_COUNT };
+
+static void fill_rows(const struct engine *engine, double rows[ROW_COUNT])
+{
+    double per_step = 1000 / (double)engine->timed_steps;
+    rows[ROW_OTHER] = rows[ROW_STEP] = engine->wall * per_step;
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        rows[phase] = engine->phase_seconds[phase] * per_step;
+        rows[ROW_OTHER] -= rows[phase];
+    }
+    rows[ROW_EXPOSED] = rows[PHASE_SEND] + rows[PHASE_WAIT] + rows[PHASE_COLLECTIVE];
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    rows[ROW_MEMORY] = (double)usage.ru_maxrss / 1024;
+}
+
+void engine_report(struct engine *engine)
+{
+    if (engine->timed_steps == 0)
+        return;
+    double sums[ROW_COUNT], peaks[ROW_COUNT];
+    fill_rows(engine, sums);
+    memcpy(peaks, sums, sizeof peaks);
+    collective_reduce(sums, ROW_COUNT, MPI_DOUBLE, MPI_SUM, engine->comm);
+    collective_reduce(peaks, ROW_COUNT, MPI_DOUBLE, MPI_MAX, engine->comm);
+
+    static const char *const totals[] = {"other", "whole step", "exposed communication"};
+    output_info("TIME PER PHASE, IN MS PER STEP, OVER %" PRId64 " STEPS", engine->timed_steps);
+    output_info("  %-22s %10s %10s %7s", "phase", "mean rank", "worst rank", "share");
+    for (int row = 0; row < ROW_MEMORY; row++)
+        if (peaks[row] > 0 || row >= PHASE_COUNT)
+            output_info("  %-22s %10.4f %10.4f %6.1f%%",
+                        row < PHASE_COUNT ? timer_name(row) : totals[row - PHASE_COUNT],
+                        sums[row] / engine->ranks, peaks[row], 100 * sums[row] / sums[ROW_STEP]);
+    const struct balancer *balancer = &engine->balancer;
+    if (balancer->first_imbalance >= 0)
+        output_info("LOAD IMBALANCE %.1f%% AT FIRST AND %.1f%% AT LAST, AFTER %d MOVES",
+                    100 * balancer->first_imbalance, 100 * balancer->last_imbalance,
+                    balancer->moves);
+    output_info("PEAK MEMORY %.1f MIB ON ALL RANKS AND %.1f MIB ON THE LARGEST", sums[ROW_MEMORY],
+                peaks[ROW_MEMORY]);
+}
+
+bool engine_pme_bench(struct engine *engine, int repeats)
+{
+    if (!engine->pme)
+        return fail("--pme-bench needs a configuration with PME on.");
+    if (!engine_prepare(engine, &engine->run, 0))
+        return false;
+    struct stopwatch watch = {0};
+    for (int repeat = -1; repeat < repeats; repeat++) { /* the first touches the memory */
+        if (repeat == 0) {
+            collective_barrier(engine->comm);
+            watch = report_start();
+        }
+        work_spread_charges(engine, &(struct evaluation){0});
+        pme_advance(engine->pme, true);
+        work_gather_mesh(engine);
+    }
+    report_stop(engine, &watch, repeats);
+    const int *grid = engine->fixed.pme_grid;
+    output_info("PME ALONE, ON A GRID OF %d BY %d BY %d AT ORDER %d", grid[0], grid[1], grid[2],
+                engine->fixed.pme_order);
+    engine_report(engine);
+    engine->timed_steps = 0; /* so that no later report repeats it */
+    engine->wall = 0;
+    memset(engine->phase_seconds, 0, sizeof engine->phase_seconds);
+    return engine_check(engine);
+}

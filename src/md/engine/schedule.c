@@ -1,0 +1,172 @@
+#include "schedule.h"
+
+#include "md/base/failure.h"
+#include "md/gpu/gpu.h"
+
+#include <stdlib.h>
+
+static void assign_bonded_terms(struct engine *engine)
+{
+    const struct plan *plan = &engine->plan;
+    struct bonded_patch *patches = allocate(plan->view_count, sizeof *patches);
+    for (int i = 0; i < plan->view_count; i++) {
+        const struct view *view = &plan->views[i];
+        patches[i] = (struct bonded_patch){
+            .home = i < plan->home_count, .slots = view->count, .atoms = view->atoms};
+        grid_place(&engine->layout.grid, view->patch, patches[i].place);
+    }
+    engine->terms =
+        bonded_assign(engine->bonded, engine->layout.grid.size, plan->view_count, patches, false);
+    free(patches);
+}
+
+static bool has_pairs(const struct plan *plan, const struct compute *compute)
+{
+    return plan->views[compute->views[0]].count > 0 &&
+           (compute->views[1] < 0 || plan->views[compute->views[1]].count > 0);
+}
+
+static void assign_to_gpu(struct engine *engine, struct schedule *schedule)
+{
+    const struct plan *plan = &engine->plan;
+    struct gpu_patch *patches = allocate(plan->view_count, sizeof *patches);
+    struct gpu_compute *computes = allocate(plan->compute_count, sizeof *computes);
+    schedule->gpu_computes = allocate(plan->compute_count, sizeof *schedule->gpu_computes);
+    schedule->gpu_offsets = allocate(plan->compute_count, sizeof *schedule->gpu_offsets);
+    for (int i = 0; i < plan->view_count; i++)
+        patches[i] =
+            (struct gpu_patch){plan->views[i].count, plan->views[i].atoms, i >= plan->home_count};
+    int count = 0;
+    for (int i = 0; i < plan->compute_count; i++) {
+        const struct compute *compute = &plan->computes[i];
+        if (has_pairs(plan, compute)) {
+            schedule->gpu_computes[count] = i;
+            computes[count++] = (struct gpu_compute){compute->views[0], compute->views[1]};
+        }
+    }
+    schedule->gpu_compute_count = count;
+    gpu_assign(engine->gpu, plan->view_count, patches, count, computes);
+    free(computes);
+    free(patches);
+}
+
+static void list_tasks(struct engine *engine, struct schedule *schedule)
+{
+    const struct plan *plan = &engine->plan;
+    struct task *tasks = allocate(plan->view_count + plan->compute_count, sizeof *tasks);
+    int count = 0;
+    for (int block = 0; block < plan->view_count; block++) {
+        struct task task = {.kind = TASK_BONDED, .index = block};
+        task.view_count = bonded_block_patches(engine->bonded, block, &task.views);
+        if (task.view_count)
+            tasks[count++] = task;
+    }
+    for (int i = 0; !engine->gpu && i < plan->compute_count; i++) {
+        const int *views = plan->computes[i].views;
+        if (has_pairs(plan, &plan->computes[i]))
+            tasks[count++] = (struct task){.kind = TASK_NONBONDED,
+                                           .index = i,
+                                           .view_count = views[1] < 0 ? 1 : 2,
+                                           .views = views};
+    }
+    schedule->tasks = tasks;
+    schedule->task_count = count;
+}
+
+static void link_tasks(const struct plan *plan, struct schedule *schedule)
+{
+    struct duties *duties = schedule->duties = allocate(plan->view_count, sizeof *duties);
+    for (int t = 0; t < schedule->task_count; t++) {
+        struct task *task = &schedule->tasks[t];
+        for (int i = 0; i < task->view_count; i++) {
+            duties[task->views[i]].task_counts[task->kind]++;
+            task->proxy_count += task->views[i] >= plan->home_count;
+            task->missing = task->proxy_count;
+        }
+    }
+    int total = 0;
+    for (int i = plan->home_count; i < plan->view_count; i++) {
+        duties[i].first_dependent = total;
+        total += duties[i].task_counts[TASK_BONDED] + duties[i].task_counts[TASK_NONBONDED];
+    }
+    schedule->dependents = allocate(total, sizeof *schedule->dependents);
+    for (int t = 0; t < schedule->task_count; t++) {
+        const struct task *task = &schedule->tasks[t];
+        for (int i = 0; i < task->view_count; i++) {
+            struct duties *proxy = &duties[task->views[i]];
+            if (task->views[i] >= plan->home_count)
+                schedule->dependents[proxy->first_dependent + proxy->dependent_count++] = t;
+        }
+    }
+}
+
+static bool feeds_other_ranks(const struct plan *plan, const struct task *task)
+{
+    for (int i = 0; i < task->view_count; i++)
+        if (plan->views[task->views[i]].channel)
+            return true;
+    return false;
+}
+
+static void make_queues(const struct plan *plan, struct schedule *schedule)
+{
+    for (int kind = 0; kind < TASK_KINDS; kind++) {
+        schedule->urgent[kind].items = allocate(schedule->task_count, sizeof(int));
+        schedule->local[kind].items = allocate(schedule->task_count, sizeof(int));
+    }
+    for (int feeding = 1; feeding >= 0; feeding--) {
+        for (int t = 0; t < schedule->task_count; t++) {
+            const struct task *task = &schedule->tasks[t];
+            struct queue *queue = &schedule->local[task->kind];
+            if (task->proxy_count == 0 && feeds_other_ranks(plan, task) == feeding)
+                queue->items[queue->tail++] = t;
+        }
+    }
+    schedule->finished_proxies.items = allocate(plan->view_count, sizeof(int));
+    schedule->finished_homes.items = allocate(plan->view_count, sizeof(int));
+    schedule->awaited = allocate(plan->view_count, sizeof *schedule->awaited);
+    schedule->outbox = allocate(plan->view_count, sizeof(struct channel *));
+    for (int i = 0; i < plan->view_count; i++)
+        *(i < plan->home_count ? &schedule->shared_home_count : &schedule->proxy_count) +=
+            plan->views[i].channel != NULL;
+}
+
+void schedule_rebuild(struct engine *engine)
+{
+    const struct plan *plan = &engine->plan;
+    schedule_destroy(engine->schedule);
+    struct schedule *schedule = engine->schedule = allocate(1, sizeof *schedule);
+    if (engine->gpu) {
+        assign_to_gpu(engine, schedule);
+    } else {
+#pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
+        for (int i = 0; i < plan->view_count; i++) {
+            const struct view *view = &plan->views[i];
+            nonbonded_patch_set_atoms(view->nonbonded, view->count, view->atoms);
+        }
+    }
+    assign_bonded_terms(engine);
+    list_tasks(engine, schedule);
+    link_tasks(plan, schedule);
+    make_queues(plan, schedule);
+}
+
+void schedule_destroy(struct schedule *schedule)
+{
+    if (!schedule)
+        return;
+    for (int kind = 0; kind < TASK_KINDS; kind++) {
+        free(schedule->urgent[kind].items);
+        free(schedule->local[kind].items);
+    }
+    free(schedule->finished_proxies.items);
+    free(schedule->finished_homes.items);
+    free(schedule->awaited);
+    free(schedule->outbox);
+    free(schedule->gpu_offsets);
+    free(schedule->gpu_computes);
+    free(schedule->duties);
+    free(schedule->dependents);
+    free(schedule->tasks);
+    free(schedule);
+}

@@ -1,0 +1,155 @@
+/* What the files of the engine share. docs/md-design.md describes how they fit together. */
+#ifndef MD_ENGINE_STATE_H
+#define MD_ENGINE_STATE_H
+
+#include "atoms.h"
+#include "engine.h"
+#include "fault.h"
+#include "grid.h"
+
+#include "md/base/timer.h"
+#include "md/bonded/bonded.h"
+#include "md/exchange/exchange.h"
+#include "md/nonbonded/nonbonded.h"
+
+/* What every rank knows of every patch and compute. */
+struct layout {
+    struct grid grid;
+    int *homes;
+    int64_t *populations;
+    int *capacities; /* the atoms for which a patch's buffers have room */
+    int *owners;     /* the rank of each compute */
+};
+
+enum task_kind { TASK_BONDED, TASK_NONBONDED, TASK_KINDS };
+
+/* A patch as this rank sees it: at home, or as a proxy. Its arrays are in the kernels' order, with
+ * x, y and z for each slot, and its index is that of its counter. */
+struct view {
+    int patch, count;
+    struct vector origin;
+    int32_t *atoms;
+    float *positions; /* from the origin */
+    /* With nonbondedFreq above 1, the nonbonded forces are a second layer after the bonded ones. */
+    float *forces;
+    struct nonbonded_patch *nonbonded;
+    struct channel *channel; /* a home's positions, or a proxy's forces */
+    int64_t expected;        /* its counter, once all that was sent to it has come */
+
+    /* Where a home's positions go, or the one place where a proxy's forces go. */
+    int destination_count;
+    struct destination *destinations;
+
+    /* At home only. */
+    int first;    /* in the motion */
+    float *inbox; /* where the proxies add their forces */
+    struct constraint_set *constraints;
+};
+
+struct compute {
+    int number;   /* as in grid_pair() */
+    int views[2]; /* the second is -1 for the pairs within the first */
+    struct vector step;
+    struct nonbonded_compute *nonbonded;
+    double seconds; /* since the last balancing */
+};
+
+/* This rank's part of the layout. Homes come first among the views. */
+struct plan {
+    int view_count, home_count, compute_count;
+    struct view *views;
+    struct compute *computes;
+    double (*offsets)[3]; /* each compute's step in the present cell */
+    struct exchange *exchange;
+};
+
+/* Sums over a thread's or a rank's work, or over all of it. It holds nothing but doubles. */
+struct tally {
+    double bond, angle, dihedral, improper, cmap, electrostatic, van_der_waals, boundary;
+    struct tensor virial;
+    /* The sum of m v v, and what the atoms' and the groups' virials lack. */
+    struct tensor kinetic, group_kinetic, atom_correction, group_correction;
+    double faults, terms;
+};
+
+/* A thread's own memory. */
+struct worker {
+    _Alignas(64) struct tally tally;
+    struct nonbonded_sums nonbonded_sums;
+    struct bonded_sums bonded_sums;
+    struct nonbonded_workspace *workspace;
+    /* For each view. Thread 0 adds bonded forces to the view's own, and the others to copies. */
+    struct bonded_view *bonded_views;
+    bool *touched;
+    struct vector *scratch; /* room for any patch */
+    size_t scratch_room;
+};
+
+struct balancer {
+    int period, migrations_left;
+    double seconds_before; /* the timers' sum when the measurement began */
+    int moves;
+    double first_imbalance, last_imbalance; /* negative until measured */
+};
+
+struct engine {
+    MPI_Comm comm;
+    int rank, ranks, threads;
+    const struct system *system;
+    struct fixed_settings fixed;
+    struct run_settings run;
+
+    int64_t step;
+    struct cell cell;
+    struct vector strain_rate; /* the piston's, per fs */
+    struct motion motion, spare_motion;
+    struct traits traits;
+    int64_t draws;
+    bool positions_loaded, velocities_loaded, velocities_drawn; /* since the last run */
+    int64_t steps_in_place;                                     /* since the last migration */
+    int64_t degrees_of_freedom;
+    int64_t terms; /* the bonded ones that this rank has */
+    struct fault fault;
+    bool announced;
+
+    struct layout layout;
+    struct plan plan;
+    struct schedule *schedule;
+    struct worker *workers;
+    struct balancer balancer;
+
+    struct nonbonded *nonbonded;
+    struct gpu *gpu;
+    struct bonded *bonded;
+    struct pme *pme;
+    struct reduction *reduction;
+
+    /* For the report: only what was spent on steps. */
+    int64_t timed_steps;
+    double wall, phase_seconds[PHASE_COUNT];
+};
+
+static inline int engine_layers(const struct engine *engine)
+{
+    return engine->fixed.nonbonded_period > 1 ? 2 : 1;
+}
+
+/* A job for one home patch. Threads run it on different patches at once. */
+typedef void patch_job(struct engine *engine, struct view *home, struct worker *worker,
+                       const void *context);
+void engine_for_each_home(struct engine *engine, patch_job *job, const void *context);
+
+/* Collective. Takes on the settings, and leaves the atoms in their patches and on their
+ * constraints. */
+bool engine_prepare(struct engine *engine, const struct run_settings *settings, int64_t step);
+
+/* Collective. Returns false, with `failure` set, if any rank has met a fault or lost a term. */
+bool engine_check(struct engine *engine);
+
+/* Collective. Has the trajectory and restart files of the present step written. */
+bool engine_write_atoms(struct engine *engine, struct output *output);
+
+/* The calling thread's. */
+struct worker *engine_worker(struct engine *engine);
+
+#endif

@@ -1,0 +1,162 @@
+#include "work.h"
+
+#include "schedule.h"
+
+#include "md/base/failure.h"
+#include "md/gpu/gpu.h"
+#include "md/pme/pme.h"
+
+#include <string.h>
+
+static unsigned nonbonded_wants(const struct evaluation *evaluation)
+{
+    return (evaluation->energies ? NONBONDED_ENERGY : 0) |
+           (evaluation->virial ? NONBONDED_VIRIAL : 0);
+}
+
+static enum phase short_range_phase(const struct engine *engine)
+{
+    return engine->gpu ? PHASE_GPU_LAUNCH : PHASE_NONBONDED;
+}
+
+void work_open_views(struct engine *engine, const struct evaluation *evaluation, int first, int end)
+{
+    timer_begin(short_range_phase(engine));
+#pragma omp parallel for if (engine->threads > 1 && end - first > 1)
+    for (int i = first; i < end; i++) {
+        struct view *view = &engine->plan.views[i];
+        memset(view->forces, 0, sizeof(float[3]) * view->count * engine_layers(engine));
+        if (evaluation->nonbonded && engine->gpu)
+            gpu_set_coordinates(engine->gpu, i, view->positions);
+        else if (evaluation->nonbonded)
+            nonbonded_patch_set_coordinates(view->nonbonded, view->positions);
+    }
+    timer_end();
+}
+
+static void run_bonded(struct engine *engine, const struct evaluation *evaluation,
+                       const struct task *task, struct worker *worker)
+{
+    for (int i = 0; worker != engine->workers && i < task->view_count; i++) {
+        int view = task->views[i];
+        worker->touched[view] = true;
+        if (!worker->bonded_views[view].forces)
+            worker->bonded_views[view].forces = allocate(
+                engine->layout.capacities[engine->plan.views[view].patch], sizeof(float[3]));
+    }
+    bool with_sums = evaluation->energies || evaluation->virial;
+    bonded_compute(engine->bonded, task->index, worker->bonded_views,
+                   with_sums ? &worker->bonded_sums : NULL);
+}
+
+static void run_nonbonded(struct engine *engine, const struct evaluation *evaluation,
+                          const struct task *task, struct worker *worker)
+{
+    struct compute *compute = &engine->plan.computes[task->index];
+    double start = engine->ranks > 1 ? timer_now() : 0;
+    nonbonded_compute_run(compute->nonbonded, engine->plan.offsets[task->index],
+                          nonbonded_wants(evaluation), worker->workspace, &worker->nonbonded_sums);
+    if (engine->ranks > 1)
+        compute->seconds += timer_now() - start;
+}
+
+void work_run_tasks(struct engine *engine, const struct evaluation *evaluation, enum task_kind kind,
+                    int count, const int tasks[])
+{
+    timer_begin(kind == TASK_BONDED ? PHASE_BONDED : PHASE_NONBONDED);
+#pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
+    for (int i = 0; i < count; i++)
+        (kind == TASK_BONDED ? run_bonded : run_nonbonded)(
+            engine, evaluation, &engine->schedule->tasks[tasks[i]], engine_worker(engine));
+    timer_end();
+}
+
+void work_launch_gpu(struct engine *engine, const struct evaluation *evaluation)
+{
+    struct schedule *schedule = engine->schedule;
+    timer_begin(PHASE_GPU_LAUNCH);
+    for (int i = 0; i < schedule->gpu_compute_count; i++)
+        memcpy(schedule->gpu_offsets[i], engine->plan.offsets[schedule->gpu_computes[i]],
+               sizeof schedule->gpu_offsets[i]);
+    gpu_launch_remote(engine->gpu, (const double *)schedule->gpu_offsets,
+                      nonbonded_wants(evaluation));
+    gpu_launch_local(engine->gpu);
+    timer_end();
+}
+
+void work_spread_charges(struct engine *engine, const struct evaluation *evaluation)
+{
+    const struct motion *motion = &engine->motion;
+    int outside = pme_begin(engine->pme, &engine->cell, motion->count, motion->positions,
+                            engine->traits.charges, evaluation->energies || evaluation->virial);
+    if (outside != PME_BEGUN)
+        fault_note(&engine->fault, (struct fault){.kind = FAULT_ESCAPE,
+                                                  .step = engine->step,
+                                                  .atom = motion->numbers[outside]});
+}
+
+static void gather_home(struct engine *engine, struct view *home, struct worker *worker,
+                        const void *context)
+{
+    (void)worker, (void)context;
+    memset(engine->traits.forces + home->first, 0, home->count * sizeof(struct vector));
+    pme_gather(engine->pme, home->first, home->count, 1, engine->traits.forces);
+}
+
+void work_gather_mesh(struct engine *engine)
+{
+    timer_begin(PHASE_PME_GATHER);
+    engine_for_each_home(engine, gather_home, NULL);
+    timer_end();
+}
+
+/* Brings the kernels' and the other threads' forces into the view's. */
+static void collect(struct engine *engine, const struct evaluation *evaluation, int index,
+                    struct worker *worker)
+{
+    struct view *view = &engine->plan.views[index];
+    int floats = 3 * view->count;
+    for (int thread = 1; thread < engine->threads; thread++) {
+        struct worker *other = &engine->workers[thread];
+        if (!other->touched[index])
+            continue;
+        float *copy = other->bonded_views[index].forces;
+        for (int i = 0; i < floats; i++)
+            view->forces[i] += copy[i];
+        memset(copy, 0, floats * sizeof *copy);
+        other->touched[index] = false;
+    }
+    float *layer = view->forces + floats * (engine_layers(engine) - 1);
+    if (evaluation->nonbonded && engine->gpu)
+        gpu_add_forces(engine->gpu, index, layer, &worker->nonbonded_sums);
+    else if (evaluation->nonbonded)
+        nonbonded_patch_take_forces(view->nonbonded, layer);
+}
+
+void work_close_proxies(struct engine *engine, const struct evaluation *evaluation, int count,
+                        const int views[])
+{
+    timer_begin(short_range_phase(engine));
+#pragma omp parallel for schedule(dynamic) if (engine->threads > 1 && count > 1)
+    for (int i = 0; i < count; i++)
+        collect(engine, evaluation, views[i], engine_worker(engine));
+    timer_end();
+}
+
+void work_close_homes(struct engine *engine, const struct evaluation *evaluation, int count,
+                      const int views[])
+{
+    timer_begin(PHASE_INTEGRATE);
+#pragma omp parallel for schedule(dynamic) if (engine->threads > 1 && count > 1)
+    for (int i = 0; i < count; i++) {
+        struct worker *worker = engine_worker(engine);
+        struct view *home = &engine->plan.views[views[i]];
+        collect(engine, evaluation, views[i], worker);
+        home_sum_forces(engine, home, worker, &evaluation->weights);
+        if (evaluation->then)
+            evaluation->then(engine, home, worker, evaluation->context);
+        if (evaluation->republish)
+            home_show_positions(engine, home, worker, NULL);
+    }
+    timer_end();
+}

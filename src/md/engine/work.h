@@ -1,0 +1,25 @@
+/* The pieces of an evaluation, each over a batch that the threads share. forces.c orders them. */
+#ifndef MD_ENGINE_WORK_H
+#define MD_ENGINE_WORK_H
+
+#include "forces.h"
+
+/* Makes the views from `first` to just before `end` ready for tasks, once their positions are in.
+ */
+void work_open_views(struct engine *engine, const struct evaluation *evaluation, int first,
+                     int end);
+
+void work_run_tasks(struct engine *engine, const struct evaluation *evaluation, enum task_kind kind,
+                    int count, const int tasks[]);
+
+void work_launch_gpu(struct engine *engine, const struct evaluation *evaluation);
+void work_spread_charges(struct engine *engine, const struct evaluation *evaluation);
+void work_gather_mesh(struct engine *engine);
+
+/* For views whose tasks are done: proxies get ready to be sent, and homes to move. */
+void work_close_proxies(struct engine *engine, const struct evaluation *evaluation, int count,
+                        const int views[]);
+void work_close_homes(struct engine *engine, const struct evaluation *evaluation, int count,
+                      const int views[]);
+
+#endif
