@@ -1,0 +1,330 @@
+/* Finds a rank's terms after a migration, and packs them into blocks. */
+#include "md/base/failure.h"
+#include "md/bonded/blocks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum list {
+    LIST_BONDS,
+    LIST_ANGLES,
+    LIST_DIHEDRALS,
+    LIST_IMPROPERS,
+    LIST_CMAPS,
+    LIST_PAIRS,
+    LIST_RIGID_BONDS,
+    LIST_RIGID_ANGLES,
+    LIST_COUNT,
+};
+
+#define MAX_WIDTH 8
+
+/* A slot of one of the rank's patches. Seats are numbered through all of them. */
+struct seat {
+    int32_t atom;
+    struct site site;
+};
+
+struct assignment {
+    const struct term_list *lists[LIST_COUNT];
+    uint8_t *lists_led; /* for each atom, a bit for each list with terms that start with it */
+    /* For each atom. Old entries are never cleared: one counts if its seat names the atom. */
+    int32_t *seat_of;
+
+    int grid[3], patch_count;
+    const struct bonded_patch *patches;
+    bool *home_at; /* for each place in the grid */
+    int32_t *first_seat;
+    struct seat *seats;
+    size_t place_capacity, patch_capacity, seat_capacity;
+};
+
+union word {
+    int32_t site;
+    float value;
+};
+
+/* One thread's work on one block. */
+struct draft {
+    const struct bonded *bonded;
+    struct block *block;
+    int32_t *site_of; /* for each seat, its site in this block plus 1, or 0 */
+    bool *patch_used;
+    struct term_queue {
+        size_t count, capacity;
+        union word *words; /* each term's sites, then its parameters */
+    } queues[TERM_KINDS];
+};
+
+static void find_lists(const struct system *system, const struct term_list *lists[LIST_COUNT])
+{
+    const struct term_list *all[LIST_COUNT] = {
+        &system->bonds, &system->angles,   &system->dihedrals,   &system->impropers,
+        &system->cmaps, &system->pairs_14, &system->rigid_bonds, &system->rigid_angles};
+    memcpy(lists, all, sizeof all);
+}
+
+int64_t bonded_term_total(const struct system *system, bool rigid_terms)
+{
+    const struct term_list *lists[LIST_COUNT];
+    find_lists(system, lists);
+    int64_t total = 0;
+    for (int list = 0; list < (rigid_terms ? LIST_COUNT : LIST_RIGID_BONDS); list++)
+        total += lists[list]->count;
+    return total;
+}
+
+struct assignment *assignment_create(const struct system *system)
+{
+    struct assignment *assignment = allocate(1, sizeof *assignment);
+    find_lists(system, assignment->lists);
+    assignment->seat_of = allocate(system->atom_count, sizeof(int32_t));
+    assignment->lists_led = allocate(system->atom_count, 1);
+    for (int list = 0; list < LIST_COUNT; list++) {
+        const struct term_list *terms = assignment->lists[list];
+        for (size_t term = 0; term < (size_t)terms->count; term++)
+            assignment->lists_led[terms->records[term * (terms->width + 1)]] |= 1 << list;
+    }
+    return assignment;
+}
+
+void assignment_destroy(struct assignment *assignment)
+{
+    free(assignment->seats);
+    free(assignment->first_seat);
+    free(assignment->home_at);
+    free(assignment->lists_led);
+    free(assignment->seat_of);
+    free(assignment);
+}
+
+static size_t place_number(const int grid[3], const int place[3])
+{
+    return ((size_t)place[0] * grid[1] + place[1]) * grid[2] + place[2];
+}
+
+static bool corner_is_home(const struct assignment *assignment, int width, const int32_t seats[])
+{
+    int corner[3];
+    for (int axis = 0; axis < 3; axis++) {
+        int lowest = INT32_MAX, highest = 0;
+        for (int i = 0; i < width; i++) {
+            int place = assignment->patches[assignment->seats[seats[i]].site.patch].place[axis];
+            lowest = place < lowest ? place : lowest;
+            highest = place > highest ? place : highest;
+        }
+        /* Across the periodic boundary, the last patch lies below the first. */
+        corner[axis] = highest - lowest > 1 ? highest : lowest;
+    }
+    return assignment->home_at[place_number(assignment->grid, corner)];
+}
+
+/* Returns whether a term that starts in `patch` is this rank's, and then its atoms' seats. */
+static bool claim(const struct assignment *assignment, int patch, int width, const int32_t *atoms,
+                  int32_t seats[])
+{
+    int32_t seat_count = assignment->first_seat[assignment->patch_count];
+    bool straddles = false;
+    for (int i = 0; i < width; i++) {
+        seats[i] = assignment->seat_of[atoms[i]];
+        if (seats[i] >= seat_count || assignment->seats[seats[i]].atom != atoms[i])
+            return false;
+        straddles |= assignment->seats[seats[i]].site.patch != patch;
+    }
+    return straddles ? corner_is_home(assignment, width, seats) : assignment->patches[patch].home;
+}
+
+static int32_t add_site(struct draft *draft, int32_t seat)
+{
+    struct block *block = draft->block;
+    struct site site = draft->bonded->assignment->seats[seat].site;
+    if ((size_t)block->site_count == block->site_capacity)
+        block->sites =
+            reserve(block->sites, &block->site_capacity, block->site_count + 1, sizeof site);
+    block->sites[block->site_count++] = site;
+    if (!draft->patch_used[site.patch]) {
+        draft->patch_used[site.patch] = true;
+        block->patches =
+            reserve(block->patches, &block->patch_capacity, block->patch_count + 1, sizeof(int));
+        block->patches[block->patch_count++] = site.patch;
+    }
+    return draft->site_of[seat] = block->site_count;
+}
+
+static inline void enqueue(struct draft *draft, enum term_kind kind, const int32_t seats[],
+                           const struct term_parameters *parameters)
+{
+    struct term_shape shape = term_shapes[kind];
+    struct term_queue *queue = &draft->queues[kind];
+    size_t start = queue->count++ * (shape.sites + shape.parameters);
+    if (start + MAX_WIDTH + TERM_MAX_PARAMETERS > queue->capacity)
+        queue->words = reserve(queue->words, &queue->capacity,
+                               start + MAX_WIDTH + TERM_MAX_PARAMETERS, sizeof *queue->words);
+    union word *words = queue->words + start;
+    for (int i = 0; i < shape.sites; i++) {
+        int32_t site = draft->site_of[seats[i]];
+        words[i].site = (site ? site : add_site(draft, seats[i])) - 1;
+    }
+    memcpy(words + shape.sites, parameters, sizeof *parameters);
+}
+
+/* Each Fourier term is a lane of its own. */
+static void enqueue_torsion(struct draft *draft, bool improper, const int32_t seats[], int type)
+{
+    const struct torsion_type *torsion = &draft->bonded->system->torsion_types[type];
+    for (int i = 0; i < torsion->count; i++) {
+        enum term_kind periodic = improper ? TERM_IMPROPER : TERM_DIHEDRAL;
+        enum term_kind harmonic = improper ? TERM_HARMONIC_IMPROPER : TERM_HARMONIC_DIHEDRAL;
+        if (torsion->terms[i].k != 0)
+            enqueue(draft, torsion->terms[i].multiplicity ? periodic : harmonic, seats,
+                    &draft->bonded->torsion_parameters[type * TORSION_MAX_TERMS + i]);
+    }
+}
+
+static void enqueue_pair(struct draft *draft, const int32_t seats[], const int32_t atoms[])
+{
+    const struct system *system = draft->bonded->system;
+    size_t types = (size_t)system->lj_type[atoms[0]] * system->lj_type_count;
+    struct lj_pair lj = system->lj_14[types + system->lj_type[atoms[1]]];
+    double coulomb =
+        draft->bonded->coulomb_14 * system->charge[atoms[0]] * system->charge[atoms[1]];
+    enqueue(draft, TERM_PAIR, seats, &(struct term_parameters){{lj.a, lj.b, coulomb}});
+}
+
+static int take_terms(struct draft *draft, int patch, enum list list, int32_t atom)
+{
+    const struct bonded *bonded = draft->bonded;
+    const struct term_list *terms = bonded->assignment->lists[list];
+    int taken = 0, width = terms->width;
+    for (size_t term = terms->first[atom]; term < (size_t)terms->first[atom + 1]; term++) {
+        const int32_t *record = terms->records + term * (width + 1);
+        int32_t seats[MAX_WIDTH] = {0}, type = record[width];
+        if (!claim(bonded->assignment, patch, width, record, seats))
+            continue;
+        taken++;
+        if (list == LIST_BONDS || list == LIST_RIGID_BONDS)
+            enqueue(draft, TERM_BOND, seats, &bonded->bond_parameters[type]);
+        else if (list == LIST_ANGLES || list == LIST_RIGID_ANGLES)
+            enqueue(draft, TERM_ANGLE, seats, &bonded->angle_parameters[type]);
+        else if (list == LIST_PAIRS)
+            enqueue_pair(draft, seats, record);
+        else if (list == LIST_CMAPS)
+            enqueue(draft, TERM_CMAP, seats, &(struct term_parameters){{1, type}});
+        else
+            enqueue_torsion(draft, list == LIST_IMPROPERS, seats, type);
+    }
+    return taken;
+}
+
+/* Neighbours in the queue share atoms, and in one batch each would wait for the other's sum of
+ * forces. So terms are dealt out to the batches in turn. Returns the end of the rows. */
+static union term_row *pack(const struct term_queue *queue, struct term_shape shape, int batches,
+                            union term_row *rows)
+{
+    int width = shape.sites + shape.parameters;
+    for (int batch = 0; batch < batches; batch++, rows += width)
+        for (int lane = 0; lane < TERM_LANES; lane++) {
+            size_t term = (size_t)lane * batches + batch;
+            bool padding = term >= queue->count;
+            const union word *words = queue->words + (padding ? (size_t)batch : term) * width;
+            for (int i = 0; i < width; i++)
+                rows[i].sites[lane] = padding && i >= shape.sites ? 0 : words[i].site;
+        }
+    return rows;
+}
+
+static int build_block(struct draft *draft, int patch, unsigned lists)
+{
+    const struct assignment *assignment = draft->bonded->assignment;
+    const struct bonded_patch *source = &assignment->patches[patch];
+    struct block *block = draft->block = &draft->bonded->blocks[patch];
+    block->site_count = block->patch_count = 0;
+    int taken = 0;
+    for (int slot = 0; slot < source->slots; slot++) {
+        int32_t atom = source->atoms[slot];
+        for (unsigned led = atom < 0 ? 0 : assignment->lists_led[atom] & lists; led; led &= led - 1)
+            taken += take_terms(draft, patch, __builtin_ctz(led), atom);
+    }
+
+    size_t row_count = 0;
+    for (int kind = 0; kind < TERM_KINDS; kind++) {
+        size_t batches = (draft->queues[kind].count + TERM_LANES - 1) / TERM_LANES;
+        block->batch_count[kind] = batches;
+        row_count += batches * (term_shapes[kind].sites + term_shapes[kind].parameters);
+    }
+    block->rows = reserve(block->rows, &block->row_capacity, row_count, sizeof *block->rows);
+    union term_row *rows = block->rows;
+    for (int kind = 0; kind < TERM_KINDS; kind++) {
+        rows = pack(&draft->queues[kind], term_shapes[kind], block->batch_count[kind], rows);
+        draft->queues[kind].count = 0;
+    }
+
+    for (int i = 0; i < block->site_count; i++) {
+        struct site site = block->sites[i];
+        draft->site_of[assignment->first_seat[site.patch] + site.slot] = 0;
+        draft->patch_used[site.patch] = false;
+    }
+    return taken;
+}
+
+static void lay_out(struct assignment *assignment, const int grid[3], int patch_count,
+                    const struct bonded_patch *patches)
+{
+    memcpy(assignment->grid, grid, sizeof assignment->grid);
+    assignment->patch_count = patch_count;
+    assignment->patches = patches;
+    size_t places = (size_t)grid[0] * grid[1] * grid[2];
+    assignment->home_at =
+        reserve(assignment->home_at, &assignment->place_capacity, places, sizeof(bool));
+    memset(assignment->home_at, 0, places * sizeof(bool));
+    assignment->first_seat = reserve(assignment->first_seat, &assignment->patch_capacity,
+                                     patch_count + 1, sizeof(int32_t));
+    for (int patch = 0; patch < patch_count; patch++) {
+        assignment->home_at[place_number(grid, patches[patch].place)] = patches[patch].home;
+        assignment->first_seat[patch + 1] = assignment->first_seat[patch] + patches[patch].slots;
+    }
+    assignment->seats = reserve(assignment->seats, &assignment->seat_capacity,
+                                assignment->first_seat[patch_count], sizeof(struct seat));
+}
+
+static void seat_atoms(struct assignment *assignment, int patch)
+{
+    for (int slot = 0; slot < assignment->patches[patch].slots; slot++) {
+        int32_t atom = assignment->patches[patch].atoms[slot];
+        int32_t seat = assignment->first_seat[patch] + slot;
+        assignment->seats[seat] = (struct seat){atom, {patch, slot}};
+        if (atom >= 0)
+            assignment->seat_of[atom] = seat;
+    }
+}
+
+int64_t bonded_assign(struct bonded *bonded, const int grid[3], int patch_count,
+                      const struct bonded_patch *patches, bool rigid_terms)
+{
+    struct assignment *assignment = bonded->assignment;
+    lay_out(assignment, grid, patch_count, patches);
+    bonded->blocks =
+        reserve(bonded->blocks, &bonded->block_capacity, patch_count, sizeof *bonded->blocks);
+    unsigned lists = (1U << (rigid_terms ? LIST_COUNT : LIST_RIGID_BONDS)) - 1;
+
+    int64_t taken = 0;
+#pragma omp parallel reduction(+ : taken)
+    {
+        struct draft draft = {
+            .bonded = bonded,
+            .site_of = allocate(assignment->first_seat[patch_count], sizeof(int32_t)),
+            .patch_used = allocate(patch_count, sizeof(bool)),
+        };
+#pragma omp for schedule(static)
+        for (int patch = 0; patch < patch_count; patch++)
+            seat_atoms(assignment, patch);
+#pragma omp for schedule(dynamic) nowait
+        for (int patch = 0; patch < patch_count; patch++)
+            taken += build_block(&draft, patch, lists);
+        for (int kind = 0; kind < TERM_KINDS; kind++)
+            free(draft.queues[kind].words);
+        free(draft.patch_used);
+        free(draft.site_of);
+    }
+    return taken;
+}

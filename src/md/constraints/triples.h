@@ -1,0 +1,113 @@
+/* Vectors in three dimensions for GROUP_LANES groups at once. */
+#ifndef MD_CONSTRAINTS_TRIPLES_H
+#define MD_CONSTRAINTS_TRIPLES_H
+
+#include "md/constraints/groups.h"
+#include "md/lanes/lanes.h"
+
+struct triple {
+    doubles4 x, y, z;
+};
+
+LANES_INLINE struct triple triple_load(const struct vector *values, const int32_t at[GROUP_LANES])
+{
+    const struct vector *a = &values[at[0]], *b = &values[at[1]];
+    const struct vector *c = &values[at[2]], *d = &values[at[3]];
+    doubles4 even = doubles_join(DOUBLES2_AT(a), DOUBLES2_AT(c));
+    doubles4 odd = doubles_join(DOUBLES2_AT(b), DOUBLES2_AT(d));
+    return (struct triple){SHUFFLE_DOUBLES(even, odd, 0, 4, 2, 6),
+                           SHUFFLE_DOUBLES(even, odd, 1, 5, 3, 7),
+                           {a->z, b->z, c->z, d->z}};
+}
+
+LANES_INLINE void triple_store(struct vector *values, const int32_t at[GROUP_LANES],
+                               struct triple t)
+{
+    struct vector *a = &values[at[0]], *b = &values[at[1]];
+    struct vector *c = &values[at[2]], *d = &values[at[3]];
+    floats8 even = (floats8)SHUFFLE_DOUBLES(t.x, t.y, 0, 4, 2, 6);
+    floats8 odd = (floats8)SHUFFLE_DOUBLES(t.x, t.y, 1, 5, 3, 7);
+    DOUBLES2_AT(a) = (doubles2)floats_low(even);
+    DOUBLES2_AT(b) = (doubles2)floats_low(odd);
+    DOUBLES2_AT(c) = (doubles2)floats_high(even);
+    DOUBLES2_AT(d) = (doubles2)floats_high(odd);
+    a->z = t.z[0];
+    b->z = t.z[1];
+    c->z = t.z[2];
+    d->z = t.z[3];
+}
+
+LANES_INLINE struct triple triple_add(struct triple a, struct triple b)
+{
+    return (struct triple){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+LANES_INLINE struct triple triple_subtract(struct triple a, struct triple b)
+{
+    return (struct triple){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+LANES_INLINE struct triple triple_scale(doubles4 factor, struct triple a)
+{
+    return (struct triple){factor * a.x, factor * a.y, factor * a.z};
+}
+
+/* a + factor b */
+LANES_INLINE struct triple triple_add_scaled(struct triple a, doubles4 factor, struct triple b)
+{
+    return triple_add(a, triple_scale(factor, b));
+}
+
+LANES_INLINE doubles4 triple_dot(struct triple a, struct triple b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+LANES_INLINE struct triple triple_cross(struct triple a, struct triple b)
+{
+    return (struct triple){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+/* values[at] += factor change */
+LANES_INLINE void triple_push(struct vector *values, const int32_t at[GROUP_LANES], doubles4 factor,
+                              struct triple change)
+{
+    triple_store(values, at, triple_add_scaled(triple_load(values, at), factor, change));
+}
+
+/* 1 in the lanes that hold one of the `left` groups not yet done, and 0 in those that pad. */
+LANES_INLINE doubles4 lanes_in_use(int left)
+{
+    static const doubles4 ones[GROUP_LANES] = {{1}, {1, 1}, {1, 1, 1}, {1, 1, 1, 1}};
+    return ones[left < GROUP_LANES ? left - 1 : GROUP_LANES - 1];
+}
+
+/* The sum of arm (x) impulse. Constraint forces are central, so it is symmetric. */
+struct moments {
+    doubles4 xx, xy, xz, yy, yz, zz;
+};
+
+LANES_INLINE void moments_add(struct moments *sum, doubles4 factor, struct triple arm,
+                              struct triple impulse)
+{
+    struct triple scaled = triple_scale(factor, arm);
+    sum->xx += scaled.x * impulse.x;
+    sum->xy += scaled.x * impulse.y;
+    sum->xz += scaled.x * impulse.z;
+    sum->yy += scaled.y * impulse.y;
+    sum->yz += scaled.y * impulse.z;
+    sum->zz += scaled.z * impulse.z;
+}
+
+LANES_INLINE void moments_finish(const struct moments *sum, double factor, struct tensor *moment)
+{
+    if (!moment)
+        return;
+    double xy = doubles_total(sum->xy), xz = doubles_total(sum->xz), yz = doubles_total(sum->yz);
+    struct tensor total = {{{doubles_total(sum->xx), xy, xz},
+                            {xy, doubles_total(sum->yy), yz},
+                            {xz, yz, doubles_total(sum->zz)}}};
+    tensor_add_scaled(moment, factor, &total);
+}
+
+#endif

@@ -1,0 +1,316 @@
+/* Spreading charges and gathering forces. A vector holds an atom's points along z: four for the
+ * usual order 4, and eight, the last with weight 0, for the others. */
+#include "md/lanes/lanes.h"
+#include "md/pme/kernels.h"
+
+/* Adding and taking away this much rounds a double to an integer. */
+#define ROUNDER 0x1.8p52
+
+/* Locates four atoms. Returns a bit for each that is outside the brick. */
+LANES_INLINE int locate_four(const struct cloud *cloud, const struct vector *at,
+                             const double *charges, struct mote *motes, int32_t *corners)
+{
+    doubles4 x = {at[0].x, at[1].x, at[2].x, at[3].x}, y = {at[0].y, at[1].y, at[2].y, at[3].y};
+    doubles4 z = {at[0].z, at[1].z, at[2].z, at[3].z};
+    const int steps[3] = {cloud->plane_step, cloud->row_step, 1};
+    floats4 ways[3];
+    unsigneds4 corner = {0};
+    int outside = 0;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        struct vector across = cloud->reciprocal[axis];
+        doubles4 cells = (cloud->start[axis] - 0.5) + across.x * x + across.y * y + across.z * z;
+        /* The factor keeps an atom on the very end of the cell short of the grid's end. */
+        doubles4 points =
+            ((cells - ((cells + ROUNDER) - ROUNDER)) + 0.5) * (cloud->grid[axis] * (1 - 0x1p-50));
+        outside |= doubles_beyond(points, doubles_all(cloud->span[axis]));
+        ints4 point = __builtin_convertvector(points, ints4);
+        ways[axis] =
+            __builtin_convertvector(points - __builtin_convertvector(point, doubles4), floats4);
+        corner += (unsigneds4)point * (uint32_t)steps[axis];
+    }
+    doubles4 charge;
+    memcpy(&charge, charges, sizeof charge);
+    floats4 q = __builtin_convertvector(charge, floats4);
+    floats4 low = SHUFFLE4(ways[0], ways[1], 0, 4, 1, 5), low_q = SHUFFLE4(ways[2], q, 0, 4, 1, 5);
+    floats4 top = SHUFFLE4(ways[0], ways[1], 2, 6, 3, 7), top_q = SHUFFLE4(ways[2], q, 2, 6, 3, 7);
+    FLOATS4_AT(&motes[0]) = SHUFFLE4(low, low_q, 0, 1, 4, 5);
+    FLOATS4_AT(&motes[1]) = SHUFFLE4(low, low_q, 2, 3, 6, 7);
+    FLOATS4_AT(&motes[2]) = SHUFFLE4(top, top_q, 0, 1, 4, 5);
+    FLOATS4_AT(&motes[3]) = SHUFFLE4(top, top_q, 2, 3, 6, 7);
+    *(unsigneds4 *)corners = corner;
+    return outside;
+}
+
+static int locate(struct cloud *shared, int chunk, const struct vector *positions,
+                  const double *charges)
+{
+    /* A copy, so that the compiler knows that no store changes it. */
+    const struct cloud cloud = *shared;
+    int first = chunk * PME_CHUNK, lost = -1;
+    int end = first + PME_CHUNK < cloud.count ? first + PME_CHUNK : cloud.count;
+    for (int i = first; i < end; i += 4) {
+        const struct vector *at = positions + i;
+        const double *charge = charges + i;
+        struct vector last_positions[4];
+        double last_charges[4];
+        if (end - i < 4) {
+            for (int lane = 0; lane < 4; lane++) {
+                last_positions[lane] = at[i + lane < end ? lane : 0];
+                last_charges[lane] = charge[i + lane < end ? lane : 0];
+            }
+            at = last_positions;
+            charge = last_charges;
+        }
+        int outside = locate_four(&cloud, at, charge, cloud.motes + i, cloud.corners + i);
+        for (; outside; outside &= outside - 1) {
+            int atom = i + __builtin_ctz(outside);
+            cloud.motes[atom] = (struct mote){0};
+            cloud.corners[atom] = 0;
+            lost = lost < 0 ? atom : lost;
+        }
+    }
+
+    int32_t lowest = INT32_MAX, highest = 0;
+    for (int i = first; i < end; i++) {
+        lowest = cloud.corners[i] < lowest ? cloud.corners[i] : lowest;
+        highest = cloud.corners[i] > highest ? cloud.corners[i] : highest;
+    }
+    cloud.reaches[chunk] = (struct reach){lowest, highest};
+    return lost;
+}
+
+/* The cubic B-spline at the four points along x and y, or twice along z, and its derivative. */
+LANES_INLINE floats8 cubic(floats8 w)
+{
+    const floats8 c0 = {1, 4, 1, 0, 1, 4, 1, 0}, c1 = {-3, 0, 3, 0, -3, 0, 3, 0};
+    const floats8 c2 = {3, -6, 3, 0, 3, -6, 3, 0}, c3 = {-1, 3, -3, 1, -1, 3, -3, 1};
+    return ((c3 / 6 * w + c2 / 6) * w + c1 / 6) * w + c0 / 6;
+}
+
+LANES_INLINE floats8 cubic_slope(floats8 w)
+{
+    const floats8 c0 = {-1, 0, 1, 0, -1, 0, 1, 0}, c1 = {1, -2, 1, 0, 1, -2, 1, 0};
+    const floats8 c2 = {-1, 3, -3, 1, -1, 3, -3, 1};
+    return (c2 / 2 * w + c1) * w + c0 / 2;
+}
+
+LANES_INLINE floats8 ways_across(const struct mote *mote)
+{
+    floats8 twice = floats_join(FLOATS4_AT(mote), FLOATS4_AT(mote));
+    return SHUFFLE8(twice, twice, 0, 0, 0, 0, 5, 5, 5, 5);
+}
+
+LANES_INLINE floats8 polynomial(const float factors[][PME_MAX_ORDER], int count, float w)
+{
+    floats8 sum = FLOATS8_AT(factors[count - 1]);
+    for (int n = count - 2; n >= 0; n--)
+        sum = sum * w + FLOATS8_AT(factors[n]);
+    return sum;
+}
+
+/* The floats of the brick that one thread may write. */
+struct territory {
+    int32_t first, end;
+};
+
+LANES_INLINE bool inside(struct territory own, int32_t point)
+{
+    return (uint32_t)(point - own.first) < (uint32_t)(own.end - own.first);
+}
+
+/* Weights go through memory, where a broadcast costs only a load. */
+LANES_INLINE void spread_cubic(const struct cloud *cloud, int count, const int32_t atoms[],
+                               struct territory own, bool clipped)
+{
+    _Alignas(32) float across[PME_CHUNK][8];
+    floats4 along[PME_CHUNK];
+    for (int i = 0; i < count; i++) {
+        const struct mote *mote = &cloud->motes[atoms[i]];
+        FLOATS8_AT(across[i]) = cubic(ways_across(mote));
+        along[i] = floats_low(cubic(floats_all(mote->way[2]))) * mote->charge;
+    }
+
+    float *brick = cloud->brick;
+    const int32_t *corners = cloud->corners;
+    ptrdiff_t row_step = cloud->row_step, plane_step = cloud->plane_step;
+    for (int i = 0; i < count; i++) {
+        const float *weights = across[i];
+        floats4 rows[4] = {weights[4] * along[i], weights[5] * along[i], weights[6] * along[i],
+                           weights[7] * along[i]};
+        ptrdiff_t corner = corners[atoms[i]];
+        UNROLLED
+        for (int x = 0; x < 4; x++, corner += plane_step) {
+            if (clipped && !inside(own, corner))
+                continue;
+            float weight = weights[x];
+            UNROLLED
+            for (int y = 0; y < 4; y++)
+                FLOATS4_AT(brick + corner + y * row_step) += weight * rows[y];
+        }
+    }
+}
+
+static void spread_any_order(const struct cloud *cloud, int count, const int32_t atoms[],
+                             struct territory own)
+{
+    int order = cloud->order;
+    ptrdiff_t row_step = cloud->row_step;
+    for (int i = 0; i < count; i++) {
+        const struct mote *mote = &cloud->motes[atoms[i]];
+        floats8 by_x = polynomial(cloud->splines, order, mote->way[0]) * mote->charge;
+        floats8 by_y = polynomial(cloud->splines, order, mote->way[1]);
+        floats8 by_z = polynomial(cloud->splines, order, mote->way[2]);
+        int32_t corner = cloud->corners[atoms[i]];
+        for (int x = 0; x < order; x++, corner += cloud->plane_step) {
+            if (!inside(own, corner))
+                continue;
+            floats8 row = by_x[x] * by_z;
+            float *plane = cloud->brick + corner;
+            for (int y = 0; y < order; y++)
+                FLOATS8_AT(plane + y * row_step) += by_y[y] * row;
+        }
+    }
+}
+
+/* Neighbours in the array are in one molecule and overlap on the grid, and a load that partly
+ * overlaps a recent store stalls. So a chunk is taken in several strided passes. */
+#define SPREAD_PASSES 3
+
+static void spread(const struct cloud *cloud, int first, int end)
+{
+    struct territory own = {first * cloud->plane_step, end * cloud->plane_step};
+    int32_t depth = (cloud->order - 1) * cloud->plane_step;
+    struct territory touching = {own.first - depth, own.end};
+    memset(cloud->brick + own.first, 0, (own.end - own.first) * sizeof(float));
+
+    for (int start = 0; start < cloud->count; start += PME_CHUNK) {
+        struct reach reach = cloud->reaches[start / PME_CHUNK];
+        if (reach.highest < touching.first || reach.lowest >= touching.end)
+            continue;
+        int32_t atoms[PME_CHUNK + 1] = {0};
+        int count = 0, stop = start + PME_CHUNK < cloud->count ? start + PME_CHUNK : cloud->count;
+        for (int pass = 0; pass < SPREAD_PASSES; pass++)
+            for (int atom = start + pass; atom < stop; atom += SPREAD_PASSES) {
+                atoms[count] = atom;
+                count += inside(touching, cloud->corners[atom]);
+            }
+
+        if (cloud->order != 4)
+            spread_any_order(cloud, count, atoms, own);
+        else if (reach.lowest >= own.first && reach.highest + depth < own.end)
+            spread_cubic(cloud, count, atoms, own, false);
+        else
+            spread_cubic(cloud, count, atoms, own, true);
+    }
+}
+
+/* The sums of the lanes of x, y and z, in the first three lanes. */
+LANES_INLINE floats4 sum_each(floats8 x, floats8 y, floats8 z)
+{
+    floats8 xy =
+        SHUFFLE8(x, y, 0, 8, 1, 9, 4, 12, 5, 13) + SHUFFLE8(x, y, 2, 10, 3, 11, 6, 14, 7, 15);
+    floats8 zz = z + SHUFFLE8(z, z, 2, 3, 0, 1, 6, 7, 4, 5);
+    floats8 all =
+        SHUFFLE8(xy, zz, 0, 1, 8, 8, 4, 5, 12, 12) + SHUFFLE8(xy, zz, 2, 3, 9, 9, 6, 7, 13, 13);
+    return floats_low(all) + floats_high(all);
+}
+
+/* These give the gradient of the potential along the grid's axes, times the charge. */
+static void gradients_cubic(const struct cloud *cloud, int first, int count, floats4 gradients[])
+{
+    _Alignas(32) float across[PME_CHUNK][2][8];
+    const struct mote *motes = cloud->motes + first;
+    for (int i = 0; i < count; i++) {
+        FLOATS8_AT(across[i][0]) = cubic(ways_across(&motes[i]));
+        FLOATS8_AT(across[i][1]) = cubic_slope(ways_across(&motes[i]));
+    }
+
+    const float *brick = cloud->brick;
+    const int32_t *corners = cloud->corners + first;
+    ptrdiff_t row_step = cloud->row_step, plane_step = cloud->plane_step;
+    for (int i = 0; i < count; i++) {
+        const float *weights = across[i][0], *slopes = across[i][1], *plane = brick + corners[i];
+        /* Summed over x; each vector has two neighbouring y. */
+        floats8 level[2] = {0}, rise[2] = {0};
+        UNROLLED
+        for (int x = 0; x < 4; x++, plane += plane_step) {
+            UNROLLED
+            for (int half = 0; half < 2; half++) {
+                const float *row = plane + 2 * half * row_step;
+                floats8 values = floats_join(FLOATS4_AT(row), FLOATS4_AT(row + row_step));
+                level[half] = x == 0 ? weights[x] * values : level[half] + weights[x] * values;
+                rise[half] = x == 0 ? slopes[x] * values : rise[half] + slopes[x] * values;
+            }
+        }
+        floats8 y = floats_join(FLOATS4_AT(weights + 4), FLOATS4_AT(weights + 4));
+        floats8 dy = floats_join(FLOATS4_AT(slopes + 4), FLOATS4_AT(slopes + 4));
+        floats8 y01 = SHUFFLE8(y, y, 0, 0, 0, 0, 5, 5, 5, 5);
+        floats8 y23 = SHUFFLE8(y, y, 2, 2, 2, 2, 7, 7, 7, 7);
+        floats8 by_y = level[0] * SHUFFLE8(dy, dy, 0, 0, 0, 0, 5, 5, 5, 5) +
+                       level[1] * SHUFFLE8(dy, dy, 2, 2, 2, 2, 7, 7, 7, 7);
+        floats8 w = floats_all(motes[i].way[2]), z = cubic(w);
+        gradients[i] =
+            motes[i].charge * sum_each((rise[0] * y01 + rise[1] * y23) * z, by_y * z,
+                                       (level[0] * y01 + level[1] * y23) * cubic_slope(w));
+    }
+}
+
+static void gradients_any_order(const struct cloud *cloud, int first, int count,
+                                floats4 gradients[])
+{
+    int order = cloud->order;
+    for (int i = 0; i < count; i++) {
+        const struct mote *mote = &cloud->motes[first + i];
+        floats8 weights[3], slopes[3], sums[3] = {0};
+        for (int axis = 0; axis < 3; axis++) {
+            weights[axis] = polynomial(cloud->splines, order, mote->way[axis]);
+            slopes[axis] = polynomial(cloud->slopes, order - 1, mote->way[axis]);
+        }
+        const float *plane = cloud->brick + cloud->corners[first + i];
+        for (int x = 0; x < order; x++, plane += cloud->plane_step) {
+            floats8 level = {0}, rise = {0};
+            for (int y = 0; y < order; y++) {
+                floats8 values = FLOATS8_AT(plane + (ptrdiff_t)y * cloud->row_step);
+                level += weights[1][y] * values;
+                rise += slopes[1][y] * values;
+            }
+            sums[0] += slopes[0][x] * level;
+            sums[1] += weights[0][x] * rise;
+            sums[2] += weights[0][x] * level;
+        }
+        gradients[i] = mote->charge *
+                       sum_each(sums[0] * weights[2], sums[1] * weights[2], sums[2] * slopes[2]);
+    }
+}
+
+static void gather(const struct cloud *cloud, int first, int count, double weight,
+                   struct vector *forces)
+{
+    floats4 pull[3];
+    for (int axis = 0; axis < 3; axis++) {
+        struct vector v = vector_scale(-weight * cloud->grid[axis], cloud->reciprocal[axis]);
+        pull[axis] = (floats4){(float)v.x, (float)v.y, (float)v.z};
+    }
+    for (int end = first + count; first < end; first += PME_CHUNK) {
+        floats4 gradients[PME_CHUNK];
+        count = end - first < PME_CHUNK ? end - first : PME_CHUNK;
+        if (cloud->order == 4)
+            gradients_cubic(cloud, first, count, gradients);
+        else
+            gradients_any_order(cloud, first, count, gradients);
+        for (int i = 0; i < count; i++) {
+            const float *g = (const float *)&gradients[i];
+            doubles4 force =
+                __builtin_convertvector(g[0] * pull[0] + g[1] * pull[1] + g[2] * pull[2], doubles4);
+            DOUBLES2_AT(&forces[first + i]) += (doubles2)floats_low((floats8)force);
+            forces[first + i].z += force[2];
+        }
+    }
+}
+
+const struct cloud_kernels LANES_NAME(cloud_kernels) = {
+    .locate = locate,
+    .spread = spread,
+    .gather = gather,
+};

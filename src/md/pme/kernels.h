@@ -1,0 +1,102 @@
+/* The vectorised loops of PME. Complex numbers are pairs of floats. */
+#ifndef MD_PME_KERNELS_H
+#define MD_PME_KERNELS_H
+
+#include "md/pme/pme.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define PME_MAX_ORDER 8
+
+/* Atoms are located, and looked for by the threads that spread, this many at a time. */
+#define PME_CHUNK 96
+
+/* A rank's atoms, and the brick that they are spread on and gathered from. */
+struct cloud {
+    int order, grid[3];
+    int span[3];              /* how many points can be an atom's lowest */
+    int row_step, plane_step; /* the floats between neighbours along y and x */
+    float *brick;
+
+    /* At an atom's point i along an axis, its B-spline is the sum of splines[n][i] w^n, where w is
+     * its way from one grid point to the next. `slopes` gives the derivative likewise. */
+    float splines[PME_MAX_ORDER][PME_MAX_ORDER], slopes[PME_MAX_ORDER][PME_MAX_ORDER];
+
+    /* reciprocal[i] . position + start[i] is the way along the brick, in cells. */
+    struct vector reciprocal[3];
+    double start[3];
+
+    int count;
+    struct mote {
+        _Alignas(16) float way[3];
+        float charge;
+    } * motes;
+    int32_t *corners; /* each atom's lowest point in the brick */
+    struct reach {
+        int32_t lowest, highest;
+    } * reaches; /* of each chunk's corners */
+};
+
+struct cloud_kernels {
+    /* Fills one chunk. Returns -1, or an atom outside the brick, which gets no charge. */
+    int (*locate)(struct cloud *cloud, int chunk, const struct vector *positions,
+                  const double *charges);
+    /* Sets the planes from `first` to before `end`, and touches no other. */
+    void (*spread)(const struct cloud *cloud, int first, int end);
+    void (*gather)(const struct cloud *cloud, int first, int count, double weight,
+                   struct vector *forces);
+};
+
+/* The factor from the charges' transform to the potential's at the wave vector m (Essmann et al.):
+ *
+ *     G(m) = Coulomb's constant exp(-pi^2 m^2 / beta^2) / (pi volume m^2 |b(m)|^2)
+ *
+ * where b is the transform of the B-spline. */
+struct influence {
+    int length;             /* the grid along x, rounded up to 8 */
+    float *frequencies[3];  /* for each index along an axis */
+    float *corrections[3];  /* 1 / |b|^2 likewise, and 0 past the grid's end */
+    float reciprocal[3][3]; /* 1/angstrom */
+    float decay;            /* pi^2 / beta^2 */
+    float scale;
+};
+
+/* The sums over one sheet of G |S|^2, and of that times 2 (1 / m^2 + decay) m (x) m. */
+struct sheet_sums {
+    double energy;
+    double xx, xy, xz, yy, yz, zz;
+};
+
+/* Part of the grid in rows of floats. */
+struct rows {
+    float *at;
+    ptrdiff_t step;
+};
+
+/* A sheet has one ky, a row for each of `count` kz from `first`, and all kx in each row. Its table
+ * has influence->length floats to a row, and its values as many complex numbers. */
+struct sheet {
+    int ky, first, count;
+    float *table, *values;
+};
+
+struct sheet_kernels {
+    void (*add_rows)(struct rows to, struct rows from, int count, int length);
+    void (*copy_rows)(struct rows to, struct rows from, int count, int length);
+
+    /* Two real columns were transformed as one complex column. From its rows ky and -ky, `split`
+     * gives row ky of each, doubled; `merge` goes the other way. `length`, a multiple of 8, counts
+     * the floats of `plus` and the complex numbers of `row`. */
+    void (*split)(float *row, const float *plus, const float *minus, int length);
+    void (*merge)(const float *row, float *plus, float *minus, int length);
+
+    void (*tabulate)(const struct influence *influence, const struct sheet *sheet);
+    struct sheet_sums (*measure)(const struct influence *influence, const struct sheet *sheet);
+    void (*multiply)(const struct influence *influence, const struct sheet *sheet);
+};
+
+extern const struct cloud_kernels cloud_kernels_portable, cloud_kernels_avx2;
+extern const struct sheet_kernels sheet_kernels_portable, sheet_kernels_avx2;
+
+#endif

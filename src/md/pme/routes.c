@@ -1,0 +1,175 @@
+#include "md/pme/routes.h"
+
+#include "md/base/collective.h"
+#include "md/base/failure.h"
+
+#include <stdlib.h>
+
+/* Parcels start on cache lines. */
+#define LINE_FLOATS 16
+
+static int counter_of(enum hop hop, enum side side)
+{
+    return 2 * (int)hop + (int)side;
+}
+
+static void add_parcel(struct parcels *parcels, size_t *capacity, struct parcel parcel)
+{
+    parcels->all = reserve(parcels->all, capacity, parcels->count + 1, sizeof parcel);
+    parcels->all[parcels->count++] = parcel;
+}
+
+static void add_overlap(struct parcels *parcels, size_t *capacity, const struct layout *layout,
+                        int rank, const struct brick *brick, const struct pencil *pencil)
+{
+    struct parcel parcel = {.rank = rank};
+    if (!layout_overlap(layout, brick, pencil, &parcel.overlap))
+        return;
+    const int *length = parcel.overlap.length;
+    parcel.floats = (size_t)length[0] * length[1] * length[2];
+    add_parcel(parcels, capacity, parcel);
+}
+
+static void list_bricks(struct routes *routes, MPI_Comm comm, const struct layout *layout,
+                        const struct brick *brick, const struct pencil *own)
+{
+    struct brick *bricks = allocate(layout->ranks, sizeof *bricks);
+    MPI_Request request;
+    MPI_Iallgather(brick, sizeof *brick, MPI_BYTE, bricks, sizeof *brick, MPI_BYTE, comm, &request);
+    collective_wait(&request);
+
+    struct parcels *sides = routes->sides[HOP_BRICKS];
+    size_t capacities[2] = {0};
+    for (int number = 0; number < layout->rows * layout->columns; number++) {
+        struct pencil pencil = layout_pencil(layout, number);
+        add_overlap(&sides[SIDE_NEAR], &capacities[SIDE_NEAR], layout, layout_rank(layout, number),
+                    brick, &pencil);
+    }
+    for (int rank = 0; own && rank < layout->ranks; rank++)
+        add_overlap(&sides[SIDE_FAR], &capacities[SIDE_FAR], layout, rank, &bricks[rank], own);
+    free(bricks);
+}
+
+static size_t transposed_floats(enum hop hop, const struct pencil *near, const struct pencil *far)
+{
+    size_t plane = hop == HOP_ROW ? 2 * (size_t)far->ky.count * row_width(near) : plane_step(far);
+    return near->x.count * plane;
+}
+
+static void list_pencils(struct routes *routes, const struct layout *layout, enum hop hop,
+                         const struct pencil *own)
+{
+    struct parcels *sides = routes->sides[hop];
+    size_t capacities[2] = {0};
+    int count = hop == HOP_COLUMN ? layout->rows : layout->columns > 1 ? layout->columns : 0;
+    for (int i = 0; i < count; i++) {
+        int number =
+            hop == HOP_ROW ? own->row * layout->columns + i : i * layout->columns + own->column;
+        struct parcel parcel = {.rank = layout_rank(layout, number),
+                                .pencil = layout_pencil(layout, number)};
+        parcel.floats = transposed_floats(hop, own, &parcel.pencil);
+        add_parcel(&sides[SIDE_NEAR], &capacities[SIDE_NEAR], parcel);
+        parcel.floats = transposed_floats(hop, &parcel.pencil, own);
+        add_parcel(&sides[SIDE_FAR], &capacities[SIDE_FAR], parcel);
+    }
+}
+
+/* What each rank must know to write to this one. */
+struct addresses {
+    size_t offsets[HOP_COUNT][2];
+};
+
+/* Returns the floats that the parcels need. */
+static size_t place_parcels(struct routes *routes, struct addresses *for_rank)
+{
+    size_t total = 0;
+    for (int hop = 0; hop < HOP_COUNT; hop++)
+        for (int side = SIDE_FAR; side >= SIDE_NEAR; side--)
+            for (int i = 0; i < routes->sides[hop][side].count; i++) {
+                struct parcel *parcel = &routes->sides[hop][side].all[i];
+                size_t *offsets = for_rank[parcel->rank].offsets[hop];
+                if (parcel->rank == routes->rank && (hop == HOP_BRICKS || side == SIDE_NEAR)) {
+                    parcel->offset = offsets[SIDE_FAR];
+                    continue;
+                }
+                parcel->offset = offsets[side] = total;
+                total += (parcel->floats + LINE_FLOATS - 1) / LINE_FLOATS * LINE_FLOATS;
+            }
+    return total;
+}
+
+static void open_channels(struct routes *routes, enum hop hop, enum side side,
+                          const struct addresses *of_rank)
+{
+    struct parcels *parcels = &routes->sides[hop][side];
+    enum side other = side == SIDE_NEAR ? SIDE_FAR : SIDE_NEAR;
+    parcels->channels = allocate(parcels->count, sizeof(struct channel *));
+    /* Ranks begin with different targets, so that no one is everybody's first. */
+    for (int i = 0; i < parcels->count; i++) {
+        struct parcel *parcel = &parcels->all[(i + routes->rank) % parcels->count];
+        if (parcel->rank != routes->rank || hop != HOP_BRICKS)
+            parcel->at = (float *)exchange_buffer(routes->exchange) + parcel->offset;
+        if (parcel->rank == routes->rank)
+            continue;
+        struct destination to = {parcel->rank, counter_of(hop, other),
+                                 of_rank[parcel->rank].offsets[hop][other] * sizeof(float)};
+        parcels->channels[parcels->channel_count++] = exchange_multicast(
+            routes->exchange, parcel->at, parcel->floats * sizeof(float), 1, &to);
+    }
+}
+
+void routes_open(struct routes *routes, MPI_Comm comm, const struct layout *layout,
+                 const struct brick *brick, const struct pencil *own)
+{
+    *routes = (struct routes){0};
+    MPI_Comm_rank(comm, &routes->rank);
+    list_bricks(routes, comm, layout, brick, own);
+    if (own) {
+        list_pencils(routes, layout, HOP_ROW, own);
+        list_pencils(routes, layout, HOP_COLUMN, own);
+    }
+
+    struct addresses *ours = allocate(2 * (size_t)layout->ranks, sizeof *ours);
+    struct addresses *theirs = ours + layout->ranks;
+    size_t floats = place_parcels(routes, ours);
+    MPI_Request request;
+    MPI_Ialltoall(ours, sizeof *ours, MPI_BYTE, theirs, sizeof *ours, MPI_BYTE, comm, &request);
+    collective_wait(&request);
+
+    routes->exchange = exchange_create(comm, floats * sizeof(float), 2 * HOP_COUNT, true);
+    for (int hop = 0; hop < HOP_COUNT; hop++) {
+        open_channels(routes, hop, SIDE_NEAR, theirs);
+        open_channels(routes, hop, SIDE_FAR, theirs);
+    }
+    free(ours);
+}
+
+void routes_close(struct routes *routes)
+{
+    for (int hop = 0; hop < HOP_COUNT; hop++)
+        for (int side = SIDE_NEAR; side <= SIDE_FAR; side++) {
+            struct parcels *parcels = &routes->sides[hop][side];
+            for (int i = 0; i < parcels->channel_count; i++)
+                exchange_free_channel(parcels->channels[i]);
+            free(parcels->channels);
+            free(parcels->all);
+        }
+    exchange_destroy(routes->exchange);
+    *routes = (struct routes){0};
+}
+
+void routes_send(struct routes *routes, enum hop hop, enum side from)
+{
+    const struct parcels *parcels = &routes->sides[hop][from];
+    if (parcels->channel_count > 0)
+        exchange_start(routes->exchange, parcels->channel_count, parcels->channels);
+}
+
+bool routes_arrived(struct routes *routes, enum hop hop, enum side at, int64_t round, bool wait)
+{
+    int senders = routes->sides[hop][at].channel_count;
+    if (senders == 0)
+        return true;
+    struct arrival arrival = {counter_of(hop, at), round * senders};
+    return (wait ? exchange_wait_any : exchange_test_any)(routes->exchange, 1, &arrival) >= 0;
+}

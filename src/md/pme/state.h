@@ -1,0 +1,70 @@
+/* What the files of PME share. */
+#ifndef MD_PME_STATE_H
+#define MD_PME_STATE_H
+
+#include "md/pme/kernels.h"
+#include "md/pme/routes.h"
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+struct pme {
+    MPI_Comm comm;
+    struct layout layout;
+    double beta, coulomb;
+    int threads;
+    const struct cloud_kernels *cloud_kernels;
+    const struct sheet_kernels *sheet_kernels;
+
+    struct brick brick;
+    struct cloud cloud;
+    size_t mote_capacity, corner_capacity, reach_capacity;
+    struct routes routes;
+
+    bool has_pencil;
+    struct pencil pencil;
+    struct transform *transform;
+    struct influence influence;
+    bool influence_changed;
+
+    int64_t round;
+    int stage;
+    bool with_sums;
+    struct pme_sums sums;
+};
+
+static inline int pme_thread(void)
+{
+#ifdef _OPENMP
+    return omp_get_thread_num();
+#else
+    return 0;
+#endif
+}
+
+/* splines.c */
+void splines_expand(struct cloud *cloud);
+void influence_create(struct pme *pme);
+void influence_destroy(struct influence *influence);
+void influence_set_cell(struct pme *pme, const struct cell *cell);
+
+/* transform.c. The stages take their input from the routes' parcels and leave their output there,
+ * and are for ranks that have a pencil. With slabs, those along y do the one along z as well. */
+struct transform *transform_create(const struct pme *pme);
+void transform_destroy(struct transform *transform);
+void transform_forward_y(struct pme *pme);
+void transform_forward_z(struct pme *pme);
+void transform_convolve_x(struct pme *pme);
+void transform_backward_z(struct pme *pme);
+void transform_backward_y(struct pme *pme);
+
+/* bricks.c. These two move between the brick and the near parcels that travel. */
+void bricks_pack(struct pme *pme);
+void bricks_unpack(struct pme *pme);
+
+/* These two move between the far parcels, or the rank's own brick, and one plane of the pencil. */
+void bricks_add_to_plane(const struct pme *pme, int x, struct rows plane);
+void bricks_take_from_plane(const struct pme *pme, int x, struct rows plane);
+
+#endif
