@@ -14,12 +14,18 @@ wraith_bench_SOURCES = \
 	apps/bench/bandwidth.c \
 	apps/bench/benchmarks.c apps/bench/benchmarks.h \
 	apps/bench/compare.c apps/bench/compare.h \
+	apps/bench/extensions.c apps/bench/extensions.h \
 	apps/bench/get_compute_update.c \
+	apps/bench/large_transfer.c \
 	apps/bench/latency.c \
 	apps/bench/main.c \
 	apps/bench/measure.c apps/bench/measure.h \
+	apps/bench/message_rate.c \
 	apps/bench/options.c apps/bench/options.h \
+	apps/bench/patterns.c apps/bench/patterns.h \
+	apps/bench/ping_pong.c \
 	apps/bench/point_to_point.c \
+	apps/bench/priority.c \
 	apps/bench/process.c apps/bench/process.h \
 	apps/bench/results.c apps/bench/results.h \
 	apps/bench/window.c apps/bench/window.h \

@@ -4,9 +4,10 @@ import csv
 import json
 import re
 import shutil
+from collections import Counter
 
 import pytest
-from launch import HOST, MIXED, MPICC, ONE_NODE, REPO, TWO_NODES, run
+from launch import HOST, MIXED, MPICC, ONE_NODE, REPO, TWO_NODES, Layout, on, run
 from stand_ins import stand_in
 
 BRIEF = ["--sample-ms=1", "--busy-ms=2", "--work-ms=4", "--task-ms=1", "--block-kib=8"]
@@ -19,6 +20,16 @@ FIGURES = {
     "point-to-point": 1,
 }
 ALL_ROWS = [name for name, count in FIGURES.items() for _ in range(count)]
+NAMED_FIGURES = {
+    "ping-pong": 4,
+    "message-rate": 2,
+    "large-transfer": 8,
+    "priority": 5,
+    "patterns": 6,
+}
+NAMED = ["--accumulate-mib=2", "--iterations=3", *NAMED_FIGURES]
+EXTENSION_CASES = {"counted put, 8 B", "counted put, 4 KiB"}
+EXTENSION_CASES |= {"neighbours", "multicast", "reduction", "mesh"}
 HAS_THREAD = not HOST.is_open_mpi  # Open MPI has no progress thread
 COLUMNS = ["plain", "thread", "wraith"] if HAS_THREAD else ["plain", "wraith"]
 
@@ -81,6 +92,37 @@ def test_every_benchmark_is_right_under_wraith(mpirun, bench, layout):
     assert (job.report["operations"]["ghost"] > 0) == (layout.nodes > 1)
 
 
+@pytest.mark.core
+@on(ONE_NODE, TWO_NODES)
+def test_named_benchmarks_are_right_under_wraith(mpirun, bench, layout):
+    job = mpirun(layout, bench, "--json", *BRIEF, *NAMED)
+    output = json.loads(job.stdout)
+    assert output["correct"]
+    assert Counter(row["benchmark"] for row in output["results"]) == NAMED_FIGURES
+    assert {row["case"] for row in output["results"]} >= EXTENSION_CASES
+    assert all(row["value"] > 0 for row in output["results"])
+    job.check_all_served(layout)
+
+
+def test_without_wraith_only_its_extensions_are_left_out(plain):
+    output = json.loads(plain("--json", *NAMED).stdout)
+    assert output["correct"]
+    assert len(output["results"]) == sum(NAMED_FIGURES.values()) - len(EXTENSION_CASES)
+    assert not EXTENSION_CASES & {row["case"] for row in output["results"]}
+
+
+def test_extensions_are_left_out_on_windows_that_pass_through(mpirun, bench):
+    no_ghosts = Layout("no_ghosts", nodes=1, ranks=2, ghosts=0)
+    job = mpirun(no_ghosts, bench, "--json", "patterns", env={"WRAITH_DISABLE": 1})
+    assert [row["case"] for row in json.loads(job.stdout)["results"]] == ["window", "all-to-all"]
+
+
+def test_one_pattern_makes_exactly_its_own_operations(mpirun, bench):
+    job = mpirun(MIXED, bench, "--json", "patterns", "--pattern=multicast", "--iterations=5")
+    assert [row["case"] for row in json.loads(job.stdout)["results"]] == ["window", "multicast"]
+    assert job.report["operations"] == {"direct": 10, "ghost": 10, "host": 0}
+
+
 def test_created_windows_are_right(plain):
     output = json.loads(plain("--json", "--window=create").stdout)
     assert output["correct"]
@@ -107,6 +149,23 @@ def test_lost_data_is_noticed(plain, lossy_mpi, call, users):
     done = plain("--json", env=[f"LD_PRELOAD={lossy_mpi}", f"LOSE={call}"], check=False)
     assert done.returncode == 1
     assert json.loads(done.stdout)["correct"] is False
+    assert set(re.findall(r"([\w-]+): the data came out wrong", done.stderr)) == users
+
+
+@pytest.mark.parametrize(
+    "call, users",
+    [
+        ("put", {"large-transfer", "patterns"}),
+        ("get", {"large-transfer"}),
+        ("accumulate", {"message-rate", "priority"}),
+        ("fetch-and-op", {"priority"}),
+        ("send", {"large-transfer"}),
+    ],
+)
+def test_named_benchmarks_notice_lost_data(plain, lossy_mpi, call, users):
+    named = [word for word in NAMED if word != "ping-pong"]  # it would wait for a lost flag
+    done = plain(*named, env=[f"LD_PRELOAD={lossy_mpi}", f"LOSE={call}"], check=False)
+    assert done.returncode == 1
     assert set(re.findall(r"([\w-]+): the data came out wrong", done.stderr)) == users
 
 
@@ -140,6 +199,7 @@ def test_columns_are_what_their_titles_say_whatever_the_environment(compare_with
 
 def test_compare_passes_its_options_on(compare_with, tmp_path):
     options = ["--tsv", "--ranks=4", "--hosts=a,b", "--window=create", "--cores=6", "bandwidth"]
+    options += ["--pattern=mesh", "--iterations=7", "patterns"]
     done = compare_with(launcher_that(), *options)
     (row,) = csv.DictReader(done.stdout.splitlines(), delimiter="\t")
     assert (row["nodes"], row["plain"], row["wraith"]) == ("2", "1", "3")
@@ -180,6 +240,7 @@ def test_failed_launch_leaves_only_its_column_empty(compare_with, behaviour, mes
         ("--task-ms 1.5", "not '1.5'"),
         ("--block-kib 4294967297", "not '4294967297'"),
         ("--window dynamic", "not 'dynamic'"),
+        ("--pattern ring", "unknown pattern 'ring'"),
         ("--nodes 2", "belongs to 'wraith-bench compare'"),
         ("latency compare", "must be the first"),
         ("compare --ranks 1", "not '1'"),
@@ -202,7 +263,7 @@ def test_compare_under_a_launcher_is_refused_once(mpirun, bench):
 def test_manual_has_every_benchmark_and_option_with_its_default(bench):
     text = run([bench, "--help"]).stdout
     manual = (REPO / "docs/tools.md").read_text()
-    assert all(name in text and f"`{name}`" in manual for name in FIGURES)
+    assert all(name in text and f"`{name}`" in manual for name in [*FIGURES, *NAMED_FIGURES])
     assert set(re.findall(r"--[a-z-]+", text)) <= set(re.findall(r"--[a-z-]+", manual))
     defaults = re.findall(r"(--[a-z-]+ N) .*\(default: (\d+)\)", text)
     assert defaults

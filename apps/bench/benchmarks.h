@@ -24,7 +24,8 @@ struct benchmark {
     const char *help;
 };
 
-enum { BENCHMARK_COUNT = 6 };
+/* Those past the default ones run only when they are named. */
+enum { DEFAULT_BENCHMARK_COUNT = 6, BENCHMARK_COUNT = 11 };
 extern const struct benchmark benchmarks[BENCHMARK_COUNT];
 
 /* Collective. Runs the selected benchmarks, prints the figures, and returns an exit status. */
@@ -43,5 +44,10 @@ void bench_busy_target(struct bench *bench);
 void bench_get_compute_update(struct bench *bench);
 void bench_window_cost(struct bench *bench);
 void bench_point_to_point(struct bench *bench);
+void bench_ping_pong(struct bench *bench);
+void bench_message_rate(struct bench *bench);
+void bench_large_transfer(struct bench *bench);
+void bench_priority(struct bench *bench);
+void bench_patterns(struct bench *bench);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "benchmarks.h"
 #include "process.h"
 #include "results.h"
 
@@ -130,6 +131,8 @@ static void print_notes(const struct options *options)
 {
     puts("us: microseconds, lower is better. GB/s: higher is better.\n"
          "%: the share of the cores' time spent computing, higher is better.");
+    if (options->selected >> DEFAULT_BENCHMARK_COUNT)
+        puts("M/s: millions of operations a second. Only Wraith has figures for its extensions.");
     if (!is_mpich)
         puts("Open MPI has no progress thread to measure, and only Wraith sees simulated nodes.");
     if (options->hosts)

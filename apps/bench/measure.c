@@ -1,5 +1,6 @@
 #include "measure.h"
 
+#include <assert.h>
 #include <err.h>
 #include <mpi.h>
 #include <stdlib.h>
@@ -75,6 +76,32 @@ double measure_collective(void (*step)(void *context, long index), void *context
         MPI_Bcast(&batch, 1, MPI_LONG, 0, MPI_COMM_WORLD);
     }
     return measure_median(samples, batches);
+}
+
+struct turn {
+    void (*step)(void *context, int method);
+    void *context;
+    int method;
+};
+
+static void step_in_turn(void *context, long index)
+{
+    (void)index;
+    const struct turn *turn = context;
+    turn->step(turn->context, turn->method);
+}
+
+void measure_in_turn(void (*step)(void *context, int method), void *context, int methods,
+                     double seconds, double results[])
+{
+    enum { MAX_METHODS = 4, TURNS = 5 };
+    double samples[MAX_METHODS][TURNS];
+    assert(methods <= MAX_METHODS);
+    for (int i = 0; i < TURNS; i++)
+        for (struct turn turn = {step, context, 0}; turn.method < methods; turn.method++)
+            samples[turn.method][i] = measure_collective(step_in_turn, &turn, seconds / TURNS);
+    for (int method = 0; method < methods; method++)
+        results[method] = measure_median(samples[method], TURNS);
 }
 
 size_t measure_pages(size_t bytes)

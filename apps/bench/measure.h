@@ -21,6 +21,11 @@ double measure_median(double *samples, int count);
  * about `seconds`. Returns, on rank 0, the median over batches of the seconds that a step took. */
 double measure_collective(void (*step)(void *context, long index), void *context, double seconds);
 
+/* Collective. The same for up to 4 methods, which take turns so that a change in the machine's
+ * speed reaches them alike. Each gets about `seconds`, and its figure in `results`. */
+void measure_in_turn(void (*step)(void *context, int method), void *context, int methods,
+                     double seconds, double results[]);
+
 /* Rounds up to whole pages. */
 size_t measure_pages(size_t bytes);
 

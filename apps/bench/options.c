@@ -19,6 +19,8 @@ static const struct {
     [WORK_MS] = {"work-ms", 1000, 1, 600000, "get-compute-update: computing per rank"},
     [TASK_MS] = {"task-ms", 10, 1, 600000, "get-compute-update: mean length of a task"},
     [BLOCK_KIB] = {"block-kib", 256, 1, 1 << 20, "get-compute-update: size of a block"},
+    [ACCUMULATE_MIB] = {"accumulate-mib", 256, 1, 1024, "priority: size of the accumulate"},
+    [ITERATIONS] = {"iterations", 10, 1, 100000, "patterns: rounds of each"},
     [CORES] = {"cores", 0, 1, 1 << 24, "get-compute-update: cores paid for (default: the ranks)"},
     [RANKS] = {"ranks", 0, 2, 1000000, "the size that the job must have (compare's default: 2)"},
     [NODES] = {"nodes", 0, 1, 1000000, "simulated nodes (default: one, then two)"},
@@ -28,7 +30,7 @@ static const struct {
 static const char *const flavour_names[] = {"allocate", "create"};
 
 /* getopt_long's codes, clear of every character. */
-enum { JSON = 256, TSV, WINDOW, HOSTS, HELP, VERSION, FIRST_NUMBER };
+enum { JSON = 256, TSV, WINDOW, PATTERN, HOSTS, HELP, VERSION, FIRST_NUMBER };
 
 static void print_numbers(enum number first, enum number end)
 {
@@ -47,12 +49,18 @@ void options_print_help(void)
          "       wraith-run -n N wraith-bench [OPTIONS] [BENCHMARK...]\n\n"
          "Measures MPI one-sided communication and checks the data that it moves. 'compare'\n"
          "launches plain MPI, MPICH's progress thread and Wraith, and prints them side by side.\n\n"
-         "Benchmarks (default: all):");
-    for (int i = 0; i < BENCHMARK_COUNT; i++)
+         "Benchmarks (default: all of these):");
+    for (int i = 0; i < BENCHMARK_COUNT; i++) {
+        if (i == DEFAULT_BENCHMARK_COUNT)
+            puts("\nBenchmarks that run only when named:");
         printf("  %-20s%s\n", benchmarks[i].name, benchmarks[i].help);
+    }
     puts("\nOptions:\n"
          "  --json, --tsv       print JSON or tab-separated values, not a table\n"
          "  --window KIND       how windows are made: allocate (default) or create");
+    fputs("  --pattern NAME      patterns: only one of", stdout);
+    for (int i = 0; i < PATTERN_COUNT; i++)
+        printf(" %s%c", patterns[i].name, i + 1 < PATTERN_COUNT ? ',' : '\n');
     print_numbers(0, NODES);
     puts("  -h, --help          print this text\n"
          "  --version           print the version\n\n"
@@ -96,6 +104,17 @@ static bool set_flavour(struct options *options, const char *name)
     return reject(options, "--window must be allocate or create, not '%s'", name);
 }
 
+static bool set_pattern(struct options *options, const char *name)
+{
+    for (int i = 0; i < PATTERN_COUNT; i++) {
+        if (strcmp(name, patterns[i].name) == 0) {
+            options->pattern = &patterns[i];
+            return true;
+        }
+    }
+    return reject(options, "unknown pattern '%s'", name);
+}
+
 static bool select_benchmark(struct options *options, const char *name)
 {
     for (int i = 0; i < BENCHMARK_COUNT; i++) {
@@ -121,6 +140,8 @@ static bool set_option(struct options *options, int code, const char *word)
         return true;
     case WINDOW:
         return set_flavour(options, optarg);
+    case PATTERN:
+        return set_pattern(options, optarg);
     case HOSTS:
         options->hosts = optarg;
         return options->action == ACTION_COMPARE ||
@@ -137,9 +158,13 @@ static bool set_option(struct options *options, int code, const char *word)
 bool options_parse(struct options *options, int argc, char **argv)
 {
     struct option known[FIRST_NUMBER - JSON + NUMBER_COUNT + 1] = {
-        {"json", no_argument, NULL, JSON},           {"tsv", no_argument, NULL, TSV},
-        {"window", required_argument, NULL, WINDOW}, {"hosts", required_argument, NULL, HOSTS},
-        {"help", no_argument, NULL, HELP},           {"version", no_argument, NULL, VERSION},
+        {"json", no_argument, NULL, JSON},
+        {"tsv", no_argument, NULL, TSV},
+        {"window", required_argument, NULL, WINDOW},
+        {"hosts", required_argument, NULL, HOSTS},
+        {"help", no_argument, NULL, HELP},
+        {"version", no_argument, NULL, VERSION},
+        {"pattern", required_argument, NULL, PATTERN},
     };
     *options = (struct options){0};
     for (int i = 0; i < NUMBER_COUNT; i++) {
@@ -175,13 +200,15 @@ bool options_parse(struct options *options, int argc, char **argv)
         return reject(options, "%d nodes need at least as many ranks, but --ranks is %d",
                       options->number[NODES], options->number[RANKS]);
     if (!options->selected)
-        options->selected = (1u << BENCHMARK_COUNT) - 1;
+        options->selected = (1u << DEFAULT_BENCHMARK_COUNT) - 1;
     return true;
 }
 
 void options_forward(const struct options *options, struct words *words)
 {
     words_add(words, "--window=%s", flavour_names[options->flavour]);
+    if (options->pattern)
+        words_add(words, "--pattern=%s", options->pattern->name);
     for (int i = 0; i < NODES; i++)
         if (options->number[i])
             words_add(words, "--%s=%d", numbers[i].name, options->number[i]);

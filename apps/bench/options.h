@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "patterns.h"
 #include "process.h"
 
 enum action { ACTION_MEASURE, ACTION_COMPARE, ACTION_HELP, ACTION_VERSION };
@@ -16,6 +17,8 @@ enum number {
     WORK_MS,
     TASK_MS,
     BLOCK_KIB,
+    ACCUMULATE_MIB,
+    ITERATIONS,
     CORES, /* 0: one for each rank */
     RANKS, /* 0: any number; compare makes that 2 */
     NODES, /* 0: one, then two. From here on, for compare only. */
@@ -29,6 +32,7 @@ struct options {
     enum flavour flavour;
     unsigned selected; /* bit i stands for benchmarks[i] */
     int number[NUMBER_COUNT];
+    const struct pattern *pattern; /* NULL: all */
     const char *hosts;
     char error[256];
 };

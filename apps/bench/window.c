@@ -1,6 +1,7 @@
 #include "window.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "measure.h"
 
@@ -28,6 +29,14 @@ void window_free(struct window *window)
     MPI_Win_free(&window->handle);
     if (window->flavour == FLAVOUR_CREATE)
         free(window->cells);
+}
+
+void window_clear(const struct window *window, size_t cells)
+{
+    window_lock_own(window);
+    memset(window->cells, 0, cells * sizeof(double));
+    window_unlock_own(window);
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 void window_lock_own(const struct window *window)
