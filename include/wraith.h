@@ -2,7 +2,12 @@
 #ifndef WRAITH_H
 #define WRAITH_H
 
+/* The version and the regions need no MPI, so a plain C compiler may use them. */
+#if !defined(__has_include)
 #include <mpi.h>
+#elif __has_include(<mpi.h>)
+#include <mpi.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,6 +20,8 @@ const char *wraith_version(void);
  * to 64 deep. The first 127 bytes of the name are copied. */
 void wraith_region_begin(const char *name);
 void wraith_region_end(void);
+
+#if defined(MPI_VERSION) && MPI_VERSION >= 3
 
 /* Extensions to one-sided communication; wraith(3) is their manual.
  *
@@ -90,6 +97,8 @@ int wraith_allreduce_counted(const void *origin, int count, MPI_Datatype type, M
 /* As MPI_Alltoall, with `count` elements for each rank, routed over a 2-D mesh of the nodes. */
 int wraith_alltoall_counted(const void *origin, int count, MPI_Datatype type, MPI_Aint displacement,
                             int counter, MPI_Win win);
+
+#endif
 
 #ifdef __cplusplus
 }

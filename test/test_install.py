@@ -54,6 +54,18 @@ def test_linked_program_sees_the_ranks_of_wraith_run(
     assert done.stdout == f"version {version} ranks 2\n"
 
 
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_version_and_regions_need_no_mpi_compiler(pkg_config, version, tmp_path, language):
+    source = """
+        #include <stdio.h>
+        #include <wraith.h>
+        int main(void) { wraith_region_begin("all"); puts(wraith_version()); wraith_region_end(); }
+    """
+    command = ["cc", "-Wall", "-Wundef", "-Werror", "-x", language, "-", "-o", tmp_path / "plain"]
+    run([*command, *pkg_config("--cflags", "--libs")], stdin=source)
+    assert run([tmp_path / "plain"]).stdout == f"{version}\n"
+
+
 def test_link_flags_keep_the_library_though_no_symbol_asks_for_it(pkg_config, tmp_path):
     empty = tmp_path / "empty"
     command = [MPICC, "-Wl,--as-needed", "-x", "c", "-", "-o", empty, *pkg_config("--libs")]
