@@ -10,6 +10,7 @@ import pytest
 from launch import HOST, LIBRARY, MPICC, PREFIX, PROGRAMS, run
 
 CFLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-pthread"]
+WITH_WRAITH = [f"-I{PREFIX}/include", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lwraith"]
 
 
 def pytest_report_header():
@@ -56,7 +57,10 @@ def program(tmp_path_factory):
     @functools.lru_cache(maxsize=None)
     def compile_program(name, *link_flags):
         executable = tmp_path_factory.mktemp(name) / name
-        run([MPICC, *CFLAGS, PROGRAMS / f"{name}.c", "-o", executable, *link_flags])
+        source = PROGRAMS / f"{name}.c"
+        if '#include "extensions.h"' in source.read_text():
+            link_flags += tuple(WITH_WRAITH)
+        run([MPICC, *CFLAGS, source, "-o", executable, *link_flags])
         return executable
 
     return compile_program
@@ -73,7 +77,7 @@ def mpirun(prefix, program, tmp_path):
         report = tmp_path / "report.json"
         report.unlink(missing_ok=True)
         executable = name if isinstance(name, Path) else program(name)
-        loader = ["env", f"LD_PRELOAD={LIBRARY}"] if preload else []
+        loader = ["env", f"LD_PRELOAD={layout.preload}"] if preload else []
         done = run(
             [*layout.launcher, *loader, executable, *args],
             env={"WRAITH_REPORT": report, **layout.settings, **(env or {})},
@@ -91,7 +95,8 @@ def served(mpirun):
     """Like mpirun, for a program built on harness.h whose windows must all be served.
 
     The host MPI gives right answers too, so the report must account for every window and
-    operation that the program counted, each on the route that the layout implies.
+    operation that the program counted, each on the route that the layout implies. If the report
+    says that the host route is on, it may take any share of what goes between nodes.
     """
 
     def launch_and_check(layout, name, *args, **options):
@@ -99,7 +104,10 @@ def served(mpirun):
         tally = job.tally
         assert tally["checks"] > 0
         assert len(tally["operations"]) == layout.world_size
-        assert job.report["operations"] == layout.routes(tally["operations"])
+        routes = dict(job.report["operations"])
+        if job.report.get("host_route"):
+            routes.update(ghost=routes["ghost"] + routes["host"], host=0)
+        assert routes == layout.routes(tally["operations"])
         assert job.report["windows"] == {"served": tally["windows"], "passed_through": 0}
         return job
 

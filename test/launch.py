@@ -79,13 +79,14 @@ class Layout:
     ranks: int
     ghosts: int = 1
     by_node_size: bool = False  # cut one host into nodes with WRAITH_NODE_SIZE
+    short_by: int = 0  # ranks that the last node lacks
 
     def __str__(self):
         return self.name
 
     @property
     def world_size(self):
-        return self.nodes * self.ranks
+        return self.nodes * self.ranks - self.short_by
 
     @property
     def uses_node_size(self):
@@ -95,11 +96,15 @@ class Layout:
     @property
     def launcher(self):
         per_node = self.ranks + self.ghosts
-        command = [*LAUNCHER, "-n", self.nodes * per_node]
+        command = [*LAUNCHER, "-n", self.nodes * per_node - self.short_by]
         if self.nodes > 1 and not self.uses_node_size:
             hosts = ",".join(f"127.0.0.{node + 1}" for node in range(self.nodes))
             command += ["-launcher", "fork", "-hosts", hosts, "-ppn", per_node]
         return command
+
+    @property
+    def preload(self):
+        return LIBRARY
 
     @property
     def settings(self):
@@ -137,6 +142,14 @@ def cases(name):
 def on(*layouts):
     """Repeats a test for each `layout`."""
     return pytest.mark.parametrize("layout", layouts, ids=str)
+
+
+# Repeats a test for each `flavour` of window but the default, on a `layout` with all its routes.
+flavoured = pytest.mark.parametrize(
+    "flavour, layout",
+    [("malloc", MIXED), ("alloc_mem", MIXED), ("dynamic", MIXED), ("shared", ONE_NODE)],
+    ids=str,
+)
 
 
 def each_case(name, *, besides=()):

@@ -14,7 +14,7 @@
 
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
 
-enum { KIB = 1 << 10, MIB = 1 << 20, MAX_RANKS = 8 };
+enum { KIB = 1 << 10, MIB = 1 << 20, MAX_RANKS = 64 };
 
 /* This process in MPI_COMM_WORLD, and its neighbours on a ring. */
 static int rank, size, next, previous;

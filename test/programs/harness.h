@@ -35,7 +35,8 @@ static inline void print_tally(void)
         return;
 
     /* One write, so that no other output lands inside the line. */
-    char line[4096], *end = line;
+    static char line[MAX_RANKS * MAX_RANKS * 24];
+    char *end = line;
     long checks = 0, windows = 0;
     for (int origin = 0; origin < size; origin++) {
         checks += all[origin][0];

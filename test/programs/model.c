@@ -6,7 +6,7 @@
 #include "calls.h"
 #include "elements.h"
 
-enum { WINDOW_BYTES = 768 * KIB, EPOCHS = 40, REGIONS = 8, STEPS = 4, WIDEST = 8 };
+enum { WINDOW_BYTES = 768 * KIB, EPOCHS = 40, REGIONS = 8, STEPS = 4, BURST = 150, WIDEST = 8 };
 enum epoch { FENCE, POST_AND_START, LOCK_ALL, SHARED_LOCKS, KINDS_OF_EPOCH };
 
 static uint64_t state;
@@ -33,7 +33,7 @@ static struct pending {
     size_t bytes;
     MPI_Request request;
     char label[100];
-} pending[MAX_RANKS * REGIONS * STEPS];
+} pending[MAX_RANKS * REGIONS * BURST];
 static int pending_count;
 
 static int below(int limit)
@@ -199,10 +199,43 @@ static void read_together(const struct region *region)
     }
 }
 
+/* Short atomic calls, which may share messages, keep their order with one another and with the
+ * occasional long one. */
+static void use_in_a_burst(const struct region *region)
+{
+    int origin = below(size), width = region->element->parts[0].bytes;
+    for (int left = magnitude(BURST); left > 0; left--) {
+        struct region part = *region;
+        if (below(50)) {
+            part.elements = magnitude(region->elements < 80 ? region->elements : 80);
+            int room = region->elements - part.elements;
+            part.start += below(1 + (room < 100 ? room : 100)) * width;
+        }
+        enum call call = draw_call();
+        MPI_Op choices[] = {draw_operator(), MPI_REPLACE, MPI_NO_OP};
+        if (calls[call].atomic)
+            step(&part, origin, call, choices[below(calls[call].fetches ? 3 : 2)]);
+    }
+}
+
+/* Short calls of every kind from every origin, each on a piece of its own. */
+static void share_in_a_burst(const struct region *region)
+{
+    struct region part = *region;
+    for (int left = magnitude(BURST), room = region->elements; left > 0 && room > 0; left--) {
+        part.elements = magnitude(room < 80 ? room : 80);
+        int origin = below(size);
+        enum call call = draw_call();
+        step(&part, origin, call, draw_operator());
+        part.start += part.elements * region->element->parts[0].bytes;
+        room -= part.elements;
+    }
+}
+
 static void use_window_of(int target)
 {
-    void (*const uses[])(const struct region *) = {use_alone, use_alone, update_together,
-                                                   read_together};
+    void (*const uses[])(const struct region *) = {use_alone,     use_alone,      update_together,
+                                                   read_together, use_in_a_burst, share_in_a_burst};
     MPI_Aint start = WIDEST * below(WINDOW_BYTES / WIDEST / 4);
     for (int i = 0; i < REGIONS && start < WINDOW_BYTES; i++) {
         struct region region = {.target = target, .start = start, .element = draw_element()};
@@ -258,6 +291,18 @@ static void check_results(int round)
     pending_count = 0;
 }
 
+/* Each origin has its own. */
+static void choose_priority(void)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    uint64_t urgent = random_next(&state);
+    urgent &= random_next(&state);
+    MPI_Info_set(info, "wraith_priority", urgent >> rank & 1 ? "urgent" : "normal");
+    MPI_Win_set_info(win, info);
+    MPI_Info_free(&info);
+}
+
 static void run_program(char *mine)
 {
     MPI_Group everyone;
@@ -271,6 +316,7 @@ static void run_program(char *mine)
 
     for (int round = 0; round < EPOCHS; round++) {
         barrier();
+        choose_priority();
         epoch = below(KINDS_OF_EPOCH);
         open_epoch(everyone);
         for (int target = 0; target < size; target++)

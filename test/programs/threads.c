@@ -1,36 +1,11 @@
 /* MPI_THREAD_MULTIPLE: threads share windows, and one that waits does not hold up the rest. */
 #include "harness.h"
-
-#include <pthread.h>
+#include "workers.h"
 
 enum { THREADS = 3, ROUNDS = 60, SLICE = 3000 };
 
 static MPI_Win win;
 static long *mine;
-
-struct worker {
-    pthread_t thread;
-    void (*work)(int index);
-    int index;
-};
-
-static void *start(void *pointer)
-{
-    struct worker *worker = pointer;
-    worker->work(worker->index);
-    return NULL;
-}
-
-static void in_threads(int count, void (*work)(int index))
-{
-    struct worker workers[MAX_RANKS];
-    for (int i = 0; i < count; i++) {
-        workers[i] = (struct worker){.work = work, .index = i};
-        CHECK_EQUAL(pthread_create(&workers[i].thread, NULL, start, &workers[i]), 0);
-    }
-    for (int i = 0; i < count; i++)
-        pthread_join(workers[i].thread, NULL);
-}
 
 static void level_is_reported(void)
 {
