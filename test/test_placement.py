@@ -43,3 +43,37 @@ def seat(tmp_path_factory):
 def test_seating(seat, name):
     topology, processes, plan = PLANS[name]
     assert run([seat, topology, *processes.split()]).stdout.split() == plan.split()
+
+
+TWO_DOMAINS = "package:2 numa:1 core:3 pu:1"
+FOUR_DOMAINS = "package:2 group:2 numa:1 core:2 pu:1"
+WITH_HBM = "package:2 [numa] [numa] core:3 pu:1"
+
+# topology, ranks, ghosts' bindings, the ghosts' seats, the seat of each rank's ghost
+DOMAIN_PLANS = {
+    "one_in_each": (TWO_DOMAINS, "0 1 3 4", "0-5 0-5", "core:5 core:2", "2 2 5 5"),
+    "ranks_by_turns": (TWO_DOMAINS, "0 3 1 4", "0-5 0-5", "core:5 core:2", "2 5 2 5"),
+    "unbound_ranks": (TWO_DOMAINS, "0-5 0-5 0-5 0-5", "0-5 0-5", "core:5 core:2", "5 5 2 2"),
+    "all_in_one": (TWO_DOMAINS, "0", "0-5 0-5", "core:2 core:1", "2"),
+    "no_spare_core": (
+        TWO_DOMAINS,
+        "0 1 2 3 4 5",
+        "0-5 0-5",
+        "shared:3-5 shared:0-2",
+        "0-2 0-2 0-2 3-5 3-5 3-5",
+    ),
+    "a_lone_ghost_floats": (TWO_DOMAINS, "0 1 2 3 4 5", "0-5", "shared:0-5", "0-5 " * 6),
+    "bound_to_one_domain": (TWO_DOMAINS, "0 1 2 3", "4 5", "core:4 core:5", "4 4 5 4"),
+    "four_domains": (FOUR_DOMAINS, "0 2 4 6", "0-7 " * 4, "core:7 core:5 core:3 core:1", "1 3 5 7"),
+    "two_kinds_of_memory": (WITH_HBM, "0 1 3 4", "0-5 0-5", "core:5 core:2", "2 2 5 5"),
+}
+
+
+@pytest.mark.parametrize("name", DOMAIN_PLANS)
+def test_ghosts_follow_numa_domains(seat, name):
+    topology, ranks, ghosts, seats, servers = DOMAIN_PLANS[name]
+    processes = [f"1:{cpus}" for cpus in ranks.split()] + [f"0:{cpus}" for cpus in ghosts.split()]
+    done = run([seat, topology, *processes])
+    plan = done.stdout.split()[1:]
+    assert plan[len(ranks.split()) :] == seats.split()
+    assert [plan[int(ghost)].split(":")[1] for ghost in done.stderr.split()] == servers.split()

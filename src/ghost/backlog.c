@@ -1,10 +1,15 @@
 #include "ghost/backlog.h"
 
+#include "ghost/records.h"
 #include "node/log.h"
 
-/* How many started tasks, with up to two staging buffers each, an origin may have. Past BUSY in
- * all it is one, so that origins that are slow to take their answers do not crowd out the rest. */
+/* How many started tasks, with up to two staging buffers each, an origin may have in one class.
+ * Past BUSY in all it is one, so that origins that are slow to take their answers do not crowd out
+ * the rest. */
 enum { SHARE = 4, BUSY = 64, MOST_STARTED = 512 };
+
+/* Urgent work goes first, but not for ever. */
+enum { URGENT_STEPS_IN_A_ROW = 16 };
 
 struct client {
     struct task *first, *last; /* not yet applied, in order of arrival */
@@ -13,88 +18,139 @@ struct client {
     struct client *next_in_turn;
 };
 
-static struct client *clients;                /* by process */
-static struct client *first_turn, *last_turn; /* those with a queue */
-static int turns, started;
-
-static void take_last_turn(struct client *client)
+static struct class
 {
-    client->next_in_turn = NULL;
-    *(first_turn ? &last_turn->next_in_turn : &first_turn) = client;
-    last_turn = client;
-    turns++;
+    struct client *clients;                /* by process */
+    struct client *first_turn, *last_turn; /* those with a queue */
+    int turns, started;
+} classes[2]; /* normal, then urgent */
+
+static struct class *class_of(const struct task *task)
+{
+    struct class *class = &classes[task->message->header.urgent];
+    if (!class->clients)
+        class->clients = allocate_or_die(job.size, sizeof *class->clients);
+    return class;
 }
 
-/* Accumulates from one origin to the same place keep their order. */
-static bool must_follow(const struct client *client, const struct header *header)
+static void take_last_turn(struct class *class, struct client *client)
 {
-    if (!header->action.atomic || header->unordered)
+    client->next_in_turn = NULL;
+    *(class->first_turn ? &class->last_turn->next_in_turn : &class->first_turn) = client;
+    class->last_turn = client;
+    class->turns++;
+}
+
+/* Counted writes from one origin keep their order, and so do its accumulates to the same place. */
+static bool keep_order(struct message *earlier, struct message *later)
+{
+    const struct header *first = &earlier->header, *second = &later->header;
+    if (first->counted && second->counted)
+        return true;
+    if (second->command == COMMAND_BATCH)
+        return first->command == COMMAND_BATCH ||
+               (first->action.atomic && !first->unordered && records_overlap(later, first));
+    if (!second->action.atomic || second->unordered)
         return false;
-    for (const struct task *task = client->first; task; task = task->next) {
-        const struct header *earlier = &task->message.header;
-        if (earlier->action.atomic && earlier->process == header->process &&
-            earlier->control == header->control && earlier->low < header->high &&
-            header->low < earlier->high)
+    if (first->command == COMMAND_BATCH)
+        return records_overlap(earlier, second);
+    return first->action.atomic && first->process == second->process &&
+           first->control == second->control && first->low < second->high &&
+           second->low < first->high;
+}
+
+static bool must_follow(const struct client *client, struct message *message)
+{
+    for (const struct task *task = client->first; task; task = task->next)
+        if (keep_order(task->message, message))
             return true;
-    }
     return false;
+}
+
+/* Returns whether the task has been answered. */
+static bool carry_on(struct task *task)
+{
+    if (task->message->header.command != COMMAND_BATCH)
+        return task_apply(task);
+    records_apply(task);
+    return true;
 }
 
 void backlog_admit(struct task *task)
 {
-    if (!clients)
-        clients = allocate_or_die(job.size, sizeof *clients);
-    struct client *client = &clients[task->origin];
-    if (!task_is_bulky(task) && !must_follow(client, &task->message.header)) {
-        task_finish(task);
+    struct class *class = class_of(task);
+    struct client *client = &class->clients[task->origin];
+    if (!task_is_bulky(task) && !must_follow(client, task->message)) {
+        while (!carry_on(task))
+            continue;
         return;
     }
     if (!client->first)
-        take_last_turn(client);
+        take_last_turn(class, client);
     *(client->first ? &client->last->next : &client->first) = task;
     client->last = task;
     if (!client->unstarted)
         client->unstarted = task;
 }
 
-static bool step(struct client *client)
+static bool step(struct class *class, struct client *client)
 {
     struct task *task = client->first;
     if (task->stage == TASK_READY) {
-        client->first = task->next;
-        task_finish(task);
+        if (carry_on(task))
+            client->first = task->next;
         return true;
     }
     task = client->unstarted;
-    if (!task || started == MOST_STARTED || client->started >= (started < BUSY ? SHARE : 1))
+    if (!task || class->started == MOST_STARTED ||
+        client->started >= (class->started < BUSY ? SHARE : 1))
         return false;
     client->unstarted = task->next;
     client->started++;
-    started++;
-    task->counted = true;
+    class->started++;
+    task->has_share = true;
     task_start(task);
     return true;
 }
 
-bool backlog_step(void)
+static bool step_class(struct class *class)
 {
     bool stepped = false;
-    for (int left = turns; left > 0 && !stepped; left--) {
-        struct client *client = first_turn;
-        first_turn = client->next_in_turn;
-        turns--;
-        stepped = step(client);
+    for (int left = class->turns; left > 0 && !stepped; left--) {
+        struct client *client = class->first_turn;
+        class->first_turn = client->next_in_turn;
+        class->turns--;
+        stepped = step(class, client);
         if (client->first)
-            take_last_turn(client);
+            take_last_turn(class, client);
     }
     return stepped;
 }
 
+bool backlog_step(void)
+{
+    static int in_a_row;
+    if (in_a_row < URGENT_STEPS_IN_A_ROW && step_class(&classes[true])) {
+        in_a_row++;
+        return true;
+    }
+    in_a_row = 0;
+    return step_class(&classes[false]) || step_class(&classes[true]);
+}
+
+bool backlog_has_others(int origin)
+{
+    for (const struct class *class = classes; class < classes + COUNT_OF(classes); class ++)
+        if (class->turns > 0 && class->turns > (class->clients[origin].first != NULL))
+            return true;
+    return false;
+}
+
 void backlog_retire(struct task *task)
 {
-    if (task->counted) {
-        clients[task->origin].started--;
-        started--;
+    if (task->has_share) {
+        class_of(task)->clients[task->origin].started--;
+        class_of(task)->started--;
     }
     task_free(task);
 }

@@ -1,7 +1,7 @@
-/* Decides when each operation gets its turn in a ghost.
+/* Decides when each operation or batch gets its turn in a ghost.
  *
  * A short one is served on arrival. Bulky ones wait in a queue for each origin, and the origins
- * take turns, one step each. */
+ * take turns, one step each. Urgent ones have queues of their own, which go first. */
 #ifndef GHOST_BACKLOG_H
 #define GHOST_BACKLOG_H
 
@@ -11,6 +11,9 @@ void backlog_admit(struct task *task);
 
 /* Starts or applies one queued task. Returns false if none could be. */
 bool backlog_step(void);
+
+/* Returns whether anything is queued for an origin other than this one. */
+bool backlog_has_others(int origin);
 
 /* Frees a task whose answer has left. */
 void backlog_retire(struct task *task);

@@ -9,15 +9,15 @@ static struct turnstile *turnstile_of(const struct task *task)
 
 static bool is_exclusive(const struct task *task)
 {
-    return task->message.header.command == COMMAND_LOCK_EXCLUSIVE ||
-           task->message.header.command == COMMAND_TRY_EXCLUSIVE ||
-           task->message.header.command == COMMAND_UNLOCK_EXCLUSIVE;
+    return task->message->header.command == COMMAND_LOCK_EXCLUSIVE ||
+           task->message->header.command == COMMAND_TRY_EXCLUSIVE ||
+           task->message->header.command == COMMAND_UNLOCK_EXCLUSIVE;
 }
 
 void porter_admit(struct task *task)
 {
     struct turnstile *turnstile = turnstile_of(task);
-    switch (task->message.header.command) {
+    switch (task->message->header.command) {
     case COMMAND_TRY_SHARED:
     case COMMAND_TRY_EXCLUSIVE:
         task_acknowledge(task, turnstile_try(turnstile, is_exclusive(task)));

@@ -70,7 +70,7 @@ static bool keeps_polling(int64_t now)
     return false;
 }
 
-void rest_if_due(bool receiving, bool answering)
+void rest_if_due(bool receiving, bool answering, bool relaying)
 {
     int64_t now = clock_now();
     if (state == WORKING)
@@ -84,7 +84,7 @@ void rest_if_due(bool receiving, bool answering)
         state = AWAITING_DATA;
         return;
     }
-    if (unrung || receiving)
+    if (unrung || receiving || relaying)
         nap = clamp(quiet / 4, FIRST_NAP, LONGEST_NAP);
     else if (expecting && quiet < LONGEST_NAP)
         nap = clamp(2 * quiet, FIRST_NAP, LONGEST_NAP);

@@ -13,7 +13,8 @@ void rest_start(int64_t promised_linger);
 /* After a pass that did something. `arrived` tells whether a new message was among it. */
 void rest_note_work(bool arrived);
 
-/* After a pass that did nothing: may sleep. The flags tell whether data is on its way in or out. */
-void rest_if_due(bool receiving, bool answering);
+/* After a pass that did nothing: may sleep. The flags tell whether data is on its way in or out,
+ * and whether a parcel is due, for which nobody would ring twice. */
+void rest_if_due(bool receiving, bool answering, bool relaying);
 
 #endif

@@ -2,11 +2,15 @@
 
 #include "ghost/backlog.h"
 #include "ghost/porter.h"
+#include "ghost/pressure.h"
+#include "ghost/relay.h"
 #include "ghost/rest.h"
 #include "ghost/traffic.h"
 #include "node/doorbell.h"
 #include "node/tally.h"
-#include "node/trace.h"
+#include "win/gateway.h"
+
+#include <sys/resource.h>
 
 /* New messages come before bulky work, but not for ever. */
 enum { ARRIVALS_PER_STEP = 32 };
@@ -21,6 +25,7 @@ enum { ARRIVALS_PER_STEP = 32 };
 #define MUST_NAME_SOURCE false
 #endif
 
+static struct message inbox;
 static bool stopping;
 static bool listening; /* a receive is posted for the next message */
 static int arrivals;   /* since the last step of the backlog */
@@ -34,39 +39,81 @@ static void await_message(void)
     listening = found;
     if (!listening)
         return;
-    struct task *task = task_new();
-    PMPI_Irecv(&task->message, sizeof task->message, MPI_BYTE, next.MPI_SOURCE, TAG_MESSAGE,
-               job.everyone, traffic_add(task));
+    static struct task doorman = {.stage = TASK_ARRIVING};
+    PMPI_Irecv(&inbox, sizeof inbox, MPI_BYTE, next.MPI_SOURCE, TAG_MESSAGE, job.everyone,
+               traffic_add(&doorman));
 }
 
-static void admit(struct task *task, int origin)
+static void serve_host_route(struct task *task)
 {
-    enum command command = task->message.header.command;
-    if (command == COMMAND_STOP) {
+    if (task->message->header.command == COMMAND_CONCEAL) {
+        gateway_conceal(&task->region);
+        task_acknowledge(task, true);
+    } else {
+        task->ticket = gateway_expose(&task->region);
+        task->message->header.bytes = 0;
+        task_answer(task, &task->ticket, sizeof task->ticket);
+    }
+}
+
+static void hand_over(struct task *task)
+{
+    const struct header *header = &task->message->header;
+    switch (header->command) {
+    case COMMAND_OPERATE:
+        task_resolve(task);
+        /* fall through */
+    case COMMAND_BATCH:
+        pressure_note_arrival(task);
+        backlog_admit(task);
+        break;
+    case COMMAND_CONVENE:
+    case COMMAND_PARCEL:
+        relay_admit(task);
+        break;
+    case COMMAND_EXPOSE:
+    case COMMAND_CONCEAL:
+        task_open(&task->region, header->process, header->control);
+        serve_host_route(task);
+        break;
+    default:
+        task_open(&task->region, header->process, header->control);
+        porter_admit(task);
+    }
+}
+
+static void admit(int origin)
+{
+    if (inbox.header.command == COMMAND_STOP) {
         stopping = true;
-        task_free(task);
         return;
     }
-    task->origin = origin;
-    task->arrival = trace_now();
-    task_resolve(task);
-    if (command == COMMAND_OPERATE)
-        backlog_admit(task);
-    else
-        porter_admit(task);
+    tally.requests += inbox.header.command != COMMAND_PARCEL;
+    hand_over(task_new(&inbox, message_size(&inbox), origin));
     await_message();
     arrivals++;
-    tally.requests++;
 }
 
 static void move_on(struct task *task, const MPI_Status *status)
 {
     if (task->stage == TASK_ARRIVING)
-        admit(task, status->MPI_SOURCE);
+        admit(status->MPI_SOURCE);
     else if (task->stage == TASK_RECEIVING)
         task->stage = TASK_READY;
+    else if (task->stage == TASK_PARCEL_IN)
+        relay_take_parcel(task);
     else
         backlog_retire(task);
+}
+
+static void rest(void)
+{
+    unsigned stages = traffic_stages();
+    unsigned moving = 1U << TASK_RECEIVING | 1U << TASK_PARCEL_IN | 1U << TASK_PARCEL_OUT;
+    pressure_note_idleness();
+    /* We cannot see what the host does for the host route. */
+    rest_if_due(stages & moving, (stages & 1U << TASK_ANSWERING) || gateway.needs_ghosts,
+                relay_is_waiting());
 }
 
 static void serve(void)
@@ -79,6 +126,7 @@ static void serve(void)
     if (!arrived || arrivals >= ARRIVALS_PER_STEP) {
         arrivals = 0;
         worked |= backlog_step();
+        worked |= relay_step();
     }
     worked |= porter_step();
     /* A long pass that ended nothing has moved data inside the host. */
@@ -88,7 +136,7 @@ static void serve(void)
     if (worked)
         rest_note_work(arrived);
     else
-        rest_if_due(traffic_includes(TASK_RECEIVING), traffic_includes(TASK_ANSWERING));
+        rest();
 }
 
 void server_run(void)
@@ -97,6 +145,9 @@ void server_run(void)
     while (!stopping || traffic_count() > 0)
         serve();
     tally.cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    tally.peak_resident = usage.ru_maxrss * KIB;
 }
 
 void server_stop_all(void)

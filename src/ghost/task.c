@@ -8,25 +8,19 @@
 
 #include <stdlib.h>
 
-enum { MOST_SPARES = 256 };
-
-static struct task *spares;
-static int spare_count;
-
-struct task *task_new(void)
+struct task *task_new(const struct message *message, int size, int origin)
 {
-    struct task *task = spares;
-    if (task) {
-        spares = task->next;
-        spare_count--;
-    } else {
-        task = resize_or_die(NULL, 1, sizeof *task);
-    }
+    size_t start = round_up(sizeof(struct task), _Alignof(struct message));
+    struct task *task = resize_or_die(NULL, 1, start + size);
     task->next = NULL;
-    task->stage = TASK_ARRIVING;
-    task->in_place = task->counted = false;
-    task->payload = task->answer = NULL;
+    task->stage = TASK_QUEUED;
+    task->origin = origin;
+    task->error = task->served = 0;
+    task->in_place = task->has_share = false;
+    task->payload = task->answer = task->owned = NULL;
+    task->arrival = trace_now();
     task->service = 0;
+    task->message = memcpy((char *)task + start, message, size);
     return task;
 }
 
@@ -34,46 +28,61 @@ void task_free(struct task *task)
 {
     staging_give(task->payload);
     staging_give(task->answer);
-    if (spare_count == MOST_SPARES) {
-        free(task);
-        return;
-    }
-    task->next = spares;
-    spares = task;
-    spare_count++;
+    free(task->owned);
+    free(task);
+}
+
+void task_open(struct region *region, int process, int64_t control)
+{
+    /* The origin could do nothing about this, and may not even ask for a long time. */
+    if (region_open(region, process, control))
+        log_fatal("a ghost cannot map a window of rank %d. Raise ulimit -v and ulimit -n.",
+                  job.processes[process].rank);
+}
+
+/* Aims the task at one of its recipients, and returns it. */
+static struct recipient aim(struct task *task, int which)
+{
+    const struct header *header = &task->message->header;
+    struct recipient recipient = {header->process, header->counter, header->control, 0};
+    if (which > 0)
+        recipient = message_others(task->message)[which - 1];
+    task_open(&task->region, recipient.process, recipient.control);
+    message_read_layout(task->message, &task->layout);
+    if (!task->error && recipient.shift)
+        task->error = layout_shift(&task->layout, recipient.shift);
+    if (!task->error && task->layout.size > 0)
+        task->error = region_check(&task->region, &task->layout);
+    return recipient;
 }
 
 void task_resolve(struct task *task)
 {
-    const struct header *header = &task->message.header;
-    task->stage = TASK_QUEUED;
-    /* The origin could do nothing about this, and may not even ask for a long time. */
-    if (region_open(&task->region, header->process, header->control))
-        log_fatal("a ghost cannot map a window of rank %d. Raise ulimit -v and ulimit -n.",
-                  job.processes[header->process].rank);
-    if (header->command != COMMAND_OPERATE)
-        return;
-    message_read_layout(&task->message, &task->layout);
-    task->error = region_check(&task->region, &task->layout);
-    task->in_place = !task->error && !header->action.atomic && !task->region.pid &&
-                     layout_is_flat(&task->layout) && task_is_bulky(task);
+    const struct header *header = &task->message->header;
+    /* If one recipient is refused, none is written to. */
+    for (int which = header->others; which >= 0; which--)
+        aim(task, which);
+    task->in_place = !task->error && !header->action.atomic && !header->others &&
+                     !task->region.pid && layout_is_flat(&task->layout) && task_is_bulky(task);
 }
 
 bool task_is_bulky(const struct task *task)
 {
-    return message_has_payload(&task->message) ||
-           task->message.header.bytes > (int64_t)sizeof task->short_answer;
+    const struct header *header = &task->message->header;
+    return header->command == COMMAND_OPERATE &&
+           (message_has_payload(task->message) || header->bytes > MESSAGE_SIZE ||
+            header->bytes * header->others > STAGED_CHUNK);
 }
 
 static char *place_in_window(const struct task *task)
 {
-    return (char *)(task->region.base + task->layout.offset + task->message.header.skip);
+    return (char *)(task->region.base + task->layout.offset + task->message->header.skip);
 }
 
 void task_start(struct task *task)
 {
-    const struct header *header = &task->message.header;
-    if (!message_has_payload(&task->message)) {
+    const struct header *header = &task->message->header;
+    if (!message_has_payload(task->message)) {
         task->stage = TASK_READY;
         return;
     }
@@ -86,18 +95,30 @@ void task_start(struct task *task)
 
 static const char *name_of(const struct header *header)
 {
-    if (header->command != COMMAND_OPERATE)
+    switch (header->command) {
+    case COMMAND_OPERATE:
+        if (header->action.atomic)
+            return header->action.fetches ? "serve atomic fetch" : "serve accumulate";
+        return header->action.fetches ? "serve get" : "serve put";
+    case COMMAND_BATCH:
+        return "serve batch";
+    case COMMAND_EXPOSE:
+    case COMMAND_CONCEAL:
+        return "serve host route";
+    case COMMAND_CONVENE:
+        return "serve collective";
+    default:
         return header->command < COMMAND_UNLOCK_SHARED ? "serve lock" : "serve unlock";
-    if (header->action.atomic)
-        return header->action.fetches ? "serve atomic fetch" : "serve accumulate";
-    return header->action.fetches ? "serve get" : "serve put";
+    }
 }
 
-static void answer(struct task *task, const void *data, int64_t bytes)
+void task_answer(struct task *task, const void *data, int64_t bytes)
 {
-    const struct header *header = &task->message.header;
+    const struct header *header = &task->message->header;
     int64_t start = task->service ? task->service : trace_now();
     task->stage = TASK_ANSWERING;
+    /* The answer tells the origin that the target's own loads will see the data. */
+    atomic_thread_fence(memory_order_seq_cst);
     PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, header->tag, job.everyone,
                traffic_add(task));
     tally.bytes += header->bytes;
@@ -115,39 +136,41 @@ static void answer(struct task *task, const void *data, int64_t bytes)
 
 void task_acknowledge(struct task *task, bool granted)
 {
-    answer(task, "", granted ? 0 : 1);
+    task_answer(task, "", granted ? 0 : 1);
 }
 
-static int apply_task(struct task *task, char *fetched)
+static char *room_for_answer(struct task *task)
 {
-    const struct header *header = &task->message.header;
-    struct layout flat;
-    struct cursor target, origin, result;
-    layout_set_flat(&flat, 2 * header->bytes);
-    cursor_start(&target, &task->layout, task->region.base);
-    cursor_seek(&target, header->skip);
-    cursor_start(&origin, &flat,
-                 (intptr_t)(task->payload ? task->payload : message_data(&task->message)));
-    cursor_start(&result, &flat, (intptr_t)fetched);
-    return apply(header->action, &task->region, &target, &origin, &result, header->bytes);
+    const struct header *header = &task->message->header;
+    if (task->in_place)
+        return place_in_window(task);
+    if (header->bytes > MESSAGE_SIZE)
+        return task->answer = staging_take();
+    return task->owned = resize_or_die(NULL, 1, header->bytes);
 }
 
-void task_finish(struct task *task)
+bool task_apply(struct task *task)
 {
-    const struct header *header = &task->message.header;
-    task->service = trace_now();
-    char *fetched = task->in_place ? place_in_window(task) : task->short_answer;
-    if (!task->in_place && !task->error) {
-        if (header->action.fetches && header->bytes > (int64_t)sizeof task->short_answer)
-            fetched = task->answer = staging_take();
-        task->error = apply_task(task, fetched);
-    }
+    const struct header *header = &task->message->header;
+    if (task->served == 0)
+        task->service = trace_now();
+    struct recipient recipient = {.process = header->process, .counter = header->counter};
+    if (task->served > 0)
+        recipient = aim(task, task->served);
+    char *fetched = header->action.fetches ? room_for_answer(task) : NULL;
+    if (!task->in_place && !task->error && header->bytes > 0)
+        task->error =
+            apply_packed(header->action, &task->region, &task->layout, header->skip, header->bytes,
+                         task->payload ? task->payload : message_data(task->message), fetched);
+    if (!task->error)
+        counter_raise_at(recipient.process, task->region.control, recipient.counter);
+    if (task->served++ < header->others)
+        return false;
     staging_give(task->payload);
     task->payload = NULL;
-    /* The answer tells the origin that the target's own loads will see the data. */
-    atomic_thread_fence(memory_order_seq_cst);
     if (header->action.fetches)
-        answer(task, fetched, task->error ? 0 : header->bytes);
+        task_answer(task, fetched, task->error ? 0 : header->bytes);
     else
         task_acknowledge(task, !task->error);
+    return true;
 }

@@ -4,38 +4,54 @@
 
 #include "win/protocol.h"
 
-enum task_stage { TASK_ARRIVING, TASK_QUEUED, TASK_RECEIVING, TASK_READY, TASK_ANSWERING };
+enum task_stage {
+    TASK_ARRIVING,
+    TASK_QUEUED,
+    TASK_RECEIVING,
+    TASK_READY,
+    TASK_ANSWERING,
+    TASK_PARCEL_IN,
+    TASK_PARCEL_OUT,
+};
 
 struct task {
     struct task *next; /* in whichever queue it waits */
     enum task_stage stage;
     int origin;
     int error;
+    int served;             /* recipients */
     bool in_place;          /* the host moves its data straight to or from the window */
-    bool counted;           /* against its origin's share of the ghost */
+    bool has_share;         /* it counts against its origin's share of the ghost */
     char *payload, *answer; /* staging buffers, or NULL */
+    void *owned;            /* from malloc, or NULL */
     uint64_t ticket;
     int64_t arrival, service; /* when each began, if there is a trace */
     struct region region;
     struct layout layout;
-    struct message message;
-    _Alignas(16) char short_answer[MESSAGE_SIZE];
+    struct message *message; /* follows the task, and has only the bytes that came */
 };
 
-struct task *task_new(void);
+/* Copies the first `size` bytes of a message. */
+struct task *task_new(const struct message *message, int size, int origin);
 void task_free(struct task *task);
 
-/* Finds and checks the memory that a new message names. Sets `error`. */
+/* Opens a window that a message names. */
+void task_open(struct region *region, int process, int64_t control);
+
+/* Finds and checks the memory that a new operation names. Sets `error`. */
 void task_resolve(struct task *task);
 
-/* Returns whether the task needs more than its own two buffers. */
+/* Returns whether the task needs a staging buffer or many copies. */
 bool task_is_bulky(const struct task *task);
 
 /* Takes the task from QUEUED to RECEIVING, or to READY if no payload is to come. */
 void task_start(struct task *task);
 
-/* Applies a task that is READY, and answers it. */
-void task_finish(struct task *task);
+/* Applies a task that is READY to its next recipient. After the last, answers it and returns
+ * true. */
+bool task_apply(struct task *task);
+
+void task_answer(struct task *task, const void *data, int64_t bytes);
 
 /* Answers a task that fetches nothing. */
 void task_acknowledge(struct task *task, bool granted);

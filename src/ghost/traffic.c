@@ -53,10 +53,10 @@ int traffic_count(void)
     return count;
 }
 
-bool traffic_includes(enum task_stage stage)
+unsigned traffic_stages(void)
 {
+    unsigned stages = 0;
     for (int i = 0; i < count; i++)
-        if (tasks[i]->stage == stage)
-            return true;
-    return false;
+        stages |= 1U << tasks[i]->stage;
+    return stages;
 }

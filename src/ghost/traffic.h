@@ -12,6 +12,8 @@ MPI_Request *traffic_add(struct task *task);
 bool traffic_advance(void (*done)(struct task *task, const MPI_Status *status));
 
 int traffic_count(void);
-bool traffic_includes(enum task_stage stage);
+
+/* Returns the stages of their tasks, as a set of bits. */
+unsigned traffic_stages(void);
 
 #endif

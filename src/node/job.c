@@ -20,6 +20,7 @@ struct introduction {
     int arena_fd;
     int ghosts;
     int node_size;
+    enum host_route host_route;
     bool async;
     bool launcher_says_alone;
     bool has_problem;
@@ -49,11 +50,13 @@ void job_receive(void *data, int bytes, int process)
 
 int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks)
 {
-    *ranks = allocate_or_die(2 * (size_t)size, sizeof **ranks);
-    int *members = *ranks + size;
+    *ranks = allocate_or_die(size, sizeof **ranks);
+    int *members = allocate_or_die(size, sizeof *members);
     for (int i = 0; i < size; i++)
         members[i] = i;
-    return PMPI_Group_translate_ranks(group, size, members, into, *ranks);
+    int error = PMPI_Group_translate_ranks(group, size, members, into, *ranks);
+    free(members);
+    return error;
 }
 
 bool job_holds_all_of(MPI_Comm comm)
@@ -114,6 +117,7 @@ static void exit_on_bad_settings(const struct introduction *all, const char *pro
     for (int i = 0; i < job.size && !bad; i++)
         bad = disagree("WRAITH_GHOSTS", all[0].ghosts, all[i].ghosts, i) ||
               disagree("WRAITH_NODE_SIZE", all[0].node_size, all[i].node_size, i) ||
+              disagree("WRAITH_HOST_ROUTE", all[0].host_route, all[i].host_route, i) ||
               disagree("CSP_ASYNC_CONFIG", all[0].async, all[i].async, i);
     if (bad) {
         PMPI_Finalize();
@@ -150,6 +154,7 @@ static void find_machines(const struct introduction *all, struct keyed *order)
     for (int i = 0; i < job.size; i++)
         order[i] = (struct keyed){{all[i].identity.machine, 0}, i};
     qsort(order, job.size, sizeof *order, by_key);
+    job.one_machine = run_length(order, 0) == job.size;
     for (int first = 0, length; first < job.size; first += length) {
         length = run_length(order, first);
         for (int i = first; i < first + length; i++)
@@ -157,18 +162,25 @@ static void find_machines(const struct introduction *all, struct keyed *order)
     }
 }
 
-/* The last processes become ghosts, and the ranks are dealt out to them in blocks, which keeps
- * neighbouring cores with one ghost. */
+/* The last processes become ghosts. If there are several, placement deals the ranks out to them. */
 static void make_node(const struct keyed *members, int size)
 {
     int ghosts = (int)smaller(settings.ghosts, size - 1), ranks = size - ghosts;
+    const struct node *last = job.nodes > 0 ? &job.node_table[job.nodes - 1] : NULL;
+    int first_ghost = last ? last->first_ghost + last->ghosts : 0;
+    job.node_table = resize_or_die(job.node_table, job.nodes + 1, sizeof *job.node_table);
+    job.node_table[job.nodes] = (struct node){size, ghosts, first_ghost};
+    job.ghosts = resize_or_die(job.ghosts, first_ghost + ghosts, sizeof *job.ghosts);
+    for (int i = 0; i < ghosts; i++)
+        job.ghosts[first_ghost + i] = members[ranks + i].process;
     for (int i = 0; i < size; i++) {
         struct process *process = &job.processes[members[i].process];
         process->node = job.nodes;
+        process->index = i;
         process->rank = i < ranks ? 0 : NO_PROCESS;
         process->ghost = NO_PROCESS;
         if (i < ranks && ghosts > 0)
-            process->ghost = members[ranks + (int64_t)i * ghosts / ranks].process;
+            process->ghost = members[ranks].process;
     }
     job.nodes++;
 }
@@ -216,6 +228,7 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     mine->pid = getpid();
     mine->arena_fd = arena_fd;
     mine->ghosts = settings.ghosts;
+    mine->host_route = settings.host_route;
     mine->async = settings.async;
     mine->node_size = settings.node_size;
     mine->launcher_says_alone = launcher_says_alone();
@@ -252,5 +265,7 @@ void job_stop(void)
         PMPI_Comm_free(&job.users);
     PMPI_Group_free(&job.group);
     PMPI_Comm_free(&job.everyone);
+    free(job.ghosts);
+    free(job.node_table);
     free(job.processes);
 }

@@ -19,8 +19,14 @@ struct process {
     int machine; /* the lowest process that runs on the same kernel, and so on the same cores */
     int rank;    /* NO_PROCESS for a ghost */
     int ghost;   /* the process that serves this one's windows, or NO_PROCESS */
+    int index;   /* among the processes of its node, of which the ghosts are the last */
     int pid;
     int arena_fd;
+};
+
+struct node {
+    int size, ghosts;
+    int first_ghost; /* in `job.ghosts` */
 };
 
 struct job {
@@ -29,10 +35,12 @@ struct job {
     int size;
     int ranks;
     int nodes;
-    bool one_host;
+    bool one_host, one_machine;
     bool wants_report, wants_trace;
     bool crowded; /* this machine has more of our processes than cores */
     struct process *processes;
+    struct node *node_table;
+    int *ghosts;       /* their processes, node by node */
     MPI_Comm everyone; /* private; all processes */
     MPI_Comm users;    /* private; the program's ranks. MPI_COMM_NULL in a ghost */
     MPI_Comm alone;    /* private; this process. Returns its errors */
@@ -56,6 +64,11 @@ void job_receive(void *data, int bytes, int process);
 static inline bool job_is_ghost(int process)
 {
     return job.processes[process].rank == NO_PROCESS;
+}
+
+static inline const struct node *job_node_of(int process)
+{
+    return &job.node_table[job.processes[process].node];
 }
 
 static inline bool job_shares_node(int process)

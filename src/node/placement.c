@@ -21,6 +21,7 @@ struct placement {
     cpu_set_t cpus;
     int threads;
     enum seat_kind kind;
+    int ghost;
     bool crowded;
 };
 
@@ -30,7 +31,7 @@ static int computing_threads(void)
     return (int)clamp(text ? strtol(text, NULL, 10) : 1, 1, CPU_SETSIZE);
 }
 
-static void print_seat(int process, const struct seat *seat)
+static void print_seat(int process, const struct seat *seat, int ghost)
 {
     static const char *const kinds[] = {
         [SEAT_SHARED] = "shared with ranks",
@@ -42,10 +43,10 @@ static void print_seat(int process, const struct seat *seat)
     hwloc_bitmap_list_snprintf(cpus, sizeof cpus, seat->cpus);
     if (job_is_ghost(process))
         snprintf(role, sizeof role, "ghost (%s)", kinds[seat->kind]);
-    else if (who->ghost == NO_PROCESS)
+    else if (ghost == NO_PROCESS)
         snprintf(role, sizeof role, "rank %d, with no ghost", who->rank);
     else
-        snprintf(role, sizeof role, "rank %d, served by process %d", who->rank, who->ghost);
+        snprintf(role, sizeof role, "rank %d, served by process %d", who->rank, ghost);
     log_message("process %d on node %d (%s), CPUs %s: %s", process, who->node, identity_host_name(),
                 cpus, role);
 }
@@ -66,7 +67,9 @@ static void plan(struct placement *placements, const int *processes, int count)
 
     struct seat *seats = allocate_or_die(count, sizeof *seats);
     for (int i = 0; i < count; i++) {
-        seats[i] = (struct seat){.cpus = hwloc_bitmap_alloc(), .threads = placements[i].threads};
+        seats[i] = (struct seat){.cpus = hwloc_bitmap_alloc(),
+                                 .threads = placements[i].threads,
+                                 .node = job.processes[processes[i]].node};
         hwloc_cpuset_from_glibc_sched_affinity(topology, seats[i].cpus, &placements[i].cpus,
                                                sizeof(cpu_set_t));
     }
@@ -75,9 +78,10 @@ static void plan(struct placement *placements, const int *processes, int count)
         hwloc_cpuset_to_glibc_sched_affinity(topology, seats[i].cpus, &placements[i].cpus,
                                              sizeof(cpu_set_t));
         placements[i].kind = seats[i].kind;
+        placements[i].ghost = seats[i].ghost < 0 ? NO_PROCESS : processes[seats[i].ghost];
         placements[i].crowded = crowded;
         if (settings.verbose)
-            print_seat(processes[i], &seats[i]);
+            print_seat(processes[i], &seats[i], placements[i].ghost);
         hwloc_bitmap_free(seats[i].cpus);
     }
     free(seats);
@@ -125,6 +129,15 @@ static void ask_for_short_slices(void)
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+static void publish_ghost(int ghost)
+{
+    int *ghosts = allocate_or_die(job.size, sizeof *ghosts);
+    job_allgather(&ghost, ghosts, sizeof ghost, job.everyone);
+    for (int i = 0; i < job.size; i++)
+        job.processes[i].ghost = ghosts[i];
+    free(ghosts);
+}
+
 bool placement_settle(void)
 {
     bool ghost = job_is_ghost(job.self);
@@ -142,10 +155,12 @@ bool placement_settle(void)
     wait_for_requests(2, requests);
 
     job.crowded = given.crowded;
+    if (settings.ghosts > 1)
+        publish_ghost(given.ghost);
     if (!ghost)
         return false;
     ask_for_short_slices();
-    if (given.kind == SEAT_SHARED)
+    if (CPU_EQUAL(&given.cpus, &asked.cpus) && given.kind == SEAT_SHARED)
         return false;
     return sched_setaffinity(0, sizeof given.cpus, &given.cpus) == 0 && given.kind == SEAT_CORE;
 }

@@ -44,6 +44,7 @@ static void print_totals(const struct report *report, FILE *file)
         passed += total->windows[i];
     fprintf(file, ",\n  \"windows\": {\"served\": %" PRId64 ", \"passed_through\": %" PRId64 "},\n",
             total->windows[OBSTACLE_NONE], passed);
+    fprintf(file, "  \"host_route\": %s,\n", report->tallies->has_host_route ? "true" : "false");
     fprintf(file, "  \"ghost_activity\": {\"requests\": %" PRId64 ", \"wakeups\": %" PRId64 ", ",
             total->requests, total->wakeups);
     print_billionths(file, "cpu_seconds", total->cpu_time);
@@ -56,6 +57,8 @@ static void print_rank(const struct process *process, const struct tally *one, F
     print_billionths(file, "seconds", one->lifetime);
     fputs(", ", file);
     print_usage(file, &one->usage, ", ");
+    fprintf(file, ", \"messages\": %" PRId64 ", \"table_bytes\": %" PRId64, one->messages,
+            one->table_bytes);
 }
 
 static void print_ghost(const struct process *process, const struct tally *one, FILE *file)
@@ -71,6 +74,8 @@ static void print_ghost(const struct process *process, const struct tally *one, 
                      (int64_t)(1e9 * (double)one->busy_time / (double)larger(one->lifetime, 1)));
     fputs(", ", file);
     print_billionths(file, "cpu_seconds", one->cpu_time);
+    fprintf(file, ", \"parcels\": %" PRId64 ", \"peak_resident_bytes\": %" PRId64, one->messages,
+            one->peak_resident);
 }
 
 static void print_processes(const struct report *report, bool ghosts, FILE *file)

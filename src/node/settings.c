@@ -12,14 +12,25 @@
 
 enum { LARGEST_NUMBER = 1000000, MOST_EVENTS = 1000000000 };
 
-struct settings settings = {.ghosts = 1, .doorbell = true, .async = true, .trace_events = 500000};
+struct settings settings = {
+    .ghosts = 1,
+    .doorbell = true,
+    .combine = true,
+    .host_route = HOST_ROUTE_AUTO,
+    .eager_locks = 256,
+    .async = true,
+    .trace_events = 500000,
+};
 
-/* Exactly one of the three pointers is set. */
+static const char *const route_words[] = {"0", "1", "auto", "probe"};
+
+/* Exactly one of the pointers is set. */
 static const struct variable {
     const char *name;
     int *number;
     bool *flag;
     const char **text;
+    enum host_route *route;
     bool is_large; /* a number that goes up to MOST_EVENTS */
 } variables[] = {
     /* Casper's names come first, so that ours override them. */
@@ -32,6 +43,9 @@ static const struct variable {
     {"WRAITH_SPIN", .flag = &settings.spin},
     {"WRAITH_DOORBELL", .flag = &settings.doorbell},
     {"WRAITH_INTERFACE", .text = &settings.interface},
+    {"WRAITH_COMBINE", .flag = &settings.combine},
+    {"WRAITH_HOST_ROUTE", .route = &settings.host_route},
+    {"WRAITH_EAGER_LOCKS", .number = &settings.eager_locks},
     {"WRAITH_REPORT", .text = &settings.report},
     {"WRAITH_SUMMARY", .text = &settings.summary},
     {"WRAITH_TRACE", .text = &settings.trace},
@@ -71,6 +85,21 @@ static bool parse_flag(const char *text, bool *flag)
     return false;
 }
 
+static bool parse_route(const char *text, enum host_route *route)
+{
+    for (size_t i = 0; i < COUNT_OF(route_words); i++) {
+        if (strcasecmp(text, route_words[i]) == 0) {
+            *route = (enum host_route)i;
+            return true;
+        }
+    }
+    bool on;
+    if (!parse_flag(text, &on))
+        return false;
+    *route = on ? HOST_ROUTE_ON : HOST_ROUTE_OFF;
+    return true;
+}
+
 /* Returns NULL, or what the value should have been. */
 static const char *assign(const struct variable *variable, const char *value)
 {
@@ -84,6 +113,8 @@ static const char *assign(const struct variable *variable, const char *value)
                    : "a whole number from 0 to 1000000";
     if (variable->flag)
         return parse_flag(value, variable->flag) ? NULL : "1 or 0";
+    if (variable->route)
+        return parse_route(value, variable->route) ? NULL : "auto, probe, 1 or 0";
     *variable->text = trimmed_copy(value);
     return NULL;
 }
@@ -125,6 +156,8 @@ void settings_print(void)
             continue;
         if (variable->text)
             log_message("%s=%s", variable->name, *variable->text ? *variable->text : "");
+        else if (variable->route)
+            log_message("%s=%s", variable->name, route_words[*variable->route]);
         else
             log_message("%s=%d", variable->name,
                         variable->number ? *variable->number : *variable->flag);

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+enum host_route { HOST_ROUTE_OFF, HOST_ROUTE_ON, HOST_ROUTE_AUTO, HOST_ROUTE_PROBE };
+
 struct settings {
     int ghosts;
     int node_size; /* 0: a node is a whole host */
@@ -11,6 +13,9 @@ struct settings {
     bool verbose;
     bool doorbell;
     bool spin;
+    bool combine;
+    enum host_route host_route;
+    int eager_locks;
     bool async;                           /* serve windows whose info does not say */
     const char *interface;                /* NULL: choose one */
     const char *report, *summary, *trace; /* NULL: write none */

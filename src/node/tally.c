@@ -1,5 +1,6 @@
 #include "node/tally.h"
 
+#include "node/base.h"
 #include "node/guard.h"
 #include "node/job.h"
 #include "node/log.h"
@@ -40,6 +41,16 @@ void usage_add(struct usage *sum, const struct usage *part)
         sum->bytes[route] += part->bytes[route];
     }
     sum->wait += part->wait;
+}
+
+void tally_tables(int64_t bytes)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static int64_t in_use;
+    pthread_mutex_lock(&mutex);
+    in_use += bytes;
+    tally.table_bytes = larger(tally.table_bytes, in_use);
+    pthread_mutex_unlock(&mutex);
 }
 
 static struct record *add_record(struct window_tally window)

@@ -36,8 +36,11 @@ struct tally {
     int64_t lifetime;
     struct usage usage;
     int64_t windows[OBSTACLES]; /* of which this is the first rank */
+    int64_t messages;           /* to ghosts */
+    int64_t table_bytes;        /* the peak */
+    bool has_host_route;
     /* In a ghost. */
-    int64_t requests, bytes, wakeups, busy_time, cpu_time;
+    int64_t requests, bytes, wakeups, busy_time, cpu_time, peak_resident;
     bool has_own_core;
 };
 
@@ -69,6 +72,9 @@ struct window_tally *tally_find_window(MPI_Win handle);
 
 /* At shutdown: returns a copy of the records, for the caller to free. */
 struct window_tally *tally_list_windows(int *count);
+
+/* Counts memory, taken or given back, that grows with the ranks of a window. Needs no guard. */
+void tally_tables(int64_t bytes);
 
 /* `window` may be NULL. */
 static inline void tally_operation(struct window_tally *window, enum route route, int64_t bytes)

@@ -28,7 +28,7 @@ static int translate(const struct window *window, MPI_Group group, int **ranks, 
 {
     if (group == MPI_GROUP_NULL || PMPI_Group_size(group, count) != MPI_SUCCESS)
         return FAIL(MPI_ERR_GROUP, "the group is null or freed");
-    job_translate(group, *count, window->group, ranks);
+    job_translate(group, *count, window->roster->group, ranks);
     for (int i = 0; i < *count; i++) {
         if ((*ranks)[i] == MPI_UNDEFINED) {
             free(*ranks);

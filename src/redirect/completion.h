@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <stdatomic.h>
 
-/* How many requests only flight_advance can complete. Readable without the guard. */
+/* How many requests only progress_advance can complete. Readable without the guard. */
 extern atomic_int completions_pending;
 
 /* The count of things that the request waits for starts at zero. */

@@ -1,18 +1,21 @@
 /* What the two kinds of synchronisation share. */
 #include "redirect/epoch.h"
 
+#include "redirect/host_route.h"
+#include "win/notice.h"
+
 int epoch_sync(void)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    flight_poke();
+    progress_poke();
     return MPI_SUCCESS;
 }
 
 static int take_refusal(struct window *window, int rank)
 {
-    int error = MPI_SUCCESS;
-    for (int i = 0; i < window->size; i++) {
-        if (window->targets[i].refused && (rank == EVERY_RANK || rank == i)) {
+    int error = MPI_SUCCESS, end = rank == EVERY_RANK ? window->size : rank + 1;
+    for (int i = rank == EVERY_RANK ? 0 : rank; i < end; i++) {
+        if (window->targets[i].refused) {
             window->targets[i].refused = false;
             window->refusals--;
             error = FAIL(MPI_ERR_RMA_RANGE,
@@ -27,9 +30,11 @@ static int take_refusal(struct window *window, int rank)
 int epoch_settle(struct window *window, int rank, enum landing landing)
 {
     if (window->in_flight)
-        flight_await(window, rank, landing);
+        progress_await(window, rank, landing);
+    if (window->host_puts && landing == LANDING_REMOTE)
+        host_route_flush(window, rank);
     atomic_thread_fence(memory_order_seq_cst);
-    flight_poke();
+    progress_poke();
     return window->refusals ? take_refusal(window, rank) : MPI_SUCCESS;
 }
 
@@ -56,7 +61,12 @@ int epoch_close_for_good(struct window *window)
     if (window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "MPI_Win_wait has not ended the last MPI_Win_post");
     int error = epoch_check_no_access(window);
-    if (!error)
-        flight_await(window, EVERY_RANK, LANDING_ANSWERED);
-    return error;
+    if (error)
+        return error;
+    progress_finish(window);
+    guard_leave();
+    notice_barrier(window);
+    guard_enter();
+    host_route_close(window);
+    return MPI_SUCCESS;
 }

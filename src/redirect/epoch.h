@@ -3,13 +3,15 @@
 #ifndef REDIRECT_EPOCH_H
 #define REDIRECT_EPOCH_H
 
-#include "redirect/flight.h"
+#include "redirect/progress.h"
 
 /* passive.c */
 int epoch_lock(struct window *window, int type, int rank, int assertions);
 int epoch_unlock(struct window *window, int rank);
 int epoch_lock_all(struct window *window, int assertions);
 int epoch_unlock_all(struct window *window);
+/* Before an operation under a lazy MPI_Win_lock_all: locks its target, the first time. */
+void epoch_reach(struct window *window, int rank);
 int epoch_flush(struct window *window, int rank, enum landing landing);
 int epoch_flush_all(struct window *window, enum landing landing);
 
@@ -24,7 +26,7 @@ int epoch_test(struct window *window, int *over);
 /* epoch.c */
 int epoch_sync(void);
 
-/* Checks that the window may be freed, and waits for its last messages. */
+/* Checks that the window may be freed, and waits until no rank has anything under way. */
 int epoch_close_for_good(struct window *window);
 
 /* Completes the operations on `rank`, or EVERY_RANK. Returns a ghost's refusal of any, once. */

@@ -3,10 +3,10 @@
 #include "node/doorbell.h"
 #include "node/log.h"
 #include "node/trace.h"
+#include "win/gateway.h"
 #include "win/staging.h"
 
-enum { MOST_STAGED = 32, CALLS_PER_POKE = 16 };
-enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, LEGS };
+enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, RECEIVING_LOAD, LEGS };
 
 /* A ring can be lost, or come before the message. So while no answer comes we ring again, at
  * growing intervals. */
@@ -23,46 +23,43 @@ static uint64_t next_sequence;
 static int64_t next_ring, ring_interval;
 static int64_t last_look; /* any answer that we find has come since then */
 
-static void pause_or_advance(struct wait *wait)
+uint64_t flight_next_sequence(void)
 {
-    if (flight_advance())
-        *wait = (struct wait){0};
-    else
-        wait_pause_guarded(wait);
+    return next_sequence++;
 }
 
-static bool is_full(void)
-{
-    return flying == FLIGHTS || staging_in_use() >= MOST_STAGED;
-}
-
-struct flight *flight_prepare(struct window *window, int rank, enum command command)
+struct flight *flight_take(struct window *window, int rank, int ghost, enum lane lane,
+                           enum command command)
 {
     if (!flights)
         flights = allocate_or_die(FLIGHTS, sizeof *flights);
-    int64_t start = is_full() ? clock_now() : 0;
-    for (struct wait wait = {0}; is_full();)
-        pause_or_advance(&wait);
-    /* The calls that send other commands count as waiting from start to end. */
-    if (start && command == COMMAND_OPERATE)
-        tally_wait(window->tally, clock_now() - start);
     while (flights[first_free].window)
         first_free++;
+    for (int leg = 0; leg < LEGS; leg++)
+        requests[first_free][leg] = MPI_REQUEST_NULL;
+    end = (int)larger(end, first_free + 1);
+    link_count(ghost, lane, 1);
+    window->in_flight++;
 
     struct flight *flight = &flights[first_free];
-    const struct target *target = &window->targets[rank];
     flight->window = window;
     flight->rank = rank;
     flight->completion = NULL;
     flight->refused = NULL;
+    flight->manifest = NULL;
     flight->payload = flight->answer = NULL;
-    flight->payload_staged = flight->answer_staged = false;
-    flight->ghost = job.processes[target->process].ghost;
+    flight->for_several = flight->payload_staged = flight->answer_staged = false;
+    flight->is_launched = flight->by_host = flight->unannounced = flight->holds_buffers = false;
+    flight->sequence = flight_next_sequence();
+    flight->ghost = ghost;
+    flight->lane = lane;
     flight->message.header = (struct header){
         .command = command,
-        .tag = TAG_FIRST_ANSWER + first_free,
-        .process = target->process,
-        .control = target->part.control,
+        .urgent = window->hints.urgent,
+        .counter = NO_COUNTER,
+        .tag = TAG_FIRST_ANSWER + 2 * first_free,
+        .process = window_process(window, rank),
+        .control = window_control(window, rank),
     };
     return flight;
 }
@@ -73,66 +70,91 @@ static void restart_ringing(int64_t now)
     next_ring = now + ring_interval;
 }
 
+static bool needs_ghost(const struct flight *flight)
+{
+    return flight->is_launched && (!flight->by_host || gateway.needs_ghosts);
+}
+
+static void take_off(struct flight *flight)
+{
+    flight->is_launched = true;
+    int64_t now = clock_now();
+    flight->unannounced = needs_ghost(flight) && !doorbell_announce(flight->ghost, now);
+    /* A ghost that is woken on our own core does its work before the ring returns. The calls that
+     * send other commands count as waiting from start to end. */
+    if (job.wants_report && flight->lane != LANE_CONTROL)
+        tally_wait(flight->window->tally, clock_now() - now);
+    rings_owed |= flight->unannounced;
+    restart_ringing(now);
+    if (!flying++)
+        last_look = now;
+    if (flight->holds_buffers && flight->completion)
+        completion_extend(flight->completion);
+}
+
+static void post(struct flight *flight, MPI_Request *legs)
+{
+    static char refusals[FLIGHTS];
+    const struct header *header = &flight->message.header;
+    PMPI_Isend(&flight->message, message_size(&flight->message), MPI_BYTE, flight->ghost,
+               TAG_MESSAGE, job.everyone, &legs[SENDING_MESSAGE]);
+    if (flight->payload)
+        PMPI_Isend(flight->payload, (int)header->bytes, MPI_BYTE, flight->ghost, header->tag,
+                   job.everyone, &legs[SENDING_PAYLOAD]);
+    char *answer = flight->answer ? flight->answer : &refusals[flight - flights];
+    int room = flight->answer ? (int)header->bytes : 1;
+    if (flight->manifest) {
+        answer = flight->manifest->answer;
+        room = (int)header->bytes + flight->manifest->count;
+    }
+    PMPI_Irecv(answer, room, MPI_BYTE, flight->ghost, header->tag, job.everyone,
+               &legs[RECEIVING_ANSWER]);
+    if (header->asks_load)
+        PMPI_Irecv(&flight->load, 1, MPI_BYTE, flight->ghost, header->tag + 1, job.everyone,
+                   &legs[RECEIVING_LOAD]);
+}
+
 void flight_launch(struct flight *flight)
 {
     struct header *header = &flight->message.header;
     int64_t start = trace_now();
+    tally.messages++;
     /* An arrow with no start would be an error in the trace. */
     if (start && timeline.count < timeline.capacity)
-        header->arrow = (int64_t)job.self << 32 | (uint32_t)(next_sequence + 1);
-    int index = (int)(flight - flights);
-    MPI_Request *legs = requests[index];
-    static char refusals[FLIGHTS];
-    PMPI_Isend(&flight->message, message_size(&flight->message), MPI_BYTE, flight->ghost,
-               TAG_MESSAGE, job.everyone, &legs[SENDING_MESSAGE]);
-    legs[SENDING_PAYLOAD] = MPI_REQUEST_NULL;
-    if (flight->payload)
-        PMPI_Isend(flight->payload, (int)header->bytes, MPI_BYTE, flight->ghost, header->tag,
-                   job.everyone, &legs[SENDING_PAYLOAD]);
-    PMPI_Irecv(flight->answer ? flight->answer : &refusals[index],
-               flight->answer ? (int)header->bytes : 1, MPI_BYTE, flight->ghost, header->tag,
-               job.everyone, &legs[RECEIVING_ANSWER]);
-    int64_t now = clock_now();
-    flight->unannounced = !doorbell_announce(flight->ghost, now);
-    /* A ghost that is woken on our own core does its work before the ring returns. */
-    if (job.wants_report && header->command == COMMAND_OPERATE)
-        tally_wait(flight->window->tally, clock_now() - now);
-    rings_owed |= flight->unannounced;
-    restart_ringing(now);
-    if (!flying)
-        last_look = now;
-
+        header->arrow = (int64_t)job.self << 32 | (uint32_t)tally.messages;
+    header->asks_load = flight->lane != LANE_CONTROL && link_wants_load(flight->ghost);
+    flight->holds_buffers |= flight->answer || (flight->payload && !flight->payload_staged);
+    post(flight, requests[flight - flights]);
+    take_off(flight);
     if (start)
         trace_record((struct event){
             .name = "request", .start = start, .arrow = header->arrow, .kind = EVENT_REQUEST});
-    flight->sequence = next_sequence++;
-    flight->holds_buffers = flight->answer || (flight->payload && !flight->payload_staged);
-    if (flight->holds_buffers && flight->completion)
-        completion_extend(flight->completion);
-    flight->window->in_flight++;
-    flying++;
-    end = (int)larger(end, index + 1);
 }
 
-static void note_refusal(struct flight *flight)
+MPI_Request *flight_host_request(const struct flight *flight)
 {
-    struct target *target = &flight->window->targets[flight->rank];
-    if (flight->refused) {
-        *flight->refused = true;
-    } else if (!target->refused) {
-        target->refused = true;
-        flight->window->refusals++;
-    }
+    return &requests[flight - flights][RECEIVING_ANSWER];
+}
+
+void flight_follow_host(struct flight *flight)
+{
+    flight->by_host = flight->holds_buffers = true;
+    take_off(flight);
 }
 
 static void take_answer(struct flight *flight, const MPI_Status *status)
 {
     int length, expected = flight->answer ? (int)flight->message.header.bytes : 0;
     PMPI_Get_count(status, MPI_BYTE, &length);
-    if (length == expected && flight->answer_staged)
+    doorbell_heard_from(flight->ghost, last_look);
+    if (flight->manifest)
+        manifest_deliver(flight->manifest, flight->window, flight->message.header.bytes, length);
+    else if (length == expected && flight->answer_staged)
         cursor_unpack(&flight->result, flight->answer, length);
+    else if (length != expected && flight->refused)
+        *flight->refused = true;
     else if (length != expected)
-        note_refusal(flight);
+        window_note_refusal(flight->window, flight->rank);
     if (flight->answer_staged) {
         layout_release(&flight->result_layout);
         staging_give(flight->answer);
@@ -147,15 +169,19 @@ static void settle(int index)
     bool answered = legs[RECEIVING_ANSWER] == MPI_REQUEST_NULL;
     if (!flight->window || legs[SENDING_PAYLOAD] != MPI_REQUEST_NULL)
         return;
-    if (flight->holds_buffers && (answered || !flight->answer)) {
+    if (flight->holds_buffers && (answered || (flight->payload && !flight->answer))) {
         flight->holds_buffers = false;
         if (flight->completion)
             completion_reduce(flight->completion);
     }
-    if (!answered || legs[SENDING_MESSAGE] != MPI_REQUEST_NULL)
+    if (!answered || legs[SENDING_MESSAGE] != MPI_REQUEST_NULL ||
+        legs[RECEIVING_LOAD] != MPI_REQUEST_NULL)
         return;
+    if (flight->message.header.asks_load)
+        link_note_load(flight->ghost, flight->load);
     if (flight->payload_staged)
         staging_give(flight->payload);
+    link_count(flight->ghost, flight->lane, -1);
     flight->window->in_flight--;
     flight->window = NULL;
     flying--;
@@ -168,11 +194,18 @@ static void ring(bool only_if_owed)
 {
     for (int i = 0, rung = NO_PROCESS; i < end; i++) {
         struct flight *flight = &flights[i];
-        if (flight->window && flight->ghost != rung && (flight->unannounced || !only_if_owed))
+        if (flight->window && needs_ghost(flight) && flight->ghost != rung &&
+            (flight->unannounced || !only_if_owed))
             doorbell_ring(rung = flight->ghost);
         flight->unannounced = false;
     }
     rings_owed = false;
+}
+
+void flight_pay_rings(void)
+{
+    if (rings_owed)
+        ring(true);
 }
 
 static void ring_again(int64_t now)
@@ -194,11 +227,9 @@ bool flight_advance(void)
     PMPI_Testsome(end * LEGS, &requests[0][0], &count, indices, statuses);
     int64_t now = clock_now();
     for (int i = 0; i < count; i++) {
-        if (indices[i] % LEGS == RECEIVING_ANSWER) {
-            struct flight *flight = &flights[indices[i] / LEGS];
+        struct flight *flight = &flights[indices[i] / LEGS];
+        if (indices[i] % LEGS == RECEIVING_ANSWER && !flight->by_host)
             take_answer(flight, &statuses[i]);
-            doorbell_heard_from(flight->ghost, last_look);
-        }
     }
     for (int i = 0; i < count; i++)
         settle(indices[i] / LEGS);
@@ -207,41 +238,60 @@ bool flight_advance(void)
         ring_again(now);
     else if (count > 0)
         restart_ringing(now);
-    else if (rings_owed)
-        ring(true);
+    else
+        flight_pay_rings();
     return count > 0;
 }
 
-void flight_poke(void)
+static bool has_landed(const struct flight *flight, enum landing landing)
 {
-    static unsigned calls;
-    if (++calls % CALLS_PER_POKE == 0)
-        flight_advance();
-}
-
-static bool has_landed(int index, enum landing landing)
-{
-    if (landing == LANDING_SENT)
-        return requests[index][SENDING_MESSAGE] == MPI_REQUEST_NULL;
-    if (landing == LANDING_REMOTE)
-        return flights[index].message.header.command != COMMAND_OPERATE;
-    return landing == LANDING_LOCAL && !flights[index].holds_buffers;
-}
-
-void flight_await(struct window *window, int rank, enum landing landing)
-{
-    uint64_t before = next_sequence;
-    struct wait wait = {0};
-    for (int i = 0; i < end && window->in_flight; i++) {
-        const struct flight *flight = &flights[i];
-        while (flight->window == window && (rank == EVERY_RANK || flight->rank == rank) &&
-               flight->sequence < before && !has_landed(i, landing))
-            pause_or_advance(&wait);
+    const MPI_Request *legs = requests[flight - flights];
+    bool sent = flight->is_launched && legs[SENDING_MESSAGE] == MPI_REQUEST_NULL;
+    switch (landing) {
+    case LANDING_SENT:
+        return sent || flight->lane != LANE_CONTROL;
+    case LANDING_LEFT:
+        return !flight->message.header.counted ||
+               (sent && legs[SENDING_PAYLOAD] == MPI_REQUEST_NULL);
+    case LANDING_LOCAL:
+        return !flight->holds_buffers;
+    case LANDING_REMOTE:
+        return flight->lane == LANE_CONTROL;
+    default:
+        return false;
     }
 }
 
-void flight_await_all(void)
+static bool share_node(int process, int other)
 {
-    for (struct wait wait = {0}; flying;)
-        pause_or_advance(&wait);
+    return job.processes[process].node == job.processes[other].node;
+}
+
+static bool may_reach(const struct flight *flight, int rank)
+{
+    return rank == EVERY_RANK || rank == flight->rank ||
+           (flight->for_several && share_node(flight->ghost, window_process(flight->window, rank)));
+}
+
+bool flight_falls_short(const struct goal *goal)
+{
+    for (int i = 0; i < end; i++) {
+        const struct flight *flight = &flights[i];
+        if (flight->window == goal->window && flight->sequence < goal->before &&
+            may_reach(flight, goal->rank) && !has_landed(flight, goal->landing))
+            return true;
+    }
+    return false;
+}
+
+bool flight_counts_elsewhere(const struct window *window, int ghost, bool of_any_kind)
+{
+    for (int i = 0; i < end; i++) {
+        const struct flight *flight = &flights[i];
+        const struct header *header = &flight->message.header;
+        if (flight->window == window && header->counted && (of_any_kind || header->others) &&
+            flight->ghost != ghost && share_node(flight->ghost, ghost))
+            return true;
+    }
+    return false;
 }

@@ -1,17 +1,34 @@
-/* Messages to ghosts that have not been answered yet. Callers hold the guard, which the functions
- * that wait drop meanwhile. */
+/* Messages to ghosts that have not been answered yet. Callers hold the guard. Nothing here waits.
+ */
 #ifndef REDIRECT_FLIGHT_H
 #define REDIRECT_FLIGHT_H
 
-#include "redirect/completion.h"
-#include "win/protocol.h"
-#include "win/window.h"
+#include "redirect/link.h"
+#include "redirect/manifest.h"
 
-enum { EVERY_RANK = -1, FLIGHTS = 128 };
+enum { EVERY_RANK = -1 };
+
+/* How far something has got. */
+enum landing {
+    LANDING_SENT,     /* the message has left */
+    LANDING_LEFT,     /* a counted write has left with all its data */
+    LANDING_LOCAL,    /* the origin's buffers are free */
+    LANDING_REMOTE,   /* an operation has been applied */
+    LANDING_ANSWERED, /* the ghost has answered, even a request for a lock */
+};
+
+/* What a caller waits for: the window's traffic to `rank`, or EVERY_RANK, that began `before`. */
+struct goal {
+    const struct window *window;
+    int rank;
+    enum landing landing;
+    uint64_t before;
+};
 
 struct flight {
     struct window *window;
     int rank;
+    bool for_several;              /* other ranks of that one's node may be its targets too */
     struct completion *completion; /* told when the origin's buffers are free again, or NULL */
     bool *refused;                 /* set on a refusal, which is then no error, or NULL */
 
@@ -20,37 +37,42 @@ struct flight {
     bool payload_staged, answer_staged;
     struct layout result_layout; /* with `result`, where a staged answer goes */
     struct cursor result;
+    struct manifest *manifest; /* of a batch */
 
     uint64_t sequence;
     int ghost;
-    bool unannounced;
-    bool holds_buffers;
+    enum lane lane;
+    bool is_launched, by_host, unannounced, holds_buffers;
+    uint8_t load;
     struct message message;
 };
 
-/* Returns a flight whose header names the target, waiting if too many are under way. It must be
- * launched before the guard is next dropped. */
-struct flight *flight_prepare(struct window *window, int rank, enum command command);
+/* Numbers things in the order in which they begin. */
+uint64_t flight_next_sequence(void);
+
+/* Returns a flight whose header names the target. The link must have room. */
+struct flight *flight_take(struct window *window, int rank, int ghost, enum lane lane,
+                           enum command command);
+
+/* A flight that is not a batch is launched before the guard is next dropped. */
 void flight_launch(struct flight *flight);
+
+/* In place of a launch: the caller starts an operation of the host's with this request, and then
+ * has the flight follow it. */
+MPI_Request *flight_host_request(const struct flight *flight);
+void flight_follow_host(struct flight *flight);
+
+/* Rings the ghosts whose ring was put off. */
+void flight_pay_rings(void);
 
 /* Handles the answers that have come, and drives the host MPI. Returns whether any had. */
 bool flight_advance(void);
 
-/* Advances now and then. A program may spin on operations that need no message while it waits for
- * another rank, and count on them to move its other messages along. */
-void flight_poke(void);
+/* Returns whether a flight has yet to reach the goal. */
+bool flight_falls_short(const struct goal *goal);
 
-enum landing {
-    LANDING_SENT,     /* the message has left */
-    LANDING_LOCAL,    /* the origin's buffers are free */
-    LANDING_REMOTE,   /* an operation has been applied */
-    LANDING_ANSWERED, /* the ghost has answered, even a request for a lock */
-};
-
-/* Waits for the window's flights to `rank` that were launched before this call. */
-void flight_await(struct window *window, int rank, enum landing landing);
-
-/* Waits for every flight of every window. */
-void flight_await_all(void);
+/* Returns whether a counted write to the node of `ghost` is with another of its ghosts. Unless
+ * `of_any_kind`, only a multicast counts. */
+bool flight_counts_elsewhere(const struct window *window, int ghost, bool of_any_kind);
 
 #endif

@@ -2,7 +2,8 @@
 #ifndef REDIRECT_OPERATION_H
 #define REDIRECT_OPERATION_H
 
-#include "win/window.h"
+#include "redirect/completion.h"
+#include "redirect/transfer.h"
 
 enum operation_kind {
     OPERATION_PUT,
@@ -39,5 +40,13 @@ int operation_issue(struct window *window, const struct operation *operation);
 /* The same, and sets a request that completes when the origin's buffers are free. */
 int operation_request(struct window *window, const struct operation *operation,
                       MPI_Request *request);
+
+/* Under the guard: the same for a counted write, which needs no epoch and has left on return. */
+int operation_count(struct window *window, const struct operation *operation, int counter);
+
+/* Under the guard: sends a transfer that has passed its checks. `completion` may be NULL. With
+ * `more_follow`, a short counted write is held for remote_see_off. */
+int operation_send(struct window *window, enum operation_kind kind, const struct transfer *transfer,
+                   struct completion *completion, bool more_follow);
 
 #endif

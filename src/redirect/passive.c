@@ -1,18 +1,14 @@
 /* Locks and flushes. */
 #include "node/doorbell.h"
 #include "node/log.h"
+#include "node/settings.h"
 #include "redirect/epoch.h"
 
 #include <stdlib.h>
 
-static bool is_near(const struct window *window, int rank)
-{
-    return job_shares_node(window->targets[rank].process);
-}
-
 static struct turnstile *turnstile_of(const struct window *window, int rank)
 {
-    return &window->targets[rank].region.control->turnstile;
+    return &window_neighbour(window, rank)->region.control->turnstile;
 }
 
 /* A queued request keeps its flight. So that there are always flights left for the unlocks that it
@@ -23,12 +19,12 @@ static void acquire_by_ghost(struct window *window, int rank, bool exclusive)
                                                 {COMMAND_LOCK_SHARED, COMMAND_LOCK_EXCLUSIVE}};
     static int queued;
     for (struct wait wait = {0};; wait_pause_guarded(&wait)) {
-        bool queuing = queued < FLIGHTS / 2, refused = false;
+        bool queuing = queued < CONTROL_FLIGHTS / 2, refused = false;
         queued += queuing;
-        struct flight *flight = flight_prepare(window, rank, commands[queuing][exclusive]);
+        struct flight *flight = progress_take_flight(window, rank, commands[queuing][exclusive]);
         flight->refused = &refused;
         flight_launch(flight);
-        flight_await(window, rank, LANDING_ANSWERED);
+        progress_await(window, rank, LANDING_ANSWERED);
         queued -= queuing;
         if (!refused)
             return;
@@ -37,14 +33,14 @@ static void acquire_by_ghost(struct window *window, int rank, bool exclusive)
 
 static void acquire(struct window *window, int rank, bool exclusive)
 {
-    if (!is_near(window, rank)) {
+    if (!window_is_near(window, rank)) {
         acquire_by_ghost(window, rank, exclusive);
         return;
     }
     struct turnstile *turnstile = turnstile_of(window, rank);
     uint64_t ticket = turnstile_arrive(turnstile, exclusive);
     for (struct wait wait = {0}; !turnstile_admits(turnstile, ticket, exclusive);) {
-        flight_advance();
+        progress_advance();
         wait_pause_guarded(&wait);
     }
 }
@@ -53,16 +49,16 @@ static void acquire(struct window *window, int rank, bool exclusive)
  * has left. */
 static void release(struct window *window, int rank, bool exclusive)
 {
-    if (!is_near(window, rank))
-        flight_launch(flight_prepare(window, rank,
-                                     exclusive ? COMMAND_UNLOCK_EXCLUSIVE : COMMAND_UNLOCK_SHARED));
+    if (!window_is_near(window, rank))
+        flight_launch(progress_take_flight(
+            window, rank, exclusive ? COMMAND_UNLOCK_EXCLUSIVE : COMMAND_UNLOCK_SHARED));
     else if (turnstile_depart(turnstile_of(window, rank), exclusive))
-        doorbell_ring(job.processes[window->targets[rank].process].ghost);
+        doorbell_ring(job.processes[window_process(window, rank)].ghost);
 }
 
 static int open_if_near(struct window *window, int rank)
 {
-    return is_near(window, rank) ? target_open(&window->targets[rank]) : MPI_SUCCESS;
+    return window_is_near(window, rank) ? window_open(window, rank) : MPI_SUCCESS;
 }
 
 static int check_lock(struct window *window, int type, int rank, int assertions)
@@ -115,7 +111,7 @@ int epoch_unlock(struct window *window, int rank)
     error = epoch_settle(window, rank, LANDING_REMOTE);
     if (hold != HOLD_UNCHECKED) {
         release(window, rank, hold == HOLD_EXCLUSIVE);
-        flight_await(window, rank, LANDING_SENT);
+        progress_await(window, rank, LANDING_SENT);
     }
     target->hold = HOLD_NONE;
     window->holds--;
@@ -128,15 +124,15 @@ static void acquire_all(struct window *window)
 {
     bool *refused = allocate_or_die(window->size, sizeof *refused);
     for (int rank = 0; rank < window->size; rank++) {
-        if (is_near(window, rank)) {
+        if (window_is_near(window, rank)) {
             refused[rank] = !turnstile_try(turnstile_of(window, rank), false);
         } else {
-            struct flight *flight = flight_prepare(window, rank, COMMAND_TRY_SHARED);
+            struct flight *flight = progress_take_flight(window, rank, COMMAND_TRY_SHARED);
             flight->refused = &refused[rank];
             flight_launch(flight);
         }
     }
-    flight_await(window, EVERY_RANK, LANDING_ANSWERED);
+    progress_await(window, EVERY_RANK, LANDING_ANSWERED);
 
     int first_refused = 0;
     while (first_refused < window->size && !refused[first_refused])
@@ -149,22 +145,57 @@ static void acquire_all(struct window *window)
     free(refused);
 }
 
+void epoch_reach(struct window *window, int rank)
+{
+    struct target *target = &window->targets[rank];
+    for (struct wait wait = {0}; target->lazy_hold == HOLD_PENDING;)
+        progress_pause(&wait);
+    if (target->lazy_hold == HOLD_SHARED)
+        return;
+    target->lazy_hold = HOLD_PENDING;
+    acquire(window, rank, false);
+    target->lazy_hold = HOLD_SHARED;
+    /* The list doubles whenever its length is a power of two. */
+    int count = window->lazy_count++;
+    if ((count & (count - 1)) == 0)
+        window->lazy_ranks =
+            resize_or_die(window->lazy_ranks, 2 * (size_t)count, sizeof *window->lazy_ranks);
+    window->lazy_ranks[count] = rank;
+}
+
+static void release_reached(struct window *window)
+{
+    for (int i = 0; i < window->lazy_count; i++) {
+        release(window, window->lazy_ranks[i], false);
+        window->targets[window->lazy_ranks[i]].lazy_hold = HOLD_NONE;
+    }
+    free(window->lazy_ranks);
+    window->lazy_ranks = NULL;
+    window->lazy_count = 0;
+}
+
 int epoch_lock_all(struct window *window, int assertions)
 {
+    const struct roster *roster = window->roster;
     bool checked = !(assertions & MPI_MODE_NOCHECK);
+    /* In a large job, most ranks never touch most others. */
+    bool lazy = checked && window->size > settings.eager_locks && !roster_is_one_node(roster);
     int error = epoch_check_assertions(assertions, MPI_MODE_NOCHECK);
     if (!error)
         error = epoch_check_no_access(window);
-    for (int rank = 0; checked && rank < window->size && !error; rank++)
-        error = open_if_near(window, rank);
+    for (int i = 0; checked && i < roster->near_count && !error; i++)
+        error = window_open(window, roster->near_ranks[i]);
     if (error)
         return error;
     window->fenced = false;
     window->hold_all = HOLD_PENDING;
-    if (checked)
+    /* The program may load and store on this node without any operation. */
+    for (int i = 0; lazy && i < roster->near_count; i++)
+        epoch_reach(window, roster->near_ranks[i]);
+    if (checked && !lazy)
         acquire_all(window);
     atomic_thread_fence(memory_order_seq_cst);
-    window->hold_all = checked ? HOLD_SHARED : HOLD_UNCHECKED;
+    window->hold_all = lazy ? HOLD_LAZY : checked ? HOLD_SHARED : HOLD_UNCHECKED;
     return MPI_SUCCESS;
 }
 
@@ -177,7 +208,8 @@ int epoch_unlock_all(struct window *window)
     int error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
     for (int rank = 0; hold == HOLD_SHARED && rank < window->size; rank++)
         release(window, rank, false);
-    flight_await(window, EVERY_RANK, LANDING_SENT);
+    release_reached(window);
+    progress_await(window, EVERY_RANK, LANDING_SENT);
     window->hold_all = HOLD_NONE;
     return error;
 }

@@ -1,9 +1,8 @@
-/* An operation that has been checked, and its two routes. */
+/* An operation that has been checked, and the direct route. */
 #ifndef REDIRECT_TRANSFER_H
 #define REDIRECT_TRANSFER_H
 
-#include "redirect/completion.h"
-#include "win/apply.h"
+#include "win/protocol.h"
 #include "win/window.h"
 
 enum { LARGEST_ELEMENT = 32 };
@@ -16,15 +15,68 @@ struct transfer {
     struct layout origin, result;
     struct layout target;               /* from the start of the window */
     char operands[2 * LARGEST_ELEMENT]; /* the origin of an operation on a single element */
+
+    /* A counted write has left when its call returns. */
+    bool counted;
+    int counter;
+    int other_count; /* of a multicast's recipients on the target's node */
+    struct recipient *others;
 };
 
-/* Both return MPI error classes. Callers hold the guard, which both drop at times. */
+struct cursors {
+    struct cursor target, origin, result;
+};
 
-/* For a target on this node. */
+static inline void transfer_clear(struct transfer *transfer, int rank)
+{
+    transfer->rank = rank;
+    layout_set_flat(&transfer->origin, 0);
+    layout_set_flat(&transfer->result, 0);
+    layout_set_flat(&transfer->target, 0);
+    transfer->counted = false;
+    transfer->counter = NO_COUNTER;
+    transfer->other_count = 0;
+    transfer->others = NULL;
+}
+
+/* The copy shares the recipients, which neither owns. */
+void transfer_copy(struct transfer *copy, const struct transfer *transfer);
+
+static inline void transfer_release(struct transfer *transfer)
+{
+    if (!transfer->origin.store && !transfer->result.store && !transfer->target.store)
+        return;
+    layout_release(&transfer->origin);
+    layout_release(&transfer->result);
+    layout_release(&transfer->target);
+}
+
+static inline bool transfer_is_flat(const struct transfer *transfer)
+{
+    return layout_is_flat(&transfer->target) && layout_is_flat(&transfer->origin) &&
+           layout_is_flat(&transfer->result);
+}
+
+/* These two are for a flat one. */
+static inline char *transfer_origin(const struct transfer *transfer)
+{
+    return (char *)(transfer->origin_base + transfer->origin.offset);
+}
+
+static inline char *transfer_result(const struct transfer *transfer)
+{
+    return (char *)(transfer->result_base + transfer->result.offset);
+}
+
+/* `base` is the position of the window. */
+void transfer_start_cursors(struct cursors *cursors, const struct transfer *transfer, int64_t base);
+
+/* These are for a target on this node, and return MPI error classes. The caller holds the guard. */
+
+/* Sets `region` to the target's, once it has checked that the memory is there. */
+int transfer_aim(struct window *window, const struct transfer *transfer, struct region *region);
+
+/* Drops the guard meanwhile. */
 int transfer_directly(struct window *window, const struct transfer *transfer);
-
-/* For any other. `completion` may be NULL. */
-int transfer_by_ghost(struct window *window, const struct transfer *transfer,
-                      struct completion *completion);
 
 #endif

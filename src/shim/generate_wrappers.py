@@ -1,7 +1,8 @@
 """Write a C wrapper for each MPI function that takes a communicator.
 
 Reads the host's preprocessed mpi.h on standard input. The wrappers replace MPI_COMM_WORLD with the
-world that has no ghosts. They are weak, so an entry point written by hand takes their place.
+world that has no ghosts, and first send any operations that are held. They are weak, so an entry
+point written by hand takes their place.
 """
 
 from __future__ import annotations
@@ -42,7 +43,7 @@ class Function:
         return (
             f"#pragma weak P{self.name}\n"
             f"__attribute__((weak)) int {self.name}({declarations})\n"
-            f"{{\n    return P{self.name}({arguments});\n}}\n"
+            f"{{\n    progress_before_host();\n    return P{self.name}({arguments});\n}}\n"
         )
 
 
@@ -70,6 +71,7 @@ def main() -> None:
     if not any(function.name == "MPI_Send" for function in functions):
         sys.exit("generate_wrappers.py: the input declares no MPI_Send, so it is not mpi.h")
     print("/* Written by generate_wrappers.py. */")
+    print('#include "redirect/progress.h"')
     print('#include "shim/world.h"\n')
     print('#pragma GCC diagnostic ignored "-Wdeprecated-declarations"\n')
     print("\n".join(function.wrapper for function in functions))

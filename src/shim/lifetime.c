@@ -10,12 +10,13 @@
 #include "node/settings.h"
 #include "node/trace.h"
 #include "node/wait.h"
-#include "redirect/flight.h"
+#include "redirect/progress.h"
 #include "shim/host.h"
 #include "shim/world.h"
 #include "win/access.h"
 #include "win/arena.h"
 #include "win/datatype.h"
+#include "win/gateway.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,6 +27,7 @@ static void leave_job(void)
 {
     tally.lifetime = clock_now() - began;
     trace_write();
+    gateway_stop();
     report_write();
     doorbell_stop();
     job_stop();
@@ -59,13 +61,15 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
     (void)comm, (void)keyval, (void)value, (void)state;
     world_close();
     guard_enter();
-    flight_await_all();
+    progress_finish_all();
     guard_leave();
     MPI_Request request;
     PMPI_Ibarrier(job.users, &request);
     wait_for_requests(1, &request);
     if (job.self == 0)
         server_stop_all();
+    link_stop();
+    roster_stop();
     datatype_stop();
     leave_job();
     return MPI_SUCCESS;
@@ -91,6 +95,7 @@ static void start_up(const char *problem)
     int64_t linger = rest_promised_linger(tally.has_own_core);
     access_probe();
     doorbell_start(linger);
+    gateway_start();
     trace_start();
     began = clock_now();
     if (job_is_ghost(job.self))
@@ -100,6 +105,8 @@ static void start_up(const char *problem)
     PMPI_Query_thread(&level);
     guard_needed = level == MPI_THREAD_MULTIPLE;
     datatype_start();
+    roster_start();
+    link_start();
     world_open();
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);

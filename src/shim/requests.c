@@ -1,14 +1,16 @@
 /* Entry points that complete requests. Only we can complete those of operations that went to a
  * ghost, so while any is pending a wait becomes a loop of tests. */
-#include "redirect/flight.h"
+#include "redirect/progress.h"
 #include "shim/watch.h"
 
 static bool advance_pending(void)
 {
-    if (!atomic_load_explicit(&completions_pending, memory_order_relaxed))
+    if (!atomic_load_explicit(&completions_pending, memory_order_relaxed)) {
+        progress_before_host();
         return false;
+    }
     guard_enter();
-    flight_advance();
+    progress_advance();
     guard_leave();
     return true;
 }

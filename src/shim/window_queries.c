@@ -1,5 +1,6 @@
 /* Entry points that describe a window. */
 #include "node/job.h"
+#include "redirect/progress.h"
 #include "shim/passage.h"
 
 /* As in MPI-4.1, any window but a dynamic one may be asked, and shows what is mapped here. */
@@ -11,18 +12,18 @@ static int query_part(struct window *window, int rank, MPI_Aint *size, MPI_Aint 
     if (!size || !unit || !baseptr)
         return FAIL(MPI_ERR_ARG, "a pointer to a result is NULL");
     if (rank == MPI_PROC_NULL)
-        for (rank = 0; rank + 1 < window->size && window->targets[rank].part.size == 0;)
+        for (rank = 0;
+             rank + 1 < window->size && ledger_read(&window->ledger, rank, COLUMN_SIZE) == 0;)
             rank++;
     int error = window_check_rank(window, rank);
     if (error)
         return error;
-    struct target *target = &window->targets[rank];
-    bool near = job_shares_node(target->process);
-    error = near ? target_open(target) : MPI_SUCCESS;
-    bool mapped = near && !error && !target->region.pid;
-    *size = mapped ? target->part.size : 0;
-    *unit = target->part.unit;
-    *(void **)baseptr = *size ? (void *)target->region.base : NULL;
+    bool near = window_is_near(window, rank);
+    error = near ? window_open(window, rank) : MPI_SUCCESS;
+    bool mapped = near && !error && !window_neighbour(window, rank)->region.pid;
+    *size = mapped ? ledger_read(&window->ledger, rank, COLUMN_SIZE) : 0;
+    *unit = ledger_read(&window->ledger, rank, COLUMN_UNIT);
+    *(void **)baseptr = *size ? (void *)window_neighbour(window, rank)->region.base : NULL;
     return error;
 }
 
@@ -54,7 +55,7 @@ int MPI_Win_get_group(MPI_Win win, MPI_Group *group)
     struct window *window = window_find(win);
     if (!window || !group)
         return PMPI_Win_get_group(win, group);
-    return PMPI_Group_excl(window->group, 0, &(int){0}, group);
+    return PMPI_Group_excl(window->roster->group, 0, &(int){0}, group);
 }
 
 int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag)
@@ -87,7 +88,12 @@ int MPI_Win_set_info(MPI_Win win, MPI_Info info)
     if (rest == MPI_INFO_NULL)
         return PMPI_Win_set_info(win, info);
     guard_enter();
-    hints_update(&window->hints, info);
+    struct hints hints = window->hints;
+    hints_update(&hints, info);
+    /* Operations keep their order only within one priority. */
+    while (hints.urgent != window->hints.urgent && window->in_flight)
+        progress_await(window, EVERY_RANK, LANDING_ANSWERED);
+    window->hints = hints;
     guard_leave();
     int error = PMPI_Win_set_info(win, rest);
     PMPI_Info_free(&rest);

@@ -1,13 +1,12 @@
 /* Entry points that make and free windows and their memory. */
 #include "node/info.h"
+#include "redirect/channel.h"
 #include "redirect/epoch.h"
 #include "shim/passage.h"
 #include "shim/world.h"
 #include "win/attachment.h"
 #include "win/eligible.h"
 #include "win/heap.h"
-
-#include <stdlib.h>
 
 static int make_window(struct window_order order, void *baseptr, MPI_Win *handle,
                        const char *function)
@@ -17,14 +16,13 @@ static int make_window(struct window_order order, void *baseptr, MPI_Win *handle
         order.flavour == MPI_WIN_FLAVOR_ALLOCATE || order.flavour == MPI_WIN_FLAVOR_SHARED;
     /* The host knows how to complain of null pointers. */
     enum obstacle obstacle = OBSTACLE_DECLINED;
-    int *processes = handle && (baseptr || !allocates)
-                         ? eligible_processes(order.comm, order.flavour, order.info, &obstacle)
-                         : NULL;
-    if (!processes)
+    struct roster *roster = handle && (baseptr || !allocates)
+                                ? eligible_roster(order.comm, order.flavour, order.info, &obstacle)
+                                : NULL;
+    if (!roster)
         return passage_create(&order, obstacle, baseptr, handle);
     struct window *window;
-    int error = window_create(&order, processes, &window);
-    free(processes);
+    int error = window_create(&order, roster, &window);
     *handle = error ? MPI_WIN_NULL : window->handle;
     if (!error && allocates)
         *(void **)baseptr = window->base;
@@ -66,6 +64,9 @@ int MPI_Win_free(MPI_Win *win)
     int error = GUARDED(epoch_close_for_good(window));
     if (error)
         return WINDOW_RAISE(window, error);
+    guard_enter();
+    channel_close_all(window);
+    guard_leave();
     error = window_destroy(window);
     if (!error)
         *win = MPI_WIN_NULL;

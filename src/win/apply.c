@@ -41,13 +41,31 @@ static struct run within_granule(struct run run, const struct region *region, in
     return run;
 }
 
+void apply_let_go(struct grip *grip)
+{
+    if (grip->stripe)
+        latch_drop(grip->stripe, grip->writing);
+    grip->stripe = NULL;
+}
+
 /* Holds one stripe at a time, and so can be in no deadlock. */
+static void take_stripe(struct grip *grip, const struct region *region, int64_t position,
+                        bool writing)
+{
+    struct latch *stripe = &region->control->stripes[granule_of(region, position) % STRIPES];
+    if (stripe == grip->stripe && writing == grip->writing)
+        return;
+    apply_let_go(grip);
+    latch_take(stripe, writing);
+    *grip = (struct grip){stripe, writing};
+}
+
 static void accumulate_in_place(struct action action, const struct region *region,
                                 struct cursor *target, struct cursor *origin, struct cursor *result,
                                 int64_t bytes)
 {
     bool writes = action.combiner != COMBINE_NO_OP;
-    struct latch *held = NULL;
+    struct grip grip = {0};
     while (bytes > 0) {
         struct run at = cursor_peek(target);
         struct run in = writes ? cursor_peek(origin) : at;
@@ -60,13 +78,7 @@ static void accumulate_in_place(struct action action, const struct region *regio
         if (count > 1)
             count = smaller(count, bytes / step.length);
 
-        struct latch *stripe = &region->control->stripes[granule_of(region, at.position) % STRIPES];
-        if (stripe != held) {
-            if (held)
-                latch_drop(held, writes);
-            latch_take(stripe, writes);
-            held = stripe;
-        }
+        take_stripe(&grip, region, at.position, writes);
         if (action.fetches) {
             run_copy(&step_out, &step, count);
             cursor_advance(result, &out, step.length, count);
@@ -78,8 +90,7 @@ static void accumulate_in_place(struct action action, const struct region *regio
         cursor_advance(target, &at, step.length, count);
         bytes -= step.length * count;
     }
-    if (held)
-        latch_drop(held, writes);
+    apply_let_go(&grip);
 }
 
 /* Part of an operation, on memory that we cannot compute in. */
@@ -218,5 +229,40 @@ int apply(struct action action, const struct region *region, struct cursor *targ
         cursor_copy(result, target, bytes);
     else
         cursor_copy(target, origin, bytes);
+    return MPI_SUCCESS;
+}
+
+int apply_packed(struct action action, const struct region *region, const struct layout *layout,
+                 int64_t skip, int64_t bytes, const char *supplied, char *fetched)
+{
+    struct layout flat;
+    struct cursor target, origin, result;
+    layout_set_flat(&flat, 2 * bytes);
+    cursor_start(&target, layout, region->base);
+    cursor_seek(&target, skip);
+    cursor_start(&origin, &flat, (intptr_t)supplied);
+    cursor_start(&result, &flat, (intptr_t)fetched);
+    return apply(action, region, &target, &origin, &result, bytes);
+}
+
+int apply_flat(struct action action, const struct region *region, int64_t offset, int64_t bytes,
+               const char *supplied, char *fetched, struct grip *grip)
+{
+    if (region->pid || (action.atomic && (uint64_t)offset % GRANULE + bytes > GRANULE)) {
+        struct layout layout;
+        layout_set_flat(&layout, bytes);
+        layout.offset = offset;
+        apply_let_go(grip);
+        return apply_packed(action, region, &layout, 0, bytes, supplied, fetched);
+    }
+    char *target = (char *)(region->base + offset);
+    if (action.atomic)
+        take_stripe(grip, region, region->base + offset, action.combiner != COMBINE_NO_OP);
+    if (action.fetches)
+        memmove(fetched, target, bytes);
+    if (action.combiner == COMBINE_REPLACE)
+        memmove(target, supplied, bytes);
+    else if (action.combiner != COMBINE_NO_OP)
+        element_kinds[action.element].kernels[action.combiner](target, supplied, bytes);
     return MPI_SUCCESS;
 }

@@ -27,4 +27,22 @@ static inline int64_t action_supply(struct action action, int64_t bytes)
 int apply(struct action action, const struct region *region, struct cursor *target,
           struct cursor *origin, struct cursor *result, int64_t bytes);
 
+/* The same on the `bytes` of `layout` that follow `skip`, with the origin's data and the result
+ * packed. */
+int apply_packed(struct action action, const struct region *region, const struct layout *layout,
+                 int64_t skip, int64_t bytes, const char *supplied, char *fetched);
+
+/* A stripe that stays held from one short operation to the next. Start it zeroed, and let go of it
+ * before any wait. */
+struct grip {
+    struct latch *stripe;
+    bool writing;
+};
+
+void apply_let_go(struct grip *grip);
+
+/* The same again, and quicker, on `bytes` in one piece. */
+int apply_flat(struct action action, const struct region *region, int64_t offset, int64_t bytes,
+               const char *supplied, char *fetched, struct grip *grip);
+
 #endif

@@ -17,18 +17,60 @@ struct span {
     int64_t offset; /* in the arena of the control's `holder`, or NOT_IN_ARENA */
 };
 
+/* How many rounds of collectives a rank may have under way on a window. */
+enum { ROUNDS = 16 };
+
+/* What all ranks of a round must agree on. */
+struct terms {
+    int32_t bytes; /* of each rank's operand, or of each piece in an all-to-all */
+    bool reduces;
+    uint8_t element, combiner;
+    bool spoiled; /* they do not, or one of them has made an error */
+};
+
+static inline void terms_merge(struct terms *terms, struct terms other)
+{
+    terms->spoiled |= other.spoiled || other.bytes != terms->bytes ||
+                      other.reduces != terms->reduces || other.element != terms->element ||
+                      other.combiner != terms->combiner;
+}
+
+/* A rank's part in one round. */
+struct ticket {
+    struct terms terms;
+    int64_t block; /* the offset of its contribution */
+    /* Where its result goes: `count` pieces. */
+    int64_t offset, length, count, stride;
+    int counter;
+};
+
+struct desk {
+    struct ticket tickets[ROUNDS];
+    _Atomic int64_t finished; /* rounds */
+    atomic_bool spoiled;      /* one of them came to nothing, and the rank has yet to hear */
+    /* In the window's first rank on the node. */
+    atomic_int arrivals[ROUNDS];
+    int64_t plan, plan_size;
+};
+
 struct control {
     struct span memory;
     int holder; /* the rank's own process, except in a shared window */
     bool dynamic;
+    int counter_count;
+    int64_t counters; /* their offset */
+    int64_t exposed;  /* the memory's address in the ghost, once the host route leads there */
     _Alignas(64) struct turnstile turnstile;
     struct latch stripes[STRIPES];
 
     /* A dynamic window's table of attachments. */
     struct latch table_latch;
     int64_t table, table_count, table_capacity;
+
+    _Alignas(64) struct desk desk;
 };
 
-_Static_assert(sizeof(struct control) <= 4096, "the control block has one page");
+enum { CONTROL_SIZE = 4096 };
+_Static_assert(sizeof(struct control) <= CONTROL_SIZE, "the control block has one page");
 
 #endif

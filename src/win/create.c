@@ -6,6 +6,8 @@
 #include "node/log.h"
 #include "win/arena.h"
 #include "win/attachment.h"
+#include "win/counters.h"
+#include "win/meeting.h"
 #include "win/notice.h"
 
 #include <inttypes.h>
@@ -79,7 +81,7 @@ static int64_t line_up(struct window *window, const struct claim *claims)
     }
     int64_t gap = round_up(claims[0].offset, alignment) - claims[0].offset;
     for (int i = 0; i < window->size; i++) {
-        window->targets[i].region.base = gap + total;
+        window_neighbour(window, i)->region.base = gap + total;
         int64_t size = smaller(claims[i].size, LARGEST_PART);
         total = smaller(total + (apart ? round_up(size, alignment) : size), LARGEST_PART);
     }
@@ -105,11 +107,11 @@ static int share_memory(struct window *window, const struct window_order *order,
     }
     if (total > 0 && !error) {
         line_up(window, claims);
-        int holder = window->targets[0].process, next = window->rank + 1;
-        int64_t start = window->targets[window->rank].region.base;
+        int holder = window_process(window, 0), next = window->rank + 1;
+        int64_t start = window_neighbour(window, window->rank)->region.base;
         /* The gaps get memory too, since the block may be kept for another use. */
         int64_t from = window->rank > 0 ? start : 0;
-        int64_t to = next < window->size ? (int64_t)window->targets[next].region.base : total;
+        int64_t to = next < window->size ? window_neighbour(window, next)->region.base : total;
         guard_enter();
         char *whole = view_reach(holder, claims[0].offset, total);
         error = whole ? arena_reserve(holder, claims[0].offset + from, to - from) : MPI_ERR_NO_MEM;
@@ -122,18 +124,17 @@ static int share_memory(struct window *window, const struct window_order *order,
 }
 
 /* Makes our control block and, in an allocated window, the memory that follows it. */
-static int make_part(struct window *window, const struct window_order *order, struct span memory,
-                     struct part *part)
+static int make_part(struct window *window, const struct window_order *order, struct span memory)
 {
     bool allocating = order->flavour == MPI_WIN_FLAVOR_ALLOCATE && order->size > 0;
     int64_t alignment = allocating ? alignment_of(order) : arena_page();
-    window->block_size = alignment + (allocating ? smaller(order->size, LARGEST_PART) : 0);
-    int error = arena_allocate(window->block_size, &part->control, &window->control);
+    window->block.size = alignment + (allocating ? smaller(order->size, LARGEST_PART) : 0);
+    int error = arena_allocate(window->block.size, &window->block.offset, &window->control);
     if (error)
         return error;
     int64_t start = (intptr_t)window->control, gap = round_up(start + 1, alignment) - start;
     if (allocating)
-        memory = (struct span){start + gap, order->size, part->control + gap};
+        memory = (struct span){start + gap, order->size, window->block.offset + gap};
     else if (order->flavour == MPI_WIN_FLAVOR_CREATE)
         memory.offset = view_offset_of(order->base, order->size);
 
@@ -142,12 +143,11 @@ static int make_part(struct window *window, const struct window_order *order, st
         window_clear_if_small((void *)memory.address, memory.size);
     window->control->memory = memory;
     window->control->holder =
-        order->flavour == MPI_WIN_FLAVOR_SHARED ? window->targets[0].process : job.self;
+        order->flavour == MPI_WIN_FLAVOR_SHARED ? window_process(window, 0) : job.self;
     window->control->dynamic = order->flavour == MPI_WIN_FLAVOR_DYNAMIC;
     window->base = order->size > 0 ? (void *)memory.address : order->base;
-    part->mapped = memory.offset != NOT_IN_ARENA;
-    part->tag = notice_take_tags();
-    return part->tag < 0 ? FAIL(MPI_ERR_OTHER, "too many windows are open") : MPI_SUCCESS;
+    window->tag = notice_take_tags();
+    return window->tag < 0 ? FAIL(MPI_ERR_OTHER, "too many windows are open") : MPI_SUCCESS;
 }
 
 /* The host gets no memory, which it would register with the network for nothing. */
@@ -172,47 +172,51 @@ static int make_handle(struct window *window, const struct window_order *order)
 /* Releases all but the handle. */
 static void dismantle(struct window *window, bool was_complete)
 {
-    const struct part *part = &window->targets[window->rank].part;
     guard_enter();
-    if (part->tag > 0)
-        notice_give_tags(part->tag);
+    if (window->tag > 0)
+        notice_give_tags(window->tag);
     if (window->control) {
         attachment_clear(window->control);
-        arena_free(part->control, window->block_size);
+        counters_clear(window);
+        meeting_clear(window);
+        arena_free(window->block.offset, window->block.size);
     }
     if (window->rank == 0 && window->shared.size > 0)
         (was_complete ? arena_free : arena_discard)(window->shared.offset, window->shared.size);
     guard_leave();
-    PMPI_Group_free(&window->group);
+    tally_tables(-window->size * (int64_t)sizeof *window->targets);
+    roster_release(window->roster);
+    ledger_release(&window->ledger);
+    free(window->host_addresses.entries);
+    free(window->neighbours);
     free(window->targets);
     free(window);
 }
 
-static int exchange_parts(struct window *window, MPI_Comm comm, struct part mine, int error)
+static int exchange_parts(struct window *window, const struct window_order *order, int error)
 {
-    struct part *parts = allocate_or_die(window->size, sizeof *parts);
-    mine.error = (int16_t)error;
+    int64_t mine[COLUMNS] = {
+        [COLUMN_SIZE] = order->size,
+        [COLUMN_UNIT] = order->unit,
+        [COLUMN_CONTROL] = window->block.offset / CONTROL_SIZE,
+        [COLUMN_TAG] = window->tag,
+        [COLUMN_MAPPED] = !error && window->control->memory.offset != NOT_IN_ARENA,
+    };
     atomic_thread_fence(memory_order_seq_cst);
-    job_allgather(&mine, parts, sizeof mine, comm);
-    for (int i = 0; i < window->size; i++) {
-        window->targets[i].part = parts[i];
-        if (parts[i].error && !error)
-            error = blame(parts[i].error, i);
-    }
-    free(parts);
-    return error;
+    int culprit, first = ledger_exchange(&window->ledger, order->comm, mine, error, &culprit);
+    return error || !first ? error : blame(first, culprit);
 }
 
-static struct window *describe(const struct window_order *order, const int *processes)
+static struct window *describe(const struct window_order *order, struct roster *roster)
 {
     struct window *window = allocate_or_die(1, sizeof *window);
     window->handle = MPI_WIN_NULL;
-    PMPI_Comm_group(order->comm, &window->group);
+    window->roster = roster_hold(roster);
     PMPI_Comm_rank(order->comm, &window->rank);
-    PMPI_Comm_size(order->comm, &window->size);
+    window->size = roster->size;
     window->targets = allocate_or_die(window->size, sizeof *window->targets);
-    for (int i = 0; i < window->size; i++)
-        window->targets[i].process = processes[i];
+    tally_tables(window->size * (int64_t)sizeof *window->targets);
+    window->neighbours = allocate_or_die(job_node_of(job.self)->size, sizeof *window->neighbours);
     window->bytes = order->size;
     window->unit = (int)clamp(order->unit, 1, INT_MAX);
     window->flavour = order->flavour;
@@ -223,21 +227,20 @@ static struct window *describe(const struct window_order *order, const int *proc
     return window;
 }
 
-int window_create(const struct window_order *order, const int *processes, struct window **made)
+int window_create(const struct window_order *order, struct roster *roster, struct window **made)
 {
-    struct window *window = describe(order, processes);
+    struct window *window = describe(order, roster);
     struct span memory = {(intptr_t)order->base, order->size, NOT_IN_ARENA};
-    struct part part = {.size = order->size, .unit = order->unit};
     int error = check_order(order);
     if (order->flavour == MPI_WIN_FLAVOR_SHARED)
         error = share_memory(window, order, error, &memory);
     guard_enter();
     if (!error)
-        error = make_part(window, order, memory, &part);
+        error = make_part(window, order, memory);
     guard_leave();
     if (!error)
         error = make_handle(window, order);
-    error = exchange_parts(window, order->comm, part, error);
+    error = exchange_parts(window, order, error);
     if (error) {
         if (window->handle != MPI_WIN_NULL)
             PMPI_Win_free(&window->handle);
@@ -248,10 +251,10 @@ int window_create(const struct window_order *order, const int *processes, struct
     guard_enter();
     /* The program counts on one contiguous mapping, which opening each part might not give. */
     for (int i = 0; i < window->size && window->shared.size > 0; i++) {
-        struct target *target = &window->targets[i];
-        int64_t start = target->region.base;
-        target_open(target);
-        target->region.base = window->shared.address + start;
+        struct region *region = &window_neighbour(window, i)->region;
+        int64_t start = region->base;
+        window_open(window, i);
+        region->base = window->shared.address + start;
     }
     map_put(&window_table, (uintptr_t)window->handle, window);
     guard_leave();
@@ -262,7 +265,6 @@ int window_create(const struct window_order *order, const int *processes, struct
 
 int window_destroy(struct window *window)
 {
-    notice_barrier(window);
     tally_close_window(window->handle);
     /* Attribute callbacks run here, and may still ask about the window. */
     MPI_Win handle = window->handle;

@@ -13,15 +13,15 @@ struct window_order {
     MPI_Comm comm;
 };
 
-/* `processes` is from eligible_processes. Returns an MPI error class; if it fails on one rank, it
+/* `roster` is from eligible_roster. Returns an MPI error class; if it fails on one rank, it
  * fails on all and leaves nothing behind. */
-int window_create(const struct window_order *order, const int *processes, struct window **made);
+int window_create(const struct window_order *order, struct roster *roster, struct window **made);
 
 /* MPI does not promise zeroed windows, but the hosts give them and programs forget to clear their
  * counters and mutexes. Clearing large ones too would slow the programs that churn through them. */
 void window_clear_if_small(void *memory, int64_t size);
 
-/* The caller has completed its operations. Returns an error that the host has already raised. */
+/* Every rank has completed its operations. Returns an error that the host has already raised. */
 int window_destroy(struct window *window);
 
 #endif

@@ -7,18 +7,13 @@
 #include "win/access.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
-static enum obstacle find_obstacle(const int *processes, int size, int flavour)
+static enum obstacle find_obstacle(const struct roster *roster, int flavour)
 {
-    bool one_node = true, all_have_ghosts = true;
-    for (int i = 0; i < size; i++) {
-        if (processes[i] == MPI_UNDEFINED)
-            return OBSTACLE_OTHER_JOB;
-        one_node &= job_shares_node(processes[i]);
-        all_have_ghosts &= job.processes[processes[i]].ghost != NO_PROCESS;
-    }
+    if (roster->has_strangers)
+        return OBSTACLE_OTHER_JOB;
+    bool one_node = roster_is_one_node(roster);
     if (node_access.cannot_map)
         return OBSTACLE_NO_MAPPING;
     if (node_access.cannot_copy &&
@@ -26,7 +21,7 @@ static enum obstacle find_obstacle(const int *processes, int size, int flavour)
         return OBSTACLE_NO_COPYING;
     if (!one_node && flavour == MPI_WIN_FLAVOR_SHARED)
         return OBSTACLE_SEVERAL_NODES;
-    return one_node || all_have_ghosts ? OBSTACLE_NONE : OBSTACLE_NO_GHOST;
+    return one_node || roster->all_have_ghosts ? OBSTACLE_NONE : OBSTACLE_NO_GHOST;
 }
 
 static void explain(enum obstacle obstacle)
@@ -60,31 +55,15 @@ static bool is_declined(MPI_Info info)
                           : !info_is(info, "async_config", "on");
 }
 
-/* Returns NULL unless `comm` is an intracommunicator and we are running. */
-static int *list_processes(MPI_Comm comm, int *size)
+struct roster *eligible_roster(MPI_Comm comm, int flavour, MPI_Info info, enum obstacle *obstacle)
 {
-    int inter = 1;
-    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter)
-        return NULL;
-    MPI_Group group;
-    PMPI_Comm_group(comm, &group);
-    PMPI_Comm_size(comm, size);
-    int *processes;
-    job_translate(group, *size, job.group, &processes);
-    PMPI_Group_free(&group);
-    return processes;
-}
-
-int *eligible_processes(MPI_Comm comm, int flavour, MPI_Info info, enum obstacle *obstacle)
-{
-    int rank, size;
-    int *processes = job.active && !is_declined(info) ? list_processes(comm, &size) : NULL;
-    *obstacle = processes ? find_obstacle(processes, size, flavour) : OBSTACLE_DECLINED;
-    if (!processes || *obstacle == OBSTACLE_NONE)
-        return processes;
+    struct roster *roster = job.active && !is_declined(info) ? roster_of(comm) : NULL;
+    *obstacle = roster ? find_obstacle(roster, flavour) : OBSTACLE_DECLINED;
+    if (!roster || *obstacle == OBSTACLE_NONE)
+        return roster;
+    int rank;
     PMPI_Comm_rank(comm, &rank);
     if (rank == 0)
         explain(*obstacle);
-    free(processes);
     return NULL;
 }

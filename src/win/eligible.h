@@ -3,10 +3,11 @@
 #define WIN_ELIGIBLE_H
 
 #include "node/tally.h"
+#include "win/roster.h"
 
-/* Returns the process of each rank of `comm`, for the caller to free, or NULL if the window is to
- * pass through because of `obstacle`. Every rank decides alike, without communicating. The first
- * window to pass for each unexpected reason is reported. */
-int *eligible_processes(MPI_Comm comm, int flavour, MPI_Info info, enum obstacle *obstacle);
+/* Returns the roster of `comm`, or NULL if the window is to pass through because of `obstacle`.
+ * Every rank decides alike, without communicating. The first window to pass for each unexpected
+ * reason is reported. */
+struct roster *eligible_roster(MPI_Comm comm, int flavour, MPI_Info info, enum obstacle *obstacle);
 
 #endif

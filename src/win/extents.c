@@ -3,7 +3,6 @@
 #include "node/base.h"
 #include "node/log.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 static void remove_at(struct extents *extents, int64_t at)
@@ -57,6 +56,14 @@ int64_t extents_remove(struct extents *extents, int64_t start, int64_t size)
     }
     extents->total -= removed;
     return removed;
+}
+
+bool extents_touch(const struct extents *extents, int64_t start, int64_t size)
+{
+    for (int64_t i = 0; i < extents->count && extents->free[i].start < start + size; i++)
+        if (extents->free[i].end > start)
+            return true;
+    return false;
 }
 
 void extents_give(struct extents *extents, int64_t start, int64_t size)

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { ORDERING, ALIGNMENT };
+enum { ORDERING, ALIGNMENT, PRIORITY };
 
 static const struct key {
     const char *name;
@@ -15,6 +15,7 @@ static const struct key {
 } keys[HINTS] = {
     [ORDERING] = {"accumulate_ordering", "rar,raw,war,waw", ",none,rar,raw,war,waw,", false},
     [ALIGNMENT] = {"mpi_minimum_memory_alignment", "", NULL, true},
+    [PRIORITY] = {"wraith_priority", "", ",normal,urgent,", false},
     {"accumulate_ops", "same_op_no_op", ",same_op,same_op_no_op,", false},
     {"no_locks", "false", ",true,false,", false},
     {"same_size", "false", ",true,false,", false},
@@ -56,6 +57,7 @@ static void take(struct hints *hints, MPI_Info info, bool creating)
             memcpy(hints->values[i], value.text, length + 1);
     }
     hints->unordered = strcmp(hints->values[ORDERING], "none") == 0;
+    hints->urgent = strcmp(hints->values[PRIORITY], "urgent") == 0;
 }
 
 void hints_start(struct hints *hints, MPI_Info info)

@@ -5,11 +5,12 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-enum { HINTS = 10, HINT_LENGTH = 40 };
+enum { HINTS = 11, HINT_LENGTH = 40 };
 
 struct hints {
     char values[HINTS][HINT_LENGTH];
     bool unordered; /* accumulate_ordering is "none" */
+    bool urgent;
 };
 
 /* Sets the defaults, and then what `info` gives. */

@@ -1,5 +1,6 @@
 #include "win/notice.h"
 
+#include "node/base.h"
 #include "node/job.h"
 #include "node/wait.h"
 #include "win/extents.h"
@@ -22,29 +23,43 @@ void notice_give_tags(int first)
     extents_give(&free_tags, first, NOTICES);
 }
 
+static int tag_of(const struct window *window, int rank, enum notice notice)
+{
+    return (int)ledger_read(&window->ledger, rank, COLUMN_TAG) + (int)notice;
+}
+
 void notice_send(const struct window *window, int rank, enum notice notice, MPI_Request *request)
 {
-    const struct target *target = &window->targets[rank];
-    PMPI_Isend(NULL, 0, MPI_BYTE, target->process, target->part.tag + (int)notice, job.everyone,
-               request);
+    PMPI_Isend(NULL, 0, MPI_BYTE, window_process(window, rank), tag_of(window, rank, notice),
+               job.everyone, request);
 }
 
 void notice_expect(const struct window *window, int rank, enum notice notice, MPI_Request *request)
 {
-    PMPI_Irecv(NULL, 0, MPI_BYTE, window->targets[rank].process,
-               window->targets[window->rank].part.tag + (int)notice, job.everyone, request);
+    PMPI_Irecv(NULL, 0, MPI_BYTE, window_process(window, rank),
+               tag_of(window, window->rank, notice), job.everyone, request);
 }
 
 /* Dissemination: after the round at each distance, we have heard of twice as many ranks. */
-void notice_barrier(const struct window *window)
+int64_t notice_maximum(const struct window *window, int64_t value)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    for (int64_t distance = 1, size = window->size; distance < size; distance *= 2) {
+    for (int64_t distance = 1, size = window->size, theirs; distance < size; distance *= 2) {
+        int from = (int)((window->rank - distance + size) % size);
+        int to = (int)((window->rank + distance) % size);
         MPI_Request requests[2];
-        notice_expect(window, (int)((window->rank - distance + size) % size), NOTICE_BARRIER,
-                      &requests[0]);
-        notice_send(window, (int)((window->rank + distance) % size), NOTICE_BARRIER, &requests[1]);
+        PMPI_Irecv(&theirs, 1, MPI_INT64_T, window_process(window, from),
+                   tag_of(window, window->rank, NOTICE_BARRIER), job.everyone, &requests[0]);
+        PMPI_Isend(&value, 1, MPI_INT64_T, window_process(window, to),
+                   tag_of(window, to, NOTICE_BARRIER), job.everyone, &requests[1]);
         wait_for_requests(2, requests);
+        value = larger(value, theirs);
     }
     atomic_thread_fence(memory_order_seq_cst);
+    return value;
+}
+
+void notice_barrier(const struct window *window)
+{
+    notice_maximum(window, 0);
 }

@@ -1,4 +1,4 @@
-/* Empty messages between the ranks of a window. They use a private communicator, since the
+/* Short messages between the ranks of a window. They use a private communicator, since the
  * program may use or free its own while the window lives. */
 #ifndef WIN_NOTICE_H
 #define WIN_NOTICE_H
@@ -17,5 +17,8 @@ void notice_expect(const struct window *window, int rank, enum notice notice, MP
 
 /* Also orders our loads and stores with those of the other ranks. Without the guard. */
 void notice_barrier(const struct window *window);
+
+/* A barrier that returns the greatest of the ranks' values. */
+int64_t notice_maximum(const struct window *window, int64_t value);
 
 #endif

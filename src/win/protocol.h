@@ -4,40 +4,59 @@
  * every message once. Payload and answer bear the tag that the message names.
  *
  * The answer to a fetch is the data; to anything else it is empty. A refusal is told by its length:
- * empty for a fetch, and otherwise one byte. */
+ * empty for a fetch, and otherwise one byte.
+ *
+ * A batch is a message of several short operations. Its answer is the data that they fetch and, if
+ * any was refused, one byte for each to say which.
+ *
+ * Ghosts send each other parcels, which get no answer. Their payloads bear TAG_PARCEL. */
 #ifndef WIN_PROTOCOL_H
 #define WIN_PROTOCOL_H
 
 #include "node/job.h"
 #include "win/apply.h"
+#include "win/counters.h"
 
 #include <stddef.h>
 
-enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_FIRST_ANSWER };
+enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_PARCEL, TAG_FIRST_ANSWER };
 
 enum {
     MESSAGE_SIZE = 8192, /* common transports still send this much eagerly */
     MESSAGE_BLOCKS = 256,
+    MESSAGE_RECIPIENTS = 160,
     STAGED_CHUNK = 256 * 1024,    /* the most that one message may make the ghost buffer */
     UNSTAGED_CHUNK = 1024 * 1024, /* the most that it may move otherwise */
 };
 
 enum command {
     COMMAND_OPERATE,
+    COMMAND_BATCH,
     COMMAND_LOCK_SHARED,
     COMMAND_LOCK_EXCLUSIVE,
     COMMAND_TRY_SHARED, /* refused rather than queued */
     COMMAND_TRY_EXCLUSIVE,
     COMMAND_UNLOCK_SHARED,
     COMMAND_UNLOCK_EXCLUSIVE,
-    COMMAND_STOP, /* the one message that gets no answer */
+    COMMAND_EXPOSE, /* opens the host route to a window; the answer is its address, or 0 */
+    COMMAND_CONCEAL,
+    COMMAND_CONVENE, /* the node's ranks have all joined the round that `skip` numbers */
+    COMMAND_PARCEL,
+    COMMAND_STOP, /* gets no answer */
 };
 
+/* A message that asks for it gets the ghost's load first, as one byte on the next tag. */
+enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
+
 struct header {
-    uint8_t command : 7;
+    uint8_t command;
     uint8_t unordered : 1; /* it may overtake earlier accumulates */
-    uint8_t dimensions;
-    uint16_t blocks;
+    uint8_t counted : 1;   /* it overtakes no earlier message with this mark */
+    uint8_t urgent : 1;
+    uint8_t asks_load : 1;
+    uint16_t dimensions, blocks;
+    uint16_t others; /* recipients besides the target */
+    int32_t counter; /* the target's, to raise afterwards, or NO_COUNTER */
     struct action action;
     int32_t tag;
     int32_t process; /* the target */
@@ -48,7 +67,14 @@ struct header {
     int64_t arrow; /* that joins it to its service in the trace, or 0 */
 };
 
-/* The tail holds the layout's dimensions, then its blocks, then the origin's data if that fits. */
+struct recipient {
+    int32_t process, counter;
+    int64_t control;
+    int64_t shift; /* of the layout, from where the header has it */
+};
+
+/* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's
+ * data if that fits. A batch's holds `length` bytes of records, which fetch `bytes` in all. */
 struct message {
     struct header header;
     _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header)];
@@ -60,31 +86,49 @@ static inline int64_t message_layout_size(const struct header *header)
                      header->blocks * sizeof(struct block));
 }
 
+_Static_assert(LAYOUT_DIMENSIONS * sizeof(struct dimension) +
+                       MESSAGE_BLOCKS * sizeof(struct block) +
+                       MESSAGE_RECIPIENTS * sizeof(struct recipient) <=
+                   MESSAGE_SIZE - sizeof(struct header),
+               "the longest description fits");
+
+static inline struct recipient *message_others(struct message *message)
+{
+    return (struct recipient *)(void *)(message->tail + message_layout_size(&message->header));
+}
+
+static inline int64_t message_preamble_size(const struct header *header)
+{
+    return message_layout_size(header) + header->others * (int64_t)sizeof(struct recipient);
+}
+
 static inline bool message_has_payload(const struct message *message)
 {
     const struct header *header = &message->header;
-    return message_layout_size(header) + action_supply(header->action, header->bytes) >
+    return message_preamble_size(header) + action_supply(header->action, header->bytes) >
            (int64_t)sizeof message->tail;
 }
 
 /* Returns where the origin's data goes if there is no payload. */
 static inline char *message_data(struct message *message)
 {
-    return message->tail + message_layout_size(&message->header);
+    return message->tail + message_preamble_size(&message->header);
 }
 
 static inline int message_size(const struct message *message)
 {
     const struct header *header = &message->header;
     int64_t data = message_has_payload(message) ? 0 : action_supply(header->action, header->bytes);
-    return (int)((int64_t)offsetof(struct message, tail) + message_layout_size(header) + data);
+    if (header->command == COMMAND_BATCH)
+        data = header->length;
+    return (int)((int64_t)offsetof(struct message, tail) + message_preamble_size(header) + data);
 }
 
 /* The layout has at most MESSAGE_BLOCKS blocks. */
 static inline void message_write_layout(struct message *message, const struct layout *layout)
 {
     struct header *header = &message->header;
-    header->dimensions = (uint8_t)layout->dimensions;
+    header->dimensions = (uint16_t)layout->dimensions;
     header->blocks = (uint16_t)layout->blocks;
     header->size = layout->size;
     header->low = layout->low;
@@ -114,6 +158,33 @@ static inline void message_read_layout(const struct message *message, struct lay
     if (size)
         memcpy(layout->dimension, message->tail, size);
     layout->list = (const struct block *)(const void *)(message->tail + size);
+}
+
+/* One contiguous operation of a batch. It is followed by a recipient, unless that is the same as
+ * for the record before, and then by the origin's data, padded to a multiple of 8 bytes. */
+struct record {
+    struct action action;
+    uint16_t bytes;
+    bool has_recipient;
+    int64_t offset;
+};
+
+enum { LARGEST_RECORD = 512, MOST_RECORDS = MESSAGE_SIZE / sizeof(struct record) };
+
+static inline struct recipient *record_recipient(struct record *record)
+{
+    return (struct recipient *)(record + 1);
+}
+
+static inline char *record_data(struct record *record)
+{
+    return (char *)(record_recipient(record) + record->has_recipient);
+}
+
+static inline struct record *record_next(struct record *record)
+{
+    return (struct record *)(void *)(record_data(record) +
+                                     ((action_supply(record->action, record->bytes) + 7) & ~7));
 }
 
 #endif

@@ -145,6 +145,15 @@ void *view_reach(int process, int64_t offset, int64_t size)
     return view->memory + offset;
 }
 
+void *view_reach_or_die(int process, int64_t offset, int64_t size)
+{
+    void *memory = view_reach(process, offset, size);
+    if (!memory)
+        log_fatal("cannot map the shared memory of rank %d. Raise ulimit -v and ulimit -n.",
+                  job.processes[process].rank);
+    return memory;
+}
+
 int64_t view_offset_of(const void *memory, int64_t size)
 {
     for (const struct view *view = map_find(&views, job.self); view; view = view->older) {

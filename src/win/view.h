@@ -21,6 +21,9 @@ void view_close_file(int file);
 /* Returns our mapping of a place on this node, valid until the process ends, or NULL. */
 void *view_reach(int process, int64_t offset, int64_t size);
 
+/* The same where nobody could be told of a failure. */
+void *view_reach_or_die(int process, int64_t offset, int64_t size) __attribute__((returns_nonnull));
+
 /* Returns the offset of memory that lies wholly in our own arena, or NOT_IN_ARENA. */
 int64_t view_offset_of(const void *memory, int64_t size);
 

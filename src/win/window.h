@@ -4,10 +4,13 @@
 
 #include "node/error.h"
 #include "node/guard.h"
+#include "node/job.h"
 #include "node/map.h"
 #include "node/tally.h"
 #include "win/hints.h"
+#include "win/ledger.h"
 #include "win/region.h"
+#include "win/roster.h"
 
 #include <mpi.h>
 
@@ -17,32 +20,36 @@ enum hold {
     HOLD_SHARED,
     HOLD_EXCLUSIVE,
     HOLD_UNCHECKED, /* under MPI_MODE_NOCHECK, which takes no lock */
+    HOLD_LAZY,      /* of all: ranks on other nodes are locked as operations reach them */
 };
 
-/* What each rank tells the others when the window is made. */
-struct part {
-    int64_t size;
-    int64_t control; /* the offset of its control block */
-    int64_t unit;
-    int32_t tag;   /* the first of those on which it receives this window's notices */
-    int16_t error; /* why it cannot take part, as an MPI error class */
-    bool mapped;   /* its memory is in an arena */
-};
-
+/* One byte, since there is one for each rank. */
 struct target {
-    struct part part;
-    struct region region; /* on this node; opened at first use */
-    int process;
-    uint8_t hold;
-    bool refused; /* its ghost refused an operation, and no synchronisation has said so yet */
-    bool started; /* it is in the group of the current MPI_Win_start */
+    uint8_t hold : 3;
+    uint8_t lazy_hold : 2; /* under a lazy MPI_Win_lock_all: NONE, PENDING or SHARED */
+    uint8_t
+        refused : 1; /* its ghost refused an operation, and no synchronisation has said so yet */
+    uint8_t started : 1; /* it is in the group of the current MPI_Win_start */
+};
+
+/* A rank on this node. Both are opened at first use. */
+struct neighbour {
+    struct region region;
+    _Atomic int64_t *counters;
+};
+
+/* A block of our arena, or none if its size is 0. */
+struct holding {
+    int64_t offset, size;
 };
 
 struct window {
     MPI_Win handle; /* the host's, over this process alone and no memory */
-    MPI_Group group;
+    struct roster *roster;
     int rank, size;
+    struct ledger ledger;
     struct target *targets;
+    struct neighbour *neighbours; /* by their process's index in the node */
 
     /* The predefined attributes, which MPI hands out by address. */
     void *base;
@@ -52,7 +59,8 @@ struct window {
     struct window_tally *tally; /* NULL if there is no report */
 
     struct control *control; /* ours */
-    int64_t block_size;      /* of the arena block that starts with it */
+    struct holding block;    /* that starts with it */
+    int tag;                 /* ours; see COLUMN_TAG */
     struct span shared;      /* all of a shared window's memory */
 
     /* Epochs. */
@@ -60,13 +68,23 @@ struct window {
     bool busy_since_fence;
     int holds; /* from MPI_Win_lock */
     enum hold hold_all;
+    int lazy_count, *lazy_ranks;
     bool accessing, exposed;
     int access_count, exposure_count;
     int *access_ranks;
     MPI_Request *exposure;
 
-    int in_flight; /* messages that no ghost has answered yet */
-    int refusals;  /* targets that are marked as refused */
+    int in_flight;  /* messages that no ghost has answered yet, and transfers that wait to leave */
+    int refusals;   /* targets that are marked as refused */
+    bool host_puts; /* some may have gone by the host route */
+    struct map host_addresses; /* by rank, of those that the host route has been tried on */
+
+    /* Extensions. */
+    int counter_count;
+    _Atomic int64_t *counters;
+    int64_t rounds; /* that we have joined */
+    struct holding contributions[ROUNDS];
+    struct channel *channels;
 };
 
 extern struct map window_table;
@@ -87,6 +105,33 @@ static inline int window_raise(const struct window *window, int error, const cha
     return error ? error_raise_on_window(window->handle, error, function) : MPI_SUCCESS;
 }
 
+static inline int window_process(const struct window *window, int rank)
+{
+    return window->roster->processes[rank];
+}
+
+static inline bool window_is_near(const struct window *window, int rank)
+{
+    return job_shares_node(window_process(window, rank));
+}
+
+static inline struct neighbour *window_neighbour(const struct window *window, int rank)
+{
+    return &window->neighbours[job.processes[window_process(window, rank)].index];
+}
+
+/* Returns the offset of the rank's control block. */
+static inline int64_t window_control(const struct window *window, int rank)
+{
+    return ledger_read(&window->ledger, rank, COLUMN_CONTROL) * CONTROL_SIZE;
+}
+
+static inline void window_note_refusal(struct window *window, int rank)
+{
+    window->refusals += !window->targets[rank].refused;
+    window->targets[rank].refused = true;
+}
+
 /* These return MPI error classes, and their callers hold the guard. */
 
 static inline int window_check_rank(const struct window *window, int rank)
@@ -96,11 +141,12 @@ static inline int window_check_rank(const struct window *window, int rank)
     return FAIL(MPI_ERR_RANK, "the window's ranks are 0 to %d, not %d", window->size - 1, rank);
 }
 
-static inline int target_open(struct target *target)
+static inline int window_open(struct window *window, int rank)
 {
-    return target->region.control
+    struct region *region = &window_neighbour(window, rank)->region;
+    return region->control
                ? MPI_SUCCESS
-               : region_open(&target->region, target->process, target->part.control);
+               : region_open(region, window_process(window, rank), window_control(window, rank));
 }
 
 #endif

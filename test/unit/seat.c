@@ -1,4 +1,5 @@
-/* Seats processes on a synthetic topology and prints the plan.
+/* Seats processes on a synthetic topology and prints the plan, and on standard error the
+ * position of each rank's ghost.
  *
  * usage: seat TOPOLOGY THREADS:CPUS...    (0 threads makes a ghost; CPUS is a list such as 0-3) */
 #include "node/seating.h"
@@ -9,7 +10,7 @@
 int main(int argc, char **argv)
 {
     static const char *const kinds[] = {"shared", "thread", "core"};
-    struct seat seats[64];
+    struct seat seats[64] = {0};
     int count = argc - 2;
     hwloc_topology_t topology;
     if (count < 1 || count > 64 || hwloc_topology_init(&topology) ||
@@ -27,5 +28,8 @@ int main(int argc, char **argv)
         hwloc_bitmap_list_snprintf(cpus, sizeof cpus, seats[i].cpus);
         printf("%s:%s\n", seats[i].threads ? "rank" : kinds[seats[i].kind], cpus);
     }
+    for (int i = 0; i < count; i++)
+        if (seats[i].threads)
+            fprintf(stderr, "%d\n", seats[i].ghost);
     return EXIT_SUCCESS;
 }

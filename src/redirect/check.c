@@ -1,0 +1,154 @@
+#include "redirect/check.h"
+
+#include "win/datatype.h"
+#include "win/predefined.h"
+
+#include <inttypes.h>
+
+static int choose_action(const struct operation *operation, struct action *action)
+{
+    static const struct action actions[] = {
+        [OPERATION_PUT] = {.combiner = COMBINE_REPLACE},
+        [OPERATION_GET] = {.combiner = COMBINE_NO_OP, .fetches = true},
+        [OPERATION_ACCUMULATE] = {.combiner = COMBINERS, .atomic = true},
+        [OPERATION_GET_ACCUMULATE] = {.combiner = COMBINERS, .atomic = true, .fetches = true},
+        [OPERATION_FETCH_AND_OP] = {.combiner = COMBINERS, .atomic = true, .fetches = true},
+        [OPERATION_COMPARE_AND_SWAP] = {.combiner = COMBINE_SWAP_IF_EQUAL,
+                                        .atomic = true,
+                                        .fetches = true},
+    };
+    *action = actions[operation->kind];
+    if (action->combiner != COMBINERS)
+        return MPI_SUCCESS;
+    action->combiner = predefined_combiner(operation->op);
+    if (action->combiner == COMBINERS)
+        return FAIL(MPI_ERR_OP, "one-sided operations take only predefined operators");
+    if (action->combiner == COMBINE_NO_OP && !action->fetches)
+        return FAIL(MPI_ERR_OP, "MPI_NO_OP is only for operations that fetch");
+    return MPI_SUCCESS;
+}
+
+/* Lays out one side's data, and merges its kind of element into `element`. */
+static int lay_out(struct layout *layout, MPI_Count count, MPI_Datatype handle, uint8_t *element,
+                   bool must_be_predefined)
+{
+    if (count < 0)
+        return FAIL(MPI_ERR_COUNT, "the count %lld is negative", (long long)count);
+    if (count == 0 && handle == MPI_DATATYPE_NULL)
+        return MPI_SUCCESS;
+    const struct datatype *type;
+    int error = datatype_find(handle, &type);
+    if (error)
+        return error;
+    if (must_be_predefined && !type->predefined)
+        return FAIL(MPI_ERR_TYPE, "this operation takes only predefined datatypes");
+    if (count > 0 && type->layout.size > 0)
+        *element =
+            *element == ELEMENT_NONE || *element == type->element ? type->element : ELEMENT_MIXED;
+
+    int64_t size;
+    if (layout_is_flat(&type->layout) && type->layout.offset == 0 &&
+        type->layout.size == type->extent && !__builtin_mul_overflow(count, type->extent, &size)) {
+        layout_set_flat(layout, size);
+        return MPI_SUCCESS;
+    }
+    layout_copy(layout, &type->layout);
+    return layout_repeat(layout, count, type->extent);
+}
+
+static int check_buffer(const struct buffer *buffer, const struct layout *layout)
+{
+    /* With MPI_BOTTOM the datatype holds the address. */
+    if (!buffer->address && layout->size > 0 && layout->low == 0)
+        return FAIL(MPI_ERR_BUFFER, "a buffer of %" PRId64 " bytes is NULL", layout->size);
+    return MPI_SUCCESS;
+}
+
+static int check_fit(int64_t from, int64_t to)
+{
+    if (from <= to)
+        return MPI_SUCCESS;
+    return FAIL(MPI_ERR_TYPE, "%" PRId64 " bytes do not fit in the %" PRId64 " that receive them",
+                from, to);
+}
+
+static int check_elements(struct action action)
+{
+    if (!action.atomic || action.element == ELEMENT_NONE)
+        return MPI_SUCCESS;
+    if (action.element == ELEMENT_MIXED)
+        return FAIL(MPI_ERR_TYPE, "all datatypes of an accumulate must be built from one and the "
+                                  "same predefined type");
+    if (action.combiner <= COMBINE_REPLACE ||
+        element_kinds[action.element].kernels[action.combiner])
+        return MPI_SUCCESS;
+    if (action.combiner == COMBINE_SWAP_IF_EQUAL)
+        return FAIL(MPI_ERR_TYPE, "only integers, logicals and bytes can be compared and swapped");
+    return FAIL(MPI_ERR_OP, "the operator is not defined on this datatype");
+}
+
+static int lay_out_all(const struct operation *operation, struct transfer *transfer)
+{
+    struct action *action = &transfer->action;
+    const struct buffer *origin = &operation->origin, *result = &operation->result;
+    int error = lay_out(&transfer->target, operation->target.count, operation->target.type,
+                        &action->element, operation->kind >= OPERATION_FETCH_AND_OP);
+    if (action->combiner != COMBINE_NO_OP) {
+        if (!error)
+            error =
+                lay_out(&transfer->origin, origin->count, origin->type, &action->element, false);
+        if (!error)
+            error = check_buffer(origin, &transfer->origin);
+        if (!error)
+            error = check_fit(transfer->origin.size, transfer->target.size);
+    }
+    if (action->fetches) {
+        if (!error)
+            error =
+                lay_out(&transfer->result, result->count, result->type, &action->element, false);
+        if (!error)
+            error = check_buffer(result, &transfer->result);
+        if (!error)
+            error = check_fit(transfer->target.size, transfer->result.size);
+    }
+    transfer->origin_base = (intptr_t)origin->address;
+    transfer->result_base = (intptr_t)result->address;
+    transfer->bytes = action->fetches ? transfer->target.size : transfer->origin.size;
+    return error ? error : check_elements(*action);
+}
+
+int check_operands(const struct operation *operation, struct transfer *transfer)
+{
+    int error = choose_action(operation, &transfer->action);
+    return error ? error : lay_out_all(operation, transfer);
+}
+
+int check_place(const struct window *window, MPI_Aint displacement, struct transfer *transfer)
+{
+    bool dynamic = window->flavour == MPI_WIN_FLAVOR_DYNAMIC;
+    if (displacement < 0 && !dynamic)
+        return FAIL(MPI_ERR_DISP, "the displacement %lld is negative", (long long)displacement);
+    if (transfer->bytes == 0) {
+        layout_repeat(&transfer->target, 0, 0);
+        return MPI_SUCCESS;
+    }
+    int64_t offset;
+    if (__builtin_mul_overflow(
+            displacement, ledger_read(&window->ledger, transfer->rank, COLUMN_UNIT), &offset) ||
+        layout_shift(&transfer->target, offset))
+        return FAIL(MPI_ERR_RMA_RANGE, "the displacement %lld is beyond any window",
+                    (long long)displacement);
+    return dynamic ? MPI_SUCCESS
+                   : region_check_bounds(&transfer->target,
+                                         ledger_read(&window->ledger, transfer->rank, COLUMN_SIZE));
+}
+
+int check_counter(const struct window *window, int counter)
+{
+    if (counter >= 0 && counter < window->counter_count)
+        return MPI_SUCCESS;
+    if (window->counter_count == 0)
+        return FAIL(MPI_ERR_ARG, "the window has no counters; see wraith_win_set_counters");
+    return FAIL(MPI_ERR_ARG, "the window's counters are 0 to %d, not %d", window->counter_count - 1,
+                counter);
+}

@@ -1,0 +1,144 @@
+#include "redirect/chunk.h"
+
+#include "win/copy.h"
+#include "win/staging.h"
+
+int64_t chunk_describe_pieces(struct message *message, struct cursor *target, int64_t bytes,
+                              int64_t unit)
+{
+    struct block pieces[MESSAGE_BLOCKS];
+    int count = MESSAGE_BLOCKS;
+    struct layout part;
+    layout_set_flat(&part, cursor_collect(target, pieces, &count, bytes, unit));
+    part.list = pieces;
+    part.blocks = count;
+    part.low = INT64_MAX;
+    part.high = INT64_MIN;
+    for (int i = 0; i < count; i++) {
+        part.low = smaller(part.low, pieces[i].offset);
+        part.high = larger(part.high, pieces[i].offset + pieces[i].length);
+    }
+    message_write_layout(message, &part);
+    return part.size;
+}
+
+static void load_origin(struct flight *flight, struct cursor *origin, bool staged)
+{
+    const struct header *header = &flight->message.header;
+    int64_t bytes = action_supply(header->action, header->bytes);
+    if (!message_has_payload(&flight->message)) {
+        cursor_pack(message_data(&flight->message), origin, bytes);
+        return;
+    }
+    flight->payload = staged ? NULL : cursor_take_flat(origin, bytes);
+    flight->payload_staged = !flight->payload;
+    if (flight->payload_staged)
+        cursor_pack(flight->payload = staging_take(), origin, bytes);
+}
+
+static void aim_answer(struct flight *flight, struct cursor *result, bool staged)
+{
+    int64_t bytes = flight->message.header.bytes;
+    flight->answer = staged ? NULL : cursor_take_flat(result, bytes);
+    flight->answer_staged = !flight->answer;
+    if (!flight->answer_staged)
+        return;
+    flight->answer = staging_take();
+    /* The program may free the datatype before the answer comes. */
+    layout_copy(&flight->result_layout, result->layout);
+    flight->result = *result;
+    flight->result.layout = &flight->result_layout;
+    cursor_skip(result, bytes);
+}
+
+/* Between nodes of one machine, the host has the kernel copy straight to or from the window. */
+static bool would_crawl(const struct window *window, const struct transfer *transfer)
+{
+    int process = window_process(window, transfer->rank);
+    if (job.processes[process].machine != job.processes[job.self].machine ||
+        transfer->bytes <= MESSAGE_SIZE)
+        return false;
+    int64_t theirs = transfer->target.offset;
+    return transfer->action.fetches
+               ? copy_would_crawl(transfer->result_base + transfer->result.offset, theirs,
+                                  transfer->bytes)
+               : copy_would_crawl(theirs, transfer->origin_base + transfer->origin.offset,
+                                  transfer->bytes);
+}
+
+bool chunk_is_whole(const struct transfer *transfer)
+{
+    const struct layout *target = &transfer->target;
+    size_t preamble = target->dimensions * sizeof(struct dimension) +
+                      target->blocks * sizeof(struct block) +
+                      transfer->other_count * sizeof(struct recipient);
+    return target->blocks <= MESSAGE_BLOCKS && transfer->bytes <= MESSAGE_SIZE &&
+           preamble + action_supply(transfer->action, transfer->bytes) <=
+               MESSAGE_SIZE - sizeof(struct header);
+}
+
+void chunker_start(struct chunker *chunker, const struct window *window,
+                   const struct transfer *transfer)
+{
+    struct action action = transfer->action;
+    bool in_place = !action.atomic && !transfer->other_count && transfer_is_flat(transfer) &&
+                    ledger_read(&window->ledger, transfer->rank, COLUMN_MAPPED);
+    chunker->transfer = transfer;
+    transfer_start_cursors(&chunker->cursors, transfer, 0);
+    chunker->done = 0;
+    chunker->is_over = false;
+    chunker->always_staged = in_place && would_crawl(window, transfer);
+    chunker->may_stage = chunker->always_staged || !layout_is_flat(&transfer->origin) ||
+                         !layout_is_flat(&transfer->result);
+    chunker->unit = action.atomic && transfer->bytes > 0 ? element_kinds[action.element].size : 1;
+    chunker->most = in_place && !chunker->always_staged
+                        ? UNSTAGED_CHUNK
+                        : STAGED_CHUNK / chunker->unit * chunker->unit;
+}
+
+void chunker_move(struct chunker *chunker, const struct transfer *copy)
+{
+    chunker->transfer = copy;
+    chunker->cursors.target.layout = &copy->target;
+    chunker->cursors.origin.layout = &copy->origin;
+    chunker->cursors.result.layout = &copy->result;
+}
+
+static void describe(struct chunker *chunker, struct message *message)
+{
+    const struct transfer *transfer = chunker->transfer;
+    struct header *header = &message->header;
+    header->bytes = smaller(chunker->most, transfer->bytes - chunker->done);
+    if (transfer->target.blocks > MESSAGE_BLOCKS) {
+        header->bytes =
+            chunk_describe_pieces(message, &chunker->cursors.target, header->bytes, chunker->unit);
+    } else {
+        message_write_layout(message, &transfer->target);
+        header->skip = chunker->done;
+    }
+    header->others = (uint16_t)transfer->other_count;
+    chunker->done += header->bytes;
+    chunker->is_over = chunker->done == transfer->bytes;
+    /* Only the last chunk counts. */
+    header->counter = chunker->is_over ? transfer->counter : NO_COUNTER;
+    for (int i = 0; i < transfer->other_count; i++) {
+        message_others(message)[i] = transfer->others[i];
+        if (!chunker->is_over)
+            message_others(message)[i].counter = NO_COUNTER;
+    }
+}
+
+void chunker_load(struct chunker *chunker, struct flight *flight)
+{
+    const struct transfer *transfer = chunker->transfer;
+    struct header *header = &flight->message.header;
+    header->action = transfer->action;
+    header->unordered = flight->window->hints.unordered;
+    header->counted = transfer->counted;
+    flight->for_several = transfer->other_count > 0;
+    describe(chunker, &flight->message);
+    if (transfer->action.combiner != COMBINE_NO_OP)
+        load_origin(flight, &chunker->cursors.origin, chunker->always_staged);
+    if (transfer->action.fetches)
+        aim_answer(flight, &chunker->cursors.result, chunker->always_staged);
+}

@@ -1,0 +1,35 @@
+/* Cuts a transfer into messages, so that the ghost can serve others between two of them. Callers
+ * hold the guard. */
+#ifndef REDIRECT_CHUNK_H
+#define REDIRECT_CHUNK_H
+
+#include "redirect/flight.h"
+#include "redirect/transfer.h"
+
+struct chunker {
+    const struct transfer *transfer;
+    struct cursors cursors;
+    int64_t done, unit, most;
+    bool always_staged;
+    bool may_stage;
+    bool is_over;
+};
+
+/* Returns whether one message holds it all. */
+bool chunk_is_whole(const struct transfer *transfer);
+
+void chunker_start(struct chunker *chunker, const struct window *window,
+                   const struct transfer *transfer);
+
+/* Goes on with a copy of its transfer. */
+void chunker_move(struct chunker *chunker, const struct transfer *copy);
+
+/* Puts the next chunk into a flight. Even a transfer of nothing has one. */
+void chunker_load(struct chunker *chunker, struct flight *flight);
+
+/* For a list too long for one message: describes just the pieces that come next. Returns their
+ * bytes. */
+int64_t chunk_describe_pieces(struct message *message, struct cursor *target, int64_t bytes,
+                              int64_t unit);
+
+#endif

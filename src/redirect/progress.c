@@ -1,0 +1,69 @@
+#include "redirect/progress.h"
+
+#include "win/meeting.h"
+
+enum { CALLS_PER_POKE = 16 };
+
+static bool take_answers(void)
+{
+    bool answered = flight_advance();
+    if (answered && convoys_waiting)
+        convoy_advance();
+    return answered;
+}
+
+bool progress_advance(void)
+{
+    batch_end_burst();
+    batch_send_all();
+    return take_answers();
+}
+
+void progress_pause(struct wait *wait)
+{
+    batch_send_all();
+    if (take_answers())
+        *wait = (struct wait){0};
+    else
+        wait_pause_guarded(wait);
+}
+
+void progress_poke(void)
+{
+    static unsigned calls;
+    if (++calls % CALLS_PER_POKE != 0)
+        return;
+    batch_send_if_stale();
+    take_answers();
+}
+
+void progress_await(struct window *window, int rank, enum landing landing)
+{
+    struct goal goal = {window, rank, landing, flight_next_sequence()};
+    for (struct wait wait = {0};
+         window->in_flight && (flight_falls_short(&goal) || convoy_falls_short(&goal));) {
+        batch_end_burst();
+        progress_pause(&wait);
+    }
+}
+
+struct flight *progress_take_flight(struct window *window, int rank, enum command command)
+{
+    int ghost = job.processes[window_process(window, rank)].ghost;
+    for (struct wait wait = {0}; !link_has_room(ghost, LANE_CONTROL, false);)
+        progress_pause(&wait);
+    return flight_take(window, rank, ghost, LANE_CONTROL, command);
+}
+
+void progress_finish(struct window *window)
+{
+    for (struct wait wait = {0}; window->in_flight || !meeting_is_idle(window);)
+        progress_pause(&wait);
+}
+
+void progress_finish_all(void)
+{
+    for (size_t i = 0; i < window_table.capacity; i++)
+        if (window_table.entries[i].value)
+            progress_finish(window_table.entries[i].value);
+}

@@ -1,0 +1,38 @@
+/* Moves along what an origin has under way, and waits for it. Unless a function says otherwise, the
+ * caller holds the guard, which waiting drops. */
+#ifndef REDIRECT_PROGRESS_H
+#define REDIRECT_PROGRESS_H
+
+#include "redirect/batch.h"
+#include "redirect/convoy.h"
+
+/* Sends what is held or has room, handles the answers that have come, and drives the host MPI.
+ * Returns whether any had. */
+bool progress_advance(void);
+
+/* One turn of a wait. */
+void progress_pause(struct wait *wait);
+
+/* Advances now and then. A program may spin on operations that need no message while it waits for
+ * another rank, and count on them to move its other messages along. */
+void progress_poke(void);
+
+/* Without the guard, before a call in which the host may keep us for long. */
+static inline void progress_before_host(void)
+{
+    if (atomic_load_explicit(&batches_held, memory_order_relaxed) |
+        atomic_load_explicit(&convoys_waiting, memory_order_relaxed))
+        (void)GUARDED(progress_advance());
+}
+
+/* Waits for the window's traffic to `rank`, or EVERY_RANK, that began before this call. */
+void progress_await(struct window *window, int rank, enum landing landing);
+
+/* Returns a flight for a command to the rank's own ghost, once there is room. */
+struct flight *progress_take_flight(struct window *window, int rank, enum command command);
+
+/* Waits until the window has nothing under way, its collectives included. */
+void progress_finish(struct window *window);
+void progress_finish_all(void);
+
+#endif

@@ -1,0 +1,106 @@
+#include "redirect/remote.h"
+
+#include "node/settings.h"
+#include "redirect/chunk.h"
+#include "redirect/progress.h"
+
+/* A list that takes several messages would be refused one message at a time. So the ghost of a
+ * dynamic window first sees all of it, in operations on no bytes. */
+static int check_attached(struct window *window, const struct transfer *transfer)
+{
+    bool refused = false;
+    struct cursor target;
+    cursor_start(&target, &transfer->target, 0);
+    for (int64_t left = transfer->bytes; left > 0 && !refused;) {
+        struct flight *flight = progress_take_flight(window, transfer->rank, COMMAND_OPERATE);
+        struct message *message = &flight->message;
+        flight->refused = &refused;
+        message->header.action.combiner = COMBINE_REPLACE;
+        left -= chunk_describe_pieces(message, &target, left, 1);
+        message->header.others = (uint16_t)transfer->other_count;
+        for (int i = 0; i < transfer->other_count; i++) {
+            message_others(message)[i] = transfer->others[i];
+            message_others(message)[i].counter = NO_COUNTER;
+        }
+        flight_launch(flight);
+    }
+    progress_await(window, transfer->rank, LANDING_ANSWERED);
+    if (refused)
+        return FAIL(MPI_ERR_RMA_RANGE, "rank %d%s has not attached all of the memory",
+                    transfer->rank, transfer->other_count ? ", or another on its node," : "");
+    return MPI_SUCCESS;
+}
+
+static bool send_whole(struct window *window, int ghost, const struct transfer *transfer,
+                       struct completion *completion)
+{
+    enum lane lane = lane_of(window->hints.urgent, false);
+    if (!link_has_room(ghost, lane, !layout_is_flat(&transfer->result)))
+        return false;
+    struct chunker chunker;
+    chunker_start(&chunker, window, transfer);
+    struct flight *flight = flight_take(window, transfer->rank, ghost, lane, COMMAND_OPERATE);
+    flight->completion = completion;
+    chunker_load(&chunker, flight);
+    flight_launch(flight);
+    return true;
+}
+
+/* Returns false if the transfer must wait. */
+static bool try_to_send(struct window *window, const struct transfer *transfer,
+                        struct completion *completion, bool held)
+{
+    int ghost = link_choose(window_process(window, transfer->rank));
+    /* A multicast goes to one ghost of a node, whichever serves each target. */
+    if (transfer->counted && job_node_of(ghost)->ghosts > 1 &&
+        flight_counts_elsewhere(window, ghost, transfer->other_count > 0))
+        return false;
+    if (!held && !chunk_is_whole(transfer)) {
+        batch_send(window, ghost);
+        return convoy_begin(window, ghost, transfer, completion);
+    }
+    if (convoys_waiting && convoy_precedes(window, transfer))
+        return false;
+    if (held || (settings.combine && batch_can_take(transfer) &&
+                 link_is_busy(ghost, lane_of(window->hints.urgent, false))))
+        return batch_add(window, ghost, transfer, completion);
+    batch_send(window, ghost);
+    return send_whole(window, ghost, transfer, completion);
+}
+
+int remote_send(struct window *window, const struct transfer *transfer,
+                struct completion *completion, bool more_follow)
+{
+    if (window->flavour == MPI_WIN_FLAVOR_DYNAMIC && transfer->target.blocks > MESSAGE_BLOCKS) {
+        int error = check_attached(window, transfer);
+        if (error)
+            return error;
+    }
+    bool held = settings.combine && batch_can_take(transfer) &&
+                (transfer->counted ? more_follow : batch_note_operation());
+    if (try_to_send(window, transfer, completion, held))
+        return MPI_SUCCESS;
+    int64_t start = clock_now();
+    struct wait wait = {0};
+    do
+        progress_pause(&wait);
+    while (!try_to_send(window, transfer, completion, held));
+    tally_wait(window->tally, clock_now() - start);
+    return MPI_SUCCESS;
+}
+
+void remote_send_held(void)
+{
+    batch_send_all();
+    flight_pay_rings();
+}
+
+void remote_see_off(struct window *window)
+{
+    remote_send_held();
+    int64_t start = job.wants_report ? clock_now() : 0;
+    progress_await(window, EVERY_RANK, LANDING_LEFT);
+    flight_pay_rings();
+    if (start)
+        tally_wait(window->tally, clock_now() - start);
+}

@@ -1,0 +1,73 @@
+/* Where the ranks of a node meet for a round of a collective.
+ *
+ * Each rank leaves a ticket and its contribution in its arena. The last to come has the round
+ * carried out, which needs only shared memory and the plan that the node's first rank has written.
+ * Callers hold the guard. */
+#ifndef WIN_MEETING_H
+#define WIN_MEETING_H
+
+#include "win/window.h"
+
+/* A control block, anywhere in the job. */
+struct address {
+    int process;
+    int64_t control;
+};
+
+/* The window's nodes are numbered in the order of their first ranks. */
+struct meeting {
+    int size, nodes, node;
+    const struct address *leaders; /* by node: its first rank */
+    const struct address *members; /* of this node */
+    const int *first;              /* by node, and one more: where it starts in `ranks` */
+    const int *ranks;
+    int64_t round;
+};
+
+/* The layout of the result, which needs no release. */
+static inline void ticket_lay_out(const struct ticket *ticket, struct layout *layout)
+{
+    layout_set_flat(layout, ticket->length);
+    layout_repeat(layout, ticket->count, ticket->stride);
+    layout_shift(layout, ticket->offset);
+}
+
+/* For ranks. */
+
+bool meeting_has_room(const struct window *window);
+
+static inline bool meeting_is_idle(const struct window *window)
+{
+    return window->control->desk.finished == window->rounds;
+}
+
+/* Returns room for the next round's contribution, or NULL. */
+char *meeting_make_room(struct window *window, int64_t bytes);
+
+/* Joins the next round. Returns whether every rank of the node now has. */
+bool meeting_join(struct window *window, struct ticket ticket);
+
+struct address meeting_place(const struct window *window);
+void meeting_clear(struct window *window);
+
+/* For whoever carries a round out. */
+
+/* Returns false while an earlier round is unfinished. */
+bool meeting_open(struct meeting *meeting, struct address place, int64_t round);
+
+static inline int meeting_population(const struct meeting *meeting, int node)
+{
+    return meeting->first[node + 1] - meeting->first[node];
+}
+
+/* Those of the node's first rank, spoiled unless all its ranks agree. */
+struct terms meeting_terms(const struct meeting *meeting);
+
+/* The round may change it. */
+char *meeting_contribution(const struct meeting *meeting, int member, int64_t bytes);
+
+/* Gives a member its result, which is NULL if the round came to nothing. Members take their turns
+ * in order, and after the last the window may be freed. */
+void meeting_dismiss(const struct meeting *meeting, int member, const char *result);
+
+#endif

@@ -1,0 +1,57 @@
+/* One node's work in a round of a collective. It goes in stages, each of which takes some parcels
+ * from other nodes and sends some on. Callers hold the guard. */
+#ifndef WIN_ROUND_H
+#define WIN_ROUND_H
+
+#include "win/meeting.h"
+
+struct parcel {
+    struct parcel *next;
+    int node;  /* that sent it */
+    int stage; /* that takes it */
+    struct terms terms;
+    int64_t bytes;
+    _Alignas(16) char data[];
+};
+
+/* Free it with free(). */
+struct parcel *parcel_new(int64_t bytes);
+
+struct round {
+    struct address place;
+    int64_t number;
+    /* Takes over a parcel for another node's round. NULL if the window has one node. */
+    void (*post)(struct address place, int64_t number, struct parcel *parcel);
+
+    /* Start the rest zeroed. */
+    bool is_open;
+    struct meeting meeting;
+    struct terms terms;
+    int stage;
+    struct parcel *parcels;
+};
+
+/* Takes over a parcel that has come, which may be before the round's ranks have. */
+void round_receive(struct round *round, struct parcel *parcel);
+
+enum round_step { ROUND_WAITS, ROUND_MOVED, ROUND_OVER };
+
+/* Once the node's ranks have all joined: runs the next stage, if it can. */
+enum round_step round_step(struct round *round);
+
+/* What follows is for the algorithms. */
+
+/* Takes over a parcel for a stage of `node`, which may be ours. */
+void round_send(struct round *round, int node, int stage, struct parcel *parcel);
+
+/* A stage gets its parcels in the order of their nodes. If the terms are spoiled, they and those
+ * that it sends hold nothing. */
+struct stage {
+    int (*parcels)(const struct meeting *meeting);
+    void (*run)(struct round *round, struct parcel *const *parcels, int count);
+};
+
+/* Each ends with an empty stage. */
+extern const struct stage reduction_stages[], mesh_stages[];
+
+#endif
