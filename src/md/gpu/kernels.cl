@@ -199,10 +199,10 @@ FUNCTION bool is_excluded(const struct own_atom *own, int other)
 /* In the terms below, x is -(dE/dr) / r and y is E. simd_pairs.h has the same for the CPU. */
 
 /* For unit charges; inverse is 1 / r, or 0 for an excluded pair. */
-FUNCTION float2 coulomb(const struct potential *potential, bool ewald, float r2, float inverse)
+FUNCTION float2 coulomb(const struct potential *potential, int degree, float r2, float inverse)
 {
     float2 term;
-    if (!ewald) {
+    if (degree == 0) {
         /* E = (1 - r^2 / c^2)^2 / r */
         float rest = 1 - r2 * potential->inverse_cutoff2;
         term.x = inverse * rest * (rest * inverse * inverse + 4 * potential->inverse_cutoff2);
@@ -210,17 +210,17 @@ FUNCTION float2 coulomb(const struct potential *potential, bool ewald, float r2,
         return term;
     }
     /* E = 1 / r - erf(beta r) / r */
-    float numerator = potential->force_numerator[EWALD_FORCE_DEGREE], denominator = 1;
+    float numerator = potential->force_numerator[degree], denominator = 1;
 #pragma unroll
-    for (int k = EWALD_FORCE_DEGREE - 1; k >= 0; k--) {
+    for (int k = degree - 1; k >= 0; k--) {
         numerator = numerator * r2 + potential->force_numerator[k];
         denominator = denominator * r2 + potential->force_denominator[k];
     }
     term.x = inverse * inverse * inverse - DIVIDE(numerator, denominator);
-    numerator = potential->energy_numerator[EWALD_ENERGY_DEGREE];
+    numerator = potential->energy_numerator[EWALD_HIGH_DEGREE];
     denominator = 1;
 #pragma unroll
-    for (int k = EWALD_ENERGY_DEGREE - 1; k >= 0; k--) {
+    for (int k = EWALD_HIGH_DEGREE - 1; k >= 0; k--) {
         numerator = numerator * r2 + potential->energy_numerator[k];
         denominator = denominator * r2 + potential->energy_denominator[k];
     }
@@ -256,7 +256,7 @@ FUNCTION float2 lennard_jones(const struct potential *potential, bool force_swit
     return term;
 }
 
-FUNCTION void interact(const struct potential *potential, bool with_sums, bool ewald,
+FUNCTION void interact(const struct potential *potential, bool with_sums, int degree,
                        bool force_switching, LOCAL const struct commons *commons, int count,
                        struct own_atom *own)
 {
@@ -269,7 +269,7 @@ FUNCTION void interact(const struct potential *potential, bool with_sums, bool e
         float z = own->position.z - other.z, r2 = x * x + y * y + z * z;
         float inverse = is_excluded(own, tag.x) ? 0.0f : INVERSE_ROOT(r2);
         float charges = own->position.w * other.w;
-        float2 electric = coulomb(potential, ewald, r2, inverse);
+        float2 electric = coulomb(potential, degree, r2, inverse);
         float2 dispersive = lennard_jones(potential, force_switching, factors, r2, inverse);
         if (r2 >= potential->cutoff2)
             continue;
@@ -290,18 +290,26 @@ FUNCTION void interact(const struct potential *potential, bool with_sums, bool e
     }
 }
 
-/* Each call with constants becomes a loop of its own, with no test left inside. */
+/* Each call with constants becomes a loop of its own, with no test left inside. OpenCL compiles
+ * when the run starts, and is told the one that it needs. */
 FUNCTION void empty_queue(const struct potential *potential, bool with_sums,
                           LOCAL const struct commons *commons, int count, struct own_atom *own)
 {
     if (own->atom < 0)
         return;
-    if (potential->ewald && !potential->force_switching)
-        interact(potential, with_sums, true, false, commons, count, own);
-    else if (potential->ewald)
-        interact(potential, with_sums, true, true, commons, count, own);
+#ifdef __CUDACC__
+    bool force_switching = potential->force_switching;
+    if (potential->ewald_degree == EWALD_LOW_DEGREE && !force_switching)
+        interact(potential, with_sums, EWALD_LOW_DEGREE, false, commons, count, own);
+    else if (potential->ewald_degree == EWALD_LOW_DEGREE)
+        interact(potential, with_sums, EWALD_LOW_DEGREE, true, commons, count, own);
+    else if (potential->ewald_degree == EWALD_HIGH_DEGREE)
+        interact(potential, with_sums, EWALD_HIGH_DEGREE, force_switching, commons, count, own);
     else
-        interact(potential, with_sums, false, potential->force_switching, commons, count, own);
+        interact(potential, with_sums, 0, force_switching, commons, count, own);
+#else
+    interact(potential, with_sums, EWALD_DEGREE, FORCE_SWITCHING, commons, count, own);
+#endif
 }
 
 FUNCTION void write_output(LOCAL struct commons *commons, const struct own_atom *own,

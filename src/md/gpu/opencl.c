@@ -104,8 +104,11 @@ static bool build(struct device *device, cl_device_id id, char *error, size_t er
     const char *text = source;
     size_t length = sizeof source;
     CREATE(device->program, clCreateProgramWithSource, device->context, 1, &text, &length);
-    if (api.clBuildProgram(device->program, 1, &id, "-cl-mad-enable -cl-denorms-are-zero", NULL,
-                           NULL) == CL_SUCCESS)
+    char options[128];
+    snprintf(options, sizeof options,
+             "-w -cl-mad-enable -cl-denorms-are-zero -DEWALD_DEGREE=%d -DFORCE_SWITCHING=%d",
+             device->potential.ewald_degree, device->potential.force_switching);
+    if (api.clBuildProgram(device->program, 1, &id, options, NULL, NULL) == CL_SUCCESS)
         return true;
     api.clGetProgramBuildInfo(device->program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &length);
     char *log = storage_allocate(length + 1, 1);

@@ -3,8 +3,9 @@
 #ifndef MD_NONBONDED_POTENTIAL_H
 #define MD_NONBONDED_POTENTIAL_H
 
-#define EWALD_FORCE_DEGREE 4
-#define EWALD_ENERGY_DEGREE 5
+/* Of the fits below. The energy has the high degree, the force only for a tight PMETolerance. */
+#define EWALD_LOW_DEGREE 4
+#define EWALD_HIGH_DEGREE 5
 
 /* Below, c is the cutoff and s the switching distance, in angstrom. */
 struct potential {
@@ -23,10 +24,11 @@ struct potential {
 
     /* What the mesh adds for a pair of unit charges, E = erf(beta r) / r and -(dE/dr) / r, each as
      * a ratio of polynomials in r^2. Lowest power first; a denominator's highest has factor 1. */
-    float force_numerator[EWALD_FORCE_DEGREE + 1], force_denominator[EWALD_FORCE_DEGREE];
-    float energy_numerator[EWALD_ENERGY_DEGREE + 1], energy_denominator[EWALD_ENERGY_DEGREE];
+    float force_numerator[EWALD_HIGH_DEGREE + 1], force_denominator[EWALD_HIGH_DEGREE];
+    float energy_numerator[EWALD_HIGH_DEGREE + 1], energy_denominator[EWALD_HIGH_DEGREE];
 
-    int ewald, force_switching;
+    int ewald_degree; /* that of the force, or 0 without PME */
+    int force_switching;
 };
 
 #endif

@@ -7,6 +7,9 @@
 
 #include "md/nonbonded/simd.h"
 #include "md/nonbonded/simd_pairs.h"
+#ifndef NV
+#define NV 12
+#endif
 
 /* One cluster of a at work. */
 struct cluster_work {
@@ -200,12 +203,16 @@ static SIMD_TARGET void run(struct nonbonded_compute *compute, const double shif
     float *on_b = workspace->forces[1];
 
     /* Unrolled, this makes one copy of the loops for each variant, with no test left inside. */
-    int chosen = !!(wants & NONBONDED_ENERGY) + 2 * potential->ewald + 4 * potential->force_switching;
-#pragma GCC unroll 8
-    for (int bits = 0; bits < 8; bits++)
-        if (bits == chosen)
-            run_list(compute, shift, (struct variant){bits & 1, bits & 2, bits & 4, false, false}, on_a,
-                     on_b, sums);
+    const int degrees[] = {EWALD_LOW_DEGREE, EWALD_HIGH_DEGREE, 0};
+#pragma GCC unroll 12
+    for (int index = 0; index < NV; index++) {
+        struct variant variant = {degrees[index / 4], index & 1, index & 2, false, false};
+        if (variant.ewald_degree == potential->ewald_degree &&
+            variant.energy == !!(wants & NONBONDED_ENERGY) &&
+            variant.force_switching == potential->force_switching) {
+            run_list(compute, shift, variant, on_a, on_b, sums);
+        }
+    }
     hand_over_all(compute, shift, workspace, wants & NONBONDED_VIRIAL ? sums->virial : NULL);
 }
 

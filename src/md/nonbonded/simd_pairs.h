@@ -6,14 +6,15 @@
 
 /* Constant wherever it is read, so that each variant compiles to its own loop. */
 struct variant {
-    bool energy, ewald, force_switching, masked, table;
+    int ewald_degree;
+    bool energy, force_switching, masked, table;
 };
 
 /* Those that every step needs, ready as vectors. */
 struct constants {
     const struct potential *scalar;
     vector cutoff2, switch_scale, switch_shift;
-    vector numerator[EWALD_FORCE_DEGREE + 1], denominator[EWALD_FORCE_DEGREE];
+    vector numerator[EWALD_HIGH_DEGREE + 1], denominator[EWALD_HIGH_DEGREE];
 };
 
 struct pairs {
@@ -30,19 +31,18 @@ SIMD_INLINE void spread_constants(const struct potential *potential, struct cons
     constants->cutoff2 = splat(potential->cutoff2);
     constants->switch_scale = splat(potential->switch_scale);
     constants->switch_shift = splat(potential->switch_shift);
-    for (int k = 0; k <= EWALD_FORCE_DEGREE; k++)
+    for (int k = 0; k <= EWALD_HIGH_DEGREE; k++)
         constants->numerator[k] = splat(potential->force_numerator[k]);
-    for (int k = 0; k < EWALD_FORCE_DEGREE; k++)
+    for (int k = 0; k < EWALD_HIGH_DEGREE; k++)
         constants->denominator[k] = splat(potential->force_denominator[k]);
 }
 
-SIMD_INLINE vector mesh_force(const struct constants *constants, vector r2)
+SIMD_INLINE vector mesh_force(const struct constants *constants, int degree, vector r2)
 {
-    enum { TOP = EWALD_FORCE_DEGREE };
-    vector numerator = constants->numerator[TOP] * r2 + constants->numerator[TOP - 1];
-    vector denominator = r2 + constants->denominator[TOP - 1];
+    vector numerator = constants->numerator[degree] * r2 + constants->numerator[degree - 1];
+    vector denominator = r2 + constants->denominator[degree - 1];
 #pragma GCC unroll 8
-    for (int k = TOP - 2; k >= 0; k--) {
+    for (int k = degree - 2; k >= 0; k--) {
         numerator = numerator * r2 + constants->numerator[k];
         denominator = denominator * r2 + constants->denominator[k];
     }
@@ -51,10 +51,10 @@ SIMD_INLINE vector mesh_force(const struct constants *constants, vector r2)
 
 SIMD_INLINE vector mesh_energy(const struct potential *potential, vector r2)
 {
-    vector numerator = splat(potential->energy_numerator[EWALD_ENERGY_DEGREE]);
+    vector numerator = splat(potential->energy_numerator[EWALD_HIGH_DEGREE]);
     vector denominator = splat(1);
 #pragma GCC unroll 8
-    for (int k = EWALD_ENERGY_DEGREE - 1; k >= 0; k--) {
+    for (int k = EWALD_HIGH_DEGREE - 1; k >= 0; k--) {
         numerator = numerator * r2 + potential->energy_numerator[k];
         denominator = denominator * r2 + potential->energy_denominator[k];
     }
@@ -67,9 +67,9 @@ SIMD_INLINE void coulomb(const struct constants *constants, struct variant varia
 {
     EACH_ROW (u) {
         vector r2 = pairs->r2[u], inverse = pairs->inverse[u], inverse2 = pairs->inverse2[u];
-        if (variant.ewald) {
+        if (variant.ewald_degree) {
             /* E = 1 / r - erf(beta r) / r */
-            pairs->force[u] = inverse * inverse2 - mesh_force(constants, r2);
+            pairs->force[u] = inverse * inverse2 - mesh_force(constants, variant.ewald_degree, r2);
             if (variant.energy)
                 pairs->electrostatic[u] = inverse - mesh_energy(constants->scalar, r2);
         } else {

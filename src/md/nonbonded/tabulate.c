@@ -5,9 +5,12 @@
 
 #include "md/nonbonded/storage.h"
 
-enum { SAMPLES = 128, MAX_UNKNOWNS = 2 * EWALD_ENERGY_DEGREE + 1, REWEIGHTINGS = 6 };
+enum { SAMPLES = 128, MAX_UNKNOWNS = 2 * EWALD_HIGH_DEGREE + 1, REWEIGHTINGS = 6 };
 
-/* Of (beta cutoff)^2. There erfc is 4e-19. */
+/* Of (beta cutoff)^2. Below the first the fits have more factors than they can use; the second
+ * is reached near PMETolerance 1e-7; at the third erfc is 4e-19. */
+#define NARROWEST_RANGE 7.0
+#define LOW_DEGREE_RANGE 12.0
 #define WIDEST_RANGE 40.0
 
 /* erf(z) / z */
@@ -51,9 +54,10 @@ static void least_squares(int count, double columns[][SAMPLES], double *solution
 }
 
 /* Fits P / Q to scale * function(beta^2 r^2) for beta^2 r^2 up to range. Each round makes
- * (P - function Q) / Q_before small (Sanathanan and Koerner), with Q(0) = 1. */
+ * (P - function Q) / Q_before small (Sanathanan and Koerner), with Q(0) = 1. Errors at the end of
+ * the range weigh 1 + slant times as much as those at its start. */
 static void fit_ratio(double (*function)(double), int degree, double range, double beta,
-                      double scale, float *numerator, float *denominator)
+                      double scale, double slant, float *numerator, float *denominator)
 {
     double solution[MAX_UNKNOWNS] = {0}; /* P's factors from power 0, then Q's from power 1 */
     for (int round = 0; round < REWEIGHTINGS; round++) {
@@ -63,11 +67,12 @@ static void fit_ratio(double (*function)(double), int degree, double range, doub
             double before = 1;
             for (int k = 1; k <= degree; k++)
                 before += solution[degree + k] * pow(t, k);
+            double weight = (1 + slant * t) / before;
             for (int k = 0; k <= degree; k++)
-                columns[k][s] = pow(t, k) / before;
+                columns[k][s] = pow(t, k) * weight;
             for (int k = 1; k <= degree; k++)
                 columns[degree + k][s] = -value * columns[k][s];
-            columns[2 * degree + 1][s] = value / before;
+            columns[2 * degree + 1][s] = value * weight;
         }
         least_squares(2 * degree + 1, columns, solution);
     }
@@ -77,17 +82,6 @@ static void fit_ratio(double (*function)(double), int degree, double range, doub
         numerator[k] = (float)(scale * solution[k] * pow(t_per_r2, k) / leading);
     for (int k = 0; k < degree; k++)
         denominator[k] = (float)((k ? solution[degree + k] : 1) * pow(t_per_r2, k) / leading);
-}
-
-/* A narrow range gives a close fit, but some ranges give one with a pole. These are free of them.
- */
-static double fit_range(double needed)
-{
-    static const double ranges[] = {10.5, 13, 16, 25};
-    for (unsigned i = 0; i < sizeof ranges / sizeof *ranges; i++)
-        if (needed <= ranges[i])
-            return ranges[i];
-    return WIDEST_RANGE;
 }
 
 bool tabulate_supports(const struct fixed_settings *settings, char *error, size_t error_size)
@@ -109,7 +103,6 @@ struct potential tabulate_potential(const struct fixed_settings *settings)
         .inverse_cutoff2 = (float)pow(c, -2),
         .inverse_cutoff3 = (float)pow(c, -3),
         .inverse_cutoff6 = (float)pow(c, -6),
-        .ewald = settings->pme,
     };
     if (settings->switching && s < c) {
         potential.force_switching = settings->force_switching;
@@ -121,10 +114,12 @@ struct potential tabulate_potential(const struct fixed_settings *settings)
         potential.dispersion_shift = (float)pow(c * s, -3);
     }
     if (settings->pme) {
-        double range = fit_range(beta * beta * c * c);
-        fit_ratio(mesh_force, EWALD_FORCE_DEGREE, range, beta, pow(beta, 3),
+        double range = fmax(beta * beta * c * c, NARROWEST_RANGE);
+        potential.ewald_degree = range <= LOW_DEGREE_RANGE ? EWALD_LOW_DEGREE : EWALD_HIGH_DEGREE;
+        /* Far pairs are many, and their error in the force is multiplied by r. */
+        fit_ratio(mesh_force, potential.ewald_degree, range, beta, pow(beta, 3), 20,
                   potential.force_numerator, potential.force_denominator);
-        fit_ratio(mesh_energy, EWALD_ENERGY_DEGREE, range, beta, beta, potential.energy_numerator,
+        fit_ratio(mesh_energy, EWALD_HIGH_DEGREE, range, beta, beta, 0, potential.energy_numerator,
                   potential.energy_denominator);
     }
     return potential;

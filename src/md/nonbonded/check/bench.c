@@ -15,10 +15,11 @@ enum job { JOB_FORCES, JOB_SUMS, JOB_SEARCH, JOB_MIGRATION, JOBS };
 enum { MIN_REPEATS = 5, MAX_REPEATS = 201 };
 #define SECONDS_PER_JOB 0.25
 
-static double now(void)
+/* Processor time where that is the whole cost, so that other processes do not count. */
+static double now(const struct driver *driver)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(driver_uses_gpu(driver) ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
@@ -34,11 +35,11 @@ static double time_once(struct sample *sample, struct driver *driver, enum job j
             sample->positions[k] += repeat % 2 ? -1 : 1;
         sample_refresh(sample);
     }
-    double start = now();
+    double start = now(driver);
     if (job == JOB_MIGRATION)
         driver_assign(driver);
     driver_step(driver, job == JOB_SUMS ? NONBONDED_ENERGY | NONBONDED_VIRIAL : NONBONDED_FORCES);
-    return now() - start;
+    return now(driver) - start;
 }
 
 static double median_seconds(struct sample *sample, struct driver *driver, enum job job)

@@ -110,16 +110,17 @@ static double energy_now(struct sample *sample, struct driver *driver)
     return sums.electrostatic + sums.van_der_waals;
 }
 
-/* The slope of the energy against *value, by central differences. */
+/* The slope of the energy against *value, by five points, since float coordinates need a long step. */
 static double slope(struct sample *sample, struct driver *driver, double *value, double step)
 {
-    double before = *value;
-    *value = before + step;
-    double above = energy_now(sample, driver);
-    *value = before - step;
-    double below = energy_now(sample, driver);
+    static const int places[] = {-2, -1, 1, 2}, weights[] = {1, -8, 8, -1};
+    double before = *value, sum = 0;
+    for (int k = 0; k < 4; k++) {
+        *value = before + places[k] * step;
+        sum += weights[k] * energy_now(sample, driver);
+    }
     *value = before;
-    return (above - below) / (2 * step);
+    return sum / (12 * step);
 }
 
 /* The reference's force on one atom and its virial's trace against the slopes of its energy. */
@@ -130,10 +131,10 @@ static struct verdict check_reference(struct sample *sample, struct driver *refe
     double force = driver_forces(reference, 0)[0];
     double trace = sums.virial[0][0] + sums.virial[1][1] + sums.virial[2][2];
     double *x = &sample->positions[(size_t)3 * sample->patches[0].atoms[0]];
-    worsen(&verdict.force, force + slope(sample, reference, x, 2e-3), 0.01 + 1e-3 * fabs(force));
-    /* A truncated energy jumps whenever a pair crosses the cutoff. */
-    if (sample->settings.switching && sample->settings.pme_tolerance <= 1e-6)
-        worsen(&verdict.virial, trace + slope(sample, reference, &sample->strain, 1e-3),
+    worsen(&verdict.force, force + slope(sample, reference, x, 5e-3), 0.01 + 1e-3 * fabs(force));
+    /* Otherwise the energy jumps too much whenever a pair crosses the cutoff. */
+    if (sample->settings.switching && sample->settings.pme_tolerance <= 1e-8)
+        worsen(&verdict.virial, trace + slope(sample, reference, &sample->strain, 2e-3),
                0.1 + 1e-3 * fabs(trace));
     return verdict;
 }

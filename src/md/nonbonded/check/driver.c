@@ -80,6 +80,11 @@ const char *driver_description(const struct driver *driver)
     return driver->gpu ? gpu_description(driver->gpu) : nonbonded_kernel_name(driver->nonbonded);
 }
 
+bool driver_uses_gpu(const struct driver *driver)
+{
+    return driver->gpu != NULL;
+}
+
 void driver_assign(struct driver *driver)
 {
     const struct sample *sample = driver->sample;

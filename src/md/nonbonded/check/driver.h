@@ -10,6 +10,7 @@ struct driver;
 struct driver *driver_open(const struct sample *sample, const char *name);
 void driver_close(struct driver *driver);
 const char *driver_description(const struct driver *driver);
+bool driver_uses_gpu(const struct driver *driver);
 
 /* After sample_migrate. */
 void driver_assign(struct driver *driver);
