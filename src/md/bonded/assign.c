@@ -18,6 +18,11 @@ enum list {
 };
 
 #define MAX_WIDTH 8
+#define RADIX_BITS 9
+#define RADIX (1 << RADIX_BITS)
+
+/* Inlined where the width or the kind of term is a constant. */
+#define SPECIALISED static inline __attribute__((always_inline))
 
 /* A slot of one of the rank's patches. Seats are numbered through all of them. */
 struct seat {
@@ -50,6 +55,11 @@ struct draft {
     struct block *block;
     int32_t *site_of; /* for each seat, its site in this block plus 1, or 0 */
     bool *patch_used;
+    int32_t *leaders; /* the patch's atoms that terms start with */
+    struct span {
+        int32_t first, end;
+    } * spans; /* of their terms in one list */
+    size_t leader_capacity, span_capacity;
     struct term_queue {
         size_t count, capacity;
         union word *words; /* each term's sites, then its parameters */
@@ -120,8 +130,8 @@ static bool corner_is_home(const struct assignment *assignment, int width, const
 }
 
 /* Returns whether a term that starts in `patch` is this rank's, and then its atoms' seats. */
-static bool claim(const struct assignment *assignment, int patch, int width, const int32_t *atoms,
-                  int32_t seats[])
+SPECIALISED bool claim(const struct assignment *assignment, int patch, int width,
+                       const int32_t *atoms, int32_t seats[])
 {
     int32_t seat_count = assignment->first_seat[assignment->patch_count];
     bool straddles = false;
@@ -151,8 +161,8 @@ static int32_t add_site(struct draft *draft, int32_t seat)
     return draft->site_of[seat] = block->site_count;
 }
 
-static inline void enqueue(struct draft *draft, enum term_kind kind, const int32_t seats[],
-                           const struct term_parameters *parameters)
+SPECIALISED void enqueue(struct draft *draft, enum term_kind kind, const int32_t seats[],
+                         const struct term_parameters *parameters)
 {
     struct term_shape shape = term_shapes[kind];
     struct term_queue *queue = &draft->queues[kind];
@@ -169,19 +179,24 @@ static inline void enqueue(struct draft *draft, enum term_kind kind, const int32
 }
 
 /* Each Fourier term is a lane of its own. */
-static void enqueue_torsion(struct draft *draft, bool improper, const int32_t seats[], int type)
+SPECIALISED void enqueue_torsion(struct draft *draft, bool improper, const int32_t seats[],
+                                 int type)
 {
     const struct torsion_type *torsion = &draft->bonded->system->torsion_types[type];
     for (int i = 0; i < torsion->count; i++) {
-        enum term_kind periodic = improper ? TERM_IMPROPER : TERM_DIHEDRAL;
-        enum term_kind harmonic = improper ? TERM_HARMONIC_IMPROPER : TERM_HARMONIC_DIHEDRAL;
-        if (torsion->terms[i].k != 0)
-            enqueue(draft, torsion->terms[i].multiplicity ? periodic : harmonic, seats,
-                    &draft->bonded->torsion_parameters[type * TORSION_MAX_TERMS + i]);
+        const struct term_parameters *parameters =
+            &draft->bonded->torsion_parameters[type * TORSION_MAX_TERMS + i];
+        if (torsion->terms[i].k == 0)
+            continue;
+        if (torsion->terms[i].multiplicity != 0)
+            enqueue(draft, improper ? TERM_IMPROPER : TERM_DIHEDRAL, seats, parameters);
+        else
+            enqueue(draft, improper ? TERM_HARMONIC_IMPROPER : TERM_HARMONIC_DIHEDRAL, seats,
+                    parameters);
     }
 }
 
-static void enqueue_pair(struct draft *draft, const int32_t seats[], const int32_t atoms[])
+SPECIALISED void enqueue_pair(struct draft *draft, const int32_t seats[], const int32_t atoms[])
 {
     const struct system *system = draft->bonded->system;
     size_t types = (size_t)system->lj_type[atoms[0]] * system->lj_type_count;
@@ -191,35 +206,74 @@ static void enqueue_pair(struct draft *draft, const int32_t seats[], const int32
     enqueue(draft, TERM_PAIR, seats, &(struct term_parameters){{lj.a, lj.b, coulomb}});
 }
 
-static int take_terms(struct draft *draft, int patch, enum list list, int32_t atom)
+/* In this order a molecule's terms are read from neighbouring addresses. `atoms` has room for twice
+ * `count`; returns the half that is sorted. */
+static const int32_t *sort_atoms(int count, int32_t *atoms, int limit)
+{
+    int32_t *spare = atoms + count;
+    for (int shift = 0; count > 1 && (int64_t)limit >> shift; shift += RADIX_BITS) {
+        int next[RADIX + 1] = {0};
+        for (int i = 0; i < count; i++)
+            next[(atoms[i] >> shift & (RADIX - 1)) + 1]++;
+        for (int digit = 1; digit < RADIX; digit++)
+            next[digit] += next[digit - 1];
+        for (int i = 0; i < count; i++)
+            spare[next[atoms[i] >> shift & (RADIX - 1)]++] = atoms[i];
+        int32_t *sorted = spare;
+        spare = atoms;
+        atoms = sorted;
+    }
+    return atoms;
+}
+
+/* Returns how many of one list's terms start with the leaders and are this rank's. */
+SPECIALISED int take_terms(struct draft *draft, int patch, enum list list, int width, int count,
+                           const int32_t leaders[])
 {
     const struct bonded *bonded = draft->bonded;
     const struct term_list *terms = bonded->assignment->lists[list];
-    int taken = 0, width = terms->width;
-    for (size_t term = terms->first[atom]; term < (size_t)terms->first[atom + 1]; term++) {
-        const int32_t *record = terms->records + term * (width + 1);
-        int32_t seats[MAX_WIDTH] = {0}, type = record[width];
-        if (!claim(bonded->assignment, patch, width, record, seats))
+    if (terms->count == 0)
+        return 0;
+    /* Two loops, so that the first one's cache misses overlap. */
+    struct span *spans = draft->spans =
+        reserve(draft->spans, &draft->span_capacity, count, sizeof *spans);
+    int span_count = 0, taken = 0;
+    for (int i = 0; i < count; i++) {
+        if (!(bonded->assignment->lists_led[leaders[i]] >> list & 1))
             continue;
-        taken++;
-        if (list == LIST_BONDS || list == LIST_RIGID_BONDS)
-            enqueue(draft, TERM_BOND, seats, &bonded->bond_parameters[type]);
-        else if (list == LIST_ANGLES || list == LIST_RIGID_ANGLES)
-            enqueue(draft, TERM_ANGLE, seats, &bonded->angle_parameters[type]);
-        else if (list == LIST_PAIRS)
-            enqueue_pair(draft, seats, record);
-        else if (list == LIST_CMAPS)
-            enqueue(draft, TERM_CMAP, seats, &(struct term_parameters){{1, type}});
+        struct span span = {terms->first[leaders[i]], terms->first[leaders[i] + 1]};
+        __builtin_prefetch(terms->records + (size_t)span.first * (width + 1));
+        bool joins = span_count > 0 && spans[span_count - 1].end == span.first;
+        if (joins)
+            spans[span_count - 1].end = span.end;
         else
-            enqueue_torsion(draft, list == LIST_IMPROPERS, seats, type);
+            spans[span_count++] = span;
     }
+    for (const struct span *span = spans; span < spans + span_count; span++)
+        for (size_t term = span->first; term < (size_t)span->end; term++) {
+            const int32_t *record = terms->records + term * (width + 1);
+            int32_t seats[MAX_WIDTH] = {0}, type = record[width];
+            if (!claim(bonded->assignment, patch, width, record, seats))
+                continue;
+            taken++;
+            if (list == LIST_BONDS || list == LIST_RIGID_BONDS)
+                enqueue(draft, TERM_BOND, seats, &bonded->bond_parameters[type]);
+            else if (list == LIST_ANGLES || list == LIST_RIGID_ANGLES)
+                enqueue(draft, TERM_ANGLE, seats, &bonded->angle_parameters[type]);
+            else if (list == LIST_PAIRS)
+                enqueue_pair(draft, seats, record);
+            else if (list == LIST_CMAPS)
+                enqueue(draft, TERM_CMAP, seats, &(struct term_parameters){{1, type}});
+            else
+                enqueue_torsion(draft, list == LIST_IMPROPERS, seats, type);
+        }
     return taken;
 }
 
 /* Neighbours in the queue share atoms, and in one batch each would wait for the other's sum of
  * forces. So terms are dealt out to the batches in turn. Returns the end of the rows. */
-static union term_row *pack(const struct term_queue *queue, struct term_shape shape, int batches,
-                            union term_row *rows)
+SPECIALISED union term_row *pack(const struct term_queue *queue, struct term_shape shape,
+                                 int batches, union term_row *rows)
 {
     int width = shape.sites + shape.parameters;
     for (int batch = 0; batch < batches; batch++, rows += width)
@@ -239,11 +293,23 @@ static int build_block(struct draft *draft, int patch, unsigned lists)
     const struct bonded_patch *source = &assignment->patches[patch];
     struct block *block = draft->block = &draft->bonded->blocks[patch];
     block->site_count = block->patch_count = 0;
-    int taken = 0;
+    int taken = 0, count = 0;
+    draft->leaders = reserve(draft->leaders, &draft->leader_capacity, 2 * (size_t)source->slots,
+                             sizeof(int32_t));
     for (int slot = 0; slot < source->slots; slot++) {
-        int32_t atom = source->atoms[slot];
-        for (unsigned led = atom < 0 ? 0 : assignment->lists_led[atom] & lists; led; led &= led - 1)
-            taken += take_terms(draft, patch, __builtin_ctz(led), atom);
+        int32_t atom = draft->leaders[count] = source->atoms[slot];
+        count += atom >= 0 && (assignment->lists_led[atom] & lists);
+    }
+    const int32_t *leaders = sort_atoms(count, draft->leaders, draft->bonded->system->atom_count);
+    taken += take_terms(draft, patch, LIST_BONDS, 2, count, leaders);
+    taken += take_terms(draft, patch, LIST_ANGLES, 3, count, leaders);
+    taken += take_terms(draft, patch, LIST_DIHEDRALS, 4, count, leaders);
+    taken += take_terms(draft, patch, LIST_IMPROPERS, 4, count, leaders);
+    taken += take_terms(draft, patch, LIST_CMAPS, 8, count, leaders);
+    taken += take_terms(draft, patch, LIST_PAIRS, 2, count, leaders);
+    if (lists >> LIST_RIGID_BONDS) {
+        taken += take_terms(draft, patch, LIST_RIGID_BONDS, 2, count, leaders);
+        taken += take_terms(draft, patch, LIST_RIGID_ANGLES, 3, count, leaders);
     }
 
     size_t row_count = 0;
@@ -254,6 +320,7 @@ static int build_block(struct draft *draft, int patch, unsigned lists)
     }
     block->rows = reserve(block->rows, &block->row_capacity, row_count, sizeof *block->rows);
     union term_row *rows = block->rows;
+#pragma GCC unroll 8
     for (int kind = 0; kind < TERM_KINDS; kind++) {
         rows = pack(&draft->queues[kind], term_shapes[kind], block->batch_count[kind], rows);
         draft->queues[kind].count = 0;
@@ -323,6 +390,8 @@ int64_t bonded_assign(struct bonded *bonded, const int grid[3], int patch_count,
             taken += build_block(&draft, patch, lists);
         for (int kind = 0; kind < TERM_KINDS; kind++)
             free(draft.queues[kind].words);
+        free(draft.spans);
+        free(draft.leaders);
         free(draft.patch_used);
         free(draft.site_of);
     }

@@ -281,9 +281,14 @@ static void load_sites(const struct term_context *context, const struct block *b
 {
     doubles4 to_fixed[3];
     memcpy(to_fixed, context->to_fixed, sizeof to_fixed);
+    /* Sites are in no order that the processor could foresee. */
+    for (int i = 0; i < block->site_count; i++)
+        __builtin_prefetch(views[block->sites[i].patch].positions +
+                           3 * (size_t)block->sites[i].slot);
     for (int i = 0; i < block->site_count; i++) {
         const struct bonded_view *view = &views[block->sites[i].patch];
         const float *at = view->positions + 3 * (size_t)block->sites[i].slot;
+        __builtin_prefetch(view->forces + 3 * (size_t)block->sites[i].slot, 1);
         positions[i] = doubles_wrapped((view->origin.x + at[0]) * to_fixed[0] +
                                        (view->origin.y + at[1]) * to_fixed[1] +
                                        (view->origin.z + at[2]) * to_fixed[2]);

@@ -219,7 +219,9 @@ LANES_INLINE floats4 sum_each(floats8 x, floats8 y, floats8 z)
 /* These give the gradient of the potential along the grid's axes, times the charge. */
 static void gradients_cubic(const struct cloud *cloud, int first, int count, floats4 gradients[])
 {
+    /* In three short loops, more atoms' loads are under way at once than in a long one. */
     _Alignas(32) float across[PME_CHUNK][2][8];
+    floats8 columns[PME_CHUNK][3];
     const struct mote *motes = cloud->motes + first;
     for (int i = 0; i < count; i++) {
         FLOATS8_AT(across[i][0]) = cubic(ways_across(&motes[i]));
@@ -247,12 +249,16 @@ static void gradients_cubic(const struct cloud *cloud, int first, int count, flo
         floats8 dy = floats_join(FLOATS4_AT(slopes + 4), FLOATS4_AT(slopes + 4));
         floats8 y01 = SHUFFLE8(y, y, 0, 0, 0, 0, 5, 5, 5, 5);
         floats8 y23 = SHUFFLE8(y, y, 2, 2, 2, 2, 7, 7, 7, 7);
-        floats8 by_y = level[0] * SHUFFLE8(dy, dy, 0, 0, 0, 0, 5, 5, 5, 5) +
-                       level[1] * SHUFFLE8(dy, dy, 2, 2, 2, 2, 7, 7, 7, 7);
+        columns[i][0] = rise[0] * y01 + rise[1] * y23;
+        columns[i][1] = level[0] * SHUFFLE8(dy, dy, 0, 0, 0, 0, 5, 5, 5, 5) +
+                        level[1] * SHUFFLE8(dy, dy, 2, 2, 2, 2, 7, 7, 7, 7);
+        columns[i][2] = level[0] * y01 + level[1] * y23;
+    }
+
+    for (int i = 0; i < count; i++) {
         floats8 w = floats_all(motes[i].way[2]), z = cubic(w);
-        gradients[i] =
-            motes[i].charge * sum_each((rise[0] * y01 + rise[1] * y23) * z, by_y * z,
-                                       (level[0] * y01 + level[1] * y23) * cubic_slope(w));
+        gradients[i] = motes[i].charge * sum_each(columns[i][0] * z, columns[i][1] * z,
+                                                  columns[i][2] * cubic_slope(w));
     }
 }
 
@@ -295,6 +301,8 @@ static void gather(const struct cloud *cloud, int first, int count, double weigh
     for (int end = first + count; first < end; first += PME_CHUNK) {
         floats4 gradients[PME_CHUNK];
         count = end - first < PME_CHUNK ? end - first : PME_CHUNK;
+        for (int i = 0; i < count; i += 2)
+            __builtin_prefetch(&forces[first + i], 1);
         if (cloud->order == 4)
             gradients_cubic(cloud, first, count, gradients);
         else

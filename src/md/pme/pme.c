@@ -3,6 +3,7 @@
 #include "md/base/timer.h"
 #include "md/base/units.h"
 #include "md/lanes/choice.h"
+#include "md/pme/grids.h"
 #include "md/pme/state.h"
 
 #include <stdlib.h>
@@ -86,8 +87,7 @@ static void make_brick(struct pme *pme)
             length[0], length[1], length[2]);
     cloud->plane_step = (int)plane_step;
     /* Even an empty brick has room for the corner that stray atoms are given. */
-    cloud->brick =
-        allocate(plane_step * (length[0] > 0 ? length[0] : PME_MAX_ORDER), sizeof(float));
+    cloud->brick = grid_allocate(plane_step * (length[0] > 0 ? length[0] : PME_MAX_ORDER));
 }
 
 void pme_set_region(struct pme *pme, const struct pme_region *region)

@@ -2,6 +2,7 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/pme/grids.h"
 
 #include <stdlib.h>
 
@@ -108,7 +109,7 @@ static void open_channels(struct routes *routes, enum hop hop, enum side side,
     for (int i = 0; i < parcels->count; i++) {
         struct parcel *parcel = &parcels->all[(i + routes->rank) % parcels->count];
         if (parcel->rank != routes->rank || hop != HOP_BRICKS)
-            parcel->at = (float *)exchange_buffer(routes->exchange) + parcel->offset;
+            parcel->at = routes->buffer + parcel->offset;
         if (parcel->rank == routes->rank)
             continue;
         struct destination to = {parcel->rank, counter_of(hop, other),
@@ -136,7 +137,9 @@ void routes_open(struct routes *routes, MPI_Comm comm, const struct layout *layo
     MPI_Ialltoall(ours, sizeof *ours, MPI_BYTE, theirs, sizeof *ours, MPI_BYTE, comm, &request);
     collective_wait(&request);
 
-    routes->exchange = exchange_create(comm, floats * sizeof(float), 2 * HOP_COUNT, true);
+    if (layout->ranks > 1)
+        routes->exchange = exchange_create(comm, floats * sizeof(float), 2 * HOP_COUNT, true);
+    routes->buffer = routes->exchange ? exchange_buffer(routes->exchange) : grid_allocate(floats);
     for (int hop = 0; hop < HOP_COUNT; hop++) {
         open_channels(routes, hop, SIDE_NEAR, theirs);
         open_channels(routes, hop, SIDE_FAR, theirs);
@@ -154,6 +157,8 @@ void routes_close(struct routes *routes)
             free(parcels->channels);
             free(parcels->all);
         }
+    if (!routes->exchange)
+        free(routes->buffer);
     exchange_destroy(routes->exchange);
     *routes = (struct routes){0};
 }

@@ -36,7 +36,8 @@ struct parcels {
 
 struct routes {
     int rank;
-    struct exchange *exchange;
+    struct exchange *exchange; /* NULL for a lone rank, whose buffer is its own */
+    float *buffer;
     /* The far parcels of HOP_COLUMN follow each other without gaps, and so hold all x. */
     struct parcels sides[HOP_COUNT][2];
 };

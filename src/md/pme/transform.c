@@ -5,6 +5,7 @@
  * transforms and leaves every axis to its vectorised complex ones. Plans are estimated, not timed,
  * so that the same input gives the same bits. */
 #include "md/base/failure.h"
+#include "md/pme/grids.h"
 #include "md/pme/state.h"
 
 #include <fftw3.h>
@@ -60,7 +61,7 @@ struct transform *transform_create(const struct pme *pme)
     t->line_step = 2 * round_up(grid[2], 8);
     t->spectrum_step = 2 * round_up(grid[2], 4);
     size_t sheet_size = (size_t)pencil->kz.count * pme->influence.length;
-    t->tables = allocate(pencil->ky.count * sheet_size, sizeof(float));
+    t->tables = grid_allocate(pencil->ky.count * sheet_size);
     t->sums = allocate(pencil->ky.count, sizeof *t->sums);
     t->threads = pme->threads;
     t->scratch = allocate(t->threads, sizeof *t->scratch);

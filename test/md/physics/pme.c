@@ -210,8 +210,11 @@ void check_pme(void)
     settings.pme_ranks = option("workers", 0);
     settings.pme_pencils = option("pencils", -1);
     const char *axes[3] = {"x", "y", "z"};
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3; axis++) {
         settings.pme_grid[axis] = option(axes[axis], 20);
+        /* The highest frequency has no sign, and so no one virial: let the waves fade before it. */
+        settings.ewald_beta = fmin(settings.ewald_beta, 0.02 * settings.pme_grid[axis]);
+    }
     struct cell cell = make_cell(18);
     for (int i = 0; i < ATOMS; i++) {
         struct vector way = {uniform(-2, 2), uniform(-2, 2), uniform(-2, 2)};
