@@ -52,10 +52,10 @@ void die(const char *format, ...)
 
 void *allocate(size_t count, size_t size)
 {
-    void *memory;
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) ||
-        posix_memalign(&memory, 64, bytes ? bytes : 1) != 0)
+    bool possible = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
+    void *memory = possible ? aligned_alloc(64, bytes / 64 * 64 + 64) : NULL;
+    if (!memory)
         die("cannot allocate %.0f MiB. Use more nodes or a smaller system.",
             (double)count * (double)size / (1 << 20));
     return memset(memory, 0, bytes);
