@@ -1,0 +1,103 @@
+"""However the work is divided and sent, the trajectory is the same."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from md_files import needs_systems, read_binary
+
+# A thermostat, a piston, slow forces, three migrations and a balancing, on 3 x 3 x 3 patches.
+DEMO = ["--demo", 8232, "--outputName", "out"]
+THERMOSTAT = "stepspercycle 8\nfullElectFrequency 2\noutputEnergies 5\n"
+PISTON = """langevinPiston on
+langevinPistonTarget 1
+langevinPistonPeriod 200
+langevinPistonDecay 100
+langevinPistonTemp 300
+"""
+SCRIPT = f"{THERMOSTAT}minimize 3\nreinitvels 300\nrun 29\n{PISTON}run 8\n"
+
+
+@pytest.fixture
+def serial(md, tmp_path, answers={}):  # noqa: B006 (one run serves every test)
+    if not answers:
+        done = md(*DEMO, "--gpu", "off", script=SCRIPT)
+        answers.update(energies=done.energies, positions=read_binary(tmp_path / "out.coor"))
+    return answers
+
+
+LAYOUTS = {
+    "two_ranks": ([], dict(ranks=2)),
+    "three_nodes": ([], dict(ranks=3, nodes=3)),
+    "five_ranks": (["--no-balance"], dict(ranks=5, nodes=2)),
+    "standard_under_wraith": (["--exchange", "mpi"], dict(ranks=4, nodes=2)),
+    "plain": ([], dict(ranks=3, plain=True)),
+    "threads": (["--threads", 3], dict(env={"OMP_WAIT_POLICY": "passive"})),
+    "threads_and_ranks": (["--threads", 2], dict(ranks=2, env={"OMP_WAIT_POLICY": "passive"})),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_trajectory_is_that_of_one_rank(md, serial, layout):
+    arguments, options = LAYOUTS[layout]
+    done = md(*DEMO, *arguments, script=SCRIPT, **options)
+    assert np.abs(done.binary("out.coor") - serial["positions"]).max() < 1e-3
+    assert len(done.energies) == len(serial["energies"])
+    for line, expected in zip(done.energies, serial["energies"]):
+        assert line == pytest.approx(expected, rel=1e-5, abs=0.2)
+
+
+@needs_systems
+def test_bonded_terms_follow_their_atoms(on_system):
+    """Small patches, and a migration at every step."""
+    commands = "cutoff 7\nswitchdist 6\nstepspercycle 1\nnonbondedFreq 1\nrun 40\n"
+    moved = on_system("ubiquitin/run", commands + "output withforces end", ranks=4, nodes=2)
+    fresh = on_system("ubiquitin/run", "cutoff 7\nswitchdist 6\nreinitatoms end\nrun 0")
+    for term in ("BOND", "ANGLE", "DIHED", "IMPRP", "VDW", "ELECT"):
+        assert moved.energies[-1][term] == pytest.approx(fresh.energies[0][term], abs=0.05)
+
+
+def test_more_ranks_than_patches(md):
+    script = "outputEnergies 10\nstepspercycle 4\nrun 30"
+    alone = md("--demo", 1536, script=script)
+    assert "PATCH GRID IS 1 BY 1 BY 1" in alone.stdout
+    shared = md("--demo", 1536, script=script, ranks=4, nodes=2)
+    assert shared.energies[-1] == pytest.approx(alone.energies[-1], rel=1e-5, abs=0.2)
+    # Only the balancer can have given work to the three ranks without a patch.
+    assert int(re.search(r"AFTER (\d+) MOVES", shared.stdout)[1]) > 0
+
+
+def test_patches_that_fill_and_empty(md):
+    """A hot slab boils into the vacuum beside it, and its new patches outgrow their buffers."""
+    box = ["--demo", 1536, "--cellBasisVector1", "110 0 0", "--PME", "off", "--timestep", 1]
+    script = "temperature 5000\nlangevinTemp 5000\nlangevinDamping 3\nrun 1210\noutput withforces end"
+    hot = md(*box, script=script, ranks=3, nodes=2)
+    assert np.sum(np.abs(hot.binary("end.coor")[:, 0]) > 14) > 400
+    fresh = md(*box, script="reinitatoms end\nrun 0\noutput onlyforces again")
+    assert fresh.binary("again.force") == pytest.approx(hot.binary("end.force"), abs=0.1)
+
+
+def test_report_accounts_for_the_whole_step_and_the_trace_has_its_phases(md, tmp_path):
+    done = md(*DEMO, "--steps", 20, "--gpu", "off", ranks=2, nodes=2, env={"WRAITH_TRACE": "t.json"})
+    assert "EXCHANGE BY wraith" in done.stdout
+    rows = re.findall(r"^Info:   ([A-Za-z ]+?) +(-?[\d.]+) +-?[\d.]+ +-?[\d.]+%$", done.stdout, re.M)
+    times = {name: float(mean) for name, mean in rows}
+    whole, exposed = times.pop("whole step"), times.pop("exposed communication")
+    assert sum(times.values()) == pytest.approx(whole, abs=0.002)
+    assert exposed == pytest.approx(times["send"] + times["wait"] + times["collectives"], abs=0.001)
+    marked = {event["name"] for event in json.loads((tmp_path / "t.json").read_text())["traceEvents"]}
+    assert {"nonbonded", "PME spread", "PME FFT", "integrate", "migrate"} <= marked & set(times)
+
+
+def test_pme_alone(md):
+    done = md(*DEMO, "--pme-bench", 3, ranks=2)
+    assert "OVER 3 STEPS" in done.stdout
+    assert "PME FFT" in done.stdout
+    assert "  nonbonded" not in done.stdout
+    assert "PME on" in md(*DEMO, "--pme-bench", "--PME", "off", check=False).error
+
+
+def test_extensions_without_wraith_are_refused(md):
+    done = md(*DEMO, "--exchange", "wraith", ranks=2, plain=True, check=False)
+    assert "wraith-run" in done.error
