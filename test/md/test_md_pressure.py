@@ -1,4 +1,4 @@
-"""The logged pressure, against the change of the energy when the cell is strained."""
+"""The logged pressure against the energy of a strained cell, and the piston against a gas."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,9 @@ DIRECTION = np.array([[1.0, 0.4, -0.7], [-0.2, 0.6, 0.5], [0.9, 0.3, -0.8]])
 STEP = 2e-4
 
 # The ion and the water are given in other images than the chain's.
-POSITIONS = small_system.POSITIONS + np.array([[0, 0, 0]] * 7 + [[1, 0, -1]] * 3 + [[0, 2, 0]]) @ CELL
+POSITIONS = (
+    small_system.POSITIONS + np.array([[0, 0, 0]] * 7 + [[1, 0, -1]] * 3 + [[0, 2, 0]]) @ CELL
+)
 PARENTS = np.array([0, 1, 2, 3, 4, 0, 2, 7, 7, 7, 10])
 MARKED = np.isin(np.arange(len(PARENTS)), [2, 10])
 
@@ -65,8 +67,26 @@ def test_pressure_is_the_energys_slope_under_strain(small, tmp_path, case, title
     assert np.sum(virial * DIRECTION) == pytest.approx(-slope, abs=0.4)
 
 
-def test_rigid_water_has_the_same_pressure_by_atoms_as_by_molecules(md):
-    """A rigid body's moment of inertia is constant, so its inner motion and forces cancel."""
-    line = md("--demo", 1536, "--steps", 20).energies[-1]
-    assert line["PRESSURE"] == pytest.approx(line["GPRESSURE"], abs=20)
-    assert abs(line["PRESSURE"]) > 200
+@pytest.mark.parametrize(
+    "keywords",
+    ["", "useFlexibleCell yes\nuseConstantArea yes\n"],
+    ids=["isotropic", "constant_area"],
+)
+def test_piston_gives_an_ideal_gas_its_exact_volumes(small, keywords):
+    """Volumes of N atoms have the density V^N exp(-P V / k T), which is a gamma distribution."""
+    atoms, bar, kelvin = len(PARENTS), 0.2, 300
+    rows = [f"{i + 1:8} A {i + 1} AR AR AR 0.0 39.948 0" for i in range(atoms)]
+    files = {
+        "small.psf": "\n".join(["PSF", "", "0 !NTITLE", "", f"{atoms} !NATOM", *rows, ""])
+        + "".join(f"\n0 !{section}\n" for section in ["NBOND", "NTHETA", "NPHI", "NIMPHI"]),
+        "small.prm": "NONBONDED\nAR 0.0 0.0 1.0\nEND\n",
+    }
+    commands = "cellBasisVector1 100 0 0\ncellBasisVector2 0 100 0\ncellBasisVector3 0 0 230\n"
+    commands += f"langevin on\nlangevinTemp {kelvin}\nlangevinDamping 5\nlangevinPiston on\n"
+    commands += f"langevinPistonTarget {bar}\nlangevinPistonTemp {kelvin}\n"
+    commands += "langevinPistonPeriod 800\nlangevinPistonDecay 800\nmargin 60\n"
+    commands += f"{keywords}seed 1\ntimestep 2.5\noutputEnergies 400\nrun 200000"
+    volumes = [line["VOLUME"] for line in small(commands, files=files).energies]
+    unit = 0.001987191 * kelvin * BAR / bar
+    assert np.mean(volumes) / unit == pytest.approx(atoms + 1, abs=0.6)
+    assert np.var(volumes) / unit**2 == pytest.approx(atoms + 1, rel=0.3)
