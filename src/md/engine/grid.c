@@ -6,7 +6,7 @@
 
 /* Larger patches have fewer clusters at their faces, so they are merged up to this many atoms as
  * long as each worker keeps enough of them to be busy while others are on their way. */
-enum { GOOD_PATCH_ATOMS = 800, PATCHES_PER_WORKER = 8 };
+enum { GOOD_PATCH_ATOMS = 450, PATCHES_PER_WORKER = 8 };
 
 /* The patches of a system that is mostly empty space are bounded by its atoms. */
 enum { FEWEST_MEAN_ATOMS = 4, ALWAYS_ALLOWED_PATCHES = 512 };

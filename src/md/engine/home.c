@@ -105,15 +105,17 @@ static void add_restraints(struct engine *engine, struct view *home, struct tall
             continue;
         const struct restraint *restraint = &system->restraints[index];
         struct vector anchor = {restraint->anchor[0], restraint->anchor[1], restraint->anchor[2]};
-        struct vector away = vector_multiply(
-            axes,
-            cell_nearest(&engine->cell, vector_subtract(engine->motion.positions[i], anchor)));
+        struct vector nearest =
+            cell_nearest(&engine->cell, vector_subtract(engine->motion.positions[i], anchor));
+        struct vector away = vector_multiply(axes, nearest);
         double squared = vector_dot(away, away), k = restraint->k * run->constraint_scaling;
         for (int power = 2; power < run->constraint_exponent; power += 2)
             k *= squared;
         struct vector force = vector_scale(-run->constraint_exponent * k, away);
         tally->boundary += k * squared;
-        tensor_add_outer(&tally->virial, 1, away, force);
+        /* The piston stretches the atoms about the cell's origin, and leaves the anchors. */
+        struct vector lever = vector_subtract(vector_add(anchor, nearest), engine->cell.origin);
+        tensor_add_outer(&tally->virial, 1, lever, force);
         for (int axis = 0; axis < 3; axis++)
             home->forces[3 * engine->traits.slots[i] + axis] += (float)vector_at(force, axis);
     }
