@@ -14,14 +14,16 @@ static _Alignas(64) const unsigned char machine_code[] = {
 #include "md/gpu/kernels.fatbin.inc"
 };
 
+/* clang-format off */
 #define DRIVER_FUNCTIONS(X)                                                                        \
     X(cuInit) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName)            \
     X(cuDeviceGetPCIBusId) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                \
     X(cuCtxSetCurrent) X(cuCtxGetStreamPriorityRange) X(cuModuleLoadData) X(cuModuleUnload)        \
-    X(cuModuleGetFunction) X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamSynchronize) \
-    X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)       \
-    X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemHostGetDevicePointer)     \
-    X(cuMemcpyHtoDAsync) X(cuLaunchKernel)
+    X(cuModuleGetFunction) X(cuStreamCreateWithPriority) X(cuStreamDestroy)                        \
+    X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy)                 \
+    X(cuEventRecord) X(cuEventQuery) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc)                  \
+    X(cuMemFreeHost) X(cuMemHostGetDevicePointer) X(cuMemcpyHtoDAsync) X(cuLaunchKernel)
+/* clang-format on */
 
 static struct {
     DRIVER_FUNCTIONS(SYMBOL_MEMBER)

@@ -137,7 +137,8 @@ static void add_sums(const double totals[GROUP_SUMS], unsigned wants, struct non
 void gpu_add_forces(const struct gpu *gpu, int patch, float *forces, struct nonbonded_sums *sums)
 {
     const struct planned_patch *planned = &gpu->patches[patch];
-    const float *tile = (float *)gpu->host[BUFFER_OUTPUT] + (size_t)planned->first_tile * TILE_OUTPUT;
+    const float *tile =
+        (float *)gpu->host[BUFFER_OUTPUT] + (size_t)planned->first_tile * TILE_OUTPUT;
     double totals[GROUP_SUMS] = {0};
     for (int left = planned->count; left > 0; left -= TILE_ATOMS, tile += TILE_OUTPUT) {
         int values = 3 * (left < TILE_ATOMS ? left : TILE_ATOMS);

@@ -18,13 +18,16 @@ static const char source[] = {
 /* Of cl_khr_pci_bus_info, which older headers lack: domain, bus, device and function. */
 enum { PCI_BUS_INFO = 0x410F, MAX_PLATFORMS = 16 };
 
+/* clang-format off */
 #define LOADER_FUNCTIONS(X)                                                                        \
-    X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) \
-    X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clCreateProgramWithSource) X(clBuildProgram) \
-    X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clSetKernelArg)               \
-    X(clReleaseKernel) X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueMapBuffer)               \
-    X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)                      \
-    X(clEnqueueNDRangeKernel) X(clGetEventInfo) X(clReleaseEvent) X(clFlush) X(clFinish)
+    X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext)                    \
+    X(clReleaseContext) X(clCreateCommandQueue) X(clReleaseCommandQueue)                           \
+    X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram)    \
+    X(clCreateKernel) X(clSetKernelArg) X(clReleaseKernel) X(clCreateBuffer)                       \
+    X(clReleaseMemObject) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)                         \
+    X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueNDRangeKernel) X(clGetEventInfo)     \
+    X(clReleaseEvent) X(clFlush) X(clFinish)
+/* clang-format on */
 
 static struct {
     LOADER_FUNCTIONS(SYMBOL_MEMBER)

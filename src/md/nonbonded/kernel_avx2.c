@@ -5,9 +5,7 @@
 #include <immintrin.h>
 
 #define LANES 8
-#ifndef INTERLEAVED
 #define INTERLEAVED 2
-#endif
 #define SIMD_TARGET __attribute__((target("avx2,fma,popcnt")))
 #define SIMD_INLINE static inline SIMD_TARGET __attribute__((always_inline))
 

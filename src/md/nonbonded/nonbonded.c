@@ -14,14 +14,11 @@
 
 static const struct kernel *const kernels[] = {
 #if defined(__x86_64__)
-    &kernel_avx512,
-    &kernel_avx2,
+    &kernel_avx512,   &kernel_avx2,
 #elif defined(__aarch64__)
     &kernel_neon,
 #endif
-    &kernel_portable,
-    &kernel_reference,
-    NULL,
+    &kernel_portable, &kernel_reference, NULL,
 };
 
 static const struct kernel *usable_kernel(int index)

@@ -114,7 +114,8 @@ static void fill_slot(struct nonbonded_patch *patch, int slot, int32_t atom, int
     const struct nonbonded *nonbonded = patch->nonbonded;
     uint16_t type = nonbonded->system->lj_type[atom];
     float *fields = patch->clusters + slot_position(slot, lanes, CLUSTER_FIELDS);
-    fields[FIELD_CHARGE * lanes] = (float)(nonbonded->system->charge[atom] * nonbonded->charge_unit);
+    fields[FIELD_CHARGE * lanes] =
+        (float)(nonbonded->system->charge[atom] * nonbonded->charge_unit);
     fields[FIELD_RADIUS * lanes] = nonbonded->types[type].radius;
     fields[FIELD_DEPTH * lanes] = nonbonded->types[type].depth;
     patch->atoms[slot] = atom;

@@ -7,9 +7,6 @@
 
 #include "md/nonbonded/simd.h"
 #include "md/nonbonded/simd_pairs.h"
-#ifndef NV
-#define NV 12
-#endif
 
 /* One cluster of a at work. */
 struct cluster_work {
@@ -205,7 +202,7 @@ static SIMD_TARGET void run(struct nonbonded_compute *compute, const double shif
     /* Unrolled, this makes one copy of the loops for each variant, with no test left inside. */
     const int degrees[] = {EWALD_LOW_DEGREE, EWALD_HIGH_DEGREE, 0};
 #pragma GCC unroll 12
-    for (int index = 0; index < NV; index++) {
+    for (int index = 0; index < 12; index++) {
         struct variant variant = {degrees[index / 4], index & 1, index & 2, false, false};
         if (variant.ewald_degree == potential->ewald_degree &&
             variant.energy == !!(wants & NONBONDED_ENERGY) &&

@@ -19,7 +19,7 @@ struct constants {
 
 struct pairs {
     vector r2[INTERLEAVED];
-    vector inverse[INTERLEAVED], inverse2[INTERLEAVED];     /* 1 / r and 1 / r^2, or 0 if excluded */
+    vector inverse[INTERLEAVED], inverse2[INTERLEAVED]; /* 1 / r and 1 / r^2, or 0 if excluded */
     vector repulsion[INTERLEAVED], dispersion[INTERLEAVED]; /* 12 a / r^12 and 6 b / r^6 */
     vector force[INTERLEAVED];                              /* -(dE/dr) / r */
     vector electrostatic[INTERLEAVED], van_der_waals[INTERLEAVED];

@@ -42,8 +42,8 @@ SIMD_INLINE int find_candidates(const struct search *search, const struct box *b
     const struct nonbonded_patch *b = search->compute->b;
     float gap2 = 0;
     EACH_AXIS (axis) {
-        float gap = fabsf(box->centre[axis] - b->box.centre[axis]) - box->half[axis] -
-                    b->box.half[axis];
+        float gap =
+            fabsf(box->centre[axis] - b->box.centre[axis]) - box->half[axis] - b->box.half[axis];
         gap = (gap + fabsf(gap)) / 2;
         gap2 += gap * gap;
     }

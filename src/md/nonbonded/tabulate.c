@@ -88,9 +88,10 @@ bool tabulate_supports(const struct fixed_settings *settings, char *error, size_
 {
     if (!settings->pme || settings->ewald_beta * settings->cutoff <= sqrt(WIDEST_RANGE))
         return true;
-    snprintf(error, error_size,
-             "PMETolerance %g is far below what single-precision forces resolve. Use 1e-18 or more.",
-             settings->pme_tolerance);
+    snprintf(
+        error, error_size,
+        "PMETolerance %g is far below what single-precision forces resolve. Use 1e-18 or more.",
+        settings->pme_tolerance);
     return false;
 }
 

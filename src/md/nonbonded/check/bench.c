@@ -1,14 +1,15 @@
 /* Times the kernels on one core, on samples with the size and cutoff of two usual benchmarks. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "md/nonbonded/check/driver.h"
 #include "md/nonbonded/check/tasks.h"
 
 static const struct recipe recipes[] = {
-    {"as DHFR", {20, 20, 20}, {4, 4, 4}, true, true, false, 9, 7.5, 1e-6, 0.02, 0},
-    {"as ApoA1", {35, 35, 25}, {6, 6, 4}, true, true, false, 12, 10, 1e-6, 0.02, 0},
+    {"dhfr-size", {20, 20, 20}, {4, 4, 4}, true, true, false, 9, 7.5, 1e-6, 0.02, 0},
+    {"apoa1-size", {35, 35, 25}, {6, 6, 4}, true, true, false, 12, 10, 1e-6, 0.02, 0},
 };
 
 enum job { JOB_FORCES, JOB_SUMS, JOB_SEARCH, JOB_MIGRATION, JOBS };
@@ -53,23 +54,31 @@ static double median_seconds(struct sample *sample, struct driver *driver, enum 
     return seconds[count / 2];
 }
 
-void bench_kernels(int count, const char *const *names, uint64_t seed)
+static void bench_one(const struct recipe *recipe, const char *name, uint64_t seed)
 {
-    printf("Median ms from coordinates to forces: forces alone, with energies and virial, with a\n"
-           "new pair list, and after a migration.\n%-9s %6s %8s %8s %8s %9s  %s\n",
-           "sample", "atoms", "forces", "sums", "search", "migration", "kernel");
-    for (size_t r = 0; r < sizeof recipes / sizeof *recipes; r++)
-        for (int k = 0; k < count; k++) {
-            struct sample *sample = sample_create(&recipes[r], seed);
-            struct driver *driver = driver_open(sample, names[k]);
-            double ms[JOBS];
-            for (int job = 0; job < JOBS; job++)
-                ms[job] = 1e3 * median_seconds(sample, driver, job);
-            printf("%-9s %6d %8.3f %8.3f %8.3f %9.3f  %s\n", recipes[r].name,
-                   sample->system.atom_count, ms[JOB_FORCES], ms[JOB_SUMS], ms[JOB_SEARCH],
-                   ms[JOB_MIGRATION], driver_description(driver));
-            fflush(stdout);
-            driver_close(driver);
-            sample_destroy(sample);
-        }
+    struct sample *sample = sample_create(recipe, seed);
+    struct driver *driver = driver_open(sample, name);
+    printf("%-11s %6d", recipe->name, sample->system.atom_count);
+    for (int job = 0; job < JOBS; job++)
+        printf(" %9.3f", 1e3 * median_seconds(sample, driver, job));
+    printf("  %s\n", driver_description(driver));
+    fflush(stdout);
+    driver_close(driver);
+    sample_destroy(sample);
+}
+
+enum outcome bench_kernels(const struct request *request)
+{
+    int done = 0;
+    for (size_t r = 0; r < sizeof recipes / sizeof *recipes; r++) {
+        if (request->sample && strcmp(request->sample, recipes[r].name) != 0)
+            continue;
+        if (done++ == 0)
+            printf("Median ms from coordinates to forces: forces alone, with energies and virial, "
+                   "with a\nnew pair list, and after a migration.\n%-11s %6s %9s %9s %9s %9s  %s\n",
+                   "sample", "atoms", "forces", "sums", "search", "migration", "kernel");
+        for (int k = 0; k < request->count; k++)
+            bench_one(&recipes[r], request->names[k], request->seed);
+    }
+    return done ? OUTCOME_PASSED : OUTCOME_NO_SUCH_SAMPLE;
 }

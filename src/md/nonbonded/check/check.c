@@ -1,6 +1,7 @@
 /* Compares kernels with the reference kernel while a sample moves, stretches and migrates. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "md/nonbonded/check/driver.h"
 #include "md/nonbonded/check/tasks.h"
@@ -110,7 +111,8 @@ static double energy_now(struct sample *sample, struct driver *driver)
     return sums.electrostatic + sums.van_der_waals;
 }
 
-/* The slope of the energy against *value, by five points, since float coordinates need a long step. */
+/* The slope of the energy against *value, by five points, since float coordinates need a long step.
+ */
 static double slope(struct sample *sample, struct driver *driver, double *value, double step)
 {
     static const int places[] = {-2, -1, 1, 2}, weights[] = {1, -8, 8, -1};
@@ -173,13 +175,17 @@ static bool check_recipe(const struct recipe *recipe, int count, const char *con
     return passed;
 }
 
-bool check_kernels(int count, const char *const *names, uint64_t seed)
+enum outcome check_kernels(const struct request *request)
 {
-    printf("The worst error over its limit: the reference against finite differences, and each\n"
-           "kernel against the reference.\n%-20s %-10s %8s %8s %8s\n",
-           "sample", "kernel", "force", "energy", "virial");
-    bool passed = true;
-    for (size_t r = 0; r < sizeof recipes / sizeof *recipes; r++)
-        passed &= check_recipe(&recipes[r], count, names, seed);
-    return passed;
+    int done = 0, passed = 0;
+    for (size_t r = 0; r < sizeof recipes / sizeof *recipes; r++) {
+        if (request->sample && strcmp(request->sample, recipes[r].name) != 0)
+            continue;
+        if (done++ == 0)
+            printf("The worst error over its limit: the reference against finite differences, and "
+                   "each\nkernel against the reference.\n%-20s %-10s %8s %8s %8s\n",
+                   "sample", "kernel", "force", "energy", "virial");
+        passed += check_recipe(&recipes[r], request->count, request->names, request->seed);
+    }
+    return done == 0 ? OUTCOME_NO_SUCH_SAMPLE : passed == done ? OUTCOME_PASSED : OUTCOME_FAILED;
 }

@@ -17,6 +17,7 @@ static const char usage[] =
     "  --bench            time on one core\n"
     "  --kernel NAME      only this CPU kernel, or none; by default all that can run here\n"
     "  --gpu cuda|opencl  also this back end; by default off\n"
+    "  --sample NAME      only this sample, as the first column names it\n"
     "  --seed N           draw other samples\n"
     "  --list             print the CPU kernels that can run here, fastest first\n"
     "  --help             print this text\n"
@@ -25,7 +26,7 @@ static const char usage[] =
 
 struct options {
     bool check, bench;
-    const char *kernel, *gpu;
+    const char *kernel, *gpu, *sample;
     uint64_t seed;
 };
 
@@ -55,10 +56,15 @@ static _Noreturn void list_kernels(void)
 static struct options parse(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"check", no_argument, NULL, 'c'},        {"bench", no_argument, NULL, 'b'},
-        {"kernel", required_argument, NULL, 'k'}, {"gpu", required_argument, NULL, 'g'},
-        {"seed", required_argument, NULL, 's'},   {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"check", no_argument, NULL, 'c'},
+        {"bench", no_argument, NULL, 'b'},
+        {"kernel", required_argument, NULL, 'k'},
+        {"gpu", required_argument, NULL, 'g'},
+        {"seed", required_argument, NULL, 's'},
+        {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},
+        {"sample", required_argument, NULL, 'm'},
+        {0},
     };
     struct options options = {.gpu = "off", .seed = 1};
     for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;)
@@ -74,6 +80,9 @@ static struct options parse(int argc, char **argv)
             break;
         case 'g':
             options.gpu = optarg;
+            break;
+        case 'm':
+            options.sample = optarg;
             break;
         case 's':
             options.seed = parse_seed(optarg);
@@ -94,21 +103,24 @@ static struct options parse(int argc, char **argv)
 int main(int argc, char **argv)
 {
     struct options options = parse(argc, argv);
-    const char *names[MAX_KERNELS], *name;
-    int count = 0;
+    struct request request = {.sample = options.sample, .seed = options.seed};
+    const char *name;
     for (int index = 0; !options.kernel && (name = nonbonded_available_kernel(index)); index++)
         if (strcmp(name, "reference") != 0)
-            names[count++] = name;
+            request.names[request.count++] = name;
     if (options.kernel && strcmp(options.kernel, "none") != 0)
-        names[count++] = options.kernel;
+        request.names[request.count++] = options.kernel;
     if (!strcmp(options.gpu, "cuda") || !strcmp(options.gpu, "opencl"))
-        names[count++] = options.gpu;
+        request.names[request.count++] = options.gpu;
     else if (strcmp(options.gpu, "off") != 0)
         refuse("--gpu takes cuda, opencl or off, not", options.gpu);
 
-    if ((options.check || !options.bench) && !check_kernels(count, names, options.seed))
-        return EXIT_FAILURE;
-    if (options.bench)
-        bench_kernels(count, names, options.seed);
-    return EXIT_SUCCESS;
+    enum outcome outcome = OUTCOME_PASSED;
+    if (options.check || !options.bench)
+        outcome = check_kernels(&request);
+    if (options.bench && outcome == OUTCOME_PASSED)
+        outcome = bench_kernels(&request);
+    if (outcome == OUTCOME_NO_SUCH_SAMPLE)
+        refuse("there is no sample", options.sample);
+    return outcome == OUTCOME_PASSED ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -157,7 +157,8 @@ void sample_refresh(struct sample *sample)
         struct sample_patch *patch = &sample->patches[p];
         for (int k = 0; k < 3 * patch->count; k++) {
             double position = sample->positions[3 * patch->atoms[k / 3] + k % 3];
-            patch->coordinates[k] = (float)((position - patch->origin[k % 3]) * (1 + sample->strain));
+            patch->coordinates[k] =
+                (float)((position - patch->origin[k % 3]) * (1 + sample->strain));
         }
     }
 }

@@ -1,15 +1,23 @@
-/* The two jobs of wraith-md-kernels. Each takes names for driver_open and prints a table. */
+/* The two jobs of wraith-md-kernels. Each prints a table. */
 #ifndef MD_NONBONDED_CHECK_TASKS_H
 #define MD_NONBONDED_CHECK_TASKS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { MAX_KERNELS = 8 };
 
-/* True if every kernel agrees with the reference kernel, and that with its own energy. */
-bool check_kernels(int count, const char *const *names, uint64_t seed);
+struct request {
+    int count;
+    const char *names[MAX_KERNELS]; /* for driver_open */
+    const char *sample;             /* NULL for all */
+    uint64_t seed;
+};
 
-void bench_kernels(int count, const char *const *names, uint64_t seed);
+enum outcome { OUTCOME_PASSED, OUTCOME_FAILED, OUTCOME_NO_SUCH_SAMPLE };
+
+/* Passes if every kernel agrees with the reference kernel, and that with its own energy. */
+enum outcome check_kernels(const struct request *request);
+
+enum outcome bench_kernels(const struct request *request);
 
 #endif

@@ -1,0 +1,200 @@
+"""The short-range kernels: every CPU variant, and the offload to OpenCL and CUDA."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from launch import REPO, run
+from md_files import CONFIGURATIONS, needs_systems
+
+SOURCE = REPO / "src"
+ONE_THREAD = {"POCL_MAX_PTHREAD_COUNT": 1}
+DEMO = ["--demo", 1536, "--seed", 1]
+
+
+def verdicts(output):
+    """{(sample, kernel): its worst error over the limit} from the table of --check."""
+    rows = [line.split() for line in output.splitlines() if line.endswith(("ok", "FAILED"))]
+    return {(row[0], row[1]): max(map(float, row[2:5])) for row in rows}
+
+
+def assert_all_agree(output, kernels, samples):
+    table = verdicts(output)
+    assert len({sample for sample, _ in table}) == samples
+    assert len(table) == samples * len({"reference", *kernels})
+    assert max(table.values()) <= 1
+
+
+@pytest.fixture(scope="session")
+def kernels(wraith_md, prefix):
+    return prefix / "bin/wraith-md-kernels"
+
+
+@pytest.fixture(scope="session")
+def variants(kernels):
+    return run([kernels, "--list"]).stdout.split()
+
+
+@pytest.fixture(scope="session", params=["opencl", "cuda"])
+def gpu(request, kernels):
+    """The name of a back end that has a device here."""
+    probe = [kernels, "--kernel", "none", "--sample", "one-molecule", "--gpu", request.param]
+    done = run(probe, check=False)
+    absent = ["this build has no", "is not installed", "reports a device", "no CUDA-capable device"]
+    if any(reason in done.stderr for reason in absent):
+        pytest.skip(done.stderr.strip())
+    assert done.returncode == 0, done.stdout + done.stderr
+    return request.param
+
+
+def test_every_variant_matches_the_reference_kernel(kernels, variants):
+    assert variants[-2:] == ["portable", "reference"]
+    assert_all_agree(run([kernels, "--check"]).stdout, variants, 8)
+
+
+def test_neon_matches_the_reference_kernel_under_emulation(tmp_path):
+    compiler, emulator = shutil.which("aarch64-linux-gnu-gcc"), shutil.which("qemu-aarch64")
+    if not (compiler and emulator):
+        pytest.skip("needs Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user")
+    folders = ["nonbonded", "nonbonded/check", "gpu"]
+    sources = [file for folder in folders for file in (SOURCE / "md" / folder).glob("*.c")]
+    flags = ["-O1", "-static", "-D_GNU_SOURCE", f"-I{SOURCE}", "-Wall", "-Wextra", "-Werror"]
+    run([compiler, *flags, *sources, "-lm", "-o", tmp_path / "kernels"], timeout=180)
+    for sample in ["truncated", "vacuum-force-switch"]:
+        done = run([emulator, tmp_path / "kernels", "--kernel", "neon", "--sample", sample])
+        assert_all_agree(done.stdout, ["neon"], 1)
+
+
+def test_offload_matches_the_reference_kernel(kernels, gpu):
+    done = run([kernels, "--kernel", "none", "--gpu", gpu], timeout=240)
+    assert_all_agree(done.stdout, [gpu], 8)
+
+
+def test_benchmark_times_each_job(kernels, variants):
+    done = run([kernels, "--bench", "--sample", "dhfr-size", "--kernel", variants[0]])
+    sample, atoms, *times, kernel = done.stdout.splitlines()[-1].split()
+    assert (sample, atoms, kernel) == ("dhfr-size", "24000", variants[0])
+    assert len(times) == 4
+    assert min(map(float, times)) > 0
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "message"),
+    [
+        (["--kernel", "mmx"], 1, 'no short-range kernel "mmx". Choose from auto,'),
+        (["--gpu", "metal"], 2, 'cuda, opencl or off, not "metal"'),
+        (["--seed", "-1"], 2, 'a whole number, not "-1"'),
+        (["--sample", "tea"], 2, 'no sample "tea"'),
+        (["--kernel"], 2, 'missing after "--kernel"'),
+    ],
+)
+def test_wrong_options_are_named(kernels, args, status, message):
+    done = run([kernels, *args], check=False)
+    assert done.returncode == status
+    assert message in done.stderr
+
+
+@needs_systems
+def test_every_variant_meets_the_reference_answers(check_reference, variants):
+    for kernel in variants[1:]:
+        for name in ["deca-ala/run", "ala3/run"]:
+            check_reference(name, "--gpu", "off", "--kernel", kernel)
+
+
+@needs_systems
+@pytest.mark.parametrize("name", CONFIGURATIONS)
+def test_offload_meets_the_reference_answers(check_reference, gpu, name):
+    assert f"({gpu} device" in check_reference(name, "--gpu", gpu, timeout=120).stdout.lower()
+
+
+@pytest.mark.parametrize(
+    "layout", [{}, {"ranks": 2, "nodes": 2, "env": ONE_THREAD}], ids=["alone", "two-nodes"]
+)
+def test_offloaded_run_follows_the_run_on_the_cpu(md, gpu, layout):
+    """Through migrations, with a piston, which needs the virial and new offsets in each step."""
+    piston = ["--langevin", "on", "--langevinTemp", 300, "--langevinDamping", 1]
+    piston += ["--langevinPiston", "on", "--langevinPistonTemp", 300]
+    args = [*DEMO, *piston, "--steps", 12, "--stepspercycle", 4, "--outputEnergies", 4]
+    on_cpu = md(*args, "--gpu", "off", "--outputName", "cpu")
+    on_gpu = md(*args, "--gpu", gpu, "--outputName", "gpu", **layout)
+    assert len(on_gpu.energies) == len(on_cpu.energies) == 4
+    for got, expected in zip(on_gpu.energies, on_cpu.energies):
+        for term, limit in {"VDW": 0.02, "ELECT": 0.05, "PRESSURE": 2, "VOLUME": 0.05}.items():
+            assert got[term] == pytest.approx(expected[term], abs=limit), term
+    assert np.abs(on_gpu.binary("gpu.coor") - on_cpu.binary("cpu.coor")).max() < 1e-3
+
+
+def test_auto_does_not_take_a_cpu_for_a_gpu(md):
+    if any(map(os.path.exists, ["/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/nvidiactl"])):
+        pytest.skip("this machine may have a real GPU")
+    simulation = md(*DEMO, "--steps", 0, "--gpu", "auto")
+    assert simulation.energies
+    assert "OpenCL" not in simulation.stdout
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+@pytest.mark.parametrize(("choice", "name"), [("cuda", "a CUDA"), ("opencl", "an OpenCL")])
+def test_a_missing_device_is_a_clear_error(md, tmp_path, choice, name, ranks):
+    (tmp_path / "no-drivers").mkdir()
+    hidden = {"CUDA_VISIBLE_DEVICES": "", "OCL_ICD_VENDORS": tmp_path / "no-drivers"}
+    error = md(*DEMO, "--gpu", choice, ranks=ranks, env=hidden, check=False).error
+    assert error.startswith(f"cannot use {name} device: ")
+    assert "--gpu off" in error
+
+
+def test_no_gpu_library_is_linked(wraith_md):
+    libraries = run(["readelf", "--dynamic", wraith_md]).stdout.lower()
+    assert "libc.so" in libraries
+    assert "cuda" not in libraries
+    assert "opencl" not in libraries
+
+
+def two_sockets(cpus):
+    """hwloc's XML for sockets of one CPU each, with GPUs on buses 10 and 11, and on 20."""
+
+    def sets(cpu_bits, node_bits):
+        words = [cpu_bits >> shift & 0xFFFFFFFF for shift in range(0, cpu_bits.bit_length(), 32)]
+        cpuset = ",".join(f"{word:#010x}" for word in reversed(words))
+        return (
+            f'cpuset="{cpuset}" complete_cpuset="{cpuset}" '
+            f'nodeset="{node_bits:#x}" complete_nodeset="{node_bits:#x}"'
+        )
+
+    def socket(index, buses):
+        own = sets(1 << cpus[index], 1 << index)
+        gpus = "".join(
+            f'<object type="PCIDev" pci_busid="0000:{bus}:00.0" '
+            'pci_type="0302 [10de:2330] [10de:16c1] a1"/>'
+            for bus in buses
+        )
+        return (
+            f'<object type="Package" os_index="{index}" {own}>'
+            f'<object type="NUMANode" os_index="{index}" {own}/>'
+            f'<object type="PU" os_index="{cpus[index]}" {own}/>{gpus}</object>'
+        )
+
+    machine = f'<object type="Machine" os_index="0" {sets(sum(1 << cpu for cpu in cpus), 3)}>'
+    sockets = socket(0, [10, 11]) + socket(1, [20])
+    return f'<topology version="2.0">\n{machine}{sockets}</object></topology>\n'
+
+
+def test_ranks_take_the_nearest_gpus_in_turn(tmp_path):
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    if len(cpus) < 2:
+        pytest.skip("needs two CPUs")
+    (tmp_path / "machine.xml").write_text(two_sockets(cpus))
+    hwloc = run(["pkg-config", "--cflags", "--libs", "hwloc"]).stdout.split()
+    sources = [REPO / "test/md/kernels/nearest.c", SOURCE / "md/gpu/nearest.c"]
+    flags = ["-D_GNU_SOURCE", "-DMD_HAVE_HWLOC", f"-I{SOURCE}"]
+    run(["cc", *flags, *sources, *hwloc, "-o", tmp_path / "nearest"])
+
+    def buses_of_ranks(cpu, buses):
+        env = {"HWLOC_XMLFILE": tmp_path / "machine.xml", "HWLOC_THISSYSTEM": 1}
+        addresses = [f"0000:{bus}:00.0" for bus in buses]
+        commands = ([tmp_path / "nearest", cpu, rank, *addresses] for rank in range(3))
+        return [int(run(command, env=env).stdout.split(":")[1]) for command in commands]
+
+    assert buses_of_ranks(cpus[0], [20, 10, 11]) == [10, 11, 10]
+    assert buses_of_ranks(cpus[1], [10, 20, 11]) == [20, 20, 20]
+    assert buses_of_ranks(cpus[1], [10, 11]) == [10, 11, 10]
