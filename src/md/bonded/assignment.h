@@ -1,0 +1,51 @@
+/* Where a rank's atoms are after a migration, which assign.c records and draft.c reads. */
+#ifndef MD_BONDED_ASSIGNMENT_H
+#define MD_BONDED_ASSIGNMENT_H
+
+#include "md/bonded/blocks.h"
+
+enum list {
+    LIST_BONDS,
+    LIST_ANGLES,
+    LIST_DIHEDRALS,
+    LIST_IMPROPERS,
+    LIST_CMAPS,
+    LIST_PAIRS,
+    LIST_RIGID_BONDS,
+    LIST_RIGID_ANGLES,
+    LIST_COUNT,
+};
+
+/* A slot of one of the rank's patches. Seats are numbered through all of them. */
+struct seat {
+    int32_t atom;
+    struct site site;
+};
+
+struct assignment {
+    const struct term_list *lists[LIST_COUNT];
+    uint8_t *lists_led; /* for each atom, a bit for each list with terms that start with it */
+    /* For each atom. Old entries are never cleared: one counts if its seat names the atom. */
+    int32_t *seat_of;
+
+    int grid[3], patch_count;
+    const struct bonded_patch *patches;
+    bool *home_at; /* for each place in the grid */
+    int32_t *first_seat;
+    struct seat *seats;
+    size_t place_capacity, patch_capacity, seat_capacity;
+};
+
+static inline size_t place_number(const int grid[3], const int place[3])
+{
+    return ((size_t)place[0] * grid[1] + place[1]) * grid[2] + place[2];
+}
+
+/* One thread's scratch memory, for the present patches. */
+struct draft *draft_create(const struct bonded *bonded);
+void draft_destroy(struct draft *draft);
+
+/* Builds a patch's block from the lists whose bits are set. Returns how many terms it took. */
+int draft_block(struct draft *draft, int patch, unsigned lists);
+
+#endif

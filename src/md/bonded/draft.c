@@ -1,0 +1,276 @@
+/* Picks out the terms that start in one patch and are this rank's, and packs them into a block. */
+#include "md/base/failure.h"
+#include "md/bonded/assignment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_WIDTH 8
+#define RADIX_BITS 9
+#define RADIX (1 << RADIX_BITS)
+
+/* Inlined where the width or the kind of term is a constant. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+union word {
+    int32_t site;
+    float value;
+};
+
+struct draft {
+    const struct bonded *bonded;
+    struct block *block;
+    int32_t *site_of; /* for each seat, its site in this block plus 1, or 0 */
+    bool *patch_used;
+    int32_t *leaders; /* the patch's atoms that terms start with */
+    struct span {
+        int32_t first, end;
+    } * spans; /* of their terms in one list */
+    size_t leader_capacity, span_capacity;
+    struct term_queue {
+        size_t count, capacity;
+        union word *words; /* each term's sites, then its parameters */
+    } queues[TERM_KINDS];
+};
+
+struct draft *draft_create(const struct bonded *bonded)
+{
+    const struct assignment *assignment = bonded->assignment;
+    struct draft *draft = allocate(1, sizeof *draft);
+    draft->bonded = bonded;
+    draft->site_of = allocate(assignment->first_seat[assignment->patch_count], sizeof(int32_t));
+    draft->patch_used = allocate(assignment->patch_count, sizeof(bool));
+    return draft;
+}
+
+void draft_destroy(struct draft *draft)
+{
+    for (int kind = 0; kind < TERM_KINDS; kind++)
+        free(draft->queues[kind].words);
+    free(draft->spans);
+    free(draft->leaders);
+    free(draft->patch_used);
+    free(draft->site_of);
+    free(draft);
+}
+
+static bool corner_is_home(const struct assignment *assignment, int width, const int32_t seats[])
+{
+    int corner[3];
+    for (int axis = 0; axis < 3; axis++) {
+        int lowest = INT32_MAX, highest = 0;
+        for (int i = 0; i < width; i++) {
+            int place = assignment->patches[assignment->seats[seats[i]].site.patch].place[axis];
+            lowest = place < lowest ? place : lowest;
+            highest = place > highest ? place : highest;
+        }
+        /* Across the periodic boundary, the last patch lies below the first. */
+        corner[axis] = highest - lowest > 1 ? highest : lowest;
+    }
+    return assignment->home_at[place_number(assignment->grid, corner)];
+}
+
+/* Returns whether a term that starts in `patch` is this rank's, and then its atoms' seats. */
+SPECIALISED bool claim(const struct assignment *assignment, int patch, int width,
+                       const int32_t *atoms, int32_t seats[])
+{
+    int32_t seat_count = assignment->first_seat[assignment->patch_count];
+    bool straddles = false;
+    for (int i = 0; i < width; i++) {
+        seats[i] = assignment->seat_of[atoms[i]];
+        if (seats[i] >= seat_count || assignment->seats[seats[i]].atom != atoms[i])
+            return false;
+        straddles |= assignment->seats[seats[i]].site.patch != patch;
+    }
+    return straddles ? corner_is_home(assignment, width, seats) : assignment->patches[patch].home;
+}
+
+static int32_t add_site(struct draft *draft, int32_t seat)
+{
+    struct block *block = draft->block;
+    struct site site = draft->bonded->assignment->seats[seat].site;
+    if ((size_t)block->site_count == block->site_capacity)
+        block->sites =
+            reserve(block->sites, &block->site_capacity, block->site_count + 1, sizeof site);
+    block->sites[block->site_count++] = site;
+    if (!draft->patch_used[site.patch]) {
+        draft->patch_used[site.patch] = true;
+        block->patches =
+            reserve(block->patches, &block->patch_capacity, block->patch_count + 1, sizeof(int));
+        block->patches[block->patch_count++] = site.patch;
+    }
+    return draft->site_of[seat] = block->site_count;
+}
+
+SPECIALISED void enqueue(struct draft *draft, enum term_kind kind, const int32_t seats[],
+                         const struct term_parameters *parameters)
+{
+    struct term_shape shape = term_shapes[kind];
+    struct term_queue *queue = &draft->queues[kind];
+    size_t start = queue->count++ * (shape.sites + shape.parameters);
+    if (start + MAX_WIDTH + TERM_MAX_PARAMETERS > queue->capacity)
+        queue->words = reserve(queue->words, &queue->capacity,
+                               start + MAX_WIDTH + TERM_MAX_PARAMETERS, sizeof *queue->words);
+    union word *words = queue->words + start;
+    for (int i = 0; i < shape.sites; i++) {
+        int32_t site = draft->site_of[seats[i]];
+        words[i].site = (site ? site : add_site(draft, seats[i])) - 1;
+    }
+    memcpy(words + shape.sites, parameters, sizeof *parameters);
+}
+
+/* Each Fourier term is a lane of its own. */
+SPECIALISED void enqueue_torsion(struct draft *draft, bool improper, const int32_t seats[],
+                                 int type)
+{
+    const struct torsion_type *torsion = &draft->bonded->system->torsion_types[type];
+    for (int i = 0; i < torsion->count; i++) {
+        const struct term_parameters *parameters =
+            &draft->bonded->torsion_parameters[type * TORSION_MAX_TERMS + i];
+        if (torsion->terms[i].k == 0)
+            continue;
+        if (torsion->terms[i].multiplicity != 0)
+            enqueue(draft, improper ? TERM_IMPROPER : TERM_DIHEDRAL, seats, parameters);
+        else
+            enqueue(draft, improper ? TERM_HARMONIC_IMPROPER : TERM_HARMONIC_DIHEDRAL, seats,
+                    parameters);
+    }
+}
+
+SPECIALISED void enqueue_pair(struct draft *draft, const int32_t seats[], const int32_t atoms[])
+{
+    const struct system *system = draft->bonded->system;
+    size_t types = (size_t)system->lj_type[atoms[0]] * system->lj_type_count;
+    struct lj_pair lj = system->lj_14[types + system->lj_type[atoms[1]]];
+    double coulomb =
+        draft->bonded->coulomb_14 * system->charge[atoms[0]] * system->charge[atoms[1]];
+    enqueue(draft, TERM_PAIR, seats, &(struct term_parameters){{lj.a, lj.b, coulomb}});
+}
+
+/* In this order a molecule's terms are read from neighbouring addresses. `atoms` has room for twice
+ * `count`; returns the half that is sorted. */
+static const int32_t *sort_atoms(int count, int32_t *atoms, int limit)
+{
+    int32_t *spare = atoms + count;
+    for (int shift = 0; count > 1 && (int64_t)limit >> shift; shift += RADIX_BITS) {
+        int next[RADIX + 1] = {0};
+        for (int i = 0; i < count; i++)
+            next[(atoms[i] >> shift & (RADIX - 1)) + 1]++;
+        for (int digit = 1; digit < RADIX; digit++)
+            next[digit] += next[digit - 1];
+        for (int i = 0; i < count; i++)
+            spare[next[atoms[i] >> shift & (RADIX - 1)]++] = atoms[i];
+        int32_t *sorted = spare;
+        spare = atoms;
+        atoms = sorted;
+    }
+    return atoms;
+}
+
+/* Returns how many of one list's terms start with the leaders and are this rank's. */
+SPECIALISED int take_terms(struct draft *draft, int patch, enum list list, int width, int count,
+                           const int32_t leaders[])
+{
+    const struct bonded *bonded = draft->bonded;
+    const struct term_list *terms = bonded->assignment->lists[list];
+    if (terms->count == 0)
+        return 0;
+    /* Two loops, so that the first one's cache misses overlap. */
+    struct span *spans = draft->spans =
+        reserve(draft->spans, &draft->span_capacity, count, sizeof *spans);
+    int span_count = 0, taken = 0;
+    for (int i = 0; i < count; i++) {
+        if (!(bonded->assignment->lists_led[leaders[i]] >> list & 1))
+            continue;
+        struct span span = {terms->first[leaders[i]], terms->first[leaders[i] + 1]};
+        __builtin_prefetch(terms->records + (size_t)span.first * (width + 1));
+        bool joins = span_count > 0 && spans[span_count - 1].end == span.first;
+        if (joins)
+            spans[span_count - 1].end = span.end;
+        else
+            spans[span_count++] = span;
+    }
+    for (const struct span *span = spans; span < spans + span_count; span++)
+        for (size_t term = span->first; term < (size_t)span->end; term++) {
+            const int32_t *record = terms->records + term * (width + 1);
+            int32_t seats[MAX_WIDTH] = {0}, type = record[width];
+            if (!claim(bonded->assignment, patch, width, record, seats))
+                continue;
+            taken++;
+            if (list == LIST_BONDS || list == LIST_RIGID_BONDS)
+                enqueue(draft, TERM_BOND, seats, &bonded->bond_parameters[type]);
+            else if (list == LIST_ANGLES || list == LIST_RIGID_ANGLES)
+                enqueue(draft, TERM_ANGLE, seats, &bonded->angle_parameters[type]);
+            else if (list == LIST_PAIRS)
+                enqueue_pair(draft, seats, record);
+            else if (list == LIST_CMAPS)
+                enqueue(draft, TERM_CMAP, seats, &(struct term_parameters){{1, type}});
+            else
+                enqueue_torsion(draft, list == LIST_IMPROPERS, seats, type);
+        }
+    return taken;
+}
+
+/* Neighbours in the queue share atoms, and in one batch each would wait for the other's sum of
+ * forces. So terms are dealt out to the batches in turn. Returns the end of the rows. */
+SPECIALISED union term_row *pack(const struct term_queue *queue, struct term_shape shape,
+                                 int batches, union term_row *rows)
+{
+    int width = shape.sites + shape.parameters;
+    for (int batch = 0; batch < batches; batch++, rows += width)
+        for (int lane = 0; lane < TERM_LANES; lane++) {
+            size_t term = (size_t)lane * batches + batch;
+            bool padding = term >= queue->count;
+            const union word *words = queue->words + (padding ? (size_t)batch : term) * width;
+            for (int i = 0; i < width; i++)
+                rows[i].sites[lane] = padding && i >= shape.sites ? 0 : words[i].site;
+        }
+    return rows;
+}
+
+int draft_block(struct draft *draft, int patch, unsigned lists)
+{
+    const struct assignment *assignment = draft->bonded->assignment;
+    const struct bonded_patch *source = &assignment->patches[patch];
+    struct block *block = draft->block = &draft->bonded->blocks[patch];
+    block->site_count = block->patch_count = 0;
+    int taken = 0, count = 0;
+    draft->leaders = reserve(draft->leaders, &draft->leader_capacity, 2 * (size_t)source->slots,
+                             sizeof(int32_t));
+    for (int slot = 0; slot < source->slots; slot++) {
+        int32_t atom = draft->leaders[count] = source->atoms[slot];
+        count += atom >= 0 && (assignment->lists_led[atom] & lists);
+    }
+    const int32_t *leaders = sort_atoms(count, draft->leaders, draft->bonded->system->atom_count);
+    taken += take_terms(draft, patch, LIST_BONDS, 2, count, leaders);
+    taken += take_terms(draft, patch, LIST_ANGLES, 3, count, leaders);
+    taken += take_terms(draft, patch, LIST_DIHEDRALS, 4, count, leaders);
+    taken += take_terms(draft, patch, LIST_IMPROPERS, 4, count, leaders);
+    taken += take_terms(draft, patch, LIST_CMAPS, 8, count, leaders);
+    taken += take_terms(draft, patch, LIST_PAIRS, 2, count, leaders);
+    if (lists >> LIST_RIGID_BONDS) {
+        taken += take_terms(draft, patch, LIST_RIGID_BONDS, 2, count, leaders);
+        taken += take_terms(draft, patch, LIST_RIGID_ANGLES, 3, count, leaders);
+    }
+
+    size_t row_count = 0;
+    for (int kind = 0; kind < TERM_KINDS; kind++) {
+        size_t batches = (draft->queues[kind].count + TERM_LANES - 1) / TERM_LANES;
+        block->batch_count[kind] = batches;
+        row_count += batches * (term_shapes[kind].sites + term_shapes[kind].parameters);
+    }
+    block->rows = reserve(block->rows, &block->row_capacity, row_count, sizeof *block->rows);
+    union term_row *rows = block->rows;
+#pragma GCC unroll 8
+    for (int kind = 0; kind < TERM_KINDS; kind++) {
+        rows = pack(&draft->queues[kind], term_shapes[kind], block->batch_count[kind], rows);
+        draft->queues[kind].count = 0;
+    }
+
+    for (int i = 0; i < block->site_count; i++) {
+        struct site site = block->sites[i];
+        draft->site_of[assignment->first_seat[site.patch] + site.slot] = 0;
+        draft->patch_used[site.patch] = false;
+    }
+    return taken;
+}
