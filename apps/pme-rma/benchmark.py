@@ -111,7 +111,9 @@ def gromacs(bench: Bench) -> None:
         config = bench.system("dhfr/run-rigid.namd")
         return bench.run(cores, config, "--steps", steps).phase("whole step")
 
-    peer, own = bench.compare({f"GROMACS, {cores} cores": theirs, f"wraith-md, {cores} ranks": ours})
+    peer, own = bench.compare(
+        {f"GROMACS, {cores} cores": theirs, f"wraith-md, {cores} ranks": ours}
+    )
     print(f"  {nanoseconds_per_day(own, 2):.2f} ns/day, {peer / own:.3f} times GROMACS's speed")
 
 
@@ -157,7 +159,9 @@ def exposed(bench: Bench) -> None:
         def measure() -> float:
             arguments = [bench.system("dhfr/run-rigid.namd"), "--steps", bench.steps(600)]
             launcher = ["--simulate-nodes", 2, *launch]
-            log = bench.run(bench.options.cores, *arguments, "--exchange", exchange, launch=launcher)
+            log = bench.run(
+                bench.options.cores, *arguments, "--exchange", exchange, launch=launcher
+            )
             wholes.setdefault(name, []).append(log.phase("whole step"))
             return log.phase("exposed communication")
 

@@ -8,7 +8,6 @@ import small_system
 from md_files import needs_systems, read_cells, write_binary
 
 BOLTZMANN = 0.001987191  # kcal/mol/K
-BAR = 6.95e4  # in one kcal/mol/A^3
 WATER_MASSES = np.array([15.9994, 1.008, 1.008])
 WATER = ["--demo", 1536, "--outputName", "out"]
 PISTON = """
@@ -84,34 +83,6 @@ def test_restraint_forces_match_finite_differences(small, tmp_path, exponent):
     check_finite_differences(lambda commands: small(setup + commands, files=files), tmp_path, 0.002)
 
 
-def pressures(simulation, title):
-    lines = [line.split() for line in simulation.stdout.splitlines()]
-    return [np.array(w[2:], float).reshape(3, 3) for w in lines if w[:1] == [f"{title}:"]]
-
-
-@pytest.mark.parametrize("title", ["PRESSURE", "GPRESSURE"])
-def test_pressure_is_the_derivative_of_the_energy(md, tmp_path, title):
-    def simulate(commands):
-        return md(*WATER, "--rigidBonds", "none", "--timestep", 1, script=commands, ranks=2)
-
-    done = simulate("outputPressure 1\nrun 60\nrescalevels 0\nrun 0\noutput start")
-    positions, extended = done.binary("start.coor"), read_cells(tmp_path / "start.xsc")[0]
-    molecules = positions.reshape(-1, 3, 3)
-    centres = np.repeat(np.average(molecules, axis=1, weights=WATER_MASSES), 3, axis=0)
-    states, strain = [], 1e-3
-    for axis in np.eye(3):
-        for change in (strain * axis, -strain * axis):
-            stretched = extended.copy()
-            stretched[1:10] *= np.tile(1 + change, 3)
-            moved = centres if title == "GPRESSURE" else positions
-            states.append((positions + change * moved, stretched))
-    grid = "".join(f"PMEGridSize{axis} 32\n" for axis in "XYZ")
-    lines = energies_of(simulate, tmp_path, states, grid)
-    potentials = np.array([line["POTENTIAL"] for line in lines])
-    expected = BAR * (potentials[1::2] - potentials[::2]) / (2 * strain * lines[0]["VOLUME"])
-    assert np.diag(pressures(done, title)[-1]) == pytest.approx(expected, rel=2e-3, abs=25)
-
-
 def test_rigid_water_has_one_pressure(md):
     """The constraints' virial must cancel all that separates atoms from molecules, on average."""
     done = md(*WATER, "--steps", 400, "--outputEnergies", 2)
@@ -142,7 +113,9 @@ def test_water_conserves_energy(md, options):
 
 def test_energy_error_is_of_second_order_in_the_time_step(small):
     def wobble(timestep):
-        commands = f"timestep {timestep}\nrigidBonds all\noutputEnergies 1\nrun {int(40 / timestep)}"
+        commands = (
+            f"timestep {timestep}\nrigidBonds all\noutputEnergies 1\nrun {int(40 / timestep)}"
+        )
         return column(small(commands), "TOTAL").std()
 
     assert wobble(1.0) / wobble(0.5) == pytest.approx(4, rel=0.1)

@@ -28,20 +28,20 @@ def serial(md, tmp_path, answers={}):  # noqa: B006 (one run serves every test)
 
 
 LAYOUTS = {
-    "two_ranks": ([], dict(ranks=2)),
-    "three_nodes": ([], dict(ranks=3, nodes=3)),
-    "five_ranks": (["--no-balance"], dict(ranks=5, nodes=2)),
-    "standard_under_wraith": (["--exchange", "mpi"], dict(ranks=4, nodes=2)),
-    "plain": ([], dict(ranks=3, plain=True)),
-    "threads": (["--threads", 3], dict(env={"OMP_WAIT_POLICY": "passive"})),
-    "threads_and_ranks": (["--threads", 2], dict(ranks=2, env={"OMP_WAIT_POLICY": "passive"})),
+    "two_ranks": ([], {"ranks": 2}),
+    "three_nodes": ([], {"ranks": 3, "nodes": 3}),
+    "five_ranks": (["--no-balance"], {"ranks": 5, "nodes": 2}),
+    "standard_under_wraith": (["--exchange", "mpi"], {"ranks": 4, "nodes": 2}),
+    "plain": ([], {"ranks": 3, "plain": True}),
+    "threads": (["--threads", 3], {}),
+    "threads_and_ranks": (["--threads", 2], {"ranks": 2}),
 }
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_trajectory_is_that_of_one_rank(md, serial, layout):
     arguments, options = LAYOUTS[layout]
-    done = md(*DEMO, *arguments, script=SCRIPT, **options)
+    done = md(*DEMO, *arguments, script=SCRIPT, env={"OMP_WAIT_POLICY": "passive"}, **options)
     assert np.abs(done.binary("out.coor") - serial["positions"]).max() < 1e-3
     assert len(done.energies) == len(serial["energies"])
     for line, expected in zip(done.energies, serial["energies"]):
@@ -71,7 +71,9 @@ def test_more_ranks_than_patches(md):
 def test_patches_that_fill_and_empty(md):
     """A hot slab boils into the vacuum beside it, and its new patches outgrow their buffers."""
     box = ["--demo", 1536, "--cellBasisVector1", "110 0 0", "--PME", "off", "--timestep", 1]
-    script = "temperature 5000\nlangevinTemp 5000\nlangevinDamping 3\nrun 1210\noutput withforces end"
+    script = (
+        "temperature 5000\nlangevinTemp 5000\nlangevinDamping 3\nrun 1210\noutput withforces end"
+    )
     hot = md(*box, script=script, ranks=3, nodes=2)
     assert np.sum(np.abs(hot.binary("end.coor")[:, 0]) > 14) > 400
     fresh = md(*box, script="reinitatoms end\nrun 0\noutput onlyforces again")
@@ -79,14 +81,20 @@ def test_patches_that_fill_and_empty(md):
 
 
 def test_report_accounts_for_the_whole_step_and_the_trace_has_its_phases(md, tmp_path):
-    done = md(*DEMO, "--steps", 20, "--gpu", "off", ranks=2, nodes=2, env={"WRAITH_TRACE": "t.json"})
+    done = md(
+        *DEMO, "--steps", 20, "--gpu", "off", ranks=2, nodes=2, env={"WRAITH_TRACE": "t.json"}
+    )
     assert "EXCHANGE BY wraith" in done.stdout
-    rows = re.findall(r"^Info:   ([A-Za-z ]+?) +(-?[\d.]+) +-?[\d.]+ +-?[\d.]+%$", done.stdout, re.M)
+    rows = re.findall(
+        r"^Info:   ([A-Za-z ]+?) +(-?[\d.]+) +-?[\d.]+ +-?[\d.]+%$", done.stdout, re.M
+    )
     times = {name: float(mean) for name, mean in rows}
     whole, exposed = times.pop("whole step"), times.pop("exposed communication")
     assert sum(times.values()) == pytest.approx(whole, abs=0.002)
     assert exposed == pytest.approx(times["send"] + times["wait"] + times["collectives"], abs=0.001)
-    marked = {event["name"] for event in json.loads((tmp_path / "t.json").read_text())["traceEvents"]}
+    marked = {
+        event["name"] for event in json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    }
     assert {"nonbonded", "PME spread", "PME FFT", "integrate", "migrate"} <= marked & set(times)
 
 

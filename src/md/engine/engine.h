@@ -37,8 +37,9 @@ bool engine_run(struct engine *engine, const struct run_settings *settings, int6
 bool engine_minimize(struct engine *engine, const struct run_settings *settings, int64_t first_step,
                      int64_t steps, struct output *output);
 
-/* As atom_reader.fetch. Forces are those of the last step that was run. */
-void engine_fetch(void *engine, enum atom_field field, int first, int count, double *values);
+/* As atom_reader.fetch, with the engine as `context`. Forces are those of the last step that was
+ * run. */
+void engine_fetch(void *context, enum atom_field field, int first, int count, double *values);
 
 /* Local. */
 void engine_cell(const struct engine *engine, struct cell_settings *cell);

@@ -30,7 +30,7 @@ bool extended_backend_works(MPI_Comm comm)
 {
     int works = wraith_win_is_served != NULL;
     collective_reduce(&works, 1, MPI_INT, MPI_MIN, comm);
-    if (!works)
+    if (!works || !wraith_win_is_served)
         return false;
     struct exchange trial = {.comm = comm};
     exchange_allocate_window(&trial, 0, MPI_INFO_NULL);
