@@ -181,6 +181,8 @@ static bool finish(struct director *director)
     const struct config *config = director->config;
     if (!config->started && config->exited)
         return true;
+    if (config->started && config_given(config, "numsteps")->authority == FROM_COMMAND_LINE)
+        output_warning("--steps has had no effect, because the script has its own commands.");
     if (!config->started && !run_to_last_step(director))
         return false;
     if (director->options->task == TASK_CHECK) {

@@ -1,3 +1,5 @@
+EXTRA_DIST += apps/pme-rma/benchmark.py
+
 if HAVE_MD
 # Not linked with libwraith, so that one binary runs with and without it.
 bin_PROGRAMS += wraith-md

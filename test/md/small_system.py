@@ -151,7 +151,9 @@ def psf(dihedrals=DIHEDRALS, types=None, exclusions=" 0 !NNB\n"):
         lines += ["", f"{len(terms):8} !{heading}"]
         width = {"NBOND": 4, "NTHETA": 3}.get(heading, 2)
         for first in range(0, len(terms), width):
-            lines += ["".join(f"{atom:8}" for term in terms[first : first + width] for atom in term)]
+            lines += [
+                "".join(f"{atom:8}" for term in terms[first : first + width] for atom in term)
+            ]
     return "\n".join(lines) + "\n\n" + exclusions
 
 
@@ -219,7 +221,9 @@ def energies(nearest=3, scaled=True, excluded=(), second_term=True):
     twist = (torsion(*IMPROPERS[0]) - np.radians(30) + np.pi) % (2 * np.pi) - np.pi
     return {
         "BOND": sum(k * (distance(*atoms) - r) ** 2 for atoms, (k, r) in zip(BONDS, springs)),
-        "ANGLE": sum(k * (angle(*atoms) - np.radians(t)) ** 2 for atoms, (k, t) in zip(ANGLES, bends))
+        "ANGLE": sum(
+            k * (angle(*atoms) - np.radians(t)) ** 2 for atoms, (k, t) in zip(ANGLES, bends)
+        )
         + 11 * (distance(1, 3) - 2.56) ** 2,
         "DIHED": 0.6 * (1 + np.cos(first - np.radians(30)))
         + second_term * 0.25 * (1 + np.cos(3 * first))

@@ -24,10 +24,10 @@ static bool parse_vector(const char *value, double vector[3])
     return good;
 }
 
-static void add_path(struct path_list *list, const char *path)
+static void add_path(struct path_list *list, const char *path, const char *place)
 {
-    list->paths = reserve(list->paths, &list->capacity, list->count + 1, sizeof(char *));
-    list->paths[list->count++] = copy_string(path);
+    list->entries = reserve(list->entries, &list->capacity, list->count + 1, sizeof *list->entries);
+    list->entries[list->count++] = (struct given){.value = copy_string(path), copy_string(place)};
 }
 
 static void replace_string(char **string, const char *value)
@@ -36,7 +36,8 @@ static void replace_string(char **string, const char *value)
     *string = copy_string(value);
 }
 
-static bool store(struct config *config, const struct keyword *keyword, const char *value)
+static bool store(struct config *config, const struct keyword *keyword, const char *value,
+                  const char *place)
 {
     void *field = (char *)config + keyword->offset;
     const char *name = keyword->name;
@@ -84,7 +85,7 @@ static bool store(struct config *config, const struct keyword *keyword, const ch
         replace_string(field, value);
         return true;
     case VALUE_PATHS:
-        add_path(field, value);
+        add_path(field, value, place);
         return true;
     }
     return false;
@@ -95,7 +96,7 @@ void config_init(struct config *config)
     *config = (struct config){.given = allocate(keyword_count, sizeof(struct given))};
     for (int i = 0; i < keyword_count; i++)
         if (keywords[i].initial)
-            store(config, &keywords[i], keywords[i].initial);
+            store(config, &keywords[i], keywords[i].initial, "");
 }
 
 void config_free(struct config *config)
@@ -106,9 +107,11 @@ void config_free(struct config *config)
         free(config->given[i].value);
         free(config->given[i].place);
     }
-    for (int i = 0; i < config->parameters.count; i++)
-        free(config->parameters.paths[i]);
-    free(config->parameters.paths);
+    for (int i = 0; i < config->parameters.count; i++) {
+        free(config->parameters.entries[i].value);
+        free(config->parameters.entries[i].place);
+    }
+    free(config->parameters.entries);
     free(config->given);
 }
 
@@ -145,7 +148,7 @@ bool config_set(struct config *config, const char *name, const char *value,
     bool single = keyword->kind != VALUE_PATHS;
     if (single && !config->started && authority < given->authority)
         return true;
-    if (!store(config, keyword, value))
+    if (!store(config, keyword, value, place))
         return false;
     if (single && !config->started && authority == given->authority &&
         strcmp(value, given->value) != 0)

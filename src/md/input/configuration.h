@@ -15,10 +15,11 @@ struct given {
     char *place; /* such as "run.namd:12" */
 };
 
+/* The values of a keyword that may be repeated. */
 struct path_list {
     int count;
     size_t capacity;
-    char **paths;
+    struct given *entries;
 };
 
 struct config {

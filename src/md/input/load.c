@@ -12,7 +12,8 @@ static bool read_structure(const struct config *config, struct force_field *fiel
         return true;
     }
     for (int i = 0; i < config->parameters.count; i++)
-        if (!(config->charmm ? charmm_read : xplor_read)(field, config->parameters.paths[i]))
+        if (!(config->charmm ? charmm_read : xplor_read)(field,
+                                                         config->parameters.entries[i].value))
             return false;
     return psf_read(topology, field, config->structure);
 }

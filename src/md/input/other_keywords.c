@@ -166,6 +166,8 @@ static void improve(struct guess *guess, const char *name, const char *list)
 
 bool keyword_fail_unknown(const char *prefix, const char *name, const char *others)
 {
+    if (strstr(name, "\xc2\xa0"))
+        return fail("'%.80s' has a no-break space. Replace it with a plain one.", name);
     struct guess guess = {.distance = 2 + strnlen(name, LONGEST_NAME) / 4};
     for (int i = 0; i < keyword_count; i++)
         improve(&guess, name, keywords[i].name);

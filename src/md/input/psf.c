@@ -3,6 +3,7 @@
 #include "topology.h"
 
 #include "md/base/failure.h"
+#include "md/output/output.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -138,7 +139,7 @@ static bool read_tuples(struct reader *reader, struct tuples *list, long count, 
 
     if (reader->next_word < text->word_count)
         return text_fail(text, "the list of %s is longer than its heading says.", what);
-    reader->just_read = what;
+    reader->just_read = count ? what : NULL; /* some programs fill an empty list with zeros */
     return true;
 }
 
@@ -165,41 +166,90 @@ static bool read_exclusions(struct reader *reader, long count)
     return good;
 }
 
-static bool read_section(struct reader *reader, const char *name, long count)
+/* In the order of `headings`. Every PSF has those up to IMPROPERS. */
+enum section {
+    ATOMS,
+    BONDS,
+    ANGLES,
+    DIHEDRALS,
+    IMPROPERS,
+    CMAPS,
+    EXCLUSIONS,
+    LONE_PAIRS,
+    DRUDE,
+    UNUSED
+};
+static const char *const headings[UNUSED] = {"NATOM",   "NBOND", "NTHETA", "NPHI",    "NIMPHI",
+                                             "NCRTERM", "NNB",   "NUMLP",  "NUMANISO"};
+
+static enum section find_section(char *name)
+{
+    name += strspn(name, " \t");
+    to_upper_case(name);
+    enum section section = ATOMS;
+    while (section < UNUSED && !starts_with(name, headings[section]))
+        section++;
+    return section;
+}
+
+static bool read_section(struct reader *reader, enum section section, long count)
 {
     struct topology *topology = reader->topology;
     reader->next_word = reader->text.word_count;
-    if (starts_with(name, "NATOM"))
+    reader->just_read = NULL;
+    switch (section) {
+    case ATOMS:
         return read_atoms(reader, count);
-    if (count == 0 || topology->atom_count == 0)
-        return true;
-    if (starts_with(name, "NBOND"))
+    case BONDS:
         return read_tuples(reader, &topology->bonds, count, "bonds");
-    if (starts_with(name, "NTHETA"))
+    case ANGLES:
         return read_tuples(reader, &topology->angles, count, "angles");
-    if (starts_with(name, "NPHI"))
+    case DIHEDRALS:
         return read_tuples(reader, &topology->dihedrals, count, "dihedrals");
-    if (starts_with(name, "NIMPHI"))
+    case IMPROPERS:
         return read_tuples(reader, &topology->impropers, count, "impropers");
-    if (starts_with(name, "NCRTERM"))
+    case CMAPS:
         return read_tuples(reader, &topology->cmaps, count, "cross-terms");
-    if (starts_with(name, "NNB"))
+    case EXCLUSIONS:
         return read_exclusions(reader, count);
-    if (starts_with(name, "NUMLP"))
-        return text_fail(&reader->text, "lone pairs are not supported, and there are %ld.", count);
-    if (starts_with(name, "NUMANISO"))
-        return text_fail(&reader->text, "the Drude force field is not supported.");
-    return true;
+    case LONE_PAIRS:
+        return count == 0 ||
+               text_fail(&reader->text, "lone pairs are not supported, and there are %ld.", count);
+    case DRUDE:
+        return count == 0 || text_fail(&reader->text, "the Drude force field is not supported.");
+    default:
+        return true;
+    }
 }
 
-static bool read_flags(struct text *text)
+static bool has_flag(const struct text *text, const char *flag)
 {
-    if (!next_words(text) || strcasecmp(text->words[0], "PSF") != 0)
-        return text_fail(text, "this is not a PSF file, which starts with the word PSF.");
     for (int i = 1; i < text->word_count; i++)
-        if (strcasecmp(text->words[i], "DRUDE") == 0)
-            return text_fail(text, "the Drude force field is not supported.");
-    return true;
+        if (strcasecmp(text->words[i], flag) == 0)
+            return true;
+    return false;
+}
+
+/* A heading is one or two counts and a name after '!'. Other lines are titles or unused lists. */
+static void read_sections(struct reader *reader, bool *seen)
+{
+    struct text *text = &reader->text;
+    while (text_next(text)) {
+        char *name = strchr(text->line, '!');
+        if (name)
+            *name++ = '\0';
+        long count;
+        if ((!name && !reader->just_read) || text_split(text) == 0 ||
+            !parse_integer(text->words[0], &count))
+            continue;
+        if (!name) {
+            text_fail(text, "the list of %s is longer than its heading says.", reader->just_read);
+            return;
+        }
+        enum section section = find_section(name);
+        seen[section] = true;
+        read_section(reader, section, count);
+    }
 }
 
 bool psf_read(struct topology *topology, struct force_field *field, const char *path)
@@ -208,34 +258,20 @@ bool psf_read(struct topology *topology, struct force_field *field, const char *
     struct text *text = &reader.text;
     if (!text_open(text, path))
         return false;
-    read_flags(text);
+    if (!next_words(text) || strcasecmp(text->words[0], "PSF") != 0)
+        text_fail(text, "this is not a PSF file, which starts with the word PSF.");
+    if (has_flag(text, "DRUDE"))
+        text_fail(text, "the Drude force field is not supported.");
+    bool announces_cmap = has_flag(text, "CMAP"), seen[UNUSED + 1] = {false};
 
-    /* A heading is one or two counts and a name after '!'. Other lines are titles or unused lists.
-     */
-    bool has_bonds = false, has_impropers = false;
-    while (text_next(text)) {
-        char *name = strchr(text->line, '!');
-        if (name)
-            *name++ = '\0';
-        long count;
-        if ((!name && !reader.just_read) || text_split(text) == 0 ||
-            !parse_integer(text->words[0], &count))
-            continue;
-        if (!name) {
-            text_fail(text, "the list of %s is longer than its heading says.", reader.just_read);
-            break;
-        }
-        name += strspn(name, " \t");
-        to_upper_case(name);
-        has_bonds |= starts_with(name, "NBOND");
-        has_impropers |= starts_with(name, "NIMPHI");
-        reader.just_read = NULL;
-        read_section(&reader, name, count);
-    }
-    if (topology->atom_count == 0)
-        text_fail(text, "the file has no !NATOM section.");
-    if (!has_bonds || !has_impropers)
-        text_fail(text, "the file has no %s section. It may have been cut short.",
-                  has_bonds ? "!NIMPHI" : "!NBOND");
+    read_sections(&reader, seen);
+    for (int section = ATOMS; section <= IMPROPERS; section++)
+        if (!seen[section])
+            text_fail(text, "the file has no !%s section. It may have been cut short.",
+                      headings[section]);
+    if (announces_cmap && !seen[CMAPS] && !text->failed)
+        output_warning(
+            "%s announces CMAP terms, but has no !NCRTERM section. It may have been cut short.",
+            path);
     return text_close(text);
 }

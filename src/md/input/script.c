@@ -69,6 +69,10 @@ static int set_keyword(struct script *script, int count, const char **words)
         return query(script, words[0]);
     Tcl_DString value;
     join_words(&value, count - 1, words + 1);
+    /* A comment may touch the value, unless that is a path, which can hold a '#'. */
+    int index = keyword_find(words[0]);
+    if (index < 0 || keywords[index].kind < VALUE_PATH)
+        Tcl_DStringSetLength(&value, strcspn(Tcl_DStringValue(&value), "#"));
     bool good =
         config_set(script->config, words[0], Tcl_DStringValue(&value), FROM_SCRIPT, script->place);
     Tcl_DStringFree(&value);
@@ -137,19 +141,19 @@ static int unknown(void *data, Tcl_Interp *tcl, int count, Tcl_Obj *const object
 /* Tcl's own errors give their place only in the stack trace, innermost first. */
 static bool describe_error(const struct script *script, const char *path)
 {
-    const char *message = Tcl_GetStringResult(script->tcl);
+    fail("%s", Tcl_GetStringResult(script->tcl)); /* before reading a variable resets it */
     const char *code = Tcl_GetVar(script->tcl, "errorCode", TCL_GLOBAL_ONLY);
     if (code && strcmp(code, "WRAITH") == 0)
-        return fail("%s", message);
+        return false;
 
     const char *trace = Tcl_GetVar(script->tcl, "errorInfo", TCL_GLOBAL_ONLY);
     const char *file = trace ? strstr(trace, "(file \"") : NULL;
     const char *line = file ? strstr(file, "\" line ") : NULL;
     if (!line)
-        return fail("%s: %s", path, message);
+        return fail("%s: %s", path, failure);
     file += strlen("(file \"");
     return fail("%.*s:%ld: %s", (int)(line - file), file,
-                strtol(line + strlen("\" line "), NULL, 10), message);
+                strtol(line + strlen("\" line "), NULL, 10), failure);
 }
 
 static bool check_text(const char *path)

@@ -24,6 +24,42 @@ static bool needs(const struct config *config, const char *name, const char *oth
                                                     name, config_value(config, name), other);
 }
 
+static bool can_open(const struct given *file)
+{
+    gzFile opened = file->value ? open_maybe_gzipped(file->value) : NULL;
+    if (opened)
+        gzclose(opened);
+    return opened || !file->value || fail("%s: %s", file->place, failure);
+}
+
+/* Before any is read, so that the error comes at once and with the line that names the file. */
+static bool find_inputs(const struct config *config)
+{
+    const struct run_settings *run = &config->settings.run;
+    const struct {
+        const char *name;
+        bool needed;
+    } inputs[] = {
+        {"structure", true},
+        {"coordinates", !config->binary_coordinates},
+        {"binCoordinates", true},
+        {"velocities", config->velocity_source == VELOCITIES_PDB},
+        {"binVelocities", config->velocity_source == VELOCITIES_BINARY},
+        {"extendedSystem", true},
+        {"langevinFile", true},
+        {"fixedAtomsFile", run->fixed_atoms},
+        {"consref", run->restraints},
+        {"conskfile", run->restraints},
+    };
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+        if (inputs[i].needed && !can_open(config_given(config, inputs[i].name)))
+            return false;
+    for (int i = 0; i < config->parameters.count; i++)
+        if (!can_open(&config->parameters.entries[i]))
+            return false;
+    return true;
+}
+
 static bool settle_files(struct config *config)
 {
     if (config->demo_atoms && (config->structure || config->parameters.count))
@@ -205,9 +241,9 @@ bool config_settle(struct config *config)
 {
     if (!config_has(config, "seed"))
         config->settings.fixed.seed = (uint32_t)(time(NULL) * 65537 + getpid());
-    return settle_files(config) && settle_velocities(config) && settle_cell(config) &&
-           settle_cutoff(config) && settle_pme(config) && settle_cycle(config) &&
-           settle_marks(config) && config_settle_run(config);
+    return settle_files(config) && settle_velocities(config) && find_inputs(config) &&
+           settle_cell(config) && settle_cutoff(config) && settle_pme(config) &&
+           settle_cycle(config) && settle_marks(config) && config_settle_run(config);
 }
 
 static bool settle_thermostats(struct config *config)

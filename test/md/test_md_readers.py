@@ -1,0 +1,219 @@
+"""Structures, parameters, coordinates and cells: what is read from them, and what is refused."""
+
+import gzip
+
+import numpy as np
+import pytest
+import small_system
+from md_files import SYSTEMS, Reference, needs_systems, read_cells, write_binary
+from small_system import CHARMM, CONFIG, DIHEDRALS, FILES, POSITIONS, XPLOR, energies, pdb, psf
+
+XPLOR_FILES = {"small.prm": XPLOR, "run.namd": CONFIG.replace("paraTypeCharmm on\n", "")}
+TIME_UNIT = 48.88821
+
+
+def check(simulation, expected):
+    line = simulation.energies[0]
+    assert {term: line[term] for term in expected} == pytest.approx(expected, abs=3e-4)
+
+
+def test_charmm_parameters(small):
+    check(small(), energies())
+
+
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_xplor_torsion_has_a_term_for_each_repeat(small, repeats):
+    structure = psf(DIHEDRALS + DIHEDRALS[: repeats - 1])
+    simulation = small(files={**XPLOR_FILES, "small.psf": structure})
+    check(simulation, energies(second_term=repeats == 2))
+
+
+def test_charmm_torsion_counts_once_however_often_it_is_listed(small):
+    check(small(files={"small.psf": psf(DIHEDRALS * 2)}), energies())
+
+
+@pytest.mark.parametrize("rule, nearest", [("1-3", 3), ("1-4", 4)])
+def test_exclusion_rules(small, rule, nearest):
+    check(small("", "--exclude", rule), energies(nearest, scaled=False))
+
+
+def test_exclusions_listed_in_the_structure(small):
+    listed = "2 !NNB\n4 11\n" + "1 1 1 1 1 1 1 2 2 2 2\n"
+    check(small(files={"small.psf": psf(exclusions=listed)}), energies(excluded=[(1, 4), (8, 11)]))
+
+
+def test_numeric_types_and_a_blank_segment(small):
+    codes = {name: 11 + index for index, name in enumerate(small_system.WELLS)}
+    check(small(files={"small.psf": psf(types=codes).replace(" A    ", "      ")}), energies())
+
+
+def test_structure_that_lacks_its_cmap_terms_is_warned_of(small):
+    simulation = small("", "--check", files={"small.psf": psf().replace("PSF", "PSF CMAP")})
+    assert "Warning: small.psf announces CMAP terms" in simulation.stdout
+
+
+def test_stream_file_adds_to_and_replaces_parameters(small):
+    stream = """\
+* A stream file
+set app
+if "@NAT" ne "?NATC" set app append
+read rtf card @app
+* with a topology
+31 1
+RESI TIP3 0.0
+ATOM OH2 OT -0.834
+BOND OH2 H1 OH2 H2
+ANGLE H1 OH2 H2
+CMAP -C N CA C N CA C +N
+END
+read para card flex @app
+BONDS
+HT OT 450.0 0.9572
+DIHEDRALS
+NX CB CB CA 0.60 1 30.0
+end
+return
+"""
+    files = {
+        "small.prm": CHARMM.replace("OT HT 450.0", "OT HT 1.0"),
+        "more.str": stream,
+        "none": "",
+    }
+    simulation = small("parameters more.str\nparameters none\n", files=files)
+    check(simulation, energies(second_term=False))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace("\n", "  \n\n").rstrip(),
+        lambda text: text.lower().replace("made up", "\xe5ngstr\xf6m").encode("latin-1"),
+    ],
+    ids=["windows", "old_mac", "blank_lines", "lower_case_latin_1"],
+)
+def test_files_as_editors_save_them(small, change):
+    check(small(files={name: change(text) for name, text in FILES.items()}), energies())
+
+
+def test_gzipped_files_are_found_with_or_without_their_ending(small):
+    files = {f"{name}.gz": gzip.compress(FILES[name].encode()) for name in FILES}
+    files.update({"small.psf": None, "small.pdb": None, "small.prm": None})
+    check(small("", "--coordinates", "small.pdb.gz", files=files), energies())
+
+
+def test_pdb_is_read_by_column_and_only_to_its_first_model(small):
+    positions = POSITIONS - 200
+    text = pdb(positions).replace("ATOM     11", "HETATM186a0").replace("END", "ENDMDL") + pdb()
+    assert "-200.000-200.000-200.000" in text
+    assert small(files={"small.pdb": text}).binary("out.coor") == pytest.approx(positions, abs=1e-9)
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_binary_files_in_either_byte_order(small, tmp_path, order):
+    velocities = np.random.default_rng(1).normal(0, 0.1, POSITIONS.shape)
+    write_binary(tmp_path / "in.coor", POSITIONS + 1 / 3, order)
+    write_binary(tmp_path / "in.vel", velocities, order)
+    simulation = small("binCoordinates in.coor\nCOMmotion yes\n", "--binVelocities", "in.vel")
+    assert simulation.binary("out.coor") == pytest.approx(POSITIONS + 1 / 3, abs=1e-12)
+    assert simulation.binary("out.vel") == pytest.approx(velocities, abs=1e-12)
+    kinetic = 0.5 * small_system.MASSES @ (velocities**2).sum(axis=1)
+    check(simulation, {"KINETIC": kinetic})
+
+
+def test_velocities_in_a_pdb_file_are_per_picosecond(small):
+    files = {"vel.pdb": pdb()}
+    simulation = small("COMmotion yes\n", "--velocities", "vel.pdb", files=files)
+    assert simulation.binary("out.vel") == pytest.approx(POSITIONS * TIME_UNIT / 1000)
+
+
+def test_cell_comes_from_the_last_line_and_overrides_the_keywords(small, tmp_path):
+    cell = [40.1, 0, 0, 5, 41, 0, -3, 4, 42, 1, 2, 1 / 3]
+    text = "# no labels\n0 50 0 0 0 50 0 0 0 50 0 0 0\n700 " + " ".join(map(repr, cell))
+    small("cellBasisVector1 30 0 0\nextendedSystem in.xsc\n", files={"in.xsc": text})
+    assert list(read_cells(tmp_path / "out.xsc")[0, :13]) == [0, *cell]
+
+
+def test_restraints_take_anchors_and_constants_from_their_columns(small):
+    constants = np.arange(len(POSITIONS)) % 3
+    files = {"anchors.pdb": pdb(POSITIONS + [0.5, 0, 1]), "k.pdb": pdb(occupancy=9, beta=constants)}
+    commands = "constraints on\nconsref anchors.pdb\nconskfile k.pdb\nconskcol b\n"
+    simulation = small(commands + "run 0\nconstraintScaling 0.5\nrun 0\n", files=files)
+    expected = [constants.sum() * 1.25, constants.sum() * 0.625]
+    assert [line["BOUNDARY"] for line in simulation.energies] == pytest.approx(expected)
+
+
+def test_fixed_atoms_are_those_marked_in_the_coordinates(small):
+    marks = np.arange(len(POSITIONS)) < 4
+    simulation = small("fixedAtoms on\nrun 20\n", files={"small.pdb": pdb(occupancy=marks)})
+    moved = np.abs(simulation.binary("out.coor") - POSITIONS).max(axis=1) > 1e-9
+    assert list(moved) == list(~marks)
+
+
+def edit(name, old, new):
+    assert old in FILES[name]
+    return {name: FILES[name].replace(old, new, 1)}
+
+
+def binary(count, rows, value=1.0):
+    data = np.int32(count).tobytes() + np.full((rows, 3), value).tobytes()
+    return {"in.coor": data, "run.namd": CONFIG + "binCoordinates in.coor"}
+
+
+def cell(text):
+    return {"in.xsc": text, "run.namd": CONFIG + "extendedSystem in.xsc"}
+
+
+BAD_FILES = {
+    "run.namd:1: cannot open small.psf: No such file": {"small.psf": None},
+    "run.namd:4: cannot open small.prm: No such file": {"small.prm": None},
+    "small.psf:1: this is not a PSF file": {"small.psf": pdb()},
+    "small.psf: this is a binary or UTF-16": {"small.psf": psf().encode("utf-16")},
+    "small.psf: the compressed data is damaged": {"small.psf": gzip.compress(psf().encode())[:200]},
+    "small.psf:1: the Drude force field": edit("small.psf", "PSF", "PSF EXT DRUDE"),
+    "lone pairs are not supported": {"small.psf": psf() + "\n 1 4 !NUMLP NUMLPH\n"},
+    "small.psf:17: atom 11 has a mass of 0.": edit("small.psf", "22.9900", "0.0"),
+    "small.psf:7: '-0,2' is not a number": edit("small.psf", "-0.200000", "-0,2"),
+    "small.psf:19: expected atom 12 of 90000000": edit("small.psf", "11 !NA", "90000000 !NA"),
+    "small.psf:21: the list of bonds is longer": edit("small.psf", "8 !NBOND", "4 !NBOND"),
+    "small.psf:23: the list of bonds is shorter": edit("small.psf", "8 !NBOND", "9 !NBOND"),
+    "small.psf:21: '12' in the list of bonds": edit("small.psf", "8      10", "8      12"),
+    "small.psf:21: one of the bonds has atom 8 twice": edit("small.psf", "8      10", "8 8"),
+    "may have been cut short": {"small.psf": psf().partition("2 !NPHI")[0]},
+    "the number 72, which no MASS line defines": edit("small.psf", "NX", "72"),
+    "no bond parameters for types CB NX (atoms 3 4)": edit("small.prm", "NX CB 300", "NY CB 300"),
+    "no angle parameters for types HT OT HT": edit("small.prm", "HT OT HT", "HT OX HT"),
+    "no dihedral parameters for types CB CB NX CA": edit("small.prm", "X  NX", "X  NY"),
+    "no improper parameters for types CB CB NX HA": edit("small.prm", "X X HA", "X X HB"),
+    "no nonbonded parameters for type SOD (atom 11)": edit("small.prm", "SOD 0.0", "POT 0.0"),
+    "small.prm:15: the line is too short for a bond": edit("small.prm", "230.0 1.50", "230.0"),
+    "small.prm:29: the multiplicity is 1.5": edit("small.prm", "0.60 1", "0.60 1.5"),
+    "after 2 of a CMAP grid's 16": {"small.prm": CHARMM + "CMAP\nA B C D B C D E 4\n1 2\n"},
+    "Set `paraTypeCharmm off`": {"small.prm": XPLOR},
+    "Set `paraTypeCharmm on`": {"run.namd": XPLOR_FILES["run.namd"]},
+    "has 10 atoms, but the structure has 11": {"small.pdb": pdb(POSITIONS[:10])},
+    "more atoms than the structure's 11": {"small.pdb": pdb() * 2},
+    "small.pdb:3: columns 31 to 38 should hold": edit("small.pdb", "   1.520", "********"),
+    "small.pdb:3: the coordinates do not end in": edit("small.pdb", "   1.520", "  1.520"),
+    "in.coor: the file has 12 atoms, but the structure has 11": binary(12, 12),
+    "in.coor: the file is cut short or damaged after 9 of 11": binary(11, 9),
+    "in.coor: atom 1 has the value nan": binary(11, 11, np.nan),
+    "in.xsc:1: expected 13 numbers": cell("0 40 0 0 0 40"),
+    "in.xsc:1: the cell has 2 basis vectors": cell("0 40 0 0 0 40 0 0 0 0 0 0 0"),
+}
+
+
+@pytest.mark.parametrize("message", BAD_FILES)
+def test_bad_file_is_explained(small, tmp_path, message):
+    assert message in small(files=BAD_FILES[message], check=False).error
+    assert not list(tmp_path.glob("out*"))
+
+
+@needs_systems
+def test_real_structure_with_numeric_types(check_reference):
+    structure = SYSTEMS / "ala3/ala3-numeric-types.psf"
+    simulation = check_reference("ala3/run", "--structure", structure)
+    counts = Reference("ala3/run").facts["counts"]
+    assert f"Info: {counts['excluded_12_13']} EXCLUDED PAIRS\n" in simulation.stdout
+    assert f"Info: {counts['pairs_14']} 1-4 PAIRS\n" in simulation.stdout
