@@ -48,6 +48,20 @@ def gpu(request, kernels):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def simulated_cuda(kernels, tmp_path_factory):
+    """An environment in which NVIDIA's driver is kernels/simulated_cuda.cpp, with two devices."""
+    probe = [kernels, "--kernel", "none", "--sample", "one-molecule", "--gpu", "cuda"]
+    nvcc = shutil.which("nvcc")
+    if not nvcc or "this build has no" in run(probe, check=False).stderr:
+        pytest.skip("needs nvcc on the PATH and a build with CUDA")
+    folder = tmp_path_factory.mktemp("driver")
+    flags = ["-std=c++17", "-O1", "-shared", "-cudart", "none", "-Xcompiler", "-fPIC,-pthread"]
+    source = REPO / "test/md/kernels/simulated_cuda.cpp"
+    run([nvcc, *flags, f"-I{SOURCE}", source, "-o", folder / "libcuda.so.1"])
+    return {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")}
+
+
 def test_every_variant_matches_the_reference_kernel(kernels, variants):
     assert variants[-2:] == ["portable", "reference"]
     assert_all_agree(run([kernels, "--check"]).stdout, variants, 8)
@@ -69,6 +83,32 @@ def test_neon_matches_the_reference_kernel_under_emulation(tmp_path):
 def test_offload_matches_the_reference_kernel(kernels, gpu):
     done = run([kernels, "--kernel", "none", "--gpu", gpu], timeout=240)
     assert_all_agree(done.stdout, [gpu], 8)
+
+
+@pytest.mark.parametrize("sample", ["vacuum", "truncated"])
+def test_cuda_back_end_matches_the_reference_on_a_simulated_driver(kernels, simulated_cuda, sample):
+    command = [kernels, "--kernel", "none", "--gpu", "cuda", "--sample", sample]
+    assert_all_agree(run(command, env=simulated_cuda).stdout, ["cuda"], 1)
+
+
+def test_auto_takes_a_cuda_device(md, simulated_cuda):
+    on_cpu = md(*DEMO, "--steps", 0, "--gpu", "off", env=simulated_cuda)
+    on_gpu = md(*DEMO, "--steps", 0, env=simulated_cuda)
+    assert "simulator" not in on_cpu.stdout
+    assert "simulator (CUDA device 0)" in on_gpu.stdout
+    assert on_gpu.energies[0]["POTENTIAL"] == pytest.approx(on_cpu.energies[0]["POTENTIAL"], 1e-5)
+
+
+def test_auto_warns_of_an_unusable_device_and_runs_without(md, simulated_cuda):
+    simulation = md(*DEMO, "--steps", 0, env={**simulated_cuda, "SIMULATED_CUDA_FAULT": "load"})
+    assert "not using simulator (CUDA device 0): a simulated fault" in simulation.stderr
+    assert simulation.energies
+
+
+def test_a_failed_kernel_ends_the_run(md, simulated_cuda):
+    env = {**simulated_cuda, "SIMULATED_CUDA_FAULT": "kernel"}
+    error = md(*DEMO, "--gpu", "cuda", env=env, check=False).error
+    assert error.startswith("CUDA failed in the force kernel: a simulated fault.")
 
 
 def test_benchmark_times_each_job(kernels, variants):
