@@ -14,3 +14,7 @@ include src/local.mk
 include apps/local.mk
 include apps/ga-tensor/local.mk
 include apps/study/local.mk
+include fortran/local.mk
+include man/local.mk
+
+EXTRA_DIST += examples

@@ -34,6 +34,21 @@ AS_IF([test -z "$MPIEXEC"],
        AS_IF([test "$MPIEXEC" = "$(command -v $MPICC)" || test ! -x "$MPIEXEC"], [MPIEXEC=mpiexec])])
 AC_MSG_RESULT([$MPIEXEC])
 
+dnl Only the module file is compiled, so libtool need not learn about Fortran.
+AC_ARG_VAR([MPIFC], [that MPI's Fortran compiler wrapper (default: the one beside MPICC)])
+AC_ARG_VAR([FCFLAGS], [Fortran compiler flags])
+AS_IF([test -z "$MPIFC"], [MPIFC=$(command -v $MPICC | sed -n 's|mpicc\([[^/]]*\)$|mpif90\1|p')])
+AC_MSG_CHECKING([for the MPI's Fortran compiler and mpi_f08])
+printf '%s\n' 'use mpi_f08' 'end' >conftest.F90
+AS_IF([test -n "$MPIFC" && $MPIFC $FCFLAGS -c conftest.F90 >&AS_MESSAGE_LOG_FD 2>&1],
+      [have_fortran=$MPIFC], [have_fortran=no])
+rm -f conftest.F90 conftest.o
+AC_MSG_RESULT([$have_fortran])
+AM_CONDITIONAL([HAVE_FORTRAN], [test "$have_fortran" != no])
+AS_IF([test "$have_fortran" = no],
+      [AC_MSG_WARN([skipping wraith.mod, which needs a Fortran compiler with this MPI's mpi_f08 module.
+Install one (Debian: gfortran) or set MPIFC. The module's source is installed all the same.])])
+
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
                   [AC_MSG_ERROR([hwloc 2 is missing (Debian: libhwloc-dev).])])
 AC_SEARCH_LIBS([dladdr], [dl])

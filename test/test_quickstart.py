@@ -9,7 +9,7 @@ from launch import MPICC, MPIEXEC, REPO, run
 from stand_ins import stand_in
 
 SOURCES = ["quickstart", "autogen.sh", "configure.ac", "Makefile.am", "wraith.pc.in"]
-SOURCE_FOLDERS = ["include", "src", "apps"]
+SOURCE_FOLDERS = ["include", "src", "apps", "fortran", "man"]
 
 
 class Machine:
