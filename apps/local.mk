@@ -10,6 +10,7 @@ wraith-run: apps/run/wraith-run.in Makefile
 
 # Not linked with libwraith, so that one binary measures MPI with and without it.
 bin_PROGRAMS += wraith-bench
+EXTRA_DIST += apps/bench/scaling.py
 wraith_bench_SOURCES = \
 	apps/bench/bandwidth.c \
 	apps/bench/benchmarks.c apps/bench/benchmarks.h \

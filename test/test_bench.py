@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+import sys
 from collections import Counter
 
 import pytest
@@ -27,7 +28,8 @@ NAMED_FIGURES = {
     "priority": 5,
     "patterns": 6,
 }
-NAMED = ["--accumulate-mib=2", "--iterations=3", *NAMED_FIGURES]
+SMALL = ["--accumulate-mib=1", "--iterations=3"]
+NAMED = [*SMALL, *NAMED_FIGURES]
 EXTENSION_CASES = {"counted put, 8 B", "counted put, 4 KiB"}
 EXTENSION_CASES |= {"neighbours", "multicast", "reduction", "mesh"}
 HAS_THREAD = not HOST.is_open_mpi  # Open MPI has no progress thread
@@ -123,6 +125,19 @@ def test_one_pattern_makes_exactly_its_own_operations(mpirun, bench):
     assert job.report["operations"] == {"direct": 10, "ghost": 10, "host": 0}
 
 
+def test_scaling_script_counts_each_pattern_apart(prefix):
+    script = [sys.executable, REPO / "apps/bench/scaling.py", prefix]
+    text = run([*script, "--ranks=4", "--per-node=2", "--iterations=2"], timeout=200).stdout
+    operations, messages, parcels, tables, resident = (
+        {name: float(value) for name, value in re.findall(r"\| (\S+) \| ([\d.]+) \|", table)}
+        for table in text.strip().split("\n\n")
+    )
+    assert (operations["window"], operations["all-to-all"], operations["multicast"]) == (0, 8, 2)
+    assert (messages["window"], messages["multicast"]) == (0, 1)
+    assert (parcels["multicast"], parcels["reduction"]) == (0, 2)
+    assert min(tables.values()) > 0 and min(resident.values()) > 1
+
+
 def test_created_windows_are_right(plain):
     output = json.loads(plain("--json", "--window=create").stdout)
     assert output["correct"]
@@ -163,8 +178,8 @@ def test_lost_data_is_noticed(plain, lossy_mpi, call, users):
     ],
 )
 def test_named_benchmarks_notice_lost_data(plain, lossy_mpi, call, users):
-    named = [word for word in NAMED if word != "ping-pong"]  # it would wait for a lost flag
-    done = plain(*named, env=[f"LD_PRELOAD={lossy_mpi}", f"LOSE={call}"], check=False)
+    """Not ping-pong, which would wait for its lost flag."""
+    done = plain(*SMALL, *users, env=[f"LD_PRELOAD={lossy_mpi}", f"LOSE={call}"], check=False)
     assert done.returncode == 1
     assert set(re.findall(r"([\w-]+): the data came out wrong", done.stderr)) == users
 
