@@ -108,7 +108,7 @@ static const char *name_of(const struct header *header)
     case COMMAND_CONVENE:
         return "serve collective";
     default:
-        return header->command < COMMAND_UNLOCK_SHARED ? "serve lock" : "serve unlock";
+        return header->command != COMMAND_UNLOCK ? "serve lock" : "serve unlock";
     }
 }
 

@@ -132,6 +132,10 @@ int collective_join(struct window *window, const struct collective *collective)
     int error = find_shape(window, collective, &shape);
     if (!error)
         error = check(window, collective, &shape);
+    /* A count that no rank has room for is nobody's, so no rank awaits all its rounds. */
+    if (error && window->flavour != MPI_WIN_FLAVOR_DYNAMIC &&
+        shape.count * shape.size > ledger_most(&window->ledger, COLUMN_SIZE))
+        shape.count = 0;
     do {
         for (struct wait wait = {0}; !meeting_has_room(window);)
             progress_pause(&wait);

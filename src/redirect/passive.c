@@ -11,19 +11,25 @@ static struct turnstile *turnstile_of(const struct window *window, int rank)
     return &window_neighbour(window, rank)->region.control->turnstile;
 }
 
+/* `refused` may be NULL. */
+static void ask_ghost(struct window *window, int rank, enum command command, enum entrant entrant,
+                      bool *refused)
+{
+    struct flight *flight = progress_take_flight(window, rank, command);
+    flight->message.header.skip = entrant;
+    flight->refused = refused;
+    flight_launch(flight);
+}
+
 /* A queued request keeps its flight. So that there are always flights left for the unlocks that it
  * waits for, the threads beyond half as many only try, again and again. */
-static void acquire_by_ghost(struct window *window, int rank, bool exclusive)
+static void acquire_by_ghost(struct window *window, int rank, enum entrant entrant)
 {
-    static const enum command commands[2][2] = {{COMMAND_TRY_SHARED, COMMAND_TRY_EXCLUSIVE},
-                                                {COMMAND_LOCK_SHARED, COMMAND_LOCK_EXCLUSIVE}};
     static int queued;
     for (struct wait wait = {0};; wait_pause_guarded(&wait)) {
         bool queuing = queued < CONTROL_FLIGHTS / 2, refused = false;
         queued += queuing;
-        struct flight *flight = progress_take_flight(window, rank, commands[queuing][exclusive]);
-        flight->refused = &refused;
-        flight_launch(flight);
+        ask_ghost(window, rank, queuing ? COMMAND_LOCK : COMMAND_TRY, entrant, &refused);
         progress_await(window, rank, LANDING_ANSWERED);
         queued -= queuing;
         if (!refused)
@@ -31,15 +37,15 @@ static void acquire_by_ghost(struct window *window, int rank, bool exclusive)
     }
 }
 
-static void acquire(struct window *window, int rank, bool exclusive)
+static void acquire(struct window *window, int rank, enum entrant entrant)
 {
     if (!window_is_near(window, rank)) {
-        acquire_by_ghost(window, rank, exclusive);
+        acquire_by_ghost(window, rank, entrant);
         return;
     }
     struct turnstile *turnstile = turnstile_of(window, rank);
-    uint64_t ticket = turnstile_arrive(turnstile, exclusive);
-    for (struct wait wait = {0}; !turnstile_admits(turnstile, ticket, exclusive);) {
+    uint64_t ticket = turnstile_arrive(turnstile, entrant);
+    for (struct wait wait = {0}; !turnstile_enter(turnstile, ticket, entrant);) {
         progress_advance();
         wait_pause_guarded(&wait);
     }
@@ -47,12 +53,11 @@ static void acquire(struct window *window, int rank, bool exclusive)
 
 /* Nothing depends on when a remote lock is released, so the caller waits only until the message
  * has left. */
-static void release(struct window *window, int rank, bool exclusive)
+static void release(struct window *window, int rank, enum entrant entrant)
 {
     if (!window_is_near(window, rank))
-        flight_launch(progress_take_flight(
-            window, rank, exclusive ? COMMAND_UNLOCK_EXCLUSIVE : COMMAND_UNLOCK_SHARED));
-    else if (turnstile_depart(turnstile_of(window, rank), exclusive))
+        ask_ghost(window, rank, COMMAND_UNLOCK, entrant, NULL);
+    else if (turnstile_depart(turnstile_of(window, rank), entrant))
         doorbell_ring(job.processes[window_process(window, rank)].ghost);
 }
 
@@ -91,7 +96,7 @@ int epoch_lock(struct window *window, int type, int rank, int assertions)
         return MPI_SUCCESS;
     }
     target->hold = HOLD_PENDING;
-    acquire(window, rank, type == MPI_LOCK_EXCLUSIVE);
+    acquire(window, rank, type == MPI_LOCK_EXCLUSIVE ? ENTRANT_WRITER : ENTRANT_READER);
     target->hold = type == MPI_LOCK_EXCLUSIVE ? HOLD_EXCLUSIVE : HOLD_SHARED;
     return MPI_SUCCESS;
 }
@@ -110,7 +115,7 @@ int epoch_unlock(struct window *window, int rank)
     target->hold = HOLD_PENDING;
     error = epoch_settle(window, rank, LANDING_REMOTE);
     if (hold != HOLD_UNCHECKED) {
-        release(window, rank, hold == HOLD_EXCLUSIVE);
+        release(window, rank, hold == HOLD_EXCLUSIVE ? ENTRANT_WRITER : ENTRANT_READER);
         progress_await(window, rank, LANDING_SENT);
     }
     target->hold = HOLD_NONE;
@@ -124,13 +129,10 @@ static void acquire_all(struct window *window)
 {
     bool *refused = allocate_or_die(window->size, sizeof *refused);
     for (int rank = 0; rank < window->size; rank++) {
-        if (window_is_near(window, rank)) {
-            refused[rank] = !turnstile_try(turnstile_of(window, rank), false);
-        } else {
-            struct flight *flight = progress_take_flight(window, rank, COMMAND_TRY_SHARED);
-            flight->refused = &refused[rank];
-            flight_launch(flight);
-        }
+        if (window_is_near(window, rank))
+            refused[rank] = !turnstile_try(turnstile_of(window, rank), ENTRANT_READER);
+        else
+            ask_ghost(window, rank, COMMAND_TRY, ENTRANT_READER, &refused[rank]);
     }
     progress_await(window, EVERY_RANK, LANDING_ANSWERED);
 
@@ -139,10 +141,15 @@ static void acquire_all(struct window *window)
         first_refused++;
     for (int rank = first_refused; rank < window->size; rank++)
         if (!refused[rank])
-            release(window, rank, false);
+            release(window, rank, ENTRANT_READER);
     for (int rank = first_refused; rank < window->size; rank++)
-        acquire(window, rank, false);
+        acquire(window, rank, ENTRANT_READER);
     free(refused);
+}
+
+static enum entrant lazy_entrant(const struct window *window, int rank)
+{
+    return window_is_near(window, rank) ? ENTRANT_READER : ENTRANT_VISITOR;
 }
 
 void epoch_reach(struct window *window, int rank)
@@ -153,7 +160,7 @@ void epoch_reach(struct window *window, int rank)
     if (target->lazy_hold == HOLD_SHARED)
         return;
     target->lazy_hold = HOLD_PENDING;
-    acquire(window, rank, false);
+    acquire(window, rank, lazy_entrant(window, rank));
     target->lazy_hold = HOLD_SHARED;
     /* The list doubles whenever its length is a power of two. */
     int count = window->lazy_count++;
@@ -166,8 +173,9 @@ void epoch_reach(struct window *window, int rank)
 static void release_reached(struct window *window)
 {
     for (int i = 0; i < window->lazy_count; i++) {
-        release(window, window->lazy_ranks[i], false);
-        window->targets[window->lazy_ranks[i]].lazy_hold = HOLD_NONE;
+        int rank = window->lazy_ranks[i];
+        release(window, rank, lazy_entrant(window, rank));
+        window->targets[rank].lazy_hold = HOLD_NONE;
     }
     free(window->lazy_ranks);
     window->lazy_ranks = NULL;
@@ -207,7 +215,7 @@ int epoch_unlock_all(struct window *window)
     window->hold_all = HOLD_PENDING;
     int error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
     for (int rank = 0; hold == HOLD_SHARED && rank < window->size; rank++)
-        release(window, rank, false);
+        release(window, rank, ENTRANT_READER);
     release_reached(window);
     progress_await(window, EVERY_RANK, LANDING_SENT);
     window->hold_all = HOLD_NONE;

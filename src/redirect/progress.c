@@ -41,10 +41,8 @@ void progress_await(struct window *window, int rank, enum landing landing)
 {
     struct goal goal = {window, rank, landing, flight_next_sequence()};
     for (struct wait wait = {0};
-         window->in_flight && (flight_falls_short(&goal) || convoy_falls_short(&goal));) {
-        batch_end_burst();
+         window->in_flight && (flight_falls_short(&goal) || convoy_falls_short(&goal));)
         progress_pause(&wait);
-    }
 }
 
 struct flight *progress_take_flight(struct window *window, int rank, enum command command)

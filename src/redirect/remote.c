@@ -55,12 +55,14 @@ static bool try_to_send(struct window *window, const struct transfer *transfer,
     if (transfer->counted && job_node_of(ghost)->ghosts > 1 &&
         flight_counts_elsewhere(window, ghost, transfer->other_count > 0))
         return false;
-    if (!held && !chunk_is_whole(transfer)) {
+    bool follows = convoys_waiting && convoy_precedes(window, transfer);
+    /* What a counted write follows may be in another ghost's queue. */
+    if (follows && transfer->counted)
+        return false;
+    if (follows || (!held && !chunk_is_whole(transfer))) {
         batch_send(window, ghost);
         return convoy_begin(window, ghost, transfer, completion);
     }
-    if (convoys_waiting && convoy_precedes(window, transfer))
-        return false;
     if (held || (settings.combine && batch_can_take(transfer) &&
                  link_is_busy(ghost, lane_of(window->hints.urgent, false))))
         return batch_add(window, ghost, transfer, completion);

@@ -43,6 +43,7 @@ int ledger_exchange(struct ledger *ledger, MPI_Comm comm, const int64_t mine[COL
     unsigned char row[COLUMNS * sizeof(int64_t)];
     for (int i = 0; i < COLUMNS; i++) {
         int64_t least = ledger->columns[i].least = -extremes.minus_least[i];
+        ledger->columns[i].most = extremes.most[i];
         ledger->columns[i].start = (int)ledger->row_size;
         uint64_t value = mine[i] - least;
         for (uint64_t spread = extremes.most[i] - least; spread; spread >>= 8, value >>= 8) {

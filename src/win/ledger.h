@@ -21,7 +21,7 @@ enum column {
 
 struct ledger {
     struct {
-        int64_t least;
+        int64_t least, most;
         uint64_t mask;
         int start; /* in a row */
     } columns[COLUMNS];
@@ -36,6 +36,11 @@ int ledger_exchange(struct ledger *ledger, MPI_Comm comm, const int64_t mine[COL
 
 /* Accepts a zeroed ledger. */
 void ledger_release(struct ledger *ledger);
+
+static inline int64_t ledger_most(const struct ledger *ledger, enum column column)
+{
+    return ledger->columns[column].most;
+}
 
 static inline int64_t ledger_read(const struct ledger *ledger, int rank, enum column column)
 {

@@ -32,12 +32,9 @@ enum {
 enum command {
     COMMAND_OPERATE,
     COMMAND_BATCH,
-    COMMAND_LOCK_SHARED,
-    COMMAND_LOCK_EXCLUSIVE,
-    COMMAND_TRY_SHARED, /* refused rather than queued */
-    COMMAND_TRY_EXCLUSIVE,
-    COMMAND_UNLOCK_SHARED,
-    COMMAND_UNLOCK_EXCLUSIVE,
+    COMMAND_LOCK, /* these three have the kind of entrant in `skip` */
+    COMMAND_TRY,  /* refused rather than queued */
+    COMMAND_UNLOCK,
     COMMAND_EXPOSE, /* opens the host route to a window; the answer is its address, or 0 */
     COMMAND_CONCEAL,
     COMMAND_CONVENE, /* the node's ranks have all joined the round that `skip` numbers */
