@@ -57,7 +57,7 @@ int arrival_find(struct window *window, struct thresholds thresholds, bool waiti
     if (*index == MPI_UNDEFINED && thresholds.count > 0 && waiting)
         *index = await(window, thresholds);
     else if (*index == MPI_UNDEFINED)
-        progress_poke();
+        progress_nudge();
     return take_failure(window);
 }
 
@@ -67,7 +67,7 @@ int arrival_read(struct window *window, int counter, MPI_Count *value)
                       : FAIL(MPI_ERR_ARG, "the pointer to the value is NULL");
     if (error)
         return error;
-    progress_poke();
+    progress_nudge();
     *value = window->counters[counter];
     return MPI_SUCCESS;
 }

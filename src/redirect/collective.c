@@ -151,7 +151,7 @@ int collective_join(struct window *window, const struct collective *collective)
             convene(window);
         first += shape.per_round;
     } while (first < shape.count);
-    progress_poke();
+    progress_nudge();
     if (error)
         return error;
 

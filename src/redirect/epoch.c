@@ -7,7 +7,7 @@
 int epoch_sync(void)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    progress_poke();
+    progress_nudge();
     return MPI_SUCCESS;
 }
 
@@ -29,16 +29,12 @@ static int take_refusal(struct window *window, int rank)
 
 int epoch_settle(struct window *window, int rank, enum landing landing)
 {
-    /* The program may go on to compute, and count on all that it has issued being under way. */
-    if (batches_held)
-        batch_send_all();
-    batch_end_burst();
     if (window->in_flight)
         progress_await(window, rank, landing);
     if (window->host_puts && landing == LANDING_REMOTE)
         host_route_flush(window, rank);
     atomic_thread_fence(memory_order_seq_cst);
-    progress_poke();
+    progress_nudge();
     return window->refusals ? take_refusal(window, rank) : MPI_SUCCESS;
 }
 

@@ -37,6 +37,14 @@ void progress_poke(void)
     take_answers();
 }
 
+void progress_nudge(void)
+{
+    batch_end_burst();
+    if (batches_held)
+        batch_send_all();
+    progress_poke();
+}
+
 void progress_await(struct window *window, int rank, enum landing landing)
 {
     struct goal goal = {window, rank, landing, flight_next_sequence()};

@@ -17,6 +17,10 @@ void progress_pause(struct wait *wait);
  * another rank, and count on them to move its other messages along. */
 void progress_poke(void);
 
+/* The same, and sends all that is held. The program may go on to compute or to poll its memory, and
+ * count on what it has issued being under way. */
+void progress_nudge(void);
+
 /* Without the guard, before a call in which the host may keep us for long. */
 static inline void progress_before_host(void)
 {
