@@ -105,7 +105,7 @@ def served(mpirun):
         assert tally["checks"] > 0
         assert len(tally["operations"]) == layout.world_size
         routes = dict(job.report["operations"])
-        if job.report.get("host_route"):
+        if job.report["host_route"]:
             routes.update(ghost=routes["ghost"] + routes["host"], host=0)
         assert routes == layout.routes(tally["operations"])
         assert job.report["windows"] == {"served": tally["windows"], "passed_through": 0}

@@ -72,6 +72,7 @@ def carried(folder):
 def test_the_hosts_are_apart_and_the_network_is_slow(served, hosts, tmp_path, drop_udp):
     layout = hosts(2, 1, delay_us=5000, drop_udp=drop_udp)
     job = served(layout, "separate_hosts", "round_trips", layout.delay_us)
+    assert job.report["host_route"] is False, "the probe took TCP for RDMA"
     assert (job.report["nodes"], job.report["ghosts"]) == (2, 2)
     first, second = [line.split() for line in job.stdout.splitlines() if line.startswith("host ")]
     assert all(mine != theirs for mine, theirs in zip(first[1:], second[1:]))
@@ -88,6 +89,8 @@ def test_the_hosts_are_apart_and_the_network_is_slow(served, hosts, tmp_path, dr
         ("progress", "every_operation", False),
         ("progress", "lock_changes_hands", True),
         ("model", "random_program", True),
+        ("counted", "arrival_needs_no_call", True),
+        ("multicast", "channels_that_start_together_keep_their_order", False),
     ],
 )
 def test_rma_between_hosts(served, hosts, tmp_path, name, case, drop_udp):
@@ -95,3 +98,16 @@ def test_rma_between_hosts(served, hosts, tmp_path, name, case, drop_udp):
     network = carried(tmp_path)
     assert network["tcp_bytes"] > job.report["bytes"]["ghost"] > 0
     assert (network["udp_dropped"] > 0) == drop_udp
+
+
+def test_ghosts_finish_collectives_without_the_doorbell(served, hosts, tmp_path):
+    layout = hosts(3, 1, delay_us=300, drop_udp=True)
+    job = served(layout, "collectives", "any_order_of_arrival_and_no_call")
+    assert all(ghost["parcels"] > 0 for ghost in job.report["per_ghost"])
+    assert carried(tmp_path)["udp_dropped"] > 0
+
+
+def test_the_host_route_between_hosts(served, hosts):
+    layout, env = hosts(2, 1, delay_us=300), {"WRAITH_HOST_ROUTE": 1}
+    job = served(layout, "host_route", "contiguous_transfers", env=env)
+    assert job.report["operations"]["ghost"] == 0

@@ -127,6 +127,9 @@ def test_a_misspelt_setting_is_pointed_out(served):
         ("WRAITH_DISABLE", "maybe"),
         ("WRAITH_VERBOSE", "2"),
         ("WRAITH_DOORBELL", "loud"),
+        ("WRAITH_COMBINE", "512"),
+        ("WRAITH_HOST_ROUTE", "sometimes"),
+        ("WRAITH_EAGER_LOCKS", "-1"),
     ],
 )
 def test_a_bad_value_stops_every_process(mpirun, name, value):
@@ -136,7 +139,9 @@ def test_a_bad_value_stops_every_process(mpirun, name, value):
     assert sum(f"{name}={value} " in line for line in messages(job.stderr)) == 3
 
 
-@pytest.mark.parametrize("setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2"])
+@pytest.mark.parametrize(
+    "setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2", "WRAITH_HOST_ROUTE=1"]
+)
 def test_one_process_with_another_value_stops_them_all(prefix, program, setting):
     loader, ring = ["env", f"LD_PRELOAD={LIBRARY}"], program("ring")
     two_and_one = ["-n", 2, *loader, ring, ":", "-n", 1, *loader, setting, ring]

@@ -96,6 +96,19 @@ static void standard_keys(void)
     }
 }
 
+static void priority_key(void)
+{
+    long *mine;
+    MPI_Win win = window_with(INFO("wraith_priority", "urgent"), MPI_WIN_FLAVOR_ALLOCATE,
+                              sizeof *mine, &mine);
+    check_hint(win, "wraith_priority", "urgent");
+    set_info(win, INFO("wraith_priority", "whenever"));
+    check_hint(win, "wraith_priority", "urgent");
+    set_info(win, INFO("wraith_priority", "normal"));
+    check_hint(win, "wraith_priority", "normal");
+    use_and_free(win, mine);
+}
+
 static void other_keys(void)
 {
     long *mine;
@@ -265,7 +278,7 @@ static void shared_aligned(void)
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(MPI_THREAD_SINGLE, CASE(standard_keys), CASE(other_keys),
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(standard_keys), CASE(priority_key), CASE(other_keys),
                      CASE(senseless_values), CASE(aligned_memory), CASE(many_small_blocks),
                      CASE(shared_contiguous), CASE(shared_apart), CASE(shared_aligned));
 }

@@ -1,0 +1,48 @@
+"""The ghosts' reduction and all-to-all."""
+
+import math
+
+import pytest
+from launch import MIXED, Layout, each_case, flavoured, on
+
+GHOSTLESS = Layout("ghostless", nodes=1, ranks=5, ghosts=0)
+UNEVEN = Layout("uneven", nodes=3, ranks=2, by_node_size=True, short_by=1)
+WIDE = Layout("wide", nodes=2, ranks=3, ghosts=2)
+COUNTING_PARCELS = ["ten_sums", "ten_exchanges"]
+
+
+def single_ranks(nodes):
+    return Layout(f"{nodes}_nodes", nodes=nodes, ranks=1, by_node_size=True)
+
+
+def parcels(job):
+    return [ghost["parcels"] for ghost in job.report["per_ghost"]]
+
+
+@on(GHOSTLESS, UNEVEN)
+@each_case("collectives", besides=COUNTING_PARCELS)
+def test_collectives(served, layout, case):
+    served(layout, "collectives", case)
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("case", ["any_order_of_arrival_and_no_call", "shuffled_subcommunicators"])
+def test_nodes_that_cut_across_the_tree(served, case):
+    served(WIDE, "collectives", case)
+
+
+@flavoured
+def test_other_flavours(served, flavour, layout):
+    served(layout, "collectives", "in_place", env={"TEST_FLAVOUR": flavour})
+
+
+@on(MIXED, single_ranks(5))
+def test_a_reduction_sends_two_parcels_for_each_node_but_one(served, layout):
+    assert sum(parcels(served(layout, "collectives", "ten_sums"))) == 10 * 2 * (layout.nodes - 1)
+
+
+@on(*map(single_ranks, [2, 5, 7, 10]))
+def test_an_all_to_all_follows_the_mesh(served, layout):
+    sent = parcels(served(layout, "collectives", "ten_exchanges"))
+    assert min(sent) > 0
+    assert max(sent) <= 10 * min(2 * math.sqrt(layout.nodes), layout.nodes - 1)

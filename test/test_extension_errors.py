@@ -1,0 +1,36 @@
+"""Wrong calls of wraith.h: the class, the handler, and memory and counters left as they were."""
+
+import pytest
+from launch import MIXED, ONE_NODE, Layout, each_case
+
+APART = ["memory_that_is_not_attached", "window_is_not_served", "fatal_by_default"]
+
+
+@each_case("extension_errors", besides=APART)
+def test_errors(served, case):
+    assert served(MIXED, "extension_errors", case).stderr == ""
+
+
+def test_ranks_disagree_on_one_node(served):
+    served(ONE_NODE, "extension_errors", "ranks_disagree")
+
+
+def test_memory_that_is_not_attached(served):
+    env = {"TEST_FLAVOUR": "dynamic"}
+    served(MIXED, "extension_errors", "memory_that_is_not_attached", env=env)
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("nodes, ranks, disable", [(2, 1, 0), (1, 2, 1)])
+def test_a_window_that_is_not_served(mpirun, nodes, ranks, disable):
+    layout = Layout("ghostless", nodes, ranks, ghosts=0)
+    env = {"WRAITH_DISABLE": disable}
+    assert mpirun(layout, "extension_errors", "window_is_not_served", env=env).tally["checks"] > 0
+
+
+def test_the_default_handler_ends_the_job(mpirun):
+    job = mpirun(ONE_NODE, "extension_errors", "fatal_by_default", check=False, timeout=30)
+    assert job.returncode != 0
+    assert "wraith: wraith_put_counted on rank 0: " in job.stderr
+    assert "77" in job.stderr
+    assert "tally" not in job.stdout

@@ -1,0 +1,70 @@
+"""How operations travel to the ghosts: combining, priority, flow control and a hot target."""
+
+import pytest
+from launch import MIXED, TWO_NODES, Layout, each_case
+
+THREE_NODES = Layout("three_nodes", nodes=3, ranks=1)
+THREE_GHOSTS = Layout("three_ghosts", nodes=2, ranks=4, ghosts=3)
+MIB = 1 << 20
+
+
+@each_case("combining", besides=["ten_thousand_of_each_call", "one_refusal_in_a_burst"])
+def test_combining(served, case):
+    served(MIXED, "combining", case)
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("combine, fewest, most", [(1, 6, 60000 / 50), (0, 60000, 60000)])
+def test_short_operations_share_messages(served, combine, fewest, most):
+    env = {"WRAITH_COMBINE": combine}
+    job = served(TWO_NODES, "combining", "ten_thousand_of_each_call", env=env)
+    assert fewest <= job.report["per_rank"][0]["messages"] <= most
+
+
+@pytest.mark.parametrize("combine", [0, 1])
+def test_one_refusal_in_a_burst(served, combine):
+    env = {"TEST_FLAVOUR": "dynamic", "WRAITH_COMBINE": combine}
+    served(MIXED, "combining", "one_refusal_in_a_burst", env=env)
+
+
+@each_case("priority")
+def test_urgent_traffic_overtakes_bulk(served, case):
+    served(TWO_NODES, "priority", case)
+
+
+@pytest.mark.parametrize(
+    "layout, case",
+    [
+        (TWO_NODES, "long_operations_return_at_once"),
+        (TWO_NODES, "every_completion_sends_what_waits"),
+        pytest.param(THREE_NODES, "past_a_stopped_ghost", marks=pytest.mark.core),
+        (MIXED, "past_an_origin_that_takes_no_answers"),
+    ],
+    ids=str,
+)
+def test_flow_control(served, layout, case):
+    served(layout, "flow", case)
+
+
+def test_a_flood_leaves_the_ghosts_memory_bounded(served):
+    light, flooded = (served(MIXED, "flow", "flood", n).report["per_ghost"][1] for n in (1, 200))
+    assert flooded["bytes"] > 500 * MIB
+    assert light["peak_resident_bytes"] > 0
+    assert flooded["peak_resident_bytes"] < light["peak_resident_bytes"] + 32 * MIB
+
+
+def hot_node(served, case):
+    ghosts = served(THREE_GHOSTS, "hot_target", case).report["per_ghost"]
+    return [ghost for ghost in ghosts if ghost["node"] == 1]
+
+
+def test_the_ghosts_at_work_follow_the_load(served):
+    light = [ghost["requests"] for ghost in hot_node(served, "light")]
+    assert sorted(light) == [0, 0, 3000]
+
+    siblings = hot_node(served, "heavy_then_light")
+    home = siblings.pop(light.index(3000))
+    moved = sum(ghost["bytes"] for ghost in siblings)
+    assert moved > home["bytes"] / 10
+    # The heavy phase has two requests for each 256 KiB, so any more are the light phase's.
+    assert sum(ghost["requests"] for ghost in siblings) - 2 * moved / (MIB / 4) < 3000 / 3
