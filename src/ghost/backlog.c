@@ -6,7 +6,7 @@
 /* How many started tasks, with up to two staging buffers each, an origin may have in one class.
  * Past BUSY in all it is one, so that origins that are slow to take their answers do not crowd out
  * the rest. */
-enum { SHARE = 4, BUSY = 64, MOST_STARTED = 512 };
+enum { SHARE = CHUNKS_STARTED, BUSY = 64, MOST_STARTED = 512 };
 
 /* Urgent work goes first, but not for ever. */
 enum { URGENT_STEPS_IN_A_ROW = 16 };
@@ -41,6 +41,12 @@ static void take_last_turn(struct class *class, struct client *client)
     class->turns++;
 }
 
+static bool touch_same_memory(const struct header *first, const struct header *second)
+{
+    return first->process == second->process && first->control == second->control &&
+           first->low < second->high && second->low < first->high;
+}
+
 /* Counted writes from one origin keep their order, and so do its accumulates to the same place. */
 static bool keep_order(struct message *earlier, struct message *later)
 {
@@ -54,9 +60,7 @@ static bool keep_order(struct message *earlier, struct message *later)
         return false;
     if (first->command == COMMAND_BATCH)
         return records_overlap(earlier, second);
-    return first->action.atomic && first->process == second->process &&
-           first->control == second->control && first->low < second->high &&
-           second->low < first->high;
+    return first->action.atomic && touch_same_memory(first, second);
 }
 
 static bool must_follow(const struct client *client, struct message *message)
@@ -93,6 +97,22 @@ void backlog_admit(struct task *task)
         client->unstarted = task;
 }
 
+/* A put in place writes as soon as it is started, which must not be before an earlier counted write
+ * to the same place. Its later chunks follow the first. */
+static bool would_overwrite(const struct client *client, const struct task *task)
+{
+    const struct header *header = &task->message->header;
+    if (!task->in_place || !header->counted || header->skip > 0)
+        return false;
+    for (const struct task *earlier = client->first; earlier != task; earlier = earlier->next) {
+        const struct header *other = &earlier->message->header;
+        if (other->counted &&
+            (other->command == COMMAND_BATCH || other->others || touch_same_memory(other, header)))
+            return true;
+    }
+    return false;
+}
+
 static bool step(struct class *class, struct client *client)
 {
     struct task *task = client->first;
@@ -103,12 +123,13 @@ static bool step(struct class *class, struct client *client)
     }
     task = client->unstarted;
     if (!task || class->started == MOST_STARTED ||
-        client->started >= (class->started < BUSY ? SHARE : 1))
+        client->started >= (class->started < BUSY ? SHARE : 1) || would_overwrite(client, task))
         return false;
     client->unstarted = task->next;
-    client->started++;
-    class->started++;
-    task->has_share = true;
+    /* A get in place takes nothing of ours. */
+    task->has_share = !task->in_place || !task->message->header.action.fetches;
+    client->started += task->has_share;
+    class->started += task->has_share;
     task_start(task);
     return true;
 }

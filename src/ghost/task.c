@@ -15,7 +15,7 @@ struct task *task_new(const struct message *message, int size, int origin)
     task->next = NULL;
     task->stage = TASK_QUEUED;
     task->origin = origin;
-    task->error = task->served = 0;
+    task->error = task->served = task->culprit = 0;
     task->in_place = task->has_share = false;
     task->payload = task->answer = task->owned = NULL;
     task->arrival = trace_now();
@@ -49,8 +49,10 @@ static struct recipient aim(struct task *task, int which)
         recipient = message_others(task->message)[which - 1];
     task_open(&task->region, recipient.process, recipient.control);
     message_read_layout(task->message, &task->layout);
-    if (!task->error && recipient.shift)
-        task->error = layout_shift(&task->layout, recipient.shift);
+    if (task->error)
+        return recipient;
+    task->culprit = (uint8_t)which;
+    task->error = layout_shift(&task->layout, recipient.shift);
     if (!task->error && task->layout.size > 0)
         task->error = region_check(&task->region, &task->layout);
     return recipient;
@@ -136,7 +138,7 @@ void task_answer(struct task *task, const void *data, int64_t bytes)
 
 void task_acknowledge(struct task *task, bool granted)
 {
-    task_answer(task, "", granted ? 0 : 1);
+    task_answer(task, &task->culprit, granted ? 0 : 1);
 }
 
 static char *room_for_answer(struct task *task)

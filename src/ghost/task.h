@@ -19,6 +19,7 @@ struct task {
     enum task_stage stage;
     int origin;
     int error;
+    uint8_t culprit;        /* the recipient that the error is about */
     int served;             /* recipients */
     bool in_place;          /* the host moves its data straight to or from the window */
     bool has_share;         /* it counts against its origin's share of the ghost */

@@ -33,6 +33,11 @@ void wait_pause_guarded(struct wait *wait)
     guard_enter();
 }
 
+void wait_long_guarded(void)
+{
+    wait_pause_guarded(&(struct wait){.since = clock_now() - YIELDING_TIME});
+}
+
 void wait_drive_host(void)
 {
     int found;

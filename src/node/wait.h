@@ -16,6 +16,19 @@ void wait_pause(struct wait *wait);
 /* The same for a caller that holds the guard, which is dropped meanwhile. */
 void wait_pause_guarded(struct wait *wait);
 
+/* The same when the wait is sure to be long: on a crowded machine it sleeps from the start. */
+void wait_long_guarded(void);
+
+/* Between two looks at a cache line that another core is about to write. */
+static inline void wait_spin(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
 /* Lets the host MPI advance the program's own messages. */
 void wait_drive_host(void);
 

@@ -4,8 +4,8 @@
 #include "redirect/progress.h"
 
 /* A neighbour's write is noticed sooner without a call to the host or the kernel in between. This
- * many looks take a microsecond or two. */
-enum { QUICK_LOOKS = 2000 };
+ * many looks take a few microseconds. */
+enum { QUICK_LOOKS = 128 };
 
 static int first_reached(const struct window *window, struct thresholds thresholds)
 {
@@ -27,6 +27,7 @@ static int await(struct window *window, struct thresholds thresholds)
             int index = first_reached(window, thresholds);
             if (index != MPI_UNDEFINED)
                 return index;
+            wait_spin();
         }
         progress_advance();
     }

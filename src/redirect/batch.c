@@ -1,6 +1,6 @@
 #include "redirect/batch.h"
 
-enum { MOST_HELD = 32 };
+enum { MOST_HELD = 32, BATCHES_PER_RING = 8 };
 enum { SENT_ALONE = 4, OPERATIONS_PER_LOOK = 16 };
 
 /* A burst is over if that many operations take this long. */
@@ -129,6 +129,8 @@ bool batch_add(struct window *window, int ghost, const struct transfer *transfer
 {
     struct batch *batch = find(window, ghost);
     if (batch && !has_room(batch, transfer)) {
+        batch->flight->rings_later =
+            link_flying(ghost, batch->flight->lane) % BATCHES_PER_RING != 0;
         launch(batch);
         batch = NULL;
     }

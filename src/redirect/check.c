@@ -4,6 +4,7 @@
 #include "win/predefined.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 static int choose_action(const struct operation *operation, struct action *action)
 {
@@ -87,6 +88,34 @@ static int check_elements(struct action action)
     return FAIL(MPI_ERR_OP, "the operator is not defined on this datatype");
 }
 
+static bool is_like_target(const struct buffer *buffer, const struct operation *operation)
+{
+    return buffer->address && buffer->type == operation->target.type &&
+           buffer->count == operation->target.count;
+}
+
+/* The usual case, which needs none of the checks on layouts: every side has the same number of one
+ * predefined type. Returns false for any other. */
+static bool lay_out_alike(const struct operation *operation, struct transfer *transfer)
+{
+    struct action *action = &transfer->action;
+    bool supplies = action->combiner != COMBINE_NO_OP;
+    const struct datatype *type = datatype_find_known(operation->target.type);
+    if (!type || type->layout.size != type->extent || operation->target.count <= 0 ||
+        operation->target.count > INT_MAX ||
+        (supplies && !is_like_target(&operation->origin, operation)) ||
+        (action->fetches && !is_like_target(&operation->result, operation)))
+        return false;
+    int64_t bytes = transfer->bytes = operation->target.count * type->extent;
+    action->element = type->element;
+    layout_set_flat(&transfer->target, bytes);
+    if (supplies)
+        layout_set_flat(&transfer->origin, bytes);
+    if (action->fetches)
+        layout_set_flat(&transfer->result, bytes);
+    return true;
+}
+
 static int lay_out_all(const struct operation *operation, struct transfer *transfer)
 {
     struct action *action = &transfer->action;
@@ -111,16 +140,18 @@ static int lay_out_all(const struct operation *operation, struct transfer *trans
         if (!error)
             error = check_fit(transfer->target.size, transfer->result.size);
     }
-    transfer->origin_base = (intptr_t)origin->address;
-    transfer->result_base = (intptr_t)result->address;
     transfer->bytes = action->fetches ? transfer->target.size : transfer->origin.size;
-    return error ? error : check_elements(*action);
+    return error;
 }
 
 int check_operands(const struct operation *operation, struct transfer *transfer)
 {
     int error = choose_action(operation, &transfer->action);
-    return error ? error : lay_out_all(operation, transfer);
+    if (!error && !lay_out_alike(operation, transfer))
+        error = lay_out_all(operation, transfer);
+    transfer->origin_base = (intptr_t)operation->origin.address;
+    transfer->result_base = (intptr_t)operation->result.address;
+    return error ? error : check_elements(transfer->action);
 }
 
 int check_place(const struct window *window, MPI_Aint displacement, struct transfer *transfer)

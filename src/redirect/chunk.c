@@ -98,6 +98,7 @@ void chunker_start(struct chunker *chunker, const struct window *window,
 
 void chunker_move(struct chunker *chunker, const struct transfer *copy)
 {
+    chunker->cursors.origin.repetition += copy->origin_base - chunker->transfer->origin_base;
     chunker->transfer = copy;
     chunker->cursors.target.layout = &copy->target;
     chunker->cursors.origin.layout = &copy->origin;

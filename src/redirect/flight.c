@@ -48,7 +48,8 @@ struct flight *flight_take(struct window *window, int rank, int ghost, enum lane
     flight->refused = NULL;
     flight->manifest = NULL;
     flight->payload = flight->answer = NULL;
-    flight->for_several = flight->payload_staged = flight->answer_staged = false;
+    flight->for_several = flight->rings_later = flight->payload_staged = flight->answer_staged =
+        false;
     flight->is_launched = flight->by_host = flight->unannounced = flight->holds_buffers = false;
     flight->sequence = flight_next_sequence();
     flight->ghost = ghost;
@@ -79,7 +80,8 @@ static void take_off(struct flight *flight)
 {
     flight->is_launched = true;
     int64_t now = clock_now();
-    flight->unannounced = needs_ghost(flight) && !doorbell_announce(flight->ghost, now);
+    flight->unannounced =
+        needs_ghost(flight) && (flight->rings_later || !doorbell_announce(flight->ghost, now));
     /* A ghost that is woken on our own core does its work before the ring returns. The calls that
      * send other commands count as waiting from start to end. */
     if (job.wants_report && flight->lane != LANE_CONTROL)
@@ -94,14 +96,13 @@ static void take_off(struct flight *flight)
 
 static void post(struct flight *flight, MPI_Request *legs)
 {
-    static char refusals[FLIGHTS];
     const struct header *header = &flight->message.header;
     PMPI_Isend(&flight->message, message_size(&flight->message), MPI_BYTE, flight->ghost,
                TAG_MESSAGE, job.everyone, &legs[SENDING_MESSAGE]);
     if (flight->payload)
         PMPI_Isend(flight->payload, (int)header->bytes, MPI_BYTE, flight->ghost, header->tag,
                    job.everyone, &legs[SENDING_PAYLOAD]);
-    char *answer = flight->answer ? flight->answer : &refusals[flight - flights];
+    char *answer = flight->answer ? flight->answer : (char *)&flight->culprit;
     int room = flight->answer ? (int)header->bytes : 1;
     if (flight->manifest) {
         answer = flight->manifest->answer;
@@ -142,6 +143,16 @@ void flight_follow_host(struct flight *flight)
     take_off(flight);
 }
 
+static int refused_rank(struct flight *flight)
+{
+    if (!flight->message.header.others || flight->culprit == 0)
+        return flight->rank;
+    int rank = 0, process = message_others(&flight->message)[flight->culprit - 1].process;
+    while (window_process(flight->window, rank) != process)
+        rank++;
+    return rank;
+}
+
 static void take_answer(struct flight *flight, const MPI_Status *status)
 {
     int length, expected = flight->answer ? (int)flight->message.header.bytes : 0;
@@ -154,7 +165,7 @@ static void take_answer(struct flight *flight, const MPI_Status *status)
     else if (length != expected && flight->refused)
         *flight->refused = true;
     else if (length != expected)
-        window_note_refusal(flight->window, flight->rank);
+        window_note_refusal(flight->window, refused_rank(flight));
     if (flight->answer_staged) {
         layout_release(&flight->result_layout);
         staging_give(flight->answer);
@@ -215,6 +226,14 @@ static void ring_again(int64_t now)
     next_ring = now + ring_interval;
 }
 
+static bool frees_ghost_buffer(const struct flight *flight)
+{
+    const struct header *header = &flight->message.header;
+    return flight->answer && header->bytes > MESSAGE_SIZE &&
+           link_flying(flight->ghost, flight->lane) > CHUNKS_STARTED &&
+           (header->action.atomic || header->dimensions || header->blocks);
+}
+
 bool flight_advance(void)
 {
     static int indices[FLIGHTS * LEGS];
@@ -226,13 +245,19 @@ bool flight_advance(void)
     int count;
     PMPI_Testsome(end * LEGS, &requests[0][0], &count, indices, statuses);
     int64_t now = clock_now();
+    const struct flight *relieved = NULL;
     for (int i = 0; i < count; i++) {
         struct flight *flight = &flights[indices[i] / LEGS];
         if (indices[i] % LEGS == RECEIVING_ANSWER && !flight->by_host)
             take_answer(flight, &statuses[i]);
+        if (indices[i] % LEGS == RECEIVING_ANSWER && frees_ghost_buffer(flight))
+            relieved = flight;
     }
     for (int i = 0; i < count; i++)
         settle(indices[i] / LEGS);
+    /* It sleeps while we take its answers, and would not know that it can go on. */
+    if (relieved && link_flying(relieved->ghost, relieved->lane) > 0)
+        doorbell_announce(relieved->ghost, now);
     last_look = now;
     if (now >= next_ring && flying)
         ring_again(now);
@@ -241,6 +266,15 @@ bool flight_advance(void)
     else
         flight_pay_rings();
     return count > 0;
+}
+
+bool flight_awaits_neighbour(void)
+{
+    int count = 0;
+    for (int i = 0; i < end; i++)
+        count += flights[i].window && flights[i].payload &&
+                 job.processes[flights[i].ghost].machine == job.processes[job.self].machine;
+    return count > 1;
 }
 
 static bool has_landed(const struct flight *flight, enum landing landing)

@@ -42,8 +42,9 @@ struct flight {
     uint64_t sequence;
     int ghost;
     enum lane lane;
+    bool rings_later; /* others will follow at once, and one ring can serve them all */
     bool is_launched, by_host, unannounced, holds_buffers;
-    uint8_t load;
+    uint8_t load, culprit;
     struct message message;
 };
 
@@ -67,6 +68,9 @@ void flight_pay_rings(void);
 
 /* Handles the answers that have come, and drives the host MPI. Returns whether any had. */
 bool flight_advance(void);
+
+/* Returns whether ghosts that run on our own cores have several payloads to take. */
+bool flight_awaits_neighbour(void);
 
 /* Returns whether a flight has yet to reach the goal. */
 bool flight_falls_short(const struct goal *goal);

@@ -84,6 +84,11 @@ bool link_has_room(int ghost, enum lane lane, bool staged)
     return ours[lane] < (scarce ? SCARCE_SHARE : smaller(share, allowances[lane] / 4));
 }
 
+int link_flying(int ghost, enum lane lane)
+{
+    return links[ghost].flying[lane];
+}
+
 bool link_is_busy(int ghost, enum lane lane)
 {
     return links[ghost].flying[lane] >= smaller(share, allowances[lane] / 4) / 2;

@@ -29,6 +29,8 @@ void link_pin(int ghost, int change);
 /* Returns whether one more message may go. `staged` tells whether it may need a staging buffer. */
 bool link_has_room(int ghost, enum lane lane, bool staged);
 
+int link_flying(int ghost, enum lane lane);
+
 /* Returns whether half of the allowance is used. */
 bool link_is_busy(int ghost, enum lane lane);
 

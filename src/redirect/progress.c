@@ -16,6 +16,7 @@ bool progress_advance(void)
 {
     batch_end_burst();
     batch_send_all();
+    flight_pay_rings();
     return take_answers();
 }
 
@@ -24,6 +25,8 @@ void progress_pause(struct wait *wait)
     batch_send_all();
     if (take_answers())
         *wait = (struct wait){0};
+    else if (job.crowded && flight_awaits_neighbour())
+        wait_long_guarded();
     else
         wait_pause_guarded(wait);
 }
@@ -40,8 +43,10 @@ void progress_poke(void)
 void progress_nudge(void)
 {
     batch_end_burst();
-    if (batches_held)
+    if (batches_held) {
         batch_send_all();
+        flight_pay_rings();
+    }
     progress_poke();
 }
 

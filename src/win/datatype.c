@@ -4,11 +4,10 @@
 #include "node/error.h"
 #include "node/job.h"
 #include "node/log.h"
-#include "node/map.h"
 
 #include <stdlib.h>
 
-static struct map predefined;
+struct map predefined_datatypes;
 static int keyval;
 
 static int forget(MPI_Datatype handle, int key, void *record, void *state)
@@ -48,7 +47,7 @@ static int find_or_flatten(MPI_Datatype handle, const struct datatype **type)
         return error;
     }
     if (record->predefined)
-        map_put(&predefined, (uintptr_t)handle, record);
+        map_put(&predefined_datatypes, (uintptr_t)handle, record);
     else
         PMPI_Type_set_attr(handle, keyval, record);
     *type = record;
@@ -57,6 +56,6 @@ static int find_or_flatten(MPI_Datatype handle, const struct datatype **type)
 
 int datatype_find(MPI_Datatype handle, const struct datatype **type)
 {
-    *type = map_find(&predefined, (uintptr_t)handle);
+    *type = datatype_find_known(handle);
     return *type ? MPI_SUCCESS : find_or_flatten(handle, type);
 }

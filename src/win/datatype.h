@@ -2,6 +2,7 @@
 #ifndef WIN_DATATYPE_H
 #define WIN_DATATYPE_H
 
+#include "node/map.h"
 #include "win/flatten.h"
 
 void datatype_start(void);
@@ -10,5 +11,13 @@ void datatype_stop(void);
 /* Sets `type`, which lasts as long as the handle. Returns an MPI error class. The caller holds
  * the guard. */
 int datatype_find(MPI_Datatype handle, const struct datatype **type);
+
+extern struct map predefined_datatypes;
+
+/* Returns NULL unless the type is predefined and has been found before. */
+static inline const struct datatype *datatype_find_known(MPI_Datatype handle)
+{
+    return map_find(&predefined_datatypes, (uintptr_t)handle);
+}
 
 #endif

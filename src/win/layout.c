@@ -33,18 +33,9 @@ void layout_release(struct layout *layout)
     layout->store = NULL;
 }
 
-static int refuse_overflow(void)
+int layout_refuse_overflow(void)
 {
     return FAIL(MPI_ERR_COUNT, "the data would span more than 2^63 bytes");
-}
-
-int layout_shift(struct layout *layout, int64_t distance)
-{
-    if (__builtin_add_overflow(layout->offset, distance, &layout->offset) ||
-        __builtin_add_overflow(layout->low, distance, &layout->low) ||
-        __builtin_add_overflow(layout->high, distance, &layout->high))
-        return refuse_overflow();
-    return MPI_SUCCESS;
 }
 
 static void add_block(struct layout_builder *builder, int64_t offset, int64_t length)
@@ -174,7 +165,7 @@ int layout_repeat(struct layout *layout, int64_t count, int64_t stride)
     if (__builtin_mul_overflow(layout->size, count, &layout->size) ||
         __builtin_mul_overflow(count - 1, stride, &reach) ||
         __builtin_add_overflow(*bound, reach, bound))
-        return refuse_overflow();
+        return layout_refuse_overflow();
 
     if (layout_is_flat(layout) && stride == layout->length) {
         layout->length = layout->size;

@@ -49,8 +49,17 @@ void layout_copy(struct layout *copy, const struct layout *layout);
 void layout_release(struct layout *layout);
 
 /* The rest return an MPI error class. After a failure the layout is only fit to be released. */
-int layout_shift(struct layout *layout, int64_t distance);
+int layout_refuse_overflow(void);
 int layout_repeat(struct layout *layout, int64_t count, int64_t stride);
+
+static inline int layout_shift(struct layout *layout, int64_t distance)
+{
+    if (__builtin_add_overflow(layout->offset, distance, &layout->offset) ||
+        __builtin_add_overflow(layout->low, distance, &layout->low) ||
+        __builtin_add_overflow(layout->high, distance, &layout->high))
+        return layout_refuse_overflow();
+    return 0;
+}
 
 /* Joins layouts end to end. Start it zeroed, and always finish it. */
 struct layout_builder {

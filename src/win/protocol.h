@@ -4,7 +4,7 @@
  * every message once. Payload and answer bear the tag that the message names.
  *
  * The answer to a fetch is the data; to anything else it is empty. A refusal is told by its length:
- * empty for a fetch, and otherwise one byte.
+ * empty for a fetch, and otherwise one byte, which numbers the recipient at fault.
  *
  * A batch is a message of several short operations. Its answer is the data that they fetch and, if
  * any was refused, one byte for each to say which.
@@ -25,6 +25,7 @@ enum {
     MESSAGE_SIZE = 8192, /* common transports still send this much eagerly */
     MESSAGE_BLOCKS = 256,
     MESSAGE_RECIPIENTS = 160,
+    CHUNKS_STARTED = 4,           /* that a ghost works on at a time for one origin */
     STAGED_CHUNK = 256 * 1024,    /* the most that one message may make the ghost buffer */
     UNSTAGED_CHUNK = 1024 * 1024, /* the most that it may move otherwise */
 };
