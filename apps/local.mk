@@ -17,6 +17,7 @@ wraith_bench_SOURCES = \
 	apps/bench/compare.c apps/bench/compare.h \
 	apps/bench/extensions.c apps/bench/extensions.h \
 	apps/bench/get_compute_update.c \
+	apps/bench/hot_target.c \
 	apps/bench/large_transfer.c \
 	apps/bench/latency.c \
 	apps/bench/main.c \

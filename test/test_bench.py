@@ -26,6 +26,7 @@ NAMED_FIGURES = {
     "message-rate": 2,
     "large-transfer": 8,
     "priority": 5,
+    "hot-target": 1,
     "patterns": 6,
 }
 SMALL = ["--accumulate-mib=1", "--iterations=3"]
@@ -172,7 +173,7 @@ def test_lost_data_is_noticed(plain, lossy_mpi, call, users):
     [
         ("put", {"large-transfer", "patterns"}),
         ("get", {"large-transfer"}),
-        ("accumulate", {"message-rate", "priority"}),
+        ("accumulate", {"message-rate", "priority", "hot-target"}),
         ("fetch-and-op", {"priority"}),
         ("send", {"large-transfer"}),
     ],

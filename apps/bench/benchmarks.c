@@ -15,6 +15,7 @@ const struct benchmark benchmarks[BENCHMARK_COUNT] = {
     {"message-rate", bench_message_rate, "10,000 accumulates of 8 bytes and a flush"},
     {"large-transfer", bench_large_transfer, "puts and gets of 1 MiB beside send and memcpy"},
     {"priority", bench_priority, "a fetch-and-op behind a very large accumulate"},
+    {"hot-target", bench_hot_target, "half of the ranks accumulate into one"},
     {"patterns", bench_patterns, "fixed traffic among all ranks, for counting messages"},
 };
 

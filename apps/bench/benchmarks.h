@@ -25,7 +25,7 @@ struct benchmark {
 };
 
 /* Those past the default ones run only when they are named. */
-enum { DEFAULT_BENCHMARK_COUNT = 6, BENCHMARK_COUNT = 11 };
+enum { DEFAULT_BENCHMARK_COUNT = 6, BENCHMARK_COUNT = 12 };
 extern const struct benchmark benchmarks[BENCHMARK_COUNT];
 
 /* Collective. Runs the selected benchmarks, prints the figures, and returns an exit status. */
@@ -48,6 +48,7 @@ void bench_ping_pong(struct bench *bench);
 void bench_message_rate(struct bench *bench);
 void bench_large_transfer(struct bench *bench);
 void bench_priority(struct bench *bench);
+void bench_hot_target(struct bench *bench);
 void bench_patterns(struct bench *bench);
 
 #endif

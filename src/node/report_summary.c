@@ -37,13 +37,19 @@ static struct spread spread_of(const struct report *report, bool ghosts)
     return spread;
 }
 
+/* The host route also carries operations on served windows. */
+static int64_t count_passed(const struct window_tally *window)
+{
+    return window->obstacle == OBSTACLE_NONE ? 0 : window->usage.operations[ROUTE_HOST];
+}
+
 /* Returns the window that was waited on longest, or NULL. */
 static const struct window_tally *slowest_window(const struct report *report, bool passed_only)
 {
     const struct window_tally *slowest = NULL;
     for (const struct window_tally *at = report->windows;
          at < report->windows + report->window_count; at++)
-        if ((!passed_only || at->usage.operations[ROUTE_HOST] > 0) &&
+        if ((!passed_only || count_passed(at) > 0) &&
             (!slowest || at->usage.wait > slowest->usage.wait))
             slowest = at;
     return slowest;
@@ -81,7 +87,7 @@ static void advise_on_ghosts(const struct report *report, struct spread waiting,
             load += (double)report->tallies[i].busy_time /
                     (double)larger(report->tallies[i].lifetime, 1);
     }
-    /* Each target has one ghost, so more ghosts divide only the load of different targets. */
+    /* More ghosts than ranks would be the wrong remedy. */
     int enough = (int)smaller((int64_t)(load / COMFORTABLE) + 1, ranks);
     const struct tally *total = &report->total;
     int64_t waking = smaller(total->wakeups, total->requests) * WAKE_UP;
@@ -115,7 +121,7 @@ static void advise(const struct report *report, struct spread waiting, struct sp
     if (passed)
         fprintf(file, "a window passed through because %s: %s",
                 obstacle_texts[passed->obstacle].cause, obstacle_texts[passed->obstacle].remedy);
-    else if (operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] == 0)
+    else if (operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_HOST] == 0)
         fputs("the program made no one-sided operation, so Wraith cannot speed it up", file);
     else if (busy.who && report->total.requests > 0)
         advise_on_ghosts(report, waiting, busy, file);
@@ -130,7 +136,10 @@ void report_print_summary(const struct report *report, FILE *file)
 {
     const struct tally *total = &report->total;
     const int64_t *operations = total->usage.operations, *bytes = total->usage.bytes;
-    int64_t served = operations[ROUTE_DIRECT] + operations[ROUTE_GHOST], passed = 0;
+    int64_t all = operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_HOST];
+    int64_t served = all, passed = 0;
+    for (int i = 0; i < report->window_count; i++)
+        served -= count_passed(&report->windows[i]);
     for (int i = OBSTACLE_NONE + 1; i < OBSTACLES; i++)
         passed += total->windows[i];
     struct spread waiting = spread_of(report, false), busy = spread_of(report, true);
@@ -159,6 +168,6 @@ void report_print_summary(const struct report *report, FILE *file)
     fprintf(file,
             "  effect        %.0f%% of operations needed nothing of their target; time the "
             "job against --plain\n",
-            100 * (double)served / (double)larger(served + operations[ROUTE_HOST], 1));
+            100 * (double)served / (double)larger(all, 1));
     advise(report, waiting, busy, file);
 }

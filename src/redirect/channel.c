@@ -232,8 +232,9 @@ int channel_start_all(int count, const wraith_channel *handles, MPI_Win *blamed)
         return FAIL(MPI_ERR_COUNT, "the number of channels, %d, is negative", count);
     if (count > 0 && !handles)
         return FAIL(MPI_ERR_ARG, "the array of channels is NULL");
-    struct channel *few[32], **list = few;
-    if (count > (int)COUNT_OF(few))
+    enum { FEW = 32 };
+    struct channel *few[FEW], **list = few;
+    if (count > FEW)
         list = resize_or_die(NULL, count, sizeof(struct channel *));
     int error = MPI_SUCCESS;
     for (int i = 0; i < count && !error; i++) {

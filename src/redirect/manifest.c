@@ -14,13 +14,14 @@ struct manifest *manifest_new(void)
 void manifest_deliver(struct manifest *manifest, struct window *window, int64_t fetched,
                       int64_t length)
 {
-    const char *data = manifest->answer, *refused = length > fetched ? data + fetched : NULL;
-    for (int i = 0; refused && i < manifest->count; i++)
+    const char *data = manifest->answer, *refused = data + fetched;
+    bool any_refused = length > fetched;
+    for (int i = 0; any_refused && i < manifest->count; i++)
         if (refused[i])
             window_note_refusal(window, manifest->ranks[i]);
     for (int i = 0; i < manifest->fetch_count; i++) {
         const struct fetch *fetch = &manifest->fetches[i];
-        if (!refused || !refused[fetch->record])
+        if (!any_refused || !refused[fetch->record])
             memcpy(fetch->result, data, fetch->bytes);
         data += fetch->bytes;
         if (fetch->completion)

@@ -21,7 +21,7 @@ static int count_columns(const struct meeting *meeting)
 static int relay_of(const struct meeting *meeting, int columns, int source, int column)
 {
     int row = source / columns;
-    if (row * columns + column >= meeting->nodes)
+    if (row > 0 && row * columns + column >= meeting->nodes)
         row = source % columns % row;
     return row * columns + column;
 }
