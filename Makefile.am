@@ -19,3 +19,7 @@ include apps/local.mk
 include apps/ga-tensor/local.mk
 include apps/pme-rma/local.mk
 include apps/study/local.mk
+include fortran/local.mk
+include man/local.mk
+
+EXTRA_DIST += examples

@@ -10,12 +10,14 @@ wraith-run: apps/run/wraith-run.in Makefile
 
 # Not linked with libwraith, so that one binary measures MPI with and without it.
 bin_PROGRAMS += wraith-bench
+EXTRA_DIST += apps/bench/scaling.py
 wraith_bench_SOURCES = \
 	apps/bench/bandwidth.c \
 	apps/bench/benchmarks.c apps/bench/benchmarks.h \
 	apps/bench/compare.c apps/bench/compare.h \
 	apps/bench/extensions.c apps/bench/extensions.h \
 	apps/bench/get_compute_update.c \
+	apps/bench/hot_target.c \
 	apps/bench/large_transfer.c \
 	apps/bench/latency.c \
 	apps/bench/main.c \

@@ -4,8 +4,8 @@
 #include "redirect/progress.h"
 
 /* A neighbour's write is noticed sooner without a call to the host or the kernel in between. This
- * many looks take a microsecond or two. */
-enum { QUICK_LOOKS = 2000 };
+ * many looks take a few microseconds. */
+enum { QUICK_LOOKS = 128 };
 
 static int first_reached(const struct window *window, struct thresholds thresholds)
 {
@@ -27,6 +27,7 @@ static int await(struct window *window, struct thresholds thresholds)
             int index = first_reached(window, thresholds);
             if (index != MPI_UNDEFINED)
                 return index;
+            wait_spin();
         }
         progress_advance();
     }
@@ -57,7 +58,7 @@ int arrival_find(struct window *window, struct thresholds thresholds, bool waiti
     if (*index == MPI_UNDEFINED && thresholds.count > 0 && waiting)
         *index = await(window, thresholds);
     else if (*index == MPI_UNDEFINED)
-        progress_poke();
+        progress_nudge();
     return take_failure(window);
 }
 
@@ -67,7 +68,7 @@ int arrival_read(struct window *window, int counter, MPI_Count *value)
                       : FAIL(MPI_ERR_ARG, "the pointer to the value is NULL");
     if (error)
         return error;
-    progress_poke();
+    progress_nudge();
     *value = window->counters[counter];
     return MPI_SUCCESS;
 }

@@ -7,7 +7,7 @@
 int epoch_sync(void)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    progress_poke();
+    progress_nudge();
     return MPI_SUCCESS;
 }
 
@@ -34,7 +34,7 @@ int epoch_settle(struct window *window, int rank, enum landing landing)
     if (window->host_puts && landing == LANDING_REMOTE)
         host_route_flush(window, rank);
     atomic_thread_fence(memory_order_seq_cst);
-    progress_poke();
+    progress_nudge();
     return window->refusals ? take_refusal(window, rank) : MPI_SUCCESS;
 }
 

@@ -16,6 +16,7 @@ bool progress_advance(void)
 {
     batch_end_burst();
     batch_send_all();
+    flight_pay_rings();
     return take_answers();
 }
 
@@ -24,6 +25,8 @@ void progress_pause(struct wait *wait)
     batch_send_all();
     if (take_answers())
         *wait = (struct wait){0};
+    else if (job.crowded && flight_awaits_neighbour())
+        wait_long_guarded();
     else
         wait_pause_guarded(wait);
 }
@@ -37,14 +40,22 @@ void progress_poke(void)
     take_answers();
 }
 
+void progress_nudge(void)
+{
+    batch_end_burst();
+    if (batches_held) {
+        batch_send_all();
+        flight_pay_rings();
+    }
+    progress_poke();
+}
+
 void progress_await(struct window *window, int rank, enum landing landing)
 {
     struct goal goal = {window, rank, landing, flight_next_sequence()};
     for (struct wait wait = {0};
-         window->in_flight && (flight_falls_short(&goal) || convoy_falls_short(&goal));) {
-        batch_end_burst();
+         window->in_flight && (flight_falls_short(&goal) || convoy_falls_short(&goal));)
         progress_pause(&wait);
-    }
 }
 
 struct flight *progress_take_flight(struct window *window, int rank, enum command command)

@@ -4,7 +4,7 @@
  * every message once. Payload and answer bear the tag that the message names.
  *
  * The answer to a fetch is the data; to anything else it is empty. A refusal is told by its length:
- * empty for a fetch, and otherwise one byte.
+ * empty for a fetch, and otherwise one byte, which numbers the recipient at fault.
  *
  * A batch is a message of several short operations. Its answer is the data that they fetch and, if
  * any was refused, one byte for each to say which.
@@ -25,6 +25,7 @@ enum {
     MESSAGE_SIZE = 8192, /* common transports still send this much eagerly */
     MESSAGE_BLOCKS = 256,
     MESSAGE_RECIPIENTS = 160,
+    CHUNKS_STARTED = 4,           /* that a ghost works on at a time for one origin */
     STAGED_CHUNK = 256 * 1024,    /* the most that one message may make the ghost buffer */
     UNSTAGED_CHUNK = 1024 * 1024, /* the most that it may move otherwise */
 };
@@ -32,12 +33,9 @@ enum {
 enum command {
     COMMAND_OPERATE,
     COMMAND_BATCH,
-    COMMAND_LOCK_SHARED,
-    COMMAND_LOCK_EXCLUSIVE,
-    COMMAND_TRY_SHARED, /* refused rather than queued */
-    COMMAND_TRY_EXCLUSIVE,
-    COMMAND_UNLOCK_SHARED,
-    COMMAND_UNLOCK_EXCLUSIVE,
+    COMMAND_LOCK, /* these three have the kind of entrant in `skip` */
+    COMMAND_TRY,  /* refused rather than queued */
+    COMMAND_UNLOCK,
     COMMAND_EXPOSE, /* opens the host route to a window; the answer is its address, or 0 */
     COMMAND_CONCEAL,
     COMMAND_CONVENE, /* the node's ranks have all joined the round that `skip` numbers */
