@@ -64,6 +64,16 @@ def test_missing_packages_are_installed_once_each(machine, user, lead):
     ]
 
 
+def test_new_packages_make_earlier_builds_configure_again(machine):
+    stamp = machine.checkout / "build/configured-with"
+    stamp.parent.mkdir()
+    stamp.write_text("MPICC=mpicc\n")
+    machine.as_debian().quickstart("deps")
+    assert stamp.read_text() == "MPICC=mpicc\n"
+    machine.as_debian(["tcl-dev"]).quickstart("deps")
+    assert stamp.read_text() == ""
+
+
 def test_chosen_mpi_replaces_debians(machine):
     done = machine.as_debian(["mpich", "libmpich-dev"]).quickstart("deps", env={"MPICC": "mympicc"})
     assert (done.returncode, machine.apt_calls) == (0, [])

@@ -154,7 +154,7 @@ static bool read_exclusions(struct reader *reader, long count)
     pairs->atoms = allocate(partners.count, 2 * sizeof(int32_t));
     pairs->count = 0;
     long end = 0;
-    for (int atom = 0; good && end < count && atom < topology->atom_count; atom++) {
+    for (int atom = 0; good && end < partners.count && atom < topology->atom_count; atom++) {
         long start = end;
         good = next_number(reader, "exclusions", start, count, &end);
         for (long i = start; good && i < end; i++, pairs->count++) {
