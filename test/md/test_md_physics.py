@@ -68,7 +68,7 @@ def test_constraints_match_plain_shake_and_name_a_failing_group(measure, portabl
         {"order": 4, "cell": SKEWED, "x": 27, "y": 15, "z": 18, "threads": 5},
         {"order": 5, "cell": SKEWED, "x": 21, "y": 24, "z": 19},
         {"order": 6, "x": 16, "y": 25, "z": 32, "threads": 3},
-        {"order": 7, "x": 18, "y": 22, "z": 15},
+        {"order": 7, "x": 18, "y": 22, "z": 17},
         {"order": 8, "x": 8, "y": 8, "z": 8},
     ],
     ids=name_case,

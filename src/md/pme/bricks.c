@@ -11,7 +11,25 @@ static struct rows brick_rows(const struct cloud *cloud, int x, int y, int z)
 static struct rows parcel_rows(const struct parcel *parcel, int x, int y, int z)
 {
     const int *length = parcel->overlap.length;
-    return (struct rows){parcel->at + ((size_t)x * length[1] + y) * length[2] + z, length[2]};
+    size_t row = (size_t)(x - parcel_label(parcel)->first) * length[1] + y;
+    return (struct rows){parcel->at + LABEL_FLOATS + row * length[2] + z, length[2]};
+}
+
+static bool holds(struct range range, int x)
+{
+    return x >= range.first && x < range.first + range.count;
+}
+
+/* How many of the overlap's planes come before plane x of the brick. */
+static int planes_before(const struct overlap *overlap, int x)
+{
+    int count = 0;
+    for (int i = 0; i < overlap->run_count[0]; i++) {
+        const struct run *run = &overlap->runs[0][i];
+        if (x > run->brick)
+            count += x - run->brick < run->length ? x - run->brick : run->length;
+    }
+    return count;
 }
 
 /* A pencil holds all y, so a parcel has all of its brick's, in the brick's order. */
@@ -31,22 +49,31 @@ static void move_parcel_plane(const struct pme *pme, const struct parcel *parcel
 static void move_parcels(const struct pme *pme, bool outwards)
 {
     const struct parcels *parcels = &pme->routes.sides[HOP_BRICKS][SIDE_NEAR];
-    if (parcels->channel_count == 0)
+    if (parcels->remote_count == 0)
         return;
 #pragma omp parallel num_threads(pme->threads)
     for (int i = 0; i < parcels->count; i++) {
         const struct parcel *parcel = &parcels->all[i];
         for (int run = 0; parcel->at && run < parcel->overlap.run_count[0]; run++) {
             const struct run *along = &parcel->overlap.runs[0][run];
-#pragma omp for schedule(static) nowait
+#pragma omp for schedule(static, 1) nowait
             for (int x = 0; x < along->length; x++)
-                move_parcel_plane(pme, parcel, along, x, outwards);
+                if (holds(pme->charged, along->brick + x))
+                    move_parcel_plane(pme, parcel, along, x, outwards);
         }
     }
 }
 
 void bricks_pack(struct pme *pme)
 {
+    const struct parcels *parcels = &pme->routes.sides[HOP_BRICKS][SIDE_NEAR];
+    for (int i = 0; i < parcels->count; i++) {
+        const struct parcel *parcel = &parcels->all[i];
+        int first = planes_before(&parcel->overlap, pme->charged.first);
+        int end = planes_before(&parcel->overlap, pme->charged.first + pme->charged.count);
+        if (parcel->at)
+            *parcel_label(parcel) = (struct range){first, end - first};
+    }
     move_parcels(pme, true);
 }
 
@@ -81,8 +108,11 @@ static void visit_plane(const struct pme *pme, int x, struct rows plane, bool ad
         const struct parcel *parcel = &parcels->all[i];
         for (int run = 0; run < parcel->overlap.run_count[0]; run++) {
             const struct run *along = &parcel->overlap.runs[0][run];
-            if (x >= along->pencil && x < along->pencil + along->length)
-                move_plane(pme, parcel, along, x - along->pencil, plane, add);
+            int depth = x - along->pencil;
+            bool charged = parcel->at ? holds(*parcel_label(parcel), along->packed + depth)
+                                      : holds(pme->charged, along->brick + depth);
+            if (charged && depth >= 0 && depth < along->length)
+                move_plane(pme, parcel, along, depth, plane, add);
         }
     }
 }

@@ -48,6 +48,10 @@ struct cloud_kernels {
                    struct vector *forces);
 };
 
+/* Waves with pi^2 m^2 / beta^2 beyond this are left out. Their factor exp(-17) is less than single
+ * precision resolves, and together they hold erfc(sqrt(17)) = 6e-9 of the self energy. */
+#define PME_FADED 17.0F
+
 /* The factor from the charges' transform to the potential's at the wave vector m (Essmann et al.):
  *
  *     G(m) = Coulomb's constant exp(-pi^2 m^2 / beta^2) / (pi volume m^2 |b(m)|^2)
@@ -55,7 +59,7 @@ struct cloud_kernels {
  * where b is the transform of the B-spline. */
 struct influence {
     int length;             /* the grid along x, rounded up to 8 */
-    float *frequencies[3];  /* for each index along an axis */
+    float *frequencies[3];  /* for each wave that is kept along an axis */
     float *corrections[3];  /* 1 / |b|^2 likewise, and 0 past the grid's end */
     float reciprocal[3][3]; /* 1/angstrom */
     float decay;            /* pi^2 / beta^2 */
@@ -90,6 +94,9 @@ struct sheet_kernels {
      * the floats of `plus` and the complex numbers of `row`. */
     void (*split)(float *row, const float *plus, const float *minus, int length);
     void (*merge)(const float *row, float *plus, float *minus, int length);
+
+    /* Multiplies each of `count` rows of `length` complex numbers by its own factor. */
+    void (*turn_rows)(float *rows, int count, int length, const float *factors);
 
     void (*tabulate)(const struct influence *influence, const struct sheet *sheet);
     struct sheet_sums (*measure)(const struct influence *influence, const struct sheet *sheet);

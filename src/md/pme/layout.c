@@ -29,6 +29,15 @@ struct layout layout_choose(const struct fixed_settings *settings, int ranks)
     return layout;
 }
 
+void layout_keep(struct layout *layout, int highest_y, int highest_z)
+{
+    /* Every pencil must have some, and the transforms go four at a time anyway. */
+    int along_y = highest_y < layout->columns ? layout->columns : highest_y + 1;
+    int along_z = 2 * highest_z < layout->rows ? layout->rows : 2 * highest_z + 1;
+    layout->kept_y = least(along_y, layout->grid[1] / 2 + 1);
+    layout->kept_z = least(round_up(along_z, 4), layout->grid[2]);
+}
+
 static struct range part(int total, int parts, int number)
 {
     int first = (int)((int64_t)total * number / parts);
@@ -46,8 +55,8 @@ struct pencil layout_pencil(const struct layout *layout, int number)
         .column = column,
         .x = part(grid[0], layout->rows, row),
         .z = {2 * pairs.first, least(2 * pairs.count, grid[2] - 2 * pairs.first)},
-        .ky = part(grid[1] / 2 + 1, layout->columns, column),
-        .kz = part(grid[2], layout->rows, row),
+        .ky = part(layout->kept_y, layout->columns, column),
+        .kz = part(layout->kept_z, layout->rows, row),
     };
 }
 

@@ -6,8 +6,9 @@
  *     along z                      x in part i    ky in part j    all z
  *     along x                      all x          ky in part j    kz in part i
  *
- * The charges are real, so only ky up to half the grid is kept. With one column the first two
- * shapes are the same slab. */
+ * With one column the first two shapes are the same slab. The charges are real, so no negative ky
+ * is kept. Nor are the highest ky and kz where Ewald's Gaussian has faded before them, which with a
+ * 12 angstrom cutoff leaves less than half of the waves. kz counts through those that are kept. */
 #ifndef MD_PME_LAYOUT_H
 #define MD_PME_LAYOUT_H
 
@@ -16,6 +17,7 @@
 struct layout {
     int grid[3], order;
     int ranks, rows, columns;
+    int kept_y, kept_z;
 };
 
 struct range {
@@ -46,6 +48,15 @@ struct overlap {
 };
 
 struct layout layout_choose(const struct fixed_settings *settings, int ranks);
+
+/* Keeps at least the frequencies up to these sizes. */
+void layout_keep(struct layout *layout, int highest_y, int highest_z);
+
+/* The kept kz are the first so many of a transform, and then its last. */
+static inline int layout_leading_z(const struct layout *layout)
+{
+    return (layout->kept_z + 1) / 2;
+}
 
 /* Pencils are numbered along their rows, and are spread evenly over the ranks. */
 struct pencil layout_pencil(const struct layout *layout, int number);

@@ -1,5 +1,7 @@
 md_sources += \
 	src/md/pme/bricks.c \
+	src/md/pme/fourier.c \
+	src/md/pme/fourier.h \
 	src/md/pme/grids.c \
 	src/md/pme/grids.h \
 	src/md/pme/kernels.h \

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* So that a cell that breathes under the piston does not call for one plan after another. */
+#define GROWTH_ALLOWED 1.02
+
 /* A stage awaits one side of a hop, works, and sends from a side of the next. */
 static const struct stage {
     enum hop awaited_hop;
@@ -29,8 +32,7 @@ enum { STAGE_UNPACK = sizeof stages / sizeof *stages, STAGE_DONE };
 struct pme *pme_create(MPI_Comm comm, const struct fixed_settings *settings)
 {
     struct pme *pme = allocate(1, sizeof *pme);
-    int rank, ranks;
-    MPI_Comm_rank(comm, &rank);
+    int ranks;
     MPI_Comm_size(comm, &ranks);
     pme->comm = comm;
     pme->layout = layout_choose(settings, ranks);
@@ -42,28 +44,23 @@ struct pme *pme_create(MPI_Comm comm, const struct fixed_settings *settings)
     pme->cloud.order = pme->layout.order;
     memcpy(pme->cloud.grid, pme->layout.grid, sizeof pme->cloud.grid);
     splines_expand(&pme->cloud);
-    influence_create(pme);
-    for (int number = 0; number < pme->layout.rows * pme->layout.columns; number++)
-        if (layout_rank(&pme->layout, number) == rank) {
-            pme->has_pencil = true;
-            pme->pencil = layout_pencil(&pme->layout, number);
-        }
+
     return pme;
 }
 
-static void leave_region(struct pme *pme)
+static void drop_plan(struct pme *pme)
 {
     transform_destroy(pme->transform);
     routes_close(&pme->routes);
-    free(pme->cloud.brick);
+    influence_destroy(&pme->influence);
 }
 
 void pme_destroy(struct pme *pme)
 {
     if (!pme)
         return;
-    leave_region(pme);
-    influence_destroy(&pme->influence);
+    drop_plan(pme);
+    free(pme->cloud.brick);
     free(pme->cloud.reaches);
     free(pme->cloud.corners);
     free(pme->cloud.motes);
@@ -92,7 +89,7 @@ static void make_brick(struct pme *pme)
 
 void pme_set_region(struct pme *pme, const struct pme_region *region)
 {
-    leave_region(pme);
+    free(pme->cloud.brick);
 #ifdef _OPENMP
     pme->threads = omp_get_max_threads();
 #else
@@ -100,6 +97,34 @@ void pme_set_region(struct pme *pme, const struct pme_region *region)
 #endif
     pme->brick = layout_brick(&pme->layout, region);
     make_brick(pme);
+    pme->highest[0] = pme->highest[1] = -1;
+}
+
+/* A wave with frequency k along a basis vector a has |m| >= k / |a|. */
+static int highest_frequency(const struct pme *pme, const struct cell *cell, int axis, double slack)
+{
+    double highest = slack * vector_length(cell->basis[axis]) * pme->beta * sqrt(PME_FADED) / M_PI;
+    return (int)fmin(highest, 0.5 * pme->layout.grid[axis]);
+}
+
+/* Collective if the region is new or the cell has outgrown the waves that are kept. */
+static void keep_plan(struct pme *pme, const struct cell *cell)
+{
+    if (highest_frequency(pme, cell, 1, 1) <= pme->highest[0] &&
+        highest_frequency(pme, cell, 2, 1) <= pme->highest[1])
+        return;
+    drop_plan(pme);
+    for (int i = 0; i < 2; i++)
+        pme->highest[i] = highest_frequency(pme, cell, i + 1, GROWTH_ALLOWED);
+    layout_keep(&pme->layout, pme->highest[0], pme->highest[1]);
+    int rank;
+    MPI_Comm_rank(pme->comm, &rank);
+    for (int number = 0; number < pme->layout.rows * pme->layout.columns; number++)
+        if (layout_rank(&pme->layout, number) == rank) {
+            pme->has_pencil = true;
+            pme->pencil = layout_pencil(&pme->layout, number);
+        }
+    influence_create(pme);
     routes_open(&pme->routes, pme->comm, &pme->layout, &pme->brick,
                 pme->has_pencil ? &pme->pencil : NULL);
     pme->transform = pme->has_pencil ? transform_create(pme) : NULL;
@@ -124,12 +149,26 @@ static void prepare_cloud(struct pme *pme, const struct cell *cell, int count)
         reserve(cloud->reaches, &pme->reach_capacity, room / PME_CHUNK, sizeof *cloud->reaches);
 }
 
+static struct range charged_planes(const struct pme *pme, int chunks)
+{
+    const struct cloud *cloud = &pme->cloud;
+    if (chunks == 0 || pme->brick.length[0] == 0)
+        return (struct range){0, 0};
+    int32_t lowest = INT32_MAX, highest = 0;
+    for (const struct reach *reach = cloud->reaches; reach < cloud->reaches + chunks; reach++) {
+        lowest = reach->lowest < lowest ? reach->lowest : lowest;
+        highest = reach->highest > highest ? reach->highest : highest;
+    }
+    int first = lowest / cloud->plane_step;
+    return (struct range){first, highest / cloud->plane_step + cloud->order - first};
+}
+
 /* Each thread has planes of its own and spreads whatever touches them. That needs no second grid,
  * and the sums do not depend on the number of threads. */
 static int spread(struct pme *pme, const struct vector positions[], const double charges[])
 {
     int chunks = (pme->cloud.count + PME_CHUNK - 1) / PME_CHUNK, lost = PME_BEGUN;
-    int64_t planes = pme->brick.length[0];
+
 #pragma omp parallel num_threads(pme->threads) reduction(max : lost)
     {
 #pragma omp for schedule(static)
@@ -137,13 +176,16 @@ static int spread(struct pme *pme, const struct vector positions[], const double
             int atom = pme->cloud_kernels->locate(&pme->cloud, chunk, positions, charges);
             lost = atom > lost ? atom : lost;
         }
+        struct range planes = charged_planes(pme, chunks);
 #pragma omp for schedule(static) nowait
         for (int part = 0; part < pme->threads; part++) {
-            int first = planes * part / pme->threads, end = planes * (part + 1) / pme->threads;
+            int first = planes.first + planes.count * part / pme->threads;
+            int end = planes.first + planes.count * (part + 1) / pme->threads;
             if (first < end)
                 pme->cloud_kernels->spread(&pme->cloud, first, end);
         }
     }
+    pme->charged = charged_planes(pme, chunks);
     return lost;
 }
 
@@ -161,6 +203,7 @@ int pme_begin(struct pme *pme, const struct cell *cell, int count, const struct 
               const double charges[], bool with_sums)
 {
     timer_begin(PHASE_PME_SPREAD);
+    keep_plan(pme, cell);
     pme->round++;
     pme->stage = pme->has_pencil ? 0 : STAGE_UNPACK;
     pme->with_sums = with_sums;

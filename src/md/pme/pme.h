@@ -42,11 +42,13 @@ struct pme;
 struct pme *pme_create(MPI_Comm comm, const struct fixed_settings *settings);
 void pme_destroy(struct pme *pme);
 
-/* Collective. Call it before the first step, and between steps when a region changes. */
+/* Every rank calls it, before the first step and between steps when any region changes. */
 void pme_set_region(struct pme *pme, const struct pme_region *region);
 
 /* Spreads this rank's charges and sends them. Every rank calls it, with the same cell and the same
  * `with_sums`. Any periodic image of an atom will do, and the arrays are not read afterwards.
+ * It waits for the others only to set up the buffers, after pme_set_region() or once the cell has
+ * grown by some percent.
  *
  * Returns PME_BEGUN, or the index of an atom that lies outside the region. That atom is left out,
  * and the step goes on so that no other rank is kept waiting. */

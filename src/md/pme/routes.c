@@ -27,7 +27,7 @@ static void add_overlap(struct parcels *parcels, size_t *capacity, const struct 
     if (!layout_overlap(layout, brick, pencil, &parcel.overlap))
         return;
     const int *length = parcel.overlap.length;
-    parcel.floats = (size_t)length[0] * length[1] * length[2];
+    parcel.floats = LABEL_FLOATS + (size_t)length[0] * length[1] * length[2];
     add_parcel(parcels, capacity, parcel);
 }
 
@@ -99,23 +99,21 @@ static size_t place_parcels(struct routes *routes, struct addresses *for_rank)
     return total;
 }
 
-static void open_channels(struct routes *routes, enum hop hop, enum side side,
-                          const struct addresses *of_rank)
+static void address_parcels(struct routes *routes, enum hop hop, enum side side,
+                            const struct addresses *of_rank)
 {
     struct parcels *parcels = &routes->sides[hop][side];
     enum side other = side == SIDE_NEAR ? SIDE_FAR : SIDE_NEAR;
-    parcels->channels = allocate(parcels->count, sizeof(struct channel *));
-    /* Ranks begin with different targets, so that no one is everybody's first. */
+    parcels->outbox = allocate(parcels->count, sizeof(struct channel *));
     for (int i = 0; i < parcels->count; i++) {
-        struct parcel *parcel = &parcels->all[(i + routes->rank) % parcels->count];
+        struct parcel *parcel = &parcels->all[i];
         if (parcel->rank != routes->rank || hop != HOP_BRICKS)
             parcel->at = routes->buffer + parcel->offset;
-        if (parcel->rank == routes->rank)
-            continue;
-        struct destination to = {parcel->rank, counter_of(hop, other),
+        parcel->channels = allocate(parcel->overlap.length[0] + 1, sizeof(struct channel *));
+        parcel->destination =
+            (struct destination){parcel->rank, counter_of(hop, other),
                                  of_rank[parcel->rank].offsets[hop][other] * sizeof(float)};
-        parcels->channels[parcels->channel_count++] = exchange_multicast(
-            routes->exchange, parcel->at, parcel->floats * sizeof(float), 1, &to);
+        parcels->remote_count += parcel->rank != routes->rank;
     }
 }
 
@@ -141,8 +139,8 @@ void routes_open(struct routes *routes, MPI_Comm comm, const struct layout *layo
         routes->exchange = exchange_create(comm, floats * sizeof(float), 2 * HOP_COUNT, true);
     routes->buffer = routes->exchange ? exchange_buffer(routes->exchange) : grid_allocate(floats);
     for (int hop = 0; hop < HOP_COUNT; hop++) {
-        open_channels(routes, hop, SIDE_NEAR, theirs);
-        open_channels(routes, hop, SIDE_FAR, theirs);
+        address_parcels(routes, hop, SIDE_NEAR, theirs);
+        address_parcels(routes, hop, SIDE_FAR, theirs);
     }
     free(ours);
 }
@@ -152,9 +150,12 @@ void routes_close(struct routes *routes)
     for (int hop = 0; hop < HOP_COUNT; hop++)
         for (int side = SIDE_NEAR; side <= SIDE_FAR; side++) {
             struct parcels *parcels = &routes->sides[hop][side];
-            for (int i = 0; i < parcels->channel_count; i++)
-                exchange_free_channel(parcels->channels[i]);
-            free(parcels->channels);
+            for (int i = 0; i < parcels->count; i++) {
+                for (int planes = 0; planes <= parcels->all[i].overlap.length[0]; planes++)
+                    exchange_free_channel(parcels->all[i].channels[planes]);
+                free(parcels->all[i].channels);
+            }
+            free(parcels->outbox);
             free(parcels->all);
         }
     if (!routes->exchange)
@@ -163,16 +164,35 @@ void routes_close(struct routes *routes)
     *routes = (struct routes){0};
 }
 
+static struct channel *find_channel(struct routes *routes, enum hop hop, struct parcel *parcel)
+{
+    const int *length = parcel->overlap.length;
+    int planes = hop == HOP_BRICKS ? parcel_label(parcel)->count : 0;
+    size_t floats =
+        hop == HOP_BRICKS ? LABEL_FLOATS + (size_t)planes * length[1] * length[2] : parcel->floats;
+    if (!parcel->channels[planes])
+        parcel->channels[planes] = exchange_multicast(
+            routes->exchange, parcel->at, floats * sizeof(float), 1, &parcel->destination);
+    return parcel->channels[planes];
+}
+
 void routes_send(struct routes *routes, enum hop hop, enum side from)
 {
     const struct parcels *parcels = &routes->sides[hop][from];
-    if (parcels->channel_count > 0)
-        exchange_start(routes->exchange, parcels->channel_count, parcels->channels);
+    int count = 0;
+    /* Ranks begin with different targets, so that no one is everybody's first. */
+    for (int i = 0; i < parcels->count; i++) {
+        struct parcel *parcel = &parcels->all[(i + routes->rank) % parcels->count];
+        if (parcel->rank != routes->rank)
+            parcels->outbox[count++] = find_channel(routes, hop, parcel);
+    }
+    if (count > 0)
+        exchange_start(routes->exchange, count, parcels->outbox);
 }
 
 bool routes_arrived(struct routes *routes, enum hop hop, enum side at, int64_t round, bool wait)
 {
-    int senders = routes->sides[hop][at].channel_count;
+    int senders = routes->sides[hop][at].remote_count;
     if (senders == 0)
         return true;
     struct arrival arrival = {counter_of(hop, at), round * senders};

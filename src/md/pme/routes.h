@@ -20,18 +20,25 @@ enum hop {
 /* Also the side that sends: the near one on the way out, and the far one on the way back. */
 enum side { SIDE_NEAR, SIDE_FAR };
 
+/* A brick has room for atoms that have strayed, and so its outer planes are mostly empty. A parcel
+ * of HOP_BRICKS starts with the range of its packed planes that follow, in a cache line of its own,
+ * and only so much of it travels. */
+#define LABEL_FLOATS 16
+
 struct parcel {
     int rank;
     size_t offset, floats;
-    float *at;              /* NULL for the overlap of a rank's own brick and pencil */
-    struct pencil pencil;   /* the other rank's, where it has to have one */
-    struct overlap overlap; /* only for HOP_BRICKS */
+    struct destination destination;
+    struct channel **channels; /* by the number of planes; each is made when first needed */
+    float *at;                 /* NULL for the overlap of a rank's own brick and pencil */
+    struct pencil pencil;      /* the other rank's, where it has to have one */
+    struct overlap overlap;    /* only for HOP_BRICKS */
 };
 
 struct parcels {
-    int count, channel_count;
+    int count, remote_count;
     struct parcel *all;
-    struct channel **channels;
+    struct channel **outbox;
 };
 
 struct routes {
@@ -41,6 +48,11 @@ struct routes {
     /* The far parcels of HOP_COLUMN follow each other without gaps, and so hold all x. */
     struct parcels sides[HOP_COUNT][2];
 };
+
+static inline struct range *parcel_label(const struct parcel *parcel)
+{
+    return (struct range *)parcel->at;
+}
 
 static inline int row_width(const struct pencil *pencil)
 {

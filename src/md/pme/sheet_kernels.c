@@ -2,10 +2,6 @@
 #include "md/lanes/lanes.h"
 #include "md/pme/kernels.h"
 
-/* Where exp(-x) is below 1e-15 it counts as 0, which keeps slow subnormal numbers out of the
- * inverse transforms. */
-#define FADED 35.0F
-
 LANES_INLINE void move_rows(struct rows to, struct rows from, int count, int length, bool add)
 {
     for (int row = 0; row < count; row++, to.at += to.step, from.at += from.step) {
@@ -46,6 +42,20 @@ LANES_INLINE floats8 turned_back(floats8 a)
     return SHUFFLE8(a, a, 1, 0, 3, 2, 5, 4, 7, 6) * (floats8){1, -1, 1, -1, 1, -1, 1, -1};
 }
 
+static void turn_rows(float *rows, int count, int length, const float *factors)
+{
+    for (int row = 0; row < count; row++, factors += 2, rows += 2 * (size_t)length) {
+        float cosine = factors[0], sine = factors[1];
+        if (cosine == 1 && sine == 0)
+            continue;
+        floats8 sines = sine * (floats8){-1, 1, -1, 1, -1, 1, -1, 1};
+        for (int i = 0; i < 2 * length; i += 8) {
+            floats8 a = FLOATS8_AT(rows + i);
+            FLOATS8_AT(rows + i) = a * cosine + SHUFFLE8(a, a, 1, 0, 3, 2, 5, 4, 7, 6) * sines;
+        }
+    }
+}
+
 struct parts {
     floats8 real, imaginary;
 };
@@ -80,11 +90,11 @@ static void merge(const float *row, float *plus, float *minus, int length)
     }
 }
 
-/* exp(-x) = 2^-n exp(-r) for 0 <= x < FADED, with |r| <= ln(2) / 2 in a Taylor series. */
+/* exp(-x) = 2^-n exp(-r) for 0 <= x < PME_FADED, with |r| <= ln(2) / 2 in a Taylor series. */
 LANES_INLINE floats8 fade(floats8 x)
 {
     const float log2_high = 0.693359375F, log2_low = (float)(M_LN2 - 0.693359375);
-    ints8 alive = floats_less(x, floats_all(FADED));
+    ints8 alive = floats_less(x, floats_all(PME_FADED));
     x = (floats8)((ints8)x & alive);
     ints8 n = __builtin_convertvector(x * (float)M_LOG2E + 0.5F, ints8);
     floats8 whole = __builtin_convertvector(n, floats8);
@@ -178,6 +188,7 @@ const struct sheet_kernels LANES_NAME(sheet_kernels) = {
     .copy_rows = copy_rows,
     .split = split,
     .merge = merge,
+    .turn_rows = turn_rows,
     .tabulate = tabulate,
     .measure = measure,
     .multiply = multiply,

@@ -57,11 +57,13 @@ void influence_create(struct pme *pme)
         int size = pme->layout.grid[axis];
         influence->frequencies[axis] = allocate(round_up(size, 8), sizeof(float));
         influence->corrections[axis] = allocate(round_up(size, 8), sizeof(float));
-        for (int k = 0; k < size; k++) {
+        int kept = axis == 2 ? pme->layout.kept_z : size;
+        for (int i = 0; i < kept; i++) {
+            int k = axis == 2 && i >= layout_leading_z(&pme->layout) ? size - kept + i : i;
             /* A spline of odd order has nothing at the highest frequency; take the one beside. */
             int used = order % 2 == 1 && 2 * k == size ? k - 1 : k;
-            influence->frequencies[axis][k] = (float)(2 * k < size ? k : k - size);
-            influence->corrections[axis][k] = (float)(1 / spline_power(order, pieces, size, used));
+            influence->frequencies[axis][i] = (float)(2 * k < size ? k : k - size);
+            influence->corrections[axis][i] = (float)(1 / spline_power(order, pieces, size, used));
         }
     }
 }

@@ -18,10 +18,13 @@ struct pme {
     const struct sheet_kernels *sheet_kernels;
 
     struct brick brick;
+    struct range charged; /* the planes of the brick that this step uses */
     struct cloud cloud;
     size_t mote_capacity, corner_capacity, reach_capacity;
     struct routes routes;
 
+    /* The frequencies along y and z that the routes and transforms were made for; -1 if none. */
+    int highest[2];
     bool has_pencil;
     struct pencil pencil;
     struct transform *transform;

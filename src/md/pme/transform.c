@@ -2,13 +2,12 @@
  *
  * The real-to-complex step is the one along y. It takes neighbours along z as one complex number
  * and parts their transforms afterwards, which is two to three times as fast as FFTW's own real
- * transforms and leaves every axis to its vectorised complex ones. Plans are estimated, not timed,
- * so that the same input gives the same bits. */
+ * transforms and leaves every axis to its vectorised complex ones. */
 #include "md/base/failure.h"
+#include "md/pme/fourier.h"
 #include "md/pme/grids.h"
 #include "md/pme/state.h"
 
-#include <fftw3.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,37 +18,26 @@ struct scratch {
     float *lines;    /* [ky][z] */
     float *spectrum; /* [ky][kz] */
     float *sheet;    /* [kz][kx] */
+    float *spare;
 };
 
 enum way { FORWARD, BACKWARD };
 
 struct transform {
-    fftwf_plan along_x[2], along_y[2], along_z[2];
-    int real_step, line_step, spectrum_step; /* the floats in a row of those planes */
+    struct fourier *along_x[2], *along_y[2], *along_z[2];
+    int real_step, line_step; /* the floats in a row of those planes */
     int threads;
     struct scratch *scratch;
     float *tables;           /* the influence function, [ky][kz][kx] */
     struct sheet_sums *sums; /* for each ky, to be added in order */
 };
 
-/* Plans `count` transforms from `near` to `far` and back. Each is a length, and the steps in
- * complex numbers on the near and the far side. */
-static void plan(fftwf_plan plans[2], fftwf_iodim along, fftwf_iodim count, float *near, float *far)
+static void plan(const struct pme *pme, struct fourier *plans[2], int axis, int count,
+                 struct steps before, struct steps after)
 {
-    unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
-    plans[FORWARD] = fftwf_plan_guru_dft(1, &along, 1, &count, (fftwf_complex *)near,
-                                         (fftwf_complex *)far, FFTW_FORWARD, flags);
-    along = (fftwf_iodim){along.n, along.os, along.is};
-    count = (fftwf_iodim){count.n, count.os, count.is};
-    plans[BACKWARD] = fftwf_plan_guru_dft(1, &along, 1, &count, (fftwf_complex *)far,
-                                          (fftwf_complex *)near, FFTW_BACKWARD, flags);
-    if (!plans[FORWARD] || !plans[BACKWARD])
-        die("FFTW cannot plan a transform of %d points.", along.n);
-}
-
-static void run(fftwf_plan plan, float *from, float *to)
-{
-    fftwf_execute_dft(plan, (fftwf_complex *)from, (fftwf_complex *)to);
+    int length = pme->layout.grid[axis];
+    plans[FORWARD] = fourier_create(pme->sheet_kernels, length, count, before, after, false);
+    plans[BACKWARD] = fourier_create(pme->sheet_kernels, length, count, after, before, true);
 }
 
 struct transform *transform_create(const struct pme *pme)
@@ -59,31 +47,28 @@ struct transform *transform_create(const struct pme *pme)
     struct transform *t = allocate(1, sizeof *t);
     t->real_step = row_width(pencil);
     t->line_step = 2 * round_up(grid[2], 8);
-    t->spectrum_step = 2 * round_up(grid[2], 4);
-    size_t sheet_size = (size_t)pencil->kz.count * pme->influence.length;
-    t->tables = grid_allocate(pencil->ky.count * sheet_size);
+    int pairs = t->real_step / 2, line = t->line_step / 2, lines = round_up(pencil->ky.count, 4);
+    int columns = column_width(pencil), length = pme->influence.length;
+    plan(pme, t->along_y, 1, pairs, (struct steps){pairs, 1}, (struct steps){pairs, 1});
+    plan(pme, t->along_z, 2, lines, (struct steps){1, line}, (struct steps){1, line});
+    plan(pme, t->along_x, 0, columns, (struct steps){(int)plane_step(pencil) / 2, 1},
+         (struct steps){1, length});
+
+    t->tables = grid_allocate((size_t)pencil->ky.count * pencil->kz.count * length);
     t->sums = allocate(pencil->ky.count, sizeof *t->sums);
     t->threads = pme->threads;
     t->scratch = allocate(t->threads, sizeof *t->scratch);
+    size_t real_size = (size_t)grid[1] * t->real_step, lines_size = (size_t)lines * t->line_step;
+    size_t sheet_size = 2 * (size_t)columns * length;
     for (int thread = 0; thread < t->threads; thread++)
         t->scratch[thread] = (struct scratch){
-            .real = allocate((size_t)grid[1] * t->real_step, sizeof(float)),
-            .paired = allocate((size_t)grid[1] * t->real_step, sizeof(float)),
-            .lines = allocate((size_t)pencil->ky.count * t->line_step, sizeof(float)),
-            .spectrum = allocate((size_t)pencil->ky.count * t->spectrum_step, sizeof(float)),
-            .sheet = allocate(2 * sheet_size, sizeof(float)),
+            .real = allocate(real_size, sizeof(float)),
+            .paired = allocate(real_size, sizeof(float)),
+            .lines = allocate(lines_size, sizeof(float)),
+            .spectrum = allocate(lines_size, sizeof(float)),
+            .sheet = allocate(sheet_size, sizeof(float)),
+            .spare = allocate(real_size + lines_size + sheet_size, sizeof(float)),
         };
-
-    const struct scratch *first = t->scratch;
-    int pairs = t->real_step / 2;
-    plan(t->along_y, (fftwf_iodim){grid[1], pairs, pairs}, (fftwf_iodim){pairs, 1, 1}, first->real,
-         first->paired);
-    plan(t->along_z, (fftwf_iodim){grid[2], 1, 1},
-         (fftwf_iodim){pencil->ky.count, t->line_step / 2, t->spectrum_step / 2}, first->lines,
-         first->spectrum);
-    plan(t->along_x, (fftwf_iodim){grid[0], (int)plane_step(pencil) / 2, 1},
-         (fftwf_iodim){pencil->kz.count, 1, pme->influence.length},
-         pme->routes.sides[HOP_COLUMN][SIDE_FAR].all[0].at, first->sheet);
     return t;
 }
 
@@ -92,9 +77,9 @@ void transform_destroy(struct transform *transform)
     if (!transform)
         return;
     for (int way = FORWARD; way <= BACKWARD; way++) {
-        fftwf_destroy_plan(transform->along_x[way]);
-        fftwf_destroy_plan(transform->along_y[way]);
-        fftwf_destroy_plan(transform->along_z[way]);
+        fourier_destroy(transform->along_x[way]);
+        fourier_destroy(transform->along_y[way]);
+        fourier_destroy(transform->along_z[way]);
     }
     for (int thread = 0; thread < transform->threads; thread++) {
         const struct scratch *scratch = &transform->scratch[thread];
@@ -103,6 +88,7 @@ void transform_destroy(struct transform *transform)
         free(scratch->lines);
         free(scratch->spectrum);
         free(scratch->sheet);
+        free(scratch->spare);
     }
     free(transform->scratch);
     free(transform->sums);
@@ -110,39 +96,61 @@ void transform_destroy(struct transform *transform)
     free(transform);
 }
 
-/* Copies one plane between `whole`, which has all z or all kz, and the parcels that each have a
- * part of them. */
-static void share_plane(const struct pme *pme, enum hop hop, int x, struct rows whole,
-                        bool outwards)
+/* Copies `count` complex numbers of each ky, from `first` in `whole` and from `offset` in a parcel,
+ * which has one pencil's part of them. */
+static void share_part(const struct pme *pme, struct rows whole, int first, struct rows packed,
+                       int offset, int count, bool outwards)
 {
-    const struct parcels *parcels = &pme->routes.sides[hop][hop == HOP_ROW ? SIDE_FAR : SIDE_NEAR];
-    for (int i = 0; i < parcels->count; i++) {
-        const struct parcel *parcel = &parcels->all[i];
-        const struct pencil *other = &parcel->pencil;
-        struct range range = hop == HOP_ROW ? other->z : other->kz;
-        struct rows part = {whole.at + 2 * (size_t)range.first, whole.step};
-        struct rows packed = {parcel->at + parcel->floats / pme->pencil.x.count * x,
-                              2 * (ptrdiff_t)(hop == HOP_ROW ? row_width : column_width)(other)};
-        pme->sheet_kernels->copy_rows(outwards ? packed : part, outwards ? part : packed,
-                                      pme->pencil.ky.count, 2 * range.count);
+    if (count <= 0)
+        return;
+    whole.at += 2 * (size_t)first;
+    packed.at += 2 * (size_t)offset;
+    pme->sheet_kernels->copy_rows(outwards ? packed : whole, outwards ? whole : packed,
+                                  pme->pencil.ky.count, 2 * count);
+}
+
+/* Between scratch->lines and the far side of HOP_ROW. */
+static void share_lines(const struct pme *pme, const struct scratch *scratch, int x, bool outwards)
+{
+    const struct parcels *parcels = &pme->routes.sides[HOP_ROW][SIDE_FAR];
+    struct rows lines = {scratch->lines, pme->transform->line_step};
+    for (const struct parcel *p = parcels->all; p < parcels->all + parcels->count; p++) {
+        struct rows packed = {p->at + p->floats / pme->pencil.x.count * x,
+                              2 * (ptrdiff_t)row_width(&p->pencil)};
+        share_part(pme, lines, p->pencil.z.first, packed, 0, p->pencil.z.count, outwards);
     }
 }
 
-/* Between scratch->lines and the near side of HOP_COLUMN, which a lone row uses directly. */
+/* Between the kept kz of scratch->spectrum and the near side of HOP_COLUMN. */
+static void share_spectrum(const struct pme *pme, const struct scratch *scratch, int x,
+                           bool outwards)
+{
+    const struct parcels *parcels = &pme->routes.sides[HOP_COLUMN][SIDE_NEAR];
+    struct rows spectrum = {scratch->spectrum, pme->transform->line_step};
+    int leading = layout_leading_z(&pme->layout), gap = pme->layout.grid[2] - pme->layout.kept_z;
+    for (const struct parcel *p = parcels->all; p < parcels->all + parcels->count; p++) {
+        struct rows packed = {p->at + plane_step(&p->pencil) * x,
+                              2 * (ptrdiff_t)column_width(&p->pencil)};
+        int first = p->pencil.kz.first, end = first + p->pencil.kz.count;
+        int cut = leading < first ? first : leading < end ? leading : end;
+        share_part(pme, spectrum, first, packed, 0, cut - first, outwards);
+        share_part(pme, spectrum, cut + gap, packed, cut - first, end - cut, outwards);
+    }
+    for (int ky = 0; !outwards && ky < pme->pencil.ky.count; ky++)
+        memset(spectrum.at + ky * spectrum.step + 2 * (ptrdiff_t)leading, 0,
+               gap * sizeof(float[2]));
+}
+
+/* Between scratch->lines and the near side of HOP_COLUMN. */
 static void transform_z(const struct pme *pme, const struct scratch *scratch, int x, enum way way)
 {
-    const struct transform *t = pme->transform;
-    bool alone = pme->layout.rows == 1;
-    struct rows spectrum = {scratch->spectrum, t->spectrum_step};
-    if (alone)
-        spectrum.at =
-            pme->routes.sides[HOP_COLUMN][SIDE_NEAR].all[0].at + x * plane_step(&pme->pencil);
     if (way == FORWARD)
-        run(t->along_z[FORWARD], scratch->lines, spectrum.at);
-    if (!alone)
-        share_plane(pme, HOP_COLUMN, x, spectrum, way == FORWARD);
+        fourier_run(pme->transform->along_z[way], scratch->lines, scratch->spectrum,
+                    scratch->spare);
+    share_spectrum(pme, scratch, x, way == FORWARD);
     if (way == BACKWARD)
-        run(t->along_z[BACKWARD], spectrum.at, scratch->lines);
+        fourier_run(pme->transform->along_z[way], scratch->spectrum, scratch->lines,
+                    scratch->spare);
 }
 
 /* Between scratch->paired and the near side of HOP_ROW, or scratch->lines for a slab. */
@@ -179,7 +187,7 @@ static void forward_y(const struct pme *pme, const struct scratch *scratch, int 
     const struct transform *t = pme->transform;
     memset(scratch->real, 0, (size_t)pme->layout.grid[1] * t->real_step * sizeof(float));
     bricks_add_to_plane(pme, x, (struct rows){scratch->real, t->real_step});
-    run(t->along_y[FORWARD], scratch->real, scratch->paired);
+    fourier_run(t->along_y[FORWARD], scratch->real, scratch->paired, scratch->spare);
     pair_columns(pme, scratch, x, FORWARD);
     if (pme->layout.columns == 1)
         transform_z(pme, scratch, x, FORWARD);
@@ -187,7 +195,7 @@ static void forward_y(const struct pme *pme, const struct scratch *scratch, int 
 
 static void forward_z(const struct pme *pme, const struct scratch *scratch, int x)
 {
-    share_plane(pme, HOP_ROW, x, (struct rows){scratch->lines, pme->transform->line_step}, false);
+    share_lines(pme, scratch, x, false);
     transform_z(pme, scratch, x, FORWARD);
 }
 
@@ -204,19 +212,19 @@ static void convolve_x(const struct pme *pme, const struct scratch *scratch, int
         .table = t->tables + (size_t)index * pencil->kz.count * pme->influence.length,
         .values = scratch->sheet,
     };
-    run(t->along_x[FORWARD], columns, sheet.values);
+    fourier_run(t->along_x[FORWARD], columns, sheet.values, scratch->spare);
     if (pme->influence_changed)
         pme->sheet_kernels->tabulate(&pme->influence, &sheet);
     if (pme->with_sums)
         t->sums[index] = pme->sheet_kernels->measure(&pme->influence, &sheet);
     pme->sheet_kernels->multiply(&pme->influence, &sheet);
-    run(t->along_x[BACKWARD], sheet.values, columns);
+    fourier_run(t->along_x[BACKWARD], sheet.values, columns, scratch->spare);
 }
 
 static void backward_z(const struct pme *pme, const struct scratch *scratch, int x)
 {
     transform_z(pme, scratch, x, BACKWARD);
-    share_plane(pme, HOP_ROW, x, (struct rows){scratch->lines, pme->transform->line_step}, true);
+    share_lines(pme, scratch, x, true);
 }
 
 static void backward_y(const struct pme *pme, const struct scratch *scratch, int x)
@@ -224,8 +232,12 @@ static void backward_y(const struct pme *pme, const struct scratch *scratch, int
     const struct transform *t = pme->transform;
     if (pme->layout.columns == 1)
         transform_z(pme, scratch, x, BACKWARD);
+    int kept = pme->layout.kept_y, faded = pme->layout.grid[1] + 1 - 2 * kept;
+    if (faded > 0)
+        memset(scratch->paired + (size_t)kept * t->real_step, 0,
+               sizeof(float) * faded * t->real_step);
     pair_columns(pme, scratch, x, BACKWARD);
-    run(t->along_y[BACKWARD], scratch->paired, scratch->real);
+    fourier_run(t->along_y[BACKWARD], scratch->paired, scratch->real, scratch->spare);
     bricks_take_from_plane(pme, x, (struct rows){scratch->real, t->real_step});
 }
 

@@ -233,10 +233,15 @@ void check_pme(void)
         struct pme_region region;
         int count = take_slice(&cell, axis, &region, atoms);
         pme_set_region(pme, &region);
+        deform(&(struct tensor){{{-0.2}, {0, -0.2}, {0, 0, -0.2}}}, &cell, positions);
         check_stray(pme, &cell);
-        /* Steps follow each other without a barrier, and the cell changes before the last. */
-        for (int step = 0; step < 4; step++)
-            run_step(pme, &cell, count, atoms, false, &found);
+        /* Steps follow each other without a barrier, and fill different planes of the bricks. The
+         * cell outgrows the waves that were kept, and then changes a little. */
+        for (int step = 0; step < 5; step++) {
+            if (step == 3)
+                deform(&(struct tensor){{{0.25}, {0, 0.25}, {0, 0, 0.25}}}, &cell, positions);
+            run_step(pme, &cell, step % 2 ? count : count / 8, atoms, false, &found);
+        }
         deform(&(struct tensor){{{0.02}, {0, -0.01}, {0, 0, 0.01}}}, &cell, positions);
         run_step(pme, &cell, count, atoms, true, &found);
         collective_reduce(&found, sizeof found / sizeof(double), MPI_DOUBLE, MPI_SUM,
