@@ -6,44 +6,19 @@
  * complete, and can go to the host, as soon as its own groups are. The neighbours are found anew in
  * each step, so there is no list buffer and the host does no search. */
 
+/* OpenCL gets these files joined in front of this one. */
 #ifdef __CUDACC__
 #include "md/gpu/layout.h"
 #include "md/nonbonded/potential.h"
 
-#define KERNEL extern "C" __global__ __launch_bounds__(TILE_ATOMS, 32)
-#define FUNCTION static __device__ __forceinline__
-#define GLOBAL
-#define LOCAL
-#define SHARED __shared__
-#define LANE ((int)threadIdx.x)
-#define WORK_GROUP ((int)blockIdx.x)
-#define FLOAT4 make_float4
-#define SYNCHRONISE() __syncwarp()
-#define COUNT_BITS __popc
-#define INVERSE_ROOT rsqrtf
-#define DIVIDE __fdividef
-typedef unsigned long long bits64;
-#else
-#define KERNEL __kernel __attribute__((reqd_work_group_size(TILE_ATOMS, 1, 1)))
-#define FUNCTION static inline __attribute__((always_inline))
-#define GLOBAL __global
-#define LOCAL __local
-#define SHARED __local
-#define LANE ((int)get_local_id(0))
-#define WORK_GROUP ((int)get_group_id(0))
-#define FLOAT4 (float4)
-#define SYNCHRONISE() barrier(CLK_LOCAL_MEM_FENCE)
-#define COUNT_BITS popcount
-#define INVERSE_ROOT rsqrt
-#define DIVIDE(a, b) ((a) / (b))
-typedef ulong bits64;
+#include "md/gpu/dialect.cl"
+#include "md/gpu/pairs.cl"
 #endif
 
 #define ARRAY(type, buffer, name) ((GLOBAL type *)((buffer) + layout.name))
 
-#ifndef QUEUE_LENGTH
+/* Neighbours wait here until there are enough to keep every thread busy. */
 #define QUEUE_LENGTH 128
-#endif
 
 /* Beyond any cutoff, in angstrom. */
 #define FAR_AWAY 1e6f
@@ -72,37 +47,6 @@ struct own_atom {
     float totals[3 + GROUP_SUMS]; /* the force, then the sums */
 };
 
-/* The lanes for which the condition holds, as bits. All lanes must call this together. */
-FUNCTION unsigned vote(LOCAL struct commons *commons, bool condition)
-{
-#ifdef __CUDACC__
-    return __ballot_sync(~0U, condition);
-#else
-    SYNCHRONISE();
-    if (LANE == 0)
-        commons->votes = 0;
-    SYNCHRONISE();
-    if (condition)
-        atomic_or(&commons->votes, 1U << LANE);
-    SYNCHRONISE();
-    return commons->votes;
-#endif
-}
-
-/* OpenCL 1.2 cannot show memory to the host while a kernel runs. There the host cuts a launch into
- * batches instead. */
-FUNCTION void announce(GLOBAL int *groups_done, int groups, GLOBAL int *flag, int step)
-{
-#ifdef __CUDACC__
-    __threadfence_system();
-    SYNCHRONISE();
-    if (LANE == 0 && atomicAdd(groups_done, 1) == groups - 1) {
-        __threadfence_system();
-        *(volatile int *)flag = step;
-    }
-#endif
-}
-
 /* The box around the slots' atoms; a box that nothing is near if they are all empty. */
 FUNCTION void bound(LOCAL const float4 *positions, LOCAL const int2 *tags, int count,
                     float4 *centre, float4 *half_width)
@@ -115,8 +59,8 @@ FUNCTION void bound(LOCAL const float4 *positions, LOCAL const int2 *tags, int c
     }
     float reach = tags[0].x >= 0 ? 0.0f : -FAR_AWAY;
     *centre = FLOAT4((high.x + low.x) / 2, (high.y + low.y) / 2, (high.z + low.z) / 2, 0.0f);
-    *half_width = FLOAT4((high.x - low.x) / 2 + reach, (high.y - low.y) / 2, (high.z - low.z) / 2,
-                         0.0f);
+    *half_width =
+        FLOAT4((high.x - low.x) / 2 + reach, (high.y - low.y) / 2, (high.z - low.z) / 2, 0.0f);
 }
 
 /* The square of the gap between two boxes. */
@@ -196,66 +140,6 @@ FUNCTION bool is_excluded(const struct own_atom *own, int other)
     return found;
 }
 
-/* In the terms below, x is -(dE/dr) / r and y is E. simd_pairs.h has the same for the CPU. */
-
-/* For unit charges; inverse is 1 / r, or 0 for an excluded pair. */
-FUNCTION float2 coulomb(const struct potential *potential, int degree, float r2, float inverse)
-{
-    float2 term;
-    if (degree == 0) {
-        /* E = (1 - r^2 / c^2)^2 / r */
-        float rest = 1 - r2 * potential->inverse_cutoff2;
-        term.x = inverse * rest * (rest * inverse * inverse + 4 * potential->inverse_cutoff2);
-        term.y = inverse * rest * rest;
-        return term;
-    }
-    /* E = 1 / r - erf(beta r) / r */
-    float numerator = potential->force_numerator[degree], denominator = 1;
-#pragma unroll
-    for (int k = degree - 1; k >= 0; k--) {
-        numerator = numerator * r2 + potential->force_numerator[k];
-        denominator = denominator * r2 + potential->force_denominator[k];
-    }
-    term.x = inverse * inverse * inverse - DIVIDE(numerator, denominator);
-    numerator = potential->energy_numerator[EWALD_HIGH_DEGREE];
-    denominator = 1;
-#pragma unroll
-    for (int k = EWALD_HIGH_DEGREE - 1; k >= 0; k--) {
-        numerator = numerator * r2 + potential->energy_numerator[k];
-        denominator = denominator * r2 + potential->energy_denominator[k];
-    }
-    term.y = inverse - numerator / denominator;
-    return term;
-}
-
-/* factors are 12 a and 6 b of E = a / r^12 - b / r^6. */
-FUNCTION float2 lennard_jones(const struct potential *potential, bool force_switching,
-                              float2 factors, float r2, float inverse)
-{
-    float inverse2 = inverse * inverse, inverse6 = inverse2 * inverse2 * inverse2;
-    float repulsion = factors.x * inverse6 * inverse6, dispersion = factors.y * inverse6;
-    float2 term;
-    if (!force_switching) {
-        /* E S(u), with dS/d(r^2) = -6 scale (u - u^2) */
-        float u = fmax(r2 * potential->switch_scale + potential->switch_shift, 0.0f);
-        float slope = u - u * u, factor = 1 - u * (u + 2 * slope);
-        float force_r = repulsion - dispersion, energy_12 = force_r - dispersion;
-        term.x = force_r * factor * inverse2 + energy_12 * slope * potential->switch_scale;
-        term.y = energy_12 * factor * (1.0f / 12);
-        return term;
-    }
-    /* Beyond s, the force of r^-(2 n) is multiplied by gain (1 - r^n / c^n), which is 1 at s. */
-    float r3 = r2 * r2 * inverse, r6 = r3 * r3;
-    float rest6 = 1 - r6 * potential->inverse_cutoff6, rest3 = 1 - r3 * potential->inverse_cutoff3;
-    repulsion *= fmin(rest6 * potential->repulsion_gain, 1.0f);
-    dispersion *= fmin(rest3 * potential->dispersion_gain, 1.0f);
-    term.x = (repulsion - dispersion) * inverse2;
-    bool within = r2 < potential->switch2;
-    term.y = repulsion * (within ? 1 - r6 * r6 * potential->repulsion_shift : rest6) * (1.0f / 12) -
-             dispersion * (within ? 1 - r6 * potential->dispersion_shift : rest3) * (1.0f / 6);
-    return term;
-}
-
 FUNCTION void interact(const struct potential *potential, bool with_sums, int degree,
                        bool force_switching, LOCAL const struct commons *commons, int count,
                        struct own_atom *own)
@@ -267,12 +151,12 @@ FUNCTION void interact(const struct potential *potential, bool with_sums, int de
         float2 factors = own->lennard_jones[tag.y];
         float x = own->position.x - other.x, y = own->position.y - other.y;
         float z = own->position.z - other.z, r2 = x * x + y * y + z * z;
+        if (r2 >= potential->cutoff2)
+            continue;
         float inverse = is_excluded(own, tag.x) ? 0.0f : INVERSE_ROOT(r2);
         float charges = own->position.w * other.w;
         float2 electric = coulomb(potential, degree, r2, inverse);
         float2 dispersive = lennard_jones(potential, force_switching, factors, r2, inverse);
-        if (r2 >= potential->cutoff2)
-            continue;
         float force = charges * electric.x + dispersive.x;
         own->totals[0] += force * x;
         own->totals[1] += force * y;
@@ -376,14 +260,15 @@ FUNCTION void compute_group(struct device_layout layout, const struct potential 
             int tile = min(base + LANE, end - 1);
             float apart2 =
                 gap2(centre, half_width, shifted(boxes[2 * tile], shift), boxes[2 * tile + 1]);
-            unsigned tiles = vote(commons, base + LANE < end && apart2 < potential->cutoff2);
+            unsigned tiles =
+                vote(&commons->votes, base + LANE < end && apart2 < potential->cutoff2);
             for (; tiles; tiles &= tiles - 1) {
                 int other = (base + COUNT_BITS(~tiles & (tiles - 1))) * TILE_ATOMS + LANE;
                 float4 position = shifted(positions[other], shift);
                 int2 tag = tags[other];
-                bool near = gap2(centre, half_width, position, point) < potential->cutoff2 &&
-                            tag.x >= 0;
-                unsigned atoms = vote(commons, near);
+                bool near =
+                    gap2(centre, half_width, position, point) < potential->cutoff2 && tag.x >= 0;
+                unsigned atoms = vote(&commons->votes, near);
                 if (near) {
                     int place = queued + COUNT_BITS(atoms & ((1U << LANE) - 1));
                     commons->neighbours[place] = position;

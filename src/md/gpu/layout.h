@@ -7,9 +7,7 @@
 #define MD_GPU_LAYOUT_H
 
 #define TILE_ATOMS 32
-#ifndef GROUP_ATOMS
 #define GROUP_ATOMS 8
-#endif
 #define TILE_GROUPS (TILE_ATOMS / GROUP_ATOMS)
 
 /* A group's sums: electrostatic, van der Waals, then the virial's xx, yy, zz, xy, xz and yz. */

@@ -12,12 +12,19 @@ md_sources += \
 	src/md/gpu/symbols.c \
 	src/md/gpu/symbols.h
 md_cppflags += -DMD_HAVE_HWLOC $(GPU_CPPFLAGS)
-EXTRA_DIST += src/md/gpu/check-cuda.sh src/md/gpu/embed.sh src/md/gpu/kernels.cl
+EXTRA_DIST += \
+	src/md/gpu/check-cuda.sh \
+	src/md/gpu/dialect.cl \
+	src/md/gpu/embed.sh \
+	src/md/gpu/kernels.cl \
+	src/md/gpu/pairs.cl
 
 # The kernels are part of the program: as source for OpenCL, as machine code for CUDA.
 md_gpu_kernels = \
 	$(top_srcdir)/src/md/nonbonded/potential.h \
 	$(top_srcdir)/src/md/gpu/layout.h \
+	$(top_srcdir)/src/md/gpu/dialect.cl \
+	$(top_srcdir)/src/md/gpu/pairs.cl \
 	$(top_srcdir)/src/md/gpu/kernels.cl
 md_embed = $(SHELL) $(top_srcdir)/src/md/gpu/embed.sh
 

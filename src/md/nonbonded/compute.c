@@ -80,9 +80,8 @@ static bool list_is_stale(const struct nonbonded_compute *compute, const double 
     for (int axis = 0; axis < 3; axis++)
         change2 += (shift[axis] - compute->shift[axis]) * (shift[axis] - compute->shift[axis]);
     double allowed = compute->a->nonbonded->buffer - sqrt(change2);
-    /* Negated so that a list made from the NaN of a failed minimiser step does not last. */
-    return !(compute->a->travel - compute->travels[0] <= allowed &&
-             compute->b->travel - compute->travels[1] <= allowed);
+    return compute->a->travel - compute->travels[0] > allowed ||
+           compute->b->travel - compute->travels[1] > allowed;
 }
 
 static void keep_list_fresh(struct nonbonded_compute *compute, const double shift[3],

@@ -5,9 +5,7 @@
 #include <immintrin.h>
 
 #define LANES 16
-#ifndef INTERLEAVED
 #define INTERLEAVED 2
-#endif
 #define SIMD_TARGET __attribute__((target("avx512f,fma,popcnt")))
 #define SIMD_INLINE static inline SIMD_TARGET __attribute__((always_inline))
 

@@ -11,6 +11,9 @@
  * power of the distance is denormal, which would be slow. */
 #define FAR_AWAY (-3000.0f)
 
+/* Any move this long renews every list, and the cap keeps an infinite one out of the sum. */
+#define LONGEST_MOVE 1000.0f
+
 enum { SPINS_BEFORE_YIELD = 1000 };
 
 struct nonbonded_patch *nonbonded_patch_create(const struct nonbonded *nonbonded)
@@ -196,7 +199,7 @@ void nonbonded_patch_set_coordinates(struct nonbonded_patch *patch, const float 
         patch->box.half[axis] = (all.high[axis] - all.low[axis]) / 2;
     }
     if (patch->placed)
-        patch->travel += sqrtf(largest_move2);
+        patch->travel += fminf(sqrtf(largest_move2), LONGEST_MOVE);
     patch->placed = true;
 }
 

@@ -37,7 +37,7 @@ static double dot(const double *a, const double *b)
  * because the normal equations of a rational fit are beyond double precision. */
 static void least_squares(int count, double columns[][SAMPLES], double *solution)
 {
-    double upper[MAX_UNKNOWNS][MAX_UNKNOWNS + 1];
+    double upper[MAX_UNKNOWNS][MAX_UNKNOWNS + 1] = {0};
     for (int k = 0; k < count; k++) {
         double norm = dot(columns[k], columns[k]);
         for (int later = k + 1; later <= count; later++) {

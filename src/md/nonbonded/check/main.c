@@ -46,6 +46,16 @@ static uint64_t parse_seed(const char *text)
     return seed;
 }
 
+/* NULL for off. */
+static const char *parse_gpu(const char *text)
+{
+    if (!strcmp(text, "cuda") || !strcmp(text, "opencl"))
+        return text;
+    if (strcmp(text, "off") != 0)
+        refuse("--gpu takes cuda, opencl or off, not", text);
+    return NULL;
+}
+
 static _Noreturn void list_kernels(void)
 {
     for (int index = 0; nonbonded_available_kernel(index); index++)
@@ -66,7 +76,7 @@ static struct options parse(int argc, char **argv)
         {"sample", required_argument, NULL, 'm'},
         {0},
     };
-    struct options options = {.gpu = "off", .seed = 1};
+    struct options options = {.seed = 1};
     for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;)
         switch (letter) {
         case 'c':
@@ -79,7 +89,7 @@ static struct options parse(int argc, char **argv)
             options.kernel = optarg;
             break;
         case 'g':
-            options.gpu = optarg;
+            options.gpu = parse_gpu(optarg);
             break;
         case 'm':
             options.sample = optarg;
@@ -110,10 +120,8 @@ int main(int argc, char **argv)
             request.names[request.count++] = name;
     if (options.kernel && strcmp(options.kernel, "none") != 0)
         request.names[request.count++] = options.kernel;
-    if (!strcmp(options.gpu, "cuda") || !strcmp(options.gpu, "opencl"))
+    if (options.gpu)
         request.names[request.count++] = options.gpu;
-    else if (strcmp(options.gpu, "off") != 0)
-        refuse("--gpu takes cuda, opencl or off, not", options.gpu);
 
     enum outcome outcome = OUTCOME_PASSED;
     if (options.check || !options.bench)
