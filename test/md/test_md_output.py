@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import subprocess
 import warnings
 
 import numpy as np
@@ -41,6 +42,17 @@ def test_log_has_the_lines_and_columns_of_namd(small):
     assert re.search(r"^TIMING: 20  CPU: .*/step  Wall: .*/step, 0 hours remaining, ", log, re.M)
     pace, speed = re.search(r"Performance: 20 steps .* (\S+) ms/step, (\S+) ns/day", log).groups()
     assert 86.4 / float(speed) == pytest.approx(float(pace), abs=0.001)
+
+
+def test_long_run_says_how_much_time_is_left(small, wraith_md, tmp_path):
+    small("outputEnergies 0\nrun 1e12", "--check")
+    command = ["timeout", "60", wraith_md, "run.namd"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        line = next((line for line in process.stdout if line.endswith(" left\n")), "")
+        process.terminate()
+    pattern = r"Info: Step \d+ of 10{12} \(0%\): \S+ ms/step, (\S+) ns/day, (\d+) d \d+ h left\n"
+    speed, days = re.fullmatch(pattern, line).groups()
+    assert int(days) == pytest.approx(1e6 / float(speed), rel=0.01, abs=1)
 
 
 @pytest.mark.core

@@ -151,6 +151,15 @@ def test_fixed_atoms_are_those_marked_in_the_coordinates(small):
     assert list(moved) == list(~marks)
 
 
+def test_damping_of_each_atom_comes_from_its_column(small):
+    commands = "langevin on\nlangevinTemp 0\n{}\nrun 20\n"
+    common = small(commands.format("langevinDamping 40")).binary("out.vel")
+    files = {"damping.pdb": pdb(beta=40)}
+    own = small(commands.format("langevinFile damping.pdb\nlangevinCol B"), files=files)
+    assert own.binary("out.vel") == pytest.approx(common, abs=1e-9)
+    assert small("run 20").binary("out.vel") != pytest.approx(common, abs=1e-3)
+
+
 def edit(name, old, new):
     assert old in FILES[name]
     return {name: FILES[name].replace(old, new, 1)}

@@ -32,7 +32,7 @@ void dcd_close(struct dcd *dcd);
 /* A frame is dcd_begin_frame(), every atom through dcd_write(), which suits a struct sink, and
  * dcd_end_frame(). Readers see it only when it is whole. */
 void dcd_begin_frame(struct dcd *dcd, const struct cell_settings *cell);
-void dcd_write(void *dcd, int first, int count, double *values);
+void dcd_write(void *file, int first, int count, double *values);
 bool dcd_end_frame(struct dcd *dcd, int64_t step);
 
 #endif

@@ -58,9 +58,9 @@ static struct path name_of(const struct output_names *names, const char *own, co
 bool output_check_names(const struct output_names *names, const struct run_settings *settings)
 {
     struct path restart = name_of(names, names->restart, "restart");
-    return (!names->final || file_check_place(name_of(names, NULL, "coor.BAK").text)) &&
+    return (!names->final || file_check_place(name_of(names, NULL, "coor").text)) &&
            (!settings->restart_period ||
-            file_check_place(path_make("%s.coor.old", restart.text).text)) &&
+            file_check_place(path_make("%s.coor", restart.text).text)) &&
            (!settings->dcd_period || file_check_place(name_of(names, names->dcd, "dcd").text)) &&
            (!settings->velocity_dcd_period ||
             file_check_place(name_of(names, names->velocity_dcd, "veldcd").text)) &&
