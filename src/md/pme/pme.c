@@ -103,7 +103,7 @@ void pme_set_region(struct pme *pme, const struct pme_region *region)
 /* A wave with frequency k along a basis vector a has |m| >= k / |a|. */
 static int highest_frequency(const struct pme *pme, const struct cell *cell, int axis, double slack)
 {
-    double highest = slack * vector_length(cell->basis[axis]) * pme->beta * sqrt(PME_FADED) / M_PI;
+    double highest = slack * vector_length(cell->basis[axis]) * pme->beta * sqrtf(PME_FADED) / M_PI;
     return (int)fmin(highest, 0.5 * pme->layout.grid[axis]);
 }
 
