@@ -151,13 +151,12 @@ def balance(bench: Bench) -> None:
         print(f"  {name:22} imbalance {first}% at first, {last}% at last; {time:.3f} ms per step")
 
 
-def exposed(bench: Bench) -> None:
-    """DHFR's exposed communication on two simulated nodes"""
+def compare_back_ends(bench: Bench, config: str, steps: int) -> None:
     wholes: dict[str, list[float]] = {}
 
     def trial(name: str, launch: list[object], exchange: str) -> Callable[[], float]:
         def measure() -> float:
-            arguments = [bench.system("dhfr/run-rigid.namd"), "--steps", bench.steps(600)]
+            arguments = [bench.system(config), "--steps", bench.steps(steps)]
             launcher = ["--simulate-nodes", 2, *launch]
             log = bench.run(
                 bench.options.cores, *arguments, "--exchange", exchange, launch=launcher
@@ -173,9 +172,16 @@ def exposed(bench: Bench) -> None:
         ("Wraith's extensions", [], "wraith"),
     ]
     times = bench.compare({way[0]: trial(*way) for way in ways})
-    for (name, steps), time in zip(wholes.items(), times):
-        whole = statistics.median(steps)
+    for (name, runs), time in zip(wholes.items(), times):
+        whole = statistics.median(runs)
         print(f"  {name:42} {time / times[0]:9.3f} of plain MPI's; whole step {whole:.3f} ms")
+
+
+def exposed(bench: Bench) -> None:
+    """Exposed communication on two simulated nodes"""
+    for config, steps in (("dhfr/run-rigid.namd", 600), ("apoa1/run.namd", 200)):
+        print(f" {config}")
+        compare_back_ends(bench, config, steps)
 
 
 def size(bench: Bench) -> None:

@@ -8,11 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Periods, in migrations. They lengthen while the ranks stay even. */
+/* Periods, in migrations. Each is twice the one before. */
 enum { SHORTEST_PERIOD = 2, LONGEST_PERIOD = 32 };
 
-/* A new plan must promise to take this much off the busiest rank, as a part of the mean. */
+/* A new plan must promise to take this much off the busiest rank, as a part of the mean, and more
+ * after a short period, in which a passing disturbance looks like imbalance. */
 #define WORTHWHILE_GAIN 0.015
+#define NOISE_OF_ONE_CYCLE 0.2
 
 static double background_seconds(void)
 {
@@ -69,13 +71,13 @@ bool balance_if_due(struct engine *engine)
     memcpy(owners, layout->owners, computes * sizeof *owners);
     int moves = engine->fixed.balance ? refine_owners(&workload, owners) : 0;
     double gain = balancer->last_imbalance - refine_imbalance(&workload, owners);
-    bool changed = gain > WORTHWHILE_GAIN;
+    bool changed = gain > fmax(WORTHWHILE_GAIN, NOISE_OF_ONE_CYCLE / balancer->period);
     if (changed) {
         memcpy(layout->owners, owners, computes * sizeof *owners);
         balancer->moves += moves;
     }
     if (balancer->period < LONGEST_PERIOD)
-        balancer->period += gain > 4 * WORTHWHILE_GAIN ? 1 : balancer->period;
+        balancer->period *= 2;
     balance_begin_measuring(engine);
     free(owners);
     free(times);
