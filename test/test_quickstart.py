@@ -155,6 +155,8 @@ def test_checkout_configured_in_place_gets_to_the_comparison_and_the_tests(machi
         shutil.copy(REPO / name, checkout)
     for name in SOURCE_FOLDERS:
         shutil.copytree(REPO / name, checkout / name)
+    # The build includes the C programs that check the MD engine's parts.
+    shutil.copytree(REPO / "test/md", checkout / "test/md", ignore=shutil.ignore_patterns("*.py*"))
     path = f"{machine.bin}:{os.environ['PATH']}"
     env = {"PATH": path, "MPICC": MPICC, "MPIEXEC": MPIEXEC, "CFLAGS": "-O0"}
     run(["sh", "-c", "./autogen.sh && ./configure"], env=env, cwd=checkout, timeout=600)
@@ -164,6 +166,10 @@ def test_checkout_configured_in_place_gets_to_the_comparison_and_the_tests(machi
     output = json.loads(done.stdout)
     assert output["correct"]
     assert output["layouts"][0]["results"][0]["wraith"] > 0
+
+    done = machine.quickstart("md", "--demo=1", "--steps=0", env=env, timeout=600, check=True)
+    assert "on 2 ranks\n" in done.stdout
+    assert "\nENERGY:       0 " in done.stdout
 
     failing = "import os\ndef test(): assert 0, os.environ['TEST_PREFIX']\n"
     (checkout / "test_failing.py").write_text(failing)
