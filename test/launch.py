@@ -157,6 +157,11 @@ def each_case(name, *, besides=()):
     return pytest.mark.parametrize("case", [case for case in cases(name) if case not in besides])
 
 
+def all_cases(name, *, besides=()):
+    """The argument that runs those cases in one job, which saves a start-up for each."""
+    return ",".join(case for case in cases(name) if case not in besides)
+
+
 def process_tree(root):
     """The ids of a process and its descendants, which Hydra spreads over several sessions."""
     children = {}

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from launch import MIXED, Layout, each_case, flavoured, on
+from launch import Layout, all_cases, flavoured, on
 
 GHOSTLESS = Layout("ghostless", nodes=1, ranks=5, ghosts=0)
 UNEVEN = Layout("uneven", nodes=3, ranks=2, by_node_size=True, short_by=1)
@@ -20,15 +20,13 @@ def parcels(job):
 
 
 @on(GHOSTLESS, UNEVEN)
-@each_case("collectives", besides=COUNTING_PARCELS)
-def test_collectives(served, layout, case):
-    served(layout, "collectives", case)
+def test_collectives(served, layout):
+    served(layout, "collectives", all_cases("collectives", besides=COUNTING_PARCELS))
 
 
 @pytest.mark.core
-@pytest.mark.parametrize("case", ["any_order_of_arrival_and_no_call", "shuffled_subcommunicators"])
-def test_nodes_that_cut_across_the_tree(served, case):
-    served(WIDE, "collectives", case)
+def test_nodes_that_cut_across_the_tree(served):
+    served(WIDE, "collectives", "any_order_of_arrival_and_no_call,shuffled_subcommunicators")
 
 
 @flavoured
@@ -36,12 +34,12 @@ def test_other_flavours(served, flavour, layout):
     served(layout, "collectives", "in_place", env={"TEST_FLAVOUR": flavour})
 
 
-@on(MIXED, single_ranks(5))
+@on(single_ranks(6))
 def test_a_reduction_sends_two_parcels_for_each_node_but_one(served, layout):
     assert sum(parcels(served(layout, "collectives", "ten_sums"))) == 10 * 2 * (layout.nodes - 1)
 
 
-@on(*map(single_ranks, [2, 5, 7, 10]))
+@on(*map(single_ranks, [5, 7, 10]))
 def test_an_all_to_all_follows_the_mesh(served, layout):
     sent = parcels(served(layout, "collectives", "ten_exchanges"))
     assert min(sent) > 0

@@ -1,18 +1,15 @@
 """Wrong calls of wraith.h: the class, the handler, and memory and counters left as they were."""
 
 import pytest
-from launch import MIXED, ONE_NODE, Layout, each_case
+from launch import MIXED, ONE_NODE, Layout, all_cases, on
 
 APART = ["memory_that_is_not_attached", "window_is_not_served", "fatal_by_default"]
 
 
-@each_case("extension_errors", besides=APART)
-def test_errors(served, case):
-    assert served(MIXED, "extension_errors", case).stderr == ""
-
-
-def test_ranks_disagree_on_one_node(served):
-    served(ONE_NODE, "extension_errors", "ranks_disagree")
+@on(ONE_NODE, MIXED)
+def test_errors(served, layout):
+    job = served(layout, "extension_errors", all_cases("extension_errors", besides=APART))
+    assert job.stderr == ""
 
 
 def test_memory_that_is_not_attached(served):

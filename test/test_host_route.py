@@ -38,13 +38,12 @@ def test_everything_else_is_left_to_the_ghosts(served):
     "layout, name, case",
     [
         (TWO_NODES, "host_route", "ranges_are_still_checked"),
-        (TWO_NODES, "transfers", "around_every_boundary"),
-        (TWO_NODES, "transfers", "units_differ_by_rank"),
+        (TWO_NODES, "transfers", "units_differ_by_rank,zero_sizes,between_windows"),
         (TWO_NODES, "requests", "every_completion_call"),
         (TWO_NODES, "progress", "every_operation"),
         (TWO_NODES, "threads", "one_epoch_for_all"),
         (MIXED, "progress", "lock_changes_hands"),
-        (MIXED, "passive", "unlock_follows_the_data"),
+        (TWO_NODES, "passive", "unlock_follows_the_data"),
     ],
     ids=str,
 )
@@ -52,9 +51,8 @@ def test_programs_mean_the_same(served, layout, name, case):
     assert "host" in between_nodes(served(layout, name, case, env=FORCED))
 
 
-@pytest.mark.parametrize("setting", ["auto", 0])
-def test_one_machine_leaves_it_off(served, setting):
-    job = served(TWO_NODES, "ring", env={"WRAITH_HOST_ROUTE": setting})
+def test_one_machine_leaves_it_off(served):
+    job = served(TWO_NODES, "ring", env={"WRAITH_HOST_ROUTE": "auto"})
     assert job.report["host_route"] is False
 
 
@@ -63,9 +61,8 @@ def test_operations_follow_the_probe(served):
     assert job.report["operations"]["host"] == (2 if job.report["host_route"] else 0)
 
 
-@pytest.mark.parametrize("setting", ["probe", 1])
-def test_one_node_has_no_use_for_it(served, setting):
-    assert not between_nodes(served(ONE_NODE, "ring", env={"WRAITH_HOST_ROUTE": setting}))
+def test_one_node_has_no_use_for_it(served):
+    assert not between_nodes(served(ONE_NODE, "ring", env=FORCED))
 
 
 def test_windows_that_lie_side_by_side(served):

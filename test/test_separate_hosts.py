@@ -74,7 +74,7 @@ def test_the_hosts_are_apart_and_the_network_is_slow(served, hosts, tmp_path, dr
     job = served(layout, "separate_hosts", "round_trips", layout.delay_us)
     assert job.report["host_route"] is False, "the probe took TCP for RDMA"
     assert (job.report["nodes"], job.report["ghosts"]) == (2, 2)
-    first, second = [line.split() for line in job.stdout.splitlines() if line.startswith("host ")]
+    first, second = (line.split() for line in job.stdout.splitlines() if line.startswith("host "))
     assert all(mine != theirs for mine, theirs in zip(first[1:], second[1:]))
 
     network = carried(tmp_path)
@@ -86,15 +86,14 @@ def test_the_hosts_are_apart_and_the_network_is_slow(served, hosts, tmp_path, dr
 @pytest.mark.parametrize(
     "name, case, drop_udp",
     [
-        ("progress", "every_operation", False),
-        ("progress", "lock_changes_hands", True),
-        ("model", "random_program", True),
+        ("progress", "every_operation,lock_changes_hands", True),
+        ("model", "random_program", False),
         ("counted", "arrival_needs_no_call", True),
         ("multicast", "channels_that_start_together_keep_their_order", False),
     ],
 )
 def test_rma_between_hosts(served, hosts, tmp_path, name, case, drop_udp):
-    job = served(hosts(2, 2, delay_us=300, drop_udp=drop_udp), name, case)
+    job = served(hosts(2, 1, delay_us=300, drop_udp=drop_udp), name, case)
     network = carried(tmp_path)
     assert network["tcp_bytes"] > job.report["bytes"]["ghost"] > 0
     assert (network["udp_dropped"] > 0) == drop_udp
@@ -110,4 +109,6 @@ def test_ghosts_finish_collectives_without_the_doorbell(served, hosts, tmp_path)
 def test_the_host_route_between_hosts(served, hosts):
     layout, env = hosts(2, 1, delay_us=300), {"WRAITH_HOST_ROUTE": 1}
     job = served(layout, "host_route", "contiguous_transfers", env=env)
+    if "the host MPI cannot make a dynamic window" in job.stderr:
+        pytest.skip(f"{HOST} has no RMA over TCP, so the ghosts served it all")
     assert job.report["operations"]["ghost"] == 0

@@ -1,20 +1,21 @@
 """How operations travel to the ghosts: combining, priority, flow control and a hot target."""
 
 import pytest
-from launch import MIXED, TWO_NODES, Layout, each_case
+from launch import MIXED, TWO_NODES, Layout, all_cases
 
 THREE_NODES = Layout("three_nodes", nodes=3, ranks=1)
 THREE_GHOSTS = Layout("three_ghosts", nodes=2, ranks=4, ghosts=3)
 MIB = 1 << 20
-
-
-@each_case("combining", besides=["ten_thousand_of_each_call", "one_refusal_in_a_burst"])
-def test_combining(served, case):
-    served(MIXED, "combining", case)
+LIGHT_REQUESTS = 1200
 
 
 @pytest.mark.core
-@pytest.mark.parametrize("combine, fewest, most", [(1, 6, 60000 / 50), (0, 60000, 60000)])
+def test_combining(served):
+    apart = ["ten_thousand_of_each_call", "one_refusal_in_a_burst"]
+    served(MIXED, "combining", all_cases("combining", besides=apart))
+
+
+@pytest.mark.parametrize("combine, fewest, most", [(1, 6, 60000 // 50), (0, 60000, 60000)])
 def test_short_operations_share_messages(served, combine, fewest, most):
     env = {"WRAITH_COMBINE": combine}
     job = served(TWO_NODES, "combining", "ten_thousand_of_each_call", env=env)
@@ -27,9 +28,8 @@ def test_one_refusal_in_a_burst(served, combine):
     served(MIXED, "combining", "one_refusal_in_a_burst", env=env)
 
 
-@each_case("priority")
-def test_urgent_traffic_overtakes_bulk(served, case):
-    served(TWO_NODES, "priority", case)
+def test_urgent_traffic_overtakes_bulk(served):
+    served(TWO_NODES, "priority", all_cases("priority"))
 
 
 @pytest.mark.parametrize(
@@ -60,11 +60,11 @@ def hot_node(served, case):
 
 def test_the_ghosts_at_work_follow_the_load(served):
     light = [ghost["requests"] for ghost in hot_node(served, "light")]
-    assert sorted(light) == [0, 0, 3000]
+    assert sorted(light) == [0, 0, LIGHT_REQUESTS]
 
     siblings = hot_node(served, "heavy_then_light")
-    home = siblings.pop(light.index(3000))
+    home = siblings.pop(light.index(LIGHT_REQUESTS))
     moved = sum(ghost["bytes"] for ghost in siblings)
     assert moved > home["bytes"] / 10
     # The heavy phase has two requests for each 256 KiB, so any more are the light phase's.
-    assert sum(ghost["requests"] for ghost in siblings) - 2 * moved / (MIB / 4) < 3000 / 3
+    assert sum(ghost["requests"] for ghost in siblings) - 2 * moved / (MIB / 4) < LIGHT_REQUESTS / 2

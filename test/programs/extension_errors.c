@@ -346,7 +346,8 @@ static void one_ranks_collective_fails(void)
     free(values);
 }
 
-/* Needs TEST_FLAVOUR=dynamic. The direct route refuses in the call, and a ghost in the flush. */
+/* Needs TEST_FLAVOUR=dynamic and nodes of two ranks. The direct route refuses in the call, and a
+ * ghost in the flush. */
 static void memory_that_is_not_attached(void)
 {
     long *values = longs_of(LONGEST, 1);
@@ -366,6 +367,20 @@ static void memory_that_is_not_attached(void)
         }
         check_raised(code, MPI_ERR_RMA_RANGE, false);
         OK(MPI_Win_flush(target, win));
+    }
+    for (int culprit = 0; culprit < size; culprit++) {
+        struct targets to = {0};
+        add_target(&to, culprit ^ 1, 0, 0);
+        add_target(&to, culprit, LONGS, 0);
+        describe("a multicast that misses rank %d", culprit);
+        int code = wraith_put_multicast(values, 1, MPI_LONG, 2, to.ranks, to.places, 1, MPI_LONG,
+                                        to.counters, win);
+        if (code == MPI_SUCCESS) {
+            count_targets(&to);
+            OK(MPI_Win_flush(culprit ^ 1, win));
+            code = MPI_Win_flush(culprit, win);
+        }
+        check_raised(code, MPI_ERR_RMA_RANGE, false);
     }
     MPI_Win_unlock_all(win);
     REFUSED(wraith_allreduce_counted(origin, 2, MPI_LONG, MPI_SUM, place(rank, LONGS - 1), 0, win),

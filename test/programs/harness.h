@@ -1,6 +1,6 @@
 /* The frame of a test program, and the one header that most need.
  *
- * A program runs the case that its first argument names. A failed check aborts the job. At the end
+ * A program runs the cases that its first argument names. A failed check aborts the job. At the end
  * rank 0 prints the tally, which the suite compares with the library's report. */
 #ifndef HARNESS_H
 #define HARNESS_H
@@ -65,12 +65,22 @@ struct test_case {
 #define RUN_CASES(thread_level, ...)                                                               \
     run_case(argc, argv, thread_level, (const struct test_case[]){__VA_ARGS__, {NULL, NULL}})
 
+static inline const struct test_case *find_case(const struct test_case *cases, const char *name)
+{
+    while (cases->name && strcmp(cases->name, name) != 0)
+        cases++;
+    return cases->name ? cases : NULL;
+}
+
 static inline int run_case(int argc, char **argv, int thread_level, const struct test_case *cases)
 {
-    while (cases->name && (argc < 2 || strcmp(cases->name, argv[1]) != 0))
-        cases++;
-    if (!cases->name) {
-        fprintf(stderr, "usage: %s CASE [ARGUMENT]\n", argv[0]);
+    const struct test_case *chosen[32];
+    int count = 0;
+    bool known = argc > 1;
+    for (char *names = known ? argv[1] : NULL; known && names; count++)
+        known = count < LENGTH(chosen) && (chosen[count] = find_case(cases, strsep(&names, ",")));
+    if (!known) {
+        fprintf(stderr, "usage: %s CASE[,CASE...] [ARGUMENT]\n", argv[0]);
         return 2;
     }
     if (argc > 2)
@@ -84,7 +94,15 @@ static inline int run_case(int argc, char **argv, int thread_level, const struct
     join_world();
     if (provided < thread_level)
         CHECK(!"thread level not provided");
-    cases->run();
+    for (int i = 0; i < count; i++) {
+        if (i > 0)
+            barrier();
+        /* For the report of a job that hangs. */
+        if (count > 1 && rank == 0)
+            dprintf(STDOUT_FILENO, "case %s\n", chosen[i]->name);
+        describe("%s", "");
+        chosen[i]->run();
+    }
     print_tally();
     MPI_Finalize();
     return 0;

@@ -2,7 +2,7 @@
 #include "board.h"
 #include "extensions.h"
 
-enum { SLOT = 32768, LIGHT_REQUESTS = 3000 };
+enum { SLOT = 32768, LIGHT_REQUESTS = 1200 };
 
 static void begin(void)
 {

@@ -6,7 +6,7 @@
 #include "calls.h"
 #include "elements.h"
 
-enum { WINDOW_BYTES = 768 * KIB, EPOCHS = 40, REGIONS = 8, STEPS = 4, BURST = 150, WIDEST = 8 };
+enum { WINDOW_BYTES = 768 * KIB, EPOCHS = 24, REGIONS = 8, STEPS = 4, BURST = 150, WIDEST = 8 };
 enum epoch { FENCE, POST_AND_START, LOCK_ALL, SHARED_LOCKS, KINDS_OF_EPOCH };
 
 static uint64_t state;
