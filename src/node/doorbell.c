@@ -5,6 +5,7 @@
 #include "node/job.h"
 #include "node/log.h"
 #include "node/settings.h"
+#include "node/wait.h"
 
 #include <errno.h>
 #include <ifaddrs.h>
@@ -22,7 +23,7 @@ enum { RINGS_PER_READ = 16 };
 /* A ring costs as much as ten small messages, so those that closely follow one go without. */
 #define BURST (20 * MICROSECOND)
 
-/* One per process; only a ghost's has a port. */
+/* One for each ghost. */
 struct bell {
     uint64_t token;
     struct in_addr address;
@@ -34,6 +35,11 @@ struct bell {
 
 static struct bell *bells;
 static int bell_socket = -1;
+
+static struct bell *bell_of(int ghost)
+{
+    return &bells[job_ghost_number(ghost)];
+}
 
 /* Finds the address that other hosts are to ring. */
 static bool choose_address(struct in_addr *address)
@@ -78,18 +84,32 @@ static void listen_for_rings(struct bell *bell)
     }
 }
 
+static void exchange_bells(void)
+{
+    int *sizes = allocate_or_die(2 * (size_t)job.size, sizeof *sizes), *starts = sizes + job.size;
+    for (int i = 0; i < job.size - job.ranks; i++) {
+        sizes[job.ghosts[i]] = sizeof *bells;
+        starts[job.ghosts[i]] = i * (int)sizeof *bells;
+    }
+    MPI_Request request;
+    PMPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, bells, sizes, starts, MPI_BYTE, job.everyone,
+                     &request);
+    wait_for_requests(1, &request);
+    free(sizes);
+}
+
 void doorbell_start(int64_t linger)
 {
-    bells = allocate_or_die(job.size, sizeof *bells);
+    bells = allocate_or_die(job.size - job.ranks, sizeof *bells);
     if (job.nodes == 1 || job.ranks == job.size)
         return;
-    bells[job.self].linger = (int32_t)linger;
-    if (settings.doorbell) {
+    if (settings.doorbell)
         bell_socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-        if (job_is_ghost(job.self))
-            listen_for_rings(&bells[job.self]);
-    }
-    job_allgather(MPI_IN_PLACE, bells, sizeof *bells, job.everyone);
+    if (job_is_ghost(job.self))
+        bell_of(job.self)->linger = (int32_t)linger;
+    if (job_is_ghost(job.self) && settings.doorbell)
+        listen_for_rings(bell_of(job.self));
+    exchange_bells();
 }
 
 void doorbell_stop(void)
@@ -102,9 +122,9 @@ void doorbell_stop(void)
 
 void doorbell_ring(int ghost)
 {
-    const struct bell *bell = &bells[ghost];
-    if (bell_socket < 0 || !bell->port)
+    if (bell_socket < 0 || !bell_of(ghost)->port)
         return;
+    const struct bell *bell = bell_of(ghost);
     struct sockaddr_in name = {
         .sin_family = AF_INET, .sin_addr = bell->address, .sin_port = bell->port};
     sendto(bell_socket, &bell->token, sizeof bell->token, MSG_DONTWAIT, (struct sockaddr *)&name,
@@ -113,7 +133,7 @@ void doorbell_ring(int ghost)
 
 void doorbell_heard_from(int ghost, int64_t now)
 {
-    struct bell *bell = &bells[ghost];
+    struct bell *bell = bell_of(ghost);
     /* Half, because the answer took time to come and the next request will too. */
     bell->awake_until = larger(bell->awake_until, now + bell->linger / 2);
     bell->burst_until = 0;
@@ -121,7 +141,7 @@ void doorbell_heard_from(int ghost, int64_t now)
 
 bool doorbell_announce(int ghost, int64_t now)
 {
-    struct bell *bell = &bells[ghost];
+    struct bell *bell = bell_of(ghost);
     if (now >= bell->awake_until) {
         if (now < bell->burst_until)
             return false;
@@ -146,13 +166,13 @@ static bool read_rings(int flags)
     int count = recvmmsg(bell_socket, messages, RINGS_PER_READ, MSG_TRUNC | flags, NULL);
     bool rung = false;
     for (int i = 0; i < count; i++)
-        rung |= messages[i].msg_len == sizeof *tokens && tokens[i] == bells[job.self].token;
+        rung |= messages[i].msg_len == sizeof *tokens && tokens[i] == bell_of(job.self)->token;
     return rung;
 }
 
 bool doorbell_works(void)
 {
-    return bells[job.self].port != 0;
+    return bell_of(job.self)->port != 0;
 }
 
 bool doorbell_sleep(int64_t timeout)

@@ -71,6 +71,13 @@ static inline const struct node *job_node_of(int process)
     return &job.node_table[job.processes[process].node];
 }
 
+/* Returns a ghost's position in `job.ghosts`. */
+static inline int job_ghost_number(int ghost)
+{
+    const struct node *node = job_node_of(ghost);
+    return node->first_ghost + job.processes[ghost].index - (node->size - node->ghosts);
+}
+
 static inline bool job_shares_node(int process)
 {
     return job.processes[process].node == job.processes[job.self].node;

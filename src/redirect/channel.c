@@ -70,6 +70,18 @@ static bool shares_transfer(const struct member *members, int first, int other)
            members[other].node != INT_MAX && other - first < MESSAGE_RECIPIENTS;
 }
 
+static int count_transfers(const struct member *members, int count)
+{
+    int transfers = 0;
+    for (int i = 0, first = 0; i < count; i++) {
+        if (!shares_transfer(members, first, i)) {
+            first = i;
+            transfers++;
+        }
+    }
+    return transfers;
+}
+
 static void group(struct channel *channel, const struct transfer *model, struct audience audience,
                   const struct member *members)
 {
@@ -130,7 +142,8 @@ static int plan(struct channel *channel, struct window *window, const struct ope
         channel->target_count = count;
         channel->ranks = resize_or_die(NULL, count, sizeof *channel->ranks);
         channel->recipients = resize_or_die(NULL, count, sizeof *channel->recipients);
-        channel->transfers = resize_or_die(NULL, count, sizeof *channel->transfers);
+        channel->transfers =
+            resize_or_die(NULL, count_transfers(members, count), sizeof *channel->transfers);
         group(channel, &model, audience, members);
     }
     free(members);

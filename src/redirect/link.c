@@ -28,7 +28,7 @@ struct way {
     unsigned messages;
 };
 
-static struct link *links; /* by process */
+static struct link *links; /* by ghost */
 static struct way *ways;   /* by node */
 static int flying[LANES];
 static int share;
@@ -36,7 +36,7 @@ static uint64_t chance;
 
 void link_start(void)
 {
-    links = allocate_or_die(job.size, sizeof *links);
+    links = allocate_or_die(job.size - job.ranks, sizeof *links);
     ways = allocate_or_die(job.nodes, sizeof *ways);
     share = (int)clamp(GHOST_BUDGET / job.ranks, SMALLEST_SHARE, LARGEST_SHARE);
     chance = job.self;
@@ -62,7 +62,7 @@ int link_choose(int process)
     if (!way->detour)
         return own;
     const struct node *node = job_node_of(process);
-    int position = job.processes[own].index - (node->size - node->ghosts);
+    int position = job_ghost_number(own) - node->first_ghost;
     return job.ghosts[node->first_ghost + (position + way->detour) % node->ghosts];
 }
 
@@ -73,7 +73,7 @@ void link_pin(int ghost, int change)
 
 bool link_has_room(int ghost, enum lane lane, bool staged)
 {
-    const uint8_t *ours = links[ghost].flying;
+    const uint8_t *ours = links[job_ghost_number(ghost)].flying;
     if (flying[lane] == allowances[lane])
         return false;
     if (lane == LANE_CONTROL)
@@ -86,17 +86,17 @@ bool link_has_room(int ghost, enum lane lane, bool staged)
 
 int link_flying(int ghost, enum lane lane)
 {
-    return links[ghost].flying[lane];
+    return links[job_ghost_number(ghost)].flying[lane];
 }
 
 bool link_is_busy(int ghost, enum lane lane)
 {
-    return links[ghost].flying[lane] >= smaller(share, allowances[lane] / 4) / 2;
+    return links[job_ghost_number(ghost)].flying[lane] >= smaller(share, allowances[lane] / 4) / 2;
 }
 
 void link_count(int ghost, enum lane lane, int change)
 {
-    links[ghost].flying[lane] += change;
+    links[job_ghost_number(ghost)].flying[lane] += change;
     flying[lane] += change;
     link_pin(ghost, change);
 }

@@ -105,9 +105,9 @@ static void start_up(const char *problem)
     PMPI_Query_thread(&level);
     guard_needed = level == MPI_THREAD_MULTIPLE;
     datatype_start();
-    roster_start();
     link_start();
     world_open();
+    roster_start(world_of_ranks);
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
     PMPI_Comm_free_keyval(&keyval);

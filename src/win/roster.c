@@ -32,9 +32,12 @@ static int forget(MPI_Comm comm, int key, void *roster, void *state)
     return MPI_SUCCESS;
 }
 
-void roster_start(void)
+static int share(MPI_Comm comm, int key, void *state, void *roster, void *copy, int *copied)
 {
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &keyval, NULL);
+    (void)comm, (void)key, (void)state;
+    *(struct roster **)copy = roster_hold(roster);
+    *copied = true;
+    return MPI_SUCCESS;
 }
 
 void roster_stop(void)
@@ -62,6 +65,32 @@ static void survey(struct roster *roster)
     free(populations);
 }
 
+static struct roster *enrol(MPI_Comm comm, bool is_world)
+{
+    struct roster *roster = allocate_or_die(1, sizeof *roster);
+    PMPI_Comm_group(comm, &roster->group);
+    PMPI_Comm_size(comm, &roster->size);
+    if (is_world) {
+        roster->processes = allocate_or_die(job.ranks, sizeof *roster->processes);
+        for (int process = 0; process < job.size; process++)
+            if (!job_is_ghost(process))
+                roster->processes[job.processes[process].rank] = process;
+    } else {
+        job_translate(roster->group, roster->size, job.group, &roster->processes);
+    }
+    survey(roster);
+    tally_tables(bytes_of(roster));
+    PMPI_Comm_set_attr(comm, keyval, roster_hold(roster));
+    return roster;
+}
+
+/* The world and its duplicates need no translation by the host, which may take quadratic time. */
+void roster_start(MPI_Comm world)
+{
+    PMPI_Comm_create_keyval(share, forget, &keyval, NULL);
+    enrol(world, true);
+}
+
 struct roster *roster_of(MPI_Comm comm)
 {
     int inter = 1, found;
@@ -69,15 +98,5 @@ struct roster *roster_of(MPI_Comm comm)
         return NULL;
     struct roster *roster;
     PMPI_Comm_get_attr(comm, keyval, &roster, &found);
-    if (found)
-        return roster;
-
-    roster = allocate_or_die(1, sizeof *roster);
-    PMPI_Comm_group(comm, &roster->group);
-    PMPI_Comm_size(comm, &roster->size);
-    job_translate(roster->group, roster->size, job.group, &roster->processes);
-    survey(roster);
-    tally_tables(bytes_of(roster));
-    PMPI_Comm_set_attr(comm, keyval, roster_hold(roster));
-    return roster;
+    return found ? roster : enrol(comm, false);
 }

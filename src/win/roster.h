@@ -1,4 +1,5 @@
-/* Where the ranks of a communicator run. It is worked out once, and shared by all windows on it. */
+/* Where the ranks of a communicator run. It is worked out once, and shared by all windows on it and
+ * on its duplicates. */
 #ifndef WIN_ROSTER_H
 #define WIN_ROSTER_H
 
@@ -17,7 +18,8 @@ struct roster {
     int fullest_node;            /* the most ranks that any node has */
 };
 
-void roster_start(void);
+/* `world` has the job's ranks, in order. */
+void roster_start(MPI_Comm world);
 void roster_stop(void);
 
 /* Returns NULL unless `comm` is an intracommunicator. The roster lasts as long as `comm`, or until
