@@ -6,7 +6,6 @@ from launch import MIXED, TWO_NODES, Layout, all_cases
 THREE_NODES = Layout("three_nodes", nodes=3, ranks=1)
 THREE_GHOSTS = Layout("three_ghosts", nodes=2, ranks=4, ghosts=3)
 MIB = 1 << 20
-LIGHT_REQUESTS = 1200
 
 
 @pytest.mark.core
@@ -53,18 +52,19 @@ def test_a_flood_leaves_the_ghosts_memory_bounded(served):
     assert flooded["peak_resident_bytes"] < light["peak_resident_bytes"] + 32 * MIB
 
 
-def hot_node(served, case):
-    ghosts = served(THREE_GHOSTS, "hot_target", case).report["per_ghost"]
+def hot_node(served, case, light_requests):
+    ghosts = served(THREE_GHOSTS, "hot_target", case, light_requests).report["per_ghost"]
     return [ghost for ghost in ghosts if ghost["node"] == 1]
 
 
 def test_the_ghosts_at_work_follow_the_load(served):
-    light = [ghost["requests"] for ghost in hot_node(served, "light")]
-    assert sorted(light) == [0, 0, LIGHT_REQUESTS]
+    light = [ghost["requests"] for ghost in hot_node(served, "light", 400)]
+    assert sorted(light) == [0, 0, 400]
 
-    siblings = hot_node(served, "heavy_then_light")
-    home = siblings.pop(light.index(LIGHT_REQUESTS))
+    siblings = hot_node(served, "heavy_then_light", 4000)
+    home = siblings.pop(light.index(400))
     moved = sum(ghost["bytes"] for ghost in siblings)
     assert moved > home["bytes"] / 10
-    # The heavy phase has two requests for each 256 KiB, so any more are the light phase's.
-    assert sum(ghost["requests"] for ghost in siblings) - 2 * moved / (MIB / 4) < LIGHT_REQUESTS / 2
+    # The heavy phase has two requests for each 256 KiB, so any more are the light phase's. An origin
+    # that never went back would leave 1000.
+    assert sum(ghost["requests"] for ghost in siblings) - 2 * moved / (MIB / 4) < 800

@@ -2,7 +2,7 @@
 #include "board.h"
 #include "extensions.h"
 
-enum { SLOT = 32768, LIGHT_REQUESTS = 1200 };
+enum { SLOT = 32768 };
 
 static void begin(void)
 {
@@ -41,11 +41,11 @@ static void heavy_load(void)
     free(values);
 }
 
-/* One request at a time in all the job. */
+/* As many requests as the argument says, one at a time in all the job. */
 static void light_load(void)
 {
     int origins = size / 2;
-    for (int turn = rank; rank < origins && turn < LIGHT_REQUESTS; turn += origins) {
+    for (int turn = rank; rank < origins && turn < numeric_argument(); turn += origins) {
         await_turn(turn);
         CHECK_EQUAL(fetch_long(1, MPI_SUM, size - 1, size * SLOT, win), turn);
         pass_turn();
