@@ -7,9 +7,10 @@
 static inline void *allocate(size_t bytes)
 {
     void *memory = calloc(bytes + 1, 1);
-    if (!memory)
-        CHECK(!"out of memory");
-    return memory;
+    if (memory)
+        return memory;
+    CHECK(!"out of memory");
+    abort();
 }
 
 /* SplitMix64: the same sequence on every machine. */

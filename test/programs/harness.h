@@ -74,11 +74,12 @@ static inline const struct test_case *find_case(const struct test_case *cases, c
 
 static inline int run_case(int argc, char **argv, int thread_level, const struct test_case *cases)
 {
-    const struct test_case *chosen[32];
+    enum { MOST = 32 };
+    const struct test_case *chosen[MOST];
     int count = 0;
     bool known = argc > 1;
     for (char *names = known ? argv[1] : NULL; known && names; count++)
-        known = count < LENGTH(chosen) && (chosen[count] = find_case(cases, strsep(&names, ",")));
+        known = count < MOST && (chosen[count] = find_case(cases, strsep(&names, ",")));
     if (!known) {
         fprintf(stderr, "usage: %s CASE[,CASE...] [ARGUMENT]\n", argv[0]);
         return 2;

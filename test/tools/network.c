@@ -106,8 +106,9 @@ static void make_host(int host)
     ports[host] = (struct pollfd){.fd = open_port(host), .events = POLLIN};
 
     pid_t child = MUST(fork());
-    while (child == 0)
-        pause();
+    if (child == 0)
+        for (;;)
+            pause();
     snprintf(keeper, sizeof keeper, "%d", child);
     setenv(name, keeper, true);
 }
