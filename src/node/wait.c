@@ -5,6 +5,7 @@
 #include "node/job.h"
 
 #include <sched.h>
+#include <sys/prctl.h>
 
 /* A yield reaches only processes of our own scheduling group, and with autogroups each rank has
  * its own. Past this time a wait on a crowded machine therefore sleeps. */
@@ -33,9 +34,16 @@ void wait_pause_guarded(struct wait *wait)
     guard_enter();
 }
 
-void wait_long_guarded(void)
+void wait_sleep_guarded(int64_t time)
 {
-    wait_pause_guarded(&(struct wait){.since = clock_now() - YIELDING_TIME});
+    /* The thread is the program's, and Linux would add 50 microseconds. */
+    int slack = prctl(PR_GET_TIMERSLACK, 0UL, 0UL, 0UL, 0UL);
+    struct timespec nap = clock_timespec(time);
+    guard_leave();
+    prctl(PR_SET_TIMERSLACK, (unsigned long)MICROSECOND, 0UL, 0UL, 0UL);
+    nanosleep(&nap, NULL);
+    prctl(PR_SET_TIMERSLACK, (unsigned long)larger(slack, 0), 0UL, 0UL, 0UL);
+    guard_enter();
 }
 
 void wait_drive_host(void)

@@ -16,8 +16,8 @@ void wait_pause(struct wait *wait);
 /* The same for a caller that holds the guard, which is dropped meanwhile. */
 void wait_pause_guarded(struct wait *wait);
 
-/* The same when the wait is sure to be long: on a crowded machine it sleeps from the start. */
-void wait_long_guarded(void);
+/* Gives the core up for about this long. The caller holds the guard, which is dropped meanwhile. */
+void wait_sleep_guarded(int64_t time);
 
 /* Between two looks at a cache line that another core is about to write. */
 static inline void wait_spin(void)

@@ -268,13 +268,13 @@ bool flight_advance(void)
     return count > 0;
 }
 
-bool flight_awaits_neighbour(void)
+int64_t flight_payload_bytes(void)
 {
-    int count = 0;
+    int64_t bytes = 0;
     for (int i = 0; i < end; i++)
-        count += flights[i].window && flights[i].payload &&
-                 job.processes[flights[i].ghost].machine == job.processes[job.self].machine;
-    return count > 1;
+        if (flights[i].window && requests[i][SENDING_PAYLOAD] != MPI_REQUEST_NULL)
+            bytes += flights[i].message.header.bytes;
+    return bytes;
 }
 
 static bool has_landed(const struct flight *flight, enum landing landing)

@@ -69,8 +69,8 @@ void flight_pay_rings(void);
 /* Handles the answers that have come, and drives the host MPI. Returns whether any had. */
 bool flight_advance(void);
 
-/* Returns whether ghosts that run on our own cores have several payloads to take. */
-bool flight_awaits_neighbour(void);
+/* Returns how much payload ghosts have yet to take. */
+int64_t flight_payload_bytes(void);
 
 /* Returns whether a flight has yet to reach the goal. */
 bool flight_falls_short(const struct goal *goal);

@@ -2,7 +2,9 @@
 
 #include "win/meeting.h"
 
-enum { CALLS_PER_POKE = 16 };
+enum { CALLS_PER_POKE = 16, BYTES_PER_NANOSECOND = 10 };
+
+#define SHORTEST_SLEEP (25 * MICROSECOND)
 
 static bool take_answers(void)
 {
@@ -20,14 +22,26 @@ bool progress_advance(void)
     return take_answers();
 }
 
+/* When nodes share a crowded machine, the ghost may need our very core to take a long payload, and
+ * a yield does not reach it. So we sleep, at first for about as long as its copy must take. */
+static bool make_way(struct wait *wait)
+{
+    int64_t payload = job.crowded && job.one_machine ? flight_payload_bytes() : 0;
+    if (payload < STAGED_CHUNK)
+        return false;
+    int64_t copying = wait->since ? 0 : smaller(payload, UNSTAGED_CHUNK) / BYTES_PER_NANOSECOND;
+    if (!wait->since)
+        wait->since = clock_now();
+    wait_sleep_guarded(larger(copying, SHORTEST_SLEEP));
+    return true;
+}
+
 void progress_pause(struct wait *wait)
 {
     batch_send_all();
     if (take_answers())
         *wait = (struct wait){0};
-    else if (job.crowded && flight_awaits_neighbour())
-        wait_long_guarded();
-    else
+    else if (!make_way(wait))
         wait_pause_guarded(wait);
 }
 
