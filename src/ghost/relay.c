@@ -49,8 +49,7 @@ static void post(struct address place, int64_t number, struct parcel *parcel)
     } else {
         free(parcel);
     }
-    if (!doorbell_announce(ghost, clock_now()))
-        doorbell_ring(ghost);
+    doorbell_wake(ghost);
     tally.messages++;
 }
 

@@ -153,6 +153,12 @@ bool doorbell_announce(int ghost, int64_t now)
     return true;
 }
 
+void doorbell_wake(int ghost)
+{
+    bell_of(ghost)->burst_until = 0;
+    doorbell_announce(ghost, clock_now());
+}
+
 /* Returns whether any of the datagrams that were waiting bore our token. */
 static bool read_rings(int flags)
 {

@@ -23,6 +23,9 @@ void doorbell_ring(int ghost);
  * caller then owes before it waits. */
 bool doorbell_announce(int ghost, int64_t now);
 
+/* The same, but never puts it off. */
+void doorbell_wake(int ghost);
+
 /* Notes that the ghost answered at `now` or later. */
 void doorbell_heard_from(int ghost, int64_t now);
 

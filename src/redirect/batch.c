@@ -129,9 +129,9 @@ bool batch_add(struct window *window, int ghost, const struct transfer *transfer
 {
     struct batch *batch = find(window, ghost);
     if (batch && !has_room(batch, transfer)) {
-        batch->flight->rings_later =
-            link_flying(ghost, batch->flight->lane) % BATCHES_PER_RING != 0;
+        flight_put_off_rings(link_flying(ghost, batch->flight->lane) % BATCHES_PER_RING != 0);
         launch(batch);
+        flight_put_off_rings(false);
         batch = NULL;
     }
     if (!batch)

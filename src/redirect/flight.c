@@ -18,7 +18,7 @@ static MPI_Request requests[FLIGHTS][LEGS];
 static int flying;
 static int first_free; /* no earlier flight is free */
 static int end;        /* no flight from here on is in use */
-static bool rings_owed;
+static bool rings_owed, putting_off_rings;
 static uint64_t next_sequence;
 static int64_t next_ring, ring_interval;
 static int64_t last_look; /* any answer that we find has come since then */
@@ -48,8 +48,7 @@ struct flight *flight_take(struct window *window, int rank, int ghost, enum lane
     flight->refused = NULL;
     flight->manifest = NULL;
     flight->payload = flight->answer = NULL;
-    flight->for_several = flight->rings_later = flight->payload_staged = flight->answer_staged =
-        false;
+    flight->for_several = flight->payload_staged = flight->answer_staged = false;
     flight->is_launched = flight->by_host = flight->unannounced = flight->holds_buffers = false;
     flight->sequence = flight_next_sequence();
     flight->ghost = ghost;
@@ -81,7 +80,7 @@ static void take_off(struct flight *flight)
     flight->is_launched = true;
     int64_t now = clock_now();
     flight->unannounced =
-        needs_ghost(flight) && (flight->rings_later || !doorbell_announce(flight->ghost, now));
+        needs_ghost(flight) && (putting_off_rings || !doorbell_announce(flight->ghost, now));
     /* A ghost that is woken on our own core does its work before the ring returns. The calls that
      * send other commands count as waiting from start to end. */
     if (job.wants_report && flight->lane != LANE_CONTROL)
@@ -207,10 +206,15 @@ static void ring(bool only_if_owed)
         struct flight *flight = &flights[i];
         if (flight->window && needs_ghost(flight) && flight->ghost != rung &&
             (flight->unannounced || !only_if_owed))
-            doorbell_ring(rung = flight->ghost);
+            (only_if_owed ? doorbell_wake : doorbell_ring)(rung = flight->ghost);
         flight->unannounced = false;
     }
     rings_owed = false;
+}
+
+void flight_put_off_rings(bool putting_off)
+{
+    putting_off_rings = putting_off;
 }
 
 void flight_pay_rings(void)

@@ -42,7 +42,6 @@ struct flight {
     uint64_t sequence;
     int ghost;
     enum lane lane;
-    bool rings_later; /* others will follow at once, and one ring can serve them all */
     bool is_launched, by_host, unannounced, holds_buffers;
     uint8_t load, culprit;
     struct message message;
@@ -62,6 +61,9 @@ void flight_launch(struct flight *flight);
  * has the flight follow it. */
 MPI_Request *flight_host_request(const struct flight *flight);
 void flight_follow_host(struct flight *flight);
+
+/* While more messages are about to follow, so that one ring serves them all. */
+void flight_put_off_rings(bool putting_off);
 
 /* Rings the ghosts whose ring was put off. */
 void flight_pay_rings(void);

@@ -80,7 +80,11 @@ int remote_send(struct window *window, const struct transfer *transfer,
     }
     bool held = settings.combine && batch_can_take(transfer) &&
                 (transfer->counted ? more_follow : batch_note_operation());
-    if (try_to_send(window, transfer, completion, held))
+    /* A ghost that shares a core would otherwise be woken for each few messages. */
+    flight_put_off_rings(more_follow && job.crowded);
+    bool sent = try_to_send(window, transfer, completion, held);
+    flight_put_off_rings(false);
+    if (sent)
         return MPI_SUCCESS;
     int64_t start = clock_now();
     struct wait wait = {0};
@@ -93,7 +97,9 @@ int remote_send(struct window *window, const struct transfer *transfer,
 
 void remote_send_held(void)
 {
+    flight_put_off_rings(true);
     batch_send_all();
+    flight_put_off_rings(false);
     flight_pay_rings();
 }
 
