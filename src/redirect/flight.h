@@ -42,7 +42,6 @@ struct flight {
     uint64_t sequence;
     int ghost;
     enum lane lane;
-    bool rings_later; /* others will follow at once, and one ring can serve them all */
     bool is_launched, by_host, unannounced, holds_buffers;
     uint8_t load, culprit;
     struct message message;
@@ -63,14 +62,17 @@ void flight_launch(struct flight *flight);
 MPI_Request *flight_host_request(const struct flight *flight);
 void flight_follow_host(struct flight *flight);
 
+/* While more messages are about to follow, so that one ring serves them all. */
+void flight_put_off_rings(bool putting_off);
+
 /* Rings the ghosts whose ring was put off. */
 void flight_pay_rings(void);
 
 /* Handles the answers that have come, and drives the host MPI. Returns whether any had. */
 bool flight_advance(void);
 
-/* Returns whether ghosts that run on our own cores have several payloads to take. */
-bool flight_awaits_neighbour(void);
+/* Returns how much payload ghosts have yet to take. */
+int64_t flight_payload_bytes(void);
 
 /* Returns whether a flight has yet to reach the goal. */
 bool flight_falls_short(const struct goal *goal);
