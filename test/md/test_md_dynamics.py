@@ -87,7 +87,7 @@ def test_rigid_water_has_one_pressure(md):
     """The constraints' virial must cancel all that separates atoms from molecules, on average."""
     done = md(*WATER, "--steps", 400, "--outputEnergies", 2)
     difference = column(done, "PRESSURE") - column(done, "GPRESSURE")
-    assert abs(difference[50:].mean()) < 30
+    assert abs(difference[50:].mean()) < 10
 
 
 @needs_systems
