@@ -263,6 +263,7 @@ def test_molecule_without_a_cell_may_fly_away(small, tmp_path):
     assert flying == pytest.approx(resting + [100, 0, 0], abs=0.01)
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("ranks, nodes", [(None, 1), (4, 2)])
 def test_blow_up_names_the_atom_and_the_step(md, tmp_path, ranks, nodes):
     velocities = md("--demo", 3000, script="run 0\noutput start").binary("start.vel")

@@ -38,6 +38,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_trajectory_is_that_of_one_rank(md, serial, layout):
     arguments, options = LAYOUTS[layout]

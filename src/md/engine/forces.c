@@ -13,7 +13,7 @@
 #include <sched.h>
 
 /* Tasks for each thread between two looks at the counters, and channels that are worth a start. */
-enum { TASKS_PER_LOOK = 4, FULL_OUTBOX = 16 };
+enum { TASKS_PER_LOOK = 4, FULL_OUTBOX = 32 };
 
 enum mesh_stage { MESH_UNDER_WAY, MESH_BACK, MESH_DONE };
 
