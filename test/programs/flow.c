@@ -115,10 +115,11 @@ static void every_completion_sends_what_waits(void)
 }
 
 /* Needs three nodes of one rank. Ranks 0 and 1 each have more for the stopped ghost than they may
- * send, and still finish their work on each other. */
+ * send, and still finish their work on each other. The short operations beside the long one are
+ * few, since one that finds the allowance used up waits in its call. */
 static void past_a_stopped_ghost(void)
 {
-    enum { STOPPED = 2, BEHIND = 100, BESIDE = 3000 };
+    enum { STOPPED = 2, BEHIND = 100, BESIDE = 20 };
     long *ones = longs_of(HUGE, 1);
     open_board();
     open_window(rank == STOPPED ? HUGE + 1 : LONGEST, 1);
@@ -160,9 +161,9 @@ static void past_an_origin_that_takes_no_answers(void)
     MPI_Win_lock_all(0, win);
     meet();
     if (rank == 0) {
-        stop_ghost_of(target);
         for (int i = 0; i < SHORT_ONES; i++)
             get_longs(results + 2 * HUGE + i, 1, target, LONGEST, win);
+        stop_ghost_of(target);
         RMA(target, MPI_Get_accumulate(NULL, 0, MPI_LONG, results, HUGE, MPI_LONG, target, LONGEST,
                                        HUGE, MPI_LONG, MPI_NO_OP, win));
         get_longs(results + HUGE, HUGE, target, LONGEST, win);
