@@ -221,6 +221,59 @@ FUNCTION void write_output(LOCAL struct commons *commons, const struct own_atom 
 
 /* The search has two levels, each with one candidate for each thread: the tiles of a link whose
  * boxes are within the cutoff of the group's box, then the atoms of such a tile that are. */
+struct reach {
+    float4 centre, half_width;
+    float cutoff2;
+};
+
+/* How far the search has come. It is the same in all threads. */
+struct walk {
+    int link, link_end; /* the links not yet begun */
+    int base, end;      /* the present link's tiles not yet looked at */
+    unsigned tiles;     /* among the TILE_ATOMS before base, those near and not yet opened */
+    float4 shift;
+};
+
+FUNCTION bool walk_is_over(const struct walk *walk)
+{
+    return !walk->tiles && walk->base >= walk->end && walk->link == walk->link_end;
+}
+
+FUNCTION void find_tiles(struct device_layout layout, GLOBAL const int *plan,
+                         GLOBAL const float *input, GLOBAL const float *scratch,
+                         const struct reach *reach, LOCAL struct commons *commons,
+                         struct walk *walk)
+{
+    if (walk->base >= walk->end) {
+        struct device_link link = ARRAY(const struct device_link, plan, links)[walk->link];
+        walk->shift = ARRAY(const float4, input, shifts)[walk->link++];
+        walk->base = link.first_tile;
+        walk->end = link.first_tile + link.tile_count;
+    }
+    int tile = walk->base + LANE;
+    GLOBAL const float4 *box = ARRAY(const float4, scratch, boxes) + 2 * tile;
+    bool near = tile < walk->end && gap2(reach->centre, reach->half_width,
+                                         shifted(box[0], walk->shift), box[1]) < reach->cutoff2;
+    walk->tiles = vote(&commons->votes, near);
+    walk->base += TILE_ATOMS;
+}
+
+/* Each thread offers one atom. Returns how many of them were near, and so joined the queue. */
+FUNCTION int enqueue(float4 position, int2 tag, const struct reach *reach,
+                     LOCAL struct commons *commons, int queued)
+{
+    float4 point = FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
+    bool near =
+        tag.x >= 0 && gap2(reach->centre, reach->half_width, position, point) < reach->cutoff2;
+    unsigned atoms = vote(&commons->votes, near);
+    if (near) {
+        int place = queued + COUNT_BITS(atoms & ((1U << LANE) - 1));
+        commons->neighbours[place] = position;
+        commons->tags[place] = tag;
+    }
+    return COUNT_BITS(atoms);
+}
+
 FUNCTION void compute_group(struct device_layout layout, const struct potential *potential,
                             bool with_sums, GLOBAL const int *system, GLOBAL const int *plan,
                             GLOBAL const float *input, GLOBAL float *scratch, GLOBAL float *output,
@@ -228,7 +281,6 @@ FUNCTION void compute_group(struct device_layout layout, const struct potential 
 {
     GLOBAL const float4 *positions = (GLOBAL const float4 *)scratch;
     GLOBAL const int2 *tags = ARRAY(const int2, scratch, tags);
-    GLOBAL const float4 *boxes = ARRAY(const float4, scratch, boxes);
     int group = layout.first_group + WORK_GROUP, slot = group * GROUP_ATOMS + LANE % GROUP_ATOMS;
     int patch_index = ARRAY(const int, plan, tile_patches)[group / TILE_GROUPS];
     struct device_patch patch = ARRAY(const struct device_patch, plan, patches)[patch_index];
@@ -244,47 +296,37 @@ FUNCTION void compute_group(struct device_layout layout, const struct potential 
     for (int k = 0; k < 3 + GROUP_SUMS; k++)
         own.totals[k] = 0;
 
-    float4 centre, half_width, point = FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
+    struct reach reach;
+    reach.cutoff2 = potential->cutoff2;
     commons->neighbours[LANE] = own.position;
     commons->tags[LANE] = own_tag;
     SYNCHRONISE();
-    bound(commons->neighbours, commons->tags, GROUP_ATOMS, &centre, &half_width);
+    bound(commons->neighbours, commons->tags, GROUP_ATOMS, &reach.centre, &reach.half_width);
     SYNCHRONISE();
 
-    int queued = 0;
-    for (int index = patch.first_link; index < patch.first_link + patch.link_count; index++) {
-        struct device_link link = ARRAY(const struct device_link, plan, links)[index];
-        float4 shift = ARRAY(const float4, input, shifts)[index];
-        int end = link.first_tile + link.tile_count;
-        for (int base = link.first_tile; base < end; base += TILE_ATOMS) {
-            int tile = min(base + LANE, end - 1);
-            float apart2 =
-                gap2(centre, half_width, shifted(boxes[2 * tile], shift), boxes[2 * tile + 1]);
-            unsigned tiles =
-                vote(&commons->votes, base + LANE < end && apart2 < potential->cutoff2);
-            for (; tiles; tiles &= tiles - 1) {
-                int other = (base + COUNT_BITS(~tiles & (tiles - 1))) * TILE_ATOMS + LANE;
-                float4 position = shifted(positions[other], shift);
-                int2 tag = tags[other];
-                bool near =
-                    gap2(centre, half_width, position, point) < potential->cutoff2 && tag.x >= 0;
-                unsigned atoms = vote(&commons->votes, near);
-                if (near) {
-                    int place = queued + COUNT_BITS(atoms & ((1U << LANE) - 1));
-                    commons->neighbours[place] = position;
-                    commons->tags[place] = tag;
-                }
-                queued += COUNT_BITS(atoms);
-                int due = queued > QUEUE_LENGTH - TILE_ATOMS ? queued : 0;
-                SYNCHRONISE();
-                if (due)
-                    empty_queue(potential, with_sums, commons, due, &own);
-                queued -= due;
-                SYNCHRONISE();
+    struct walk walk = {patch.first_link,
+                        patch.first_link + patch.link_count,
+                        0,
+                        0,
+                        0,
+                        FLOAT4(0.0f, 0.0f, 0.0f, 0.0f)};
+    while (!walk_is_over(&walk)) {
+        int queued = 0;
+        while (queued <= QUEUE_LENGTH - TILE_ATOMS && !walk_is_over(&walk)) {
+            if (!walk.tiles) {
+                find_tiles(layout, plan, input, scratch, &reach, commons, &walk);
+                continue;
             }
+            int tile = walk.base - TILE_ATOMS + COUNT_BITS(~walk.tiles & (walk.tiles - 1));
+            int other = tile * TILE_ATOMS + LANE;
+            walk.tiles &= walk.tiles - 1;
+            queued += enqueue(shifted(positions[other], walk.shift), tags[other], &reach, commons,
+                              queued);
         }
+        SYNCHRONISE();
+        empty_queue(potential, with_sums, commons, queued, &own);
+        SYNCHRONISE();
     }
-    empty_queue(potential, with_sums, commons, queued, &own);
     write_output(commons, &own, with_sums, group, output);
     announce(ARRAY(int, scratch, groups_done) + patch_index, patch.tile_count * TILE_GROUPS,
              flags + patch_index, layout.step);
