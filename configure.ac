@@ -79,13 +79,15 @@ AS_IF([test "$have_ga" = no],
 OpenBLAS built for $MPICC. Set GA_LIBS, or use Debian's MPI with libglobalarrays-dev,
 libarmci-mpi-dev, libopenblas-dev and libscalapack-$MPI_FAMILY-dev.])])
 
+AC_ARG_ENABLE([md], [AS_HELP_STRING([--disable-md], [do not build wraith-md])])
 md_missing=
 PKG_CHECK_MODULES([TCL], [tcl >= 8.6], [], [md_missing="$md_missing Tcl (Debian: tcl-dev)"])
 PKG_CHECK_MODULES([FFTW], [fftw3f >= 3.3], [],
                   [md_missing="$md_missing FFTW (Debian: libfftw3-dev)"])
 PKG_CHECK_MODULES([ZLIB], [zlib], [], [md_missing="$md_missing zlib (Debian: zlib1g-dev)"])
-AM_CONDITIONAL([HAVE_MD], [test -z "$md_missing"])
-AS_IF([test -n "$md_missing"], [AC_MSG_WARN([skipping wraith-md, which needs:$md_missing.])])
+AM_CONDITIONAL([HAVE_MD], [test -z "$md_missing" && test "$enable_md" != no])
+AS_IF([test -n "$md_missing" && test "$enable_md" != no],
+      [AC_MSG_WARN([skipping wraith-md, which needs:$md_missing.])])
 AC_OPENMP
 WRAITH_LANES
 WRAITH_GPU
