@@ -145,7 +145,7 @@ def balance(bench: Bench) -> None:
     """A slab of water in a long cell, with all of PME's transforms on one rank"""
     slab = ["--demo", 12288, "--cellBasisVector1", "130 0 0", "--PMEProcessors", 1]
     for name, choice in (("without the balancer", ["--no-balance"]), ("with it", [])):
-        log = bench.run(bench.options.cores, *slab, "--steps", bench.steps(1000), *choice)
+        log = bench.run(bench.options.cores, *slab, "--steps", bench.steps(1300), *choice)
         first, last = log.numbers(r"IMBALANCE ([\d.]+)% AT FIRST AND ([\d.]+)%")
         time = log.phase("whole step")
         print(f"  {name:22} imbalance {first}% at first, {last}% at last; {time:.3f} ms per step")
