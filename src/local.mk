@@ -46,6 +46,7 @@ libwraith_la_SOURCES = \
 	src/redirect/manifest.c src/redirect/manifest.h \
 	src/redirect/operation.c src/redirect/operation.h \
 	src/redirect/passive.c \
+	src/redirect/precedent.c src/redirect/precedent.h \
 	src/redirect/progress.c src/redirect/progress.h \
 	src/redirect/remote.c src/redirect/remote.h \
 	src/redirect/transfer.c src/redirect/transfer.h \

@@ -19,9 +19,18 @@ static int held;
 static unsigned streak;
 static bool grown;
 
+/* The last record, if its batch is still held and it is a plain write. */
+static struct {
+    struct flight *flight; /* NULL if not */
+    struct record record;
+    int rank;
+    uint64_t serial; /* changes with every record but a repetition */
+} latest;
+
 static void launch(struct batch *batch)
 {
     struct flight *flight = batch->flight;
+    latest.flight = NULL;
     *batch = batches[--held];
     atomic_store_explicit(&batches_held, held, memory_order_relaxed);
     flight_launch(flight);
@@ -76,13 +85,13 @@ bool batch_note_operation(void)
     return ++streak > SENT_ALONE;
 }
 
-static bool has_room(const struct batch *batch, const struct transfer *transfer)
+static bool has_room(const struct flight *flight, struct action action, int64_t bytes)
 {
-    const struct message *message = &batch->flight->message;
+    const struct message *message = &flight->message;
     int64_t most = (int64_t)(sizeof(struct record) + sizeof(struct recipient) + sizeof(int64_t)) +
-                   action_supply(transfer->action, transfer->bytes);
+                   action_supply(action, bytes);
     return message->header.length + most <= (int64_t)sizeof message->tail &&
-           message->header.bytes + transfer->bytes <= MESSAGE_SIZE;
+           message->header.bytes + bytes <= MESSAGE_SIZE;
 }
 
 static struct batch *begin(struct window *window, int ghost, int rank)
@@ -99,10 +108,26 @@ static struct batch *begin(struct window *window, int ghost, int rank)
     return &batches[held - 1];
 }
 
+static struct record *next_record(struct flight *flight)
+{
+    return (struct record *)(void *)(flight->message.tail + flight->message.header.length);
+}
+
+static void finish_record(struct flight *flight, struct record *record, const void *data, int rank)
+{
+    int64_t supply = action_supply(record->action, record->bytes);
+    if (supply == sizeof(int64_t))
+        memcpy(record_data(record), data, sizeof(int64_t));
+    else if (supply > 0)
+        memcpy(record_data(record), data, supply);
+    flight->message.header.length = (char *)record_next(record) - flight->message.tail;
+    flight->manifest->ranks[flight->manifest->count++] = rank;
+    grown = true;
+}
+
 static void write_record(struct batch *batch, const struct transfer *transfer)
 {
-    struct message *message = &batch->flight->message;
-    struct record *record = (struct record *)(void *)(message->tail + message->header.length);
+    struct record *record = next_record(batch->flight);
     bool readdressed = transfer->rank != batch->rank || transfer->counter != batch->counter;
     *record = (struct record){transfer->action, (uint16_t)transfer->bytes, readdressed,
                               transfer->target.offset};
@@ -114,21 +139,16 @@ static void write_record(struct batch *batch, const struct transfer *transfer)
         batch->counter = transfer->counter;
         batch->flight->for_several |= transfer->rank != batch->flight->rank;
     }
-    int64_t supply = action_supply(transfer->action, transfer->bytes);
-    if (supply == sizeof(int64_t))
-        memcpy(record_data(record), transfer_origin(transfer), sizeof(int64_t));
-    else if (supply > 0)
-        memcpy(record_data(record), transfer_origin(transfer), supply);
-    message->header.length = (char *)record_next(record) - message->tail;
+    finish_record(batch->flight, record, transfer_origin(transfer), transfer->rank);
     if (transfer->counted)
-        message->header.counted = true;
+        batch->flight->message.header.counted = true;
 }
 
 bool batch_add(struct window *window, int ghost, const struct transfer *transfer,
                struct completion *completion)
 {
     struct batch *batch = find(window, ghost);
-    if (batch && !has_room(batch, transfer)) {
+    if (batch && !has_room(batch->flight, transfer->action, transfer->bytes)) {
         flight_put_off_rings(link_flying(ghost, batch->flight->lane) % BATCHES_PER_RING != 0);
         launch(batch);
         flight_put_off_rings(false);
@@ -143,13 +163,35 @@ bool batch_add(struct window *window, int ghost, const struct transfer *transfer
     struct manifest *manifest = flight->manifest;
     if (transfer->action.fetches) {
         manifest->fetches[manifest->fetch_count++] = (struct fetch){
-            transfer_result(transfer), completion, manifest->count, (int)transfer->bytes};
+            transfer_result(transfer), completion, manifest->count - 1, (int)transfer->bytes};
         flight->message.header.bytes += transfer->bytes;
         flight->holds_buffers = true;
         if (completion)
             completion_extend(completion);
     }
-    manifest->ranks[manifest->count++] = transfer->rank;
-    grown = true;
+    latest.flight = transfer->action.fetches || transfer->counted ? NULL : flight;
+    latest.record = (struct record){transfer->action, (uint16_t)transfer->bytes, false, 0};
+    latest.rank = transfer->rank;
+    latest.serial++;
+    return true;
+}
+
+uint64_t batch_serial(void)
+{
+    return latest.serial;
+}
+
+bool batch_repeat(uint64_t serial, int64_t offset, const void *data)
+{
+    if (serial != latest.serial || !latest.flight ||
+        !has_room(latest.flight, latest.record.action, latest.record.bytes))
+        return false;
+    /* That may end the burst, and send the batch. */
+    if (!batch_note_operation() || !latest.flight)
+        return false;
+    struct record *record = next_record(latest.flight);
+    *record = latest.record;
+    record->offset = offset;
+    finish_record(latest.flight, record, data, latest.rank);
     return true;
 }

@@ -24,6 +24,13 @@ void batch_end_burst(void);
 bool batch_add(struct window *window, int ghost, const struct transfer *transfer,
                struct completion *completion);
 
+/* Counts the calls of batch_add that took a transfer. */
+uint64_t batch_serial(void);
+
+/* Adds a write like the last, at `offset`. Returns false if its batch has gone or is full, or if
+ * the serial has moved on. */
+bool batch_repeat(uint64_t serial, int64_t offset, const void *data);
+
 /* Sends the one batch that another message from the window to the ghost must not overtake. */
 void batch_send(const struct window *window, int ghost);
 void batch_send_all(void);

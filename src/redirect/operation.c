@@ -4,6 +4,7 @@
 #include "redirect/check.h"
 #include "redirect/epoch.h"
 #include "redirect/host_route.h"
+#include "redirect/precedent.h"
 #include "redirect/remote.h"
 #include "win/gateway.h"
 
@@ -124,15 +125,25 @@ static int issue(struct window *window, const struct operation *operation,
     return error;
 }
 
+static int issue_in_full(struct window *window, const struct operation *operation)
+{
+    struct transfer transfer;
+    transfer_clear(&transfer, operation->target.rank);
+    uint64_t serial = batch_serial();
+    int error = issue(window, operation, &transfer, NULL);
+    /* With threads, the record might be another's. */
+    if (!error && !guard_needed && batch_serial() != serial)
+        precedent_note(window, operation, &transfer);
+    transfer_release(&transfer);
+    return error;
+}
+
 int operation_issue(struct window *window, const struct operation *operation)
 {
     if (operation->target.rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    struct transfer transfer;
-    transfer_clear(&transfer, operation->target.rank);
-    int error = GUARDED(issue(window, operation, &transfer, NULL));
-    transfer_release(&transfer);
-    return error;
+    return GUARDED(precedent_follow(window, operation) ? MPI_SUCCESS
+                                                       : issue_in_full(window, operation));
 }
 
 int operation_request(struct window *window, const struct operation *operation,

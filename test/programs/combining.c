@@ -64,6 +64,46 @@ static void order_with_longer_accumulates(void)
 }
 
 /* A request that is complete gives its buffers back, whatever became of its neighbours. */
+static void burst_of_sums(void)
+{
+    const long one = 1;
+    for (int i = 0; i < BURST; i++)
+        add_longs(&one, 1, size - 1, 0, win);
+}
+
+static int class_of_sum(const long *value, MPI_Aint at)
+{
+    return error_class(MPI_Accumulate(value, 1, MPI_LONG, size - 1, at, 1, MPI_LONG, MPI_SUM, win));
+}
+
+/* Each follows a run of sums, and differs from them in one respect. */
+static void a_burst_is_no_licence(void)
+{
+    const long twos[] = {2, 2};
+    open_window(2, 0);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    if (rank == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, size - 1, 0, win);
+        burst_of_sums();
+        CHECK_EQUAL(class_of_sum(twos, 2), MPI_ERR_RMA_RANGE);
+        CHECK_EQUAL(class_of_sum(twos, -1), MPI_ERR_DISP);
+        CHECK_EQUAL(class_of_sum(twos, INT64_C(1) << 61), MPI_ERR_RMA_RANGE);
+        CHECK_EQUAL(class_of_sum(NULL, 0), MPI_ERR_BUFFER);
+        RMA(size - 1, MPI_Accumulate(twos, 1, MPI_LONG, size - 1, 0, 1, MPI_LONG, MPI_PROD, win));
+        burst_of_sums();
+        add_longs(twos, 2, size - 1, 0, win);
+        burst_of_sums();
+        MPI_Win_unlock(size - 1, win);
+        CHECK_EQUAL(class_of_sum(twos, 0), MPI_ERR_RMA_SYNC);
+    }
+    barrier();
+    if (rank == size - 1) {
+        CHECK_EQUAL(mine[0], 4 * BURST + 2);
+        CHECK_EQUAL(mine[1], 2);
+    }
+    MPI_Win_free(&win);
+}
+
 static void requests_in_a_burst(void)
 {
     long values[BURST], results[BURST];
@@ -238,7 +278,7 @@ static void held_operations_leave(void)
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(ten_thousand_of_each_call),
-                     CASE(order_with_longer_accumulates), CASE(requests_in_a_burst),
-                     CASE(lengths_windows_and_targets_mix), CASE(one_refusal_in_a_burst),
-                     CASE(held_operations_leave));
+                     CASE(order_with_longer_accumulates), CASE(a_burst_is_no_licence),
+                     CASE(requests_in_a_burst), CASE(lengths_windows_and_targets_mix),
+                     CASE(one_refusal_in_a_burst), CASE(held_operations_leave));
 }
