@@ -2,11 +2,10 @@
 
 import functools
 import json
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Optional
 
 import pytest
+from job import Job
 from launch import HOST, LIBRARY, MPICC, PREFIX, PROGRAMS, run
 
 CFLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-pthread"]
@@ -15,31 +14,6 @@ WITH_WRAITH = [f"-I{PREFIX}/include", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/l
 
 def pytest_report_header():
     return f"host: {HOST} ({MPICC}), Wraith in {PREFIX}"
-
-
-@dataclass
-class Job:
-    """A finished MPI job. `report` is None if it wrote none."""
-
-    returncode: int
-    stdout: str
-    stderr: str
-    report: Optional[dict]
-
-    @property
-    def tally(self):
-        """The program's own count of its checks, windows and operations (programs/harness.h)."""
-        lines = [line for line in self.stdout.splitlines() if line.startswith("tally ")]
-        assert len(lines) == 1, f"expected one tally in:\n{self.stdout}\n{self.stderr}"
-        return json.loads(lines[0][len("tally ") :])
-
-    def check_all_served(self, layout):
-        """For a program that keeps no tally: nothing fell to the host, and each route is in use."""
-        windows, operations = self.report["windows"], self.report["operations"]
-        assert windows["served"] > 0
-        assert windows["passed_through"] == operations["host"] == 0
-        assert operations["direct"] > 0
-        assert (operations["ghost"] > 0) == (layout.nodes > 1)
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import shlex
 import sys
 
 import pytest
-from conftest import Job
+from job import Job
 from launch import HOST, LIBRARY, REPO, run
 from stand_ins import stand_in
 
