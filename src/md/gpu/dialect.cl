@@ -1,7 +1,13 @@
 /* The words and the two operations in which CUDA and OpenCL differ. */
 
 #ifdef __CUDACC__
-#define KERNEL extern "C" __global__ __launch_bounds__(TILE_ATOMS, 32)
+/* Only the largest GPUs hold 32 blocks on a multiprocessor. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#define RESIDENT_BLOCKS 32
+#else
+#define RESIDENT_BLOCKS 16
+#endif
+#define KERNEL extern "C" __global__ __launch_bounds__(TILE_ATOMS, RESIDENT_BLOCKS)
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL
