@@ -22,6 +22,7 @@ struct director {
     /* Fixed atoms and restraints are read at the start or never. */
     bool has_fixed_atoms, has_restraints;
     bool has_run;
+    bool counts_steps; /* the script has had a `run` or `minimize`, so numsteps means nothing */
 };
 
 /* Initial positions, and perhaps velocities, that have been checked. */
@@ -134,13 +135,21 @@ static bool advance(struct director *director, const struct action *action)
     return true;
 }
 
-static bool act(void *context, const struct action *action)
+/* For --check, so that a wrong folder is not first noticed after a long run. */
+static bool could_write(const struct action *action)
 {
-    struct director *director = context;
+    const char *ending = action->kind == ACTION_WRITE_STATE    ? "coor"
+                         : action->kind == ACTION_WRITE_FORCES ? "force"
+                                                               : NULL;
+    return !ending || file_check_place(path_make("%s.%s", action->name, ending).text);
+}
+
+static bool act(struct director *director, const struct action *action)
+{
     if (!(director->config->started ? check_changes(director) : start(director)))
         return false;
     if (director->options->task != TASK_RUN)
-        return true;
+        return could_write(action);
 
     switch (action->kind) {
     case ACTION_START:
@@ -162,7 +171,20 @@ static bool act(void *context, const struct action *action)
     return true;
 }
 
-/* A script without commands runs up to step `numsteps`. */
+static bool obey_script(void *context, const struct action *action)
+{
+    struct director *director = context;
+    if ((action->kind == ACTION_RUN || action->kind == ACTION_MINIMIZE) &&
+        !director->counts_steps) {
+        director->counts_steps = true;
+        if (config_given(director->config, "numsteps")->authority == FROM_COMMAND_LINE)
+            output_warning(
+                "--steps has no effect, because the script has its own `run` or `minimize`.");
+    }
+    return act(director, action);
+}
+
+/* A script without `run` or `minimize` runs up to step `numsteps`. */
 static bool run_to_last_step(struct director *director)
 {
     const struct config *config = director->config;
@@ -181,9 +203,7 @@ static bool finish(struct director *director)
     const struct config *config = director->config;
     if (!config->started && config->exited)
         return true;
-    if (config->started && config_given(config, "numsteps")->authority == FROM_COMMAND_LINE)
-        output_warning("--steps has had no effect, because the script has its own commands.");
-    if (!config->started && !run_to_last_step(director))
+    if (!director->counts_steps && !config->exited && !run_to_last_step(director))
         return false;
     if (director->options->task == TASK_CHECK) {
         output_info("The input is in order.");
@@ -213,7 +233,7 @@ bool director_run(struct job *job, const struct options *options, struct config 
         close(home);
         return false;
     }
-    struct script_host host = {.act = act, .context = &director};
+    struct script_host host = {.act = obey_script, .context = &director};
     MPI_Comm_size(job->comm, &host.ranks);
     bool good = script_run(path_leaf(options->script), config, &host) && finish(&director);
     if (fchdir(home) != 0)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from launch import REPO
 from md_files import read_cells
-from small_system import CONFIG, FILES, POSITIONS, energies
+from small_system import CONFIG, FILES, POSITIONS, energies, pdb
 
 
 def steps(simulation):
@@ -31,6 +31,7 @@ colvars off
 colvarsConfig absent.in
 twoAwayX yes
 waterModel TIP3
+MTSAlgorithm impulse
 outputName {my out}
 outputEnergies 1e1
 print [isset PME] [istrue switching] [clock format 0 -gmt 1 -format %Y]
@@ -61,12 +62,34 @@ def test_paths_start_from_the_script_or_from_where_they_are_typed(md, tmp_path):
         ("run 20\nfirsttimestep 0\noutputEnergies 15\nrun 20", [0, 20, 0, 15, 20]),
         ("run 20\nexit\nrun 20", [0, 20]),
         ("", [0]),
+        ("numsteps 40\nreinitvels 200", [0, 20, 40]),
+        ("numsteps 20\nstartup\noutput first", [0, 20]),
     ],
 )
 def test_steps_that_are_run(small, commands, expected):
     simulation = small("outputEnergies 20\n" + commands)
     assert steps(simulation) == expected
     assert read_cells(simulation.folder / "out.xsc")[0, 0] == expected[-1]
+
+
+def test_exit_before_any_run_takes_no_steps(small):
+    assert steps(small("numsteps 20\nstartup\nexit")) == []
+
+
+def test_ignored_steps_option_is_warned_of_before_the_run(small):
+    log = small("run 20\nrun 20", "--steps", 5).stdout
+    assert log.count("--steps has no effect") == 1
+    assert log.index("--steps has no effect") < log.index("ENERGY:")
+
+
+def test_damping_column_is_that_of_the_coordinates_by_default(small):
+    files = {"small.pdb": pdb(beta=50.0)}
+
+    def velocities(damping):
+        commands = f"seed 1\nlangevin on\nlangevinTemp 300\n{damping}\nrun 10"
+        return small(commands, files=files).binary("out.vel")
+
+    assert velocities("langevinCol B") == pytest.approx(velocities("langevinDamping 50"))
 
 
 def test_commands_between_runs(small):
@@ -109,6 +132,7 @@ def test_side_effects_happen_once_and_an_error_ends_every_rank(small, tmp_path):
 
 
 CELL = "cellBasisVector1 40 0 0; cellBasisVector2 0 40 0; cellBasisVector3 0 0 40\n"
+BATH = "langevin on; langevinTemp 300\n"
 BAD_SCRIPTS = {
     "colvars on": "run.namd:11: `colvars on` asks for collective variables",
     "if {1} {\n\n  gbis yes\n}": "run.namd:13: `gbis yes` asks for implicit solvent",
@@ -139,6 +163,13 @@ BAD_SCRIPTS = {
     "run 0; constraints on; run 0": "only if it was on for the first run",
     "DCDfreq 5; DCDfile none/a.dcd": "the folder none/ does not exist",
     "langevin on; catch {run 0}; print on": "needs `langevinTemp`",
+    "run 20; output none/a": "the folder none/ does not exist",
+    "DCDfreq 5; XSTfreq 5; XSTfile out.dcd": "DCDfile and XSTfile are both out.dcd",
+    "MTSAlgorithm constant": "asks for slow forces that are not impulses",
+    "constraints on; selectConstraints on": "turn on selectConstrX",
+    BATH + "langevinCol B; langevinDamping 1": "`langevinCol` and `langevinDamping` both give",
+    BATH + "langevinFile small.pdb; run 0; langevinDamping 1; run 0": "both give the damping",
+    CELL + "langevinPiston on; langevinPistonTemp 0": "the piston has no mass at 0 K",
     "abort no good": "run.namd:11: the script ended with `abort no good`",
 }
 

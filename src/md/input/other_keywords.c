@@ -19,7 +19,7 @@ static const char tuning[] =
     "PMEPencilsXLayout PMESendOrder PMEOffload usePMECUDA usePMEGPU useCUDA2 useCUDAdisable "
     "bondedCUDA bondedGPU CUDASOAintegrate GPUResident GPUAtomMigration DeviceMigration "
     "GPUForceTable CUDAForceTable SOAintegrate useAVXTiles FFTWEstimate FFTWPatient FFTWUseWisdom "
-    "FFTWWisdomFile useSettle rigidDieOnError MTSAlgorithm longSplitting langevinBAOAB "
+    "FFTWWisdomFile useSettle rigidDieOnError longSplitting langevinBAOAB "
     "langevinPistonBarrier fixedAtomsForces minTinyStep minBabyStep minLineGoal minVerbose "
     "outputMomenta outputCudaTiming outputPerformance computeEnergies";
 
@@ -84,6 +84,7 @@ static const struct feature {
     {"excludeFromPressure", "leaving atoms out of the pressure", OFF,
      "excludeFromPressureFile excludeFromPressureCol"},
     {"zeroMomentum", "removing momentum at every step", OFF, ""},
+    {"MTSAlgorithm", "slow forces that are not impulses", "impulse verletI", ""},
     {"molly", "the mollified impulse method", OFF, "mollyTolerance mollyIterations"},
     {"velocityQuenching maximumMove", "velocity quenching", OFF, ""},
     {"pressureProfile", "pressure profiles", OFF, "pressureProfileSlabs pressureProfileFreq"},

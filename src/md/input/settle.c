@@ -232,9 +232,17 @@ static bool settle_marks(struct config *config)
         return config_fail(config, "consexp", "consexp %d must be even.", run->constraint_exponent);
     for (int axis = 0; axis < 3; axis++)
         run->constraint_axes[axis] = !config->select_axes || config->selected_axes[axis];
-    return !config->damping_file || !config_has(config, "langevinDamping") ||
-           config_fail(config, "langevinFile",
-                       "`langevinFile` and `langevinDamping` both give the damping. Remove one.");
+    const bool *axes = config->selected_axes;
+    if (run->restraints && config->select_axes && !(axes[0] || axes[1] || axes[2]))
+        return config_fail(config, "selectConstraints",
+                           "selectConstraints is on, so turn on selectConstrX, selectConstrY or "
+                           "selectConstrZ.");
+    if (config->damping_file || !config_has(config, "langevinCol"))
+        return true;
+    if (!config->coordinates)
+        return needs(config, "langevinCol", "langevinFile");
+    config->damping_file = copy_string(config->coordinates);
+    return true;
 }
 
 bool config_settle(struct config *config)
@@ -249,6 +257,10 @@ bool config_settle(struct config *config)
 static bool settle_thermostats(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
+    if (run->langevin && config->damping_file && config_has(config, "langevinDamping"))
+        return config_fail(config, "langevinDamping",
+                           "`%s` and `langevinDamping` both give the damping. Remove one.",
+                           config_has(config, "langevinFile") ? "langevinFile" : "langevinCol");
     if (run->langevin && !(needs(config, "langevin", "langevinTemp") &&
                            (config->damping_file || needs(config, "langevin", "langevinDamping"))))
         return false;
@@ -271,6 +283,9 @@ static bool settle_piston(struct config *config)
         if (!run->langevin)
             return needs(config, "langevinPiston", "langevinPistonTemp");
     }
+    if (run->piston_temperature == 0)
+        return config_fail(config, "langevinPiston",
+                           "the piston has no mass at 0 K. Set langevinPistonTemp above 0.");
     if (run->constant_ratio && run->constant_area)
         return config_fail(config, "useConstantArea",
                            "useConstantArea and useConstantRatio are both on.");

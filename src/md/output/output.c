@@ -55,10 +55,29 @@ static struct path name_of(const struct output_names *names, const char *own, co
     return own ? path_make("%s", own) : path_make("%s.%s", names->final, ending);
 }
 
+/* The second to be opened would push the first aside, and its backup with it. */
+static bool trajectories_differ(const struct output_names *names,
+                                const struct run_settings *settings)
+{
+    const int periods[] = {settings->dcd_period, settings->velocity_dcd_period,
+                           settings->xst_period};
+    const struct path paths[] = {name_of(names, names->dcd, "dcd"),
+                                 name_of(names, names->velocity_dcd, "veldcd"),
+                                 name_of(names, names->xst, "xst")};
+    static const char *const keywords[] = {"DCDfile", "velDCDfile", "XSTfile"};
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < i; j++)
+            if (periods[i] && periods[j] && strcmp(paths[i].text, paths[j].text) == 0 &&
+                strcmp(paths[i].text, "/dev/null") != 0)
+                return fail("%s and %s are both %s.", keywords[j], keywords[i], paths[i].text);
+    return true;
+}
+
 bool output_check_names(const struct output_names *names, const struct run_settings *settings)
 {
     struct path restart = name_of(names, names->restart, "restart");
-    return (!names->final || file_check_place(name_of(names, NULL, "coor").text)) &&
+    return trajectories_differ(names, settings) &&
+           (!names->final || file_check_place(name_of(names, NULL, "coor").text)) &&
            (!settings->restart_period ||
             file_check_place(path_make("%s.coor", restart.text).text)) &&
            (!settings->dcd_period || file_check_place(name_of(names, names->dcd, "dcd").text)) &&
