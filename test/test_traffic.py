@@ -65,6 +65,6 @@ def test_the_ghosts_at_work_follow_the_load(served):
     home = siblings.pop(light.index(400))
     moved = sum(ghost["bytes"] for ghost in siblings)
     assert moved > home["bytes"] / 10
-    # The heavy phase has two requests for each 256 KiB, so any more are the light phase's. An origin
-    # that never went back would leave 1000.
+    # The heavy phase has two requests for each 256 KiB, so any more are the light phase's. An
+    # origin that never went back would leave 1000.
     assert sum(ghost["requests"] for ghost in siblings) - 2 * moved / (MIB / 4) < 800
