@@ -72,6 +72,14 @@ def test_steps_that_are_run(small, commands, expected):
     assert read_cells(simulation.folder / "out.xsc")[0, 0] == expected[-1]
 
 
+def test_steps_that_come_again_get_new_noise(small):
+    thermostat = "seed 1\nlangevin on\nlangevinTemp 300\nlangevinDamping 50\noutput start\n"
+    again = "reinitatoms start\nfirsttimestep 0\n"
+    lines = small(f"{thermostat}run 20\n{again}run 20").energies
+    first, second = (line for line in lines if line["TS"] == 20)
+    assert abs(first["KINETIC"] - second["KINETIC"]) > 0.01
+
+
 def test_exit_before_any_run_takes_no_steps(small):
     assert steps(small("numsteps 20\nstartup\nexit")) == []
 

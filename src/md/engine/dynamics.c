@@ -205,6 +205,11 @@ static void hold_velocities(struct engine *engine, struct view *home, struct wor
 bool engine_run(struct engine *engine, const struct run_settings *settings, int64_t first_step,
                 int64_t steps, struct output *output)
 {
+    /* Noise is a function of the seed and the step, and steps that come again must get their own.
+     */
+    if (first_step < engine->end_of_dynamics)
+        engine->fixed.seed += UINT64_C(0x9e3779b97f4a7c15);
+    engine->end_of_dynamics = first_step + steps;
     if (!engine_prepare(engine, settings, first_step))
         return false;
     /* A thermostat's velocities have a net momentum, and a restart must keep it. */

@@ -97,6 +97,7 @@ struct engine {
     int rank, ranks, threads;
     const struct system *system;
     struct fixed_settings fixed;
+    int64_t end_of_dynamics; /* the last step of the latest run */
     struct run_settings run;
 
     int64_t step;

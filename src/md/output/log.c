@@ -69,7 +69,7 @@ static void print_columns(const struct output_names *names, const struct energie
         {"TOTAL", total, .starts_block = true},
         {"TEMP", .value = e->temperature},
         {"POTENTIAL", .value = potential},
-        {"TOTAL3", .value = total + e->total3_correction},
+        {"TOTAL3", .value = total},
         {"TEMPAVG", .value = e->temperature},
         {"PRESSURE", pressure, true, .hidden = e->volume == 0},
         {"GPRESSURE", group_pressure, .hidden = e->volume == 0},

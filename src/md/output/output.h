@@ -30,8 +30,6 @@ struct energies {
     double boundary; /* restraints */
     double kinetic;
     double temperature;
-    /* NAMD's TOTAL3 minus TOTAL: an estimate that removes the time step's fluctuation. May be 0. */
-    double total3_correction;
     double volume;                               /* 0 if the system is not periodic */
     double pressure[3][3], group_pressure[3][3]; /* in bar */
 };
