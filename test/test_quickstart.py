@@ -158,7 +158,7 @@ def test_checkout_configured_in_place_gets_to_the_comparison_and_the_tests(machi
     # The build includes the C programs that check the MD engine's parts.
     shutil.copytree(REPO / "test/md", checkout / "test/md", ignore=shutil.ignore_patterns("*.py*"))
     path = f"{machine.bin}:{os.environ['PATH']}"
-    env = {"PATH": path, "MPICC": MPICC, "MPIEXEC": MPIEXEC, "CFLAGS": "-O0"}
+    env = {"PATH": path, "MPICC": MPICC, "MPIEXEC": MPIEXEC, "CFLAGS": "-O0", "with_cuda": "no"}
     run(["sh", "-c", "./autogen.sh && ./configure"], env=env, cwd=checkout, timeout=600)
 
     brief = ["--json", "--nodes=2", "--sample-ms=1", "point-to-point"]
