@@ -45,7 +45,7 @@ static void add_block(struct layout_builder *builder, int64_t offset, int64_t le
         last->length += length;
         return;
     }
-    if (builder->blocks == builder->capacity) {
+    if (!builder->store || builder->blocks == builder->capacity) {
         int64_t capacity = larger(2 * builder->capacity, 16);
         struct block_store *store =
             realloc(builder->store, sizeof *store + capacity * sizeof *store->list);
