@@ -5,11 +5,10 @@
 #include "md/bonded/blocks.h"
 #include "md/lanes/lanes.h"
 
-struct triple {
-    floats8 x, y, z;
-};
+typedef floats8 triple_lanes;
+#include "md/lanes/triple.h"
 
-/* The same with one vector for each term: row i has terms i and i + 4. */
+/* A triple with one vector for each term: row i has terms i and i + 4. */
 struct bundle {
     floats8 rows[4];
 };
@@ -21,37 +20,6 @@ struct work {
     struct triple from_fixed[3];
     struct triple virial[3];
 };
-
-LANES_INLINE struct triple triple_add(struct triple a, struct triple b)
-{
-    return (struct triple){a.x + b.x, a.y + b.y, a.z + b.z};
-}
-
-LANES_INLINE struct triple triple_subtract(struct triple a, struct triple b)
-{
-    return (struct triple){a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-LANES_INLINE struct triple triple_scale(floats8 factor, struct triple a)
-{
-    return (struct triple){factor * a.x, factor * a.y, factor * a.z};
-}
-
-/* a + factor b */
-LANES_INLINE struct triple triple_add_scaled(struct triple a, floats8 factor, struct triple b)
-{
-    return triple_add(a, triple_scale(factor, b));
-}
-
-LANES_INLINE floats8 triple_dot(struct triple a, struct triple b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-LANES_INLINE struct triple triple_cross(struct triple a, struct triple b)
-{
-    return (struct triple){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
 
 LANES_INLINE floats8 row_values(const union term_row *row)
 {

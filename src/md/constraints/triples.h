@@ -5,9 +5,8 @@
 #include "md/constraints/groups.h"
 #include "md/lanes/lanes.h"
 
-struct triple {
-    doubles4 x, y, z;
-};
+typedef doubles4 triple_lanes;
+#include "md/lanes/triple.h"
 
 LANES_INLINE struct triple triple_load(const struct vector *values, const int32_t at[GROUP_LANES])
 {
@@ -35,37 +34,6 @@ LANES_INLINE void triple_store(struct vector *values, const int32_t at[GROUP_LAN
     b->z = t.z[1];
     c->z = t.z[2];
     d->z = t.z[3];
-}
-
-LANES_INLINE struct triple triple_add(struct triple a, struct triple b)
-{
-    return (struct triple){a.x + b.x, a.y + b.y, a.z + b.z};
-}
-
-LANES_INLINE struct triple triple_subtract(struct triple a, struct triple b)
-{
-    return (struct triple){a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-LANES_INLINE struct triple triple_scale(doubles4 factor, struct triple a)
-{
-    return (struct triple){factor * a.x, factor * a.y, factor * a.z};
-}
-
-/* a + factor b */
-LANES_INLINE struct triple triple_add_scaled(struct triple a, doubles4 factor, struct triple b)
-{
-    return triple_add(a, triple_scale(factor, b));
-}
-
-LANES_INLINE doubles4 triple_dot(struct triple a, struct triple b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-LANES_INLINE struct triple triple_cross(struct triple a, struct triple b)
-{
-    return (struct triple){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
 /* values[at] += factor change */

@@ -1,4 +1,5 @@
-md_sources += src/md/lanes/choice.c src/md/lanes/choice.h src/md/lanes/lanes.h
+md_sources += src/md/lanes/choice.c src/md/lanes/choice.h src/md/lanes/lanes.h \
+	src/md/lanes/triple.h
 
 # These are compiled once for any processor and once for AVX2. Their wide vectors never cross a
 # call, so the compiler's warning about the calling convention does not apply.
