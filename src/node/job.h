@@ -78,9 +78,14 @@ static inline int job_ghost_number(int ghost)
     return node->first_ghost + job.processes[ghost].index - (node->size - node->ghosts);
 }
 
+static inline bool job_on_one_node(int process, int other)
+{
+    return job.processes[process].node == job.processes[other].node;
+}
+
 static inline bool job_shares_node(int process)
 {
-    return job.processes[process].node == job.processes[job.self].node;
+    return job_on_one_node(process, job.self);
 }
 
 /* Sets `ranks` to the rank in `into`, or MPI_UNDEFINED, of each of the group's `size` members. The

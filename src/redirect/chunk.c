@@ -105,6 +105,17 @@ void chunker_move(struct chunker *chunker, const struct transfer *copy)
     chunker->cursors.result.layout = &copy->result;
 }
 
+void chunk_name_recipients(struct message *message, const struct transfer *transfer, bool counting)
+{
+    message->header.others = (uint16_t)transfer->other_count;
+    message->header.counter = counting ? transfer->counter : NO_COUNTER;
+    for (int i = 0; i < transfer->other_count; i++) {
+        message_others(message)[i] = transfer->others[i];
+        if (!counting)
+            message_others(message)[i].counter = NO_COUNTER;
+    }
+}
+
 static void describe(struct chunker *chunker, struct message *message)
 {
     const struct transfer *transfer = chunker->transfer;
@@ -117,16 +128,10 @@ static void describe(struct chunker *chunker, struct message *message)
         message_write_layout(message, &transfer->target);
         header->skip = chunker->done;
     }
-    header->others = (uint16_t)transfer->other_count;
     chunker->done += header->bytes;
     chunker->is_over = chunker->done == transfer->bytes;
     /* Only the last chunk counts. */
-    header->counter = chunker->is_over ? transfer->counter : NO_COUNTER;
-    for (int i = 0; i < transfer->other_count; i++) {
-        message_others(message)[i] = transfer->others[i];
-        if (!chunker->is_over)
-            message_others(message)[i].counter = NO_COUNTER;
-    }
+    chunk_name_recipients(message, transfer, chunker->is_over);
 }
 
 void chunker_load(struct chunker *chunker, struct flight *flight)

@@ -32,4 +32,7 @@ void chunker_load(struct chunker *chunker, struct flight *flight);
 int64_t chunk_describe_pieces(struct message *message, struct cursor *target, int64_t bytes,
                               int64_t unit);
 
+/* Once the message has its layout: adds the other recipients, and everyone's counters or none. */
+void chunk_name_recipients(struct message *message, const struct transfer *transfer, bool counting);
+
 #endif

@@ -300,15 +300,11 @@ static bool has_landed(const struct flight *flight, enum landing landing)
     }
 }
 
-static bool share_node(int process, int other)
-{
-    return job.processes[process].node == job.processes[other].node;
-}
-
 static bool may_reach(const struct flight *flight, int rank)
 {
     return rank == EVERY_RANK || rank == flight->rank ||
-           (flight->for_several && share_node(flight->ghost, window_process(flight->window, rank)));
+           (flight->for_several &&
+            job_on_one_node(flight->ghost, window_process(flight->window, rank)));
 }
 
 bool flight_falls_short(const struct goal *goal)
@@ -328,7 +324,7 @@ bool flight_counts_elsewhere(const struct window *window, int ghost, bool of_any
         const struct flight *flight = &flights[i];
         const struct header *header = &flight->message.header;
         if (flight->window == window && header->counted && (of_any_kind || header->others) &&
-            flight->ghost != ghost && share_node(flight->ghost, ghost))
+            flight->ghost != ghost && job_on_one_node(flight->ghost, ghost))
             return true;
     }
     return false;

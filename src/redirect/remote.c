@@ -17,11 +17,7 @@ static int check_attached(struct window *window, const struct transfer *transfer
         flight->refused = &refused;
         message->header.action.combiner = COMBINE_REPLACE;
         left -= chunk_describe_pieces(message, &target, left, 1);
-        message->header.others = (uint16_t)transfer->other_count;
-        for (int i = 0; i < transfer->other_count; i++) {
-            message_others(message)[i] = transfer->others[i];
-            message_others(message)[i].counter = NO_COUNTER;
-        }
+        chunk_name_recipients(message, transfer, false);
         flight_launch(flight);
     }
     progress_await(window, transfer->rank, LANDING_ANSWERED);
