@@ -1,5 +1,6 @@
 """Fixtures that run wraith-md."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,12 @@ class Simulation:
         return read_binary(self.folder / name)
 
 
+def check_routes(report, nodes):
+    assert report["windows"]["served"] > 0
+    assert report["windows"]["passed_through"] == report["operations"]["host"] == 0
+    assert (report["operations"]["ghost"] > 0) == (nodes > 1)
+
+
 @pytest.fixture(scope="session")
 def wraith_md(prefix):
     program = prefix / "bin/wraith-md"
@@ -45,13 +52,15 @@ def wraith_md(prefix):
 
 
 @pytest.fixture
-def md(wraith_md, prefix, tmp_path):
+def md(wraith_md, prefix, tmp_path, tmp_path_factory):
     """md(*args) runs wraith-md in tmp_path and returns a Simulation.
 
     `script` is saved as run.namd and becomes the configuration. Without `ranks` there is one
     process and no launcher. With them the job runs under Wraith on `nodes` simulated nodes, or on
     plain MPI if `plain` is set. Each rank has one thread unless --threads is given. Other keywords
     go to launch.run.
+
+    The host MPI gives right answers too, so a run under Wraith must report the routes it took.
     """
 
     def simulate(*args, script=None, ranks=None, nodes=1, plain=False, env=None, **options):
@@ -65,12 +74,16 @@ def md(wraith_md, prefix, tmp_path):
         else:
             launcher = [prefix / "bin/wraith-run", "-n", ranks]
             launcher += ["--simulate-nodes", nodes] if nodes > 1 else []
+        served = ranks is not None and not plain
+        report = tmp_path_factory.mktemp("report") / "report.json"
         done = run(
             [*launcher, wraith_md, *args],
-            env={"OMP_NUM_THREADS": 1, **(env or {})},
+            env={"OMP_NUM_THREADS": 1, "WRAITH_REPORT": report, **(env or {})},
             cwd=tmp_path,
             **options,
         )
+        if served and done.returncode == 0 and "ENERGY:" in done.stdout:
+            check_routes(json.loads(report.read_text()), nodes)
         return Simulation(done.returncode, done.stdout, done.stderr, tmp_path)
 
     return simulate
