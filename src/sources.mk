@@ -25,6 +25,7 @@ libwraith_la_SOURCES = \
 	src/node/report_summary.c \
 	src/node/seating.c src/node/seating.h \
 	src/node/settings.c src/node/settings.h \
+	src/node/stuck.c src/node/stuck.h \
 	src/node/tally.c src/node/tally.h \
 	src/node/trace.c src/node/trace.h \
 	src/node/trace_file.c \
@@ -87,6 +88,7 @@ libwraith_la_SOURCES = \
 	src/win/headroom.c src/win/headroom.h \
 	src/win/heap.c src/win/heap.h \
 	src/win/hints.c src/win/hints.h \
+	src/win/keeper.c src/win/keeper.h \
 	src/win/latch.h \
 	src/win/layout.c src/win/layout.h \
 	src/win/ledger.c src/win/ledger.h \

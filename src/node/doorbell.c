@@ -94,7 +94,7 @@ static void exchange_bells(void)
     MPI_Request request;
     PMPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, bells, sizes, starts, MPI_BYTE, job.everyone,
                      &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, WAIT_FOR_START);
     free(sizes);
 }
 

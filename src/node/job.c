@@ -4,10 +4,14 @@
 #include "node/identity.h"
 #include "node/log.h"
 #include "node/settings.h"
+#include "node/stuck.h"
 #include "node/wait.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+#define LEAST_START (15 * SECOND)
+#define LONGEST_START (600 * SECOND)
 
 /* Until the placement is known, assume the worst. */
 struct job job = {.crowded = true};
@@ -31,21 +35,23 @@ int job_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
 {
     MPI_Request request;
     int error = PMPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm, &request);
-    return error ? error : wait_for_requests(1, &request);
+    return error ? error
+                 : wait_for_requests(1, &request,
+                                     comm == job.everyone ? WAIT_FOR_START : WAIT_FOR_WINDOW);
 }
 
 void job_send(const void *data, int bytes, int process)
 {
     MPI_Request request;
     PMPI_Isend(data, bytes, MPI_BYTE, process, JOB_TAG_RECORDS, job.everyone, &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, "another process to take its message");
 }
 
 void job_receive(void *data, int bytes, int process)
 {
     MPI_Request request;
     PMPI_Irecv(data, bytes, MPI_BYTE, process, JOB_TAG_RECORDS, job.everyone, &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, "a message from another process");
 }
 
 int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks)
@@ -212,14 +218,40 @@ static void find_nodes(const struct introduction *all, struct keyed *order)
             job.processes[i].rank = job.ranks++;
 }
 
+/* The host's own start lets its processes go at about the same time. One that does not then come
+ * here runs without Wraith, and never will. */
+static void call_roll(MPI_Comm world)
+{
+    int64_t limit = settings.start_time >= 0
+                        ? settings.start_time
+                        : smaller(LEAST_START + job.size * SECOND, LONGEST_START);
+    int64_t waited = 0, before = clock_now();
+    MPI_Request request;
+    PMPI_Comm_idup(world, &job.everyone, &request);
+    for (struct wait wait = {0};; wait_pause(&wait)) {
+        int done;
+        PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        if (done)
+            return;
+        /* The time for which a batch system suspends the job does not count. */
+        int64_t now = clock_now();
+        waited += smaller(now - before, SECOND);
+        before = now;
+        if (limit > 0 && waited > limit)
+            log_fatal("process %d has waited %.1f s in MPI_Init for the others. Load Wraith in "
+                      "every process, and set WRAITH_DISABLE in all or none. If they are only "
+                      "slow, raise WRAITH_START_SECONDS.",
+                      job.self, (double)limit / SECOND);
+        STUCK_EXPLAIN(&wait, MPI_WIN_NULL, WAIT_FOR_START);
+    }
+}
+
 void job_start(MPI_Comm world, int arena_fd, const char *problem)
 {
-    MPI_Request duplicating;
-    PMPI_Comm_idup(world, &job.everyone, &duplicating);
-    wait_for_requests(1, &duplicating);
+    PMPI_Comm_rank(world, &job.self);
+    PMPI_Comm_size(world, &job.size);
+    call_roll(world);
     PMPI_Comm_set_errhandler(job.everyone, MPI_ERRORS_ARE_FATAL);
-    PMPI_Comm_rank(job.everyone, &job.self);
-    PMPI_Comm_size(job.everyone, &job.size);
     PMPI_Comm_group(job.everyone, &job.group);
 
     struct introduction *all = allocate_or_die(job.size, sizeof *all), *mine = &all[job.self];

@@ -100,12 +100,12 @@ static void lead_machine(void)
     for (int i = 0; i < count; i++)
         PMPI_Irecv(&placements[i], sizeof *placements, MPI_BYTE, processes[i], JOB_TAG_PLACEMENT,
                    job.everyone, &requests[i]);
-    wait_for_requests(count, requests);
+    wait_for_requests(count, requests, WAIT_FOR_START);
     plan(placements, processes, count);
     for (int i = 0; i < count; i++)
         PMPI_Isend(&placements[i], sizeof *placements, MPI_BYTE, processes[i], JOB_TAG_PLAN,
                    job.everyone, &requests[i]);
-    wait_for_requests(count, requests);
+    wait_for_requests(count, requests, WAIT_FOR_START);
     free(requests);
     free(placements);
     free(processes);
@@ -152,7 +152,7 @@ bool placement_settle(void)
                &requests[1]);
     if (leader == job.self)
         lead_machine();
-    wait_for_requests(2, requests);
+    wait_for_requests(2, requests, WAIT_FOR_START);
 
     job.crowded = given.crowded;
     if (settings.ghosts > 1)

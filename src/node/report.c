@@ -92,7 +92,7 @@ void report_write(void)
     MPI_Request request;
     PMPI_Igather(&tally, sizeof tally, MPI_BYTE, tallies, sizeof tally, MPI_BYTE, 0, job.everyone,
                  &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, WAIT_FOR_END);
     int count;
     struct window_tally *windows = gather_windows(&count);
     if (job.self == 0) {

@@ -20,6 +20,7 @@ struct settings settings = {
     .eager_locks = 256,
     .async = true,
     .trace_events = 500000,
+    .start_time = -1,
 };
 
 static const char *const route_words[] = {"0", "1", "auto", "probe"};
@@ -31,6 +32,7 @@ static const struct variable {
     bool *flag;
     const char **text;
     enum host_route *route;
+    int64_t *time;
     bool is_large; /* a number that goes up to MOST_EVENTS */
 } variables[] = {
     /* Casper's names come first, so that ours override them. */
@@ -50,6 +52,8 @@ static const struct variable {
     {"WRAITH_SUMMARY", .text = &settings.summary},
     {"WRAITH_TRACE", .text = &settings.trace},
     {"WRAITH_TRACE_EVENTS", .number = &settings.trace_events, .is_large = true},
+    {"WRAITH_STUCK_SECONDS", .time = &settings.stuck_time},
+    {"WRAITH_START_SECONDS", .time = &settings.start_time},
 };
 
 /* A job script saved on Windows leaves a carriage return after each value. */
@@ -70,6 +74,21 @@ static bool parse_number(const char *text, int most, int *number)
     if (*end || value < 0 || value > most)
         return false;
     *number = (int)value;
+    return true;
+}
+
+/* Not with strtod, whose decimal point depends on the program's locale. */
+static bool parse_seconds(const char *text, int64_t *time)
+{
+    static const char digits[] = "0123456789";
+    size_t whole = strspn(text, digits);
+    const char *fraction = text + whole + (text[whole] == '.');
+    long seconds = whole ? strtol(text, NULL, 10) : 0;
+    if (fraction[strspn(fraction, digits)] || (!whole && !*fraction) || seconds > LARGEST_NUMBER)
+        return false;
+    *time = seconds * SECOND;
+    for (int64_t unit = SECOND / 10; *fraction; unit /= 10)
+        *time += (*fraction++ - '0') * unit;
     return true;
 }
 
@@ -113,6 +132,9 @@ static const char *assign(const struct variable *variable, const char *value)
                    : "a whole number from 0 to 1000000";
     if (variable->flag)
         return parse_flag(value, variable->flag) ? NULL : "1 or 0";
+    if (variable->time)
+        return parse_seconds(value, variable->time) ? NULL
+                                                    : "a number of seconds from 0 to 1000000";
     if (variable->route)
         return parse_route(value, variable->route) ? NULL : "auto, probe, 1 or 0";
     *variable->text = trimmed_copy(value);
@@ -156,6 +178,10 @@ void settings_print(void)
             continue;
         if (variable->text)
             log_message("%s=%s", variable->name, *variable->text ? *variable->text : "");
+        else if (variable->time && *variable->time < 0)
+            log_message("%s=", variable->name);
+        else if (variable->time)
+            log_message("%s=%g", variable->name, (double)*variable->time / SECOND);
         else if (variable->route)
             log_message("%s=%s", variable->name, route_words[*variable->route]);
         else

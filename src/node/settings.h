@@ -3,6 +3,7 @@
 #define NODE_SETTINGS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum host_route { HOST_ROUTE_OFF, HOST_ROUTE_ON, HOST_ROUTE_AUTO, HOST_ROUTE_PROBE };
 
@@ -20,6 +21,8 @@ struct settings {
     const char *interface;                /* NULL: choose one */
     const char *report, *summary, *trace; /* NULL: write none */
     int trace_events;
+    int64_t stuck_time; /* 0: never */
+    int64_t start_time; /* 0: no limit; negative: by the size of the job */
 };
 
 extern struct settings settings;

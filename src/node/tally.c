@@ -94,7 +94,7 @@ struct window_tally *tally_open_window(MPI_Win handle, MPI_Comm comm, int flavou
         guard_leave();
         MPI_Request request;
         PMPI_Ibcast(name, 2, MPI_INT, 0, comm, &request);
-        wait_for_requests(1, &request);
+        wait_for_requests(1, &request, WAIT_FOR_WINDOW);
     }
 
     guard_enter();

@@ -29,7 +29,7 @@ void trace_start(void)
     first = clocks_compare();
     MPI_Request request;
     PMPI_Ibcast(&origin, 1, MPI_INT64_T, 0, job.everyone, &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, WAIT_FOR_START);
 }
 
 static int64_t on_file_clock(int64_t time)
@@ -138,7 +138,7 @@ void trace_write(void)
     int64_t dropped = larger(timeline.count - timeline.capacity, 0), total = 0;
     MPI_Request request;
     PMPI_Ireduce(&dropped, &total, 1, MPI_INT64_T, MPI_SUM, 0, job.everyone, &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, WAIT_FOR_END);
 
     char *text = allocate_or_die(1, CHUNK);
     if (output.file)

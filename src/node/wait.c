@@ -3,6 +3,7 @@
 #include "node/base.h"
 #include "node/guard.h"
 #include "node/job.h"
+#include "node/stuck.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -52,7 +53,7 @@ void wait_drive_host(void)
     PMPI_Iprobe(MPI_ANY_SOURCE, JOB_TAG_UNUSED, job.everyone, &found, MPI_STATUS_IGNORE);
 }
 
-int wait_for_requests(int count, MPI_Request *requests)
+int wait_for_requests(int count, MPI_Request *requests, const char *what)
 {
     struct wait wait = {0};
     for (int i = 0; i < count;) {
@@ -60,10 +61,12 @@ int wait_for_requests(int count, MPI_Request *requests)
         int error = PMPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
         if (error)
             return error;
-        if (done)
+        if (done) {
             i++;
-        else
+        } else {
+            STUCK_EXPLAIN(&wait, MPI_WIN_NULL, "%s", what);
             wait_pause(&wait);
+        }
     }
     return MPI_SUCCESS;
 }

@@ -7,7 +7,8 @@
 
 /* One wait's history. Start it zeroed. */
 struct wait {
-    int64_t since;
+    int64_t since;       /* the last sign of progress */
+    int64_t began, told; /* for stuck.h: when, and how long it had lasted at the last message */
 };
 
 /* The pause between two looks at what we wait for. The caller does not hold the guard. */
@@ -32,7 +33,12 @@ static inline void wait_spin(void)
 /* Lets the host MPI advance the program's own messages. */
 void wait_drive_host(void);
 
-/* A polite MPI_Waitall. The caller does not hold the guard. Returns an MPI error code. */
-int wait_for_requests(int count, MPI_Request *requests);
+/* A polite MPI_Waitall. `what` is for stuck.h. The caller does not hold the guard. Returns an MPI
+ * error code. */
+int wait_for_requests(int count, MPI_Request *requests, const char *what);
+
+#define WAIT_FOR_START "the other processes to start"
+#define WAIT_FOR_END "the other processes to end"
+#define WAIT_FOR_WINDOW "the other ranks of a communicator to make a window"
 
 #endif

@@ -16,7 +16,7 @@ int epoch_fence(struct window *window, int assertions)
     /* Everyone completes before the barrier, and starts anew only after it, so one is enough. */
     error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
     guard_leave();
-    notice_barrier(window);
+    notice_barrier(window, "MPI_Win_fence");
     guard_enter();
     window->busy_since_fence = false;
     window->fenced = !(assertions & MPI_MODE_NOSUCCEED);
@@ -38,10 +38,11 @@ static int translate(const struct window *window, MPI_Group group, int **ranks, 
     return MPI_SUCCESS;
 }
 
-static void await(int count, MPI_Request *requests)
+static void await(const struct window *window, int count, struct exchange *exchanges,
+                  const char *call)
 {
     guard_leave();
-    wait_for_requests(count, requests);
+    notice_await(window, count, exchanges, call);
     atomic_thread_fence(memory_order_seq_cst);
     guard_enter();
 }
@@ -59,29 +60,29 @@ int epoch_post(struct window *window, MPI_Group group, int assertions)
         return error;
     window->fenced = false;
     window->exposed = true;
-    window->exposure = allocate_or_die(2 * (size_t)count, sizeof(MPI_Request));
+    window->exposure = allocate_or_die(2 * (size_t)count, sizeof *window->exposure);
     window->exposure_count = 0;
     atomic_thread_fence(memory_order_seq_cst);
     for (int i = 0; i < count; i++) {
-        notice_expect(window, ranks[i], NOTICE_COMPLETED,
-                      &window->exposure[window->exposure_count++]);
+        window->exposure[window->exposure_count++] =
+            notice_expect(window, ranks[i], NOTICE_COMPLETED);
         if (!(assertions & MPI_MODE_NOCHECK))
-            notice_send(window, ranks[i], NOTICE_POSTED,
-                        &window->exposure[window->exposure_count++]);
+            window->exposure[window->exposure_count++] =
+                notice_send(window, ranks[i], NOTICE_POSTED);
     }
     free(ranks);
     return MPI_SUCCESS;
 }
 
 static void exchange_notices(struct window *window,
-                             void (*post)(const struct window *, int, enum notice, MPI_Request *),
-                             enum notice notice)
+                             struct exchange (*post)(const struct window *, int, enum notice),
+                             enum notice notice, const char *call)
 {
-    MPI_Request *requests = allocate_or_die(window->access_count, sizeof(MPI_Request));
+    struct exchange *exchanges = allocate_or_die(window->access_count, sizeof *exchanges);
     for (int i = 0; i < window->access_count; i++)
-        post(window, window->access_ranks[i], notice, &requests[i]);
-    await(window->access_count, requests);
-    free(requests);
+        exchanges[i] = post(window, window->access_ranks[i], notice);
+    await(window, window->access_count, exchanges, call);
+    free(exchanges);
 }
 
 int epoch_start(struct window *window, MPI_Group group, int assertions)
@@ -96,7 +97,7 @@ int epoch_start(struct window *window, MPI_Group group, int assertions)
     window->fenced = false;
     window->accessing = true;
     if (!(assertions & MPI_MODE_NOCHECK))
-        exchange_notices(window, notice_expect, NOTICE_POSTED);
+        exchange_notices(window, notice_expect, NOTICE_POSTED, "MPI_Win_post");
     for (int i = 0; i < window->access_count; i++)
         window->targets[window->access_ranks[i]].started = true;
     return MPI_SUCCESS;
@@ -107,7 +108,7 @@ int epoch_complete(struct window *window)
     if (!window->accessing)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_start is open");
     int error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
-    exchange_notices(window, notice_send, NOTICE_COMPLETED);
+    exchange_notices(window, notice_send, NOTICE_COMPLETED, "MPI_Win_wait");
     for (int i = 0; i < window->access_count; i++)
         window->targets[window->access_ranks[i]].started = false;
     free(window->access_ranks);
@@ -119,7 +120,7 @@ int epoch_wait(struct window *window)
 {
     if (!window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_post is open");
-    await(window->exposure_count, window->exposure);
+    await(window, window->exposure_count, window->exposure, "MPI_Win_complete");
     free(window->exposure);
     window->exposed = false;
     return MPI_SUCCESS;
@@ -133,6 +134,6 @@ int epoch_test(struct window *window, int *over)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_post is open");
     *over = 1;
     for (int i = 0; i < window->exposure_count && *over; i++)
-        PMPI_Test(&window->exposure[i], over, MPI_STATUS_IGNORE);
+        PMPI_Test(&window->exposure[i].request, over, MPI_STATUS_IGNORE);
     return *over ? epoch_wait(window) : MPI_SUCCESS;
 }

@@ -29,6 +29,10 @@ static int await(struct window *window, struct thresholds thresholds)
                 return index;
             wait_spin();
         }
+        STUCK_EXPLAIN(&wait, window->handle, "counter %d to reach %lld from %lld%s",
+                      thresholds.counters[0], (long long)thresholds.at_least[0],
+                      (long long)window->counters[thresholds.counters[0]],
+                      thresholds.count > 1 ? ", or for another counter" : "");
         progress_advance();
     }
 }

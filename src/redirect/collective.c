@@ -137,8 +137,8 @@ int collective_join(struct window *window, const struct collective *collective)
         shape.count * shape.size > ledger_most(&window->ledger, COLUMN_SIZE))
         shape.count = 0;
     do {
-        for (struct wait wait = {0}; !meeting_has_room(window);)
-            progress_pause(&wait);
+        for (struct wait wait = {0}; !meeting_has_room(window); progress_pause(&wait))
+            STUCK_EXPLAIN(&wait, window->handle, MEETING_AWAITED);
         struct ticket ticket = describe(window, collective, &shape, first);
         if (!error)
             error =

@@ -65,7 +65,7 @@ int epoch_close_for_good(struct window *window)
         return error;
     progress_finish(window);
     guard_leave();
-    notice_barrier(window);
+    notice_barrier(window, "MPI_Win_free");
     guard_enter();
     host_route_close(window);
     return MPI_SUCCESS;

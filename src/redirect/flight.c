@@ -307,15 +307,26 @@ static bool may_reach(const struct flight *flight, int rank)
             job_on_one_node(flight->ghost, window_process(flight->window, rank)));
 }
 
-bool flight_falls_short(const struct goal *goal)
+const struct flight *flight_falls_short(const struct goal *goal)
 {
     for (int i = 0; i < end; i++) {
         const struct flight *flight = &flights[i];
         if (flight->window == goal->window && flight->sequence < goal->before &&
             may_reach(flight, goal->rank) && !has_landed(flight, goal->landing))
-            return true;
+            return flight;
     }
-    return false;
+    return NULL;
+}
+
+const struct flight *flight_oldest(void)
+{
+    const struct flight *oldest[2] = {NULL, NULL};
+    for (int i = 0; i < end; i++) {
+        const struct flight **of_kind = &oldest[flights[i].lane == LANE_CONTROL];
+        if (flights[i].window && (!*of_kind || flights[i].sequence < (*of_kind)->sequence))
+            *of_kind = &flights[i];
+    }
+    return oldest[0] ? oldest[0] : oldest[1];
 }
 
 bool flight_counts_elsewhere(const struct window *window, int ghost, bool of_any_kind)

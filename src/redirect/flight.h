@@ -74,8 +74,11 @@ bool flight_advance(void);
 /* Returns how much payload ghosts have yet to take. */
 int64_t flight_payload_bytes(void);
 
-/* Returns whether a flight has yet to reach the goal. */
-bool flight_falls_short(const struct goal *goal);
+/* Returns a flight that has yet to reach the goal, or NULL. */
+const struct flight *flight_falls_short(const struct goal *goal);
+
+/* Returns the oldest flight, which is an operation's if there is any such, or NULL. */
+const struct flight *flight_oldest(void);
 
 /* Returns whether a counted write to the node of `ghost` is with another of its ghosts. Unless
  * `of_any_kind`, only a multicast counts. */

@@ -60,7 +60,7 @@ static struct flight *take_flight(struct window *window, int rank, int ghost, bo
         if (putting && debt_count == COUNT_OF(debts) && !debt_to(ghost))
             pay(debts[0]);
         else if (!link_has_room(ghost, lane, false))
-            progress_pause(&wait);
+            progress_pause_for_ghosts(&wait);
         else
             break;
     }

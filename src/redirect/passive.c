@@ -3,6 +3,7 @@
 #include "node/log.h"
 #include "node/settings.h"
 #include "redirect/epoch.h"
+#include "win/keeper.h"
 
 #include <stdlib.h>
 
@@ -34,6 +35,7 @@ static void acquire_by_ghost(struct window *window, int rank, enum entrant entra
         queued -= queuing;
         if (!refused)
             return;
+        STUCK_EXPLAIN(&wait, window->handle, "a lock on rank %d", window_world_rank(window, rank));
     }
 }
 
@@ -43,12 +45,16 @@ static void acquire(struct window *window, int rank, enum entrant entrant)
         acquire_by_ghost(window, rank, entrant);
         return;
     }
-    struct turnstile *turnstile = turnstile_of(window, rank);
+    struct control *control = window_neighbour(window, rank)->region.control;
+    struct turnstile *turnstile = &control->turnstile;
     uint64_t ticket = turnstile_arrive(turnstile, entrant);
     for (struct wait wait = {0}; !turnstile_enter(turnstile, ticket, entrant);) {
+        if (stuck_is_due(&wait))
+            keeper_explain(&wait, window->handle, control, entrant, NO_PROCESS);
         progress_advance();
         wait_pause_guarded(&wait);
     }
+    keeper_note(control, entrant, job.self);
 }
 
 /* Nothing depends on when a remote lock is released, so the caller waits only until the message
@@ -155,8 +161,9 @@ static enum entrant lazy_entrant(const struct window *window, int rank)
 void epoch_reach(struct window *window, int rank)
 {
     struct target *target = &window->targets[rank];
-    for (struct wait wait = {0}; target->lazy_hold == HOLD_PENDING;)
-        progress_pause(&wait);
+    for (struct wait wait = {0}; target->lazy_hold == HOLD_PENDING; progress_pause(&wait))
+        STUCK_EXPLAIN(&wait, window->handle, "another thread to lock rank %d",
+                      window_world_rank(window, rank));
     if (target->lazy_hold == HOLD_SHARED)
         return;
     target->lazy_hold = HOLD_PENDING;

@@ -40,9 +40,36 @@ void progress_pause(struct wait *wait)
 {
     batch_send_all();
     if (take_answers())
-        *wait = (struct wait){0};
+        wait->since = 0;
     else if (!make_way(wait))
         wait_pause_guarded(wait);
+}
+
+static void blame(const struct wait *wait, const struct flight *flight)
+{
+    if (!flight)
+        return;
+    const struct header *header = &flight->message.header;
+    const struct process *ghost = &job.processes[flight->ghost];
+    int rank = window_world_rank(flight->window, flight->rank);
+    if (header->command == COMMAND_LOCK)
+        stuck_say(wait, flight->window->handle, "%s lock on rank %d, from its ghost (pid %d)",
+                  header->skip == ENTRANT_WRITER ? "an exclusive" : "a shared", rank, ghost->pid);
+    else
+        stuck_say(wait, flight->window->handle, "the ghost of rank %d (pid %d) to answer %s", rank,
+                  ghost->pid, flight->lane == LANE_CONTROL ? "a synchronisation" : "an operation");
+}
+
+void progress_explain(const struct wait *wait)
+{
+    blame(wait, flight_oldest());
+}
+
+void progress_pause_for_ghosts(struct wait *wait)
+{
+    if (stuck_is_due(wait))
+        progress_explain(wait);
+    progress_pause(wait);
 }
 
 void progress_poke(void)
@@ -68,22 +95,31 @@ void progress_await(struct window *window, int rank, enum landing landing)
 {
     struct goal goal = {window, rank, landing, flight_next_sequence()};
     for (struct wait wait = {0};
-         window->in_flight && (flight_falls_short(&goal) || convoy_falls_short(&goal));)
+         window->in_flight && (flight_falls_short(&goal) || convoy_falls_short(&goal));) {
+        if (stuck_is_due(&wait))
+            blame(&wait, flight_falls_short(&goal) ? flight_falls_short(&goal) : flight_oldest());
         progress_pause(&wait);
+    }
 }
 
 struct flight *progress_take_flight(struct window *window, int rank, enum command command)
 {
     int ghost = job.processes[window_process(window, rank)].ghost;
     for (struct wait wait = {0}; !link_has_room(ghost, LANE_CONTROL, false);)
-        progress_pause(&wait);
+        progress_pause_for_ghosts(&wait);
     return flight_take(window, rank, ghost, LANE_CONTROL, command);
 }
 
 void progress_finish(struct window *window)
 {
-    for (struct wait wait = {0}; window->in_flight || !meeting_is_idle(window);)
-        progress_pause(&wait);
+    for (struct wait wait = {0}; window->in_flight || !meeting_is_idle(window);) {
+        if (window->in_flight) {
+            progress_pause_for_ghosts(&wait);
+        } else {
+            STUCK_EXPLAIN(&wait, window->handle, MEETING_AWAITED);
+            progress_pause(&wait);
+        }
+    }
 }
 
 void progress_finish_all(void)

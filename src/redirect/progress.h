@@ -3,6 +3,7 @@
 #ifndef REDIRECT_PROGRESS_H
 #define REDIRECT_PROGRESS_H
 
+#include "node/stuck.h"
 #include "redirect/batch.h"
 #include "redirect/convoy.h"
 
@@ -12,6 +13,12 @@ bool progress_advance(void);
 
 /* One turn of a wait. */
 void progress_pause(struct wait *wait);
+
+/* The same, for a wait that only the ghosts' answers hold up. */
+void progress_pause_for_ghosts(struct wait *wait);
+
+/* For a wait of that kind that stuck.h finds due. */
+void progress_explain(const struct wait *wait);
 
 /* Advances now and then. A program may spin on operations that need no message while it waits for
  * another rank, and count on them to move its other messages along. */

@@ -85,7 +85,7 @@ int remote_send(struct window *window, const struct transfer *transfer,
     int64_t start = clock_now();
     struct wait wait = {0};
     do
-        progress_pause(&wait);
+        progress_pause_for_ghosts(&wait);
     while (!try_to_send(window, transfer, completion, held));
     tally_wait(window->tally, clock_now() - start);
     return MPI_SUCCESS;

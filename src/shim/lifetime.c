@@ -65,7 +65,7 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
     guard_leave();
     MPI_Request request;
     PMPI_Ibarrier(job.users, &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, "the other ranks to reach MPI_Finalize");
     if (job.self == 0)
         server_stop_all();
     link_stop();

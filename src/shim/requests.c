@@ -15,6 +15,16 @@ static bool advance_pending(void)
     return true;
 }
 
+static void pause_pending(struct wait *wait)
+{
+    if (stuck_is_due(wait)) {
+        guard_enter();
+        progress_explain(wait);
+        guard_leave();
+    }
+    wait_pause(wait);
+}
+
 static int64_t watch_begin_if_pending(void)
 {
     return atomic_load_explicit(&completions_pending, memory_order_relaxed) ? watch_begin() : 0;
@@ -23,7 +33,7 @@ static int64_t watch_begin_if_pending(void)
 int MPI_Wait(MPI_Request *request, MPI_Status *status)
 {
     int64_t start = watch_begin_if_pending();
-    for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
+    for (struct wait wait = {0}; advance_pending(); pause_pending(&wait)) {
         int done, error = PMPI_Test(request, &done, status);
         if (error || done)
             return watch_end(start, MPI_WIN_NULL, __func__, error);
@@ -35,7 +45,7 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status)
 int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status array_of_statuses[])
 {
     int64_t start = watch_begin_if_pending();
-    for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
+    for (struct wait wait = {0}; advance_pending(); pause_pending(&wait)) {
         int done, error = PMPI_Testall(count, array_of_requests, &done, array_of_statuses);
         if (error || done)
             return watch_end(start, MPI_WIN_NULL, __func__, error);
@@ -47,7 +57,7 @@ int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status array_of_
 int MPI_Waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)
 {
     int64_t start = watch_begin_if_pending();
-    for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
+    for (struct wait wait = {0}; advance_pending(); pause_pending(&wait)) {
         int done, error = PMPI_Testany(count, array_of_requests, indx, &done, status);
         if (error || done)
             return watch_end(start, MPI_WIN_NULL, __func__, error);
@@ -60,7 +70,7 @@ int MPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount,
                  int array_of_indices[], MPI_Status array_of_statuses[])
 {
     int64_t start = watch_begin_if_pending();
-    for (struct wait wait = {0}; advance_pending(); wait_pause(&wait)) {
+    for (struct wait wait = {0}; advance_pending(); pause_pending(&wait)) {
         int error = PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices,
                                   array_of_statuses);
         if (error || *outcount != 0)

@@ -21,7 +21,7 @@ static void agree(void)
 {
     MPI_Request request;
     PMPI_Iallreduce(MPI_IN_PLACE, &node_access, 2, MPI_INT, MPI_MAX, job.everyone, &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, WAIT_FOR_START);
 }
 
 /* The kernel checks permission before it looks at the address, and page 0 is never mapped. */

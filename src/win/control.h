@@ -55,12 +55,14 @@ struct desk {
 
 struct control {
     struct span memory;
-    int holder; /* the rank's own process, except in a shared window */
+    int owner;  /* the rank's process */
+    int holder; /* the same, except in a shared window */
     bool dynamic;
     int counter_count;
     int64_t counters; /* their offset */
     int64_t exposed;  /* the memory's address in the ghost, once the host route leads there */
     _Alignas(64) struct turnstile turnstile;
+    atomic_int writer; /* the process that last had the exclusive lock */
     struct latch stripes[STRIPES];
 
     /* A dynamic window's table of attachments. */

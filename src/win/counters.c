@@ -25,7 +25,8 @@ static int agree(const struct window *window, int count, bool failed, int *culpr
 {
     const int64_t first_failure = 2 * (int64_t)INT_MAX;
     guard_leave();
-    int64_t most = notice_maximum(window, failed ? first_failure - window->rank : count);
+    int64_t most = notice_maximum(window, failed ? first_failure - window->rank : count,
+                                  "wraith_win_set_counters");
     guard_enter();
     *culprit = (int)(first_failure - most);
     return most >= INT_MAX ? -1 : (int)most;

@@ -142,6 +142,7 @@ static int make_part(struct window *window, const struct window_order *order, st
     if (order->flavour != MPI_WIN_FLAVOR_CREATE)
         window_clear_if_small((void *)memory.address, memory.size);
     window->control->memory = memory;
+    window->control->owner = job.self;
     window->control->holder =
         order->flavour == MPI_WIN_FLAVOR_SHARED ? window_process(window, 0) : job.self;
     window->control->dynamic = order->flavour == MPI_WIN_FLAVOR_DYNAMIC;

@@ -21,7 +21,7 @@ static bool all_agree(bool yes)
     int all = yes;
     MPI_Request request;
     PMPI_Iallreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, job.everyone, &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, "the other processes to open or close the host route");
     return all;
 }
 

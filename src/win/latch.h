@@ -2,7 +2,7 @@
 #ifndef WIN_LATCH_H
 #define WIN_LATCH_H
 
-#include "node/wait.h"
+#include "node/stuck.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -17,9 +17,14 @@ static inline void latch_await_clear(struct latch *latch, unsigned bits)
 {
     struct wait wait = {0};
     /* If this is not over at once, the holder has probably lost its core to us. */
-    for (int looks = 0; atomic_load_explicit(&latch->state, memory_order_acquire) & bits; looks++)
-        if (looks > 2000)
-            wait_pause(&wait);
+    for (int looks = 2000; atomic_load_explicit(&latch->state, memory_order_acquire) & bits;) {
+        if (looks > 0) {
+            looks--;
+            continue;
+        }
+        STUCK_EXPLAIN(&wait, MPI_WIN_NULL, "a process of its node to finish an operation");
+        wait_pause(&wait);
+    }
 }
 
 static inline void latch_take(struct latch *latch, bool writing)

@@ -24,7 +24,7 @@ static struct extremes find_extremes(MPI_Comm comm, const int64_t *mine, int ran
     MPI_Request request;
     PMPI_Iallreduce(MPI_IN_PLACE, &extremes, sizeof extremes / sizeof(int64_t), MPI_INT64_T,
                     MPI_MAX, comm, &request);
-    wait_for_requests(1, &request);
+    wait_for_requests(1, &request, WAIT_FOR_WINDOW);
     return extremes;
 }
 

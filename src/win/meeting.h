@@ -34,6 +34,8 @@ static inline void ticket_lay_out(const struct ticket *ticket, struct layout *la
 
 /* For ranks. */
 
+#define MEETING_AWAITED "the other ranks to join a reduction or all-to-all"
+
 bool meeting_has_room(const struct window *window);
 
 static inline bool meeting_is_idle(const struct window *window)

@@ -2,7 +2,7 @@
 
 #include "node/base.h"
 #include "node/job.h"
-#include "node/wait.h"
+#include "node/stuck.h"
 #include "win/extents.h"
 
 /* Every MPI has tags up to here, and none has handles for as many windows as that allows. The
@@ -28,38 +28,56 @@ static int tag_of(const struct window *window, int rank, enum notice notice)
     return (int)ledger_read(&window->ledger, rank, COLUMN_TAG) + (int)notice;
 }
 
-void notice_send(const struct window *window, int rank, enum notice notice, MPI_Request *request)
+struct exchange notice_send(const struct window *window, int rank, enum notice notice)
 {
+    struct exchange exchange = {.rank = rank};
     PMPI_Isend(NULL, 0, MPI_BYTE, window_process(window, rank), tag_of(window, rank, notice),
-               job.everyone, request);
+               job.everyone, &exchange.request);
+    return exchange;
 }
 
-void notice_expect(const struct window *window, int rank, enum notice notice, MPI_Request *request)
+struct exchange notice_expect(const struct window *window, int rank, enum notice notice)
 {
+    struct exchange exchange = {.rank = rank};
     PMPI_Irecv(NULL, 0, MPI_BYTE, window_process(window, rank),
-               tag_of(window, window->rank, notice), job.everyone, request);
+               tag_of(window, window->rank, notice), job.everyone, &exchange.request);
+    return exchange;
+}
+
+void notice_await(const struct window *window, int count, struct exchange *exchanges,
+                  const char *call)
+{
+    struct wait wait = {0};
+    for (int i = 0, done; i < count; i += done != 0) {
+        PMPI_Test(&exchanges[i].request, &done, MPI_STATUS_IGNORE);
+        if (done)
+            continue;
+        STUCK_EXPLAIN(&wait, window->handle, "word from rank %d, which must call %s",
+                      window_world_rank(window, exchanges[i].rank), call);
+        wait_pause(&wait);
+    }
 }
 
 /* Dissemination: after the round at each distance, we have heard of twice as many ranks. */
-int64_t notice_maximum(const struct window *window, int64_t value)
+int64_t notice_maximum(const struct window *window, int64_t value, const char *call)
 {
     atomic_thread_fence(memory_order_seq_cst);
     for (int64_t distance = 1, size = window->size, theirs; distance < size; distance *= 2) {
         int from = (int)((window->rank - distance + size) % size);
         int to = (int)((window->rank + distance) % size);
-        MPI_Request requests[2];
+        struct exchange pair[] = {{.rank = from}, {.rank = to}};
         PMPI_Irecv(&theirs, 1, MPI_INT64_T, window_process(window, from),
-                   tag_of(window, window->rank, NOTICE_BARRIER), job.everyone, &requests[0]);
+                   tag_of(window, window->rank, NOTICE_BARRIER), job.everyone, &pair[0].request);
         PMPI_Isend(&value, 1, MPI_INT64_T, window_process(window, to),
-                   tag_of(window, to, NOTICE_BARRIER), job.everyone, &requests[1]);
-        wait_for_requests(2, requests);
+                   tag_of(window, to, NOTICE_BARRIER), job.everyone, &pair[1].request);
+        notice_await(window, 2, pair, call);
         value = larger(value, theirs);
     }
     atomic_thread_fence(memory_order_seq_cst);
     return value;
 }
 
-void notice_barrier(const struct window *window)
+void notice_barrier(const struct window *window, const char *call)
 {
-    notice_maximum(window, 0);
+    notice_maximum(window, 0, call);
 }

@@ -12,13 +12,24 @@ enum notice { NOTICE_BARRIER, NOTICE_POSTED, NOTICE_COMPLETED, NOTICES };
 int notice_take_tags(void);
 void notice_give_tags(int first);
 
-void notice_send(const struct window *window, int rank, enum notice notice, MPI_Request *request);
-void notice_expect(const struct window *window, int rank, enum notice notice, MPI_Request *request);
+/* A notice on its way to or from a rank. */
+struct exchange {
+    MPI_Request request;
+    int rank;
+};
 
-/* Also orders our loads and stores with those of the other ranks. Without the guard. */
-void notice_barrier(const struct window *window);
+struct exchange notice_send(const struct window *window, int rank, enum notice notice);
+struct exchange notice_expect(const struct window *window, int rank, enum notice notice);
+
+/* `call` names what the other ranks must do, for a wait that is stuck. These are called without the
+ * guard. */
+void notice_await(const struct window *window, int count, struct exchange *exchanges,
+                  const char *call);
+
+/* Also orders our loads and stores with those of the other ranks. */
+void notice_barrier(const struct window *window, const char *call);
 
 /* A barrier that returns the greatest of the ranks' values. */
-int64_t notice_maximum(const struct window *window, int64_t value);
+int64_t notice_maximum(const struct window *window, int64_t value, const char *call);
 
 #endif

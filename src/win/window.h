@@ -72,7 +72,7 @@ struct window {
     bool accessing, exposed;
     int access_count, exposure_count;
     int *access_ranks;
-    MPI_Request *exposure;
+    struct exchange *exposure;
 
     int in_flight;  /* messages that no ghost has answered yet, and transfers that wait to leave */
     int refusals;   /* targets that are marked as refused */
@@ -108,6 +108,12 @@ static inline int window_raise(const struct window *window, int error, const cha
 static inline int window_process(const struct window *window, int rank)
 {
     return window->roster->processes[rank];
+}
+
+/* For messages. */
+static inline int window_world_rank(const struct window *window, int rank)
+{
+    return job.processes[window_process(window, rank)].rank;
 }
 
 static inline bool window_is_near(const struct window *window, int rank)

@@ -1,0 +1,19 @@
+/* Who keeps a window's lock from those that wait for it. */
+#ifndef WIN_KEEPER_H
+#define WIN_KEEPER_H
+
+#include "win/control.h"
+
+/* Once `process` has got the lock. */
+static inline void keeper_note(struct control *control, enum entrant entrant, int process)
+{
+    if (entrant == ENTRANT_WRITER)
+        atomic_store_explicit(&control->writer, process, memory_order_relaxed);
+}
+
+/* For a wait that stuck.h finds due. A ghost names the `client` that it waits on behalf of, and a
+ * rank gives NO_PROCESS. */
+void keeper_explain(const struct wait *wait, MPI_Win window, const struct control *control,
+                    enum entrant entrant, int client);
+
+#endif
