@@ -18,7 +18,6 @@ dnl CFLAGS comes last, so its usual -O2 would undo the MD engine's -O3. Makefile
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
-AM_PATH_PYTHON([3.8])
 
 AC_MSG_CHECKING([which MPI this is])
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[_Static_assert(MPI_VERSION >= 3, "");]])],

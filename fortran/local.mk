@@ -3,15 +3,15 @@ libwraith_la_SOURCES += src/shim/fortran_extensions.c
 # A module file suits only the compiler that made it, so the source is always installed.
 nodist_include_HEADERS = wraith.F90
 CLEANFILES += wraith.F90 wraith.mod wraith_module.o
-EXTRA_DIST += fortran/generate_module.py
+EXTRA_DIST += fortran/generate_module.awk
 
 if HAVE_FORTRAN
 nodist_include_HEADERS += wraith.mod
 endif
 
-wraith.F90: fortran/generate_module.py include/wraith.h
-	$(AM_V_GEN)$(PYTHON) $(srcdir)/fortran/generate_module.py $(srcdir)/include/wraith.h >$@.tmp && \
-	    mv $@.tmp $@
+wraith.F90: fortran/generate_module.awk include/wraith.h
+	$(AM_V_GEN)LC_ALL=C $(AWK) -f $(srcdir)/fortran/generate_module.awk \
+	    $(srcdir)/include/wraith.h >$@.tmp && mv $@.tmp $@
 
 # gfortran leaves an unchanged module file as old as it was.
 wraith.mod: wraith.F90 Makefile
