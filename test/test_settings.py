@@ -130,6 +130,8 @@ def test_a_misspelt_setting_is_pointed_out(served):
         ("WRAITH_COMBINE", "512"),
         ("WRAITH_HOST_ROUTE", "sometimes"),
         ("WRAITH_EAGER_LOCKS", "-1"),
+        ("WRAITH_STUCK_SECONDS", "10s"),
+        ("WRAITH_START_SECONDS", "."),
     ],
 )
 def test_a_bad_value_stops_every_process(mpirun, name, value):
@@ -150,3 +152,13 @@ def test_one_process_with_another_value_stops_them_all(prefix, program, setting)
     assert "tally" not in job.stdout
     assert len(messages(job.stderr)) == 3
     assert setting.split("=")[0] in job.stderr
+
+
+@pytest.mark.parametrize("odd_one", [[f"LD_PRELOAD={LIBRARY}", "WRAITH_DISABLE=1"], []], ids=len)
+def test_one_process_without_wraith_stops_them_all(prefix, program, odd_one):
+    loader, ring = ["env", f"LD_PRELOAD={LIBRARY}"], program("ring")
+    two_and_one = ["-n", 2, *loader, ring, ":", "-n", 1, "env", *odd_one, ring]
+    job = run([*LAUNCHER, *two_and_one], env={"WRAITH_START_SECONDS": 0.3}, check=False)
+    assert job.returncode != 0
+    assert "tally" not in job.stdout
+    assert "Load Wraith in every process, and set WRAITH_DISABLE in all or none" in job.stderr
