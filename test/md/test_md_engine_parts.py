@@ -4,7 +4,7 @@ import pytest
 from launch import MPICC, REPO, run
 
 SOURCES = [*(REPO / "src/md/base").glob("*.c"), REPO / "test/md/engine/parts.c"]
-SOURCES += [REPO / "src/md/engine/grid.c", REPO / "src/md/engine/refine.c"]
+SOURCES += [REPO / f"src/md/engine/{name}.c" for name in ("grid", "refine", "sight")]
 
 
 @pytest.fixture(scope="module")

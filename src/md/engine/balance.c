@@ -16,11 +16,16 @@ enum { SHORTEST_PERIOD = 2, LONGEST_PERIOD = 32 };
 #define WORTHWHILE_GAIN 0.015
 #define NOISE_OF_ONE_CYCLE 0.2
 
-static double background_seconds(void)
+/* Waiting for one's own GPU is work too: the rank could not have gone faster. */
+static double busy_seconds(void)
 {
-    return timer_total(PHASE_BONDED) + timer_total(PHASE_PME_SPREAD) + timer_total(PHASE_PME_FFT) +
-           timer_total(PHASE_PME_GATHER) + timer_total(PHASE_INTEGRATE) +
-           timer_total(PHASE_NONBONDED);
+    static const enum phase work[] = {PHASE_NONBONDED,  PHASE_BONDED,     PHASE_PME_SPREAD,
+                                      PHASE_PME_FFT,    PHASE_PME_GATHER, PHASE_INTEGRATE,
+                                      PHASE_GPU_LAUNCH, PHASE_GPU_WAIT};
+    double seconds = 0;
+    for (size_t i = 0; i < sizeof work / sizeof *work; i++)
+        seconds += timer_total(work[i]);
+    return seconds;
 }
 
 void balance_restart(struct engine *engine)
@@ -31,24 +36,27 @@ void balance_restart(struct engine *engine)
 void balance_begin_measuring(struct engine *engine)
 {
     engine->balancer.migrations_left = engine->balancer.period;
-    engine->balancer.seconds_before = background_seconds();
+    engine->balancer.seconds_before = busy_seconds();
     for (int i = 0; i < engine->plan.compute_count; i++)
         engine->plan.computes[i].seconds = 0;
 }
 
-/* The computes' costs, then the ranks' background: all their work in steps but the computes. */
+/* The computes' costs, then each rank's background, which is all its other work, then its whole
+ * work. */
 static double *gather_times(const struct engine *engine, int computes)
 {
-    double *times = allocate(computes + engine->ranks, sizeof *times);
-    double background = background_seconds() - engine->balancer.seconds_before;
+    int count = computes + 2 * engine->ranks;
+    double *times = allocate(count, sizeof *times);
+    double busy = busy_seconds() - engine->balancer.seconds_before, background = busy;
     for (int i = 0; i < engine->plan.compute_count; i++) {
         const struct compute *compute = &engine->plan.computes[i];
         times[compute->number] = compute->seconds / engine->threads;
         background -= times[compute->number];
     }
     times[computes + engine->rank] = background;
-    /* Each sum has one term, so all ranks get the same bits. */
-    collective_reduce(times, computes + engine->ranks, MPI_DOUBLE, MPI_SUM, engine->comm);
+    times[computes + engine->ranks + engine->rank] = busy;
+    /* No sum has more than two terms, so all ranks get the same bits. */
+    collective_reduce(times, count, MPI_DOUBLE, MPI_SUM, engine->comm);
     return times;
 }
 
@@ -63,7 +71,8 @@ bool balance_if_due(struct engine *engine)
     double *times = gather_times(engine, computes);
     struct workload workload = {&layout->grid, engine->ranks, layout->homes, times,
                                 times + computes};
-    balancer->last_imbalance = refine_imbalance(&workload, layout->owners);
+    /* What the pools have evened out already is no reason for a new plan. */
+    balancer->last_imbalance = refine_excess(engine->ranks, times + computes + engine->ranks);
     if (balancer->first_imbalance < 0)
         balancer->first_imbalance = balancer->last_imbalance;
 
@@ -71,7 +80,7 @@ bool balance_if_due(struct engine *engine)
     memcpy(owners, layout->owners, computes * sizeof *owners);
     int moves = engine->fixed.balance ? refine_owners(&workload, owners) : 0;
     double gain = balancer->last_imbalance - refine_imbalance(&workload, owners);
-    bool changed = gain > fmax(WORTHWHILE_GAIN, NOISE_OF_ONE_CYCLE / balancer->period);
+    bool changed = moves > 0 && gain > fmax(WORTHWHILE_GAIN, NOISE_OF_ONE_CYCLE / balancer->period);
     if (changed) {
         memcpy(layout->owners, owners, computes * sizeof *owners);
         balancer->moves += moves;

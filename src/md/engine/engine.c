@@ -96,6 +96,8 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
     int balance = engine->fixed.balance && !engine->gpu;
     collective_reduce(&balance, 1, MPI_INT, MPI_MIN, comm);
     engine->fixed.balance = balance;
+    if (balance && engine->ranks > 1)
+        engine->claims = claims_create(comm);
 
     engine->bonded = bonded_create(system, &engine->fixed);
     if (engine->fixed.pme)
@@ -117,6 +119,7 @@ void engine_destroy(struct engine *engine)
     motion_free(&engine->spare_motion);
     motion_free(&engine->motion);
     reduction_destroy(engine->reduction);
+    claims_destroy(engine->claims);
     if (engine->pme)
         pme_destroy(engine->pme);
     if (engine->bonded)

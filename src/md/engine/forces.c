@@ -27,6 +27,7 @@ struct progress {
     int open_proxies;      /* with a channel, whose forces have not gone */
     int open_homes;        /* that have not moved on */
     int open_shared_homes; /* those among them with a channel */
+    int open_pools, next_pool;
     int views_on_gpu;
 };
 
@@ -123,6 +124,21 @@ static void look_around(struct progress *progress)
     }
 }
 
+/* Threads wait for each other after a batch, so theirs are longer. */
+static int longest_batch(const struct engine *engine)
+{
+    return TASKS_PER_LOOK * engine->threads * (engine->threads > 1 ? 4 : 1);
+}
+
+static void retire(struct progress *progress, int count, const int tasks[])
+{
+    for (int i = 0; i < count; i++) {
+        const struct task *task = &progress->schedule->tasks[tasks[i]];
+        for (int j = 0; j < task->view_count; j++)
+            count_down(progress, task->views[j]);
+    }
+}
+
 static bool run_tasks(struct progress *progress, struct queue queues[TASK_KINDS])
 {
     struct engine *engine = progress->engine;
@@ -130,17 +146,37 @@ static bool run_tasks(struct progress *progress, struct queue queues[TASK_KINDS]
     int count = waiting(&queues[kind]);
     if (count == 0)
         return false;
-    /* Threads wait for each other after a batch, so theirs are longer. */
-    int most = TASKS_PER_LOOK * engine->threads * (engine->threads > 1 ? 4 : 1);
-    if (engine->ranks > 1 && count > most)
-        count = most;
+    if (engine->ranks > 1 && count > longest_batch(engine))
+        count = longest_batch(engine);
     const int *tasks = take(&queues[kind], count);
     work_run_tasks(engine, progress->evaluation, kind, count, tasks);
-    for (int i = 0; i < count; i++) {
-        const struct task *task = &progress->schedule->tasks[tasks[i]];
-        for (int j = 0; j < task->view_count; j++)
-            count_down(progress, task->views[j]);
-    }
+    retire(progress, count, tasks);
+    return true;
+}
+
+/* The pools take turns. A rank that is ahead gets to a pool first and takes more of it, so the two
+ * leave it together, whatever held the other back. */
+static bool run_pooled_tasks(struct progress *progress)
+{
+    struct engine *engine = progress->engine;
+    struct schedule *schedule = progress->schedule;
+    if (progress->open_pools == 0 || progress->missing_positions)
+        return false;
+    struct pool *pool;
+    do
+        pool = &schedule->pools[progress->next_pool++ % schedule->pool_count];
+    while (!waiting(&pool->tasks));
+
+    int claimed = claims_take(engine->claims, pool->mate, engine->threads, longest_batch(engine));
+    /* Once there is nothing to claim, the rest are the mate's. */
+    int count = claimed ? claimed : waiting(&pool->tasks);
+    const int *tasks = take(&pool->tasks, count);
+    if (claimed)
+        work_run_tasks(engine, progress->evaluation, TASK_NONBONDED, count, tasks);
+    for (int i = 0; i < claimed; i++)
+        engine->balancer.stand_ins += !engine->plan.computes[schedule->tasks[tasks[i]].index].owned;
+    retire(progress, count, tasks);
+    progress->open_pools -= !waiting(&pool->tasks);
     return true;
 }
 
@@ -216,6 +252,12 @@ static void open_step(struct progress *progress, bool on_gpu)
         schedule->local[kind].head =
             kind == TASK_BONDED || nonbonded ? 0 : schedule->local[kind].tail;
     }
+    progress->open_pools = nonbonded ? schedule->pool_count : 0;
+    for (struct pool *pool = schedule->pools; pool < schedule->pools + progress->open_pools;
+         pool++) {
+        pool->tasks.head = 0;
+        claims_offer(engine->claims, pool->mate, pool->tasks.tail);
+    }
     schedule->finished_proxies.head = schedule->finished_proxies.tail = 0;
     schedule->finished_homes.head = schedule->finished_homes.tail = 0;
 
@@ -261,7 +303,8 @@ void forces_evaluate(struct engine *engine, const struct evaluation *evaluation)
     for (;;) {
         look_around(&progress);
         if (return_forces(&progress) || run_tasks(&progress, schedule->urgent) ||
-            move_homes(&progress) || run_tasks(&progress, schedule->local))
+            run_pooled_tasks(&progress) || move_homes(&progress) ||
+            run_tasks(&progress, schedule->local))
             continue;
         if (progress.open_homes + progress.open_proxies + progress.views_on_gpu == 0 &&
             progress.mesh == MESH_DONE)

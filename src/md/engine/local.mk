@@ -17,5 +17,6 @@ md_sources += \
 	src/md/engine/refine.c src/md/engine/refine.h \
 	src/md/engine/report.c src/md/engine/report.h \
 	src/md/engine/schedule.c src/md/engine/schedule.h \
+	src/md/engine/sight.c src/md/engine/sight.h \
 	src/md/engine/state.h \
 	src/md/engine/work.c src/md/engine/work.h

@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "sight.h"
+
 #include "md/base/collective.h"
 #include "md/base/failure.h"
 #include "md/constraints/constraints.h"
@@ -23,34 +25,16 @@ static size_t proxy_bytes(const struct engine *engine, int patch)
 }
 
 /* Sets view_of[patch] to the index of its view, or to -1. */
-static void choose_views(struct engine *engine, int view_of[])
+static void choose_views(struct engine *engine, const struct sight *sight, int view_of[])
 {
     const struct layout *layout = &engine->layout;
     struct plan *plan = &engine->plan;
-    bool *seen = allocate(layout->grid.count, sizeof *seen);
-    for (int patch = 0; patch < layout->grid.count; patch++) {
-        view_of[patch] = -1;
-        if (layout->homes[patch] != engine->rank)
-            continue;
-        view_of[patch] = plan->home_count++;
-        for (int corner = 1; corner < 8; corner++) { /* for the bonded terms */
-            int above = grid_above(&layout->grid, patch, corner);
-            if (above >= 0)
-                seen[above] = true;
-        }
-    }
-    for (int number = 0; number < layout->grid.count * GRID_PAIRS; number++) {
-        struct grid_pair pair;
-        if (layout->owners[number] != engine->rank || !grid_pair(&layout->grid, number, &pair))
-            continue;
-        plan->compute_count++;
-        seen[pair.a] = seen[pair.b < 0 ? pair.a : pair.b] = true;
-    }
+    for (int patch = 0; patch < layout->grid.count; patch++)
+        view_of[patch] = layout->homes[patch] == engine->rank ? plan->home_count++ : -1;
     plan->view_count = plan->home_count;
     for (int patch = 0; patch < layout->grid.count; patch++)
-        if (seen[patch] && view_of[patch] < 0)
+        if (view_of[patch] < 0 && sight_sees(sight, engine->rank, patch))
             view_of[patch] = plan->view_count++;
-    free(seen);
 }
 
 static void make_views(struct engine *engine, const int view_of[])
@@ -78,24 +62,50 @@ static void make_views(struct engine *engine, const int view_of[])
     }
 }
 
-static void make_computes(struct engine *engine, const int view_of[])
+/* Returns whether this rank owns the compute or may stand in for its owner, and sets `*mate` to the
+ * other of the two, or to -1. */
+static bool takes_part(const struct engine *engine, const struct sight *sight, int number,
+                       int *mate)
+{
+    const int *mates;
+    int count = claims_mates(engine->claims, &mates), owner = engine->layout.owners[number];
+    if (owner == engine->rank) {
+        *mate = sight_stand_in(sight, number, count, mates);
+        return true;
+    }
+    for (*mate = 0; *mate < count; ++*mate) {
+        if (mates[*mate] == owner) {
+            int stand_in = sight_stand_in(sight, number, count, mates);
+            return stand_in >= 0 && mates[stand_in] == engine->rank;
+        }
+    }
+    return false;
+}
+
+static void make_computes(struct engine *engine, const struct sight *sight, const int view_of[])
 {
     const struct layout *layout = &engine->layout;
     struct plan *plan = &engine->plan;
-    plan->computes = allocate(plan->compute_count, sizeof *plan->computes);
-    plan->offsets = allocate(plan->compute_count, sizeof *plan->offsets);
-    struct compute *compute = plan->computes;
+    size_t room = 0;
     for (int number = 0; number < layout->grid.count * GRID_PAIRS; number++) {
         struct grid_pair pair;
-        if (layout->owners[number] != engine->rank || !grid_pair(&layout->grid, number, &pair))
+        int mate;
+        if (!takes_part(engine, sight, number, &mate) || !grid_pair(&layout->grid, number, &pair))
             continue;
         int a = view_of[pair.a], b = pair.b < 0 ? -1 : view_of[pair.b];
-        *compute = (struct compute){.number = number, .views = {a, b}, .step = pair.step};
+        plan->computes =
+            reserve(plan->computes, &room, plan->compute_count + 1, sizeof *plan->computes);
+        struct compute *compute = &plan->computes[plan->compute_count++];
+        *compute = (struct compute){.number = number,
+                                    .views = {a, b},
+                                    .mate = mate,
+                                    .owned = layout->owners[number] == engine->rank,
+                                    .step = pair.step};
         if (!engine->gpu)
             compute->nonbonded = nonbonded_compute_create(plan->views[a].nonbonded,
                                                           b < 0 ? NULL : plan->views[b].nonbonded);
-        compute++;
     }
+    plan->offsets = allocate(plan->compute_count, sizeof *plan->offsets);
 }
 
 static void make_buffer(struct engine *engine)
@@ -186,9 +196,11 @@ void plan_create(struct engine *engine)
     for (int patch = 0; patch < layout->grid.count; patch++)
         layout->capacities[patch] = (int)(layout->populations[patch] * 5 / 4 + 96) / 16 * 16;
     int *view_of = allocate(layout->grid.count, sizeof *view_of);
-    choose_views(engine, view_of);
+    struct sight sight = sight_create(&layout->grid, engine->ranks, layout->homes, layout->owners);
+    choose_views(engine, &sight, view_of);
     make_views(engine, view_of);
-    make_computes(engine, view_of);
+    make_computes(engine, &sight, view_of);
+    sight_destroy(&sight);
     make_buffer(engine);
     address_inboxes(engine, view_of);
     subscribe(engine, view_of);

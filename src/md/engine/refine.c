@@ -1,5 +1,7 @@
 #include "refine.h"
 
+#include "sight.h"
+
 #include "md/base/failure.h"
 
 #include <stdlib.h>
@@ -15,7 +17,7 @@ struct priced {
 struct refinement {
     const struct workload *workload;
     double *loads, mean;
-    uint8_t *seen; /* a bit for each patch and rank */
+    struct sight sight;
 };
 
 static double *find_loads(const struct workload *workload, const int owners[], double *mean)
@@ -31,43 +33,22 @@ static double *find_loads(const struct workload *workload, const int owners[], d
     return loads;
 }
 
+double refine_excess(int ranks, const double loads[])
+{
+    double total = 0, greatest = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        total += loads[rank];
+        greatest = fmax(greatest, loads[rank]);
+    }
+    return total > 0 ? fmax(0, greatest * ranks / total - 1) : 0;
+}
+
 double refine_imbalance(const struct workload *workload, const int owners[])
 {
-    double mean, greatest = 0, *loads = find_loads(workload, owners, &mean);
-    for (int rank = 0; rank < workload->ranks; rank++)
-        greatest = fmax(greatest, loads[rank]);
+    double mean, *loads = find_loads(workload, owners, &mean);
+    double excess = refine_excess(workload->ranks, loads);
     free(loads);
-    return mean > 0 ? fmax(0, greatest / mean - 1) : 0;
-}
-
-static void see(struct refinement *refinement, int rank, int patch)
-{
-    size_t bit = (size_t)patch * refinement->workload->ranks + rank;
-    if (patch >= 0)
-        refinement->seen[bit / 8] |= 1 << bit % 8;
-}
-
-static bool lacks(const struct refinement *refinement, int rank, int patch)
-{
-    size_t bit = (size_t)patch * refinement->workload->ranks + rank;
-    return patch >= 0 && !(refinement->seen[bit / 8] >> bit % 8 & 1);
-}
-
-static void find_views(struct refinement *refinement, const int owners[])
-{
-    const struct workload *workload = refinement->workload;
-    const struct grid *grid = workload->grid;
-    refinement->seen = allocate((size_t)grid->count * workload->ranks / 8 + 1, 1);
-    for (int patch = 0; patch < grid->count; patch++)
-        for (int corner = 0; corner < 8; corner++)
-            see(refinement, workload->homes[patch], grid_above(grid, patch, corner));
-    for (int compute = 0; compute < grid->count * GRID_PAIRS; compute++) {
-        struct grid_pair pair;
-        if (grid_pair(grid, compute, &pair)) {
-            see(refinement, owners[compute], pair.a);
-            see(refinement, owners[compute], pair.b);
-        }
-    }
+    return excess;
 }
 
 static int dearest_first(const void *left, const void *right)
@@ -87,15 +68,14 @@ static bool hand_over(struct refinement *refinement, struct priced item, int new
     int taker = -1;
     for (int rank = 0; rank < refinement->workload->ranks; rank++)
         if (loads[rank] + item.cost < ceiling && (taker < 0 || loads[rank] < loads[taker]) &&
-            lacks(refinement, rank, pair.a) + lacks(refinement, rank, pair.b) <= new_proxies)
+            sight_lacks(&refinement->sight, rank, &pair) <= new_proxies)
             taker = rank;
     if (taker < 0)
         return false;
     loads[owners[item.compute]] -= item.cost;
     loads[taker] += item.cost;
     owners[item.compute] = taker;
-    see(refinement, taker, pair.a);
-    see(refinement, taker, pair.b);
+    sight_add(&refinement->sight, taker, &pair);
     return true;
 }
 
@@ -103,7 +83,7 @@ int refine_owners(const struct workload *workload, int owners[])
 {
     struct refinement refinement = {.workload = workload};
     refinement.loads = find_loads(workload, owners, &refinement.mean);
-    find_views(&refinement, owners);
+    refinement.sight = sight_create(workload->grid, workload->ranks, workload->homes, owners);
     struct priced *items = allocate(workload->grid->count, GRID_PAIRS * sizeof *items);
     int count = 0, moves = 0;
     for (int compute = 0; compute < workload->grid->count * GRID_PAIRS; compute++)
@@ -123,7 +103,7 @@ int refine_owners(const struct workload *workload, int owners[])
         }
     }
     free(items);
-    free(refinement.seen);
+    sight_destroy(&refinement.sight);
     free(refinement.loads);
     return moves;
 }

@@ -12,7 +12,10 @@ struct workload {
     const double *background; /* each rank's work that cannot move */
 };
 
-/* The busiest rank's work over the mean, less 1. */
+/* The greatest load over the mean, less 1. */
+double refine_excess(int ranks, const double loads[]);
+
+/* The same, if each compute ran on its owner. */
 double refine_imbalance(const struct workload *workload, const int owners[]);
 
 /* Moves computes off the ranks that have more than the mean, where it can to ranks that see their

@@ -67,7 +67,8 @@ static void list_tasks(struct engine *engine, struct schedule *schedule)
             tasks[count++] = (struct task){.kind = TASK_NONBONDED,
                                            .index = i,
                                            .view_count = views[1] < 0 ? 1 : 2,
-                                           .views = views};
+                                           .views = views,
+                                           .pooled = plan->computes[i].mate >= 0};
     }
     schedule->tasks = tasks;
     schedule->task_count = count;
@@ -94,7 +95,7 @@ static void link_tasks(const struct plan *plan, struct schedule *schedule)
         const struct task *task = &schedule->tasks[t];
         for (int i = 0; i < task->view_count; i++) {
             struct duties *proxy = &duties[task->views[i]];
-            if (task->views[i] >= plan->home_count)
+            if (task->views[i] >= plan->home_count && !task->pooled)
                 schedule->dependents[proxy->first_dependent + proxy->dependent_count++] = t;
         }
     }
@@ -118,7 +119,7 @@ static void make_queues(const struct plan *plan, struct schedule *schedule)
         for (int t = 0; t < schedule->task_count; t++) {
             const struct task *task = &schedule->tasks[t];
             struct queue *queue = &schedule->local[task->kind];
-            if (task->proxy_count == 0 && feeds_other_ranks(plan, task) == feeding)
+            if (!task->pooled && task->proxy_count == 0 && feeds_other_ranks(plan, task) == feeding)
                 queue->items[queue->tail++] = t;
         }
     }
@@ -129,6 +130,41 @@ static void make_queues(const struct plan *plan, struct schedule *schedule)
     for (int i = 0; i < plan->view_count; i++)
         *(i < plan->home_count ? &schedule->shared_home_count : &schedule->proxy_count) +=
             plan->views[i].channel != NULL;
+}
+
+/* The lower rank of the two has its tasks in the order of their numbers. */
+static void fill_pool(const struct plan *plan, const struct schedule *schedule, bool lower,
+                      struct pool *pool)
+{
+    for (int owned = 1; owned >= 0; owned--) {
+        for (int i = 0; i < schedule->task_count; i++) {
+            int t = lower ? i : schedule->task_count - 1 - i;
+            if (!schedule->tasks[t].pooled)
+                continue;
+            const struct compute *compute = &plan->computes[schedule->tasks[t].index];
+            if (compute->mate == pool->mate && compute->owned == owned)
+                pool->tasks.items[pool->tasks.tail++] = t;
+        }
+    }
+}
+
+static void make_pools(const struct engine *engine, struct schedule *schedule)
+{
+    const int *mates;
+    int mate_count = claims_mates(engine->claims, &mates);
+    int *sizes = allocate(mate_count, sizeof *sizes);
+    for (int t = 0; t < schedule->task_count; t++)
+        if (schedule->tasks[t].pooled)
+            sizes[engine->plan.computes[schedule->tasks[t].index].mate]++;
+    schedule->pools = allocate(mate_count, sizeof *schedule->pools);
+    for (int mate = 0; mate < mate_count; mate++) {
+        if (sizes[mate] == 0)
+            continue;
+        struct pool *pool = &schedule->pools[schedule->pool_count++];
+        *pool = (struct pool){mate, {.items = allocate(sizes[mate], sizeof(int))}};
+        fill_pool(&engine->plan, schedule, engine->rank < mates[mate], pool);
+    }
+    free(sizes);
 }
 
 void schedule_rebuild(struct engine *engine)
@@ -149,6 +185,7 @@ void schedule_rebuild(struct engine *engine)
     list_tasks(engine, schedule);
     link_tasks(plan, schedule);
     make_queues(plan, schedule);
+    make_pools(engine, schedule);
 }
 
 void schedule_destroy(struct schedule *schedule)
@@ -159,6 +196,9 @@ void schedule_destroy(struct schedule *schedule)
         free(schedule->urgent[kind].items);
         free(schedule->local[kind].items);
     }
+    for (int i = 0; i < schedule->pool_count; i++)
+        free(schedule->pools[i].tasks.items);
+    free(schedule->pools);
     free(schedule->finished_proxies.items);
     free(schedule->finished_homes.items);
     free(schedule->awaited);

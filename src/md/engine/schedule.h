@@ -10,6 +10,7 @@ struct task {
     int index;
     int view_count;
     const int *views;
+    bool pooled;     /* it is in a pool, and the two counts below do not apply */
     int proxy_count; /* a task with proxies is urgent, as their homes wait for its forces */
     int missing;     /* during a step: proxies whose positions have not come */
 };
@@ -27,6 +28,14 @@ struct queue {
     int head, tail;
 };
 
+/* The computes that this rank or one mate may run, whichever gets to them first. Each has them in
+ * the other's reverse order and its own in front, so that the two meet wherever their speeds say
+ * and few computes need a pair list on both. */
+struct pool {
+    int mate;
+    struct queue tasks;
+};
+
 struct schedule {
     int task_count;
     struct task *tasks;
@@ -36,6 +45,8 @@ struct schedule {
 
     /* The local queues are filled once, with the tasks of homes that have proxies first. */
     struct queue urgent[TASK_KINDS], local[TASK_KINDS];
+    struct pool *pools;
+    int pool_count;
     struct queue finished_proxies, finished_homes;
     struct arrival *awaited;
     struct channel **outbox;

@@ -9,6 +9,7 @@
 
 #include "md/base/timer.h"
 #include "md/bonded/bonded.h"
+#include "md/exchange/claims.h"
 #include "md/exchange/exchange.h"
 #include "md/nonbonded/nonbonded.h"
 
@@ -49,6 +50,8 @@ struct view {
 struct compute {
     int number;   /* as in grid_pair() */
     int views[2]; /* the second is -1 for the pairs within the first */
+    int mate;     /* the rank of this node with which it is pooled, as claims.h counts; or -1 */
+    bool owned;   /* if not, this rank only stands in for the mate */
     struct vector step;
     struct nonbonded_compute *nonbonded;
     double seconds; /* since the last balancing */
@@ -89,6 +92,7 @@ struct balancer {
     int period, migrations_left;
     double seconds_before; /* the timers' sum when the measurement began */
     int moves;
+    int64_t stand_ins;                      /* computes that this rank ran in their owners' place */
     double first_imbalance, last_imbalance; /* negative until measured */
 };
 
@@ -124,6 +128,7 @@ struct engine {
     struct bonded *bonded;
     struct pme *pme;
     struct reduction *reduction;
+    struct claims *claims; /* NULL if this rank pools no work */
 
     /* For the report: only what was spent on steps. */
     int64_t timed_steps;
