@@ -70,18 +70,20 @@ void nonbonded_compute_destroy(struct nonbonded_compute *compute)
     free(compute);
 }
 
-/* A list serves until some atom may have crossed the buffer. So no pair is missed when one atom
- * moves alone. In a liquid one is missed only if both atoms are among the fastest of their patches,
- * head for each other, and are far from all else in the row; it is then just inside the cutoff,
- * where its force vanishes. */
+/* An exact list serves until two atoms may have crossed the buffer between them. Any other serves
+ * twice as long, until one alone may have. It misses a pair only if both atoms are among the
+ * fastest of their patches, head for each other, and are far from all else in the row; the pair is
+ * then within a buffer's width of the cutoff, where its force is known to be negligible. */
 static bool list_is_stale(const struct nonbonded_compute *compute, const double shift[3])
 {
     double change2 = 0;
     for (int axis = 0; axis < 3; axis++)
         change2 += (shift[axis] - compute->shift[axis]) * (shift[axis] - compute->shift[axis]);
-    double allowed = compute->a->nonbonded->buffer - sqrt(change2);
-    return compute->a->travel - compute->travels[0] > allowed ||
-           compute->b->travel - compute->travels[1] > allowed;
+    const struct nonbonded *nonbonded = compute->a->nonbonded;
+    double of_a = compute->a->travel - compute->travels[0];
+    double of_b = compute->b->travel - compute->travels[1];
+    double closing = nonbonded->exact_lists ? of_a + of_b : fmax(of_a, of_b);
+    return closing + sqrt(change2) > nonbonded->buffer;
 }
 
 static void keep_list_fresh(struct nonbonded_compute *compute, const double shift[3],

@@ -44,6 +44,8 @@ struct nonbonded {
     struct potential potential;
     double charge_unit;
     float buffer; /* a pair list reaches this far beyond the cutoff, in angstrom */
+    bool
+        exact_lists; /* a pair within `buffer` of the cutoff has too much force ever to be missed */
     struct atom_type *types;
     float *lennard_jones; /* of tabulate_lennard_jones */
 };
@@ -146,6 +148,11 @@ static inline size_t slot_position(int slot, int lanes, int fields)
     int lane = slot & (lanes - 1);
     return (size_t)(slot - lane) * fields + lane;
 }
+
+/* A bound on the force between any two atoms of the system that are r apart, in kcal/mol/angstrom.
+ */
+double reference_greatest_force(const struct system *system, const struct fixed_settings *settings,
+                                double r);
 
 void specials_find(struct nonbonded_compute *compute, struct nonbonded_workspace *workspace);
 

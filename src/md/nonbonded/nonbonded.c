@@ -12,6 +12,9 @@
  * searches; the sum is flat around this value. */
 #define LIST_BUFFER 0.6f
 
+/* In kcal/mol/angstrom: the error that one atom's force may have in a whole run. */
+#define NEGLIGIBLE_FORCE 0.03
+
 static const struct kernel *const kernels[] = {
 #if defined(__x86_64__)
     &kernel_avx512,   &kernel_avx2,
@@ -86,6 +89,18 @@ static struct atom_type *split_types(const struct system *system)
     return types;
 }
 
+/* Switching puts the peak of a force anywhere within the buffer. */
+static bool needs_exact_lists(const struct system *system, const struct fixed_settings *settings)
+{
+    enum { SAMPLES = 4 };
+    for (int k = 1; k <= SAMPLES; k++) {
+        double r = settings->cutoff - LIST_BUFFER * k / SAMPLES;
+        if (r <= 0 || reference_greatest_force(system, settings, r) > NEGLIGIBLE_FORCE)
+            return true;
+    }
+    return false;
+}
+
 struct nonbonded *nonbonded_create(const struct system *system,
                                    const struct fixed_settings *settings, char *error,
                                    size_t error_size)
@@ -101,6 +116,7 @@ struct nonbonded *nonbonded_create(const struct system *system,
         .potential = tabulate_potential(settings),
         .charge_unit = tabulate_charge_unit(settings),
         .buffer = LIST_BUFFER,
+        .exact_lists = needs_exact_lists(system, settings),
         .types = split_types(system),
         .lennard_jones = tabulate_lennard_jones(system),
     };

@@ -60,6 +60,21 @@ static struct term coulomb(const struct fixed_settings *settings, bool excluded,
     return (struct term){rest * rest / r, -rest * rest / (r * r) - 4 * rest / c2};
 }
 
+double reference_greatest_force(const struct system *system, const struct fixed_settings *settings,
+                                double r)
+{
+    double charge = 0, dispersive = 0;
+    for (int atom = 0; atom < system->atom_count; atom++)
+        charge = fmax(charge, fabs(system->charge[atom]));
+    /* Mixed pairs lie between those of like atoms, and NBFIX changes little at long range. */
+    for (size_t type = 0; type < (size_t)system->lj_type_count; type++) {
+        struct lj_pair pair = system->lj[type * system->lj_type_count + type];
+        dispersive = fmax(dispersive, fabs(lennard_jones(settings, pair, r).slope));
+    }
+    double charges = NONBONDED_COULOMB / settings->dielectric * charge * charge;
+    return charges * fabs(coulomb(settings, false, r).slope) + dispersive;
+}
+
 static bool is_excluded(const struct system *system, int32_t i, int32_t j)
 {
     for (int k = system->excluded.first[i]; k < system->excluded.first[i + 1]; k++)

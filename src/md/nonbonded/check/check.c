@@ -17,6 +17,8 @@ static const struct recipe recipes[] = {
     {"one-molecule", {1, 1, 1}, {1, 1, 1}, false, true, false, 9, 7, 1e-6, 0, 0},
 };
 
+enum stage { FRESH, LIST_REUSED, SQUEEZED, ONE_PLANE_MOVED, MIGRATED, COLLIDED, STAGES };
+
 /* Each figure is an error over its limit. */
 struct verdict {
     double force, energy, virial;
@@ -29,11 +31,13 @@ static void worsen(double *worst, double error, double limit)
 }
 
 /* The limits are a tenth of those for whole runs, but for the pairs that rounding puts on the other
- * side of the cutoff: without switching, their force there is not 0. */
+ * side of the cutoff: without switching, their force there is not 0. In a collision a list may miss
+ * pairs, so long as the limit for whole runs holds. */
 static void compare_forces(const struct sample *sample, const struct driver *driver,
-                           const struct driver *reference, struct verdict *verdict)
+                           const struct driver *reference, enum stage stage,
+                           struct verdict *verdict)
 {
-    double limit = sample->settings.switching ? 0.003 : 0.01;
+    double limit = stage == COLLIDED ? 0.03 : sample->settings.switching ? 0.003 : 0.01;
     for (int p = 0; p < sample->patch_count; p++) {
         const float *got = driver_forces(driver, p), *right = driver_forces(reference, p);
         for (int k = 0; k < 3 * sample->patches[p].count; k += 3) {
@@ -75,7 +79,12 @@ static void slide(struct sample *sample, double distance)
         sample->positions[k] += distance;
 }
 
-enum stage { FRESH, LIST_REUSED, SQUEEZED, ONE_PLANE_MOVED, MIGRATED, STAGES };
+/* The two halves head for each other, each by a little less than a pair list's buffer. */
+static void collide(struct sample *sample)
+{
+    for (int atom = 0; atom < sample->system.atom_count; atom++)
+        sample->positions[3 * atom] += atom / 3 < sample->system.atom_count / 6 ? 0.55 : -0.55;
+}
 
 /* Returns whether the atoms have changed patches. */
 static bool advance(struct sample *sample, enum stage stage)
@@ -92,6 +101,8 @@ static bool advance(struct sample *sample, enum stage stage)
         slide(sample, -1.5);
         sample_migrate(sample);
     }
+    if (stage == COLLIDED)
+        collide(sample);
     sample_refresh(sample);
     return stage == MIGRATED;
 }
@@ -144,9 +155,12 @@ static struct verdict check_reference(struct sample *sample, struct driver *refe
 static bool check_recipe(const struct recipe *recipe, int count, const char *const *names,
                          uint64_t seed)
 {
-    static const unsigned every_wants[] = {NONBONDED_ENERGY | NONBONDED_VIRIAL, NONBONDED_FORCES,
-                                           NONBONDED_VIRIAL, NONBONDED_ENERGY,
-                                           NONBONDED_ENERGY | NONBONDED_VIRIAL};
+    static const unsigned every_wants[STAGES] = {
+        [FRESH] = NONBONDED_ENERGY | NONBONDED_VIRIAL,
+        [SQUEEZED] = NONBONDED_VIRIAL,
+        [ONE_PLANE_MOVED] = NONBONDED_ENERGY,
+        [MIGRATED] = NONBONDED_ENERGY | NONBONDED_VIRIAL,
+    };
     struct sample *sample = sample_create(recipe, seed);
     struct driver *reference = driver_open(sample, "reference"), *drivers[MAX_KERNELS];
     struct verdict verdicts[MAX_KERNELS] = {0};
@@ -163,7 +177,7 @@ static bool check_recipe(const struct recipe *recipe, int count, const char *con
             if (migrated)
                 driver_assign(drivers[k]);
             compare_sums(sample, driver_step(drivers[k], every_wants[stage]), right, &verdicts[k]);
-            compare_forces(sample, drivers[k], reference, &verdicts[k]);
+            compare_forces(sample, drivers[k], reference, stage, &verdicts[k]);
         }
     }
     for (int k = 0; k < count; k++) {
