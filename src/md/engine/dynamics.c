@@ -160,6 +160,7 @@ static bool advance(struct run *run, const struct sequel *sequel)
         return true;
     if (!migrate(engine))
         return false;
+    run->migration_period = migrate_period(engine);
     forces_publish(engine, NULL, NULL);
     return true;
 }

@@ -40,6 +40,18 @@ bool layout_is_stale(const struct engine *engine)
                least_width(engine) + engine->fixed.margin;
 }
 
+/* Two atoms may head for each other, so each has half of the slack. PME's margin leaves room for a
+ * hydrogen beyond its parent. */
+double layout_allowed_drift(const struct engine *engine)
+{
+    double width = grid_narrowest(&engine->layout.grid, &engine->cell);
+    for (int axis = 0; axis < 3; axis++)
+        if (engine->cell.periodic[axis])
+            width = fmin(width, cell_width(&engine->cell, axis));
+    double drift = (width - engine->fixed.cutoff - HYDROGEN_SLACK) / 2;
+    return engine->pme ? fmin(drift, MESH_MARGIN + engine->fixed.margin - HYDROGEN_SLACK) : drift;
+}
+
 static bool find_extent(const struct engine *engine, struct grid_request *request)
 {
     const struct motion *motion = &engine->motion;

@@ -10,6 +10,9 @@ enum { LAYOUT_SPARE_COUNTS = 3 };
 /* Whether the cell has shrunk too far for the grid, or there is no grid yet. */
 bool layout_is_stale(const struct engine *engine);
 
+/* How far, in Å, an atom may move between migrations before a pair or a charge could be missed. */
+double layout_allowed_drift(const struct engine *engine);
+
 /* Collective. Returns false, with `failure` set, if the cell or a position is out of bounds. */
 bool layout_choose_grid(struct engine *engine);
 

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The time, in fs, in which atoms of a hot liquid stay within the slack of their patches. */
+/* In fs. An atom's speed at one migration says little about any later time. */
 #define LONGEST_CYCLE 50.0
 
 enum { COUNT_STRAYS, COUNT_FAULTS, COUNT_TERMS };
@@ -28,10 +28,24 @@ struct targets {
     size_t room;
 };
 
+/* Collective. In Å/fs. A hydrogen is fast, but stays with its parent. */
+static double fastest_parent(const struct engine *engine)
+{
+    const struct motion *motion = &engine->motion;
+    double greatest = 0;
+    for (int i = 0; i < motion->count; i += motion->group_sizes[i]) {
+        double squared = vector_dot(motion->velocities[i], motion->velocities[i]);
+        greatest = squared > greatest ? squared : greatest;
+    }
+    collective_reduce(&greatest, 1, MPI_DOUBLE, MPI_MAX, engine->comm);
+    return sqrt(greatest);
+}
+
 int migrate_period(const struct engine *engine)
 {
+    double duration = fmin(LONGEST_CYCLE, layout_allowed_drift(engine) / fastest_parent(engine));
     int cycle = engine->fixed.steps_per_cycle;
-    int period = (int)fmax(1, fmin(cycle, LONGEST_CYCLE / engine->run.timestep));
+    int period = (int)fmax(1, fmin(cycle, duration / engine->run.timestep));
     while (cycle % period)
         period--;
     return period;

@@ -8,7 +8,8 @@
 /* Collective. Returns false, with `failure` set, after a fault or if no grid fits. */
 bool migrate(struct engine *engine);
 
-/* The steps between migrations: stepspercycle, or a divisor of it if atoms would get too far. */
+/* Collective. The steps between migrations: stepspercycle, or a divisor of it if atoms would get
+ * too far at their present speeds. */
 int migrate_period(const struct engine *engine);
 
 #endif
