@@ -194,7 +194,7 @@ def test_no_gpu_library_is_linked(wraith_md):
 
 
 def two_sockets(cpus):
-    """hwloc's XML for sockets of one CPU each, with GPUs on buses 10 and 11, and on 20."""
+    """hwloc's XML for sockets of one CPU each, with GPUs on buses 10 and 11, and on 20 and 21."""
 
     def sets(cpu_bits, node_bits):
         words = [cpu_bits >> shift & 0xFFFFFFFF for shift in range(0, cpu_bits.bit_length(), 32)]
@@ -218,26 +218,26 @@ def two_sockets(cpus):
         )
 
     machine = f'<object type="Machine" os_index="0" {sets(sum(1 << cpu for cpu in cpus), 3)}>'
-    sockets = socket(0, [10, 11]) + socket(1, [20])
+    sockets = socket(0, [10, 11]) + socket(1, [20, 21])
     return f'<topology version="2.0">\n{machine}{sockets}</object></topology>\n'
 
 
 def test_ranks_take_the_nearest_gpus_in_turn(tmp_path):
-    cpus = sorted(os.sched_getaffinity(0))[:2]
-    if len(cpus) < 2:
-        pytest.skip("needs two CPUs")
-    (tmp_path / "machine.xml").write_text(two_sockets(cpus))
+    (tmp_path / "machine.xml").write_text(two_sockets([0, 1]))
     hwloc = run(["pkg-config", "--cflags", "--libs", "hwloc"]).stdout.split()
     sources = [REPO / "test/md/kernels/nearest.c", SOURCE / "md/gpu/nearest.c"]
+    sources.append(SOURCE / "md/nonbonded/storage.c")
     flags = ["-D_GNU_SOURCE", "-DMD_HAVE_HWLOC", f"-I{SOURCE}"]
     run(["cc", *flags, *sources, *hwloc, "-o", tmp_path / "nearest"])
 
-    def buses_of_ranks(cpu, buses):
-        env = {"HWLOC_XMLFILE": tmp_path / "machine.xml", "HWLOC_THISSYSTEM": 1}
-        addresses = [f"0000:{bus}:00.0" for bus in buses]
-        commands = ([tmp_path / "nearest", cpu, rank, *addresses] for rank in range(3))
-        return [int(run(command, env=env).stdout.split(":")[1]) for command in commands]
+    def buses_of_ranks(cpus, buses):
+        command = [tmp_path / "nearest", cpus, *(f"0000:{bus}:00.0" for bus in buses)]
+        done = run(command, env={"HWLOC_XMLFILE": tmp_path / "machine.xml"})
+        return [int(address.split(":")[1]) for address in done.stdout.split()]
 
-    assert buses_of_ranks(cpus[0], [20, 10, 11]) == [10, 11, 10]
-    assert buses_of_ranks(cpus[1], [10, 20, 11]) == [20, 20, 20]
-    assert buses_of_ranks(cpus[1], [10, 11]) == [10, 11, 10]
+    assert buses_of_ranks("0,0,0", [20, 10, 11]) == [10, 11, 10]
+    assert buses_of_ranks("1,1,1", [10, 20, 11]) == [20, 20, 20]
+    assert buses_of_ranks("1,1,1", [10, 11]) == [10, 11, 10]
+    # Launchers deal ranks to the sockets in blocks or in turn, and no GPU may be left idle.
+    assert buses_of_ranks("0,0,1,1", [10, 11, 20, 21]) == [10, 11, 20, 21]
+    assert buses_of_ranks("0,1,0,1", [10, 11, 20, 21]) == [10, 20, 11, 21]

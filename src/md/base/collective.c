@@ -3,7 +3,6 @@
 #include "failure.h"
 #include "timer.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -15,7 +14,7 @@
 
 static bool crowded;
 
-int collective_survey(MPI_Comm comm)
+cpu_set_t *collective_host_cores(MPI_Comm comm, int *count, int *own)
 {
     /* The host's name, and not MPI's idea of a node, because simulated nodes share cores. */
     struct seat {
@@ -25,23 +24,33 @@ int collective_survey(MPI_Comm comm)
     gethostname(mine.host, sizeof mine.host - 1);
     if (sched_getaffinity(0, sizeof mine.cores, &mine.cores) != 0)
         memset(&mine.cores, 0xff, sizeof mine.cores);
-    int own, ranks, neighbours = 0, lower = 0;
-    MPI_Comm_rank(comm, &own);
+    int self, ranks;
+    MPI_Comm_rank(comm, &self);
     MPI_Comm_size(comm, &ranks);
     struct seat *seats = allocate(ranks, sizeof *seats);
     MPI_Request request;
     MPI_Iallgather(&mine, sizeof mine, MPI_BYTE, seats, sizeof mine, MPI_BYTE, comm, &request);
     collective_wait(&request);
+    cpu_set_t *cores = allocate(ranks, sizeof *cores);
+    *count = *own = 0;
     for (int rank = 0; rank < ranks; rank++) {
         if (strcmp(seats[rank].host, mine.host) != 0)
             continue;
-        neighbours++;
-        lower += rank < own;
-        CPU_OR(&mine.cores, &mine.cores, &seats[rank].cores);
+        *own += rank < self;
+        cores[(*count)++] = seats[rank].cores;
     }
-    crowded = neighbours > CPU_COUNT(&mine.cores);
     free(seats);
-    return lower;
+    return cores;
+}
+
+void collective_survey(MPI_Comm comm)
+{
+    int count, own;
+    cpu_set_t *cores = collective_host_cores(comm, &count, &own);
+    for (int i = 1; i < count; i++)
+        CPU_OR(cores, cores, &cores[i]);
+    crowded = count > CPU_COUNT(cores);
+    free(cores);
 }
 
 void collective_pause(double since)

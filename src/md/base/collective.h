@@ -4,11 +4,15 @@
 #define MD_COLLECTIVE_H
 
 #include <mpi.h>
+#include <sched.h>
 #include <stddef.h>
 
-/* Collective. Finds out whether this host has more ranks than cores, for collective_pause, and
- * returns the number of lower ranks on it. */
-int collective_survey(MPI_Comm comm);
+/* Collective. Finds out whether this host has more ranks than cores, for collective_pause. */
+void collective_survey(MPI_Comm comm);
+
+/* Collective. The cores that each rank of this host may use, in the order of the ranks, for free().
+ * Sets `*count` to their number and `*own` to the caller's place. */
+cpu_set_t *collective_host_cores(MPI_Comm comm, int *count, int *own);
 
 /* Between two looks of a wait that began at the timer_now() `since`. */
 void collective_pause(double since);

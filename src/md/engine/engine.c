@@ -52,7 +52,7 @@ void engine_for_each_home(struct engine *engine, patch_job *job, const void *con
         job(engine, &engine->plan.views[i], engine_worker(engine), context);
 }
 
-static bool open_kernels(struct engine *engine, int rank_on_host)
+static bool open_kernels(struct engine *engine, const struct gpu_seating *seating)
 {
     char error[sizeof failure] = "";
     engine->nonbonded = nonbonded_create(engine->system, &engine->fixed, error, sizeof error);
@@ -60,7 +60,7 @@ static bool open_kernels(struct engine *engine, int rank_on_host)
         return fail("%s", error);
     for (int thread = 0; thread < engine->threads; thread++)
         engine->workers[thread].workspace = nonbonded_workspace_create(engine->nonbonded);
-    engine->gpu = gpu_open(engine->system, &engine->fixed, rank_on_host, error, sizeof error);
+    engine->gpu = gpu_open(engine->system, &engine->fixed, seating, error, sizeof error);
     return engine->gpu || !error[0] || fail("%s", error);
 }
 
@@ -85,10 +85,14 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
     MPI_Comm_rank(comm, &engine->rank);
     MPI_Comm_size(comm, &engine->ranks);
     engine->workers = allocate(engine->threads, sizeof *engine->workers);
-    int rank_on_host = collective_survey(comm);
-    if (!engine_set_cell(engine, cell) ||
-        !exchange_choose(chosen_backend(engine->fixed.exchange), comm) ||
-        !failure_agree(open_kernels(engine, rank_on_host), comm)) {
+    collective_survey(comm);
+    int neighbours, own;
+    cpu_set_t *cores = collective_host_cores(comm, &neighbours, &own);
+    bool ok = engine_set_cell(engine, cell) &&
+              exchange_choose(chosen_backend(engine->fixed.exchange), comm) &&
+              failure_agree(open_kernels(engine, &(struct gpu_seating){own + 1, cores}), comm);
+    free(cores);
+    if (!ok) {
         engine_destroy(engine);
         return NULL;
     }

@@ -24,8 +24,9 @@ static bool may_have_gpu(void)
 }
 
 /* Returns the back end's index of the device to use, or -1. Any GPU beats every other device. */
-static int choose(const struct device_backend *backend, bool gpus_only, int node_rank,
-                  char description[256], char *error, size_t error_size)
+static int choose(const struct device_backend *backend, bool gpus_only,
+                  const struct gpu_seating *seating, char description[256], char *error,
+                  size_t error_size)
 {
     struct device_info devices[MAX_DEVICES];
     int indices[MAX_DEVICES], count = backend->list(devices, error, error_size), kept = 0;
@@ -38,15 +39,15 @@ static int choose(const struct device_backend *backend, bool gpus_only, int node
         }
     if (kept == 0)
         return -1;
-    int nearest = device_nearest(devices, kept, node_rank);
+    int nearest = device_nearest(devices, kept, seating);
     snprintf(description, 256, "%s (%s device %d)", devices[nearest].name, backend->name,
              indices[nearest]);
     return indices[nearest];
 }
 
-struct device *device_open(enum gpu_choice choice, int node_rank, const struct potential *potential,
-                           const struct device_backend **backend, char description[256],
-                           char *error, size_t error_size)
+struct device *device_open(enum gpu_choice choice, const struct gpu_seating *seating,
+                           const struct potential *potential, const struct device_backend **backend,
+                           char description[256], char *error, size_t error_size)
 {
     bool automatic = choice == GPU_CHOICE_AUTO;
     const struct device_backend *candidates[] = {
@@ -58,7 +59,7 @@ struct device *device_open(enum gpu_choice choice, int node_rank, const struct p
         if (!(*backend = candidates[i]))
             continue;
         char reason[2048] = "";
-        int index = choose(*backend, automatic, node_rank, description, reason, sizeof reason);
+        int index = choose(*backend, automatic, seating, description, reason, sizeof reason);
         struct device *device =
             index < 0 ? NULL : (*backend)->open(index, potential, reason, sizeof reason);
         if (device)

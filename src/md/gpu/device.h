@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "md/gpu/layout.h"
+#include "md/gpu/seating.h"
 #include "md/nonbonded/potential.h"
 #include "md/settings.h"
 
@@ -69,13 +70,13 @@ extern const struct device_backend cuda_backend, opencl_backend;
 
 _Noreturn void device_fail(const char *backend, const char *call, const char *reason);
 
-/* The index of the device nearest to the cores that this process may use. Processes with the same
- * choice of equally near devices take them in turn, by node_rank. */
-int device_nearest(const struct device_info *devices, int count, int node_rank);
+/* The index of the device nearest to the cores that this process may use. Of equally near devices
+ * it takes the one that the fewest processes before it have taken. */
+int device_nearest(const struct device_info *devices, int count, const struct gpu_seating *seating);
 
 /* Opens the device that gpu_open describes, and names it in description. */
-struct device *device_open(enum gpu_choice choice, int node_rank, const struct potential *potential,
-                           const struct device_backend **backend, char description[256],
-                           char *error, size_t error_size);
+struct device *device_open(enum gpu_choice choice, const struct gpu_seating *seating,
+                           const struct potential *potential, const struct device_backend **backend,
+                           char description[256], char *error, size_t error_size);
 
 #endif

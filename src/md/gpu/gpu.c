@@ -7,17 +7,18 @@
 #include "md/nonbonded/storage.h"
 #include "md/nonbonded/tabulate.h"
 
-/* Where the kernel flags patches itself, the driver is asked only so that a failure is noticed. */
+/* Where the kernel flags patches itself, the driver is asked only so that a failure is noticed, and
+ * once after each launch, because under WSL it holds launches back until it is asked. */
 enum { POLLS_PER_QUERY = 1024 };
 
 struct gpu *gpu_open(const struct system *system, const struct fixed_settings *settings,
-                     int node_rank, char *error, size_t error_size)
+                     const struct gpu_seating *seating, char *error, size_t error_size)
 {
     if (!tabulate_supports(settings, error, error_size))
         return NULL;
     struct potential potential = tabulate_potential(settings);
     struct gpu *gpu = storage_allocate(1, sizeof *gpu);
-    gpu->device = device_open(settings->gpu, node_rank, &potential, &gpu->backend, gpu->description,
+    gpu->device = device_open(settings->gpu, seating, &potential, &gpu->backend, gpu->description,
                               error, error_size);
     if (!gpu->device) {
         free(gpu);
@@ -71,6 +72,7 @@ void gpu_launch_remote(struct gpu *gpu, const double *offsets, unsigned wants)
     gpu->wants = wants;
     gpu->layout.step = gpu->layout.step % INT_MAX + 1;
     gpu->first_awaited = 0;
+    gpu->idle_polls = 0;
     memcpy(gpu->awaited, gpu->order, gpu->patch_count * sizeof *gpu->awaited);
     for (int index = 0; index < gpu->batch_count; index++)
         gpu->states[index] = BATCH_IDLE;
@@ -114,7 +116,7 @@ int gpu_poll(struct gpu *gpu)
     int patch = take_ready_patch(gpu);
     if (patch >= 0 || gpu->first_awaited == gpu->patch_count)
         return patch;
-    if (gpu->backend->batches_per_launch == 1 && ++gpu->idle_polls % POLLS_PER_QUERY)
+    if (gpu->backend->batches_per_launch == 1 && gpu->idle_polls++ % POLLS_PER_QUERY)
         return -1;
     for (int index = 0; index < gpu->batch_count; index++)
         if (gpu->states[index] == BATCH_RUNNING && gpu->backend->finished(gpu->device, index))

@@ -7,6 +7,7 @@
 #ifndef MD_GPU_GPU_H
 #define MD_GPU_GPU_H
 
+#include "md/gpu/seating.h"
 #include "md/nonbonded/nonbonded.h"
 
 struct gpu;
@@ -24,11 +25,11 @@ struct gpu_compute {
 };
 
 /* Opens the device that settings->gpu asks for, the one nearest to this process. Ranks that are
- * equally near to several spread over them by node_rank, their index on the host.
+ * equally near to several spread over them.
  * Returns NULL and an empty error for `off`, and for `auto` without a GPU. Returns NULL and a
  * message if a device was asked for and cannot be had. */
 struct gpu *gpu_open(const struct system *system, const struct fixed_settings *settings,
-                     int node_rank, char *error, size_t error_size);
+                     const struct gpu_seating *seating, char *error, size_t error_size);
 void gpu_close(struct gpu *gpu);
 
 /* Such as "NVIDIA H100 80GB HBM3 (CUDA device 0)". */

@@ -9,6 +9,7 @@ md_sources += \
 	src/md/gpu/offload.h \
 	src/md/gpu/opencl.c \
 	src/md/gpu/plan.c \
+	src/md/gpu/seating.h \
 	src/md/gpu/symbols.c \
 	src/md/gpu/symbols.h
 md_cppflags += -DMD_HAVE_HWLOC $(GPU_CPPFLAGS)

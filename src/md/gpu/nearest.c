@@ -1,8 +1,13 @@
 /* Finds the device that shares the most of the machine's topology with this process. */
 #include "md/gpu/device.h"
 
+#include <stdlib.h>
+
+#include "md/nonbonded/storage.h"
+
 #ifdef MD_HAVE_HWLOC
 #include <hwloc.h>
+#include <hwloc/glibc-sched.h>
 
 /* The share of a process's cores that is attached to the device's bus. */
 static int closeness(hwloc_topology_t topology, hwloc_const_cpuset_t cores, const char *address)
@@ -18,37 +23,48 @@ static int closeness(hwloc_topology_t topology, hwloc_const_cpuset_t cores, cons
     return count;
 }
 
-static void measure(const struct device_info *devices, int count, int *scores)
+static void measure(const struct device_info *devices, int count, const struct gpu_seating *seating,
+                    int (*scores)[MAX_DEVICES])
 {
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0)
         return;
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    /* Other processes may have cores that this one's control group lacks. */
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_bitmap_t cores = hwloc_bitmap_alloc();
-    if (cores && hwloc_topology_load(topology) == 0 &&
-        hwloc_get_cpubind(topology, cores, HWLOC_CPUBIND_PROCESS) == 0)
+    bool loaded = cores && hwloc_topology_load(topology) == 0;
+    for (int seat = 0; loaded && seat < seating->count; seat++) {
+        hwloc_cpuset_from_glibc_sched_affinity(topology, cores, &seating->cores[seat],
+                                               sizeof seating->cores[seat]);
         for (int i = 0; i < count; i++)
-            scores[i] = closeness(topology, cores, devices[i].pci_address);
+            scores[seat][i] = closeness(topology, cores, devices[i].pci_address);
+    }
     hwloc_bitmap_free(cores);
     hwloc_topology_destroy(topology);
 }
 #endif
 
-int device_nearest(const struct device_info *devices, int count, int node_rank)
+/* Every process repeats the choices of those before it, so none need tell another. */
+int device_nearest(const struct device_info *devices, int count, const struct gpu_seating *seating)
 {
     if (count == 1)
         return 0;
-    int scores[MAX_DEVICES] = {0}, nearest[MAX_DEVICES] = {0}, ties = 1;
+    int(*scores)[MAX_DEVICES] = storage_allocate(seating->count, sizeof *scores);
 #ifdef MD_HAVE_HWLOC
-    measure(devices, count, scores);
+    measure(devices, count, seating, scores);
 #else
     (void)devices;
 #endif
-    for (int i = 1; i < count; i++) {
-        if (scores[i] > scores[nearest[0]])
-            ties = 0;
-        if (ties == 0 || scores[i] == scores[nearest[0]])
-            nearest[ties++] = i;
+    int users[MAX_DEVICES] = {0}, chosen = 0;
+    for (int seat = 0; seat < seating->count; seat++) {
+        const int *score = scores[seat];
+        chosen = 0;
+        for (int i = 1; i < count; i++)
+            if (score[i] > score[chosen] || (score[i] == score[chosen] && users[i] < users[chosen]))
+                chosen = i;
+        users[chosen]++;
     }
-    return nearest[node_rank % ties];
+    free(scores);
+    return chosen;
 }
