@@ -141,6 +141,22 @@ def ranks(bench: Bench) -> None:
     print(f"  {one / many:.3f} times as fast")
 
 
+def offload(bench: Bench) -> None:
+    """ApoA1 on one rank with a thread for each core, without and with the device of --gpu"""
+    if bench.options.gpu == "off":
+        sys.exit("benchmark: offload needs a device. Name it with --gpu cuda or --gpu opencl.")
+
+    def trial(gpu: str) -> Callable[[], float]:
+        arguments = [bench.system("apoa1/run.namd"), "--steps", bench.steps(500), "--gpu", gpu]
+        arguments += ["--threads", bench.options.cores, "--outputEnergies", 100]
+        return lambda: bench.run(1, *arguments).phase("whole step")
+
+    without, offloaded = bench.compare(
+        {f"--gpu {gpu}": trial(gpu) for gpu in ("off", bench.options.gpu)}
+    )
+    print(f"  {without / offloaded:.3f} times as fast")
+
+
 def balance(bench: Bench) -> None:
     """A slab of water in a long cell, with all of PME's transforms on one rank"""
     slab = ["--demo", 12288, "--cellBasisVector1", "130 0 0", "--PMEProcessors", 1]
@@ -233,7 +249,8 @@ def density(bench: Bench) -> None:
 
 
 MEASUREMENTS = {
-    job.__name__: job for job in (gromacs, apoa1, ranks, balance, exposed, size, drift, density)
+    job.__name__: job
+    for job in (gromacs, apoa1, ranks, offload, balance, exposed, size, drift, density)
 }
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,6 +92,19 @@ def test_offload_matches_the_reference_kernel(kernels, gpu, sample):
 def test_cuda_back_end_matches_the_reference_on_a_simulated_driver(kernels, simulated_cuda, sample):
     command = [kernels, "--kernel", "none", "--gpu", "cuda", "--sample", sample]
     assert_all_agree(run(command, env=simulated_cuda).stdout, ["cuda"], 1)
+
+
+def test_nvidias_own_library_has_every_function_that_is_looked_up(
+    kernels, simulated_cuda, tmp_path
+):
+    """The toolkit's stub exports what the driver does, and fails only when it is called."""
+    stub = Path(shutil.which("nvcc")).resolve().parents[1] / "lib64/stubs/libcuda.so"
+    if not stub.exists():
+        pytest.skip(f"needs {stub}")
+    (tmp_path / "libcuda.so.1").symlink_to(stub)
+    command = [kernels, "--kernel", "none", "--sample", "one-molecule", "--gpu", "cuda"]
+    done = run(command, env={"LD_LIBRARY_PATH": tmp_path}, check=False)
+    assert "cannot use a CUDA device: libcuda.so.1 is the toolkit's stub" in done.stderr
 
 
 def test_auto_takes_a_cuda_device(md, simulated_cuda):

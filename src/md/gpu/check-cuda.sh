@@ -2,6 +2,10 @@
 # Builds wraith-md-kernels with nothing but nvcc and its host compiler, and runs it: every CPU kernel
 # and the CUDA path against the reference kernel, then the benchmark. Arguments replace that default.
 set -eu
+if ! command -v nvcc >/dev/null; then
+    echo "check-cuda: nvcc is not on the PATH. It is often in /usr/local/cuda/bin." >&2
+    exit 1
+fi
 source=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
@@ -16,5 +20,11 @@ nvcc -O2 -cudart none -D_GNU_SOURCE -DMD_HAVE_CUDA -I"$source" -I"$build" \
     -o "$build/wraith-md-kernels" "$source"/md/nonbonded/*.c "$source"/md/nonbonded/check/*.c \
     "$source"/md/gpu/*.c -ldl -lm
 
-[ $# -gt 0 ] || set -- --check --bench --gpu cuda
-"$build/wraith-md-kernels" "$@"
+if [ $# -gt 0 ]; then
+    "$build/wraith-md-kernels" "$@"
+elif "$build/wraith-md-kernels" --check --bench --gpu cuda; then
+    echo "check-cuda: the CUDA path agrees with the reference kernel."
+else
+    echo "check-cuda: the CUDA path was built but has not passed. The lines above say why." >&2
+    exit 1
+fi

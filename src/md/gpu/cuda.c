@@ -41,8 +41,11 @@ struct device {
     struct potential potential;
 };
 
+/* The toolkit's stub, which is often found in the driver's place, cannot explain its own error. */
 static const char *explain(CUresult result)
 {
+    if (result == CUDA_ERROR_STUB_LIBRARY)
+        return "libcuda.so.1 is the toolkit's stub, not the driver; check LD_LIBRARY_PATH";
     const char *text = NULL;
     api.cuGetErrorString(result, &text);
     return text ? text : "unknown error";
