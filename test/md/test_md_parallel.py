@@ -47,6 +47,8 @@ def test_trajectory_is_that_of_one_rank(md, serial, layout):
     assert len(done.energies) == len(serial["energies"])
     for line, expected in zip(done.energies, serial["energies"]):
         assert line == pytest.approx(expected, rel=1e-5, abs=0.2)
+    pooled = options.get("ranks", 1) > options.get("nodes", 1) and "--no-balance" not in arguments
+    assert ("COMPUTES FOR OTHERS OF THEIR NODE" in done.stdout) == pooled
 
 
 @needs_systems
@@ -79,6 +81,15 @@ def test_patches_that_fill_and_empty(md):
     assert np.sum(np.abs(hot.binary("end.coor")[:, 0]) > 14) > 400
     fresh = md(*box, script="reinitatoms end\nrun 0\noutput onlyforces again")
     assert fresh.binary("again.force") == pytest.approx(hot.binary("end.force"), abs=0.1)
+
+
+def test_no_pair_is_lost_when_atoms_would_outrun_their_patches(md):
+    """The run ends one step short of the migration that a cool liquid would have."""
+    box = ["--demo", 6591, "--PME", "off", "--timestep", 0.5, "--stepspercycle", 100]
+    box += ["--cutoff", 9, "--switchdist", 5]
+    hot = md(*box, script="langevin off\ntemperature 100000\nrun 99\noutput withforces end")
+    fresh = md(*box, script="reinitatoms end\nrun 0\noutput onlyforces again")
+    assert fresh.binary("again.force") == pytest.approx(hot.binary("end.force"), abs=0.03, rel=1e-4)
 
 
 def test_report_accounts_for_the_whole_step_and_the_trace_has_its_phases(md, tmp_path):

@@ -12,7 +12,6 @@ enum { DEEPEST = 16 };
 
 static const char *const names[PHASE_COUNT] = {
     [PHASE_NONBONDED] = "nonbonded",
-    [PHASE_PAIR_LISTS] = "pair lists",
     [PHASE_BONDED] = "bonded",
     [PHASE_PME_SPREAD] = "PME spread",
     [PHASE_PME_FFT] = "PME FFT",
@@ -48,12 +47,13 @@ static void charge_innermost(void)
     last_change = now;
 }
 
-void timer_begin(enum phase phase)
+double timer_begin(enum phase phase)
 {
     charge_innermost();
     open_phases[depth++] = phase;
     if (wraith_region_begin)
         wraith_region_begin(names[phase]);
+    return last_change;
 }
 
 void timer_end(void)

@@ -5,7 +5,6 @@
 
 enum phase {
     PHASE_NONBONDED,
-    PHASE_PAIR_LISTS,
     PHASE_BONDED,
     PHASE_PME_SPREAD,
     PHASE_PME_FFT,
@@ -26,7 +25,8 @@ enum phase {
 /* Seconds on a monotonic clock. Any thread may ask. */
 double timer_now(void);
 
-void timer_begin(enum phase phase);
+/* Returns the time at which the phase began. */
+double timer_begin(enum phase phase);
 void timer_end(void);
 
 double timer_total(enum phase phase);

@@ -74,7 +74,7 @@ static void receive_positions(struct progress *progress, int proxy)
 {
     struct schedule *schedule = progress->schedule;
     const struct duties *duties = &schedule->duties[proxy];
-    work_open_views(progress->engine, progress->evaluation, proxy, proxy + 1);
+    work_open_proxy(progress->engine, progress->evaluation, proxy);
     for (int i = 0; i < duties->dependent_count; i++) {
         int index = schedule->dependents[duties->first_dependent + i];
         struct task *task = &schedule->tasks[index];
@@ -261,7 +261,7 @@ static void open_step(struct progress *progress, bool on_gpu)
     schedule->finished_proxies.head = schedule->finished_proxies.tail = 0;
     schedule->finished_homes.head = schedule->finished_homes.tail = 0;
 
-    work_open_views(engine, progress->evaluation, 0, plan->home_count);
+    work_open_homes(engine, progress->evaluation);
     for (int i = 0; i < plan->view_count; i++) {
         struct duties *duties = &schedule->duties[i];
         /* The 1 stands for its positions. */
@@ -272,7 +272,7 @@ static void open_step(struct progress *progress, bool on_gpu)
         else if (plan->views[i].channel)
             await(progress, i, 1);
         else
-            work_open_views(engine, progress->evaluation, i, i + 1);
+            work_open_proxy(engine, progress->evaluation, i);
     }
 }
 

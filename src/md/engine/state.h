@@ -86,6 +86,7 @@ struct worker {
     bool *touched;
     struct vector *scratch; /* room for any patch */
     size_t scratch_room;
+    double idle_since; /* the end of its last compute, or the start of the batch */
 };
 
 struct balancer {

@@ -19,24 +19,55 @@ static enum phase short_range_phase(const struct engine *engine)
     return engine->gpu ? PHASE_GPU_LAUNCH : PHASE_NONBONDED;
 }
 
-void work_open_views(struct engine *engine, const struct evaluation *evaluation, int first, int end)
+/* A job for one view or task. Threads run it on different ones at once. */
+typedef void item_job(struct engine *engine, const struct evaluation *evaluation, int item,
+                      struct worker *worker);
+
+/* A step with several ranks has hundreds of short batches, and OpenMP builds a team even for a
+ * region of one thread. */
+static void for_each(struct engine *engine, const struct evaluation *evaluation, item_job *job,
+                     int count, const int items[])
+{
+    if (engine->threads == 1 || count == 1) {
+        for (int i = 0; i < count; i++)
+            job(engine, evaluation, items[i], engine->workers);
+        return;
+    }
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < count; i++)
+        job(engine, evaluation, items[i], engine_worker(engine));
+}
+
+static void open_view(struct engine *engine, const struct evaluation *evaluation, int index)
+{
+    struct view *view = &engine->plan.views[index];
+    memset(view->forces, 0, sizeof(float[3]) * view->count * engine_layers(engine));
+    if (evaluation->nonbonded && engine->gpu)
+        gpu_set_coordinates(engine->gpu, index, view->positions);
+    else if (evaluation->nonbonded)
+        nonbonded_patch_set_coordinates(view->nonbonded, view->positions);
+}
+
+void work_open_homes(struct engine *engine, const struct evaluation *evaluation)
 {
     timer_begin(short_range_phase(engine));
-#pragma omp parallel for if (engine->threads > 1 && end - first > 1)
-    for (int i = first; i < end; i++) {
-        struct view *view = &engine->plan.views[i];
-        memset(view->forces, 0, sizeof(float[3]) * view->count * engine_layers(engine));
-        if (evaluation->nonbonded && engine->gpu)
-            gpu_set_coordinates(engine->gpu, i, view->positions);
-        else if (evaluation->nonbonded)
-            nonbonded_patch_set_coordinates(view->nonbonded, view->positions);
-    }
+#pragma omp parallel for if (engine->threads > 1)
+    for (int i = 0; i < engine->plan.home_count; i++)
+        open_view(engine, evaluation, i);
     timer_end();
 }
 
-static void run_bonded(struct engine *engine, const struct evaluation *evaluation,
-                       const struct task *task, struct worker *worker)
+void work_open_proxy(struct engine *engine, const struct evaluation *evaluation, int view)
 {
+    timer_begin(short_range_phase(engine));
+    open_view(engine, evaluation, view);
+    timer_end();
+}
+
+static void run_bonded(struct engine *engine, const struct evaluation *evaluation, int index,
+                       struct worker *worker)
+{
+    const struct task *task = &engine->schedule->tasks[index];
     for (int i = 0; worker != engine->workers && i < task->view_count; i++) {
         int view = task->views[i];
         worker->touched[view] = true;
@@ -49,25 +80,27 @@ static void run_bonded(struct engine *engine, const struct evaluation *evaluatio
                    with_sums ? &worker->bonded_sums : NULL);
 }
 
-static void run_nonbonded(struct engine *engine, const struct evaluation *evaluation,
-                          const struct task *task, struct worker *worker)
+static void run_nonbonded(struct engine *engine, const struct evaluation *evaluation, int index,
+                          struct worker *worker)
 {
+    const struct task *task = &engine->schedule->tasks[index];
     struct compute *compute = &engine->plan.computes[task->index];
-    double start = engine->ranks > 1 ? timer_now() : 0;
     nonbonded_compute_run(compute->nonbonded, engine->plan.offsets[task->index],
                           nonbonded_wants(evaluation), worker->workspace, &worker->nonbonded_sums);
-    if (engine->ranks > 1)
-        compute->seconds += timer_now() - start;
+    if (engine->ranks == 1)
+        return;
+    double now = timer_now();
+    compute->seconds += now - worker->idle_since;
+    worker->idle_since = now;
 }
 
 void work_run_tasks(struct engine *engine, const struct evaluation *evaluation, enum task_kind kind,
                     int count, const int tasks[])
 {
-    timer_begin(kind == TASK_BONDED ? PHASE_BONDED : PHASE_NONBONDED);
-#pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
-    for (int i = 0; i < count; i++)
-        (kind == TASK_BONDED ? run_bonded : run_nonbonded)(
-            engine, evaluation, &engine->schedule->tasks[tasks[i]], engine_worker(engine));
+    double start = timer_begin(kind == TASK_BONDED ? PHASE_BONDED : PHASE_NONBONDED);
+    for (int thread = 0; thread < engine->threads; thread++)
+        engine->workers[thread].idle_since = start;
+    for_each(engine, evaluation, kind == TASK_BONDED ? run_bonded : run_nonbonded, count, tasks);
     timer_end();
 }
 
@@ -137,26 +170,26 @@ void work_close_proxies(struct engine *engine, const struct evaluation *evaluati
                         const int views[])
 {
     timer_begin(short_range_phase(engine));
-#pragma omp parallel for schedule(dynamic) if (engine->threads > 1 && count > 1)
-    for (int i = 0; i < count; i++)
-        collect(engine, evaluation, views[i], engine_worker(engine));
+    for_each(engine, evaluation, collect, count, views);
     timer_end();
+}
+
+static void close_home(struct engine *engine, const struct evaluation *evaluation, int index,
+                       struct worker *worker)
+{
+    struct view *home = &engine->plan.views[index];
+    collect(engine, evaluation, index, worker);
+    home_sum_forces(engine, home, worker, &evaluation->weights);
+    if (evaluation->then)
+        evaluation->then(engine, home, worker, evaluation->context);
+    if (evaluation->republish)
+        home_show_positions(engine, home, worker, NULL);
 }
 
 void work_close_homes(struct engine *engine, const struct evaluation *evaluation, int count,
                       const int views[])
 {
     timer_begin(PHASE_INTEGRATE);
-#pragma omp parallel for schedule(dynamic) if (engine->threads > 1 && count > 1)
-    for (int i = 0; i < count; i++) {
-        struct worker *worker = engine_worker(engine);
-        struct view *home = &engine->plan.views[views[i]];
-        collect(engine, evaluation, views[i], worker);
-        home_sum_forces(engine, home, worker, &evaluation->weights);
-        if (evaluation->then)
-            evaluation->then(engine, home, worker, evaluation->context);
-        if (evaluation->republish)
-            home_show_positions(engine, home, worker, NULL);
-    }
+    for_each(engine, evaluation, close_home, count, views);
     timer_end();
 }

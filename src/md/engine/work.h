@@ -4,10 +4,9 @@
 
 #include "forces.h"
 
-/* Makes the views from `first` to just before `end` ready for tasks, once their positions are in.
- */
-void work_open_views(struct engine *engine, const struct evaluation *evaluation, int first,
-                     int end);
+/* These make views ready for tasks, once their positions are in. */
+void work_open_homes(struct engine *engine, const struct evaluation *evaluation);
+void work_open_proxy(struct engine *engine, const struct evaluation *evaluation, int view);
 
 void work_run_tasks(struct engine *engine, const struct evaluation *evaluation, enum task_kind kind,
                     int count, const int tasks[]);

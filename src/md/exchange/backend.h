@@ -43,6 +43,7 @@ struct backend {
     void (*forget)(struct channel *channel); /* may be NULL */
     void (*start)(struct exchange *exchange, int count, struct channel *const channels[]);
     int (*find)(struct exchange *exchange, int count, const struct arrival arrivals[], bool wait);
+    bool needs_polling; /* others' writes may land only while this rank calls `find` */
     bool reduces_into_exchange;
     void (*reduce)(struct reduction *reduction);
     const double *(*reduced)(struct reduction *reduction, bool wait); /* NULL until it is over */

@@ -123,6 +123,8 @@ void exchange_start(struct exchange *exchange, int count, struct channel *const 
 
 static int find(struct exchange *exchange, int count, const struct arrival arrivals[], bool wait)
 {
+    if (count == 0 && !exchange->backend->needs_polling)
+        return -1;
     timer_begin(PHASE_WAIT);
     int found = exchange->backend->find(exchange, count, arrivals, wait);
     timer_end();

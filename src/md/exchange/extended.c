@@ -97,8 +97,6 @@ static void extended_start(struct exchange *exchange, int count, struct channel 
 static int extended_find(struct exchange *exchange, int count, const struct arrival arrivals[],
                          bool wait)
 {
-    if (count == 0)
-        return -1;
     struct extended *state = exchange->state;
     state->counters =
         reserve(state->counters, &state->counter_room, count, sizeof *state->counters);

@@ -165,6 +165,7 @@ const struct backend standard_backend = {
     .close = standard_close,
     .start = standard_start,
     .find = standard_find,
+    .needs_polling = true,
     .reduce = standard_reduce,
     .reduced = standard_reduced,
 };

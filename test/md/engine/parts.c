@@ -2,6 +2,7 @@
 #include "md/base/failure.h"
 #include "md/base/random.h"
 #include "md/engine/refine.h"
+#include "md/engine/sight.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -175,16 +176,45 @@ static void balance(void)
     }
 }
 
+/* A stand-in needs no new proxy and keeps no third rank waiting, and every rank has work that a
+ * neighbour can take. */
+static void stand_ins(void)
+{
+    enum { PATCHES = 6 * 5 * 4, COMPUTES = PATCHES * GRID_PAIRS, MOST_RANKS = 16 };
+    struct grid grid = {.size = {6, 5, 4}, .count = PATCHES, .periodic = true};
+    for (int ranks = 2; ranks <= MOST_RANKS; ranks++) {
+        int chosen[PATCHES], owners[COMPUTES], mates[MOST_RANKS], pooled[MOST_RANKS] = {0};
+        grid_choose_homes(&grid, (int64_t[PATCHES]){0}, ranks, chosen);
+        for (int compute = 0; compute < COMPUTES; compute++)
+            owners[compute] = chosen[compute / GRID_PAIRS];
+        for (int rank = 0; rank < ranks; rank++)
+            mates[rank] = rank;
+        struct sight sight = sight_create(&grid, ranks, chosen, owners);
+        for (int compute = 0; compute < COMPUTES; compute++) {
+            int owner = owners[compute], other = sight_stand_in(&sight, compute, ranks, mates);
+            CHECK(sight_stand_in(&sight, compute, 1, &owner) == -1);
+            struct grid_pair pair;
+            grid_pair(&grid, compute, &pair);
+            int patches[2] = {pair.a, pair.b < 0 ? pair.a : pair.b};
+            for (int i = 0; i < 2 && other >= 0; i++) {
+                CHECK(other != owner && sight_sees(&sight, other, patches[i]));
+                CHECK(chosen[patches[i]] == owner || chosen[patches[i]] == other);
+            }
+            pooled[owner] += other >= 0;
+        }
+        for (int rank = 0; rank < ranks; rank++)
+            CHECK(pooled[rank] > 0);
+        sight_destroy(&sight);
+    }
+}
+
 int main(int count, char **words)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"philox", philox},
-                 {"normals", normals},
-                 {"pairs", pairs},
-                 {"homes", homes},
-                 {"balance", balance}};
+    } cases[] = {{"philox", philox}, {"normals", normals}, {"pairs", pairs},
+                 {"homes", homes},   {"balance", balance}, {"stand-ins", stand_ins}};
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(words[1], cases[i].name) == 0) {
             cases[i].run();
