@@ -29,6 +29,7 @@ libwraith_la_SOURCES = \
 	src/node/tally.c src/node/tally.h \
 	src/node/trace.c src/node/trace.h \
 	src/node/trace_file.c \
+	src/node/vigil.c src/node/vigil.h \
 	src/node/wait.c src/node/wait.h \
 	src/redirect/active.c \
 	src/redirect/arrival.c src/redirect/arrival.h \
@@ -74,6 +75,7 @@ libwraith_la_SOURCES = \
 	src/win/apply.c src/win/apply.h \
 	src/win/arena.c src/win/arena.h \
 	src/win/attachment.c src/win/attachment.h \
+	src/win/cgroup.c src/win/cgroup.h \
 	src/win/control.h \
 	src/win/copy.h \
 	src/win/counters.c src/win/counters.h \

@@ -8,6 +8,7 @@
 #include "ghost/traffic.h"
 #include "node/doorbell.h"
 #include "node/tally.h"
+#include "node/vigil.h"
 #include "win/gateway.h"
 
 #include <sys/resource.h>
@@ -111,6 +112,7 @@ static void rest(void)
     unsigned stages = traffic_stages();
     unsigned moving = 1U << TASK_RECEIVING | 1U << TASK_PARCEL_IN | 1U << TASK_PARCEL_OUT;
     pressure_note_idleness();
+    vigil_look();
     /* We cannot see what the host does for the host route. */
     rest_if_due(stages & moving, (stages & 1U << TASK_ANSWERING) || gateway.needs_ghosts,
                 relay_is_waiting());
@@ -150,13 +152,12 @@ void server_run(void)
     tally.peak_resident = usage.ru_maxrss * KIB;
 }
 
-void server_stop_all(void)
+void server_stop_node(void)
 {
     struct header stop = {.command = COMMAND_STOP};
-    for (int process = 0; process < job.size; process++) {
-        if (job_is_ghost(process)) {
-            PMPI_Send(&stop, sizeof stop, MPI_BYTE, process, TAG_MESSAGE, job.everyone);
-            doorbell_ring(process);
-        }
+    const struct node *node = job_node_of(job.self);
+    for (int i = node->first_ghost; i < node->first_ghost + node->ghosts; i++) {
+        PMPI_Send(&stop, sizeof stop, MPI_BYTE, job.ghosts[i], TAG_MESSAGE, job.everyone);
+        doorbell_ring(job.ghosts[i]);
     }
 }

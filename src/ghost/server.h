@@ -5,7 +5,7 @@
 /* Serves until it is told to stop. */
 void server_run(void);
 
-/* In one rank, when no rank has anything under way: stops all ghosts. */
-void server_stop_all(void);
+/* In one rank of each node, when no rank has anything under way: stops its ghosts. */
+void server_stop_node(void);
 
 #endif

@@ -9,8 +9,10 @@
 
 #include <errno.h>
 #include <ifaddrs.h>
+#include <linux/filter.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <netinet/udp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +65,38 @@ static bool choose_address(struct in_addr *address)
     return found;
 }
 
+/* The kernel drops every datagram that is not exactly the token, so junk neither wakes us nor
+ * crowds rings out of the queue. The filter sees the UDP header, and loads in network order. */
+static void admit_only(uint64_t token)
+{
+    uint32_t words[2];
+    memcpy(words, &token, sizeof words);
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, sizeof(struct udphdr) + sizeof token, 0, 5),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, sizeof(struct udphdr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ntohl(words[0]), 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, sizeof(struct udphdr) + sizeof *words),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ntohl(words[1]), 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+        BPF_STMT(BPF_RET | BPF_K, 0),
+    };
+    struct sock_fprog filter = {COUNT_OF(rules), rules};
+    /* Where filters are refused, read_rings still checks. */
+    setsockopt(bell_socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
+}
+
+/* A rank's socket only sends, but its first ring would open a port on every interface. */
+static void deafen(void)
+{
+    struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+    struct sock_fprog filter = {1, &drop};
+    setsockopt(bell_socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
+    struct sockaddr_in name = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    if (job.one_host && !settings.interface)
+        (void)bind(bell_socket, (struct sockaddr *)&name, sizeof name);
+}
+
 static void listen_for_rings(struct bell *bell)
 {
     struct sockaddr_in name = {.sin_family = AF_INET};
@@ -79,6 +113,7 @@ static void listen_for_rings(struct bell *bell)
         log_message("cannot open the doorbell on %s (%s), so its ghost wakes by timer alone.",
                     identity_host_name(), strerror(errno));
     } else {
+        admit_only(bell->token);
         bell->address = name.sin_addr;
         bell->port = name.sin_port;
     }
@@ -109,6 +144,8 @@ void doorbell_start(int64_t linger)
         bell_of(job.self)->linger = (int32_t)linger;
     if (job_is_ghost(job.self) && settings.doorbell)
         listen_for_rings(bell_of(job.self));
+    else if (bell_socket >= 0)
+        deafen();
     exchange_bells();
 }
 

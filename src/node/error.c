@@ -3,12 +3,15 @@
 #include "node/job.h"
 #include "node/log.h"
 #include "node/settings.h"
+#include "node/wait.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-static _Thread_local char cause[256];
+static _Thread_local char cause[384];
 
 void error_describe(const char *format, ...)
 {
@@ -32,10 +35,30 @@ bool error_handler_is_fatal(MPI_Errhandler handler)
     return handler == MPI_ERRORS_ARE_FATAL;
 }
 
+int error_share(MPI_Comm comm, int culprit, int its_error, int our_error)
+{
+    char text[sizeof cause];
+    MPI_Request request;
+    memcpy(text, cause, sizeof text);
+    PMPI_Ibcast(text, sizeof text, MPI_BYTE, culprit, comm, &request);
+    wait_for_requests(1, &request, WAIT_FOR_WINDOW);
+    return our_error ? our_error
+                     : FAIL(its_error, "rank %d of the communicator failed: %s", culprit, text);
+}
+
+/* An error class cannot hold the size or the remedy, and is no fault of the program's. One that
+ * searches for the largest window that it can have need not hear of each try. */
+static bool is_worth_telling(int error)
+{
+    enum { SHORTAGES_TOLD = 4 };
+    static atomic_int shortages;
+    return error == MPI_ERR_NO_MEM && shortages < SHORTAGES_TOLD && ++shortages;
+}
+
 static void explain(MPI_Errhandler handler, int error, const char *function)
 {
     bool fatal = error_handler_is_fatal(handler);
-    if (fatal || settings.verbose) {
+    if (fatal || settings.verbose || is_worth_telling(error)) {
         char class[MPI_MAX_ERROR_STRING];
         PMPI_Error_string(error, class, &(int){0});
         log_message("%s on rank %d: %s (%s).", function, job.processes[job.self].rank, cause,

@@ -17,4 +17,8 @@ int error_raise_on_window(MPI_Win window, int error, const char *function);
 
 bool error_handler_is_fatal(MPI_Errhandler handler);
 
+/* Collective, once all ranks of `comm` know that rank `culprit` has failed to make a window.
+ * Returns `our_error`, or without one `its_error` with the culprit's description. */
+int error_share(MPI_Comm comm, int culprit, int its_error, int our_error);
+
 #endif

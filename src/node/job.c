@@ -276,6 +276,8 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     for (int i = 0; i < job.size; i++) {
         job.processes[i].pid = all[i].pid;
         job.processes[i].arena_fd = all[i].arena_fd;
+        if (all[i].identity.host == mine->identity.host && job.host_size++ == 0)
+            job.host_leader = i;
     }
     struct keyed *order = allocate_or_die(job.size, sizeof *order);
     find_machines(all, order);

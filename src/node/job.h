@@ -36,6 +36,7 @@ struct job {
     int ranks;
     int nodes;
     bool one_host, one_machine;
+    int host_leader, host_size; /* the first and the number of those that we can see in /proc */
     bool wants_report, wants_trace;
     bool crowded; /* this machine has more of our processes than cores */
     struct process *processes;

@@ -4,6 +4,7 @@
 #include "node/guard.h"
 #include "node/job.h"
 #include "node/stuck.h"
+#include "node/vigil.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -13,8 +14,12 @@
 #define YIELDING_TIME (200 * MICROSECOND)
 #define NAP (20 * MICROSECOND)
 
+enum { PAUSES_PER_VIGIL = 64 };
+
 void wait_pause(struct wait *wait)
 {
+    if (++wait->pauses % PAUSES_PER_VIGIL == 0)
+        vigil_look();
     if (!job.crowded && !guard_needed)
         return;
     int64_t now = clock_now();
@@ -41,6 +46,7 @@ void wait_sleep_guarded(int64_t time)
     int slack = prctl(PR_GET_TIMERSLACK, 0UL, 0UL, 0UL, 0UL);
     struct timespec nap = clock_timespec(time);
     guard_leave();
+    vigil_look();
     prctl(PR_SET_TIMERSLACK, (unsigned long)MICROSECOND, 0UL, 0UL, 0UL);
     nanosleep(&nap, NULL);
     prctl(PR_SET_TIMERSLACK, (unsigned long)larger(slack, 0), 0UL, 0UL, 0UL);

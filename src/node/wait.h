@@ -7,6 +7,7 @@
 
 /* One wait's history. Start it zeroed. */
 struct wait {
+    unsigned pauses;
     int64_t since;       /* the last sign of progress */
     int64_t began, told; /* for stuck.h: when, and how long it had lasted at the last message */
 };

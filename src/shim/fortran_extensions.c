@@ -1,4 +1,4 @@
-/* The routines behind the Fortran module, which fortran/generate_module.py writes.
+/* The routines behind the Fortran module, which fortran/generate_module.awk writes.
  *
  * An mpi_f08 handle is a type with one integer, so one function serves both kinds of handle.
  * `error` is optional, and so may be NULL. */

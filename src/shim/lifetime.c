@@ -1,14 +1,17 @@
 #include "shim/lifetime.h"
+#include "node/identity.h"
 
 #include "ghost/rest.h"
 #include "ghost/server.h"
 #include "node/doorbell.h"
 #include "node/guard.h"
 #include "node/job.h"
+#include "node/log.h"
 #include "node/placement.h"
 #include "node/report.h"
 #include "node/settings.h"
 #include "node/trace.h"
+#include "node/vigil.h"
 #include "node/wait.h"
 #include "redirect/progress.h"
 #include "shim/host.h"
@@ -18,13 +21,17 @@
 #include "win/datatype.h"
 #include "win/gateway.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static int64_t began;
+static pid_t owes_finalize; /* this process, while ghosts may be waiting for it, and otherwise 0 */
 
 static void leave_job(void)
 {
+    owes_finalize = 0;
+    vigil_stop();
     tally.lifetime = clock_now() - began;
     trace_write();
     gateway_stop();
@@ -42,6 +49,26 @@ static void cut_ghost_exit_short(void)
 {
     if (ghost_is_leaving)
         _exit(EXIT_SUCCESS);
+}
+
+/* Some launchers kill the ghosts that a rank has left behind, and then report success. */
+static void refuse_success(int status, void *unused)
+{
+    (void)unused;
+    if (status != EXIT_SUCCESS || getpid() != owes_finalize)
+        return;
+    fflush(NULL);
+    log_message("pid %d on %s exits without MPI_Finalize, so the job fails.", getpid(),
+                identity_host_name());
+    log_drain();
+    _exit(EXIT_FAILURE);
+}
+
+/* Registered this early, it runs after every handler and destructor that might call MPI_Finalize.
+ */
+__attribute__((constructor(101))) static void watch_exit(void)
+{
+    on_exit(refuse_success, NULL);
 }
 
 static _Noreturn void live_as_ghost(int64_t linger)
@@ -66,8 +93,8 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
     MPI_Request request;
     PMPI_Ibarrier(job.users, &request);
     wait_for_requests(1, &request, "the other ranks to reach MPI_Finalize");
-    if (job.self == 0)
-        server_stop_all();
+    if (job.processes[job.self].index == 0)
+        server_stop_node();
     link_stop();
     roster_stop();
     datatype_stop();
@@ -84,7 +111,11 @@ static void start_up(const char *problem)
         settings.ghosts = 0;
         settings.report = settings.summary = settings.trace = NULL;
     }
+    owes_finalize = getpid();
     job_start(MPI_COMM_WORLD, arena_open(), problem);
+    if (job.ranks == job.size)
+        owes_finalize = 0;
+    vigil_start();
     if (job.self == 0) {
         settings_warn_of_unknown();
         if (settings.verbose)

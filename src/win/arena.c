@@ -22,12 +22,6 @@
  * this much or an eighth of the process's share of the host's memory. */
 #define MOST_KEPT (256 * MIB)
 
-/* Neighbours reserve at the same time, so each looks at the free memory again after a step. */
-#define RESERVING_STEP (64 * MIB)
-
-/* A look at the free memory reads several files, so small blocks share one. */
-#define RESERVED_PER_LOOK (4 * MIB)
-
 static struct extents vacant;
 static struct extents kept; /* vacant, and with memory behind them */
 
@@ -93,21 +87,22 @@ static int fill(int file, int64_t offset, int64_t size)
                     log_size((double)size).text, identity_host_name(),
                     log_size((double)headroom_of_file()).text);
     for (int64_t done = 0; done < size;) {
-        int64_t step = smaller(size - done, RESERVING_STEP);
-        static int64_t unchecked;
-        unchecked += step;
-        int64_t available = unchecked < RESERVED_PER_LOOK ? size : headroom_of_memory();
-        if (unchecked >= RESERVED_PER_LOOK && available >= size - done)
-            unchecked = 0;
-        if (available < size - done && kept.total > 0)
+        int64_t step = smaller(size - done, HEADROOM_STEP);
+        int64_t available = headroom_claim(step, size - done);
+        bool fits = available >= size - done;
+        int failure = fits && fallocate(file, 0, offset + done, step) != 0 ? errno : 0;
+        headroom_release();
+        if (!fits && kept.total > 0)
             keep_at_most(0);
-        else if (available < size - done)
+        else if (!fits)
             return refuse_for_shortage(size, available + done);
-        else if (fallocate(file, 0, offset + done, step) == 0)
+        else if (!failure)
             done += step;
-        else if (errno != EINTR)
-            return FAIL(MPI_ERR_NO_MEM, "cannot allocate %s of shared memory on %s: %s",
-                        log_size((double)size).text, identity_host_name(), strerror(errno));
+        else if (failure != EINTR)
+            return FAIL(MPI_ERR_NO_MEM,
+                        "cannot allocate %s of shared memory on %s: %s. Use more nodes or smaller "
+                        "arrays",
+                        log_size((double)size).text, identity_host_name(), strerror(failure));
     }
     return MPI_SUCCESS;
 }
@@ -158,12 +153,8 @@ void arena_discard(int64_t offset, int64_t size)
 static int64_t most_kept(void)
 {
     static int64_t most = -1;
-    if (most < 0) {
-        int64_t neighbours = 0;
-        for (int i = 0; i < job.size; i++)
-            neighbours += job.processes[i].machine == job.processes[job.self].machine;
-        most = smaller(MOST_KEPT, headroom_of_memory() / 8 / larger(neighbours, 1));
-    }
+    if (most < 0)
+        most = smaller(MOST_KEPT, headroom_of_memory() / 8 / job.host_size);
     return most;
 }
 

@@ -42,13 +42,6 @@ void window_clear_if_small(void *memory, int64_t size)
         memset(memory, 0, size);
 }
 
-static int blame(int error, int rank)
-{
-    if (error == MPI_ERR_NO_MEM)
-        return FAIL(error, "rank %d of the communicator has no memory for its part", rank);
-    return FAIL(error, "rank %d of the communicator cannot make its part", rank);
-}
-
 /* What the ranks of a shared window tell each other before they have memory. */
 struct claim {
     int64_t size;
@@ -63,10 +56,10 @@ static int exchange_claims(const struct window *window, MPI_Comm comm, struct cl
 {
     claims[window->rank].error = error;
     job_allgather(MPI_IN_PLACE, claims, sizeof *claims, comm);
-    for (int i = 0; i < window->size && !error; i++)
+    for (int i = 0; i < window->size; i++)
         if (claims[i].error)
-            error = blame(claims[i].error, i);
-    return error;
+            return error_share(comm, i, claims[i].error, error);
+    return MPI_SUCCESS;
 }
 
 /* Notes each rank's offset from the start in its region, for a block that starts where rank 0's
@@ -205,7 +198,7 @@ static int exchange_parts(struct window *window, const struct window_order *orde
     };
     atomic_thread_fence(memory_order_seq_cst);
     int culprit, first = ledger_exchange(&window->ledger, order->comm, mine, error, &culprit);
-    return error || !first ? error : blame(first, culprit);
+    return first ? error_share(order->comm, culprit, first, error) : MPI_SUCCESS;
 }
 
 static struct window *describe(const struct window_order *order, struct roster *roster)

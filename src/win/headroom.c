@@ -1,68 +1,69 @@
 #include "win/headroom.h"
 
 #include "node/base.h"
+#include "node/job.h"
+#include "win/cgroup.h"
+#include "win/view.h"
 
-#include <ctype.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <errno.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 
-#define UNLIMITED (INT64_MAX / 2048)
+/* For the host MPI's buffers, and for the program to deal with a refusal. */
+#define RESERVE (16 * MIB)
+#define RESERVE_PER_PROCESS (2 * MIB)
 
-/* Returns the number after `label` in a file of one figure per line. */
-static int64_t read_figure(const char *folder, const char *name, const char *label,
-                           int64_t otherwise)
-{
-    char path[PATH_MAX + 32], line[128];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return otherwise;
-    int64_t figure = otherwise;
-    while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, label, strlen(label)) != 0)
-            continue;
-        const char *text = line + strlen(label);
-        text += strspn(text, " ");
-        if (isdigit((unsigned char)*text))
-            figure = smaller(strtoll(text, NULL, 10), UNLIMITED);
-        break;
-    }
-    fclose(file);
-    return figure;
-}
+/* A page table takes a 512th of what it maps, in each process that touches that. */
+enum { SHARE_OF_PAGE_TABLES = 128 };
 
-/* A batch system sets its limit on some ancestor of our group. Cached files can be evicted, so
- * they count as free. Only version 2 of control groups is read. */
-static int64_t headroom_of_control_group(void)
-{
-    static const char root[] = "/sys/fs/cgroup";
-    char line[PATH_MAX - sizeof root], folder[PATH_MAX] = "";
-    FILE *file = fopen("/proc/self/cgroup", "re");
-    if (!file)
-        return UNLIMITED;
-    while (fgets(line, sizeof line, file))
-        if (strncmp(line, "0::/", 4) == 0)
-            snprintf(folder, sizeof folder, "%s%.*s", root, (int)strcspn(line + 3, "\n"), line + 3);
-    fclose(file);
+/* A look at the free memory reads several files. While there is plenty, small blocks share one. */
+#define CREDIT (4 * MIB)
+#define CREDIT_TIME (20 * MILLISECOND)
 
-    int64_t least = UNLIMITED;
-    for (; strlen(folder) >= strlen(root); *strrchr(folder, '/') = '\0') {
-        int64_t limit = read_figure(folder, "memory.max", "", UNLIMITED);
-        if (limit < UNLIMITED)
-            least = smaller(least, limit - read_figure(folder, "memory.current", "", 0) +
-                                       read_figure(folder, "memory.stat", "active_file ", 0) +
-                                       read_figure(folder, "memory.stat", "inactive_file ", 0));
-    }
-    return least;
-}
+static int64_t credit, credit_end;
+static int lock = -1;
 
 int64_t headroom_of_memory(void)
 {
-    int64_t host = KIB * read_figure("/proc", "meminfo", "MemAvailable:", UNLIMITED);
-    return clamp(headroom_of_control_group(), 0, host);
+    int64_t host = KIB * cgroup_read_figure("/proc", "meminfo", "MemAvailable:", CGROUP_UNLIMITED);
+    int64_t unused = smaller(cgroup_headroom("/proc"), host);
+    unused -= unused / SHARE_OF_PAGE_TABLES + RESERVE + job.host_size * RESERVE_PER_PROCESS;
+    return larger(unused, 0);
+}
+
+/* The kernel drops it if its holder dies. If it cannot be had, the reserve must do. */
+static void take_lock(int kind)
+{
+    while (lock >= 0 && flock(lock, kind) != 0 && errno == EINTR)
+        continue;
+}
+
+/* While every process of the host could take a step, they share a lock on the arena of the first
+ * and work at the same time. After that they take turns, so that each sees what is really left. */
+int64_t headroom_claim(int64_t step, int64_t wanted)
+{
+    int64_t now = clock_now();
+    if (wanted <= credit && now < credit_end) {
+        credit -= step;
+        return wanted;
+    }
+    lock = view_open_file(job.host_leader);
+    take_lock(LOCK_SH);
+    int64_t available = headroom_of_memory();
+    bool plenty = available >= job.host_size * (HEADROOM_STEP + CREDIT);
+    credit = plenty ? CREDIT : 0;
+    credit_end = now + CREDIT_TIME;
+    if (plenty)
+        return available;
+    take_lock(LOCK_EX);
+    return headroom_of_memory();
+}
+
+void headroom_release(void)
+{
+    take_lock(LOCK_UN);
+    view_close_file(lock);
+    lock = -1;
 }
 
 int64_t headroom_of_file(void)

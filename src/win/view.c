@@ -100,8 +100,10 @@ static struct view *add_view(int process, int64_t end)
     void *memory = file < 0 ? MAP_FAILED : map_aligned(file, size);
     view_close_file(file);
     if (memory == MAP_FAILED) {
-        error_describe("cannot map %s of the shared memory of process %d on %s: %s",
-                       log_size((double)size).text, process, identity_host_name(), strerror(errno));
+        error_describe(
+            "cannot map %s of the shared memory of process %d on %s: %s. Raise ulimit -v "
+            "and ulimit -n",
+            log_size((double)size).text, process, identity_host_name(), strerror(errno));
         return NULL;
     }
     if (process != job.self)

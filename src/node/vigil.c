@@ -1,0 +1,62 @@
+#include "node/vigil.h"
+
+#include "node/base.h"
+#include "node/identity.h"
+#include "node/job.h"
+#include "node/log.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define INTERVAL (250 * MILLISECOND)
+
+/* Meanwhile the launcher may end the job, and it knows the cause. Or the process has finalised, and
+ * the news is on its way. Looks are counted rather than time, which also passes while we are
+ * suspended. */
+enum { LOOKS_OF_GRACE = 6 };
+
+static _Atomic int64_t next_look = INT64_MAX;
+static int *neighbours, count, absences;
+static pid_t watcher; /* and not its child, after a fork */
+
+void vigil_start(void)
+{
+    neighbours = allocate_or_die(job_node_of(job.self)->size, sizeof *neighbours);
+    for (int process = 0; process < job.size; process++)
+        if (process != job.self && job_shares_node(process))
+            neighbours[count++] = process;
+    watcher = getpid();
+    next_look = clock_now() + INTERVAL;
+}
+
+void vigil_stop(void)
+{
+    next_look = INT64_MAX;
+    free(neighbours);
+}
+
+static const struct process *find_absentee(void)
+{
+    for (int i = 0; i < count; i++)
+        if (kill(job.processes[neighbours[i]].pid, 0) != 0 && errno == ESRCH)
+            return &job.processes[neighbours[i]];
+    return NULL;
+}
+
+void vigil_look(void)
+{
+    int64_t due = next_look, now = clock_now();
+    if (now < due || !atomic_compare_exchange_strong(&next_look, &due, now + INTERVAL))
+        return;
+    const struct process *absentee = getpid() == watcher ? find_absentee() : NULL;
+    if (!absentee || ++absences <= LOOKS_OF_GRACE)
+        return;
+    if (absentee->rank == NO_PROCESS)
+        log_fatal("a ghost (pid %d on %s) has died, so the job cannot go on.", absentee->pid,
+                  identity_host_name());
+    log_fatal("rank %d (pid %d on %s) has ended without MPI_Finalize, so the job cannot go on.",
+              absentee->rank, absentee->pid, identity_host_name());
+}
