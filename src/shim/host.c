@@ -101,10 +101,23 @@ static void load_fortran_binding(const char *host)
     }
 }
 
+/* The wrappers' weak references draw nothing from an archive, and a Fortran binding in the same
+ * object has no imports to redirect. */
+static void refuse_static_host(const struct library *libraries, int count)
+{
+    if (!library_segment(libraries_find_ours(libraries, count), PT_LOAD, (const void *)PMPI_Init))
+        return;
+    log_message("the program is linked with a static MPI, in which the ghosts cannot be hidden. "
+                "Link it with MPI's shared libraries.");
+    log_drain();
+    _exit(EXIT_FAILURE);
+}
+
 void host_prepare(void)
 {
     int count;
     struct library *libraries = libraries_list(&count);
+    refuse_static_host(libraries, count);
     const char *host = find_host(libraries, count);
     if (host) {
         check_release(libraries, count, host);

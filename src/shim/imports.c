@@ -81,18 +81,44 @@ static bool is_part_of_host(const struct library *library)
            (strncmp(name, "libmpi", 6) == 0 && library_symbol(library, "PMPI_Init"));
 }
 
+/* An ELF note marks each object that holds Wraith, since a program need not export any of our
+ * symbols. Its words are the lengths of its name and of its contents, and its type. */
+#define NOTE_NAME "libwraith"
+__asm__(".pushsection .note.wraith, \"a\", %note\n"
+        ".balign 4\n"
+        ".4byte 10, 0, 1\n"
+        ".asciz \"" NOTE_NAME "\"\n"
+        ".balign 4\n"
+        ".popsection");
+
+static bool holds_wraith(const struct library *library)
+{
+    for (int i = 0; i < library->segment_count; i++) {
+        const Elf64_Phdr *segment = &library->segments[i];
+        const void *start = (const void *)(library->bias + segment->p_vaddr);
+        if (segment->p_type == PT_NOTE && library_segment(library, PT_LOAD, start) &&
+            memmem(start, segment->p_filesz, NOTE_NAME, sizeof NOTE_NAME))
+            return true;
+    }
+    return false;
+}
+
+/* wraith-run preloads a second copy of us into a program that has the static library. The calls go
+ * to the first in the loader's order, so the other must do nothing, and neither may lead the
+ * other's PMPI_* calls back into Wraith. */
 __attribute__((constructor)) void imports_redirect(void)
 {
-    static const char anchor;
-    int count, ours = 0;
+    int count;
     struct library *libraries = libraries_list(&count);
-    while (ours + 1 < count && !library_segment(&libraries[ours], PT_LOAD, &anchor))
-        ours++;
-    for (int i = 0; i < count; i++) {
-        if (i == ours || is_part_of_host(&libraries[i]))
+    const struct library *ours = libraries_find_ours(libraries, count);
+    bool is_first = true;
+    for (const struct library *at = libraries; at < ours; at++)
+        is_first = is_first && !holds_wraith(at);
+    for (const struct library *at = libraries; is_first && at < libraries + count; at++) {
+        if (at == ours || holds_wraith(at) || is_part_of_host(at))
             continue;
-        redirect_table(&libraries[i], &libraries[ours], DT_JMPREL, DT_PLTRELSZ);
-        redirect_table(&libraries[i], &libraries[ours], DT_RELA, DT_RELASZ);
+        redirect_table(at, ours, DT_JMPREL, DT_PLTRELSZ);
+        redirect_table(at, ours, DT_RELA, DT_RELASZ);
     }
     free(libraries);
     dlerror();

@@ -3,8 +3,8 @@
 #ifndef SHIM_IMPORTS_H
 #define SHIM_IMPORTS_H
 
-/* Covers every object that is loaded now, apart from the host MPI and us. Also runs when we are
- * loaded. */
+/* Covers every object that is loaded now, apart from the host MPI and those that hold Wraith. Also
+ * runs when we are loaded. */
 void imports_redirect(void);
 
 #endif

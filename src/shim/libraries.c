@@ -28,6 +28,15 @@ struct library *libraries_list(int *count)
     return list.libraries;
 }
 
+const struct library *libraries_find_ours(const struct library *libraries, int count)
+{
+    static const char anchor;
+    const struct library *at = libraries;
+    while (at + 1 < libraries + count && !library_segment(at, PT_LOAD, &anchor))
+        at++;
+    return at;
+}
+
 const ElfW(Phdr) *
     library_segment(const struct library *library, ElfW(Word) type, const void *address)
 {

@@ -15,6 +15,9 @@ struct library {
 /* Returns the list, for the caller to free. */
 struct library *libraries_list(int *count);
 
+/* Returns the object that holds this code: libwraith.so, or whatever linked libwraith.a. */
+const struct library *libraries_find_ours(const struct library *libraries, int count);
+
 /* Returns the library's segment of this type that holds `address`, or NULL. */
 const ElfW(Phdr) *
     library_segment(const struct library *library, ElfW(Word) type, const void *address);
