@@ -8,8 +8,24 @@ import pytest
 from launch import MPICC, MPIEXEC, REPO, run
 from stand_ins import stand_in
 
-SOURCES = ["quickstart", "autogen.sh", "configure.ac", "Makefile.am", "wraith.pc.in"]
-SOURCE_FOLDERS = ["include", "src", "apps", "fortran", "man", "m4"]
+# quickstart builds this in place of Wraith, whose own build test_distribution.py covers. It has
+# the same commands and variables, and installs the Wraith under test.
+SMALL_PROJECT = {
+    "configure.ac": """
+AC_INIT([wraith], [0])
+AM_INIT_AUTOMAKE([foreign])
+AC_ARG_VAR([MPICC], [])
+AC_ARG_VAR([MPIEXEC], [])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+""",
+    "Makefile.am": """
+all-local:
+\techo "$(MPICC)" >built
+install-exec-local:
+\tmkdir -p $(prefix) $(libdir) && cp built $(libdir) && ln -sfn $(TESTED)/bin $(bindir)
+""",
+}
 
 
 class Machine:
@@ -149,20 +165,18 @@ def test_mistakes_are_explained(machine, arguments, message):
     assert message in done.stderr
 
 
-def test_checkout_configured_in_place_gets_to_the_comparison_and_the_tests(machine):
+def test_checkout_configured_in_place_gets_to_the_comparison_and_the_tests(machine, prefix):
     checkout = machine.as_debian().checkout
-    for name in SOURCES:
-        shutil.copy(REPO / name, checkout)
-    for name in SOURCE_FOLDERS:
-        shutil.copytree(REPO / name, checkout / name)
-    # The build includes the C programs that check the MD engine's parts.
-    shutil.copytree(REPO / "test/md", checkout / "test/md", ignore=shutil.ignore_patterns("*.py*"))
+    shutil.copy(REPO / "autogen.sh", checkout)
+    for name, text in SMALL_PROJECT.items():
+        (checkout / name).write_text(text)
     path = f"{machine.bin}:{os.environ['PATH']}"
-    env = {"PATH": path, "MPICC": MPICC, "MPIEXEC": MPIEXEC, "CFLAGS": "-O0", "with_cuda": "no"}
+    env = {"PATH": path, "MPICC": MPICC, "MPIEXEC": MPIEXEC, "TESTED": prefix}
     run(["sh", "-c", "./autogen.sh && ./configure"], env=env, cwd=checkout, timeout=600)
 
     brief = ["--json", "--nodes=2", "--sample-ms=1", "point-to-point"]
     done = machine.quickstart("run", *brief, env=env, timeout=600, check=True)
+    assert "Running 'make distclean' to undo: ./configure" in done.stderr
     output = json.loads(done.stdout)
     assert output["correct"]
     assert output["layouts"][0]["results"][0]["wraith"] > 0
@@ -176,4 +190,4 @@ def test_checkout_configured_in_place_gets_to_the_comparison_and_the_tests(machi
     done = machine.quickstart("test", "--tb=line", env=env, timeout=600)
     assert done.returncode == 1
     assert f"AssertionError: {checkout}/build/prefix" in done.stdout
-    assert (checkout / "build/prefix/lib/libwraith.so").exists()
+    assert (checkout / "build/prefix/lib/built").read_text() == f"{MPICC}\n"
