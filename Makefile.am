@@ -7,12 +7,12 @@ noinst_PROGRAMS =
 noinst_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh quickstart LICENSE README.md docs test pyproject.toml
+EXTRA_DIST =
 
 include_HEADERS = include/wraith.h include/casper.h
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = wraith.pc
 
+include man/local.mk
+include packaging/local.mk
 include src/local.mk
 include src/md/local.mk
 include apps/local.mk
@@ -20,6 +20,3 @@ include apps/ga-tensor/local.mk
 include apps/pme-rma/local.mk
 include apps/study/local.mk
 include fortran/local.mk
-include man/local.mk
-
-EXTRA_DIST += examples

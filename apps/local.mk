@@ -1,12 +1,15 @@
 bin_SCRIPTS = wraith-run
-CLEANFILES += wraith-run
+check_SCRIPTS = wraith-run-uninstalled
+CLEANFILES += wraith-run wraith-run-uninstalled
 EXTRA_DIST += apps/run/wraith-run.in
 
-# configure leaves ${prefix} unexpanded in libdir, so make fills the script in.
 wraith-run: apps/run/wraith-run.in Makefile
-	$(AM_V_GEN)sed -e 's|[@]PACKAGE_VERSION@|$(PACKAGE_VERSION)|' -e 's|[@]libdir@|$(libdir)|' \
-	    -e 's|[@]MPIEXEC@|$(MPIEXEC)|' -e 's|[@]MPI_FAMILY@|$(MPI_FAMILY)|' \
-	    $(srcdir)/apps/run/wraith-run.in >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
+	$(AM_V_GEN)$(fill_in) $(srcdir)/apps/run/wraith-run.in >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
+
+# For `make check`, with the library of the build folder.
+wraith-run-uninstalled: apps/run/wraith-run.in Makefile
+	$(AM_V_GEN)sed 's|[@]libdir@|$(abs_builddir)/.libs|' $(srcdir)/apps/run/wraith-run.in | \
+	    $(fill_in) >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
 
 # Not linked with libwraith, so that one binary measures MPI with and without it.
 bin_PROGRAMS += wraith-bench

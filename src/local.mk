@@ -4,7 +4,13 @@ nodist_libwraith_la_SOURCES = wrappers.c
 libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/src $(HWLOC_CFLAGS)
 libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS)
 libwraith_la_LIBADD = $(HWLOC_LIBS)
-libwraith_la_LDFLAGS = -Wl,--version-script=$(top_srcdir)/src/exports.map -Wl,-Bsymbolic-functions
+libwraith_la_LIBTOOLFLAGS = --tag=disable-static
+# Released programs need libwraith.so.0, which is current minus age. So a release that adds to the
+# interface raises both, any other raises the revision between them, and nothing is ever removed.
+libwraith_interface = 0:0:0
+# Exit handlers and other libraries' imports point into the library, so dlclose must not unmap it.
+libwraith_la_LDFLAGS = -version-info $(libwraith_interface) -Wl,-z,nodelete \
+	-Wl,--version-script=$(top_srcdir)/src/exports.map -Wl,-Bsymbolic-functions
 EXTRA_libwraith_la_DEPENDENCIES = src/exports.map
 EXTRA_DIST += src/exports.map src/shim/generate_wrappers.awk
 CLEANFILES += wrappers.c
@@ -12,3 +18,20 @@ CLEANFILES += wrappers.c
 wrappers.c: src/shim/generate_wrappers.awk Makefile
 	$(AM_V_GEN)echo '#include <mpi.h>' | $(CC) $(CPPFLAGS) -E -P -x c - | \
 	    LC_ALL=C $(AWK) -f $(srcdir)/src/shim/generate_wrappers.awk >$@.tmp && mv $@.tmp $@
+
+if HAVE_STATIC
+# The shared library's objects, joined into one so that its internal names can be made local.
+# Libtool's own archive would compile everything again and leave those names global.
+archivedir = $(libdir)
+archive_DATA = libwraith.a
+pkgconfig_DATA += wraith-static.pc
+endif
+CLEANFILES += libwraith.a exports.txt
+
+libwraith.a: $(libwraith_la_OBJECTS) src/exports.map
+	$(AM_V_GEN)rm -f $@ && \
+	sed -n 's/ *global: //p' $(srcdir)/src/exports.map | tr -s '; ' '\n\n' >exports.txt && \
+	$(LD) -r -d -o libwraith.o \
+	    $$(echo $(libwraith_la_OBJECTS) | sed 's|\([^ /]*\)\.lo|.libs/\1.o|g') && \
+	$(OBJCOPY) $(LOCALISING_FLAGS) --keep-global-symbols=exports.txt libwraith.o && \
+	$(AR) crs $@ libwraith.o

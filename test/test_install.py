@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 
 import pytest
 from launch import LIBRARY, MPICC, ONE_NODE, REPO, run
@@ -73,14 +74,70 @@ def test_link_flags_keep_the_library_though_no_symbol_asks_for_it(pkg_config, tm
     assert "wraith" in needed_libraries(empty)
 
 
+def exported(library):
+    option = "--extern-only" if library.suffix == ".a" else "--dynamic"
+    listing = run(["nm", option, "--defined-only", "--format=posix", library]).stdout
+    return {line.split()[0] for line in listing.splitlines() if not line.endswith(":")}
+
+
 @pytest.mark.core
 @pytest.mark.usefixtures("prefix")
-def test_library_exports_only_its_interface():
-    listing = run(["nm", "--dynamic", "--defined-only", "--format=posix", LIBRARY]).stdout
-    names = [line.split()[0] for line in listing.splitlines()]
-    assert {"MPI_Init", "MPI_Put", "wraith_version"} <= set(names)
-    interface = "MPIX?_|mpix?_|wraith_|CSP_ghost_size$"  # the last is in casper.h
-    assert [name for name in names if not re.match(interface, name)] == []
+def test_library_exports_its_interface_and_nothing_else():
+    """A new function belongs in exported_symbols.txt, and raises the library's -version-info."""
+    lines = (REPO / "test/exported_symbols.txt").read_text().splitlines()
+    released = {line for line in lines if not line.startswith("#")}
+    header = run([MPICC, "-E", "-dD", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
+    of_c = set(re.findall(r"\b(MPIX?_\w+) ?\(", header))
+    of_fortran = {f"{name.lower()}_{form}" for name in of_c for form in ["", "f08_"]}
+    names = exported(LIBRARY)
+    assert names - of_c - of_fortran == released
+    assert {"MPI_Init", "MPI_Put", "mpi_init_", "mpi_init_f08_"} <= names
+
+
+@pytest.mark.core
+@pytest.mark.usefixtures("prefix")
+def test_every_function_that_takes_a_communicator_is_wrapped():
+    header = run([MPICC, "-E", "-P", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
+    wanted = set(re.findall(r"\bP(MPIX?_\w+)\s*\([^)]*\bMPI_Comm\b(?!\s*\*)", header))
+    assert len(wanted) > 100
+    assert wanted - exported(LIBRARY) <= {"MPI_Abort", "MPI_Comm_c2f", "MPI_Comm_toint"}
+
+
+@pytest.mark.core
+@pytest.mark.usefixtures("prefix")
+def test_static_library_exports_the_same():
+    assert exported(LIBRARY.with_suffix(".a")) == exported(LIBRARY)
+
+
+@pytest.mark.usefixtures("prefix")
+def test_released_programs_still_find_the_library():
+    assert re.findall(r"SONAME\s+(\S+)", run(["objdump", "-p", LIBRARY]).stdout) == [
+        "libwraith.so.0"
+    ]
+    assert LIBRARY.with_name("libwraith.so.0").resolve() == LIBRARY.resolve()
+
+
+@pytest.mark.usefixtures("prefix")
+def test_library_stays_loaded_after_dlclose():
+    script = f"""if True:
+        import ctypes, _ctypes
+        _ctypes.dlclose(ctypes.CDLL("{LIBRARY}")._handle)
+        print(open("/proc/self/maps").read())"""
+    assert "libwraith.so" in run([sys.executable, "-c", script]).stdout
+
+
+def test_spack_recipe_fits_this_version_and_configure(version):
+    """Spack itself is not needed, so this sees only whether the recipe has fallen behind."""
+    recipe = (REPO / "packaging/spack/spack_repo/wraith/packages/wraith/package.py").read_text()
+    assert f'version("{version}")' in recipe
+    assert f"/wraith-{version}.tar.gz" in recipe
+    options = re.findall(
+        r'(?:"--(?:disable|with|without)-|_or_(?:disable|without)\(")([\w-]+)', recipe
+    )
+    options += re.findall(r'f"([A-Z]+)=', recipe)
+    assert len(options) > 8
+    known = run([REPO / "configure", "--help"]).stdout
+    assert [name for name in options if not re.search(rf"^  (--\w+-)?{name}\b", known, re.M)] == []
 
 
 @pytest.mark.core

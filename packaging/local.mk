@@ -1,0 +1,66 @@
+# What other build systems read, the tarball, and the checks that need no Python.
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = wraith.pc
+
+# configure leaves ${prefix} unexpanded in the names of folders, so make fills these files in.
+fill_in = sed \
+	-e 's|[@]PACKAGE_VERSION@|$(PACKAGE_VERSION)|g' \
+	-e 's|[@]libdir@|$(libdir)|g' \
+	-e 's|[@]includedir@|$(includedir)|g' \
+	-e 's|[@]MPICC@|$(MPICC)|g' \
+	-e 's|[@]MPIFC@|$(MPIFC)|g' \
+	-e 's|[@]MPIEXEC@|$(MPIEXEC)|g' \
+	-e 's|[@]MPI_FAMILY@|$(MPI_FAMILY)|g' \
+	-e 's|[@]HWLOC_LIBS@|$(HWLOC_LIBS)|g' \
+	-e 's|[@]LIBS@|$(LIBS)|g'
+
+cmakedir = $(libdir)/cmake/Wraith
+cmake_DATA = WraithConfig.cmake WraithConfigVersion.cmake
+CLEANFILES += $(cmake_DATA)
+
+WraithConfig.cmake: packaging/WraithConfig.cmake.in Makefile
+	$(AM_V_GEN)$(fill_in) $(srcdir)/packaging/$@.in >$@.tmp && mv $@.tmp $@
+
+WraithConfigVersion.cmake: packaging/WraithConfigVersion.cmake.in Makefile
+	$(AM_V_GEN)$(fill_in) $(srcdir)/packaging/$@.in >$@.tmp && mv $@.tmp $@
+
+# Automake drops an EXTRA_DIST whose condition is false, and takes a folder with whatever the build
+# and the tests have left in it. So the hook copies the folders, less that litter.
+EXTRA_DIST += autogen.sh quickstart LICENSE README.md pyproject.toml \
+	.ci/run .clang-format .clang-tidy .gitignore
+shipped_folders = apps docs examples fortran include man packaging src test
+litter = -name __pycache__ -o -name '.*_cache' -o -name .deps -o -name .libs -o -name .dirstamp \
+	-o -name '*.o' -o -name '*.lo' -o -name '*.mod' -o -name 'kernels.*.inc' -o -name '*.fatbin' \
+	-o -name '*~' -o -name '.*.swp' -o -name '*.orig' -o -name '*.rej'
+
+dist-hook:
+	chmod -R u+w $(distdir)
+	target=$$(cd $(distdir) && pwd) && cd $(srcdir) && \
+	find $(shipped_folders) \( $(litter) \) -prune -o -type f \
+	    -exec cp -pf --parents -t "$$target" {} +
+
+# The tarball is checked with the MPI that it was made with.
+AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)' MPIEXEC='$(MPIEXEC)' MPIFC='$(MPIFC)'
+
+smoke = MPICC='$(MPICC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)' $(SHELL) $(srcdir)/test/smoke.sh
+
+check-local: $(check_SCRIPTS)
+	@$(smoke) preloaded ./wraith-run-uninstalled
+if HAVE_STATIC
+	@$(smoke) static ./wraith-run-uninstalled libwraith.a $(HWLOC_LIBS) $(LIBS)
+endif
+
+installcheck-local:
+	@$(smoke) preloaded $(bindir)/wraith-run
+	@$(smoke) linked $(bindir)/wraith-run -L$(libdir) -Wl,-rpath,$(libdir) -lwraith
+	@$(smoke) wraith-bench $(bindir)/wraith-run $(bindir)/wraith-bench --sample-ms 1 latency
+if HAVE_STATIC
+	@$(smoke) static $(bindir)/wraith-run $(libdir)/libwraith.a $(HWLOC_LIBS) $(LIBS)
+endif
+if HAVE_GLOBAL_ARRAYS
+	@$(smoke) wraith-ga-tensor $(bindir)/wraith-run $(bindir)/wraith-ga-tensor \
+	    --occupied 8 --virtual 12 --tile 4 --verify
+endif
+if HAVE_MD
+	@$(smoke) wraith-md $(bindir)/wraith-run $(bindir)/wraith-md --demo 1536 --steps 2 --gpu off
+endif

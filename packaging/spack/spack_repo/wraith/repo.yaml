@@ -1,0 +1,3 @@
+repo:
+  namespace: wraith
+  api: v2.0
