@@ -9,6 +9,8 @@ import os
 import re
 import signal
 import subprocess
+import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,6 +82,7 @@ class Layout:
     ghosts: int = 1
     by_node_size: bool = False  # cut one host into nodes with WRAITH_NODE_SIZE
     short_by: int = 0  # ranks that the last node lacks
+    wrapper: tuple = ()  # a command that starts the launcher
 
     def __str__(self):
         return self.name
@@ -96,7 +99,7 @@ class Layout:
     @property
     def launcher(self):
         per_node = self.ranks + self.ghosts
-        command = [*LAUNCHER, "-n", self.nodes * per_node - self.short_by]
+        command = [*self.wrapper, *LAUNCHER, "-n", self.nodes * per_node - self.short_by]
         if self.nodes > 1 and not self.uses_node_size:
             hosts = ",".join(f"127.0.0.{node + 1}" for node in range(self.nodes))
             command += ["-launcher", "fork", "-hosts", hosts, "-ppn", per_node]
@@ -175,11 +178,26 @@ def process_tree(root):
     return tree
 
 
-def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True):
+def await_file(path, process):
+    """Waits for a running process, or its descendants, to make a file."""
+    end = time.monotonic() + 60
+    while not path.exists():
+        assert process.poll() is None or path.exists(), process.communicate()
+        assert time.monotonic() < end, f"{path} did not appear"
+        time.sleep(0.005)
+
+
+def published_pids(folder):
+    """The ids that a job's processes left with publish_pid of programs/board.h, in their order."""
+    files = sorted(folder.glob("pid.*"), key=lambda path: int(path.suffix[1:]))
+    return [int.from_bytes(path.read_bytes(), sys.byteorder) for path in files]
+
+
+def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True, meanwhile=None):
     """Run a command to its end and return a CompletedProcess with its output as text.
 
     `env` adds to our environment, less any WRAITH_* settings. The test fails if the time runs
-    out or, with `check`, if the exit status is not 0.
+    out or, with `check`, if the exit status is not 0. `meanwhile` gets the running process.
     """
     command = [str(word) for word in command]
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("WRAITH_")}
@@ -196,6 +214,8 @@ def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True):
     )
     problem = None
     try:
+        if meanwhile:
+            meanwhile(process)
         stdout, stderr = process.communicate(stdin, timeout)
     except subprocess.TimeoutExpired:
         problem = f"still running after {timeout} s"

@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static _Thread_local char cause[384];
 
@@ -66,11 +65,8 @@ static void explain(MPI_Errhandler handler, int error, const char *function)
     }
     *cause = '\0';
     /* Called by hand, MPICH's fatal handler ends this host and leaves the others waiting. */
-    if (fatal) {
-        log_drain();
-        PMPI_Abort(MPI_COMM_WORLD, error);
-        _exit(error); /* MPICH 5 only asks its launcher to end the job, and returns */
-    }
+    if (fatal)
+        log_abort(error);
     if (handler != MPI_ERRHANDLER_NULL)
         PMPI_Errhandler_free(&handler);
 }

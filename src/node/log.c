@@ -26,18 +26,23 @@ void log_drain(void)
     usleep(100000);
 }
 
+void log_abort(int status)
+{
+    log_drain();
+    int started = 0;
+    PMPI_Initialized(&started);
+    if (started)
+        PMPI_Abort(MPI_COMM_WORLD, status);
+    _exit(status); /* MPICH 5 only asks its launcher to end the job, and returns */
+}
+
 void log_fatal(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     print(format, arguments);
     va_end(arguments);
-    log_drain();
-    int started = 0;
-    PMPI_Initialized(&started);
-    if (started)
-        PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-    _exit(EXIT_FAILURE);
+    log_abort(EXIT_FAILURE);
 }
 
 static void *checked(void *memory, size_t count, size_t size)

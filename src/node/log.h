@@ -10,6 +10,9 @@ void log_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Pauses before an abort, which can overtake a message on its way through the launcher. */
 void log_drain(void);
 
+/* Ends the whole job, once what has been printed has had time to arrive. */
+_Noreturn void log_abort(int status);
+
 /* Prints the message and ends the whole job. For faults that no caller could recover from. */
 _Noreturn void log_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

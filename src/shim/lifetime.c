@@ -51,24 +51,26 @@ static void cut_ghost_exit_short(void)
         _exit(EXIT_SUCCESS);
 }
 
-/* Some launchers kill the ghosts that a rank has left behind, and then report success. */
-static void refuse_success(int status, void *unused)
+/* Left to itself, MPICH's launcher may kill the ghosts and report success, or end this host's
+ * processes and leave the other hosts waiting. */
+static void abort_if_unfinished(int status, void *unused)
 {
     (void)unused;
-    if (status != EXIT_SUCCESS || getpid() != owes_finalize)
+    if (getpid() != owes_finalize || (status != EXIT_SUCCESS && job.nodes == 1))
         return;
+    owes_finalize = 0;
     fflush(NULL);
-    log_message("pid %d on %s exits without MPI_Finalize, so the job fails.", getpid(),
-                identity_host_name());
-    log_drain();
-    _exit(EXIT_FAILURE);
+    if (status == EXIT_SUCCESS)
+        log_message("pid %d on %s exits without MPI_Finalize, so the job fails.", getpid(),
+                    identity_host_name());
+    log_abort(status == EXIT_SUCCESS ? EXIT_FAILURE : status);
 }
 
 /* Registered this early, it runs after every handler and destructor that might call MPI_Finalize.
  */
 __attribute__((constructor(101))) static void watch_exit(void)
 {
-    on_exit(refuse_success, NULL);
+    on_exit(abort_if_unfinished, NULL);
 }
 
 static _Noreturn void live_as_ghost(int64_t linger)

@@ -1,7 +1,7 @@
 /* What becomes of window memory when it is freed, reused or inherited. */
 #include "harness.h"
+#include "usage.h"
 
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 static MPI_Win win;
@@ -24,18 +24,9 @@ static void small_windows_start_zeroed(void)
     }
 }
 
-/* The memory behind this process's arena. */
 static long arena_bytes(void)
 {
-    for (int file = 0; file < 1024; file++) {
-        char path[32], name[32] = "";
-        struct stat status;
-        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-        if (readlink(path, name, sizeof name - 1) > 0 && strstr(name, "memfd:wraith") &&
-            fstat(file, &status) == 0)
-            return status.st_blocks * 512;
-    }
-    return -1;
+    return usage_of(getpid()).arena_bytes;
 }
 
 /* Each round reads the far end of the block that took the place of the last. */

@@ -1,0 +1,180 @@
+/* What a long job does over and over, and what it does beside MPI. */
+#include "board.h"
+#include "usage.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* Ours, and our ghost's. */
+struct usages {
+    struct usage of[2];
+};
+
+static struct usages measure(void)
+{
+    barrier();
+    struct usages usages = {{usage_of(getpid()), usage_of(ghost_of(rank))}};
+    barrier();
+    return usages;
+}
+
+static void use(MPI_Win win, int target, int world_rank)
+{
+    long one = 1;
+    MPI_Win_lock(MPI_LOCK_SHARED, target, MPI_MODE_NOCHECK, win);
+    RMA(world_rank, MPI_Accumulate(&one, 1, MPI_LONG, target, 0, 1, MPI_LONG, MPI_SUM, win));
+    MPI_Win_unlock(target, win);
+}
+
+static void a_thousand_windows(void)
+{
+    enum { WINDOWS = 1000 };
+    static MPI_Win windows[WINDOWS];
+    static long *bases[WINDOWS];
+    struct usages first = {0};
+    open_board();
+    for (int i = 0; i < WINDOWS; i++) {
+        bases[i] = window_of_longs(1 + i, &windows[i]);
+        use(windows[i], next, next);
+        if (i == 0)
+            first = measure();
+    }
+    struct usages last = measure();
+    for (int i = 0; i < LENGTH(last.of); i++) {
+        CHECK_EQUAL(last.of[i].descriptors, first.of[i].descriptors);
+        CHECK(last.of[i].mappings < first.of[i].mappings + WINDOWS / 10);
+    }
+    for (int i = 0; i < WINDOWS; i++) {
+        MPI_Win_sync(windows[i]);
+        CHECK_EQUAL(*bases[i], 1);
+        MPI_Win_free(&windows[i]);
+    }
+}
+
+static void cycle(long number)
+{
+    MPI_Win win;
+    long stack = 0, *base = &stack;
+    MPI_Aint bytes = (MPI_Aint)sizeof(long) << number % 13;
+    bool dynamic = number % 4 == 3;
+    if (number % 4 < 2)
+        MPI_Win_allocate(bytes, sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
+    else if (!dynamic)
+        MPI_Win_create(base, sizeof *base, sizeof *base, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    else
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    count_window(MPI_COMM_WORLD);
+    if (dynamic) {
+        MPI_Alloc_mem(bytes, MPI_INFO_NULL, &base);
+        MPI_Win_attach(win, base, bytes);
+    } else {
+        use(win, next, next);
+    }
+    MPI_Win_free(&win);
+    if (dynamic)
+        MPI_Free_mem(base);
+    CHECK_EQUAL(stack, number % 4 == 2);
+}
+
+/* The least that malloc could lose in every fourth cycle is 8 bytes a cycle. */
+static void cycles_leak_nothing(void)
+{
+    enum { WARM_UP = 3000 }; /* the report stops growing after 1000 windows */
+    long cycles = numeric_argument();
+    open_board();
+    prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
+    for (long i = 0; i < WARM_UP; i++)
+        cycle(i);
+    struct usages first = measure();
+    for (long i = 0; i < cycles; i++)
+        cycle(i);
+    struct usages last = measure();
+    for (int i = 0; i < LENGTH(last.of); i++) {
+        describe("%s grew by %ld bytes", i ? "the ghost" : "the rank",
+                 last.of[i].private_bytes - first.of[i].private_bytes);
+        CHECK_EQUAL(last.of[i].descriptors, first.of[i].descriptors);
+        CHECK_EQUAL(last.of[i].mappings, first.of[i].mappings);
+        CHECK_EQUAL(last.of[i].arena_bytes, first.of[i].arena_bytes);
+        CHECK(last.of[i].private_bytes - first.of[i].private_bytes < 6 * cycles);
+    }
+}
+
+/* Each half has a rank on every node, and makes windows of its own sizes at its own pace. */
+static void disjoint_communicators(void)
+{
+    MPI_Comm half;
+    int member, members, side = rank % 2;
+    MPI_Comm_split(MPI_COMM_WORLD, side, 0, &half);
+    MPI_Comm_rank(half, &member);
+    MPI_Comm_size(half, &members);
+    int target = (member + 1) % members;
+    for (int round = 0; round < 100 + 50 * side; round++) {
+        MPI_Win win;
+        long *base = window_on(half, (1 + round * (1 + side)) * KIB, sizeof(long), &win);
+        use(win, target, 2 * target + side);
+        barrier_on(half);
+        MPI_Win_sync(win);
+        CHECK_EQUAL(*base, 1);
+        MPI_Win_free(&win);
+    }
+    MPI_Comm_free(&half);
+}
+
+static void check_exit(int status, int expected)
+{
+    CHECK(WIFEXITED(status));
+    CHECK_EQUAL(WEXITSTATUS(status), expected);
+}
+
+/* With transfers under way. The child overwrites its copy of the window, and leaves by exit. */
+static void children(void)
+{
+    enum { LONGS = 200000, ROUNDS = 3 };
+    MPI_Win win;
+    long *base = window_of_longs(LONGS, &win), *ones = longs_of(LONGS, 1);
+    MPI_Win_lock_all(0, win);
+    for (int round = 0; round < ROUNDS; round++) {
+        int status = -1;
+        add_longs(ones, LONGS, next, 0, win);
+        pid_t child = fork();
+        if (child == 0) {
+            memset(base, 77, LONGS * sizeof *base);
+            exit(EXIT_SUCCESS);
+        }
+        CHECK_EQUAL(waitpid(child, &status, 0), child);
+        check_exit(status, 0);
+        /* NOLINTNEXTLINE(cert-env33-c) */
+        check_exit(system("! ls -l /proc/self/fd/ | grep memfd:wraith && exit 5"), 5);
+    }
+    settle(win);
+    CHECK_ALL(base, LONGS, ROUNDS);
+    unlock_and_free(&win);
+    free(ones);
+}
+
+/* Keeps a window open until the file "go" appears, for a test that looks on from outside. */
+static void observed(void)
+{
+    enum { LONGS = 1000 };
+    MPI_Win win;
+    long mark = numeric_argument(), *base = window_of_longs(LONGS, &win);
+    long *marks = longs_of(LONGS, mark);
+    MPI_Win_lock_all(0, win);
+    put_longs(marks, LONGS, next, 0, win);
+    settle(win);
+    close(creat("ready", 0600));
+    while (access("go", F_OK) != 0)
+        usleep(2000);
+    add_longs(marks, LONGS, next, 0, win);
+    settle(win);
+    CHECK_ALL(base, LONGS, 2 * mark);
+    unlock_and_free(&win);
+    free(marks);
+}
+
+int main(int argc, char **argv)
+{
+    publish_pid();
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(a_thousand_windows), CASE(cycles_leak_nothing),
+                     CASE(disjoint_communicators), CASE(children), CASE(observed));
+}

@@ -1,0 +1,164 @@
+"""However a job ends, it does so at once, with a failing status, and leaves nothing behind."""
+
+import contextlib
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from launch import HOST, NODE_SIZE, ONE_NODE, TWO_NODES, await_file, on, published_pids, run
+
+DEADLINE = 5  # seconds from the fault to the end of the last process
+RANK, GHOST = 0, -1
+each_stage = pytest.mark.parametrize("stage", ["start", "transfer"])
+each_victim = pytest.mark.parametrize("victim", [RANK, GHOST], ids=["rank", "ghost"])
+
+
+def is_alive(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    return False
+
+
+class Scene:
+    """What programs/endings.c says of itself in its folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.pids, self.fault = [], None
+
+    def await_readiness(self, launcher):
+        await_file(self.folder / "ready", launcher)
+        self.pids, self.fault = published_pids(self.folder), time.monotonic()
+
+    def remains(self):
+        maps = "".join(path.read_text() for path in self.folder.glob("maps.*"))
+        assert "libwraith" in maps
+        shared = re.findall(r"^\S+ .w.s \S+ \S+ (\d+) +(/\S+)", maps, re.MULTILINE)
+        segments = {row.split()[1] for row in Path("/proc/sysvipc/shm").read_text().splitlines()}
+        return {
+            "processes": list(filter(is_alive, self.pids)),
+            "files": [name for _, name in shared if Path(name).is_file()],
+            "segments": [inode for inode, name in shared if "SYSV" in name and inode in segments],
+        }
+
+    def check_aftermath(self):
+        while any(self.remains().values()) and time.monotonic() < self.fault + DEADLINE:
+            time.sleep(0.01)
+        remains = self.remains()
+        for pid in remains["processes"]:
+            os.kill(pid, signal.SIGKILL)
+        assert not any(remains.values()), remains
+        assert time.monotonic() < self.fault + DEADLINE
+
+
+@pytest.fixture
+def endings(program):
+    return program("endings", "-rdynamic")
+
+
+@pytest.fixture
+def ended(mpirun, endings, tmp_path):
+    """Runs the program, calls strike(scene, launcher) once it is ready, and checks the end."""
+
+    def launch(layout, stage, ending, victim, strike=None, wrapper=(), **options):
+        scene = Scene(tmp_path)
+
+        def meanwhile(launcher):
+            scene.await_readiness(launcher)
+            if strike:
+                strike(scene, launcher)
+
+        who = victim if victim == "all" else victim % (layout.world_size + layout.nodes)
+        command = [*wrapper, endings, stage, ending, who]
+        job = mpirun(layout, *command, check=False, meanwhile=meanwhile, timeout=20, **options)
+        scene.check_aftermath()
+        return job
+
+    return launch
+
+
+@each_stage
+@each_victim
+def test_a_process_is_killed(ended, stage, victim):
+    def kill(scene, _):
+        os.kill(scene.pids[victim], signal.SIGKILL)
+
+    waiter = victim if stage == "start" else RANK
+    assert ended(TWO_NODES, stage, "none", waiter, kill).returncode != 0
+
+
+@each_stage
+def test_abort(ended, stage):
+    assert ended(TWO_NODES, stage, "abort", RANK).returncode != 0
+
+
+@on(ONE_NODE, TWO_NODES)
+@pytest.mark.parametrize(
+    "stage, victim", [("start", RANK), ("transfer", RANK), ("transfer", "all")]
+)
+def test_exit_without_finalize(ended, layout, stage, victim):
+    job = ended(layout, stage, "exit", victim)
+    assert job.returncode != 0
+    assert "last words" in job.stdout
+    assert "exits without MPI_Finalize" in job.stderr
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_exit_with_a_failure(ended, layout):
+    job = ended(layout, "transfer", "fail", RANK)
+    assert job.returncode != 0
+    assert "wraith:" not in job.stderr
+
+
+@pytest.mark.parametrize("how", ["atexit", "destructor"])
+def test_finalize_on_the_way_out_is_no_fault(mpirun, program, how):
+    library = program("late_finalize", "-shared", "-fPIC")
+    preload = f"LD_PRELOAD={ONE_NODE.preload}:{library}"
+    job = mpirun(ONE_NODE, Path("env"), preload, program("late_finalize"), how)
+    assert (job.stderr, job.report["ranks"]) == ("", 2)
+
+
+@each_stage
+@pytest.mark.parametrize("options", [[], ["--report"]], ids=len)
+def test_ctrl_c(prefix, endings, tmp_path, stage, options):
+    """A terminal signals the whole group of the command that it runs."""
+    scene = Scene(tmp_path)
+
+    def press(launcher):
+        scene.await_readiness(launcher)
+        os.killpg(launcher.pid, signal.SIGINT)
+
+    command = [prefix / "bin/wraith-run", "-n2", "--simulate-nodes=2", *options, endings]
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    job = run(
+        ["setsid", "env", "--default-signal=INT", *command, stage, "none", RANK],
+        env={"TMPDIR": scratch},
+        cwd=tmp_path,
+        check=False,
+        meanwhile=press,
+        timeout=20,
+    )
+    scene.check_aftermath()
+    assert job.returncode != 0
+    assert not list(scratch.glob("tmp.*"))
+
+
+# The launcher does not hear of the death, since the shell that it started lives on.
+UNNOTICED = [Path("/bin/sh"), "-c", '"$@"; exec sleep 30', "sh"]
+
+
+@pytest.mark.parametrize(
+    "victim, message", [(RANK, "rank 0 (pid"), (GHOST, "a ghost (pid")], ids=["rank", "ghost"]
+)
+def test_a_launcher_that_does_not_notice(ended, victim, message):
+    def kill(scene, _):
+        os.kill(scene.pids[victim], signal.SIGKILL)
+
+    job = ended(NODE_SIZE, "transfer", "none", RANK, kill, UNNOTICED)
+    assert job.returncode != 0
+    # Open MPI's launcher hears of it from its own connection to the process.
+    assert HOST.is_open_mpi or message in job.stderr

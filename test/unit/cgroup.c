@@ -1,0 +1,15 @@
+/* Prints the headroom that the control groups leave, for a made-up procfs. */
+#include "win/cgroup.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    int64_t bytes = cgroup_headroom(argv[argc - 1]);
+    if (bytes == CGROUP_UNLIMITED)
+        puts("unlimited");
+    else
+        printf("%" PRId64 "\n", bytes);
+    return 0;
+}
