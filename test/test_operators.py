@@ -1,12 +1,11 @@
 """Every operation with every predefined operator and type."""
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, each_case, on
+from launch import ONE_NODE, TWO_NODES, all_cases, on
 
 pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("operators")
-def test_operators(served, layout, case):
-    served(layout, "operators", case)
+def test_operators(served, layout):
+    served(layout, "operators", all_cases("operators"))

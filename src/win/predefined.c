@@ -2,6 +2,7 @@
 
 #include "node/base.h"
 
+#include <float.h>
 #include <limits.h>
 #include <stdbool.h>
 
@@ -83,6 +84,9 @@ static enum family family_of(MPI_Datatype type)
         {MPI_LOGICAL4, SIGNED},
         {MPI_LOGICAL8, SIGNED},
 #endif
+#ifdef MPI_LOGICAL16
+        {MPI_LOGICAL16, SIGNED},
+#endif
 #ifdef MPI_REAL2
         {MPI_REAL2, REAL},
 #endif
@@ -110,6 +114,20 @@ static enum family family_of(MPI_Datatype type)
     return FAMILIES;
 }
 
+/* Fortran picks the least precise kind that will do. On x86-64 that may be a long double, which has
+ * the size of a quadruple but not its format. */
+static enum element fortran_kind(MPI_Datatype type, enum family family, int64_t size)
+{
+    enum element extended = family == REAL ? ELEMENT_LONG_DOUBLE : ELEMENT_LONG_DOUBLE_COMPLEX;
+    if (size != element_kinds[extended].size)
+        return member(family, size);
+    int wanted[2]; /* digits and range; either may be MPI_UNDEFINED */
+    PMPI_Type_get_contents(type, 2, 0, 0, wanted, &(MPI_Aint){0}, &(MPI_Datatype){0});
+    bool suffices = (wanted[0] == MPI_UNDEFINED || wanted[0] <= LDBL_DIG) &&
+                    (wanted[1] == MPI_UNDEFINED || wanted[1] <= -LDBL_MIN_10_EXP);
+    return suffices ? extended : member(family, size);
+}
+
 enum element predefined_element(MPI_Datatype type, int constructor, int64_t size)
 {
     const struct {
@@ -135,10 +153,9 @@ enum element predefined_element(MPI_Datatype type, int constructor, int64_t size
     for (size_t i = 0; i < COUNT_OF(singular); i++)
         if (singular[i].type == type && element_kinds[singular[i].element].size == size)
             return singular[i].element;
-    enum family family = constructor == MPI_COMBINER_F90_INTEGER   ? SIGNED
-                         : constructor == MPI_COMBINER_F90_REAL    ? REAL
-                         : constructor == MPI_COMBINER_F90_COMPLEX ? COMPLEX
-                                                                   : family_of(type);
+    if (constructor == MPI_COMBINER_F90_REAL || constructor == MPI_COMBINER_F90_COMPLEX)
+        return fortran_kind(type, constructor == MPI_COMBINER_F90_REAL ? REAL : COMPLEX, size);
+    enum family family = constructor == MPI_COMBINER_F90_INTEGER ? SIGNED : family_of(type);
     return family == FAMILIES ? ELEMENT_OPAQUE : member(family, size);
 }
 

@@ -109,6 +109,11 @@ static const struct element elements[] = {
     ONE(MPI_C_BOOL, LOGICAL, UNSIGNED, sizeof(bool)),
     ONE(MPI_CXX_BOOL, LOGICAL, UNSIGNED, sizeof(bool)),
     ONE(MPI_LOGICAL, LOGICAL, UNSIGNED, sizeof(MPI_Fint)),
+#ifdef MPI_LOGICAL16
+    ONE(MPI_LOGICAL1, LOGICAL, UNSIGNED, 1),
+    ONE(MPI_LOGICAL8, LOGICAL, UNSIGNED, 8),
+    ONE(MPI_LOGICAL16, LOGICAL, UNSIGNED, 16),
+#endif
     ONE(MPI_BYTE, BYTE, UNSIGNED, 1),
     ONE(MPI_CHAR, TEXT, UNSIGNED, 1),
     ONE(MPI_CHARACTER, TEXT, UNSIGNED, 1),
@@ -164,7 +169,7 @@ static inline uint64_t bits_of(long double integer)
 /* The integer that the part holds when its low bits are `bits`. */
 static inline long double integer_of(uint64_t bits, struct part part)
 {
-    int unused = 64 - 8 * part.bytes;
+    int unused = part.bytes < 8 ? 64 - 8 * part.bytes : 0;
     if (part.encoding == SIGNED)
         return (int64_t)(bits << unused) >> unused;
     return bits << unused >> unused;

@@ -2,6 +2,8 @@
 #include "calls.h"
 #include "elements.h"
 
+#include <float.h>
+
 enum { COUNT = 37, LARGEST_EXTENT = 32, BYTES = 4 * KIB, START = 64, UNTOUCHED = 0xa5 };
 _Static_assert(START + COUNT * LARGEST_EXTENT < BYTES, "the elements fit the window");
 
@@ -127,7 +129,33 @@ static void fortran_kinds(void)
     try_all(kinds, LENGTH(kinds));
 }
 
+/* Returns MPI_DATATYPE_NULL if the host lacks the kind. */
+static MPI_Datatype kind_with(int (*create)(int, int, MPI_Datatype *), int digits, int range)
+{
+    MPI_Datatype type;
+    return create(digits, range, &type) == MPI_SUCCESS ? type : MPI_DATATYPE_NULL;
+}
+
+/* On x86-64 two kinds of real take 16 bytes, and only their precision tells them apart. */
+static void wide_fortran_kinds(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    MPI_Datatype extended = kind_with(MPI_Type_create_f90_real, LDBL_DIG, MPI_UNDEFINED);
+    MPI_Datatype far_reaching = kind_with(MPI_Type_create_f90_real, MPI_UNDEFINED, 4000);
+    MPI_Datatype extended_complex = kind_with(MPI_Type_create_f90_complex, 16, MPI_UNDEFINED);
+    MPI_Datatype quadruple = kind_with(MPI_Type_create_f90_real, 33, MPI_UNDEFINED);
+    const struct element kinds[] = {
+        ONE(extended, FLOATING, REAL, sizeof(long double)),
+        ONE(far_reaching, FLOATING, REAL, sizeof(long double)),
+        TWO(extended_complex, COMPLEX, REAL, sizeof(long double)),
+        ONE(quadruple, FLOATING, QUAD, 16),
+    };
+    try_all(kinds, LENGTH(kinds));
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_CASES(MPI_THREAD_SINGLE, CASE(named_types), CASE(fortran_kinds));
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(named_types), CASE(fortran_kinds),
+                     CASE(wide_fortran_kinds));
 }
