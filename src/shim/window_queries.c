@@ -3,6 +3,16 @@
 #include "redirect/progress.h"
 #include "shim/passage.h"
 
+/* Returns our own rank if no rank of this node has any memory. */
+static int first_with_memory(const struct window *window)
+{
+    const struct roster *roster = window->roster;
+    for (int i = 0; i < roster->near_count; i++)
+        if (ledger_read(&window->ledger, roster->near_ranks[i], COLUMN_SIZE) > 0)
+            return roster->near_ranks[i];
+    return window->rank;
+}
+
 /* As in MPI-4.1, any window but a dynamic one may be asked, and shows what is mapped here. */
 static int query_part(struct window *window, int rank, MPI_Aint *size, MPI_Aint *unit,
                       void *baseptr)
@@ -12,9 +22,7 @@ static int query_part(struct window *window, int rank, MPI_Aint *size, MPI_Aint 
     if (!size || !unit || !baseptr)
         return FAIL(MPI_ERR_ARG, "a pointer to a result is NULL");
     if (rank == MPI_PROC_NULL)
-        for (rank = 0;
-             rank + 1 < window->size && ledger_read(&window->ledger, rank, COLUMN_SIZE) == 0;)
-            rank++;
+        rank = first_with_memory(window);
     int error = window_check_rank(window, rank);
     if (error)
         return error;

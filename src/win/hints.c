@@ -20,8 +20,12 @@ static const struct key {
     {"no_locks", "false", ",true,false,", false},
     {"same_size", "false", ",true,false,", false},
     {"same_disp_unit", "false", ",true,false,", false},
-    {"mpi_accumulate_granularity", "", NULL, false},
-    {"alloc_shared_noncontig", "", ",true,false,", false},
+    {"mpi_accumulate_granularity", "0", NULL, false},
+    {"alloc_shared_noncontig", "", ",true,false,", true},
+    /* The host would promise the GPUs that it supports, whose memory we cannot reach. */
+    {"mpi_memory_alloc_kinds", "mpi,system", ",", true},
+    {"mpi_assert_memory_alloc_kinds", "",
+     ",system,mpi,mpi:alloc_mem,mpi:win_allocate,mpi:win_allocate_shared,", false},
     {"async_config", "", ",on,", true},
     {"epochs_used", "", ",lock,lockall,pscw,fence,", false},
 };
@@ -65,6 +69,8 @@ void hints_start(struct hints *hints, MPI_Info info)
     for (int i = 0; i < HINTS; i++)
         memcpy(hints->values[i], keys[i].initial, strlen(keys[i].initial) + 1);
     take(hints, info, true);
+    if (info_alignment(info) == 1)
+        hints_drop_alignment(hints);
 }
 
 void hints_update(struct hints *hints, MPI_Info info)

@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-enum { HINTS = 11, HINT_LENGTH = 40 };
+enum { HINTS = 13, HINT_LENGTH = 40 };
 
 struct hints {
     char values[HINTS][HINT_LENGTH];

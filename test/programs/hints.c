@@ -75,6 +75,7 @@ static void standard_keys(void)
         {"no_locks", "false", "true"},
         {"same_size", "false", "true"},
         {"same_disp_unit", "false", "true"},
+        {"mpi_accumulate_granularity", "0", "8"},
     };
     const int flavours[] = {MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_DYNAMIC};
     for (int i = 0; i < LENGTH(hints) * LENGTH(flavours); i++) {
@@ -131,9 +132,37 @@ static void senseless_values(void)
                               MPI_WIN_FLAVOR_ALLOCATE, sizeof *mine, &mine);
     check_hint(win, "accumulate_ops", "same_op_no_op");
     check_hint(win, "accumulate_ordering", "rar,raw,war,waw");
+    check_hint(win, "mpi_minimum_memory_alignment", "");
     set_info(win, INFO("accumulate_ordering", "sideways"));
     check_hint(win, "accumulate_ordering", "rar,raw,war,waw");
+
+    /* Whatever the host can do, a served window takes no memory of a GPU. */
+    set_info(win, INFO("mpi_assert_memory_alloc_kinds", "system,mpi:alloc_mem"));
+    set_info(win, INFO("mpi_assert_memory_alloc_kinds", "system,cuda:device",
+                       "mpi_memory_alloc_kinds", "cuda"));
+    check_hint(win, "mpi_assert_memory_alloc_kinds", "system,mpi:alloc_mem");
+    check_hint(win, "mpi_memory_alloc_kinds", "mpi,system");
     use_and_free(win, mine);
+}
+
+/* An allocated window may be asked too. Needs two nodes of two ranks, and rank 0 has no part. */
+static void first_part_of_the_node(void)
+{
+    long *mine, *first;
+    MPI_Aint bytes;
+    int unit, owner = rank < 2 ? 1 : 2;
+    MPI_Win win;
+    MPI_Win_allocate(rank * sizeof *mine, 1 + rank, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &win);
+    count_window(MPI_COMM_WORLD);
+    fill_longs(mine, rank, 10 + rank);
+    MPI_Win_fence(0, win);
+    MPI_Win_shared_query(win, MPI_PROC_NULL, &bytes, &unit, &first);
+    CHECK_EQUAL(bytes, owner * sizeof *mine);
+    CHECK_EQUAL(unit, 1 + owner);
+    CHECK_ALL(first, owner, 10 + owner);
+    MPI_Win_shared_query(win, 3 - owner, &bytes, &unit, &first);
+    CHECK_EQUAL(bytes, 0);
+    MPI_Win_free(&win);
 }
 
 static MPI_Info aligned_to(long alignment)
@@ -255,6 +284,7 @@ static void shared_apart(void)
     char *mine;
     MPI_Win win = window_with(INFO("alloc_shared_noncontig", "true"), MPI_WIN_FLAVOR_SHARED,
                               part_size(rank), &mine);
+    set_info(win, INFO("alloc_shared_noncontig", "false"));
     check_hint(win, "alloc_shared_noncontig", "true");
     for (int owner = 1; owner < size; owner++)
         CHECK_EQUAL((intptr_t)part_of(win, owner) % sysconf(_SC_PAGESIZE), 0);
@@ -280,5 +310,6 @@ int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(standard_keys), CASE(priority_key), CASE(other_keys),
                      CASE(senseless_values), CASE(aligned_memory), CASE(many_small_blocks),
-                     CASE(shared_contiguous), CASE(shared_apart), CASE(shared_aligned));
+                     CASE(first_part_of_the_node), CASE(shared_contiguous), CASE(shared_apart),
+                     CASE(shared_aligned));
 }
