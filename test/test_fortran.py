@@ -40,7 +40,10 @@ def fortran(prefix, tmp_path_factory):
 @on(ONE_NODE, TWO_NODES)
 def test_preloaded(served, fortran, layout, binding):
     cases = f"{EVERYWHERE} shared" if layout.nodes == 1 else EVERYWHERE
-    served(layout, fortran(binding), env={"TEST_CASES": cases})
+    # Open MPI 4 then has a universe with room to spare.
+    served(
+        layout, fortran(binding), env={"TEST_CASES": cases, "OMPI_MCA_orte_set_default_slots": 9}
+    )
 
 
 @each_binding

@@ -1,15 +1,26 @@
 """The program's world has no ghosts in it, and the ghosts run none of the program."""
 
 import pytest
-from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
+from launch import HOST, MIXED, ONE_NODE, TWO_NODES, Layout, each_case, on
 
 pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, MIXED)
-@each_case("world")
+@each_case("world", besides=["universe"])
 def test_world(served, layout, case):
     served(layout, "world", case, layout.world_size)
+
+
+@pytest.mark.parametrize("slots, universe", [(10, 8), (3, 2)])
+def test_the_ghosts_take_no_part_of_the_universe(served, slots, universe):
+    class WithSlots(Layout):
+        @property
+        def launcher(self):
+            option = ["--host", f"localhost:{slots}"] if HOST.is_open_mpi else ["-usize", slots]
+            return super().launcher + option
+
+    served(WithSlots("with_slots", nodes=1, ranks=2, ghosts=2), "world", "universe", universe)
 
 
 @on(ONE_NODE, TWO_NODES)

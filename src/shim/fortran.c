@@ -78,13 +78,27 @@ typedef void attribute_getter(MPI_Fint *, MPI_Fint *, void *, MPI_Fint *, MPI_Fi
     (MPI_Fint * handle, MPI_Fint * key, void *value, MPI_Fint *found, MPI_Fint *error)
 #define GETTER_ARGUMENTS (handle, key, value, found, error)
 
-static void get_comm_attribute(attribute_getter *binding, EXPAND(GETTER_PARAMETERS))
+/* Returns whether it has found MPI_UNIVERSE_SIZE. */
+static bool ask_either_world(attribute_getter *binding, EXPAND(GETTER_PARAMETERS))
 {
     MPI_Fint comm = world_inward_fortran(*handle), world = MPI_Comm_c2f(MPI_COMM_WORLD);
     binding(&comm, key, value, found, error);
     if (!(error && *error) && !*found && world_of_ranks != MPI_COMM_WORLD &&
         world_is_predefined(C_KEY(*key)))
         binding(&world, key, value, found, error);
+    return !(error && *error) && *found && C_KEY(*key) == MPI_UNIVERSE_SIZE;
+}
+
+static void get_comm_attribute(attribute_getter *binding, EXPAND(GETTER_PARAMETERS))
+{
+    if (ask_either_world(binding, EXPAND(GETTER_ARGUMENTS)))
+        *(MPI_Aint *)value = world_universe_size((int)*(MPI_Aint *)value);
+}
+
+static void get_old_attribute(attribute_getter *binding, EXPAND(GETTER_PARAMETERS))
+{
+    if (ask_either_world(binding, EXPAND(GETTER_ARGUMENTS)))
+        *(MPI_Fint *)value = world_universe_size(*(MPI_Fint *)value);
 }
 
 static void get_window_attribute(attribute_getter *binding, EXPAND(GETTER_PARAMETERS))
@@ -103,7 +117,7 @@ static void get_window_attribute(attribute_getter *binding, EXPAND(GETTER_PARAME
 }
 
 BOTH_FORMS(mpi_comm_get_attr, get_comm_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
-ROUTINE(mpi_attr_get_, get_comm_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
+ROUTINE(mpi_attr_get_, get_old_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
 BOTH_FORMS(mpi_win_get_attr, get_window_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
 
 #define SETTER_PARAMETERS (MPI_Fint * comm, MPI_Fint * key, void *value, MPI_Fint *error)

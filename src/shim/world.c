@@ -1,8 +1,11 @@
 #include "shim/world.h"
 
+#include "node/base.h"
 #include "node/job.h"
 #include "node/settings.h"
 #include "node/wait.h"
+
+#include <stdatomic.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -41,12 +44,23 @@ int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
     return error;
 }
 
+/* A program spawns the difference between this and the size of its world. */
+int world_universe_size(int hosts_size)
+{
+    return (int)larger(hosts_size - (job.size - job.ranks), smaller(hosts_size, job.ranks));
+}
+
 /* Open MPI keeps the predefined attributes on its own world, and on duplicates of it. */
 int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag)
 {
     int error = PMPI_Comm_get_attr(world_inward(comm), comm_keyval, attribute_val, flag);
     if (!error && !*flag && world_of_ranks != MPI_COMM_WORLD && world_is_predefined(comm_keyval))
         error = PMPI_Comm_get_attr(MPI_COMM_WORLD, comm_keyval, attribute_val, flag);
+    if (!error && *flag && comm_keyval == MPI_UNIVERSE_SIZE) {
+        static atomic_int universe;
+        universe = world_universe_size(**(int **)attribute_val);
+        *(void **)attribute_val = (void *)&universe;
+    }
     return error;
 }
 

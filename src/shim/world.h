@@ -13,6 +13,9 @@ extern MPI_Comm world_of_ranks __attribute__((visibility("hidden")));
 void world_open(void);
 void world_close(void);
 
+/* Takes the ghosts out of the host's MPI_UNIVERSE_SIZE. */
+int world_universe_size(int hosts_size);
+
 /* From the program's handle to the host's. */
 static inline MPI_Comm world_inward(MPI_Comm comm)
 {

@@ -55,6 +55,8 @@ module cases
         end subroutine
         integer function c_world() bind(c)
         end function
+        integer function c_universe() bind(c)
+        end function
         integer function c_allocate_window() bind(c)
         end function
         integer function c_start_get(value, win) bind(c)
@@ -99,6 +101,8 @@ contains
         call MPI_Comm_get_name(MPI_COMM_WORLD, name, length, error)
         CHECK(name == 'MPI_COMM_WORLD')
 
+        call MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, value, found, error)
+        CHECK(merge(value, 0_aint, found) == c_universe())
         keys = [MPI_IO, MPI_WTIME_IS_GLOBAL, MPI_TAG_UB]
         do key = 1, size(keys)
             call MPI_Comm_get_attr(MPI_COMM_WORLD, keys(key), value, found, error)
@@ -325,6 +329,8 @@ contains
         integer :: key, value
         logical :: found
 
+        call MPI_Attr_get(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, value, found, error)
+        CHECK(merge(value, 0, found) == c_universe())
         call MPI_Attr_get(MPI_COMM_WORLD, MPI_TAG_UB, value, found, error)
         CHECK(found .and. value >= 32767)
         removals = 0

@@ -39,6 +39,13 @@ MPI_Fint c_world(void)
     return MPI_Comm_c2f(MPI_COMM_WORLD);
 }
 
+int c_universe(void)
+{
+    int *value, found;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, &value, &found);
+    return found ? *value : 0;
+}
+
 MPI_Fint c_allocate_window(void)
 {
     MPI_Win win;

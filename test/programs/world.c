@@ -61,6 +61,12 @@ static void predefined_attributes(void)
     CHECK_EQUAL(received, previous);
 }
 
+/* A program spawns the difference between this and its size. The argument is the right value. */
+static void universe(void)
+{
+    CHECK_EQUAL(world_attribute(MPI_UNIVERSE_SIZE), numeric_argument());
+}
+
 static struct {
     int calls, class;
     MPI_Comm comm;
@@ -314,5 +320,6 @@ int main(int argc, char **argv)
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(identity), CASE(predefined_attributes),
                      CASE(error_handlers), CASE(errors_without_a_communicator),
                      CASE(cannot_be_freed), CASE(attribute_callbacks), CASE(derived_communicators),
-                     CASE(topologies), CASE(point_to_point), CASE(collectives), CASE(files));
+                     CASE(topologies), CASE(point_to_point), CASE(collectives), CASE(files),
+                     CASE(universe));
 }
