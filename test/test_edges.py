@@ -5,9 +5,15 @@ from launch import ONE_NODE, TWO_NODES, Layout, each_case, on
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("polling")
+@each_case("polling", besides=["every_wait_sends_what_is_held"])
 def test_polling(served, layout, case):
     served(layout, "polling", case)
+
+
+def test_every_wait_sends_what_is_held(mpirun):
+    job = mpirun(TWO_NODES, "polling", "every_wait_sends_what_is_held", timeout=30)
+    assert job.report["operations"] == TWO_NODES.routes(job.tally["operations"])
+    assert job.report["windows"] == {"served": 3, "passed_through": 1}
 
 
 @on(ONE_NODE, TWO_NODES)

@@ -41,6 +41,7 @@ static int translate(const struct window *window, MPI_Group group, int **ranks, 
 static void await(const struct window *window, int count, struct exchange *exchanges,
                   const char *call)
 {
+    progress_nudge();
     guard_leave();
     notice_await(window, count, exchanges, call);
     atomic_thread_fence(memory_order_seq_cst);
@@ -132,6 +133,7 @@ int epoch_test(struct window *window, int *over)
         return FAIL(MPI_ERR_ARG, "the pointer to the flag is NULL");
     if (!window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_post is open");
+    progress_nudge();
     *over = 1;
     for (int i = 0; i < window->exposure_count && *over; i++)
         PMPI_Test(&window->exposure[i].request, over, MPI_STATUS_IGNORE);

@@ -1,11 +1,12 @@
 /* Entry points that complete requests. Only we can complete those of operations that went to a
- * ghost, so while any is pending a wait becomes a loop of tests. */
+ * ghost, or send the rest of a long transfer, so until then a wait becomes a loop of tests. */
 #include "redirect/progress.h"
 #include "shim/watch.h"
 
 static bool advance_pending(void)
 {
-    if (!atomic_load_explicit(&completions_pending, memory_order_relaxed)) {
+    if (!(atomic_load_explicit(&completions_pending, memory_order_relaxed) |
+          atomic_load_explicit(&convoys_waiting, memory_order_relaxed))) {
         progress_before_host();
         return false;
     }
@@ -119,6 +120,14 @@ int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
     advance_politely();
     return PMPI_Request_get_status(request, flag, status);
 }
+
+#if MPI_VERSION >= 4 || (defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5)
+int MPI_Parrived(MPI_Request request, int partition, int *flag)
+{
+    progress_before_host();
+    return PMPI_Parrived(request, partition, flag);
+}
+#endif
 
 #if MPI_VERSION * 100 + MPI_SUBVERSION >= 401
 int MPI_Request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag,

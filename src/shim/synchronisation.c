@@ -2,6 +2,15 @@
 #include "redirect/epoch.h"
 #include "shim/watch.h"
 
+/* Returns NULL for a window of the host's, which may keep us for long. */
+static struct window *find_or_hand_over(MPI_Win win)
+{
+    struct window *window = window_find(win);
+    if (!window)
+        progress_before_host();
+    return window;
+}
+
 /* Most flushes have nothing to wait for, and take less time than a look at the clock. */
 static int64_t watch_begin_flush(const struct window *window)
 {
@@ -10,7 +19,7 @@ static int64_t watch_begin_flush(const struct window *window)
 
 int MPI_Win_fence(int assert, MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_fence(window, assert)))
                        : PMPI_Win_fence(assert, win);
@@ -19,7 +28,7 @@ int MPI_Win_fence(int assert, MPI_Win win)
 
 int MPI_Win_post(MPI_Group group, int assert, MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_post(window, group, assert)))
                        : PMPI_Win_post(group, assert, win);
@@ -28,7 +37,7 @@ int MPI_Win_post(MPI_Group group, int assert, MPI_Win win)
 
 int MPI_Win_start(MPI_Group group, int assert, MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_start(window, group, assert)))
                        : PMPI_Win_start(group, assert, win);
@@ -37,7 +46,7 @@ int MPI_Win_start(MPI_Group group, int assert, MPI_Win win)
 
 int MPI_Win_complete(MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error =
         window ? WINDOW_RAISE(window, GUARDED(epoch_complete(window))) : PMPI_Win_complete(win);
@@ -46,7 +55,7 @@ int MPI_Win_complete(MPI_Win win)
 
 int MPI_Win_wait(MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_wait(window))) : PMPI_Win_wait(win);
     return watch_end(start, win, __func__, error);
@@ -54,7 +63,7 @@ int MPI_Win_wait(MPI_Win win)
 
 int MPI_Win_test(MPI_Win win, int *flag)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error =
         window ? WINDOW_RAISE(window, GUARDED(epoch_test(window, flag))) : PMPI_Win_test(win, flag);
@@ -63,7 +72,7 @@ int MPI_Win_test(MPI_Win win, int *flag)
 
 int MPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_lock(window, lock_type, rank, assert)))
                        : PMPI_Win_lock(lock_type, rank, assert, win);
@@ -72,7 +81,7 @@ int MPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
 
 int MPI_Win_unlock(int rank, MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_unlock(window, rank)))
                        : PMPI_Win_unlock(rank, win);
@@ -81,7 +90,7 @@ int MPI_Win_unlock(int rank, MPI_Win win)
 
 int MPI_Win_lock_all(int assert, MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_lock_all(window, assert)))
                        : PMPI_Win_lock_all(assert, win);
@@ -90,7 +99,7 @@ int MPI_Win_lock_all(int assert, MPI_Win win)
 
 int MPI_Win_unlock_all(MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin();
     int error =
         window ? WINDOW_RAISE(window, GUARDED(epoch_unlock_all(window))) : PMPI_Win_unlock_all(win);
@@ -99,7 +108,7 @@ int MPI_Win_unlock_all(MPI_Win win)
 
 int MPI_Win_flush(int rank, MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin_flush(window);
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_flush(window, rank, LANDING_REMOTE)))
                        : PMPI_Win_flush(rank, win);
@@ -108,7 +117,7 @@ int MPI_Win_flush(int rank, MPI_Win win)
 
 int MPI_Win_flush_local(int rank, MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin_flush(window);
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_flush(window, rank, LANDING_LOCAL)))
                        : PMPI_Win_flush_local(rank, win);
@@ -117,7 +126,7 @@ int MPI_Win_flush_local(int rank, MPI_Win win)
 
 int MPI_Win_flush_all(MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin_flush(window);
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_flush_all(window, LANDING_REMOTE)))
                        : PMPI_Win_flush_all(win);
@@ -126,7 +135,7 @@ int MPI_Win_flush_all(MPI_Win win)
 
 int MPI_Win_flush_local_all(MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     int64_t start = watch_begin_flush(window);
     int error = window ? WINDOW_RAISE(window, GUARDED(epoch_flush_all(window, LANDING_LOCAL)))
                        : PMPI_Win_flush_local_all(win);
@@ -135,7 +144,7 @@ int MPI_Win_flush_local_all(MPI_Win win)
 
 int MPI_Win_sync(MPI_Win win)
 {
-    struct window *window = window_find(win);
+    struct window *window = find_or_hand_over(win);
     if (!window)
         return PMPI_Win_sync(win);
     return WINDOW_RAISE(window, GUARDED(epoch_sync()));

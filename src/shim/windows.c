@@ -11,6 +11,7 @@
 static int make_window(struct window_order order, void *baseptr, MPI_Win *handle,
                        const char *function)
 {
+    progress_before_host();
     order.comm = world_inward(order.comm);
     bool allocates =
         order.flavour == MPI_WIN_FLAVOR_ALLOCATE || order.flavour == MPI_WIN_FLAVOR_SHARED;
@@ -58,6 +59,7 @@ int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 
 int MPI_Win_free(MPI_Win *win)
 {
+    progress_before_host();
     struct window *window = win ? window_find(*win) : NULL;
     if (!window)
         return passage_free(win);

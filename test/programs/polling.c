@@ -67,6 +67,79 @@ static void every_status_query_makes_progress(void)
     unlock_and_free(&win);
 }
 
+enum wait {
+    FOR_REQUEST,
+    FOR_POST,
+    FOR_COMPLETE,
+    BY_TESTING,
+    IN_HOST_FENCE,
+    TO_FREE,
+    TO_MAKE,
+    WAITS
+};
+
+/* Rank 0 cannot leave before rank 1 has come. */
+static void wait_for_rank_one(enum wait wait, MPI_Win *served, MPI_Win hosts, MPI_Request *receive)
+{
+    MPI_Group peer = group_of(1, &next);
+    if (wait == FOR_REQUEST && rank == 0) {
+        MPI_Wait(receive, MPI_STATUS_IGNORE);
+    } else if (wait == FOR_REQUEST) {
+        send_signal(0);
+    } else if (wait == IN_HOST_FENCE) {
+        MPI_Win_fence(0, hosts);
+    } else if (wait == TO_FREE) {
+        MPI_Win_free(served);
+    } else if (wait == TO_MAKE) {
+        window_of_longs(1, served);
+    } else if ((wait == FOR_POST) == (rank == 0)) {
+        MPI_Win_start(peer, 0, *served);
+        MPI_Win_complete(*served);
+    } else {
+        MPI_Win_post(peer, 0, *served);
+        for (int attempt = 0, over = 0; !over; attempt++) {
+            relax(attempt);
+            over = wait != BY_TESTING;
+            CHECK_EQUAL(over ? MPI_Win_wait(*served) : MPI_Win_test(*served, &over), MPI_SUCCESS);
+        }
+    }
+    MPI_Group_free(&peer);
+}
+
+/* Rank 1 comes only when it has seen writes that rank 0 never flushes: the last of a burst, which
+ * are held, or the end of an accumulate too long to leave at once. */
+static void every_wait_sends_what_is_held(void)
+{
+    enum { BURST = 15, LONG = 2 * MIB };
+    MPI_Win served, hosts;
+    MPI_Info declining;
+    MPI_Request receive = MPI_REQUEST_NULL;
+    long *ones = longs_of(LONG, 1), *mine = window_of_longs(LONG, &win);
+    window_of_longs(1, &served);
+    MPI_Info_create(&declining);
+    MPI_Info_set(declining, "async_config", "off");
+    MPI_Win_create(ones, sizeof *ones, 1, declining, MPI_COMM_WORLD, &hosts);
+    MPI_Win_lock_all(0, win);
+    if (rank == 0)
+        MPI_Irecv(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &receive);
+    for (enum wait wait = 0; wait < WAITS; wait++) {
+        if (rank == 0 && wait == FOR_REQUEST)
+            add_longs(ones, LONG, 1, 0, win);
+        for (int i = 0; rank == 0 && i < BURST; i++)
+            add_longs(ones, 1, 1, LONG - 1, win);
+        if (rank == 1)
+            watch(&mine[LONG - 1], 1 + BURST * (1 + wait));
+        wait_for_rank_one(wait, &served, hosts, &receive);
+        settle(win);
+    }
+    CHECK_EQUAL(mine[LONG - 1], rank * (1 + BURST * WAITS));
+    unlock_and_free(&win);
+    MPI_Win_free(&served);
+    MPI_Win_free(&hosts);
+    MPI_Info_free(&declining);
+    free(ones);
+}
+
 static atomic_int lockers;
 
 static void *increment_under_lock(void *window)
@@ -145,6 +218,6 @@ static void many_queued_locks_leave_room(void)
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_MULTIPLE, CASE(requests_drive_other_messages),
-                     CASE(every_status_query_makes_progress),
+                     CASE(every_status_query_makes_progress), CASE(every_wait_sends_what_is_held),
                      CASE(flush_passes_another_threads_lock), CASE(many_queued_locks_leave_room));
 }
