@@ -1,7 +1,10 @@
 """Where ghosts are seated, on topologies that this machine does not have."""
 
+import re
+from pathlib import Path
+
 import pytest
-from launch import MPICC, REPO, run
+from launch import LIBRARY, MPICC, REPO, TWO_GHOSTS, TWO_NODES, run
 
 FOUR_CORES = "package:1 core:4 pu:1"
 TWO_SMT_CORES = "package:1 core:2 pu:2"
@@ -77,3 +80,27 @@ def test_ghosts_follow_numa_domains(seat, name):
     plan = done.stdout.split()[1:]
     assert plan[len(ranks.split()) :] == seats.split()
     assert [plan[int(ghost)].split(":")[1] for ghost in done.stderr.split()] == servers.split()
+
+
+@pytest.fixture
+def on_odd_machine(served, program):
+    def launch_job(layout, oddity, **env):
+        preload = f"LD_PRELOAD={program('odd_machine', '-shared', '-fPIC')}:{LIBRARY}"
+        command = Path("/usr/bin/env"), preload, program("flavours"), "allocated"
+        return served(layout, *command, env={"ODDITY": oddity, **env}, preload=False).stderr
+
+    return launch_job
+
+
+def test_a_kernel_with_more_cpus_than_a_cpu_set_holds(on_odd_machine):
+    said = on_odd_machine(TWO_NODES, "8192_possible_cpus", WRAITH_VERBOSE=1)
+    assert len(re.findall(r"CPUs \d", said)) == 4
+
+
+@pytest.mark.parametrize(
+    "layout, oddity, cause",
+    [(TWO_NODES, "hwloc_1", "has loaded hwloc 1"), (TWO_GHOSTS, "no_topology", "cannot read")],
+    ids=str,
+)
+def test_without_a_topology_the_ghosts_stay_where_they_are(on_odd_machine, layout, oddity, cause):
+    assert on_odd_machine(layout, oddity).count(cause) == 1

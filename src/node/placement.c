@@ -17,8 +17,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Linux can be built for this many. It refuses a set too small for all that it might ever see,
+ * however few there are. */
+enum { MOST_CPUS = 8192 };
+
 struct placement {
-    cpu_set_t cpus;
+    cpu_set_t cpus[MOST_CPUS / CPU_SETSIZE];
     int threads;
     enum seat_kind kind;
     int ghost;
@@ -28,7 +32,7 @@ struct placement {
 static int computing_threads(void)
 {
     const char *text = getenv("OMP_NUM_THREADS");
-    return (int)clamp(text ? strtol(text, NULL, 10) : 1, 1, CPU_SETSIZE);
+    return (int)clamp(text ? strtol(text, NULL, 10) : 1, 1, MOST_CPUS);
 }
 
 static void print_seat(int process, const struct seat *seat, int ghost)
@@ -51,8 +55,16 @@ static void print_seat(int process, const struct seat *seat, int ghost)
                 cpus, role);
 }
 
-static void plan(struct placement *placements, const int *processes, int count)
+/* Returns NULL, having said why, if there is none to be had. */
+static hwloc_topology_t load_topology(void)
 {
+    /* Our calls reach whichever hwloc the program or its MPI has loaded first. */
+    if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16) {
+        log_message("the program has loaded hwloc %u but Wraith was built for hwloc %d, so the "
+                    "ghosts of %s get no cores of their own.",
+                    hwloc_get_api_version() >> 16, HWLOC_API_VERSION >> 16, identity_host_name());
+        return NULL;
+    }
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0)
         log_fatal("hwloc cannot start");
@@ -62,21 +74,32 @@ static void plan(struct placement *placements, const int *processes, int count)
 #endif
     /* A batch system may confine each process to a cgroup of its own. */
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
-    if (hwloc_topology_load(topology) != 0)
-        log_fatal("hwloc cannot read the topology of %s", identity_host_name());
+    if (hwloc_topology_load(topology) == 0)
+        return topology;
+    hwloc_topology_destroy(topology);
+    log_message("hwloc cannot read the topology of %s, so its ghosts get no cores of their own. "
+                "Check /sys and any HWLOC_* variables.",
+                identity_host_name());
+    return NULL;
+}
 
+static void plan(struct placement *placements, const int *processes, int count)
+{
+    hwloc_topology_t topology = load_topology();
+    if (!topology)
+        return;
     struct seat *seats = allocate_or_die(count, sizeof *seats);
     for (int i = 0; i < count; i++) {
         seats[i] = (struct seat){.cpus = hwloc_bitmap_alloc(),
                                  .threads = placements[i].threads,
                                  .node = job.processes[processes[i]].node};
-        hwloc_cpuset_from_glibc_sched_affinity(topology, seats[i].cpus, &placements[i].cpus,
-                                               sizeof(cpu_set_t));
+        hwloc_cpuset_from_glibc_sched_affinity(topology, seats[i].cpus, placements[i].cpus,
+                                               sizeof placements->cpus);
     }
     bool crowded = seating_plan(topology, seats, count);
     for (int i = 0; i < count; i++) {
-        hwloc_cpuset_to_glibc_sched_affinity(topology, seats[i].cpus, &placements[i].cpus,
-                                             sizeof(cpu_set_t));
+        hwloc_cpuset_to_glibc_sched_affinity(topology, seats[i].cpus, placements[i].cpus,
+                                             sizeof placements->cpus);
         placements[i].kind = seats[i].kind;
         placements[i].ghost = seats[i].ghost < 0 ? NO_PROCESS : processes[seats[i].ghost];
         placements[i].crowded = crowded;
@@ -142,9 +165,12 @@ bool placement_settle(void)
 {
     bool ghost = job_is_ghost(job.self);
     int leader = job.processes[job.self].machine;
-    struct placement asked = {.threads = ghost ? 0 : computing_threads()}, given;
-    /* This fails beyond CPU_SETSIZE CPUs. The empty set then counts as a shared core. */
-    sched_getaffinity(0, sizeof asked.cpus, &asked.cpus);
+    /* It comes back unchanged if no plan can be made. */
+    struct placement given, asked = {.threads = ghost ? 0 : computing_threads(),
+                                     .kind = SEAT_SHARED,
+                                     .ghost = job.processes[job.self].ghost,
+                                     .crowded = true};
+    sched_getaffinity(0, sizeof asked.cpus, asked.cpus);
 
     MPI_Request requests[2];
     PMPI_Irecv(&given, sizeof given, MPI_BYTE, leader, JOB_TAG_PLAN, job.everyone, &requests[0]);
@@ -160,7 +186,7 @@ bool placement_settle(void)
     if (!ghost)
         return false;
     ask_for_short_slices();
-    if (CPU_EQUAL(&given.cpus, &asked.cpus) && given.kind == SEAT_SHARED)
+    if (CPU_EQUAL_S(sizeof given.cpus, given.cpus, asked.cpus) && given.kind == SEAT_SHARED)
         return false;
-    return sched_setaffinity(0, sizeof given.cpus, &given.cpus) == 0 && given.kind == SEAT_CORE;
+    return sched_setaffinity(0, sizeof given.cpus, given.cpus) == 0 && given.kind == SEAT_CORE;
 }
