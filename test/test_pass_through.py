@@ -1,7 +1,7 @@
 """With no ghosts, a window that spans nodes passes through to the host MPI."""
 
 import pytest
-from launch import Layout
+from launch import HOST, Layout
 
 pytestmark = pytest.mark.core
 
@@ -20,3 +20,12 @@ def test_beside_served_windows(mpirun):
     report = mpirun(GHOSTLESS, "flavours", "served_beside_passed_through").report
     assert report["windows"] == {"served": 4, "passed_through": 2}
     assert report["operations"] == {"direct": 4, "ghost": 0, "host": 4}
+
+
+@pytest.mark.skipif(
+    HOST.release >= ((5,) if HOST.is_open_mpi else (4, 1)), reason=f"{HOST} allocates for itself"
+)
+def test_a_shortage_is_explained(mpirun):
+    job = mpirun(GHOSTLESS, "errors", "out_of_memory_is_fatal_by_default", check=False, timeout=30)
+    assert job.returncode != 0
+    assert "cannot allocate 256.0 TiB" in job.stderr

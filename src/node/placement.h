@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* Collective over all processes. Binds the ghosts and sets `job.crowded`. Returns whether this
- * process is a ghost with a core of its own. */
+/* Collective over all processes. Binds the ghosts, deals the ranks out to them, and sets
+ * `job.crowded`. Returns whether this process is a ghost with a core of its own. */
 bool placement_settle(void);
 
 #endif

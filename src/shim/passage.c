@@ -1,12 +1,14 @@
 #include "shim/passage.h"
 
 #include "node/base.h"
+#include "node/identity.h"
 #include "node/info.h"
 #include "node/job.h"
 #include "node/log.h"
 #include "node/trace.h"
 #include "win/arena.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -50,28 +52,28 @@ static int ask_host(const struct window_order *order, void *baseptr, MPI_Win *ha
 static int find_memory(const struct window_order *order, struct disguise *disguise)
 {
     if (order->size < 0)
-        return MPI_ERR_SIZE;
+        return FAIL(MPI_ERR_SIZE, "the size %" PRId64 " is negative", order->size);
     if (order->unit <= 0)
-        return MPI_ERR_DISP;
+        return FAIL(MPI_ERR_DISP, "the displacement unit %" PRId64 " is not positive", order->unit);
     if (order->flavour == MPI_WIN_FLAVOR_CREATE)
         return MPI_SUCCESS;
     if (posix_memalign(&disguise->allocation, larger(arena_page(), info_alignment(order->info)),
                        larger(order->size, 1)))
-        return MPI_ERR_NO_MEM;
+        return FAIL(MPI_ERR_NO_MEM, "cannot allocate %s on %s. Use more nodes or smaller arrays",
+                    log_size((double)order->size).text, identity_host_name());
     disguise->base = disguise->allocation;
     window_clear_if_small(disguise->base, order->size);
     return MPI_SUCCESS;
 }
 
-/* Tells all ranks our shift, or with a unit of 0 our error. Returns the first error. */
+/* Tells all ranks our shift, or with a unit of 0 our error. Returns ours or else the first. */
 static int exchange_shifts(MPI_Comm comm, struct disguise *disguise, struct shift mine, int ranks)
 {
     job_allgather(&mine, disguise->shifts, sizeof mine, comm);
     for (int i = 0; i < ranks; i++) {
         if (disguise->shifts[i].unit == 0)
-            return FAIL((int)disguise->shifts[i].bytes,
-                        "rank %d of the communicator has a bad size or unit, or too little memory",
-                        i);
+            return error_share(comm, i, (int)disguise->shifts[i].bytes,
+                               mine.unit ? MPI_SUCCESS : (int)mine.bytes);
         if (disguise->shifts[i].bytes)
             disguise->ranks = ranks;
     }

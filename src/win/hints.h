@@ -1,4 +1,4 @@
-/* The info keys of a served window. Under the guard. */
+/* The info keys of a served window. Those of a live one are under the guard. */
 #ifndef WIN_HINTS_H
 #define WIN_HINTS_H
 
