@@ -1,5 +1,6 @@
 #include "ghost/relay.h"
 
+#include "ghost/screen.h"
 #include "ghost/traffic.h"
 #include "node/doorbell.h"
 #include "node/log.h"
@@ -91,7 +92,13 @@ void relay_admit(struct task *task)
 
 void relay_take_parcel(struct task *task)
 {
-    round_receive(&entry_for(&task->message->header)->round, task->owned);
+    const struct header *header = &task->message->header;
+    struct parcel *parcel = task->owned;
+    const char *fault = screen_parcel(parcel, header);
+    if (fault)
+        log_corruption(task->origin, fault);
+    parcel->sender = task->origin;
+    round_receive(&entry_for(header)->round, parcel);
     task->owned = NULL;
     task_free(task);
 }

@@ -1,6 +1,7 @@
 #include "ghost/server.h"
 
 #include "ghost/backlog.h"
+#include "ghost/dispatch.h"
 #include "ghost/porter.h"
 #include "ghost/pressure.h"
 #include "ghost/relay.h"
@@ -45,52 +46,13 @@ static void await_message(void)
                traffic_add(&doorman));
 }
 
-static void serve_host_route(struct task *task)
+static void admit(const MPI_Status *status)
 {
-    if (task->message->header.command == COMMAND_CONCEAL) {
-        gateway_conceal(&task->region);
-        task_acknowledge(task, true);
-    } else {
-        task->ticket = gateway_expose(&task->region);
-        task->message->header.bytes = 0;
-        task_answer(task, &task->ticket, sizeof task->ticket);
-    }
-}
-
-static void hand_over(struct task *task)
-{
-    const struct header *header = &task->message->header;
-    switch (header->command) {
-    case COMMAND_OPERATE:
-        task_resolve(task);
-        /* fall through */
-    case COMMAND_BATCH:
-        pressure_note_arrival(task);
-        backlog_admit(task);
-        break;
-    case COMMAND_CONVENE:
-    case COMMAND_PARCEL:
-        relay_admit(task);
-        break;
-    case COMMAND_EXPOSE:
-    case COMMAND_CONCEAL:
-        task_open(&task->region, header->process, header->control);
-        serve_host_route(task);
-        break;
-    default:
-        task_open(&task->region, header->process, header->control);
-        porter_admit(task);
-    }
-}
-
-static void admit(int origin)
-{
-    if (inbox.header.command == COMMAND_STOP) {
-        stopping = true;
+    int size;
+    PMPI_Get_count(status, MPI_BYTE, &size);
+    stopping = !dispatch_admit(&inbox, size, status->MPI_SOURCE);
+    if (stopping)
         return;
-    }
-    tally.requests += inbox.header.command != COMMAND_PARCEL;
-    hand_over(task_new(&inbox, message_size(&inbox), origin));
     await_message();
     arrivals++;
 }
@@ -98,13 +60,9 @@ static void admit(int origin)
 static void move_on(struct task *task, const MPI_Status *status)
 {
     if (task->stage == TASK_ARRIVING)
-        admit(status->MPI_SOURCE);
-    else if (task->stage == TASK_RECEIVING)
-        task->stage = TASK_READY;
-    else if (task->stage == TASK_PARCEL_IN)
-        relay_take_parcel(task);
+        admit(status);
     else
-        backlog_retire(task);
+        dispatch_move_on(task);
 }
 
 static void rest(void)

@@ -54,14 +54,23 @@ static bool is_worth_telling(int error)
     return error == MPI_ERR_NO_MEM && shortages < SHORTAGES_TOLD && ++shortages;
 }
 
+/* The extensions can fail while Wraith is disabled. */
+static int own_rank(void)
+{
+    int rank = 0;
+    if (job.active)
+        return job.processes[job.self].rank;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
 static void explain(MPI_Errhandler handler, int error, const char *function)
 {
     bool fatal = error_handler_is_fatal(handler);
     if (fatal || settings.verbose || is_worth_telling(error)) {
         char class[MPI_MAX_ERROR_STRING];
         PMPI_Error_string(error, class, &(int){0});
-        log_message("%s on rank %d: %s (%s).", function, job.processes[job.self].rank, cause,
-                    class);
+        log_message("%s on rank %d: %s (%s).", function, own_rank(), cause, class);
     }
     *cause = '\0';
     /* Called by hand, MPICH's fatal handler ends this host and leaves the others waiting. */

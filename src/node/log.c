@@ -45,6 +45,13 @@ void log_fatal(const char *format, ...)
     log_abort(EXIT_FAILURE);
 }
 
+void log_corruption(int sender, const char *fault)
+{
+    log_fatal("a ghost has had a corrupt message from process %d: %s. That process has overwritten "
+              "Wraith's memory, or has loaded another version of it.",
+              sender, fault);
+}
+
 static void *checked(void *memory, size_t count, size_t size)
 {
     if (!memory)

@@ -16,6 +16,9 @@ _Noreturn void log_abort(int status);
 /* Prints the message and ends the whole job. For faults that no caller could recover from. */
 _Noreturn void log_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The same for a message that no sound process would send. */
+_Noreturn void log_corruption(int sender, const char *fault);
+
 /* Returns zeroed memory for the library's own bookkeeping, or ends the job with a message. */
 void *allocate_or_die(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 

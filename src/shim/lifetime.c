@@ -1,4 +1,5 @@
 #include "shim/lifetime.h"
+#include "ghost/signals.h"
 #include "node/identity.h"
 
 #include "ghost/rest.h"
@@ -75,6 +76,7 @@ __attribute__((constructor(101))) static void watch_exit(void)
 
 static _Noreturn void live_as_ghost(int64_t linger)
 {
+    signals_follow_ranks();
     rest_start(linger);
     server_run();
     leave_job();

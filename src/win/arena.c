@@ -79,6 +79,8 @@ static void keep_at_most(int64_t most)
 
 static int fill(int file, int64_t offset, int64_t size)
 {
+    /* The rest of the last page may be used later, and must lie within the file. */
+    size = round_up(offset + size, arena_page()) - offset;
     /* The kernel would answer with a fatal signal. */
     if (offset + size > headroom_of_file())
         return FAIL(MPI_ERR_NO_MEM,
@@ -119,6 +121,7 @@ int arena_reserve(int process, int64_t offset, int64_t size)
     char *memory = view_reach(process, offset, size);
     if (!memory)
         return MPI_ERR_NO_MEM;
+    view_extend(process, round_up(offset + size, arena_page()));
 #ifdef MADV_POPULATE_WRITE
     /* One call is several times as fast as a fault for each page. */
     int64_t slack = offset % arena_page();

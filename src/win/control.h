@@ -54,6 +54,7 @@ struct desk {
 };
 
 struct control {
+    uint64_t seal; /* control_seal of its own offset while the window lives */
     struct span memory;
     int owner;  /* the rank's process */
     int holder; /* the same, except in a shared window */
@@ -71,6 +72,12 @@ struct control {
 
     _Alignas(64) struct desk desk;
 };
+
+/* Tells a control block from a program's data. */
+static inline uint64_t control_seal(int64_t offset)
+{
+    return ~(uint64_t)offset * UINT64_C(0x9e3779b97f4a7c15);
+}
 
 enum { CONTROL_SIZE = 4096 };
 _Static_assert(sizeof(struct control) <= CONTROL_SIZE, "the control block has one page");

@@ -134,6 +134,7 @@ static int make_part(struct window *window, const struct window_order *order, st
     memset(window->control, 0, sizeof *window->control);
     if (order->flavour != MPI_WIN_FLAVOR_CREATE)
         window_clear_if_small((void *)memory.address, memory.size);
+    window->control->seal = control_seal(window->block.offset);
     window->control->memory = memory;
     window->control->owner = job.self;
     window->control->holder =
@@ -170,6 +171,7 @@ static void dismantle(struct window *window, bool was_complete)
     if (window->tag > 0)
         notice_give_tags(window->tag);
     if (window->control) {
+        window->control->seal = 0;
         attachment_clear(window->control);
         counters_clear(window);
         meeting_clear(window);

@@ -152,6 +152,16 @@ static bool continues(const struct dimension *dimension, int64_t stride)
     return !__builtin_mul_overflow(dimension->count, dimension->stride, &span) && span == stride;
 }
 
+int layout_widen(struct layout *layout, int64_t count, int64_t stride)
+{
+    int64_t reach, *bound = stride < 0 ? &layout->low : &layout->high;
+    if (__builtin_mul_overflow(layout->size, count, &layout->size) ||
+        __builtin_mul_overflow(count - 1, stride, &reach) ||
+        __builtin_add_overflow(*bound, reach, bound))
+        return layout_refuse_overflow();
+    return MPI_SUCCESS;
+}
+
 int layout_repeat(struct layout *layout, int64_t count, int64_t stride)
 {
     if (count == 1)
@@ -161,11 +171,8 @@ int layout_repeat(struct layout *layout, int64_t count, int64_t stride)
         layout_set_flat(layout, 0);
         return MPI_SUCCESS;
     }
-    int64_t reach, *bound = stride < 0 ? &layout->low : &layout->high;
-    if (__builtin_mul_overflow(layout->size, count, &layout->size) ||
-        __builtin_mul_overflow(count - 1, stride, &reach) ||
-        __builtin_add_overflow(*bound, reach, bound))
-        return layout_refuse_overflow();
+    if (layout_widen(layout, count, stride))
+        return MPI_ERR_COUNT;
 
     if (layout_is_flat(layout) && stride == layout->length) {
         layout->length = layout->size;

@@ -50,6 +50,10 @@ void layout_release(struct layout *layout);
 
 /* The rest return an MPI error class. After a failure the layout is only fit to be released. */
 int layout_refuse_overflow(void);
+
+/* Changes only the size and bounds, as layout_repeat would. */
+int layout_widen(struct layout *layout, int64_t count, int64_t stride);
+
 int layout_repeat(struct layout *layout, int64_t count, int64_t stride);
 
 static inline int layout_shift(struct layout *layout, int64_t distance)

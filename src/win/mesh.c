@@ -111,6 +111,7 @@ static void along_column(struct round *round, struct parcel *const *parcels, int
         char *at = parcel->data;
         for (int i = 0; i < count; i++) {
             int64_t block = block_size(round, parcels[i]->node, to);
+            round_expect(parcels[i], block <= parcels[i]->bytes - taken[i]);
             at = mempcpy(at, parcels[i]->data + taken[i], block);
             taken[i] += block;
         }
@@ -130,10 +131,12 @@ static void find_rows(const struct round *round, const struct parcel *parcel, co
 {
     const struct meeting *meeting = &round->meeting;
     const char *at = parcel->data;
+    int64_t row = piece_size(round) * meeting_population(meeting, meeting->node);
     for (int from = -1; (from = next_source(meeting, parcel->node, from)) < meeting->nodes;) {
         for (int i = meeting->first[from]; i < meeting->first[from + 1]; i++) {
+            round_expect(parcel, row <= parcel->data + parcel->bytes - at);
             rows[meeting->ranks[i]] = at;
-            at += piece_size(round) * meeting_population(meeting, meeting->node);
+            at += row;
         }
     }
 }
@@ -144,8 +147,10 @@ static void hand_out(struct round *round, struct parcel *const *parcels, int cou
     int64_t piece = piece_size(round);
     const char **rows = allocate_or_die(meeting->size, sizeof *rows);
     char *result = resize_or_die(NULL, meeting->size * piece, 1);
-    for (int i = 0; i < count; i++)
+    for (int i = 0, columns = count_columns(meeting); i < count; i++) {
+        round_expect(parcels[i], parcels[i]->node == meeting->node % columns + i * columns);
         find_rows(round, parcels[i], rows);
+    }
     for (int member = 0, end = meeting_population(meeting, meeting->node); member < end; member++) {
         for (int rank = 0; rank < meeting->size; rank++)
             memcpy(result + rank * piece, rows[rank] + member * piece, piece);

@@ -179,10 +179,15 @@ static inline char *record_data(struct record *record)
     return (char *)(record_recipient(record) + record->has_recipient);
 }
 
+static inline int64_t record_size(const struct record *record)
+{
+    return (int64_t)(sizeof *record + record->has_recipient * sizeof(struct recipient)) +
+           ((action_supply(record->action, record->bytes) + 7) & ~7);
+}
+
 static inline struct record *record_next(struct record *record)
 {
-    return (struct record *)(void *)(record_data(record) +
-                                     ((action_supply(record->action, record->bytes) + 7) & ~7));
+    return (struct record *)(void *)((char *)record + record_size(record));
 }
 
 #endif

@@ -83,8 +83,10 @@ static struct parcel *gather(const struct round *round, struct parcel *const *pa
     const struct meeting *meeting = &round->meeting;
     int64_t step = packed_size(round);
     int members = meeting_population(meeting, meeting->node), total = members;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        round_expect(parcels[i], parcels[i]->bytes % step == 0);
         total += (int)(parcels[i]->bytes / step);
+    }
     struct partial *partials = allocate_or_die(total, sizeof *partials), *next = partials;
     for (int member = 0; member < members; member++) {
         int rank = meeting->ranks[meeting->first[meeting->node] + member];
@@ -94,6 +96,9 @@ static struct parcel *gather(const struct round *round, struct parcel *const *pa
     for (int i = 0; i < count; i++) {
         for (int64_t at = 0; at < parcels[i]->bytes; at += step, next++) {
             memcpy(&next->ranks, parcels[i]->data + at, sizeof next->ranks);
+            round_expect(parcels[i], next->ranks.first >= 0 &&
+                                         next->ranks.first < next->ranks.end &&
+                                         next->ranks.end <= meeting->size);
             next->data = parcels[i]->data + at + sizeof next->ranks;
         }
     }
@@ -121,6 +126,7 @@ static void go_down(struct round *round, struct parcel *const *parcels, int coun
     (void)count;
     const struct meeting *meeting = &round->meeting;
     const struct parcel *whole = parcels[0];
+    round_expect(whole, round->terms.spoiled || whole->bytes == packed_size(round));
     for (int child = count_children(meeting) - 1; child >= 0; child--) {
         struct parcel *copy = parcel_new(whole->bytes);
         memcpy(copy->data, whole->data, whole->bytes);

@@ -28,6 +28,14 @@ static int aim(struct region *region, const struct span *span, int64_t start)
     return MPI_SUCCESS;
 }
 
+const struct control *region_find_control(int process, int64_t offset)
+{
+    if (offset <= 0 || offset % CONTROL_SIZE || offset > view_length(process) - CONTROL_SIZE)
+        return NULL;
+    const struct control *control = view_reach_or_die(process, offset, sizeof *control);
+    return control->seal == control_seal(offset) ? control : NULL;
+}
+
 int region_open(struct region *region, int process, int64_t offset)
 {
     region->control = view_reach(process, offset, sizeof *region->control);
@@ -47,8 +55,16 @@ int region_check_bounds(const struct layout *layout, int64_t size)
                 layout->low, layout->high - 1, size);
 }
 
+/* Sums of a few such numbers do not overflow. */
+static bool is_near_zero(int64_t position)
+{
+    return position == clamp(position, -(INT64_C(1) << 60), INT64_C(1) << 60);
+}
+
 int region_check(struct region *region, const struct layout *layout)
 {
+    if (!is_near_zero(layout->offset) || !is_near_zero(layout->low) || !is_near_zero(layout->high))
+        return FAIL(MPI_ERR_RMA_RANGE, "the displacement is beyond any address");
     if (!region->control->dynamic)
         return region_check_bounds(layout, region->control->memory.size);
     struct span span;

@@ -13,6 +13,10 @@ struct region {
     pid_t pid;    /* whose addresses the positions are, or 0 if ours */
 };
 
+/* Returns NULL unless a live window's control block is there. Any offset may be tried. The caller
+ * holds the guard. */
+const struct control *region_find_control(int process, int64_t offset);
+
 /* These return MPI error classes, and their callers hold the guard. */
 
 /* Finds the control block at `offset` in the arena of `process`, and the memory that it names. */

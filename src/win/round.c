@@ -20,12 +20,19 @@ void round_receive(struct round *round, struct parcel *parcel)
 void round_send(struct round *round, int node, int stage, struct parcel *parcel)
 {
     parcel->node = round->meeting.node;
+    parcel->sender = job.self;
     parcel->stage = stage;
     parcel->terms = round->terms;
     if (node == round->meeting.node)
         round_receive(round, parcel);
     else
         round->post(round->meeting.leaders[node], round->number, parcel);
+}
+
+void round_expect(const struct parcel *parcel, bool is_as_expected)
+{
+    if (!is_as_expected)
+        log_corruption(parcel->sender, "its parcel does not belong to the collective");
 }
 
 static int by_node(const void *left, const void *right)
@@ -48,6 +55,7 @@ static void run_stage(struct round *round, const struct stage *stage, int count)
     for (struct parcel **link = &round->parcels; *link && taken < count;) {
         struct parcel *parcel = *link;
         if (parcel->stage == round->stage) {
+            round_expect(parcel, parcel->node >= 0 && parcel->node < round->meeting.nodes);
             *link = parcel->next;
             parcels[taken++] = parcel;
             terms_merge(&round->terms, parcel->terms);
@@ -77,5 +85,8 @@ enum round_step round_step(struct round *round)
         return ROUND_WAITS;
     run_stage(round, stage, count);
     round->stage++;
-    return stage[1].run ? ROUND_MOVED : ROUND_OVER;
+    if (stage[1].run)
+        return ROUND_MOVED;
+    round_expect(round->parcels, !round->parcels);
+    return ROUND_OVER;
 }

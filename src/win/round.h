@@ -7,8 +7,8 @@
 
 struct parcel {
     struct parcel *next;
-    int node;  /* that sent it */
-    int stage; /* that takes it */
+    int node, sender; /* the node and the process that sent it */
+    int stage;        /* that takes it */
     struct terms terms;
     int64_t bytes;
     _Alignas(16) char data[];
@@ -43,6 +43,9 @@ enum round_step round_step(struct round *round);
 
 /* Takes over a parcel for a stage of `node`, which may be ours. */
 void round_send(struct round *round, int node, int stage, struct parcel *parcel);
+
+/* Ends the job unless the parcel is what the stage expects. */
+void round_expect(const struct parcel *parcel, bool is_as_expected);
 
 /* A stage gets its parcels in the order of their nodes. If the terms are spoiled, they and those
  * that it sends hold nothing. */

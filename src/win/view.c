@@ -33,6 +33,7 @@ struct view {
  * the network card working on dead pages. So every process that maps an arena reads this log, and
  * calls madvise on the holes, before it takes any new address from its view. */
 struct hole_log {
+    _Atomic int64_t length; /* of the file */
     _Atomic int64_t count;
     struct {
         _Atomic int64_t offset, size;
@@ -154,6 +155,20 @@ void *view_reach_or_die(int process, int64_t offset, int64_t size)
         log_fatal("cannot map the shared memory of rank %d. Raise ulimit -v and ulimit -n.",
                   job.processes[process].rank);
     return memory;
+}
+
+void view_extend(int process, int64_t length)
+{
+    /* The ranks of a shared window extend one arena at the same time. */
+    _Atomic int64_t *known = &log_of(map_find(&views, process))->length;
+    for (int64_t old = *known; old < length && !atomic_compare_exchange_weak(known, &old, length);)
+        continue;
+}
+
+int64_t view_length(int process)
+{
+    const struct hole_log *log = view_reach_or_die(process, 0, sizeof *log);
+    return log->length;
 }
 
 int64_t view_offset_of(const void *memory, int64_t size)

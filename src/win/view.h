@@ -1,6 +1,7 @@
 /* This process's mappings of the node's arenas. Callers hold the guard.
  *
- * An arena's first page is its log of the ranges whose memory went back to the kernel. */
+ * An arena's first page has its length, and a log of the ranges whose memory went back to the
+ * kernel. */
 #ifndef WIN_VIEW_H
 #define WIN_VIEW_H
 
@@ -23,6 +24,12 @@ void *view_reach(int process, int64_t offset, int64_t size);
 
 /* The same where nobody could be told of a failure. */
 void *view_reach_or_die(int process, int64_t offset, int64_t size) __attribute__((returns_nonnull));
+
+/* Notes that an arena that we have reached is at least this long. */
+void view_extend(int process, int64_t length);
+
+/* Returns how much of an arena can be read without a bus error. */
+int64_t view_length(int process);
 
 /* Returns the offset of memory that lies wholly in our own arena, or NOT_IN_ARENA. */
 int64_t view_offset_of(const void *memory, int64_t size);

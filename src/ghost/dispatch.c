@@ -1,0 +1,70 @@
+#include "ghost/dispatch.h"
+
+#include "ghost/backlog.h"
+#include "ghost/porter.h"
+#include "ghost/pressure.h"
+#include "ghost/relay.h"
+#include "ghost/screen.h"
+#include "node/log.h"
+#include "node/tally.h"
+#include "win/gateway.h"
+
+static void serve_host_route(struct task *task)
+{
+    if (task->message->header.command == COMMAND_CONCEAL) {
+        gateway_conceal(&task->region);
+        task_acknowledge(task, true);
+    } else {
+        task->ticket = gateway_expose(&task->region);
+        task->message->header.bytes = 0;
+        task_answer(task, &task->ticket, sizeof task->ticket);
+    }
+}
+
+static void hand_over(struct task *task)
+{
+    const struct header *header = &task->message->header;
+    switch (header->command) {
+    case COMMAND_OPERATE:
+        task_resolve(task);
+        /* fall through */
+    case COMMAND_BATCH:
+        pressure_note_arrival(task);
+        backlog_admit(task);
+        break;
+    case COMMAND_CONVENE:
+    case COMMAND_PARCEL:
+        relay_admit(task);
+        break;
+    case COMMAND_EXPOSE:
+    case COMMAND_CONCEAL:
+        task_open(&task->region, header->process, header->control);
+        serve_host_route(task);
+        break;
+    default:
+        task_open(&task->region, header->process, header->control);
+        porter_admit(task);
+    }
+}
+
+bool dispatch_admit(struct message *message, int size, int origin)
+{
+    const char *fault = screen_message(message, size, origin);
+    if (fault)
+        log_corruption(origin, fault);
+    if (message->header.command == COMMAND_STOP)
+        return false;
+    tally.requests += message->header.command != COMMAND_PARCEL;
+    hand_over(task_new(message, size, origin));
+    return true;
+}
+
+void dispatch_move_on(struct task *task)
+{
+    if (task->stage == TASK_RECEIVING)
+        task->stage = TASK_READY;
+    else if (task->stage == TASK_PARCEL_IN)
+        relay_take_parcel(task);
+    else
+        backlog_retire(task);
+}

@@ -1,0 +1,10 @@
+/* Launchers and batch systems send some signals to every process, for the program to write a
+ * checkpoint or stop in good order. It needs its ghosts for that. */
+#ifndef GHOST_SIGNALS_H
+#define GHOST_SIGNALS_H
+
+/* From now on such a signal runs none of the program's handlers in this ghost, and ends it only if
+ * it would end the node's first rank. */
+void signals_follow_ranks(void);
+
+#endif
