@@ -76,7 +76,7 @@ def test_neon_matches_the_reference_kernel_under_emulation(tmp_path):
     sources = [file for folder in folders for file in (SOURCE / "md" / folder).glob("*.c")]
     flags = ["-O0", "-static", "-D_GNU_SOURCE", f"-I{SOURCE}", "-Wall", "-Wextra", "-Werror"]
     run([compiler, *flags, *sources, "-lm", "-o", tmp_path / "kernels"], timeout=180)
-    for sample in ["truncated", "vacuum-force-switch"]:
+    for sample in ["tight-ewald", "vacuum-force-switch"]:
         done = run([emulator, tmp_path / "kernels", "--kernel", "neon", "--sample", sample])
         assert_all_agree(done.stdout, ["neon"], 1)
 
