@@ -15,7 +15,9 @@ def parts(tmp_path_factory):
     return executable
 
 
-@pytest.mark.parametrize("case", ["philox", "normals", "pairs", "homes", "balance", "stand-ins"])
+@pytest.mark.parametrize(
+    "case", ["philox", "normals", "pairs", "homes", "balance", "stand-ins", "headroom"]
+)
 def test_part(parts, case):
     done = run([parts, case], check=False)
     assert done.returncode == 0, done.stderr

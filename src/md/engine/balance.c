@@ -60,35 +60,64 @@ static double *gather_times(const struct engine *engine, int computes)
     return times;
 }
 
+/* For each compute, the rank that may stand in for its owner, or -1. */
+static int *gather_stand_ins(const struct engine *engine, int computes)
+{
+    const int *mates;
+    claims_mates(engine->claims, &mates);
+    int *stand_ins = allocate(computes, sizeof *stand_ins);
+    for (int number = 0; number < computes; number++)
+        stand_ins[number] = -1;
+    for (int i = 0; i < engine->plan.compute_count; i++) {
+        const struct compute *compute = &engine->plan.computes[i];
+        if (compute->owned && compute->mate >= 0)
+            stand_ins[compute->number] = mates[compute->mate];
+    }
+    collective_reduce(stand_ins, computes, MPI_INT, MPI_MAX, engine->comm);
+    return stand_ins;
+}
+
+/* Collective. Returns whether it moved any. */
+static bool move_computes(struct engine *engine, const struct workload *workload)
+{
+    struct balancer *balancer = &engine->balancer;
+    double worthwhile = fmax(WORTHWHILE_GAIN, NOISE_OF_ONE_CYCLE / balancer->period);
+    if (!engine->fixed.balance || balancer->last_imbalance <= worthwhile)
+        return false;
+    int computes = engine->layout.grid.count * GRID_PAIRS;
+    int *stand_ins = gather_stand_ins(engine, computes);
+    int *owners = allocate(computes, sizeof *owners);
+    memcpy(owners, engine->layout.owners, computes * sizeof *owners);
+    struct refined refined = refine_around_pools(workload, stand_ins, owners);
+    bool changed = refined.moves > 0 && balancer->last_imbalance - refined.imbalance > worthwhile;
+    if (changed) {
+        memcpy(engine->layout.owners, owners, computes * sizeof *owners);
+        balancer->moves += refined.moves;
+    }
+    free(owners);
+    free(stand_ins);
+    return changed;
+}
+
 bool balance_if_due(struct engine *engine)
 {
     struct balancer *balancer = &engine->balancer;
-    struct layout *layout = &engine->layout;
+    const struct layout *layout = &engine->layout;
     if (engine->ranks == 1 || --balancer->migrations_left > 0)
         return false;
     timer_begin(PHASE_BALANCE);
     int computes = layout->grid.count * GRID_PAIRS;
     double *times = gather_times(engine, computes);
-    struct workload workload = {&layout->grid, engine->ranks, layout->homes, times,
-                                times + computes};
     /* What the pools have evened out already is no reason for a new plan. */
     balancer->last_imbalance = refine_excess(engine->ranks, times + computes + engine->ranks);
     if (balancer->first_imbalance < 0)
         balancer->first_imbalance = balancer->last_imbalance;
-
-    int *owners = allocate(computes, sizeof *owners);
-    memcpy(owners, layout->owners, computes * sizeof *owners);
-    int moves = engine->fixed.balance ? refine_owners(&workload, owners) : 0;
-    double gain = balancer->last_imbalance - refine_imbalance(&workload, owners);
-    bool changed = moves > 0 && gain > fmax(WORTHWHILE_GAIN, NOISE_OF_ONE_CYCLE / balancer->period);
-    if (changed) {
-        memcpy(layout->owners, owners, computes * sizeof *owners);
-        balancer->moves += moves;
-    }
+    bool changed =
+        move_computes(engine, &(struct workload){&layout->grid, engine->ranks, layout->homes, times,
+                                                 times + computes});
     if (balancer->period < LONGEST_PERIOD)
         balancer->period *= 2;
     balance_begin_measuring(engine);
-    free(owners);
     free(times);
     timer_end();
     return changed;

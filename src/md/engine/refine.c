@@ -5,9 +5,13 @@
 #include "md/base/failure.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A rank this near the mean neither gives nor takes. */
 #define TOLERANCE 0.003
+
+/* If the computes outside the pools leave more imbalance than this, those inside move too. */
+#define ENOUGH 0.02
 
 struct priced {
     double cost;
@@ -106,4 +110,49 @@ int refine_owners(const struct workload *workload, int owners[])
     sight_destroy(&refinement.sight);
     free(refinement.loads);
     return moves;
+}
+
+static struct refined refine(const struct workload *workload, int owners[])
+{
+    int moves = refine_owners(workload, owners);
+    return (struct refined){moves, refine_imbalance(workload, owners)};
+}
+
+/* Half of each pooled compute becomes background on either of its ranks. */
+static struct refined refine_unpooled(const struct workload *workload, const int stand_ins[],
+                                      int owners[])
+{
+    int computes = workload->grid->count * GRID_PAIRS;
+    double *costs = allocate(computes + workload->ranks, sizeof *costs);
+    double *background = costs + computes;
+    memcpy(background, workload->background, workload->ranks * sizeof *background);
+    for (int compute = 0; compute < computes; compute++) {
+        if (stand_ins[compute] < 0) {
+            costs[compute] = workload->costs[compute];
+        } else {
+            background[owners[compute]] += workload->costs[compute] / 2;
+            background[stand_ins[compute]] += workload->costs[compute] / 2;
+        }
+    }
+    struct workload rest = {workload->grid, workload->ranks, workload->homes, costs, background};
+    struct refined refined = refine(&rest, owners);
+    free(costs);
+    return refined;
+}
+
+struct refined refine_around_pools(const struct workload *workload, const int stand_ins[],
+                                   int owners[])
+{
+    size_t bytes = (size_t)workload->grid->count * GRID_PAIRS * sizeof *owners;
+    int *others = memcpy(allocate(bytes, 1), owners, bytes);
+    struct refined best = refine_unpooled(workload, stand_ins, owners);
+    if (best.imbalance > ENOUGH) {
+        struct refined plain = refine(workload, others);
+        if (plain.imbalance < best.imbalance) {
+            best = plain;
+            memcpy(owners, others, bytes);
+        }
+    }
+    free(others);
+    return best;
 }

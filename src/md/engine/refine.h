@@ -22,4 +22,14 @@ double refine_imbalance(const struct workload *workload, const int owners[]);
  * patches already. Returns the number of moves. */
 int refine_owners(const struct workload *workload, int owners[]);
 
+struct refined {
+    int moves;
+    double imbalance; /* that is expected after them */
+};
+
+/* The same where computes are pooled: `stand_ins` has for each the other rank that may run it, or
+ * -1. It aims to have each pool meet in its middle, which leaves the most room on either side. */
+struct refined refine_around_pools(const struct workload *workload, const int stand_ins[],
+                                   int owners[]);
+
 #endif

@@ -208,13 +208,45 @@ static void stand_ins(void)
     }
 }
 
+/* However uneven two ranks were, either can afterwards pass a tenth of its work to the other. */
+static void headroom(void)
+{
+    enum { PATCHES = 8 * 3 * 3, COMPUTES = PATCHES * GRID_PAIRS };
+    struct grid grid = {.size = {8, 3, 3}, .count = PATCHES, .periodic = true};
+    static const int mates[] = {0, 1};
+    for (int tenths = 1; tenths <= 5; tenths++) {
+        int chosen[PATCHES], owners[COMPUTES], others[COMPUTES];
+        double costs[COMPUTES], total = 0;
+        grid_choose_homes(&grid, (int64_t[PATCHES]){0}, 2, chosen);
+        for (int compute = 0; compute < COMPUTES; compute++) {
+            owners[compute] = chosen[compute / GRID_PAIRS];
+            total += costs[compute] = uniform().x * (compute % GRID_PAIRS < 4 ? 10 : 1);
+        }
+        struct sight sight = sight_create(&grid, 2, chosen, owners);
+        for (int compute = 0; compute < COMPUTES; compute++)
+            others[compute] = sight_stand_in(&sight, compute, 2, mates);
+        sight_destroy(&sight);
+        double unpooled[2] = {total * tenths / 10, 0}, mean = (total + unpooled[0]) / 2;
+        struct workload workload = {&grid, 2, chosen, costs, unpooled};
+        CHECK(refine_around_pools(&workload, others, owners).imbalance < 0.02);
+
+        sight = sight_create(&grid, 2, chosen, owners);
+        for (int compute = 0; compute < COMPUTES; compute++)
+            if (sight_stand_in(&sight, compute, 2, mates) < 0)
+                unpooled[owners[compute]] += costs[compute];
+        sight_destroy(&sight);
+        CHECK(fmax(unpooled[0], unpooled[1]) < 0.9 * mean);
+    }
+}
+
 int main(int count, char **words)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"philox", philox}, {"normals", normals}, {"pairs", pairs},
-                 {"homes", homes},   {"balance", balance}, {"stand-ins", stand_ins}};
+    } cases[] = {{"philox", philox},    {"normals", normals}, {"pairs", pairs},
+                 {"homes", homes},      {"balance", balance}, {"stand-ins", stand_ins},
+                 {"headroom", headroom}};
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(words[1], cases[i].name) == 0) {
             cases[i].run();
