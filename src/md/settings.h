@@ -97,6 +97,7 @@ struct run_settings {
 
     /* In steps; 0 for never. output_wants() applies them. */
     int energy_period, pressure_period, timing_period; /* outputEnergies and so on */
+    int sample_period; /* computeEnergies: between the samples of the log's averages */
     int dcd_period, velocity_dcd_period, xst_period, restart_period;
 };
 

@@ -47,6 +47,9 @@ void engine_cell(const struct engine *engine, struct cell_settings *cell);
 /* Replaces the cell between runs, and leaves the atoms where they are. */
 bool engine_set_cell(struct engine *engine, const struct cell_settings *cell);
 
+/* Local, and needs no engine. Fails if the cell is too narrow for the cutoff. */
+bool engine_check_cell(const struct fixed_settings *fixed, const struct cell_settings *cell);
+
 /* Prints the time per phase of all steps so far. */
 void engine_report(struct engine *engine);
 

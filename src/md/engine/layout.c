@@ -77,14 +77,26 @@ static bool find_extent(const struct engine *engine, struct grid_request *reques
     return failure_agree(ok, engine->comm);
 }
 
-bool layout_choose_grid(struct engine *engine)
+static bool check_width(const struct engine *engine)
 {
     int axis = narrow_axis(engine);
-    if (axis >= 0)
-        return fail("the cell is %.2f A wide across cellBasisVector%d, and a cutoff of %g A needs "
-                    "%g A. Use a larger cell or a shorter cutoff.",
-                    cell_width(&engine->cell, axis), axis + 1, engine->fixed.cutoff,
-                    least_width(engine));
+    return axis < 0 ||
+           fail("the cell is %.2f A wide across cellBasisVector%d, and a cutoff of %g A needs "
+                "%g A. Use a larger cell or a shorter cutoff.",
+                cell_width(&engine->cell, axis), axis + 1, engine->fixed.cutoff,
+                least_width(engine));
+}
+
+bool engine_check_cell(const struct fixed_settings *fixed, const struct cell_settings *cell)
+{
+    struct engine trial = {.fixed = *fixed};
+    return engine_set_cell(&trial, cell) && check_width(&trial);
+}
+
+bool layout_choose_grid(struct engine *engine)
+{
+    if (!check_width(engine))
+        return false;
     struct grid_request request = {
         .reach = least_width(engine) + engine->fixed.margin + PISTON_SLACK,
         .atoms = engine->system->atom_count,
