@@ -35,9 +35,9 @@ litter = -name __pycache__ -o -name '.*_cache' -o -name .deps -o -name .libs -o 
 
 dist-hook:
 	chmod -R u+w $(distdir)
-	target=$$(cd $(distdir) && pwd) && cd $(srcdir) && \
-	find $(shipped_folders) \( $(litter) \) -prune -o -type f \
-	    -exec cp -pf --parents -t "$$target" {} +
+	archive=$$(cd $(distdir) && pwd)/folders.tar && cd $(srcdir) && \
+	find $(shipped_folders) \( $(litter) \) -prune -o ! -type d -exec tar -rhf "$$archive" {} +
+	cd $(distdir) && tar -xof folders.tar && rm folders.tar
 
 # The tarball is checked with the MPI that it was made with.
 AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)' MPIEXEC='$(MPIEXEC)' MPIFC='$(MPIFC)'

@@ -24,8 +24,12 @@ def git(*arguments, cwd):
 
 
 def make(*arguments, cwd, env=None):
-    jobs = len(os.sched_getaffinity(0))
-    return run(["make", f"--jobs={jobs}", *arguments], cwd=cwd, env=env, timeout=900).stdout
+    command = ["make", f"--jobs={len(os.sched_getaffinity(0))}", *arguments]
+    # Root could write to the folders that distcheck makes read-only.
+    as_user = ["setpriv", "--bounding-set=-dac_override"]
+    if shutil.which("setpriv") and run([*as_user, "true"], check=False).returncode == 0:
+        command = as_user + command
+    return run(command, cwd=cwd, env=env, timeout=900).stdout
 
 
 def files_in(folder):
