@@ -147,6 +147,23 @@ def test_ctrl_c(prefix, endings, tmp_path, stage, options):
     assert not list(scratch.glob("tmp.*"))
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR2], ids=lambda number: number.name)
+def test_a_signal_that_the_ranks_handle_spares_the_ghosts(served, tmp_path, number):
+    def warn(launcher):
+        await_file(tmp_path / "ready", launcher)
+        for pid in reversed(published_pids(tmp_path)):
+            os.kill(pid, number)
+
+    served(TWO_NODES, "lasting", "checkpoint_on_a_signal", int(number), meanwhile=warn)
+
+
+def test_a_signal_that_would_end_a_rank_ends_a_ghost(ended):
+    def terminate(scene, _):
+        os.kill(scene.pids[GHOST], signal.SIGTERM)
+
+    assert ended(TWO_NODES, "transfer", "none", RANK, terminate).returncode != 0
+
+
 # The launcher does not hear of the death, since the shell that it started lives on.
 UNNOTICED = [Path("/bin/sh"), "-c", '"$@"; exec sleep 30', "sh"]
 

@@ -1,5 +1,7 @@
 #include "ghost/porter.h"
 
+#include "win/keeper.h"
+
 static struct task *waiters;
 
 static struct turnstile *turnstile_of(const struct task *task)
@@ -12,12 +14,19 @@ static enum entrant entrant_of(const struct task *task)
     return (enum entrant)task->message->header.skip;
 }
 
+static void answer(struct task *task, bool granted)
+{
+    if (granted)
+        keeper_note(task->region.control, entrant_of(task), task->origin);
+    task_acknowledge(task, granted);
+}
+
 void porter_admit(struct task *task)
 {
     struct turnstile *turnstile = turnstile_of(task);
     switch (task->message->header.command) {
     case COMMAND_TRY:
-        task_acknowledge(task, turnstile_try(turnstile, entrant_of(task)));
+        answer(task, turnstile_try(turnstile, entrant_of(task)));
         break;
     case COMMAND_UNLOCK:
         turnstile_depart(turnstile, entrant_of(task));
@@ -26,6 +35,7 @@ void porter_admit(struct task *task)
     default:
         task->ticket = turnstile_arrive(turnstile, entrant_of(task));
         turnstile->remote_waiters++;
+        task->wait = (struct wait){0};
         task->next = waiters;
         waiters = task;
     }
@@ -39,9 +49,12 @@ bool porter_step(void)
         if (turnstile_enter(turnstile_of(task), task->ticket, entrant_of(task))) {
             *link = task->next;
             turnstile_of(task)->remote_waiters--;
-            task_acknowledge(task, true);
+            answer(task, true);
             stepped = true;
         } else {
+            if (stuck_is_due(&task->wait))
+                keeper_explain(&task->wait, MPI_WIN_NULL, task->region.control, entrant_of(task),
+                               task->origin);
             link = &task->next;
         }
     }

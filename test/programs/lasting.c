@@ -172,9 +172,31 @@ static void observed(void)
     free(marks);
 }
 
+static long signals;
+
+static void count_signal(int number)
+{
+    (void)number;
+    __atomic_fetch_add(&signals, 1, __ATOMIC_RELEASE);
+}
+
+static void checkpoint_on_a_signal(void)
+{
+    MPI_Win win;
+    sigaction((int)numeric_argument(), &(struct sigaction){.sa_handler = count_signal}, NULL);
+    *window_of_longs(1, &win) = 1 + rank;
+    MPI_Win_lock_all(0, win);
+    settle(win);
+    close(creat("ready", 0600));
+    watch(&signals, 1);
+    check_remote(1, next, 0, 1 + next, win);
+    unlock_and_free(&win);
+}
+
 int main(int argc, char **argv)
 {
     publish_pid();
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(a_thousand_windows), CASE(cycles_leak_nothing),
-                     CASE(disjoint_communicators), CASE(children), CASE(observed));
+                     CASE(disjoint_communicators), CASE(children), CASE(observed),
+                     CASE(checkpoint_on_a_signal));
 }

@@ -2,16 +2,24 @@
  *
  * Every rank draws the whole program, applies all of it to its own copy of everyone's memory, and
  * issues its share. Each epoch cuts the windows into regions, and uses each in a way whose outcome
- * the standard fixes, however the ranks interleave. */
+ * the standard fixes, however the ranks interleave. With TEST_STALLS, ranks also stop calling MPI
+ * now and then. */
+#include "board.h"
 #include "calls.h"
 #include "elements.h"
 
+#include <time.h>
+
 enum { WINDOW_BYTES = 768 * KIB, EPOCHS = 24, REGIONS = 8, STEPS = 4, BURST = 150, WIDEST = 8 };
-enum epoch { FENCE, POST_AND_START, LOCK_ALL, SHARED_LOCKS, KINDS_OF_EPOCH };
+enum epoch { FENCE, POST_AND_START, LOCK_ALL, SHARED_LOCKS, ONE_LOCK_AT_A_TIME, KINDS_OF_EPOCH };
+
+/* After the regions comes a word that counts the exclusive locks. */
+enum { ALL_BYTES = WINDOW_BYTES + sizeof(long) };
 
 static uint64_t state;
 static MPI_Win win;
 static enum epoch epoch;
+static int unchecked; /* MPI_MODE_NOCHECK or 0 */
 static char *model[MAX_RANKS];
 static MPI_Aint bases[MAX_RANKS]; /* the displacement of each rank's first byte */
 
@@ -39,6 +47,22 @@ static int pending_count;
 static int below(int limit)
 {
     return random_below(&state, limit);
+}
+
+/* For up to 8 ms, asleep or computing. Each rank draws its own. */
+static void stall(int one_in)
+{
+    static uint64_t own;
+    if (!own)
+        own = 1 + numeric_argument() * MAX_RANKS + rank;
+    if (!getenv("TEST_STALLS") || random_below(&own, one_in))
+        return;
+    int microseconds = 1 << random_below(&own, 14);
+    if (random_below(&own, 2))
+        usleep(microseconds);
+    else
+        for (clock_t end = clock() + microseconds * (CLOCKS_PER_SEC / 1000000); clock() < end;)
+            continue;
 }
 
 /* From 1 to `limit`, with every order of magnitude about as likely. */
@@ -141,6 +165,7 @@ static void step(const struct region *region, int origin, enum call call, MPI_Op
                                                      local.items, remote.items, region->target,
                                                      bases[region->target] + at, op, win});
         pending[pending_count++] = p;
+        stall(50);
     } else {
         free(p.origin);
         free(p.result);
@@ -246,18 +271,48 @@ static void use_window_of(int target)
     }
 }
 
+/* Without atomic calls, so that only the lock keeps the count right. */
+static void count_lock(int target)
+{
+    long count;
+    MPI_Aint at = bases[target] + WINDOW_BYTES;
+    get_longs(&count, 1, target, at, win);
+    MPI_Win_flush(target, win);
+    stall(4);
+    count++;
+    put_longs(&count, 1, target, at, win);
+    MPI_Win_flush_local(target, win);
+}
+
+static void use_under_a_lock(int target)
+{
+    bool exclusive = false;
+    for (int origin = 0; origin < size; origin++) {
+        bool is_exclusive = below(3);
+        *(long *)(model[target] + WINDOW_BYTES) += is_exclusive;
+        exclusive |= is_exclusive && origin == rank;
+    }
+    MPI_Win_lock(exclusive ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, target, 0, win);
+    if (exclusive)
+        count_lock(target);
+    use_window_of(target);
+    MPI_Win_unlock(target, win);
+}
+
 static void open_epoch(MPI_Group everyone)
 {
     if (epoch == FENCE) {
         MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
     } else if (epoch == POST_AND_START) {
-        MPI_Win_post(everyone, 0, win);
-        MPI_Win_start(everyone, 0, win);
+        MPI_Win_post(everyone, unchecked, win);
+        if (unchecked)
+            barrier();
+        MPI_Win_start(everyone, unchecked, win);
     } else if (epoch == LOCK_ALL) {
-        MPI_Win_lock_all(0, win);
-    } else {
+        MPI_Win_lock_all(unchecked, win);
+    } else if (epoch == SHARED_LOCKS) {
         for (int target = 0; target < size; target++)
-            MPI_Win_lock(MPI_LOCK_SHARED, target, 0, win);
+            MPI_Win_lock(MPI_LOCK_SHARED, target, unchecked, win);
     }
 }
 
@@ -270,7 +325,7 @@ static void close_epoch(void)
         MPI_Win_wait(win);
     } else if (epoch == LOCK_ALL) {
         MPI_Win_unlock_all(win);
-    } else {
+    } else if (epoch == SHARED_LOCKS) {
         for (int target = 0; target < size; target++)
             MPI_Win_unlock(target, win);
     }
@@ -309,22 +364,25 @@ static void run_program(char *mine)
     MPI_Comm_group(MPI_COMM_WORLD, &everyone);
     state = numeric_argument();
     for (int target = 0; target < size; target++) {
-        model[target] = allocate(WINDOW_BYTES);
+        model[target] = allocate(ALL_BYTES);
         fill_random(model[target], WINDOW_BYTES, random_next(&state));
     }
-    memcpy(mine, model[rank], WINDOW_BYTES);
+    memcpy(mine, model[rank], ALL_BYTES);
 
     for (int round = 0; round < EPOCHS; round++) {
         barrier();
         choose_priority();
         epoch = below(KINDS_OF_EPOCH);
+        unchecked = below(4) ? 0 : MPI_MODE_NOCHECK;
+        stall(4);
         open_epoch(everyone);
         for (int target = 0; target < size; target++)
-            use_window_of(target);
+            (epoch == ONE_LOCK_AT_A_TIME ? use_under_a_lock : use_window_of)(target);
+        stall(4);
         close_epoch();
         check_results(round);
         describe("epoch %d of kind %d: the window", round, epoch);
-        CHECK_BYTES(mine, model[rank], WINDOW_BYTES);
+        CHECK_BYTES(mine, model[rank], ALL_BYTES);
     }
     MPI_Win_free(&win);
     MPI_Group_free(&everyone);
@@ -334,15 +392,15 @@ static void run_program(char *mine)
 
 static void random_program(void)
 {
-    run_program(window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win));
+    run_program(window_on(MPI_COMM_WORLD, ALL_BYTES, 1, &win));
 }
 
 static void on_a_dynamic_window(void)
 {
-    char *mine = allocate(WINDOW_BYTES);
+    char *mine = allocate(ALL_BYTES);
     MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     count_window(MPI_COMM_WORLD);
-    MPI_Win_attach(win, mine, WINDOW_BYTES);
+    MPI_Win_attach(win, mine, ALL_BYTES);
     MPI_Get_address(mine, &bases[rank]);
     MPI_Allgather(MPI_IN_PLACE, 1, MPI_AINT, bases, 1, MPI_AINT, MPI_COMM_WORLD);
     run_program(mine);
@@ -351,5 +409,6 @@ static void on_a_dynamic_window(void)
 
 int main(int argc, char **argv)
 {
+    publish_pid();
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(random_program), CASE(on_a_dynamic_window));
 }

@@ -1,0 +1,358 @@
+/* Fuzzes a ghost with up to four messages at a time, through the code that serves real ones.
+ *
+ * Nothing beside a window may be touched, every message that is let in must be answered once, and
+ * an operation that is refused must write nothing. Random bytes seldom get past the screen, so bits
+ * of the input choose which fields to put right first. */
+#include "requests_node.h"
+
+#include "ghost/backlog.h"
+#include "ghost/dispatch.h"
+#include "ghost/screen.h"
+#include "ghost/traffic.h"
+#include "node/log.h"
+
+/* For their lists, which must be emptied between inputs. */
+#include "ghost/porter.c" /* NOLINT(bugprone-suspicious-include) */
+#include "ghost/relay.c"  /* NOLINT(bugprone-suspicious-include) */
+
+#include <assert.h>
+#include <sanitizer/lsan_interface.h>
+#include <setjmp.h>
+#include <stdio.h>
+
+enum { MESSAGES = 4, MOST_WALKED = 1 << 22 };
+enum { AIM = 1, TAME = 2, SHRINK = 4, MEASURE = 8, FIT = 16, SIZE = 32, OTHER = 64 };
+
+static struct {
+    const uint8_t *next, *end;
+} input;
+
+static char wire[UNSTAGED_CHUNK];
+static int answers, last_answer;
+static jmp_buf on_corruption;
+static bool corruption_is_allowed;
+
+static struct {
+    long screened_out, served, refused, rounds;
+} totals;
+
+static void take(void *to, size_t size)
+{
+    size_t left = input.end - input.next, taken = size < left ? size : left;
+    memset(mempcpy(to, input.next, taken), 0, size - taken);
+    input.next += taken;
+}
+
+static uint8_t take_byte(void)
+{
+    uint8_t byte;
+    take(&byte, 1);
+    return byte;
+}
+
+/* The host MPI. It touches each buffer to its end, and all is complete at once. */
+
+int PMPI_Irecv(void *buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+               MPI_Request *request)
+{
+    memset(buffer, 0xa5, count);
+    return MPI_SUCCESS;
+}
+
+int PMPI_Isend(const void *buffer, int count, MPI_Datatype type, int destination, int tag,
+               MPI_Comm comm, MPI_Request *request)
+{
+    assert(count >= 0 && count <= (int)sizeof wire && tag >= 0 && tag <= INT16_MAX);
+    memcpy(wire, buffer, count);
+    return MPI_SUCCESS;
+}
+
+int PMPI_Testsome(int count, MPI_Request requests[], int *ended, int indices[],
+                  MPI_Status *statuses)
+{
+    for (*ended = 0; *ended < count; ++*ended)
+        indices[*ended] = *ended;
+    return MPI_SUCCESS;
+}
+
+int PMPI_Request_free(MPI_Request *request)
+{
+    return MPI_SUCCESS;
+}
+
+void __wrap_doorbell_wake(int ghost) /* NOLINT(bugprone-reserved-identifier,cert-*) */
+{
+    assert(ghost == OTHER_GHOST);
+}
+
+void __wrap_log_corruption(int sender,
+                           const char *fault) /* NOLINT(bugprone-reserved-identifier,cert-*) */
+{
+    assert(corruption_is_allowed);
+    longjmp(on_corruption, 1);
+}
+
+static void move_on(struct task *task, const MPI_Status *status)
+{
+    if (task->stage == TASK_ANSWERING) {
+        answers++;
+        last_answer = task->error;
+    }
+    dispatch_move_on(task);
+}
+
+static void serve_all(void)
+{
+    while (traffic_advance(move_on) || backlog_step() || porter_step())
+        continue;
+}
+
+/* Putting fields right. */
+
+static int aim(int32_t *process, int64_t *control)
+{
+    int which = (int)((uint64_t)*control % COUNT_OF(controls));
+    *process = TARGET;
+    *control = controls[which];
+    return which;
+}
+
+static void tame(struct action *action)
+{
+    uint8_t bytes[sizeof *action];
+    memcpy(bytes, action, sizeof bytes);
+    *action =
+        (struct action){bytes[0] % COMBINERS, bytes[1] % ELEMENTS, bytes[2] & 1, bytes[3] & 1};
+    if (!action->atomic)
+        action->combiner = action->fetches ? COMBINE_NO_OP : COMBINE_REPLACE;
+}
+
+static int64_t unit_of(struct action action)
+{
+    return action.atomic ? element_kinds[action.element].size : 1;
+}
+
+static void shrink(struct message *message, int64_t start)
+{
+    struct header *header = &message->header;
+    struct dimension *dimensions = (struct dimension *)(void *)message->tail;
+    struct block *list = (struct block *)(dimensions + header->dimensions);
+    int64_t unit = header->action.element == ELEMENT_SHORT_INT ? 1 : unit_of(header->action);
+    header->offset = start + (int16_t)header->offset;
+    header->length = header->blocks ? 0 : unit * (header->length & 0x1fffff);
+    for (int i = 0; i < header->dimensions; i++)
+        dimensions[i] =
+            (struct dimension){1 + (uint8_t)dimensions[i].count, (int16_t)dimensions[i].stride};
+    for (int i = 0; i < header->blocks; i++) {
+        list[i] = (struct block){(int16_t)list[i].offset, unit * (1 + (uint8_t)list[i].length)};
+        header->length += list[i].length;
+    }
+}
+
+/* Modulo 2^64, so that what overflows looks right to a check that overflows too. */
+static void measure(struct message *message)
+{
+    struct header *header = &message->header;
+    struct layout layout;
+    message_read_layout(message, &layout);
+    int64_t least = layout.blocks ? INT64_MAX : 0, most = layout.blocks ? INT64_MIN : layout.length;
+    for (const struct block *block = layout.list; block < layout.list + layout.blocks; block++) {
+        least = smaller(least, block->offset);
+        most = larger(most, (int64_t)((uint64_t)block->offset + block->length));
+    }
+    uint64_t size = layout.length, low = (uint64_t)least + layout.offset;
+    uint64_t high = (uint64_t)most + layout.offset;
+    for (int i = 0; i < layout.dimensions; i++) {
+        struct dimension dimension = layout.dimension[i];
+        size *= dimension.count;
+        *(dimension.stride < 0 ? &low : &high) +=
+            ((uint64_t)dimension.count - 1) * dimension.stride;
+    }
+    header->size = (int64_t)size, header->low = (int64_t)low, header->high = (int64_t)high;
+}
+
+static void mend_batch(struct message *message, int repairs)
+{
+    struct header *header = &message->header;
+    struct record *record = (struct record *)(void *)message->tail;
+    int64_t start = 0, fetched = 0;
+    for (int left = (uint8_t)header->length % 12; left > 0; left--, record = record_next(record)) {
+        tame(&record->action);
+        record->has_recipient = *(uint8_t *)&record->has_recipient & 1;
+        record->bytes = (uint16_t)((record->bytes & 7) * unit_of(record->action));
+        if (record->has_recipient && (repairs & AIM))
+            start =
+                starts[aim(&record_recipient(record)->process, &record_recipient(record)->control)];
+        if (repairs & SHRINK)
+            record->offset = start + (int16_t)record->offset;
+        fetched += record->action.fetches ? record->bytes : 0;
+    }
+    if (repairs & FIT)
+        header->length = (char *)record - message->tail, header->bytes = fetched;
+}
+
+static void mend_operation(struct message *message, int repairs, int64_t start)
+{
+    struct header *header = &message->header;
+    for (int i = 0; i < header->others && (repairs & AIM); i++) {
+        struct recipient *other = &message_others(message)[i];
+        int which = aim(&other->process, &other->control);
+        if (repairs & SHRINK)
+            other->shift = starts[which] - start + (int8_t)other->shift;
+    }
+    if (repairs & SHRINK)
+        shrink(message, start);
+    if (repairs & MEASURE)
+        measure(message);
+    if ((repairs & FIT) && header->size >= 0) {
+        header->skip = smaller((uint16_t)header->skip * unit_of(header->action), header->size);
+        header->bytes = smaller(header->size - header->skip, UNSTAGED_CHUNK);
+    }
+}
+
+static void mend(struct message *message, int repairs)
+{
+    struct header *header = &message->header;
+    int64_t start = repairs & AIM ? starts[aim(&header->process, &header->control)] : 0;
+    if (!(repairs & TAME))
+        return;
+    header->command %= COMMAND_STOP + 1;
+    header->dimensions %= LAYOUT_DIMENSIONS + 1;
+    header->blocks %= MESSAGE_BLOCKS + 1;
+    header->others %= MESSAGE_RECIPIENTS + 1;
+    header->tag = TAG_FIRST_ANSWER + (uint8_t)header->tag;
+    header->bytes &= 0x1fffff;
+    tame(&header->action);
+    if (header->command == COMMAND_BATCH)
+        mend_batch(message, repairs);
+    else if (header->command == COMMAND_OPERATE)
+        mend_operation(message, repairs, start);
+}
+
+/* A ghost may take as long as the data is large: we want its faults, not its stamina. */
+static bool is_laborious(const struct header *header)
+{
+    return header->command == COMMAND_OPERATE && header->size > MOST_WALKED &&
+           (header->dimensions || header->blocks) &&
+           (header->control == controls[DYNAMIC] || header->others);
+}
+
+/* Returns the message if it has been let in, with only the bytes that came, or else NULL. */
+static struct message *deliver(void)
+{
+    static struct message whole;
+    int repairs = take_byte(), given = 8 * take_byte();
+    memset(&whole, 0, sizeof whole);
+    take(&whole, sizeof whole.header + given);
+    mend(&whole, repairs);
+    const struct header *header = &whole.header;
+    int size = (int)sizeof *header + given - (repairs >> 7);
+    if ((repairs & SIZE) && (repairs & TAME) &&
+        (header->command != COMMAND_BATCH || (repairs & FIT)) && header->bytes >= 0)
+        size = (int)smaller(message_size(&whole), sizeof whole);
+    int origin = header->command == COMMAND_PARCEL ? OTHER_GHOST : ORIGIN + !!(repairs & OTHER);
+    struct message *message = memcpy(malloc(size), &whole, size);
+    if (screen_message(message, size, origin) || is_laborious(header) ||
+        (header->command == COMMAND_PARCEL &&
+         (message_has_payload(message) || screen_parcel((void *)message->tail, header)))) {
+        totals.screened_out++;
+    } else if (dispatch_admit(message, size, origin)) {
+        return message;
+    }
+    free(message);
+    return NULL;
+}
+
+static void forget_parcels(struct round *round)
+{
+    for (struct parcel *parcel; (parcel = round->parcels); free(parcel))
+        round->parcels = parcel->next;
+}
+
+static void fuzz_messages(void)
+{
+    int expected = answers = 0;
+    bool lone_operation = false;
+    uint64_t before = node_digest();
+    for (int count = 0; count < MESSAGES && input.next < input.end; count++) {
+        struct message *message = deliver();
+        lone_operation = count == 0 && message && message->header.command == COMMAND_OPERATE;
+        expected += message && message->header.command != COMMAND_PARCEL;
+        free(message);
+    }
+    serve_all();
+    for (struct task *task; (task = waiters); task_free(task), expected--)
+        waiters = task->next;
+    for (struct entry *entry; (entry = entries); free(entry)) {
+        forget_parcels(&entry->round);
+        entries = entry->next;
+    }
+    assert(answers == expected);
+    if (lone_operation && last_answer) {
+        assert(node_digest() == before);
+        totals.refused++;
+    }
+    totals.served += answers;
+}
+
+static void post_nowhere(struct address place, int64_t number, struct parcel *parcel)
+{
+    memcpy(wire, parcel->data, parcel->bytes);
+    free(parcel);
+}
+
+/* Parcels from other nodes, for a round that our rank has joined. */
+static void fuzz_round(void)
+{
+    static struct round round;
+    struct terms terms = {4 * (take_byte() % 8), take_byte() & 1, ELEMENT_INT32, COMBINE_SUM,
+                          false};
+    round = (struct round){{TARGET, controls[SMALL]}, node_join(terms), post_nowhere};
+    for (int count = 0; count < MESSAGES && input.next < input.end; count++) {
+        struct parcel *parcel = parcel_new(take_byte());
+        parcel->node = (int8_t)take_byte();
+        parcel->stage = take_byte() % 4;
+        parcel->terms = terms;
+        parcel->terms.spoiled = take_byte() == 1;
+        take(parcel->data, parcel->bytes);
+        round_receive(&round, parcel);
+    }
+    corruption_is_allowed = true;
+    if (!setjmp(on_corruption)) {
+        enum round_step step;
+        while ((step = round_step(&round)) == ROUND_MOVED)
+            continue;
+        totals.rounds += step == ROUND_OVER;
+    }
+    corruption_is_allowed = false;
+    forget_parcels(&round);
+}
+
+static void print_totals(void)
+{
+    printf("{\"screened_out\": %ld, \"served\": %ld, \"refused\": %ld, \"rounds\": %ld}\n",
+           totals.screened_out, totals.served, totals.refused, totals.rounds);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    node_start();
+    atexit(print_totals);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    input.next = data, input.end = data + size;
+    if (take_byte() & 1) {
+        /* A corrupt parcel ends the job, and so nothing is freed after it. */
+        __lsan_disable();
+        fuzz_round();
+        __lsan_enable();
+    } else {
+        fuzz_messages();
+    }
+    node_check_fences();
+    node_reset();
+    return 0;
+}

@@ -1,0 +1,64 @@
+"""A ghost under libFuzzer, AddressSanitizer and UndefinedBehaviorSanitizer (fuzz/requests.c)."""
+
+import json
+import os
+import shlex
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from launch import MPICC, REPO, run
+
+SECONDS = int(os.environ.get("TEST_FUZZ_SECONDS", 0))
+SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+UNDER_TEST = {
+    "ghost": "backlog dispatch pressure records screen task traffic",
+    "win": "apply attachment counters cursor layout meeting mesh reduction region round",
+}
+SUPPORT = {
+    "node": "error guard identity job log map settings stuck tally trace vigil wait",
+    "win": "arena cgroup element extents gateway headroom keeper staging view",
+}
+
+
+def sources(table):
+    return [REPO / f"src/{part}/{name}.c" for part in table for name in table[part].split()]
+
+
+@pytest.fixture
+def fuzzer(tmp_path):
+    trial = "int LLVMFuzzerTestOneInput(void) { return 0; }"
+    command = ["env", "clang", *SANITIZERS, "-x", "c", "-", "-o", tmp_path / "trial"]
+    if subprocess.run(command, input=trial, text=True, capture_output=True, timeout=60).returncode:
+        pytest.skip("clang or its sanitizers are missing (Debian: clang and libclang-rt-dev)")
+    mpi = shlex.split(run([MPICC, "-show"]).stdout)
+    flags = ["-std=c11", "-D_GNU_SOURCE", "-g", f"-I{REPO}/src", f"-I{REPO}/include"]
+    flags += [word for word in mpi if word.startswith("-I")]
+    watched = [*sources(UNDER_TEST), *REPO.glob("test/fuzz/requests*.c")]
+
+    def compile_one(source):
+        own = ["-O1", *SANITIZERS] if source in watched else ["-fsanitize=address"]
+        run(["clang", *flags, *own, "-c", source, "-o", tmp_path / f"{source.stem}.o"], timeout=300)
+        return tmp_path / f"{source.stem}.o"
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = list(pool.map(compile_one, [*watched, *sources(SUPPORT)]))
+    # What the ghost does not reach, such as the start of a job, is left undefined.
+    links = "-Wl,--wrap=log_corruption,--wrap=doorbell_wake,--unresolved-symbols=ignore-all"
+    run(["clang", *SANITIZERS, "-no-pie", *objects, links, "-o", tmp_path / "requests"])
+    return tmp_path / "requests"
+
+
+def test_no_message_takes_a_ghost_outside_a_window(fuzzer, tmp_path):
+    corpus = tmp_path / "corpus"
+    corpus.mkdir()
+    # Every repair on, in each window, for an operation and a batch. Then rounds of each kind.
+    for command, window in [(command, window) for command in (0, 1) for window in range(4)]:
+        header = bytes([command]).ljust(24, b"\0") + bytes([window]).ljust(40, b"\0") + b"\3"
+        (corpus / f"{command}-{window}").write_bytes(b"\0\x3f\x10" + header.ljust(224, b"\0"))
+    (corpus / "reduction").write_bytes(bytes([1, 1, 1, 12, 0, 1, 0]))
+    (corpus / "mesh").write_bytes(bytes([1, 1, 0, 4, 0, 1, 0, 0, 0, 0, 0, 4, 2, 1, 0]))
+    extent = f"-max_total_time={SECONDS}" if SECONDS else "-runs=40000"
+    options = [extent, "-seed=1", "-max_len=2048", "-timeout=60", "-use_value_profile=1"]
+    done = run([fuzzer, *options, corpus], cwd=tmp_path, timeout=300 + SECONDS)
+    assert min(json.loads(done.stdout).values()) > 10, done.stdout
