@@ -11,6 +11,7 @@ libwraith_la_SOURCES = \
 	src/ghost/signals.c src/ghost/signals.h \
 	src/ghost/task.c src/ghost/task.h \
 	src/ghost/traffic.c src/ghost/traffic.h \
+	src/node/ancestry.c src/node/ancestry.h \
 	src/node/base.h \
 	src/node/clocks.c src/node/clocks.h \
 	src/node/doorbell.c src/node/doorbell.h \

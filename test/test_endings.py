@@ -149,6 +149,8 @@ def test_ctrl_c(prefix, endings, tmp_path, stage, options):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR2], ids=lambda number: number.name)
 def test_a_signal_that_the_ranks_handle_spares_the_ghosts(served, tmp_path, number):
+    """This process is an ancestor of the job, as a launcher is."""
+
     def warn(launcher):
         await_file(tmp_path / "ready", launcher)
         for pid in reversed(published_pids(tmp_path)):
@@ -157,9 +159,9 @@ def test_a_signal_that_the_ranks_handle_spares_the_ghosts(served, tmp_path, numb
     served(TWO_NODES, "lasting", "checkpoint_on_a_signal", int(number), meanwhile=warn)
 
 
-def test_a_signal_that_would_end_a_rank_ends_a_ghost(ended):
+def test_a_stranger_can_terminate_a_ghost(ended):
     def terminate(scene, _):
-        os.kill(scene.pids[GHOST], signal.SIGTERM)
+        run(["sh", "-c", 'kill -TERM "$0"', scene.pids[GHOST]])
 
     assert ended(TWO_NODES, "transfer", "none", RANK, terminate).returncode != 0
 

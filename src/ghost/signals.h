@@ -3,8 +3,8 @@
 #ifndef GHOST_SIGNALS_H
 #define GHOST_SIGNALS_H
 
-/* From now on such a signal runs none of the program's handlers in this ghost, and ends it only if
- * it would end the node's first rank. */
-void signals_follow_ranks(void);
+/* From now on such a signal runs none of the program's handlers in this ghost, and leaves it alive.
+ * If it ends the ranks, the ghost follows them. */
+void signals_leave_to_ranks(void);
 
 #endif

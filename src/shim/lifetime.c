@@ -76,7 +76,7 @@ __attribute__((constructor(101))) static void watch_exit(void)
 
 static _Noreturn void live_as_ghost(int64_t linger)
 {
-    signals_follow_ranks();
+    signals_leave_to_ranks();
     rest_start(linger);
     server_run();
     leave_job();

@@ -1,4 +1,5 @@
 #include "win/access.h"
+#include "node/ancestry.h"
 
 #include "node/job.h"
 #include "node/log.h"
@@ -6,9 +7,6 @@
 #include "win/arena.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -50,25 +48,10 @@ static void try_neighbours(void)
     agree();
 }
 
-/* Returns 0 at the top, or on failure. */
-static int parent_of(int pid)
-{
-    char text[512];
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return 0;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    /* "PID (NAME) STATE PARENT", where the name may hold anything. */
-    const char *end_of_name = strrchr(text, ')');
-    return end_of_name && strlen(end_of_name) > 4 ? (int)strtol(end_of_name + 4, NULL, 10) : 0;
-}
-
 static bool descends_from(int pid, int ancestor)
 {
     for (int depth = 0; pid > 1 && pid != ancestor && depth < DEEPEST_ANCESTRY; depth++)
-        pid = parent_of(pid);
+        pid = ancestry_parent_of(pid);
     return pid == ancestor;
 }
 
@@ -79,7 +62,7 @@ static void admit_neighbours(void)
     int ancestor = getppid();
     for (int i = 0; i < job.size; i++)
         while (job_shares_node(i) && ancestor > 1 && !descends_from(job.processes[i].pid, ancestor))
-            ancestor = parent_of(ancestor);
+            ancestor = ancestry_parent_of(ancestor);
     if (ancestor > 1)
         prctl(PR_SET_PTRACER, (unsigned long)ancestor, 0UL, 0UL, 0UL);
 }
