@@ -122,6 +122,7 @@ int epoch_unlock(struct window *window, int rank)
     error = epoch_settle(window, rank, LANDING_REMOTE);
     if (hold != HOLD_UNCHECKED) {
         release(window, rank, hold == HOLD_EXCLUSIVE ? ENTRANT_WRITER : ENTRANT_READER);
+        flight_pay_rings();
         progress_await(window, rank, LANDING_SENT);
     }
     target->hold = HOLD_NONE;
@@ -224,6 +225,7 @@ int epoch_unlock_all(struct window *window)
     for (int rank = 0; hold == HOLD_SHARED && rank < window->size; rank++)
         release(window, rank, ENTRANT_READER);
     release_reached(window);
+    flight_pay_rings();
     progress_await(window, EVERY_RANK, LANDING_SENT);
     window->hold_all = HOLD_NONE;
     return error;
