@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from job import Job
-from launch import HOST, LIBRARY, MPICC, PREFIX, PROGRAMS, run
+from launch import HOST, LIBRARY, MPICC, PREFIX, PROGRAMS, SANITIZER, run
 
 CFLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-pthread"]
 WITH_WRAITH = [f"-I{PREFIX}/include", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lwraith"]
@@ -51,7 +51,8 @@ def mpirun(prefix, program, tmp_path):
         report = tmp_path / "report.json"
         report.unlink(missing_ok=True)
         executable = name if isinstance(name, Path) else program(name)
-        loader = ["env", f"LD_PRELOAD={layout.preload}"] if preload else []
+        libraries = filter(None, [SANITIZER, preload and str(layout.preload)])
+        loader = ["env", f"LD_PRELOAD={':'.join(libraries)}"] if preload or SANITIZER else []
         done = run(
             [*layout.launcher, *loader, executable, *args],
             env={"WRAITH_REPORT": report, **layout.settings, **(env or {})},

@@ -67,9 +67,23 @@ LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if HOST.is_open_mpi
 
 # Tests often run in a container, as root.
 HOST_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+# The hosts' hwloc would start OpenCL in every process, which takes longer than most tests.
+HOST_SETTINGS["HWLOC_COMPONENTS"] = "-opencl,-gl"
 if HOST.is_open_mpi and HOST.release >= (5,):
     # These parts write to stderr on a machine with no fast network. Debian's settings drop UCX too.
     HOST_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")
+
+
+def address_sanitizer():
+    """The file of its run-time library, if Wraith was built with it."""
+    listing = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, timeout=60).stdout
+    return next(iter(re.findall(r"libasan\S* => (/\S+)", listing)), None)
+
+
+SANITIZER = address_sanitizer()
+if SANITIZER:
+    # It checks the heap only if it is loaded before the C library, which conftest.py sees to.
+    HOST_SETTINGS.update(ASAN_OPTIONS="verify_asan_link_order=0:detect_leaks=0")
 
 
 @dataclass(frozen=True)

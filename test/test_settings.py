@@ -1,6 +1,7 @@
 """The WRAITH_* variables."""
 
 import re
+from pathlib import Path
 
 import pytest
 from launch import (
@@ -162,3 +163,12 @@ def test_one_process_without_wraith_stops_them_all(prefix, program, odd_one):
     assert job.returncode != 0
     assert "tally" not in job.stdout
     assert "Load Wraith in every process, and set WRAITH_DISABLE in all or none" in job.stderr
+
+
+@pytest.mark.parametrize("odd_one", [0, 1])
+def test_other_settings_may_differ(served, program, odd_one):
+    """Process 0 is a rank, and process 1 its ghost."""
+    settings = "VERBOSE=1 SPIN=1 DOORBELL=0 COMBINE=0 EAGER_LOCKS=0 TRACE=trace.json TRACE_EVENTS=9"
+    exports = " ".join(f"WRAITH_{setting}" for setting in settings.split())
+    script = f'[ "${{PMI_RANK:-$PMIX_RANK}}" != {odd_one} ] || export {exports}; exec "$@"'
+    served(TWO_NODES, Path("/bin/sh"), "-c", script, "sh", program("ring"))

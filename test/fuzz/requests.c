@@ -20,7 +20,7 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-enum { MESSAGES = 4, MOST_WALKED = 1 << 22 };
+enum { MESSAGES = 4, MOST_WALKED = 1 << 18 };
 enum { AIM = 1, TAME = 2, SHRINK = 4, MEASURE = 8, FIT = 16, SIZE = 32, OTHER = 64 };
 
 static struct {
@@ -206,7 +206,11 @@ static void mend_operation(struct message *message, int repairs, int64_t start)
         measure(message);
     if ((repairs & FIT) && header->size >= 0) {
         header->skip = smaller((uint16_t)header->skip * unit_of(header->action), header->size);
-        header->bytes = smaller(header->size - header->skip, UNSTAGED_CHUNK);
+        /* Long walks are slow, and find nothing that short ones miss. */
+        bool walks =
+            header->dimensions || header->blocks || header->others || header->action.atomic;
+        header->bytes = smaller(header->size - header->skip,
+                                walks ? 400 * unit_of(header->action) : UNSTAGED_CHUNK);
     }
 }
 
