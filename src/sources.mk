@@ -1,6 +1,7 @@
 libwraith_la_SOURCES = \
 	src/ghost/backlog.c src/ghost/backlog.h \
 	src/ghost/dispatch.c src/ghost/dispatch.h \
+	src/ghost/inbox.c src/ghost/inbox.h \
 	src/ghost/porter.c src/ghost/porter.h \
 	src/ghost/pressure.c src/ghost/pressure.h \
 	src/ghost/records.c src/ghost/records.h \
@@ -102,7 +103,7 @@ libwraith_la_SOURCES = \
 	src/win/mesh.c \
 	src/win/notice.c src/win/notice.h \
 	src/win/predefined.c src/win/predefined.h \
-	src/win/protocol.h \
+	src/win/protocol.c src/win/protocol.h \
 	src/win/reduction.c \
 	src/win/region.c src/win/region.h \
 	src/win/roster.c src/win/roster.h \

@@ -45,6 +45,20 @@ def test_flow_control(served, layout, case):
     served(layout, "flow", case)
 
 
+# The host then sends all but the shortest messages by rendezvous, with the sender's help.
+NOTHING_EAGER = {
+    "UCX_RNDV_THRESH": 512,
+    "UCX_TLS": "posix,self",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_smsc": "^cma",
+}
+
+
+@pytest.mark.core
+def test_a_half_sent_message_holds_up_no_other_origin(served):
+    served(MIXED, "flow", "past_messages_that_need_their_sender", env=NOTHING_EAGER, timeout=30)
+
+
 def test_a_flood_leaves_the_ghosts_memory_bounded(served):
     light, flooded = (served(MIXED, "flow", "flood", n).report["per_ghost"][1] for n in (1, 200))
     assert flooded["bytes"] > 500 * MIB

@@ -41,6 +41,7 @@ static void post(struct address place, int64_t number, struct parcel *parcel)
     if (!has_payload)
         memcpy(message.tail, parcel, message.header.bytes);
     int ghost = job.processes[place.process].ghost, size = message_size(&message);
+    message_number(&message.header, ghost);
     struct task *task = task_new(&message, size, ghost);
     send_with(task, task->message, size, TAG_MESSAGE);
     if (has_payload) {

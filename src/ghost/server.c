@@ -2,6 +2,7 @@
 
 #include "ghost/backlog.h"
 #include "ghost/dispatch.h"
+#include "ghost/inbox.h"
 #include "ghost/porter.h"
 #include "ghost/pressure.h"
 #include "ghost/relay.h"
@@ -19,48 +20,12 @@ enum { ARRIVALS_PER_STEP = 32 };
 
 #define LONGEST_IDLE_PASS (5 * MICROSECOND)
 
-/* MPICH 5.0.2 over UCX never completes a receive from any source whose message came first. 4.0 is
- * sound and the releases between are untested, so after 4.0 we probe, and then name the source. */
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40100000
-#define MUST_NAME_SOURCE true
-#else
-#define MUST_NAME_SOURCE false
-#endif
-
-static struct message inbox;
-static bool stopping;
-static bool listening; /* a receive is posted for the next message */
-static int arrivals;   /* since the last step of the backlog */
-
-static void await_message(void)
-{
-    MPI_Status next = {.MPI_SOURCE = MPI_ANY_SOURCE};
-    int found = true;
-    if (MUST_NAME_SOURCE)
-        PMPI_Iprobe(MPI_ANY_SOURCE, TAG_MESSAGE, job.everyone, &found, &next);
-    listening = found;
-    if (!listening)
-        return;
-    static struct task doorman = {.stage = TASK_ARRIVING};
-    PMPI_Irecv(&inbox, sizeof inbox, MPI_BYTE, next.MPI_SOURCE, TAG_MESSAGE, job.everyone,
-               traffic_add(&doorman));
-}
-
-static void admit(const MPI_Status *status)
-{
-    int size;
-    PMPI_Get_count(status, MPI_BYTE, &size);
-    stopping = !dispatch_admit(&inbox, size, status->MPI_SOURCE);
-    if (stopping)
-        return;
-    await_message();
-    arrivals++;
-}
+static int arrivals; /* since the last step of the backlog */
 
 static void move_on(struct task *task, const MPI_Status *status)
 {
     if (task->stage == TASK_ARRIVING)
-        admit(status);
+        arrivals += inbox_take(task, status);
     else
         dispatch_move_on(task);
 }
@@ -79,8 +44,7 @@ static void rest(void)
 static void serve(void)
 {
     int64_t start = job.wants_report ? clock_now() : 0;
-    if (!listening)
-        await_message();
+    bool listening = inbox_listen();
     int before = arrivals;
     bool worked = traffic_advance(move_on), arrived = arrivals != before;
     if (!arrived || arrivals >= ARRIVALS_PER_STEP) {
@@ -95,14 +59,14 @@ static void serve(void)
         tally.busy_time += clock_now() - start;
     if (worked)
         rest_note_work(arrived);
-    else
+    else if (!inbox_note_idleness())
         rest();
 }
 
 void server_run(void)
 {
     int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    while (!stopping || traffic_count() > 0)
+    while (!inbox_is_closed() || traffic_count() > 0)
         serve();
     tally.cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
     struct rusage usage;

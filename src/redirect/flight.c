@@ -124,6 +124,7 @@ void flight_launch(struct flight *flight)
         header->arrow = (int64_t)job.self << 32 | (uint32_t)tally.messages;
     header->asks_load = flight->lane != LANE_CONTROL && link_wants_load(flight->ghost);
     flight->holds_buffers |= flight->answer || (flight->payload && !flight->payload_staged);
+    message_number(header, flight->ghost);
     post(flight, requests[flight - flights]);
     take_off(flight);
     if (start)

@@ -56,7 +56,8 @@ struct header {
     uint16_t others; /* recipients besides the target */
     int32_t counter; /* the target's, to raise afterwards, or NO_COUNTER */
     struct action action;
-    int32_t tag;
+    uint16_t tag;
+    uint16_t number; /* among those from its sender to this ghost, unless it says to stop */
     int32_t process; /* the target */
     int64_t control; /* the offset of its control block */
     /* The target's layout, and the part of it that this message is about. */
@@ -64,6 +65,9 @@ struct header {
     int64_t skip, bytes;
     int64_t arrow; /* that joins it to its service in the trace, or 0 */
 };
+
+/* Just before it is sent. The caller holds the guard. */
+void message_number(struct header *header, int ghost);
 
 struct recipient {
     int32_t process, counter;

@@ -178,6 +178,39 @@ static void past_an_origin_that_takes_no_answers(void)
     free(results);
 }
 
+/* Where the host sends even a few KiB only with the sender's help, rank 0 leaves such messages half
+ * sent, and short ones behind them that must not overtake. The layout is as above. */
+static void past_messages_that_need_their_sender(void)
+{
+    enum { ROUNDS = 3, INLINE = 1000 };
+    int target = size - 1;
+    long *ones = longs_of(INLINE, 1), two = 2;
+    open_board();
+    open_window(rank == target ? LONGEST + INLINE : 0, 1);
+    MPI_Win_lock_all(0, win);
+    meet();
+    if (rank == 0) {
+        stop_ghost_of(target);
+        for (int round = 0; round < ROUNDS; round++) {
+            add_longs(ones, INLINE, target, LONGEST, win);
+            RMA(target,
+                MPI_Accumulate(&two, 1, MPI_LONG, target, LONGEST, 1, MPI_LONG, MPI_PROD, win));
+        }
+        resume_ghost_of(target);
+    }
+    meet();
+    if (rank == 1)
+        work_on(target);
+    meet();
+    settle(win);
+    if (rank == target) {
+        CHECK_EQUAL(mine[LONGEST], (2 << ROUNDS) - 2);
+        CHECK_ALL(mine + LONGEST + 1, INLINE - 1, ROUNDS);
+    }
+    unlock_and_free(&win);
+    free(ones);
+}
+
 /* The argument scales the flood, and the suite compares the ghost's memory. The ghost is stopped at
  * first, so whatever the origins are willing to send piles up. */
 static void flood(void)
@@ -221,5 +254,6 @@ int main(int argc, char **argv)
     publish_pid();
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(long_operations_return_at_once),
                      CASE(every_completion_sends_what_waits), CASE(past_a_stopped_ghost),
-                     CASE(past_an_origin_that_takes_no_answers), CASE(flood));
+                     CASE(past_an_origin_that_takes_no_answers),
+                     CASE(past_messages_that_need_their_sender), CASE(flood));
 }
