@@ -5,9 +5,13 @@ from launch import ONE_NODE, TWO_NODES, Layout, each_case, on
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("polling", besides=["every_wait_sends_what_is_held"])
+@each_case("polling", besides=["every_wait_sends_what_is_held", "a_put_lands_once"])
 def test_polling(served, layout, case):
     served(layout, "polling", case)
+
+
+def test_a_put_lands_once(served):
+    served(ONE_NODE, "polling", "a_put_lands_once")
 
 
 def test_every_wait_sends_what_is_held(mpirun):

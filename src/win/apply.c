@@ -261,7 +261,7 @@ int apply_flat(struct action action, const struct region *region, int64_t offset
     if (action.fetches)
         memmove(fetched, target, bytes);
     if (action.combiner == COMBINE_REPLACE)
-        memmove(target, supplied, bytes);
+        copy_storing_once(target, supplied, bytes);
     else if (action.combiner != COMBINE_NO_OP)
         element_kinds[action.element].kernels[action.combiner](target, supplied, bytes);
     return MPI_SUCCESS;

@@ -1,9 +1,26 @@
-/* A flaw that bulk copies must avoid. */
+/* Flaws that copies to and from windows must avoid. */
 #ifndef WIN_COPY_H
 #define WIN_COPY_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
+
+/* The library's memmove may store a word twice. A target that has seen the first store and cleared
+ * its flag would then see it come back. */
+static inline void copy_storing_once(char *to, const char *from, int64_t bytes)
+{
+    if (bytes == 8)
+        memmove(to, from, 8);
+    else if (bytes == 4)
+        memmove(to, from, 4);
+    else if (bytes == 16)
+        memmove(to, from, 16);
+    else if (bytes == 2)
+        memmove(to, from, 2);
+    else
+        memmove(to, from, bytes);
+}
 
 /* glibc copies up to this much without "rep movsb". */
 enum { COPY_UNAFFECTED = 2048 };

@@ -55,6 +55,9 @@ void run_copy(const struct run *to, const struct run *from, int64_t count)
     case 1:
         copy_pieces(to, from, count, 1);
         break;
+    case 2:
+        copy_pieces(to, from, count, 2);
+        break;
     case 4:
         copy_pieces(to, from, count, 4);
         break;

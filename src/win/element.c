@@ -1,5 +1,7 @@
 #include "win/element.h"
 
+#include "win/copy.h"
+
 #include <float.h>
 #include <string.h>
 
@@ -130,15 +132,8 @@ PAIR_KERNELS(double_double, double, double)
 
 static void swap_if_equal(char *target, const char *origin, int64_t bytes)
 {
-    if (memcmp(target, origin + bytes, bytes) != 0)
-        return;
-    /* The library's memcpy may store a word twice, and undo the target's answer to the first. */
-    if (bytes == 8)
-        memcpy(target, origin, 8);
-    else if (bytes == 4)
-        memcpy(target, origin, 4);
-    else
-        memcpy(target, origin, bytes);
+    if (memcmp(target, origin + bytes, bytes) == 0)
+        copy_storing_once(target, origin, bytes);
 }
 
 const struct element_kind element_kinds[ELEMENTS] = {

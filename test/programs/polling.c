@@ -140,6 +140,26 @@ static void every_wait_sends_what_is_held(void)
     free(ones);
 }
 
+/* Rank 1 takes each value out of its window as it appears, and must find none twice. */
+static void a_put_lands_once(void)
+{
+    enum { PUTS = 3000000 };
+    long *mine = window_of_longs(1, &win);
+    MPI_Win_lock_all(0, win);
+    for (long value = 1; rank == 0 && value <= PUTS; value++) {
+        put_longs(&value, 1, 1, 0, win);
+        MPI_Win_flush(1, win);
+    }
+    for (long last = 0; rank == 1 && last < PUTS;) {
+        long value = __atomic_exchange_n(mine, 0, __ATOMIC_SEQ_CST);
+        if (value) {
+            CHECK(value > last);
+            last = value;
+        }
+    }
+    unlock_and_free(&win);
+}
+
 static atomic_int lockers;
 
 static void *increment_under_lock(void *window)
@@ -219,5 +239,6 @@ int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_MULTIPLE, CASE(requests_drive_other_messages),
                      CASE(every_status_query_makes_progress), CASE(every_wait_sends_what_is_held),
-                     CASE(flush_passes_another_threads_lock), CASE(many_queued_locks_leave_room));
+                     CASE(a_put_lands_once), CASE(flush_passes_another_threads_lock),
+                     CASE(many_queued_locks_leave_room));
 }
