@@ -74,6 +74,15 @@ if HOST.is_open_mpi and HOST.release >= (5,):
     HOST_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")
 
 
+# The host then sends all but the shortest messages by rendezvous, with the sender's help.
+NOTHING_EAGER = {
+    "UCX_RNDV_THRESH": 512,
+    "UCX_TLS": "posix,self",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_smsc": "^cma",
+}
+
+
 def address_sanitizer():
     """The file of its run-time library, if Wraith was built with it."""
     listing = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, timeout=60).stdout

@@ -13,7 +13,7 @@ SECONDS = int(os.environ.get("TEST_FUZZ_SECONDS", 0))
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 UNDER_TEST = {
     "ghost": "backlog dispatch pressure records screen task traffic",
-    "win": "apply attachment counters cursor layout meeting mesh reduction region round",
+    "win": "apply attachment counters cursor layout meeting mesh protocol reduction region round",
 }
 SUPPORT = {
     "node": "error guard identity job log map settings stuck tally trace vigil wait",

@@ -13,7 +13,16 @@ import threading
 import time
 from collections import Counter
 
-from launch import MIXED, NODE_SIZE, ONE_NODE, TWO_GHOSTS, TWO_NODES, Layout, published_pids
+from launch import (
+    MIXED,
+    NODE_SIZE,
+    NOTHING_EAGER,
+    ONE_NODE,
+    TWO_GHOSTS,
+    TWO_NODES,
+    Layout,
+    published_pids,
+)
 
 SECONDS = int(os.environ.get("TEST_SOAK_SECONDS", 0))
 FIRST = int(os.environ.get("TEST_SOAK_FIRST", 0))
@@ -52,6 +61,7 @@ def run_seed(served, folder, seed, totals):
     flavour = FLAVOURS[seed % len(FLAVOURS)]
     layout = draw.choice(ONE_NODE_LAYOUTS if flavour == "shared" else LAYOUTS + ONE_NODE_LAYOUTS)
     env = {name: draw.choice(values) for name, values in SETTINGS.items()}
+    env.update(draw.choice([{}, {}, {}, NOTHING_EAGER]))
     env.update(TEST_FLAVOUR=flavour, TEST_STALLS=1, WRAITH_STUCK_SECONDS=60)
     case = "on_a_dynamic_window" if flavour == "dynamic" else "random_program"
     for path in folder.glob("pid.*"):

@@ -1,7 +1,7 @@
 """How operations travel to the ghosts: combining, priority, flow control and a hot target."""
 
 import pytest
-from launch import MIXED, TWO_NODES, Layout, all_cases
+from launch import MIXED, NOTHING_EAGER, TWO_NODES, Layout, all_cases
 
 THREE_NODES = Layout("three_nodes", nodes=3, ranks=1)
 THREE_GHOSTS = Layout("three_ghosts", nodes=2, ranks=4, ghosts=3)
@@ -43,15 +43,6 @@ def test_urgent_traffic_overtakes_bulk(served):
 )
 def test_flow_control(served, layout, case):
     served(layout, "flow", case)
-
-
-# The host then sends all but the shortest messages by rendezvous, with the sender's help.
-NOTHING_EAGER = {
-    "UCX_RNDV_THRESH": 512,
-    "UCX_TLS": "posix,self",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_smsc": "^cma",
-}
 
 
 @pytest.mark.core
