@@ -1,5 +1,6 @@
 /* The lock behind MPI_Win_lock: a reader/writer lock in shared memory that admits in order of
- * arrival. Waiting is left to the caller, so a ghost can queue for an origin and go on serving. */
+ * arrival. Waiting is left to the caller, so a ghost can queue for an origin and go on serving.
+ * test/models/turnstile.pml follows this file step for step. */
 #ifndef WIN_TURNSTILE_H
 #define WIN_TURNSTILE_H
 
@@ -61,14 +62,15 @@ static inline bool turnstile_enter(struct turnstile *turnstile, uint64_t ticket,
 }
 
 /* Enters if that needs no wait. Only the ghost tries as a writer, so no visitor that it turns away
- * for a moment is left asleep. */
+ * for a moment is left asleep. It does that only if the queue is empty, or one try after another
+ * could keep out the writer whose turn it is. */
 static inline bool turnstile_try(struct turnstile *turnstile, enum entrant entrant)
 {
     if (entrant == ENTRANT_VISITOR)
         return turnstile_enter(turnstile, 0, entrant);
-    if (entrant == ENTRANT_WRITER && !turnstile_shut_out_visitors(turnstile))
-        return false;
     uint64_t ticket = atomic_load(&turnstile->arrivals);
+    if (entrant == ENTRANT_WRITER && !turnstile_enter(turnstile, ticket, entrant))
+        return false;
     while (turnstile_is_turn_of(turnstile, ticket, entrant))
         if (atomic_compare_exchange_weak(&turnstile->arrivals, &ticket,
                                          ticket + turnstile_step(entrant)))
