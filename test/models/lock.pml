@@ -1,0 +1,77 @@
+/* One lock on the first node, which parties on both nodes take and release again and again, each
+ * time in any way that the library may use from where they are. */
+
+#define NODES 1
+#define LOCKS 1
+#include "settings.pml"
+#include "porter.pml"
+
+hidden byte with_visitors, with_tries;
+hidden byte rounds; /* for each party; 0 is for as long as it likes */
+
+/* If this names an entrant, that party comes just once, as such, and must get in. */
+hidden byte watched_entrant, watched_party;
+
+#define IS_WATCHED (watched_entrant && me == watched_party)
+#define MAY_BE(kind) (!IS_WATCHED || watched_entrant == kind)
+#define MAY_TRY (with_tries && !IS_WATCHED && (entrant == READER || !near))
+
+/* Picks the next round, or none. */
+inline choose()
+{
+    if
+    :: left && MAY_BE(READER) -> entrant = READER
+    :: left && MAY_BE(WRITER) -> entrant = WRITER
+    :: left && MAY_BE(VISITOR) && with_visitors && !near -> entrant = VISITOR
+    :: !left || !rounds && !watched_entrant -> entrant = 0
+    fi;
+    left = (entrant -> left - (rounds || IS_WATCHED) : 0);
+    granted = true
+}
+
+proctype contender(byte me, near)
+{
+    byte entrant, seen, left;
+    bool granted;
+    atomic { left = (rounds && !IS_WATCHED -> rounds : 1); choose() };
+    do
+    :: entrant ->
+        if
+        :: acquire(0, entrant)
+        :: MAY_TRY ->
+            try(0, entrant);
+            d_step { unanswered[me] == 0; granted = !refused[me]; refused[me] = 0 }
+        fi;
+        if
+        :: granted -> release(0, entrant)
+        :: else
+        fi;
+        atomic { choose() }
+    :: else -> break
+    od
+}
+
+/* If the wait can last for ever under a fair scheduler, this makes an acceptance cycle. */
+proctype watcher()
+{
+end:    waiting & BIT(watched_party);
+accept: !(waiting & BIT(watched_party))
+}
+
+init
+{
+    byte party;
+    atomic {
+        READ(with_visitors); READ(with_tries); READ(rounds);
+        READ(watched_entrant); READ(watched_party);
+        start_ghosts();
+        /* The very first ticket wraps a counter around. */
+        arrivals[0] = HALF * HALF - 1;
+        departures[0] = arrivals[0];
+        for (party : 0 .. PARTY_COUNT - 1) { run contender(party, LOCKS_NEAR(party)) }
+        if
+        :: watched_entrant -> run watcher()
+        :: else
+        fi
+    }
+}

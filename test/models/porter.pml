@@ -1,0 +1,196 @@
+/* Taking a turnstile from its own node, and through its ghost from another.
+ *
+ * There are two nodes. The ghosts have no timer and nobody rings twice, so a missed wake-up is a
+ * deadlock. A message arrives together with its ring; sleep.pml drops that assumption. */
+
+hidden byte first_parties, second_parties, first_locks, second_locks; /* on each node */
+#define PARTY_COUNT (first_parties + second_parties)
+#define LOCK_COUNT (first_locks + second_locks)
+#define NODE_OF(lock) (lock >= first_locks)
+#define EVERY_LOCK (BIT(LOCK_COUNT) - 1)
+#define LOCKS_NEAR(party)                                                                          \
+    (party < first_parties -> BIT(first_locks) - 1 : EVERY_LOCK - (BIT(first_locks) - 1))
+
+/* A party has its number in `me` and the locks of its node in `near`. */
+#define IS_NEAR(lock) (near & BIT(lock))
+
+#include "turnstile.pml"
+
+/* With WHOLE_CALLS, a call of the turnstile and a pass of the ghost are single steps. */
+#ifdef WHOLE_CALLS
+#define CALL(...) atomic { __VA_ARGS__ }
+#else
+#define CALL(...) __VA_ARGS__
+#endif
+
+hidden byte waiter_announced_late, leaver_does_not_ring;
+
+mtype = { LOCK, TRY, UNLOCK };
+
+/* From each party to each ghost: the command, the lock and the entrant. */
+chan messages[NODES * PARTIES] = [LOCKS + 1] of { mtype, byte, byte };
+#define MESSAGES(node, party) messages[(node) * PARTIES + party]
+
+bool pass_due[NODES];
+byte unanswered[PARTIES], refused[PARTIES]; /* sets of locks */
+
+/* C src/redirect/passive.c ask_ghost
+ * `flight_launch(`
+ *
+ * Possible only for a lock on the other node. */
+inline ask_ghost(lock, command, entrant)
+{
+    atomic {
+        !IS_NEAR(lock);
+        unanswered[me] = unanswered[me] | (command != UNLOCK) << lock;
+        MESSAGES(NODE_OF(lock), me) ! command, lock, entrant
+    }
+}
+
+/* C src/redirect/passive.c acquire_by_ghost
+ * `ask_ghost(window, rank, queuing ? COMMAND_LOCK : COMMAND_TRY` `LANDING_ANSWERED`
+ * `if (!refused) return`
+ *
+ * C src/redirect/passive.c acquire
+ * `acquire_by_ghost(` `turnstile_arrive(` `!turnstile_enter(` */
+inline acquire(lock, entrant)
+{
+    if
+    :: atomic { IS_NEAR(lock); turnstile_arrive(lock, me, entrant, seen) };
+        CALL(turnstile_enter(lock, me, entrant, seen, true))
+    :: ask_ghost(lock, LOCK, entrant);
+        unanswered[me] == 0
+    fi
+}
+
+/* The caller learns the outcome from `refused`, once nothing is `unanswered`. */
+inline try(lock, entrant)
+{
+    if
+    :: CALL(
+            d_step { IS_NEAR(lock); granted = false };
+            turnstile_try(lock, me, READER);
+            d_step { refused[me] = refused[me] | !granted << lock; granted = true }
+        )
+    :: ask_ghost(lock, TRY, entrant)
+    fi
+}
+
+/* C src/redirect/passive.c release
+ * `ask_ghost(window, rank, COMMAND_UNLOCK` `if (turnstile_depart(` `doorbell_ring(` */
+inline release(lock, entrant)
+{
+    if
+    :: CALL(
+            IS_NEAR(lock);
+            turnstile_depart(lock, me, entrant);
+            d_step {
+                pass_due[NODE_OF(lock)] = pass_due[NODE_OF(lock)] || seen && !leaver_does_not_ring;
+                seen = 0
+            }
+        )
+    :: ask_ghost(lock, UNLOCK, entrant)
+    fi
+}
+
+#define EITHER_PARTY(action) if :: action(0) :: action(1) :: action(2) :: action(3) fi
+#define TAKE_MESSAGE(from) atomic { MESSAGES(node, from) ? command, lock, entrant; party = from }
+#define TAKE_WAITER(who)                                                                           \
+    d_step { unseen & BIT(who); unseen = unseen & ~BIT(who); party = who;                          \
+             lock = wanted[who]; entrant = role[who] }
+
+inline acknowledge()
+{
+    unanswered[party] = unanswered[party] & ~BIT(lock);
+    refused[party] = refused[party] | !granted << lock
+}
+
+/* C src/ghost/porter.c porter_admit
+ * `COMMAND_TRY:` `turnstile_try(` `COMMAND_UNLOCK:` `turnstile_depart(`
+ * `default:` `turnstile_arrive(` `remote_waiters++` */
+inline porter_admit()
+{
+    if
+    :: command == TRY -> turnstile_try(lock, party, entrant); d_step { acknowledge() }
+    :: command == UNLOCK -> turnstile_depart(lock, party, entrant)
+    :: atomic { command == LOCK; turnstile_arrive(lock, party, entrant, ticket[party]) };
+        d_step {
+            remote_waiters[lock] = remote_waiters[lock] + !waiter_announced_late;
+            waiters = waiters | BIT(party);
+            wanted[party] = lock;
+            role[party] = entrant
+        }
+    fi
+}
+
+#define FORGET command = 0; party = 0; lock = 0; entrant = 0; seen = 0; granted = false
+
+/* C src/ghost/porter.c porter_step
+ * `if (turnstile_enter(` `remote_waiters--` `stepped = true`
+ *
+ * The waiters are looked at in any order, not only the newest first. */
+inline porter_step()
+{
+    do
+    :: atomic {
+            unseen == 0;
+            remote_waiters[0] = (waiter_announced_late && !pass_due[node] -> waiters != 0
+                                                                          : remote_waiters[0])
+        };
+        break
+    :: EITHER_PARTY(TAKE_WAITER);
+        turnstile_enter(lock, party, entrant, ticket[party], false);
+        d_step {
+            if
+            :: granted ->
+                remote_waiters[lock] = remote_waiters[lock] - (remote_waiters[lock] > 0);
+                waiters = waiters & ~BIT(party);
+                wanted[party] = 0;
+                role[party] = 0;
+                acknowledge();
+                pass_due[node] = waiters != 0
+            :: else
+            fi;
+            FORGET
+        }
+    od
+}
+
+/* serve() of src/ghost/server.c, which sleep.pml quotes. The ghost makes a pass for each message,
+ * and one after a ring or a pass that did something. A pass with no waiter to look at is left out.
+ */
+proctype ghost(byte node)
+{
+    byte waiters, ticket[PARTIES], wanted[PARTIES], role[PARTIES];
+    byte unseen, party, lock, entrant, seen;
+    mtype command;
+    bool granted;
+end:
+    do
+    ::  CALL(
+            if
+            :: EITHER_PARTY(TAKE_MESSAGE);
+                porter_admit();
+                d_step { pass_due[node] = waiters != 0; unseen = waiters; FORGET }
+            :: d_step { pass_due[node]; pass_due[node] = false; unseen = waiters }
+            fi;
+            porter_step()
+        )
+    od
+}
+
+inline start_ghosts()
+{
+    READ(first_parties); READ(second_parties); READ(first_locks); READ(second_locks);
+    READ(waiter_announced_late); READ(leaver_does_not_ring);
+    read_turnstile_faults();
+    assert(PARTY_COUNT <= PARTIES && LOCK_COUNT <= LOCKS);
+    if
+    :: first_locks && second_parties -> run ghost(0)
+    :: else
+    fi;
+    if
+    :: second_locks && first_parties -> run ghost(1)
+    :: else
+    fi
+}

@@ -1,0 +1,271 @@
+"""Spin searches the models in models/, and must find every fault that is planted in them.
+
+TEST_LARGE_MODELS=1 adds larger bounds. With pytest's -s, each search prints its number of states.
+"""
+
+import functools
+import os
+import re
+import shutil
+
+import pytest
+from launch import MIXED, MPICC, REPO, run
+from models.quotes import drift
+
+MODELS = REPO / "test/models"
+LARGE = os.environ.get("TEST_LARGE_MODELS", "0") != "0"
+
+# What the verifier says.
+DEADLOCK = "invalid end state"
+ENDLESS_WAIT = "acceptance cycle"
+EXCLUSION = "assertion violated exclusion"
+ORDER = "assertion violated order"
+SHARING = "assertion violated sharing"
+TRUST = "assertion violated trust"
+
+# Settings of the models: NAME=NUMBER, or NAME for 1.
+READER, WRITER, VISITOR = (f"watched_entrant={number}" for number in (1, 2, 3))
+EVERY_WAY = "with_visitors with_tries"
+ANY_PROGRAM = "after_exclusive=2"
+BAD_RINGS = "rings_overtake rings_lost=255"
+TIMERS = "naps long_timer"
+
+
+def lock(near, far, settings=""):
+    return "lock", f"first_locks first_parties={near} second_parties={far} {settings}"
+
+
+def lock_all(parties, locks, settings):
+    """`parties` and `locks` have a number for each node."""
+    counts = "first_parties={} second_parties={} first_locks={} second_locks={}"
+    return "lock_all", f"{counts.format(*parties, *locks)} {settings}"
+
+
+def fine_lock_all(*shape):
+    return "lock_all -DFINE_GRAIN", lock_all(*shape)[1]
+
+
+def latch(parties, stripes, settings=""):
+    return "latch", f"parties={parties} stripes={stripes} {settings}"
+
+
+def sleep(origins, requests, settings=""):
+    return "sleep", f"origins={origins} requests={requests} {settings}"
+
+
+HOLDS = {
+    "lock_endless_rounds": lock(1, 1, EVERY_WAY),
+    "lock_two_near": lock(2, 1, f"{EVERY_WAY} rounds"),
+    "lock_two_far": lock(1, 2, "with_visitors rounds"),
+    "near_writer_gets_in": lock(1, 1, f"with_tries {WRITER}"),
+    "near_reader_gets_in": lock(1, 1, READER),
+    "far_writer_gets_in": lock(1, 1, f"{WRITER} watched_party"),
+    "far_reader_gets_in": lock(1, 1, f"{READER} watched_party"),
+    "lock_all_three_locks": lock_all((1, 1), (1, 2), ANY_PROGRAM),
+    "lock_all_three_parties": lock_all((3, 0), (2, 0), ANY_PROGRAM),
+    "lazy_lock_all": lock_all((1, 1), (1, 2), "lazy"),
+    "latch_two_stripes": latch(3, 2),
+    "latch_three_stripes": latch(2, 3),
+    "latch_writer_gets_past_readers": latch(3, 1, "watched"),
+    "good_rings_need_no_timer": sleep(1, 2, "with_unlocks with_stop"),
+    "payloads_need_only_naps": sleep(1, 1, "with_payloads naps"),
+    "ringing_again_needs_no_timer": sleep(1, 2, "ringing_again rings_overtake rings_lost=1"),
+    "timers_need_no_rings": sleep(1, 2, f"{TIMERS} {BAD_RINGS} with_unlocks with_stop"),
+}
+
+HOLDS_AT_LARGE = {
+    "lock_three_near_endless": lock(3, 0, EVERY_WAY),
+    "lock_two_near_two_rounds": lock(2, 1, f"{EVERY_WAY} rounds=2"),
+    "lock_two_far_with_tries": lock(1, 2, f"{EVERY_WAY} rounds"),
+    "lock_four_parties": lock(2, 2, "with_visitors rounds"),
+    "near_writer_among_three": lock(2, 1, WRITER),
+    "near_reader_among_three": lock(2, 1, f"with_visitors {READER}"),
+    "far_writer_among_three": lock(2, 1, f"{WRITER} watched_party=2"),
+    "lock_all_one_ghost": lock_all((2, 1), (2, 0), ANY_PROGRAM),
+    "lock_all_two_ghosts": lock_all((2, 1), (1, 1), ANY_PROGRAM),
+    "lock_all_fine_grain": fine_lock_all((1, 1), (1, 1), ANY_PROGRAM),
+    "lazy_lock_all_three_parties": lock_all((2, 1), (1, 1), "lazy"),
+    "lazy_lock_all_four_parties": lock_all((2, 2), (2, 0), "lazy"),
+    "latch_three_by_three": latch(3, 3),
+    "latch_four_parties": latch(4, 1, "watched"),
+    "good_rings_two_origins": sleep(2, 1, "with_unlocks with_stop"),
+    "good_rings_three_requests": sleep(1, 3, "with_unlocks with_stop"),
+    "ringing_again_with_payloads": sleep(
+        1, 2, "ringing_again rings_overtake rings_lost=2 with_payloads"
+    ),
+    "timers_two_origins": sleep(2, 1, f"{TIMERS} {BAD_RINGS} with_unlocks with_stop"),
+    "timers_everything": sleep(
+        1, 2, f"{TIMERS} {BAD_RINGS} ringing_again with_unlocks with_payloads with_stop"
+    ),
+}
+
+# Each is a case that holds, and one fault.
+FAULTS = {
+    "waiter_announced_late": ("lock_endless_rounds", DEADLOCK),
+    "leaver_looks_first": ("lock_endless_rounds", DEADLOCK),
+    "leaver_does_not_ring": ("lock_endless_rounds", DEADLOCK),
+    "halves_swapped": ("lock_endless_rounds", SHARING),
+    "visitors_not_shut_out": ("lock_endless_rounds", EXCLUSION),
+    "try_forgets_visitors": ("lock_endless_rounds", DEADLOCK),
+    "readers_pass_queue": ("lock_two_near", ORDER),
+    "try_shuts_out_first": ("near_writer_gets_in", ENDLESS_WAIT),
+    "keeps_later_locks": ("lock_all_three_locks", DEADLOCK),
+    "writer_ignores_readers": ("latch_two_stripes", EXCLUSION),
+    "reader_stays_counted": ("latch_two_stripes", DEADLOCK),
+    "drop_clears_all": ("latch_two_stripes", EXCLUSION),
+    "any_order": ("latch_two_stripes", DEADLOCK),
+    "writer_backs_off": ("latch_writer_gets_past_readers", ENDLESS_WAIT),
+    "unlock_owes_ring": ("good_rings_need_no_timer", DEADLOCK),
+    "wait_owes_ring": ("good_rings_need_no_timer", ENDLESS_WAIT),
+    "ring_before_message": ("good_rings_need_no_timer", DEADLOCK),
+    "rings_drained_before_sleep": ("good_rings_need_no_timer", DEADLOCK),
+    "stop_unrung": ("good_rings_need_no_timer", DEADLOCK),
+    "sleeps_through_payload": ("payloads_need_only_naps", ENDLESS_WAIT),
+    "keeps_trusting": ("timers_need_no_rings", TRUST),
+}
+
+FAULTS_AT_LARGE = {"lazy_readers_queue": ("lazy_lock_all_four_parties", DEADLOCK)}
+
+# What the protocols do not promise. docs/verification.md lists these.
+LIMITS = {
+    "visitors_starve_a_writer": (lock(1, 1, f"with_visitors {WRITER}"), ENDLESS_WAIT),
+    "writers_starve_a_visitor": (
+        lock(1, 1, f"with_visitors {VISITOR} watched_party"),
+        ENDLESS_WAIT,
+    ),
+    "a_try_is_lapped": (lock(1, 1, "with_tries try_may_be_lapped"), ORDER),
+    "lazy_against_two_exclusive": (lock_all((1, 1), (1, 1), f"lazy {ANY_PROGRAM}"), DEADLOCK),
+    "lazy_against_exclusive_then_shared": (
+        lock_all((2, 1), (1, 1), "lazy after_exclusive=1"),
+        DEADLOCK,
+    ),
+    "an_overtaken_unlock_needs_the_timer": (
+        sleep(1, 1, "ringing_again naps rings_overtake with_unlocks"),
+        DEADLOCK,
+    ),
+    "an_overtaken_stop_needs_the_timer": (
+        sleep(1, 1, "ringing_again naps rings_overtake with_stop"),
+        DEADLOCK,
+    ),
+}
+
+if LARGE:
+    HOLDS.update(HOLDS_AT_LARGE)
+    FAULTS.update(FAULTS_AT_LARGE)
+
+
+@pytest.fixture(scope="module")
+def verifier(tmp_path_factory):
+    """verifier("NAME FLAGS") compiles models/NAME.pml, once."""
+    for tool in "spin", "gcc":
+        if not shutil.which(tool):
+            pytest.skip(f"{tool} is not installed")
+
+    @functools.lru_cache(maxsize=None)
+    def compile_verifier(model):
+        name, *defines = model.split()
+        folder = tmp_path_factory.mktemp(name)
+        for part in MODELS.glob("*.pml"):
+            shutil.copy(part, folder)
+        run(["spin", *defines, "-a", f"{name}.pml"], cwd=folder)
+        # With stuttering, a fair search takes a proper end for an endless wait.
+        flags = ["-DNOSTUTTER", "-DNFAIR=3", "-DMEMLIM=3800"]
+        flags += ["-O2", "-DCOLLAPSE"] if LARGE else ["-O0"]
+        run(["gcc", "-w", *flags, "pan.c", "-o", "pan"], cwd=folder, timeout=300)
+        return folder / "pan"
+
+    return compile_verifier
+
+
+@pytest.fixture
+def search(verifier):
+    """search(model, settings) returns the first error, or None if a complete search finds none."""
+
+    def search_model(model, settings, *options):
+        pan = verifier(model)
+        env = dict((word.split("=") + ["1"])[:2] for word in settings.split())
+        code = pan.with_suffix(".c").read_text() + pan.with_suffix(".m").read_text()
+        assert not [name for name in env if f'setting("{name}")' not in code]
+        bounds = ["-m20000000", "-w26"] if LARGE else ["-m400000", "-w20"]
+        # A search for endless waits under a fair scheduler overlooks deadlocks, so it comes second.
+        waits = model == "sleep" or "watched" in settings
+        for kind in [[], ["-a", "-f"]] if waits else [[]]:
+            command = [pan, "-n", *bounds, *kind, *options]
+            said = run(command, env=env, cwd=pan.parent, timeout=900).stdout
+            states = re.search(r"(\S+) states, stored", said)
+            print(f"{states and states[1]} states: {model} {' '.join(kind)} {settings}")
+            error = re.search(r"^pan:1: (.*) \(at depth", said, flags=re.M)
+            if error:
+                return error[1]
+            assert "errors: 0" in said, said
+            assert not re.search("not completed|too small|out of memory|MEMLIM", said), said
+        return None
+
+    return search_model
+
+
+@pytest.mark.parametrize("case", HOLDS)
+def test_holds(search, case):
+    assert search(*HOLDS[case]) is None
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_planted_fault_is_found(search, fault):
+    case, error = FAULTS[fault]
+    model, settings = HOLDS[case]
+    assert search(model, f"{settings} {fault}") == error
+
+
+@pytest.mark.parametrize("limit", LIMITS)
+def test_known_limit_is_found(search, limit):
+    case, error = LIMITS[limit]
+    assert search(*case) == error
+
+
+def test_an_incomplete_search_fails(search):
+    with pytest.raises(AssertionError, match="depth too small"):
+        search(*HOLDS["latch_three_stripes"], "-m50")
+
+
+def drift_after(file=None, old="", new=""):
+    """The differences between models and code, after an edit to one file."""
+    paths = [path for path in (REPO / "src").rglob("*.[ch]") if REPO / "src/md" not in path.parents]
+    sources = {str(path.relative_to(REPO)): path.read_text() for path in paths}
+    if file:
+        assert old in sources[file]
+        sources[file] = sources[file].replace(old, new)
+    models = {path.name: path.read_text() for path in MODELS.glob("*.pml")}
+    return drift(models, sources, onlookers=["src/win/keeper.c"])
+
+
+def test_the_models_follow_the_code():
+    differences = drift_after()
+    assert not differences, "\n".join(["change the model, then its quotes:", *differences])
+
+
+@pytest.mark.parametrize(
+    "file, old, new, noticed",
+    [
+        ("src/win/turnstile.h", "departures == ticket", "departures >= ticket", True),
+        ("src/win/latch.h", "if (writing) {", "if (writing) { atomic_load(&other);", True),
+        ("src/ghost/porter.c", "porter_step", "porter_look", True),
+        ("src/ghost/rest.c", "promised = ", "latch_drop(l, 0); promised = ", True),
+        ("src/win/latch.h", "if (writing) {", "if (writing)\n{ /* atomic_load( */ count++;", False),
+    ],
+    ids=["condition", "new_step", "renamed", "new_user", "harmless"],
+)
+def test_drift_is_noticed(file, old, new, noticed):
+    assert (drift_after(file, old, new) != drift_after()) == noticed
+
+
+def test_the_turnstile_at_full_width(tmp_path):
+    source = REPO / "test/unit/turnstile.c"
+    run([MPICC, "-D_GNU_SOURCE", f"-I{REPO}/src", source, "-o", tmp_path / "turnstile"])
+    assert run([tmp_path / "turnstile"], check=False).returncode == 0
+
+
+def test_an_unlock_rings_before_it_returns(served, program):
+    """What `unlock_owes_ring` plants, in the library. With so many threads for each rank, no ghost
+    has a core on which it would stay awake."""
+    env = {"OMP_NUM_THREADS": os.cpu_count()}
+    served(MIXED, program("unlock_rings", "-rdynamic"), "unlock,unlock_all", env=env)
