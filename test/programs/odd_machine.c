@@ -17,10 +17,10 @@ static bool shows(const char *oddity, void *caller)
            strstr(library.dli_fname, "libwraith.so");
 }
 
-int sched_getaffinity(pid_t pid, size_t bytes, cpu_set_t *cpus)
+int sched_getaffinity(pid_t pid, size_t cpusetsize, cpu_set_t *cpuset)
 {
-    if (!shows("8192_possible_cpus", __builtin_return_address(0)) || bytes >= 8192 / 8)
-        return NEXT(sched_getaffinity)(pid, bytes, cpus);
+    if (!shows("8192_possible_cpus", __builtin_return_address(0)) || cpusetsize >= 8192 / 8)
+        return NEXT(sched_getaffinity)(pid, cpusetsize, cpuset);
     errno = EINVAL;
     return -1;
 }
