@@ -88,6 +88,8 @@ def test_library_exports_its_interface_and_nothing_else():
     released = {line for line in lines if not line.startswith("#")}
     header = run([MPICC, "-E", "-dD", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
     of_c = set(re.findall(r"\b(MPIX?_\w+) ?\(", header))
+    # MPI-3 removed these, and Open MPI 5 no longer declares them, but old programs may call them.
+    of_c |= {"MPI_Errhandler_create", "MPI_Errhandler_set"}
     of_fortran = {f"{name.lower()}_{form}" for name in of_c for form in ["", "f08_"]}
     names = exported(LIBRARY)
     assert names - of_c - of_fortran == released
