@@ -4,9 +4,6 @@
 
 #include <limits.h>
 
-/* Every MPI has tags up to here, and a message may use the one after its own. */
-enum { LARGEST_TAG = 32767 - 1 };
-
 static const char wrong_size[] = "its length is not the one that it states";
 static const char wrong_window[] = "it names no window of this node";
 static const char wrong_action[] = "its operator does not apply to its data";
@@ -176,7 +173,9 @@ const char *screen_message(struct message *message, int size, int origin)
         return wrong_size;
     if (header->command == COMMAND_STOP)
         return NULL;
-    if (header->command != COMMAND_PARCEL && !is_within(header->tag, TAG_FIRST_ANSWER, LARGEST_TAG))
+    /* The load may be sent on the next. */
+    if (header->command != COMMAND_PARCEL &&
+        !is_within(header->tag, TAG_FIRST_ANSWER, JOB_TAG_LAST - 1))
         return "its tag is not for an answer";
     const struct control *control = window_at(header->process, header->control);
     if (!control)

@@ -14,6 +14,9 @@ enum { NO_PROCESS = -1 };
 /* Tags on `job.everyone`. Those from JOB_TAG_FIRST_FREE up belong to the ghosts' protocol. */
 enum { JOB_TAG_UNUSED, JOB_TAG_PLACEMENT, JOB_TAG_PLAN, JOB_TAG_RECORDS, JOB_TAG_FIRST_FREE };
 
+/* Every MPI has tags up to here. */
+enum { JOB_TAG_LAST = 32767 };
+
 struct process {
     int node;
     int machine; /* the lowest process that runs on the same kernel, and so on the same cores */

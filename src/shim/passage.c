@@ -8,7 +8,6 @@
 #include "node/trace.h"
 #include "win/arena.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -51,12 +50,9 @@ static int ask_host(const struct window_order *order, void *baseptr, MPI_Win *ha
 
 static int find_memory(const struct window_order *order, struct disguise *disguise)
 {
-    if (order->size < 0)
-        return FAIL(MPI_ERR_SIZE, "the size %" PRId64 " is negative", order->size);
-    if (order->unit <= 0)
-        return FAIL(MPI_ERR_DISP, "the displacement unit %" PRId64 " is not positive", order->unit);
-    if (order->flavour == MPI_WIN_FLAVOR_CREATE)
-        return MPI_SUCCESS;
+    int error = window_check_size_and_unit(order);
+    if (error || order->flavour == MPI_WIN_FLAVOR_CREATE)
+        return error;
     if (posix_memalign(&disguise->allocation, larger(arena_page(), info_alignment(order->info)),
                        larger(order->size, 1)))
         return FAIL(MPI_ERR_NO_MEM, "cannot allocate %s on %s. Use more nodes or smaller arrays",

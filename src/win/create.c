@@ -20,15 +20,21 @@
 
 struct map window_table;
 
-static int check_order(const struct window_order *order)
+int window_check_size_and_unit(const struct window_order *order)
 {
     if (order->size < 0)
         return FAIL(MPI_ERR_SIZE, "the size %" PRId64 " is negative", order->size);
     if (order->unit <= 0)
         return FAIL(MPI_ERR_DISP, "the displacement unit %" PRId64 " is not positive", order->unit);
-    if (order->flavour == MPI_WIN_FLAVOR_CREATE && order->size > 0 && !order->base)
-        return FAIL(MPI_ERR_ARG, "the base of a window of %" PRId64 " bytes is NULL", order->size);
     return MPI_SUCCESS;
+}
+
+static int check_order(const struct window_order *order)
+{
+    int error = window_check_size_and_unit(order);
+    if (!error && order->flavour == MPI_WIN_FLAVOR_CREATE && order->size > 0 && !order->base)
+        return FAIL(MPI_ERR_ARG, "the base of a window of %" PRId64 " bytes is NULL", order->size);
+    return error;
 }
 
 static int64_t alignment_of(const struct window_order *order)

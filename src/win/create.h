@@ -13,6 +13,9 @@ struct window_order {
     MPI_Comm comm;
 };
 
+/* Local. Returns an MPI error class. */
+int window_check_size_and_unit(const struct window_order *order);
+
 /* `roster` is from eligible_roster. Returns an MPI error class; if it fails on one rank, it
  * fails on all and leaves nothing behind. */
 int window_create(const struct window_order *order, struct roster *roster, struct window **made);

@@ -5,16 +5,14 @@
 #include "node/stuck.h"
 #include "win/extents.h"
 
-/* Every MPI has tags up to here, and none has handles for as many windows as that allows. The
- * ghosts' protocol uses the same numbers, but never between two ranks. */
-enum { LARGEST_TAG = 32767 };
-
+/* No MPI has handles for as many windows as there are tags. The ghosts' protocol uses the same
+ * numbers, but never between two ranks. */
 static struct extents free_tags;
 
 int notice_take_tags(void)
 {
     if (!free_tags.capacity)
-        extents_give(&free_tags, JOB_TAG_FIRST_FREE, LARGEST_TAG - JOB_TAG_FIRST_FREE);
+        extents_give(&free_tags, JOB_TAG_FIRST_FREE, JOB_TAG_LAST - JOB_TAG_FIRST_FREE);
     return (int)extents_take(&free_tags, NOTICES);
 }
 
