@@ -22,7 +22,8 @@ struct director {
     /* Fixed atoms and restraints are read at the start or never. */
     bool has_fixed_atoms, has_restraints;
     bool has_run;
-    bool counts_steps; /* the script has had a `run` or `minimize`, so numsteps means nothing */
+    struct path last_name; /* outputName at the last run that took steps; empty without one */
+    bool counts_steps;     /* the script has had a `run` or `minimize`, so numsteps means nothing */
 };
 
 /* Initial positions, and perhaps velocities, that have been checked. */
@@ -62,6 +63,8 @@ static bool open_saved(const struct director *director, const char *name,
     return xsc_read(cell.text, &state->cell) &&
            (state->cell.periodic == config->cell.periodic ||
             fail("%s: a system cannot gain or lose its periodic cell.", cell.text)) &&
+           (engine_check_cell(&config->settings.fixed, &state->cell) ||
+            fail("%s: %s", cell.text, failure)) &&
            (state->positions = open_source(path_make("%s.coor", name).text, count, 1)) &&
            (state->velocities =
                 open_source(path_make("%s.vel", name).text, count, binary ? 1 / TIME_UNIT : 1e-3));
@@ -89,8 +92,8 @@ static bool start(struct director *director)
     struct config *config = director->config;
     const struct run_settings *run = &config->settings.run;
     struct system *system = &director->job->system;
-    if (!config_settle(config) || !output_check_names(&config->output, run) ||
-        !load_system(config, system))
+    if (!config_settle(config) || !engine_check_cell(&config->settings.fixed, &config->cell) ||
+        !output_check_names(&config->output, run) || !load_system(config, system))
         return false;
     config->started = true;
     director->has_fixed_atoms = run->fixed_atoms;
@@ -128,6 +131,8 @@ static bool advance(struct director *director, const struct action *action)
     output_info("%s for %" PRId64 " steps from step %" PRId64,
                 minimizing ? "Minimizing" : "Running", action->steps, director->config->step);
     director->has_run |= action->steps > 0;
+    if (action->steps > 0 && director->config->output.final)
+        director->last_name = path_make("%s", director->config->output.final);
     if (!give(director,
               (struct order){minimizing ? ORDER_MINIMIZE : ORDER_RUN, .count = action->steps}))
         return false;
@@ -198,6 +203,30 @@ static bool run_to_last_step(struct director *director)
                                           .steps = steps});
 }
 
+static bool write_final(const struct director *director, const char *name)
+{
+    return give(director, (struct order){ORDER_WRITE_STATE, .name = name});
+}
+
+/* If the final files cannot have the name that is set now, they take the one that the last run had.
+ * Whatever happens here, the script has failed and `failure` stays as it is. */
+static void rescue(const struct director *director, bool name_has_failed)
+{
+    const char *name = director->config->output.final, *last = director->last_name.text;
+    if (!director->has_run || director->job->spoilt || !name)
+        return;
+    char cause[sizeof failure];
+    memcpy(cause, failure, sizeof cause);
+    bool written = !name_has_failed && write_final(director, name);
+    if (!written && last[0] && strcmp(last, name) != 0)
+        written = write_final(director, last);
+    if (written)
+        output_warning("the script has failed. Those files hold the state that it had reached.");
+    else if (strcmp(failure, cause) != 0)
+        output_warning("%s", failure);
+    memcpy(failure, cause, sizeof cause);
+}
+
 static bool finish(struct director *director)
 {
     const struct config *config = director->config;
@@ -214,9 +243,11 @@ static bool finish(struct director *director)
                    ? give(director, (struct order){ORDER_PME_BENCH,
                                                    .count = director->options->bench_repeats})
                    : fail("--pme-bench needs a configuration with `PME on`.");
-    return (!config->output.final ||
-            give(director, (struct order){ORDER_WRITE_STATE, .name = config->output.final})) &&
-           (!director->has_run || give(director, (struct order){.kind = ORDER_REPORT}));
+    if (config->output.final && !write_final(director, config->output.final)) {
+        rescue(director, true);
+        return false;
+    }
+    return !director->has_run || give(director, (struct order){.kind = ORDER_REPORT});
 }
 
 bool director_run(struct job *job, const struct options *options, struct config *config)
@@ -235,7 +266,11 @@ bool director_run(struct job *job, const struct options *options, struct config 
     }
     struct script_host host = {.act = obey_script, .context = &director};
     MPI_Comm_size(job->comm, &host.ranks);
-    bool good = script_run(path_leaf(options->script), config, &host) && finish(&director);
+    bool good = script_run(path_leaf(options->script), config, &host);
+    if (good)
+        good = finish(&director);
+    else if (!config->exited) /* `abort` is the script's word that the state is not wanted */
+        rescue(&director, false);
     if (fchdir(home) != 0)
         output_warning("cannot return to the first working directory: %s.", strerror(errno));
     close(home);

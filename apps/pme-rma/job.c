@@ -10,18 +10,19 @@ static bool start(struct job *job, const struct order *order)
     job->output = output_create(job->comm, &job->system, order->names);
     job->engine =
         engine_create(job->comm, &job->system, &order->settings, &order->cell, order->source);
-    return job->engine;
+    job->spoilt = !job->engine;
+    return !job->spoilt;
 }
 
 static bool advance(struct job *job, const struct order *order)
 {
     bool minimizing = order->kind == ORDER_MINIMIZE;
     output_begin_run(job->output, &order->settings, order->step, order->count, minimizing);
-    if (!(minimizing ? engine_minimize : engine_run)(job->engine, &order->settings.run, order->step,
-                                                     order->count, job->output))
-        return false;
-    output_end_run(job->output);
-    return true;
+    job->spoilt = !(minimizing ? engine_minimize : engine_run)(
+        job->engine, &order->settings.run, order->step, order->count, job->output);
+    if (!job->spoilt)
+        output_end_run(job->output);
+    return !job->spoilt;
 }
 
 static void quit(struct job *job)
@@ -62,8 +63,8 @@ static bool carry_out(struct job *job, const struct order *order)
         return output_state(job->output, order->name, order->step, &cell, &atoms);
     case ORDER_WRITE_FORCES:
         /* Atoms or settings may have changed since the last step, if there was one. */
-        return engine_run(job->engine, &order->settings.run, order->step, 0, NULL) &&
-               output_forces(job->output, order->name, &atoms);
+        job->spoilt = !engine_run(job->engine, &order->settings.run, order->step, 0, NULL);
+        return !job->spoilt && output_forces(job->output, order->name, &atoms);
     case ORDER_PME_BENCH:
         return engine_pme_bench(job->engine, order->count);
     case ORDER_REPORT:

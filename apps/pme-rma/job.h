@@ -40,9 +40,10 @@ struct job {
     struct system system; /* rank 0 builds it before ORDER_START */
     struct engine *engine;
     struct output *output;
+    bool spoilt; /* a failure has left the atoms unfit to be written */
 };
 
-/* On rank 0. After a failure, only ORDER_QUIT may follow. */
+/* On rank 0. Once the job is spoilt, only ORDER_QUIT may follow. */
 bool job_order(struct job *job, const struct order *order);
 
 /* On the other ranks, until ORDER_QUIT. Returns the exit status. */

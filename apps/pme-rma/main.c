@@ -7,6 +7,7 @@
 #include "md/base/timer.h"
 #include "md/output/file.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 enum { EXIT_FAILED = 1, EXIT_MISUSED = 2 };
@@ -51,6 +52,11 @@ static int lead(struct job *job, int argc, char **argv)
     return status;
 }
 
+static void do_nothing(int signal_number)
+{
+    (void)signal_number;
+}
+
 int main(int argc, char **argv)
 {
     int provided, rank;
@@ -61,6 +67,9 @@ int main(int argc, char **argv)
     /* An MPI library may leave stdout unbuffered, and a line must reach the log in one piece. */
     static char buffer[BUFSIZ];
     setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
+
+    /* A write past `ulimit -f` must fail, not kill. The script's programs would inherit SIG_IGN. */
+    signal(SIGXFSZ, do_nothing);
 
     struct job job = {.comm = MPI_COMM_WORLD};
     int status = rank == 0 ? lead(&job, argc, argv) : job_follow(&job);

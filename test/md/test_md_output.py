@@ -1,6 +1,7 @@
 """The log, trajectories and restart sets, as other programs read them."""
 
 import itertools
+import os
 import re
 import subprocess
 import warnings
@@ -8,6 +9,7 @@ import warnings
 import numpy as np
 import pytest
 import small_system
+from launch import LAUNCHER, run
 from md_files import read_binary, read_cells, write_binary
 from small_system import POSITIONS
 
@@ -42,6 +44,26 @@ def test_log_has_the_lines_and_columns_of_namd(small):
     assert re.search(r"^TIMING: 20  CPU: .*/step  Wall: .*/step, 0 hours remaining, ", log, re.M)
     pace, speed = re.search(r"Performance: 20 steps .* (\S+) ms/step, (\S+) ns/day", log).groups()
     assert 86.4 / float(speed) == pytest.approx(float(pace), abs=0.001)
+
+
+@pytest.mark.parametrize(
+    "commands, period",
+    [("computeEnergies 1", 1), ("", 20), ("nonbondedFreq 3; stepspercycle 6", 21)],
+)
+def test_averages_cover_the_steps_since_the_line_before(small, commands, period):
+    setup = f"{CELL}temperature 300; seed 1; rigidBonds all; {commands}\n"
+    every = small(setup + "outputPressure 7; run 70; run 20").energies
+    lines = small(setup + "outputEnergies 50; outputPressure 7; run 70; run 20").energies
+    assert [line["TS"] for line in lines] == [0, 50, 70, 70, 90]
+    by_step = {line["TS"]: line for line in every}
+    for before, line in zip([-1, 0, 50, 69, 70], lines):
+        last = int(line["TS"])
+        steps = [step for step in range(before + 1, last) if step % period == 0] + [last]
+        columns = {"TEMPAVG": "TEMP", "PRESSAVG": "PRESSURE", "GPRESSAVG": "GPRESSURE"}
+        for average, value in columns.items():
+            expected = np.mean([by_step[step][value] for step in steps])
+            assert line[average] == pytest.approx(expected, abs=0.01)
+    assert abs(lines[1]["TEMPAVG"] - lines[1]["TEMP"]) > 1
 
 
 def test_long_run_says_how_much_time_is_left(small, wraith_md, tmp_path):
@@ -130,6 +152,29 @@ def test_wrapping_moves_whole_molecules(small, tmp_path, keywords, wrapped):
         assert written[molecule] == pytest.approx(expected, abs=1e-9)
 
 
+def test_search_for_the_nearest_image_gives_up_in_a_cell_that_is_nearly_flat(small):
+    basis = np.array([[2e7, 0, 0], [2e7 + 30, 30, 0], [0, 0, 40]])
+    origin = [9e6, 0, 0]
+    text = " ".join(map(str, [0, *basis.flat, *origin]))
+    commands = "extendedSystem in.xsc; wrapAll on; wrapNearest on"
+    written = small(commands, files={"in.xsc": text}).binary("out.coor")
+    cells = (written - POSITIONS) @ np.linalg.inv(basis)
+    assert cells == pytest.approx(np.round(cells), abs=1e-6)
+    assert 0 < np.abs(cells).max() < 101
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("keyword, ending", [("DCDfreq", "dcd"), ("velDCDfreq", "veldcd")])
+def test_trajectory_states_the_interval_of_its_last_frames(
+    small, analysis, tmp_path, keyword, ending
+):
+    log = small(f"{keyword} 5; run 20; run 20; {keyword} 20; timestep 0.5; run 60").stdout
+    assert log.count(f"Warning: out.{ending} has frames every 20 steps of 0.5 fs from step 60") == 1
+    frames = analysis.coordinates.DCD.DCDReader(str(tmp_path / f"out.{ending}"))
+    assert len(frames) == 11
+    assert [frame.time for frame in frames[8:]] == pytest.approx([0.03, 0.04, 0.05])
+
+
 def test_earlier_files_are_kept(small, tmp_path):
     files = {f"out.{ending}": "earlier" for ending in ["coor", "dcd", "xst"]}
     small("DCDfreq 20; XSTfreq 20; restartFreq 10; restartSave yes; run 20", files=files)
@@ -141,6 +186,69 @@ def test_earlier_files_are_kept(small, tmp_path):
 def test_full_disk_stops_every_rank(small):
     simulation = small("XSTfreq 20; XSTfile /dev/full; run 40", ranks=2, check=False)
     assert simulation.error == "cannot write /dev/full: No space left on device."
+
+
+def test_pipe_that_nobody_reads_is_an_error(small, tmp_path):
+    os.mkfifo(tmp_path / "out.dcd")
+    assert "cannot write out.dcd: No such device" in small("DCDfreq 1; run 1", check=False).error
+
+
+def test_frame_past_the_limit_on_file_size_is_taken_away(small, tmp_path):
+    header, frame = 276, 3 * (4 * len(POSITIONS) + 8)
+    limit = f"exec prlimit --pid [pid] --fsize={header + 5 * frame + 100}"
+    simulation = small(f"DCDfreq 1; restartFreq 1; run 1; {limit}; run 9", check=False)
+    assert simulation.error == "cannot write out.dcd: File too large."
+    data = (tmp_path / "out.dcd").read_bytes()
+    assert (len(data), np.frombuffer(data, "i4", 3)[2]) == (header + 5 * frame, 5)
+    assert read_cells(tmp_path / "out.restart.xsc")[0, 0] == 5
+
+
+@pytest.mark.parametrize(
+    "mishap, cause",
+    [
+        ("catch {exec head -c 100000 /dev/zero > disk/filler}", "No space left on device"),
+        ("exec mount -o remount,ro disk", "Read-only file system"),
+    ],
+    ids=["full", "read_only"],
+)
+def test_disk_that_takes_no_more_keeps_its_restart_set(wraith_md, tmp_path, mishap, cause):
+    """The disk is a small tmpfs, in a mount namespace of the job's own."""
+    (tmp_path / "disk").mkdir()
+    mount = "mount -t tmpfs -o size=64k none disk"
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    probe = run([*private, mount], cwd=tmp_path, check=False)
+    if probe.returncode != 0:
+        pytest.skip(f"cannot mount a small file system: {probe.stderr}")
+    commands = f"restartName disk/a; restartFreq 10; run 20; output kept; {mishap}; run 20"
+    for name, text in {**small_system.FILES, "run.namd": small_system.CONFIG + commands}.items():
+        (tmp_path / name).write_text(text)
+    rank = ["sh", "-c", '"$0" run.namd; echo "status $?"', wraith_md]
+    job = f'{mount} && "$@" && cp -r disk copy'
+    done = run([*private, job, "sh", *LAUNCHER, "-n", 2, *rank], cwd=tmp_path)
+    assert done.stderr.count(f"wraith-md: cannot write disk/a.coor: {cause}.\n") == 1
+    assert done.stdout.count("status 1") == 2
+    assert restart_set(tmp_path / "copy", "a") == restart_set(tmp_path, "kept")
+    assert read_cells(tmp_path / "copy/a.xsc.old")[0, 0] == 10
+    assert not (tmp_path / "copy/a.writing").exists()
+
+
+@pytest.mark.parametrize("links", [{}, {"NO_LINKS": 1}], ids=["links", "no_links"])
+def test_restart_set_survives_a_full_disk_at_any_moment(small, program, tmp_path, links):
+    small("run 20; output first; run 20; output second")
+    first, second = restart_set(tmp_path, "first"), restart_set(tmp_path, "second")
+    env = {"LD_PRELOAD": program("md_disk_full", "-shared", "-fPIC"), **links}
+    for moment in itertools.count(1):
+        for ending, content in zip(ENDINGS, first):
+            (tmp_path / f"out.restart.{ending}").write_bytes(content)
+        commands = "run 20; restartFreq 20; run 20"
+        simulation = small(commands, env={**env, "FULL_AT": moment}, check=False)
+        if "the disk is full" not in simulation.stderr:
+            break
+        assert re.fullmatch(r"cannot write out\.restart\S+: No space left.*", simulation.error)
+        assert restart_set(tmp_path) in (first, second)
+        assert not (tmp_path / "out.restart.writing").exists()
+    assert moment > 10
+    assert restart_set(tmp_path) == second
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 """Structures, parameters, coordinates and cells: what is read from them, and what is refused."""
 
 import gzip
+import os
 
 import numpy as np
 import pytest
 import small_system
+from launch import run
 from md_files import SYSTEMS, Reference, needs_systems, read_cells, write_binary
 from small_system import CHARMM, CONFIG, DIHEDRALS, FILES, POSITIONS, XPLOR, energies, pdb, psf
 
@@ -165,13 +167,41 @@ def edit(name, old, new):
     return {name: FILES[name].replace(old, new, 1)}
 
 
-def binary(count, rows, value=1.0):
+def binary(count, rows, value=1.0, change=bytes):
     data = np.int32(count).tobytes() + np.full((rows, 3), value).tobytes()
-    return {"in.coor": data, "run.namd": CONFIG + "binCoordinates in.coor"}
+    return {"in.coor": change(data), "run.namd": CONFIG + "binCoordinates in.coor"}
 
 
 def cell(text):
     return {"in.xsc": text, "run.namd": CONFIG + "extendedSystem in.xsc"}
+
+
+def ions(count, bonds=(), masses=(), types=()):
+    """A structure of sodium ions, but for the first few, which may have other masses and types."""
+    masses, types = [*masses, *[23] * count], [*types, *["SOD"] * count]
+    lines = ["PSF", f"{count} !NATOM"]
+    lines += [f"{n + 1} A 1 SOD NA {types[n]} 0 {masses[n]} 0" for n in range(count)]
+    lines += [f"{len(bonds)} !NBOND", *(f"{i + 1} {j + 1}" for i, j in bonds)]
+    return "\n".join([*lines, "0 !NTHETA", "0 !NPHI", "0 !NIMPHI"])
+
+
+def star(arms, mass):
+    return {"small.psf": ions(arms + 1, [(arms, n) for n in range(arms)], [mass] * arms)}
+
+
+def many_types(count):
+    wells = "".join(f"T{n} 0 -0.1 {1 + n / count}\n" for n in range(count))
+    structure = ions(count, types=[f"T{n}" for n in range(count)])
+    return {"small.psf": structure, "small.prm": "NONBONDED\n" + wells}
+
+
+def with_wrong_checksum(data):
+    packed = gzip.compress(data)
+    return packed[:-8] + bytes(4) + packed[-4:]
+
+
+def rigid_water(angle):
+    return {**edit("small.prm", "104.52", angle), "run.namd": CONFIG + "rigidBonds water"}
 
 
 BAD_FILES = {
@@ -210,6 +240,28 @@ BAD_FILES = {
     "in.coor: atom 1 has the value nan": binary(11, 11, np.nan),
     "in.xsc:1: expected 13 numbers": cell("0 40 0 0 0 40"),
     "in.xsc:1: the cell has 2 basis vectors": cell("0 40 0 0 0 40 0 0 0 0 0 0 0"),
+    "in.xsc:1: 1e30 is beyond the limit": cell("0 40 0 5 41 4 422 400 40 0 5 1e30 42"),
+    "small.psf:17: 1e308 is beyond the limit of 1e+18": edit("small.psf", "22.9900", "1e308"),
+    "small.prm:44: 1E30 is beyond the limit of 1e+18": edit("small.prm", "1.41", "1e30"),
+    "should hold the atom's x, but hold '1e300'": edit("small.pdb", "   1.520", "   1e300"),
+    "the number 4294967309, which no MASS line": edit("small.psf", "NX", str(2**32 + 13)),
+    "the list of bonds is shorter": edit("small.psf", "8 !NBOND", "700000000 !NBOND"),
+    "there cannot be 3000000000 exclusions": edit("small.psf", "0 !NNB", "3000000000 !NNB"),
+    "100000001 atoms are declared": edit("small.psf", "11 !NA", "100000001 !NA"),
+    "a grid size from 4 to 360": {"small.prm": CHARMM + "CMAP\nA B C D B C D E 361\n"},
+    "atom 34 has 33 bonds, and the limit is 32": star(33, 23),
+    "atom 9 has 8 hydrogens, and the limit is 7": star(8, 1),
+    "a torsion may have at most 8 terms": {
+        "small.prm": "DIHE\n" + "".join(f"A B C D 1 {n} 0\n" for n in range(9))
+    },
+    "2049 distinct Lennard-Jones types": many_types(2049),
+    "an H-H distance of 1.9144 A make no triangle": rigid_water("180"),
+    "in.coor: the file goes on after its 11 atoms": binary(11, 12),
+    "in.coor: the compressed data": binary(11, 11, change=lambda data: gzip.compress(data)[:-4]),
+    "in.coor: the compressed data is damaged": binary(11, 11, change=with_wrong_checksum),
+    "small.psf:2: the line is longer than 262144": {"small.psf": "PSF\n" + "x" * 262145},
+    "small.prm:1: the line has more than 128 words": {"small.prm": "x " * 129},
+    "the path for coordinates is longer than 4095": {"run.namd": "coordinates " + "x" * 4096},
 }
 
 
@@ -217,6 +269,84 @@ BAD_FILES = {
 def test_bad_file_is_explained(small, tmp_path, message):
     assert message in small(files=BAD_FILES[message], check=False).error
     assert not list(tmp_path.glob("out*"))
+
+
+def test_line_of_the_greatest_length_is_read(small):
+    check(small(files={"small.prm": "!" * 262144 + "\r\n" + CHARMM}), energies())
+
+
+def bomb(start, line, mebibytes):
+    """gzip reads its members one after the other."""
+    return gzip.compress(start.encode()) + gzip.compress(line * (2**20 // len(line))) * mebibytes
+
+
+LONG_LINE = b"#" * 1023 + b"\n"
+TOO_LARGE = {
+    "a PSF is 16 MiB and 2 KiB for each atom": ("small.psf", "PSF\n90000000 !NATOM\n", b"\n"),
+    "the 11 atoms read so far": (
+        "small.psf",
+        psf().split("8 !NB")[0] + "9999999 !NBOND\n",
+        b"1 2\n",
+    ),
+    "a PDB file is 16 MiB and 2 KiB for each atom": ("small.pdb", pdb(), b"END\n"),
+    "a parameter file is 32 MiB": ("small.prm", CHARMM, LONG_LINE),
+    "an .xsc or .xst file is 256 MiB": ("in.xsc", "", LONG_LINE),
+    "the line is longer than 262144": ("small.pdb", "", b"x"),
+}
+
+
+@pytest.mark.parametrize("message", TOO_LARGE)
+def test_gzip_bomb_is_refused_at_the_limit(small, message):
+    name, start, line = TOO_LARGE[message]
+    files = {**cell("0 40 0 0 0 40 0 0 0 40 0 0 0"), name: bomb(start, line, 4096)}
+    error = small(files=files, check=False).error
+    assert error.startswith(name) and message in error
+
+
+def test_configuration_past_its_limit_is_refused(small):
+    error = small(LONG_LINE.decode() * 16384, check=False).error
+    assert "The limit for a configuration is 16 MiB" in error
+
+
+@pytest.mark.parametrize(
+    "keyword", ["structure", "parameters", "coordinates", "binVelocities", "extendedSystem", None]
+)
+def test_what_is_no_file_is_refused(small, md, tmp_path, keyword):
+    os.mkfifo(tmp_path / "fifo")
+    (tmp_path / "folder").mkdir()
+    for path, kind in {"/dev/zero": "device", "fifo": "pipe", "folder": "folder"}.items():
+        if keyword:
+            simulation = small("", f"--{keyword}", path, check=False)
+        else:
+            simulation = md(path, check=False)
+        assert f"{os.path.basename(path)}: it is a {kind}" in simulation.error
+
+
+def test_pipe_from_the_shell_will_do_for_a_file_that_is_read_once(small, wraith_md, tmp_path):
+    small("parameters /dev/null")
+
+    def through_pipe(keyword, text):
+        command = [wraith_md, "--check", f"--{keyword}", "/dev/stdin", "run.namd"]
+        return run(command, stdin=text, cwd=tmp_path, check=False)
+
+    assert "The input is in order" in through_pipe("structure", psf()).stdout
+    assert "/dev/stdin: it is a pipe" in through_pipe("coordinates", pdb()).stderr
+
+
+def test_binary_file_whose_count_looks_like_gzip(small, tmp_path):
+    count = 35615
+    write_binary(tmp_path / "in.coor", np.ones((count, 3)))
+    assert (tmp_path / "in.coor").read_bytes().startswith(gzip.compress(b"")[:2])
+    simulation = small("binCoordinates in.coor", "--check", files={"small.psf": ions(count)})
+    assert "The input is in order" in simulation.stdout
+
+
+def test_bonds_that_would_exclude_nearly_every_pair_are_refused(small):
+    count = 5000
+    strides = np.random.default_rng(1).integers(1, count, 16)
+    bonds = [(atom, (atom + stride) % count) for atom in range(count) for stride in strides]
+    error = small(files={"small.psf": ions(count, bonds)}, check=False).error
+    assert "more than 4500000 excluded pairs, the limit for 5000 atoms" in error
 
 
 @needs_systems

@@ -137,6 +137,35 @@ def test_side_effects_happen_once_and_an_error_ends_every_rank(small, tmp_path):
     assert simulation.returncode == 1
     assert simulation.stdout.count("hello") == 1
     assert (tmp_path / "marks").read_text() == "once\ntwice\n"
+    assert read_cells(tmp_path / "out.xsc")[0, 0] == 20
+
+
+@pytest.mark.parametrize(
+    "mistake, message",
+    [
+        ("puts $missing", "no such variable"),
+        ("langevin on; run 20", "needs `langevinTemp`"),
+        ("output none/a", "cannot write none/a.coor"),
+        ("reinitatoms absent", "cannot open absent.xsc"),
+        ("outputName none/a; run 20", "the folder none/ does not exist"),
+        ("outputName none/a", "cannot write none/a.coor"),
+    ],
+)
+def test_error_after_a_run_keeps_its_result(small, tmp_path, mistake, message):
+    simulation = small(f"run 20; output expected; {mistake}", check=False)
+    assert message in simulation.error
+    assert "Wrote step 20 to out.coor" in simulation.stdout
+    for ending in ["coor", "vel", "xsc"]:
+        kept, expected = (tmp_path / f"{name}.{ending}" for name in ["out", "expected"])
+        assert kept.read_bytes() == expected.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "commands", ["run 0; cutof 9", "run 20; abort", "run 20; timestep 500; run 20"]
+)
+def test_state_that_is_worthless_is_not_written(small, tmp_path, commands):
+    assert small(commands, check=False).error
+    assert not list(tmp_path.glob("out*"))
 
 
 CELL = "cellBasisVector1 40 0 0; cellBasisVector2 0 40 0; cellBasisVector3 0 0 40\n"
@@ -178,6 +207,12 @@ BAD_SCRIPTS = {
     BATH + "langevinCol B; langevinDamping 1": "`langevinCol` and `langevinDamping` both give",
     BATH + "langevinFile small.pdb; run 0; langevinDamping 1; run 0": "both give the damping",
     CELL + "langevinPiston on; langevinPistonTemp 0": "the piston has no mass at 0 K",
+    CELL.replace("0 0 40", "0 0 15"): "15.00 A wide across cellBasisVector3, and a cutoff of 12",
+    CELL.replace("0 40 0", "100 40 0"): "14.86 A wide across cellBasisVector1",
+    "consexp 2147483646": "consexp 2147483646 must be even, and at most 100",
+    "cutoff 1e300": "cutoff 1e+300 is beyond the limit of 1e+18",
+    "cellOrigin 0 0 1e300": "cellOrigin must be three numbers up to 1e+18",
+    "switching off; cutoff 1e-308": "cutoff 1e-308 must be at least 0.01",
     "abort no good": "run.namd:11: the script ended with `abort no good`",
 }
 

@@ -121,7 +121,8 @@ static bool read_nbfix(struct reader *reader)
 static void read_mass(struct reader *reader)
 {
     long code;
-    if (reader->text.word_count < 3 || !parse_integer(reader->text.words[1], &code) || code <= 0)
+    if (reader->text.word_count < 3 || !parse_integer(reader->text.words[1], &code) || code <= 0 ||
+        code > INT32_MAX)
         return;
     struct table *codes = &reader->field->codes;
     union key key = {.types = {code}};
@@ -215,7 +216,7 @@ bool charmm_read(struct force_field *field, const char *path)
 {
     struct reader reader = {.field = field, .last_torsion = -1};
     struct text *text = &reader.text;
-    if (!text_open(text, path))
+    if (!text_open(text, path, TEXT_PARAMETERS))
         return false;
 
     bool continues_heading = false;

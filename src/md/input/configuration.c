@@ -5,6 +5,7 @@
 #include "md/output/output.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,8 +16,11 @@ static bool parse_vector(const char *value, double vector[3])
     char *copy = copy_string(value), *rest, *word = strtok_r(copy, " \t,{}", &rest);
     double parsed[3];
     int count = 0;
-    for (; word && count < 3 && parse_number(word, &parsed[count]); count++)
+    for (; word && count < 3; count++) {
+        if (!parse_number(word, &parsed[count]) || fabs(parsed[count]) > LARGEST_NUMBER)
+            break;
         word = strtok_r(NULL, " \t,{}", &rest);
+    }
     bool good = count == 3 && !word;
     if (good)
         memcpy(vector, parsed, sizeof parsed);
@@ -66,6 +70,8 @@ static bool store(struct config *config, const struct keyword *keyword, const ch
     case VALUE_NOT_NEGATIVE:
         if (!parse_number(value, &number))
             return fail("%s must be a number, not '%.80s'.", name, value);
+        if (fabs(number) > LARGEST_NUMBER)
+            return fail("%s %g is beyond the limit of %g.", name, number, LARGEST_NUMBER);
         if (keyword->kind == VALUE_POSITIVE && number <= 0)
             return fail("%s must be greater than 0, not %g.", name, number);
         if (keyword->kind == VALUE_NOT_NEGATIVE && number < 0)
@@ -74,7 +80,7 @@ static bool store(struct config *config, const struct keyword *keyword, const ch
         return true;
     case VALUE_VECTOR:
         return parse_vector(value, field) ||
-               fail("%s must be three numbers, not '%.80s'.", name, value);
+               fail("%s must be three numbers up to %g, not '%.80s'.", name, LARGEST_NUMBER, value);
     case VALUE_CHOICE:
         whole = word_index(keyword->choices, value);
         if (whole < 0)
@@ -140,6 +146,8 @@ bool config_set(struct config *config, const char *name, const char *value,
     struct given *given = &config->given[index];
     if (!*value)
         return fail("%s needs a value.", keyword->name);
+    if (keyword->kind >= VALUE_PATH && strlen(value) >= PATH_MAX)
+        return fail("the path for %s is longer than %d bytes.", keyword->name, PATH_MAX - 1);
     if (config->started && !keyword->changeable)
         return fail("%s cannot be changed after the first run, minimize, reinitvels or output "
                     "command. Set it before them.",

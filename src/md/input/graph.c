@@ -5,6 +5,7 @@
 #include "md/input/term_list.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* In amu. A hydrogen stays below its limit when mass is moved to it for longer time steps, and a
  * water's oxygen stays within its range. */
@@ -14,6 +15,11 @@
 
 /* No chemistry comes near this, and it keeps the search for exclusions linear. */
 #define MAX_BONDS_OF_ATOM 32
+
+/* Pairs, in all. A protein has about 6 for each atom, but a small file of atoms with many bonds
+ * could call for thousands. */
+#define SPARE_EXCLUSIONS 4000000
+#define EXCLUSIONS_PER_ATOM 100
 
 /* In the order of the pairs, and with their repeats. */
 static struct partner_list list_partners(const struct tuples *pairs, int atom_count)
@@ -146,16 +152,28 @@ static int compare_atoms(const void *a, const void *b)
     return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-static bool is_partner(const struct partner_list *list, int atom, int other)
+/* Each pair is listed twice, and an int32_t counts the list. */
+static size_t most_exclusions(int atom_count)
 {
-    for (int p = list->first[atom]; p < list->first[atom + 1]; p++)
-        if (list->atoms[p] == other)
-            return true;
-    return false;
+    size_t most = SPARE_EXCLUSIONS + (size_t)EXCLUSIONS_PER_ATOM * atom_count;
+    return most < INT32_MAX / 2 ? most : INT32_MAX / 2;
 }
 
-static void find_exclusions(const struct partner_list *bonded, const struct partner_list *listed,
-                            enum exclude_rule rule, struct system *system)
+/* The atoms that the search found last, from `shell` on, are three bonds away. One that the
+ * structure excludes by name makes no pair. `listed_by` is scratch, and marked as seen_from is. */
+static void add_pairs_14(const struct search *search, int shell, const struct partner_list *listed,
+                         int32_t *listed_by, struct term_pile *pairs)
+{
+    int32_t atom = search->found[0];
+    for (int p = listed->first[atom]; p < listed->first[atom + 1]; p++)
+        listed_by[listed->atoms[p]] = atom + 1;
+    for (int i = shell; i < search->count; i++)
+        if (search->found[i] > atom && listed_by[search->found[i]] != atom + 1)
+            term_pile_add(pairs, (int32_t[]){atom, search->found[i]}, 0);
+}
+
+static bool find_exclusions(const struct partner_list *bonded, const struct partner_list *listed,
+                            enum exclude_rule rule, const char *name, struct system *system)
 {
     static const int reach[] = {[EXCLUDE_NONE] = 0,
                                 [EXCLUDE_1_2] = 1,
@@ -164,11 +182,12 @@ static void find_exclusions(const struct partner_list *bonded, const struct part
                                 [EXCLUDE_SCALED_1_4] = 3};
     struct search search = {allocate(system->atom_count, sizeof(int32_t)),
                             allocate(system->atom_count, sizeof(int32_t)), 0};
+    int32_t *listed_by = allocate(system->atom_count, sizeof(int32_t));
     struct term_pile pairs_14 = {.width = 2};
     struct partner_list *excluded = &system->excluded;
     excluded->first = allocate(system->atom_count + 1, sizeof(int32_t));
     excluded->atoms = allocate(1, sizeof(int32_t));
-    size_t capacity = 1, total = 0;
+    size_t capacity = 1, total = 0, most = most_exclusions(system->atom_count);
 
     for (int32_t atom = 0; atom < system->atom_count; atom++) {
         search.found[0] = atom;
@@ -179,23 +198,27 @@ static void find_exclusions(const struct partner_list *bonded, const struct part
             for (int end = search.count; shell < end; shell++)
                 visit_partners(&search, bonded, search.found[shell]);
         if (rule == EXCLUDE_SCALED_1_4)
-            for (int i = shell; i < search.count; i++)
-                if (search.found[i] > atom && !is_partner(listed, atom, search.found[i]))
-                    term_pile_add(&pairs_14, (int32_t[]){atom, search.found[i]}, 0);
+            add_pairs_14(&search, shell, listed, listed_by, &pairs_14);
         visit_partners(&search, listed, atom);
 
-        qsort(search.found + 1, search.count - 1, sizeof(int32_t), compare_atoms);
-        if (total + search.count > INT32_MAX)
-            die("the system has more than %d exclusions.", INT32_MAX / 2);
-        excluded->atoms =
-            reserve(excluded->atoms, &capacity, total + search.count, sizeof(int32_t));
-        for (int i = 1; i < search.count; i++)
-            excluded->atoms[total++] = search.found[i];
+        size_t first = total, count = search.count - 1;
+        total += count;
+        if (total > 2 * most)
+            break;
+        qsort(search.found + 1, count, sizeof(int32_t), compare_atoms);
+        excluded->atoms = reserve(excluded->atoms, &capacity, total, sizeof(int32_t));
+        memcpy(excluded->atoms + first, search.found + 1, count * sizeof(int32_t));
         excluded->first[atom + 1] = total;
     }
     system->pairs_14 = term_pile_finish(&pairs_14, system->atom_count);
     free(search.found);
     free(search.seen_from);
+    free(listed_by);
+    return total <= 2 * most ||
+           fail(
+               "%s: there are more than %zu excluded pairs, the limit for %d atoms. Check the list "
+               "of bonds.",
+               name, most, system->atom_count);
 }
 
 static bool check_bonds(const struct partner_list *bonded, const struct topology *topology)
@@ -213,11 +236,10 @@ bool resolve_graph(const struct topology *topology, enum exclude_rule rule, stru
 {
     struct partner_list bonded = list_partners(&topology->bonds, topology->atom_count);
     struct partner_list listed = list_partners(&topology->exclusions, topology->atom_count);
-    bool good = check_bonds(&bonded, topology) && find_groups(&bonded, topology->name, system);
-    if (good) {
+    bool good = check_bonds(&bonded, topology) && find_groups(&bonded, topology->name, system) &&
+                find_exclusions(&bonded, &listed, rule, topology->name, system);
+    if (good)
         find_molecules(&bonded, system);
-        find_exclusions(&bonded, &listed, rule, system);
-    }
     free_partners(&listed);
     free_partners(&bonded);
     return good;

@@ -114,6 +114,7 @@ const struct keyword keywords[] = {
     {"wrapWater", AT(output.wrap.water), VALUE_SWITCH, "off", .changeable = true},
     {"wrapNearest", AT(output.wrap.nearest), VALUE_SWITCH, "off", .changeable = true},
     {"outputEnergies", RUN(energy_period), VALUE_INTEGER, "1", .changeable = true},
+    {"computeEnergies", RUN(sample_period), VALUE_INTEGER, .changeable = true},
     {"outputEnergiesPrecision", AT(output.energy_decimals), VALUE_INTEGER, .initial = "4"},
     {"mergeCrossterms", AT(output.merge_cmap), VALUE_SWITCH, .initial = "yes"},
     {"outputPressure", RUN(pressure_period), VALUE_INTEGER, "0", .changeable = true},

@@ -1,4 +1,5 @@
 md_sources += \
+	src/md/input/binary.c src/md/input/binary.h \
 	src/md/input/charmm.c \
 	src/md/input/commands.c src/md/input/commands.h \
 	src/md/input/configuration.c src/md/input/configuration.h \
@@ -15,6 +16,7 @@ md_sources += \
 	src/md/input/settle.c \
 	src/md/input/share.c src/md/input/share.h \
 	src/md/input/source.c src/md/input/source.h \
+	src/md/input/stored.c src/md/input/stored.h \
 	src/md/input/table.c src/md/input/table.h \
 	src/md/input/term_list.c src/md/input/term_list.h \
 	src/md/input/terms.c \

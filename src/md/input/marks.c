@@ -9,7 +9,7 @@ static double *read_column(const char *path, enum pdb_column column, int count,
                            const char *quantity)
 {
     struct text text;
-    if (!text_open(&text, path))
+    if (!text_open(&text, path, TEXT_MARKS))
         return NULL;
     double *values = allocate(count, sizeof(double));
     for (int atom = 0; atom < count && pdb_next_atom(&text, atom, count); atom++)
@@ -41,7 +41,7 @@ bool marks_read_restraints(struct system *system, const char *anchors_path,
     int count = system->atom_count;
     double *constants = read_column(constants_path, column, count, "force constant");
     struct text text;
-    if (!constants || !text_open(&text, anchors_path)) {
+    if (!constants || !text_open(&text, anchors_path, TEXT_MARKS)) {
         free(constants);
         return false;
     }

@@ -3,6 +3,7 @@
 
 #include "md/base/failure.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define OFF "off no false 0"
@@ -21,7 +22,7 @@ static const char tuning[] =
     "GPUForceTable CUDAForceTable SOAintegrate useAVXTiles FFTWEstimate FFTWPatient FFTWUseWisdom "
     "FFTWWisdomFile useSettle rigidDieOnError longSplitting langevinBAOAB "
     "langevinPistonBarrier fixedAtomsForces minTinyStep minBabyStep minLineGoal minVerbose "
-    "outputMomenta outputCudaTiming outputPerformance computeEnergies";
+    "outputMomenta outputCudaTiming outputPerformance";
 
 static const struct feature {
     const char *switches;
@@ -158,8 +159,10 @@ struct guess {
 static void improve(struct guess *guess, const char *name, const char *list)
 {
     for (; *list; list = next_word(list)) {
-        int length = strcspn(list, " ");
-        int distance = edit_distance(name, strnlen(name, LONGEST_NAME), list, length);
+        int length = strcspn(list, " "), name_length = strnlen(name, LONGEST_NAME);
+        if (abs(length - name_length) >= guess->distance)
+            continue;
+        int distance = edit_distance(name, name_length, list, length);
         if (distance < guess->distance)
             *guess = (struct guess){list, length, distance};
     }

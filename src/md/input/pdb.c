@@ -1,6 +1,10 @@
 #include "pdb.h"
 
+#include <math.h>
 #include <string.h>
+
+/* Only an exponent can make eight columns hold this much. */
+#define LARGEST_FIELD 1e8
 
 static bool next_record(struct text *text)
 {
@@ -12,6 +16,7 @@ static bool next_record(struct text *text)
 
 bool pdb_next_atom(struct text *text, int atom, int count)
 {
+    text->atoms = atom + 1;
     return next_record(text) ||
            text_fail(text, "the PDB file has %d atoms, but the structure has %d.", atom, count);
 }
@@ -40,7 +45,7 @@ bool pdb_value(struct text *text, enum pdb_column column, double *value)
     char word[9] = "";
     if (start < end)
         memcpy(word, text->line + start, end - start);
-    if (!parse_number(word, value))
+    if (!parse_number(word, value) || fabs(*value) >= LARGEST_FIELD)
         return text_fail(text, "columns %zu to %zu should hold the atom's %s, but hold '%s'.",
                          first + 1, last, fields[column].name, word);
     return true;

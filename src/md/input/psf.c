@@ -37,7 +37,7 @@ static bool read_type(struct reader *reader, const char *word, int32_t *type)
         return true;
 
     int entry = table_find(&field->codes, &(union key){.types = {code}});
-    if (entry < 0)
+    if (entry < 0 || code != (int32_t)code)
         return text_fail(&reader->text,
                          "the atom's type is the number %ld, which no MASS line defines. Add the "
                          "topology file to `parameters`, or use a PSF in X-PLOR format.",
@@ -87,6 +87,7 @@ static bool read_atoms(struct reader *reader, long count)
             return text_fail(&reader->text, "the file ends after %d of %ld atoms.", atom, count);
         if (!read_atom(reader, atom))
             return false;
+        reader->text.atoms++;
     }
     return true;
 }
@@ -256,7 +257,7 @@ bool psf_read(struct topology *topology, struct force_field *field, const char *
 {
     struct reader reader = {.topology = topology, .field = field};
     struct text *text = &reader.text;
-    if (!text_open(text, path))
+    if (!text_open(text, path, TEXT_STRUCTURE))
         return false;
     if (!next_words(text) || strcasecmp(text->words[0], "PSF") != 0)
         text_fail(text, "this is not a PSF file, which starts with the word PSF.");

@@ -159,12 +159,14 @@ static bool describe_error(const struct script *script, const char *path)
 static bool check_text(const char *path)
 {
     struct text text;
-    if (!text_open(&text, path))
+    if (!text_open(&text, path, TEXT_CONFIGURATION))
         return false;
     if (!gzdirect(text.file))
         text_fail(&text, "a configuration cannot be gzipped.");
     else if (starts_with(text.buffer, "PSF"))
         text_fail(&text, "this is a structure. wraith-md takes a NAMD configuration.");
+    while (text_next(&text))
+        continue;
     return text_close(&text);
 }
 

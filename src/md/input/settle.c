@@ -2,6 +2,7 @@
 #include "configuration.h"
 
 #include "md/base/failure.h"
+#include "md/input/stored.h"
 #include "md/input/xsc.h"
 
 #include <math.h>
@@ -12,6 +13,15 @@
 #define COARSEST_GRID 1.5
 #define MAX_GRID_SIZE 2048
 #define MAX_PME_ORDER 8
+
+/* In angstrom. The Ewald coefficient and the tables of forces divide by the cutoff. */
+#define SHORTEST_CUTOFF 0.01
+
+/* At this power, 1.5 angstrom from the anchor is already 4e17 times the force constant. */
+#define MAX_RESTRAINT_EXPONENT 100
+
+/* In steps. Energies and the virial cost more than forces alone, so they are not taken at each. */
+#define USUAL_SAMPLE_PERIOD 20
 
 static bool require(const struct config *config, const char *name)
 {
@@ -26,10 +36,13 @@ static bool needs(const struct config *config, const char *name, const char *oth
 
 static bool can_open(const struct given *file)
 {
-    gzFile opened = file->value ? open_maybe_gzipped(file->value) : NULL;
-    if (opened)
-        gzclose(opened);
-    return opened || !file->value || fail("%s: %s", file->place, failure);
+    if (!file->value)
+        return true;
+    int descriptor = stored_open(file->value, false);
+    if (descriptor < 0)
+        return fail("%s: %s", file->place, failure);
+    close(descriptor);
+    return true;
 }
 
 /* Before any is read, so that the error comes at once and with the line that names the file. */
@@ -113,6 +126,9 @@ static bool settle_cutoff(struct config *config)
     struct fixed_settings *fixed = &config->settings.fixed;
     if (!require(config, "exclude") || !require(config, "cutoff"))
         return false;
+    if (fixed->cutoff < SHORTEST_CUTOFF)
+        return config_fail(config, "cutoff", "cutoff %g must be at least %g.", fixed->cutoff,
+                           SHORTEST_CUTOFF);
     if (fixed->switching && !config_has(config, "switchdist"))
         return config_fail(config, "switching", "set `switchdist`, or `switching off`.");
     if (fixed->switching && fixed->switch_distance > fixed->cutoff)
@@ -228,8 +244,9 @@ static bool settle_marks(struct config *config)
     if (run->restraints && !config->coordinates &&
         !(needs(config, "constraints", "consref") && needs(config, "constraints", "conskfile")))
         return false;
-    if (run->constraint_exponent % 2 != 0)
-        return config_fail(config, "consexp", "consexp %d must be even.", run->constraint_exponent);
+    if (run->constraint_exponent % 2 != 0 || run->constraint_exponent > MAX_RESTRAINT_EXPONENT)
+        return config_fail(config, "consexp", "consexp %d must be even, and at most %d.",
+                           run->constraint_exponent, MAX_RESTRAINT_EXPONENT);
     for (int axis = 0; axis < 3; axis++)
         run->constraint_axes[axis] = !config->select_axes || config->selected_axes[axis];
     const bool *axes = config->selected_axes;
@@ -319,7 +336,18 @@ static bool settle_output(struct config *config)
            (names->binary_restart || needs(config, "binaryRestart", "coordinates"));
 }
 
+/* A sample needs all forces, so it falls on a step that has them anyway. */
+static void settle_samples(struct config *config)
+{
+    struct run_settings *run = &config->settings.run;
+    int slowest = config->settings.fixed.full_elect_period;
+    if (!config_has(config, "computeEnergies"))
+        run->sample_period =
+            run->energy_period ? ((USUAL_SAMPLE_PERIOD - 1) / slowest + 1) * slowest : 0;
+}
+
 bool config_settle_run(struct config *config)
 {
+    settle_samples(config);
     return settle_thermostats(config) && settle_piston(config) && settle_output(config);
 }

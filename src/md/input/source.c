@@ -1,18 +1,13 @@
 #include "source.h"
 
 #include "md/base/failure.h"
+#include "md/input/binary.h"
 #include "md/input/demo.h"
 #include "md/input/pdb.h"
 
-#include <byteswap.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define RANGE_ATOMS 65536
-
-/* In angstrom. Beyond it, a double no longer places an atom to 1e-7 angstrom. */
-#define FARTHEST 1e8
 
 struct source {
     enum { SOURCE_PDB, SOURCE_BINARY, SOURCE_DEMO } kind;
@@ -20,8 +15,7 @@ struct source {
     int atom_count;
     double scale;
     struct text text;
-    gzFile binary;
-    bool swapped; /* the file has the other byte order */
+    struct binary binary;
 };
 
 static bool read_pdb(struct source *source, int first, int count, double *values)
@@ -29,7 +23,7 @@ static bool read_pdb(struct source *source, int first, int count, double *values
     struct text *text = &source->text;
     if (first == 0 && text->file)
         text_close(text);
-    if (first == 0 && !text_open(text, source->path))
+    if (first == 0 && !text_open(text, source->path, TEXT_COORDINATES))
         return false;
     for (int i = 0; i < count; i++)
         if (!pdb_next_atom(text, first + i, source->atom_count) ||
@@ -38,52 +32,13 @@ static bool read_pdb(struct source *source, int first, int count, double *values
     return first + count < source->atom_count || pdb_finish(text, source->atom_count);
 }
 
-/* NAMD's binary files hold a 32-bit count of atoms, then three doubles for each. */
-static bool start_binary(struct source *source)
-{
-    if (source->binary)
-        gzclose(source->binary);
-    source->binary = open_maybe_gzipped(source->path);
-    if (!source->binary)
-        return false;
-    uint32_t count, expected = source->atom_count;
-    if (gzread(source->binary, &count, sizeof count) != sizeof count)
-        return fail("%s: the file is empty or cannot be read.", source->path);
-    source->swapped = count != expected;
-    if (count == expected || bswap_32(count) == expected)
-        return true;
-
-    count = bswap_32(count) < count ? bswap_32(count) : count;
-    if (count > SYSTEM_MAX_ATOMS)
-        return fail("%s: this is not one of NAMD's binary files. For a PDB file, use `coordinates` "
-                    "or `velocities`.",
-                    source->path);
-    return fail("%s: the file has %u atoms, but the structure has %u.", source->path, count,
-                expected);
-}
-
 static bool read_binary(struct source *source, int first, int count, double *values)
 {
-    if (first == 0 && !start_binary(source))
-        return false;
-    size_t read = gzfread(values, 3 * sizeof(double), count, source->binary);
-    if (read < (size_t)count)
-        return fail("%s: the file is cut short or damaged after %zu of %d atoms.", source->path,
-                    first + read, source->atom_count);
-    for (int i = 0; i < 3 * count; i++) {
-        if (source->swapped) {
-            uint64_t bits;
-            memcpy(&bits, &values[i], sizeof bits);
-            bits = bswap_64(bits);
-            memcpy(&values[i], &bits, sizeof bits);
-        }
-        if (!(fabs(values[i]) < FARTHEST))
-            return fail("%s: atom %d has the value %g.", source->path, first + i / 3 + 1,
-                        values[i]);
-    }
-    if (first + count == source->atom_count && gzgetc(source->binary) != -1)
-        return fail("%s: the file goes on after its %d atoms.", source->path, source->atom_count);
-    return true;
+    struct binary *binary = &source->binary;
+    if (first == 0)
+        binary_close(binary);
+    return (first > 0 || binary_open(binary, source->path, source->atom_count)) &&
+           binary_read(binary, count, values);
 }
 
 static bool read_range(struct source *source, int first, int count, double *values)
@@ -105,7 +60,8 @@ static struct source *open_file(struct source settings, const char *path)
     *source = settings;
     source->path = copy_string(path);
 
-    double *values = allocate(RANGE_ATOMS, 3 * sizeof(double));
+    int longest = source->atom_count < RANGE_ATOMS ? source->atom_count : RANGE_ATOMS;
+    double *values = allocate(longest, 3 * sizeof(double));
     bool good = true;
     for (int first = 0; good && first < source->atom_count; first += RANGE_ATOMS) {
         int left = source->atom_count - first;
@@ -143,8 +99,7 @@ void source_close(struct source *source)
         return;
     if (source->text.file)
         text_close(&source->text);
-    if (source->binary)
-        gzclose(source->binary);
+    binary_close(&source->binary);
     free(source->path);
     free(source);
 }

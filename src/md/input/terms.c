@@ -252,6 +252,25 @@ static bool check_rigid_lengths(const struct resolver *resolver)
     return true;
 }
 
+/* A straight water has no plane for SETTLE to work in. */
+static bool check_water_shapes(const struct resolver *resolver)
+{
+    const struct system *system = resolver->system;
+    for (int group = 0; system->rigid_length && group < system->group_count; group++) {
+        const int32_t *atoms = system->group_atoms + system->group_first[group];
+        if (!(system->flags[atoms[0]] & ATOM_WATER))
+            continue;
+        double across = system->rigid_length[atoms[0]];
+        double a = system->rigid_length[atoms[1]], b = system->rigid_length[atoms[2]];
+        if (across >= (a + b) * (1 - 1e-9) || across <= fabs(a - b))
+            return fail(
+                "%s: the water of atom %d cannot be made rigid, as O-H bonds of %g and %g A "
+                "and an H-H distance of %g A make no triangle. Check its parameters.",
+                resolver->topology->name, atoms[0] + 1, a, b, across);
+    }
+    return true;
+}
+
 bool resolve_terms(const struct topology *topology, const struct force_field *field,
                    enum rigid_rule rigid, struct system *system)
 {
@@ -264,7 +283,8 @@ bool resolve_terms(const struct topology *topology, const struct force_field *fi
                                  &system->dihedrals) &&
                 resolve_torsions(&resolver, &topology->impropers, &field->impropers, "improper",
                                  &system->impropers) &&
-                resolve_cmaps(&resolver) && check_rigid_lengths(&resolver);
+                resolve_cmaps(&resolver) && check_rigid_lengths(&resolver) &&
+                check_water_shapes(&resolver);
     system->torsion_types = take_values(&resolver.torsions, &system->torsion_type_count);
     return good;
 }

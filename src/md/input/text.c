@@ -1,28 +1,46 @@
 #include "text.h"
 
 #include "md/base/failure.h"
+#include "md/input/stored.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Also the longest line. */
-#define BUFFER_SIZE (1 << 18)
+#ifndef TEXT_LONGEST_LINE
+#define TEXT_LONGEST_LINE (1 << 18)
+#endif
+#define BUFFER_SIZE (TEXT_LONGEST_LINE + 1)
 
-gzFile open_maybe_gzipped(const char *path)
+/* A file of atoms may be as long as the atoms read so far call for, so that neither a count in a
+ * heading nor a small gzip file can keep the reader busy. Real files need under 0.5 KiB an atom. */
+static const struct {
+    const char *name;
+    size_t mebibytes, kibibytes_per_atom;
+    bool reread;
+} kinds[] = {
+    [TEXT_CONFIGURATION] = {"a configuration", 16, 0, true},
+    [TEXT_STRUCTURE] = {"a PSF", 16, 2, false},
+    [TEXT_COORDINATES] = {"a PDB file", 16, 2, true},
+    [TEXT_MARKS] = {"a PDB file", 16, 2, false},
+    [TEXT_PARAMETERS] = {"a parameter file", 32, 0, false},
+    [TEXT_CELL] = {"an .xsc or .xst file", 256, 0, false},
+};
+
+static bool check_size(struct text *text)
 {
-    gzFile file = gzopen(path, "rbe");
-    int error = errno;
-    char packed[PATH_MAX];
-    if (!file && error == ENOENT && snprintf(packed, sizeof packed, "%s.gz", path) < PATH_MAX)
-        file = gzopen(packed, "rbe");
-    if (!file)
-        fail("cannot open %s: %s.", path, strerror(error));
-    return file;
+    size_t base = kinds[text->kind].mebibytes, per_atom = kinds[text->kind].kibibytes_per_atom;
+    if (text->size <= (base << 20) + (per_atom << 10) * text->atoms)
+        return true;
+    if (per_atom == 0)
+        return text_fail(text, "the file is too large. The limit for %s is %zu MiB.",
+                         kinds[text->kind].name, base);
+    return text_fail(text,
+                     "the file is too large for the %zu atoms read so far. The limit for %s is %zu "
+                     "MiB and %zu KiB for each atom.",
+                     text->atoms, kinds[text->kind].name, base, per_atom);
 }
 
 /* Moves what is unread to the front of the buffer and fills the rest. */
@@ -31,29 +49,31 @@ static bool refill(struct text *text)
     text->end -= text->start;
     memmove(text->buffer, text->buffer + text->start, text->end);
     text->start = 0;
-    if (text->end == BUFFER_SIZE)
-        return text_fail(text, "the next line is longer than %d characters.", BUFFER_SIZE);
+    if (text->end == BUFFER_SIZE) {
+        text->number++;
+        return text_fail(text, "the line is longer than %d characters.", TEXT_LONGEST_LINE);
+    }
 
     int count = gzread(text->file, text->buffer + text->end, BUFFER_SIZE - text->end);
-    int status, error = errno;
-    gzerror(text->file, &status);
-    if (status == Z_ERRNO)
-        return text_fail(text, "%s.", strerror(error));
-    if (status != Z_OK)
-        return text_fail(text, "the compressed data is damaged or cut short.");
+    const char *fault = stored_fault(text->file);
+    if (fault)
+        return text_fail(text, "%s.", fault);
     if (memchr(text->buffer + text->end, '\0', count))
         return text_fail(text, "this is a binary or UTF-16 file. It must be ASCII or UTF-8 text.");
+    text->size += count;
     text->end += count;
     text->buffer[text->end] = '\0';
     text->exhausted = count == 0;
-    return true;
+    return check_size(text);
 }
 
-bool text_open(struct text *text, const char *path)
+bool text_open(struct text *text, const char *path, enum text_kind kind)
 {
-    *text = (struct text){.path = path, .file = open_maybe_gzipped(path)};
-    if (!text->file)
+    *text = (struct text){.path = path, .kind = kind};
+    int descriptor = stored_open(path, kinds[kind].reread);
+    if (descriptor < 0)
         return false;
+    text->file = stored_unpack(descriptor);
     text->buffer = allocate(BUFFER_SIZE + 1, 1);
     if (!refill(text))
         return text_close(text);
@@ -147,10 +167,14 @@ bool text_numbers(struct text *text, int first, int count, double *values, const
 {
     if (text->word_count < first + count)
         return text_fail(text, "the line is too short for %s.", what);
-    for (int i = 0; i < count; i++)
-        if (!parse_number(text->words[first + i], &values[i]))
-            return text_fail(text, "'%.40s' is not a number. Expected %s.", text->words[first + i],
-                             what);
+    for (int i = 0; i < count; i++) {
+        const char *word = text->words[first + i];
+        if (!parse_number(word, &values[i]))
+            return text_fail(text, "'%.40s' is not a number. Expected %s.", word, what);
+        if (fabs(values[i]) > LARGEST_NUMBER)
+            return text_fail(text, "%s is beyond the limit of %g. Expected %s.", word,
+                             LARGEST_NUMBER, what);
+    }
     return true;
 }
 

@@ -8,6 +8,19 @@
 
 #define TEXT_MAX_WORDS 128
 
+/* The twelfth power of this, times itself, is still a double. */
+#define LARGEST_NUMBER 1e18
+
+/* Each kind has a limit to its size. */
+enum text_kind {
+    TEXT_CONFIGURATION,
+    TEXT_STRUCTURE,
+    TEXT_COORDINATES,
+    TEXT_MARKS,
+    TEXT_PARAMETERS,
+    TEXT_CELL,
+};
+
 struct text {
     const char *path;
     long number; /* of the current line, from 1 */
@@ -17,17 +30,17 @@ struct text {
     char *words[TEXT_MAX_WORDS];
     bool failed; /* an error has been described */
 
+    enum text_kind kind;
+    size_t size;  /* of what has been read, once unpacked */
+    size_t atoms; /* the caller counts them, and each raises the limit to the size */
     gzFile file;
     char *buffer;
     size_t start, end;
     bool exhausted, after_return;
 };
 
-/* Opens `path`, or `path`.gz if only that exists. Returns NULL after describing the error. */
-gzFile open_maybe_gzipped(const char *path);
-
 /* `path` must outlive the reader. After a failure there is nothing to close. */
-bool text_open(struct text *text, const char *path);
+bool text_open(struct text *text, const char *path, enum text_kind kind);
 
 /* Returns false if any error has been described. */
 bool text_close(struct text *text);
@@ -41,7 +54,8 @@ int text_split(struct text *text);
 /* Describes an error at the current line, unless one has been described, and returns false. */
 __attribute__((format(printf, 2, 3))) bool text_fail(struct text *text, const char *format, ...);
 
-/* Parses `count` words from word `first` on. `what` names them in the error. */
+/* Parses `count` words from word `first` on, none beyond LARGEST_NUMBER. `what` names them in the
+ * error. */
 bool text_numbers(struct text *text, int first, int count, double *values, const char *what);
 
 /* These take the whole word or fail. Numbers are finite and decimal, with E or Fortran's D. */

@@ -153,7 +153,7 @@ static bool read_statement(struct reader *reader)
 bool xplor_read(struct force_field *field, const char *path)
 {
     struct reader reader = {.field = field};
-    if (!text_open(&reader.text, path))
+    if (!text_open(&reader.text, path, TEXT_PARAMETERS))
         return false;
     field->terms_by_repeats = true;
     while (next_statement(&reader))

@@ -51,7 +51,7 @@ static bool read_entry(struct text *text, const struct columns *columns, struct 
 bool xsc_read(const char *path, struct cell_settings *cell)
 {
     struct text text;
-    if (!text_open(&text, path))
+    if (!text_open(&text, path, TEXT_CELL))
         return false;
     struct columns columns = {0};
     bool found = false;

@@ -5,6 +5,7 @@
 #include "md/base/failure.h"
 #include "md/base/units.h"
 #include "md/base/vector.h"
+#include "md/output/output.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -58,9 +59,16 @@ static bool check(const struct dcd *dcd)
 
 bool dcd_open(struct dcd *dcd, const char *path, const struct dcd_layout *layout)
 {
-    *dcd = (struct dcd){file_create(path),      path_make("%s", path),
-                        layout->atom_count,     .has_cell = layout->has_cell,
-                        .scale = layout->scale, .frame_start = sizeof(struct header)};
+    *dcd = (struct dcd){
+        .file = file_create(path),
+        .path = path_make("%s", path),
+        .atom_count = layout->atom_count,
+        .period = layout->period,
+        .timestep = layout->timestep,
+        .has_cell = layout->has_cell,
+        .scale = layout->scale,
+        .frame_start = sizeof(struct header),
+    };
     if (!dcd->file)
         return false;
     struct header header = {
@@ -92,6 +100,18 @@ void dcd_close(struct dcd *dcd)
     if (dcd->file)
         fclose(dcd->file);
     dcd->file = NULL;
+}
+
+void dcd_change_interval(struct dcd *dcd, const struct dcd_layout *layout)
+{
+    dcd->period = layout->period;
+    dcd->timestep = layout->timestep;
+    float timestep = (float)(layout->timestep / TIME_UNIT);
+    put(dcd, offsetof(struct header, timestep), &timestep, sizeof timestep);
+    put_integer(dcd, offsetof(struct header, period), layout->period);
+    /* Readers take frame n for step first_step + n period. */
+    put_integer(dcd, offsetof(struct header, first_step),
+                (int32_t)(layout->first_step - (int64_t)dcd->frames * layout->period));
 }
 
 /* Where the record of an axis starts. Axis 3 gives the end of the frame. */
@@ -140,6 +160,11 @@ bool dcd_end_frame(struct dcd *dcd, int64_t step)
     for (int axis = 0; axis < 3; axis++) {
         put_integer(dcd, axis_start(dcd, axis), dcd->atom_count * sizeof(float));
         put_integer(dcd, axis_start(dcd, axis + 1) - MARKER, dcd->atom_count * sizeof(float));
+    }
+    if (dcd->error) {
+        if (ftruncate(fileno(dcd->file), dcd->frame_start) != 0 && errno != EINVAL)
+            output_warning("%s ends with a part of a frame.", dcd->path.text);
+        return check(dcd);
     }
     put_integer(dcd, offsetof(struct header, frames), ++dcd->frames);
     put_integer(dcd, offsetof(struct header, last_step), (int32_t)step);

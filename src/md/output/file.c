@@ -3,6 +3,7 @@
 #include "md/base/failure.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,7 +33,7 @@ struct path path_folder(const char *path)
 
 bool file_fail(const char *path)
 {
-    return fail("cannot write %s: %s.", path, strerror(errno));
+    return fail("cannot write %.500s: %s.", path, strerror(errno));
 }
 
 bool file_check_place(const char *path)
@@ -55,13 +56,26 @@ bool file_check_place(const char *path)
     return file_fail(path);
 }
 
+/* A named pipe that nobody reads is an error, where fopen() would wait. */
+static FILE *open_at_once(const char *path)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+    if (descriptor < 0)
+        return NULL;
+    fcntl(descriptor, F_SETFL, 0);
+    FILE *file = fdopen(descriptor, "w");
+    if (!file)
+        close(descriptor);
+    return file;
+}
+
 FILE *file_create(const char *path)
 {
     struct stat status;
     bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
     FILE *file = NULL;
     if (!exists || rename(path, path_make("%s.BAK", path).text) == 0)
-        file = fopen(path, "we");
+        file = open_at_once(path);
     if (!file)
         file_fail(path);
     return file;
@@ -72,9 +86,14 @@ bool file_flush(FILE *file, const char *path)
     return (fflush(file) == 0 && !ferror(file)) || file_fail(path);
 }
 
+bool file_sync(FILE *file, const char *path)
+{
+    return file_flush(file, path) &&
+           (fsync(fileno(file)) == 0 || errno == EINVAL || file_fail(path));
+}
+
 bool file_close(FILE *file, const char *path)
 {
-    bool good =
-        file_flush(file, path) && (fsync(fileno(file)) == 0 || errno == EINVAL || file_fail(path));
+    bool good = file_sync(file, path);
     return fclose(file) == 0 ? good : good && file_fail(path);
 }

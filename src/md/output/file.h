@@ -27,7 +27,10 @@ FILE *file_create(const char *path);
 /* Fails if anything that was written has not reached the system. */
 bool file_flush(FILE *file, const char *path);
 
-/* The same, and waits for the disk. The file is closed even after a failure. */
+/* The same, and waits for the disk. A network file system may admit only now that it is full. */
+bool file_sync(FILE *file, const char *path);
+
+/* The same again, and the file is closed even after a failure. */
 bool file_close(FILE *file, const char *path);
 
 #endif

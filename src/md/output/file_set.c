@@ -107,37 +107,68 @@ static bool link_old_set(const char *name)
     return symlink("old", inside(name, "current").text) == 0;
 }
 
+static struct path backup_path(const char *name, int member, const char *backup)
+{
+    return path_make("%s.%s%s", name, endings[member], backup);
+}
+
+/* The earlier backups go first, so that those that remain are never from two steps. */
+static bool keep_old_set(const char *name, const char *backup)
+{
+    for (int member = 0; member < SET_SIZE; member++)
+        if (access(version(name, "old", member).text, F_OK) == 0)
+            unlink(backup_path(name, member, backup).text);
+    for (int member = 0; member < SET_SIZE; member++) {
+        struct path kept = backup_path(name, member, backup);
+        if (rename(version(name, "old", member).text, kept.text) != 0 && errno != ENOENT)
+            return file_fail(kept.text);
+    }
+    return true;
+}
+
 static bool switch_by_links(const char *name, const char *backup)
 {
     for (int member = 0; member < SET_SIZE; member++)
         if (!point(name, file_set_path(name, member).text, route(name, member).text))
             return file_fail(file_set_path(name, member).text);
     if (!point(name, inside(name, "current").text, "new"))
-        return file_fail(inside(name, "current").text);
-    for (int member = 0; member < SET_SIZE; member++)
-        rename(version(name, "old", member).text,
-               path_make("%s.%s%s", name, endings[member], backup).text);
-    return settle_all(name);
+        return file_fail(file_set_path(name, SET_POSITIONS).text);
+    return keep_old_set(name, backup) && settle_all(name);
 }
 
-/* The old files all leave before a new one comes, so a set may be incomplete but is never mixed. */
+/* The old files all leave before a new one comes, so a set may be incomplete but is never mixed.
+ * After an error they come back. */
 static bool switch_by_renames(const char *name, const char *backup)
 {
-    for (int member = 0; member < SET_SIZE; member++) {
+    bool moved[SET_SIZE] = {false}, good = true;
+    for (int member = 0; good && member < SET_SIZE; member++) {
         struct path path = file_set_path(name, member);
-        if (rename(path.text, path_make("%s%s", path.text, backup).text) != 0 && errno != ENOENT)
-            return file_fail(path.text);
+        moved[member] = rename(path.text, backup_path(name, member, backup).text) == 0;
+        good = moved[member] || errno == ENOENT || file_fail(path.text);
     }
-    for (int member = 0; member < SET_SIZE; member++)
-        if (rename(file_set_draft(name, member).text, file_set_path(name, member).text) != 0)
-            return file_fail(file_set_path(name, member).text);
-    return true;
+    int placed = 0;
+    while (good && placed < SET_SIZE) {
+        struct path path = file_set_path(name, placed);
+        good = rename(file_set_draft(name, placed).text, path.text) == 0 || file_fail(path.text);
+        placed += good;
+    }
+    while (!good && placed > 0)
+        unlink(file_set_path(name, --placed).text);
+    for (int member = 0; !good && member < SET_SIZE; member++)
+        if (moved[member])
+            rename(backup_path(name, member, backup).text, file_set_path(name, member).text);
+    return good;
 }
 
 bool file_set_commit(const char *name, const char *backup)
 {
-    if (!(link_old_set(name) ? switch_by_links : switch_by_renames)(name, backup))
-        return false;
-    remove_folder(name);
-    return true;
+    bool good;
+    if (link_old_set(name))
+        good = switch_by_links(name, backup);
+    else if (errno == ENOSPC || errno == EDQUOT || errno == EIO)
+        good = file_fail(file_set_path(name, SET_POSITIONS).text);
+    else
+        good = switch_by_renames(name, backup);
+    file_set_abandon(name);
+    return good;
 }

@@ -15,7 +15,7 @@ struct path file_set_draft(const char *name, enum set_member member);
 struct path file_set_path(const char *name, enum set_member member);
 
 /* The drafts must be complete and on disk. The old files stay, with `backup` added to their names.
- */
+ * After a failure the names give a whole set, as a rule the old one. */
 bool file_set_commit(const char *name, const char *backup);
 
 /* Removes the drafts. */

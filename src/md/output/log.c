@@ -43,9 +43,17 @@ static double mean_diagonal(const double tensor[3][3])
     return (tensor[0][0] + tensor[1][1] + tensor[2][2]) / 3;
 }
 
-/* Prints either the titles or the values. Energies are known only at the steps that are printed,
- * so the averages since the line before equal the present values. */
-static void print_columns(const struct output_names *names, const struct energies *e, bool titles)
+void log_sample(struct samples *samples, const struct energies *energies)
+{
+    samples->count++;
+    samples->temperature += energies->temperature;
+    samples->pressure += mean_diagonal(energies->pressure);
+    samples->group_pressure += mean_diagonal(energies->group_pressure);
+}
+
+/* Prints either the titles or the values. */
+static void print_columns(const struct output_names *names, const struct energies *e,
+                          const struct samples *samples, bool titles)
 {
     double potential = e->bond + e->angle + e->dihedral + e->improper + e->cmap + e->electrostatic +
                        e->van_der_waals + e->boundary;
@@ -70,12 +78,12 @@ static void print_columns(const struct output_names *names, const struct energie
         {"TEMP", .value = e->temperature},
         {"POTENTIAL", .value = potential},
         {"TOTAL3", .value = total},
-        {"TEMPAVG", .value = e->temperature},
+        {"TEMPAVG", .value = samples->temperature / samples->count},
         {"PRESSURE", pressure, true, .hidden = e->volume == 0},
         {"GPRESSURE", group_pressure, .hidden = e->volume == 0},
         {"VOLUME", e->volume, .hidden = e->volume == 0},
-        {"PRESSAVG", pressure, .hidden = e->volume == 0},
-        {"GPRESSAVG", group_pressure, .hidden = e->volume == 0},
+        {"PRESSAVG", samples->pressure / samples->count, .hidden = e->volume == 0},
+        {"GPRESSAVG", samples->group_pressure / samples->count, .hidden = e->volume == 0},
     };
     int decimals = names->energy_decimals, width = 10 + decimals;
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {
@@ -94,13 +102,15 @@ static void print_columns(const struct output_names *names, const struct energie
 void log_titles(const struct output_names *names, bool periodic)
 {
     fputs("ETITLE:      TS", stdout);
-    print_columns(names, &(struct energies){.volume = periodic}, true);
+    print_columns(names, &(struct energies){.volume = periodic}, &(struct samples){.count = 1},
+                  true);
 }
 
-void log_energies(const struct output_names *names, const struct energies *energies)
+void log_energies(const struct output_names *names, const struct energies *energies,
+                  const struct samples *samples)
 {
     printf("ENERGY: %7" PRId64, energies->step);
-    print_columns(names, energies, false);
+    print_columns(names, energies, samples, false);
 }
 
 void log_pressure(const struct energies *energies)

@@ -5,8 +5,17 @@
 #include "md/output/names.h"
 #include "md/output/output.h"
 
+/* Sums over steps, for TEMPAVG, PRESSAVG and GPRESSAVG. */
+struct samples {
+    int64_t count;
+    double temperature, pressure, group_pressure;
+};
+
+void log_sample(struct samples *samples, const struct energies *energies);
+
 void log_titles(const struct output_names *names, bool periodic);
-void log_energies(const struct output_names *names, const struct energies *energies);
+void log_energies(const struct output_names *names, const struct energies *energies,
+                  const struct samples *samples);
 void log_pressure(const struct energies *energies);
 
 #endif

@@ -19,6 +19,7 @@ struct output {
     struct stream stream;
     struct run_settings settings;
     int64_t first_step, last_step;
+    int sample_period; /* for the log's averages; 0 for only the steps that are printed */
 
     /* Only on rank 0. */
     const struct output_names *names;
@@ -27,6 +28,7 @@ struct output {
     struct path xst_path;
     int64_t xst_step; /* of its last line */
     int64_t energy_lines;
+    struct samples samples; /* since the last of them */
     struct progress progress;
 };
 
@@ -92,7 +94,9 @@ void output_begin_run(struct output *output, const struct settings *settings, in
     output->settings = settings->run;
     output->first_step = first_step;
     output->last_step = first_step + steps;
+    output->sample_period = minimizing ? 0 : settings->run.sample_period;
     output->energy_lines = 0;
+    output->samples = (struct samples){0};
     progress_begin(&output->progress, first_step, steps, minimizing ? 0 : settings->run.timestep,
                    settings->run.timing_period);
 }
@@ -126,10 +130,15 @@ static bool energies_are_due(const struct output *output, int64_t step)
            step == output->last_step;
 }
 
+static bool is_sampled(const struct output *output, int64_t step)
+{
+    return energies_are_due(output, step) || is_due(output->sample_period, step);
+}
+
 unsigned output_wants(const struct output *output, int64_t step)
 {
     const struct run_settings *run = &output->settings;
-    bool energies = energies_are_due(output, step) || is_due(run->pressure_period, step);
+    bool energies = is_sampled(output, step) || is_due(run->pressure_period, step);
     bool atoms = is_newly_due(output, run->dcd_period, step) ||
                  is_newly_due(output, run->velocity_dcd_period, step) ||
                  is_newly_due(output, run->restart_period, step) || is_due(run->xst_period, step);
@@ -143,14 +152,17 @@ void output_energies(struct output *output, const struct energies *energies)
     bool periodic = energies->volume > 0;
     if (periodic && is_due(output->settings.pressure_period, energies->step))
         log_pressure(energies);
+    if (is_sampled(output, energies->step))
+        log_sample(&output->samples, energies);
     if (!energies_are_due(output, energies->step))
         return;
     if (output->energy_lines++ % LINES_PER_TITLE == 0)
         log_titles(output->names, periodic);
-    log_energies(output->names, energies);
+    log_energies(output->names, energies, &output->samples);
+    output->samples = (struct samples){0};
 }
 
-/* A script may name another file between runs. */
+/* A script may name another file or interval between runs. */
 static bool open_trajectory(struct output *output, struct dcd *dcd, int64_t step,
                             const struct cell_settings *cell)
 {
@@ -158,9 +170,6 @@ static bool open_trajectory(struct output *output, struct dcd *dcd, int64_t step
     bool positions = dcd == &output->positions;
     struct path path = positions ? name_of(names, names->dcd, "dcd")
                                  : name_of(names, names->velocity_dcd, "veldcd");
-    if (dcd->file && strcmp(path.text, dcd->path.text) == 0)
-        return true;
-    dcd_close(dcd);
     struct dcd_layout layout = {
         .atom_count = output->stream.system->atom_count,
         .has_cell = positions && names->dcd_cell && cell->periodic,
@@ -169,7 +178,20 @@ static bool open_trajectory(struct output *output, struct dcd *dcd, int64_t step
         .period = positions ? output->settings.dcd_period : output->settings.velocity_dcd_period,
         .timestep = output->settings.timestep,
     };
-    return dcd_open(dcd, path.text, &layout);
+    if (!dcd->file || strcmp(path.text, dcd->path.text) != 0) {
+        bool whole = !dcd->file || file_sync(dcd->file, dcd->path.text);
+        dcd_close(dcd);
+        return whole && dcd_open(dcd, path.text, &layout);
+    }
+    if (layout.period != dcd->period || layout.timestep != dcd->timestep) {
+        output_warning("%s has frames every %d steps of %g fs from step %" PRId64 " on. A DCD file "
+                       "states one interval, so readers will give wrong times to the %d before. To "
+                       "avoid this, set another %s with the interval.",
+                       path.text, layout.period, layout.timestep, step, dcd->frames,
+                       positions ? "DCDfile" : "velDCDfile");
+        dcd_change_interval(dcd, &layout);
+    }
+    return true;
 }
 
 static bool write_frame(struct output *output, enum atom_field field, int64_t step,
@@ -204,6 +226,15 @@ static bool write_xst(struct output *output, int64_t step, const struct cell_set
     return file_flush(output->xst, path.text);
 }
 
+/* So that no restart set is ahead of the frames on the disk, and no loss of frames goes untold. */
+static bool sync_trajectories(const struct output *output)
+{
+    const struct dcd *positions = &output->positions, *velocities = &output->velocities;
+    return (!positions->file || file_sync(positions->file, positions->path.text)) &&
+           (!velocities->file || file_sync(velocities->file, velocities->path.text)) &&
+           (!output->xst || file_sync(output->xst, output->xst_path.text));
+}
+
 static struct state_form form_of(const struct output_names *names, const char *name, bool restart)
 {
     if (!names)
@@ -227,8 +258,8 @@ static bool write_restart(struct output *output, int64_t step, const struct cell
 bool output_atoms(struct output *output, int64_t step, const struct cell_settings *cell,
                   const struct atom_reader *atoms)
 {
-    /* Every rank goes through all of these, whatever fails. The restart set is last, so that a run
-     * continued from it finds no frame missing. */
+    /* Every rank goes through all of the frames, whatever fails. The restart set is written only
+     * after them, so that a run continued from it finds no frame missing. */
     const struct run_settings *run = &output->settings;
     bool good = true;
     if (is_newly_due(output, run->dcd_period, step))
@@ -238,7 +269,8 @@ bool output_atoms(struct output *output, int64_t step, const struct cell_setting
     if (is_due(run->xst_period, step) && output->names)
         good &= write_xst(output, step, cell);
     if (is_newly_due(output, run->restart_period, step))
-        good &= write_restart(output, step, cell, atoms);
+        good = failure_agree(good && sync_trajectories(output), output->comm) &&
+               write_restart(output, step, cell, atoms);
     return failure_agree(good, output->comm);
 }
 
@@ -246,11 +278,10 @@ bool output_state(struct output *output, const char *name, int64_t step,
                   const struct cell_settings *cell, const struct atom_reader *atoms)
 {
     struct state_form form = form_of(output->names, name, false);
-    if (!failure_agree(state_write(&output->stream, atoms, step, cell, &form), output->comm))
-        return false;
-    if (output->names)
+    bool good = state_write(&output->stream, atoms, step, cell, &form);
+    if (good && output->names)
         output_info("Wrote step %" PRId64 " to %s.coor, .vel and .xsc", step, name);
-    return true;
+    return failure_agree(good && sync_trajectories(output), output->comm);
 }
 
 bool output_forces(struct output *output, const char *name, const struct atom_reader *atoms)

@@ -61,7 +61,7 @@ static bool write_field(const struct stream *stream, const struct atom_reader *a
     struct atom_file out = {file, stream->system->atom_count, .scale = 1};
     if (field == FIELD_VELOCITY)
         out.scale = binary ? TIME_UNIT : 1000; /* a PDB file has angstrom/ps */
-    bool good = file && (binary || text_open(&out.records, form->pdb_template));
+    bool good = file && (binary || text_open(&out.records, form->pdb_template, TEXT_COORDINATES));
 
     struct sink sink = {binary ? write_binary : write_pdb, &out};
     stream_atoms(stream, atoms, field, cell, form->wrap, good ? sink : (struct sink){0});

@@ -7,6 +7,10 @@
 
 #define RANGE_ATOMS 65536
 
+/* The nearest image is a step or two away, but thousands in a cell that is nearly flat. There the
+ * search stops at one that is merely nearer. */
+#define MOST_IMAGE_STEPS 100
+
 void stream_init(struct stream *stream, const struct system *system, bool is_root)
 {
     *stream = (struct stream){.system = system, .is_root = is_root};
@@ -41,7 +45,8 @@ static struct vector wrapping_shift(const struct cell *cell, struct vector centr
     struct vector shift =
         cell_displacement(cell, (struct vector){-rint(at.x), -rint(at.y), -rint(at.z)});
     struct vector offset = vector_subtract(centre, cell->origin);
-    for (bool improved = nearest; improved;) {
+    bool improved = nearest;
+    for (int step = 0; improved && step < MOST_IMAGE_STEPS; step++) {
         improved = false;
         for (int i = 0; i < 27; i++) {
             int a = i % 3 - 1, b = i / 3 % 3 - 1, c = i / 9 - 1;

@@ -1,0 +1,96 @@
+#include "binary.h"
+
+#include "md/base/failure.h"
+#include "md/input/stored.h"
+#include "md/system.h"
+
+#include <byteswap.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+/* In angstrom. Beyond it, a double no longer places an atom to 1e-7 angstrom. */
+#define FARTHEST 1e8
+
+static size_t read_items(struct binary *binary, void *items, size_t size, size_t count)
+{
+    return binary->plain ? fread(items, size, count, binary->plain)
+                         : gzfread(items, size, count, binary->packed);
+}
+
+/* One count in 65,536 starts as gzip's mark does, such as 35,615, so zlib must not be left to tell
+ * a plain file from a gzipped one. */
+static bool starts_with_count(int descriptor, uint32_t count)
+{
+    uint32_t first;
+    return pread(descriptor, &first, sizeof first, 0) == sizeof first && first == count;
+}
+
+static bool check_packing(const struct binary *binary)
+{
+    const char *fault = binary->packed ? stored_fault(binary->packed) : NULL;
+    return !fault || fail("%s: %s.", binary->path, fault);
+}
+
+bool binary_open(struct binary *binary, const char *path, int atom_count)
+{
+    *binary = (struct binary){.path = path, .atom_count = atom_count};
+    int descriptor = stored_open(path, true);
+    if (descriptor < 0)
+        return false;
+    uint32_t count, expected = atom_count;
+    if (!starts_with_count(descriptor, expected) || !(binary->plain = fdopen(descriptor, "r")))
+        binary->packed = stored_unpack(descriptor);
+    if (read_items(binary, &count, sizeof count, 1) != 1)
+        return check_packing(binary) && fail("%s: the file is empty or cannot be read.", path);
+    binary->swapped = count != expected;
+    if (count == expected || bswap_32(count) == expected)
+        return true;
+
+    count = bswap_32(count) < count ? bswap_32(count) : count;
+    if (count > SYSTEM_MAX_ATOMS)
+        return fail("%s: this is not one of NAMD's binary files. For a PDB file, use `coordinates` "
+                    "or `velocities`.",
+                    path);
+    return fail("%s: the file has %u atoms, but the structure has %u.", path, count, expected);
+}
+
+void binary_close(struct binary *binary)
+{
+    if (binary->plain)
+        fclose(binary->plain);
+    if (binary->packed)
+        gzclose(binary->packed);
+    *binary = (struct binary){0};
+}
+
+/* zlib may not have come to the checksum before. */
+static bool check_end(struct binary *binary)
+{
+    char more;
+    if (read_items(binary, &more, 1, 1) == 1)
+        return fail("%s: the file goes on after its %d atoms.", binary->path, binary->atom_count);
+    return check_packing(binary);
+}
+
+bool binary_read(struct binary *binary, int count, double *values)
+{
+    int first = binary->next_atom;
+    size_t read = read_items(binary, values, 3 * sizeof(double), count);
+    if (read < (size_t)count)
+        return fail("%s: the file is cut short or damaged after %zu of %d atoms.", binary->path,
+                    first + read, binary->atom_count);
+    for (int i = 0; i < 3 * count; i++) {
+        if (binary->swapped) {
+            uint64_t bits;
+            memcpy(&bits, &values[i], sizeof bits);
+            bits = bswap_64(bits);
+            memcpy(&values[i], &bits, sizeof bits);
+        }
+        if (!(fabs(values[i]) < FARTHEST))
+            return fail("%s: atom %d has the value %g.", binary->path, first + i / 3 + 1,
+                        values[i]);
+    }
+    binary->next_atom += count;
+    return binary->next_atom < binary->atom_count || check_end(binary);
+}
