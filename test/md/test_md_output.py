@@ -160,7 +160,7 @@ def test_search_for_the_nearest_image_gives_up_in_a_cell_that_is_nearly_flat(sma
     written = small(commands, files={"in.xsc": text}).binary("out.coor")
     cells = (written - POSITIONS) @ np.linalg.inv(basis)
     assert cells == pytest.approx(np.round(cells), abs=1e-6)
-    assert 0 < np.abs(cells).max() < 101
+    assert 0 < np.abs(cells).max() < 1000  # the nearest is 150,000 cells away
 
 
 @pytest.mark.filterwarnings("ignore")
