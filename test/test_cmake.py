@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from launch import MPICC, MPIFC, REPO, TWO_NODES, run
+from launch import MPICC, MPIFC, REPO, SANITIZER, TWO_NODES, run
 from stand_ins import stand_in
 
 pytestmark = pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
@@ -18,9 +18,10 @@ def moved(prefix, tmp_path_factory):
     return copy
 
 
-def configure(source, folder, moved, *options, check=True):
+def configure(source, folder, moved, *options):
     command = ["cmake", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={moved}", *options]
-    return run(command, check=check, timeout=300)
+    env = {"LDFLAGS": "-fsanitize=address,undefined"} if SANITIZER else {}
+    return run(command, env=env, timeout=300)
 
 
 def build(language, folder, moved, prefix, *options):

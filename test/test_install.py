@@ -5,7 +5,7 @@ import shlex
 import sys
 
 import pytest
-from launch import LIBRARY, MPICC, ONE_NODE, REPO, run
+from launch import LIBRARY, MPICC, ONE_NODE, REPO, SANITIZER, run
 
 HELLO = REPO / "test/tools/hello.c"
 
@@ -146,6 +146,8 @@ def test_spack_recipe_fits_this_version_and_configure(version):
 @pytest.mark.usefixtures("prefix")
 def test_library_needs_only_mpi_and_hwloc():
     others = set(needed_libraries(LIBRARY)) - {"c", "m", "dl", "rt", "pthread", "gcc_s", "atomic"}
+    if SANITIZER:
+        others -= {"asan", "ubsan"}
     assert {re.sub(r"^mpi.*", "mpi", name) for name in others} == {"mpi", "hwloc"}
 
 

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from launch import HOST, MPICC, MPIFC, ONE_NODE, PROGRAMS, TWO_NODES, on, run
+from launch import HOST, MPICC, MPIFC, ONE_NODE, PROGRAMS, SANITIZER, TWO_NODES, on, run
 
 RING = ["-D_GNU_SOURCE", PROGRAMS / "ring.c"]
 CASES = {"TEST_CASES": "world windows handles_cross_languages attributes error_handlers"}
@@ -17,6 +17,8 @@ def link(prefix, tmp_path_factory):
     """link(compiler, *arguments) adds pkg-config's flags, and returns the executable."""
     env = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
     flags = shlex.split(run(["pkg-config", "--cflags", "--libs", "wraith-static"], env=env).stdout)
+    if SANITIZER:
+        flags.append("-fsanitize=address,undefined")
 
     def link_program(*command, after=()):
         folder = tmp_path_factory.mktemp("static")
