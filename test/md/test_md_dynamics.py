@@ -192,6 +192,7 @@ def test_velocities_are_reassigned_on_schedule(md):
     ids=["constant_energy", "inside_a_cycle", "thermostat_and_piston"],
 )
 def test_restart_continues_the_unbroken_run(md, keywords, first, ranks):
+    keywords += "computeEnergies 0\n"  # or the averages would span different steps
     whole = md(*WATER, script=f"{keywords}wrapAll off\nrun 80\noutput whole")
     md(*WATER, script=f"{keywords}run {first}\noutput half")
     script = f"{keywords}firsttimestep {first}\nbinCoordinates half.coor\nbinVelocities half.vel\n"
