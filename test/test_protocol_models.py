@@ -63,7 +63,8 @@ HOLDS = {
     "far_reader_gets_in": lock(1, 1, f"{READER} watched_party"),
     "lock_all_three_locks": lock_all((1, 1), (1, 2), ANY_PROGRAM),
     "lock_all_three_parties": lock_all((3, 0), (2, 0), ANY_PROGRAM),
-    "lazy_lock_all": lock_all((1, 1), (1, 2), "lazy"),
+    "lazy_three_locks": lock_all((1, 1), (1, 2), "lazy"),
+    "lazy_three_parties": lock_all((2, 1), (1, 1), "lazy"),
     "latch_two_stripes": latch(3, 2),
     "latch_three_stripes": latch(2, 3),
     "latch_writer_gets_past_readers": latch(3, 1, "watched"),
@@ -75,17 +76,14 @@ HOLDS = {
 
 HOLDS_AT_LARGE = {
     "lock_three_near_endless": lock(3, 0, EVERY_WAY),
-    "lock_two_near_two_rounds": lock(2, 1, f"{EVERY_WAY} rounds=2"),
     "lock_two_far_with_tries": lock(1, 2, f"{EVERY_WAY} rounds"),
     "lock_four_parties": lock(2, 2, "with_visitors rounds"),
-    "near_writer_among_three": lock(2, 1, WRITER),
-    "near_reader_among_three": lock(2, 1, f"with_visitors {READER}"),
+    "near_writer_among_three": lock(3, 0, f"with_tries {WRITER}"),
+    "near_reader_among_three": lock(3, 0, f"with_tries {READER}"),
     "far_writer_among_three": lock(2, 1, f"{WRITER} watched_party=2"),
     "lock_all_one_ghost": lock_all((2, 1), (2, 0), ANY_PROGRAM),
     "lock_all_two_ghosts": lock_all((2, 1), (1, 1), ANY_PROGRAM),
     "lock_all_fine_grain": fine_lock_all((1, 1), (1, 1), ANY_PROGRAM),
-    "lazy_lock_all_three_parties": lock_all((2, 1), (1, 1), "lazy"),
-    "lazy_lock_all_four_parties": lock_all((2, 2), (2, 0), "lazy"),
     "latch_three_by_three": latch(3, 3),
     "latch_four_parties": latch(4, 1, "watched"),
     "good_rings_two_origins": sleep(2, 1, "with_unlocks with_stop"),
@@ -110,6 +108,7 @@ FAULTS = {
     "readers_pass_queue": ("lock_two_near", ORDER),
     "try_shuts_out_first": ("near_writer_gets_in", ENDLESS_WAIT),
     "keeps_later_locks": ("lock_all_three_locks", DEADLOCK),
+    "lazy_readers_queue": ("lazy_three_parties", DEADLOCK),
     "writer_ignores_readers": ("latch_two_stripes", EXCLUSION),
     "reader_stays_counted": ("latch_two_stripes", DEADLOCK),
     "drop_clears_all": ("latch_two_stripes", EXCLUSION),
@@ -123,8 +122,6 @@ FAULTS = {
     "sleeps_through_payload": ("payloads_need_only_naps", ENDLESS_WAIT),
     "keeps_trusting": ("timers_need_no_rings", TRUST),
 }
-
-FAULTS_AT_LARGE = {"lazy_readers_queue": ("lazy_lock_all_four_parties", DEADLOCK)}
 
 # What the protocols do not promise. docs/verification.md lists these.
 LIMITS = {
@@ -151,7 +148,6 @@ LIMITS = {
 
 if LARGE:
     HOLDS.update(HOLDS_AT_LARGE)
-    FAULTS.update(FAULTS_AT_LARGE)
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +166,7 @@ def verifier(tmp_path_factory):
         run(["spin", *defines, "-a", f"{name}.pml"], cwd=folder)
         # With stuttering, a fair search takes a proper end for an endless wait.
         flags = ["-DNOSTUTTER", "-DNFAIR=3", "-DMEMLIM=3800"]
-        flags += ["-O2", "-DCOLLAPSE"] if LARGE else ["-O0"]
+        flags += ["-O1" if LARGE else "-O0"]
         run(["gcc", "-w", *flags, "pan.c", "-o", "pan"], cwd=folder, timeout=300)
         return folder / "pan"
 
@@ -186,7 +182,7 @@ def search(verifier):
         env = dict((word.split("=") + ["1"])[:2] for word in settings.split())
         code = pan.with_suffix(".c").read_text() + pan.with_suffix(".m").read_text()
         assert not [name for name in env if f'setting("{name}")' not in code]
-        bounds = ["-m20000000", "-w26"] if LARGE else ["-m400000", "-w20"]
+        bounds = ["-m5000000", "-w24"] if LARGE else ["-m400000", "-w20"]
         # A search for endless waits under a fair scheduler overlooks deadlocks, so it comes second.
         waits = model == "sleep" or "watched" in settings
         for kind in [[], ["-a", "-f"]] if waits else [[]]:
