@@ -51,7 +51,8 @@ def mpirun(prefix, program, tmp_path):
         report = tmp_path / "report.json"
         report.unlink(missing_ok=True)
         executable = name if isinstance(name, Path) else program(name)
-        libraries = filter(None, [SANITIZER, preload and str(layout.preload)])
+        ours = layout.preload if preload else (env or {}).get("LD_PRELOAD")
+        libraries = map(str, filter(None, [SANITIZER, ours]))
         loader = ["env", f"LD_PRELOAD={':'.join(libraries)}"] if preload or SANITIZER else []
         done = run(
             [*layout.launcher, *loader, executable, *args],

@@ -93,6 +93,7 @@ SANITIZER = address_sanitizer()
 if SANITIZER:
     # It checks the heap only if it is loaded before the C library, which conftest.py sees to.
     HOST_SETTINGS.update(ASAN_OPTIONS="verify_asan_link_order=0:detect_leaks=0")
+    HOST_SETTINGS["ASAN_OPTIONS"] += ":allocator_may_return_null=1"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,9 @@ FATAL = {
 @on(ONE_NODE, TWO_NODES)
 @each_case("errors", besides=FATAL)
 def test_errors(served, layout, case):
-    assert served(layout, "errors", case).stderr == ""
+    lines = served(layout, "errors", case).stderr.splitlines()
+    assert bool(lines) == (case == "out_of_memory")
+    assert all("Use more nodes or smaller arrays" in line for line in lines)
 
 
 @on(ONE_NODE, TWO_NODES)

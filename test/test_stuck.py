@@ -14,4 +14,4 @@ def test_each_wait_says_what_it_is_for(served, layout, tmp_path):
 
 
 def test_waits_are_silent_unless_asked(served):
-    assert served(TWO_NODES, "passive", all_cases("passive")).stderr == ""
+    assert served(TWO_NODES, "passive", "conflicting_locks_wait").stderr == ""

@@ -36,6 +36,7 @@ void porter_admit(struct task *task)
         task->ticket = turnstile_arrive(turnstile, entrant_of(task));
         turnstile->remote_waiters++;
         task->wait = (struct wait){0};
+        task->in_the_way_since = 0;
         task->next = waiters;
         waiters = task;
     }
@@ -52,6 +53,8 @@ bool porter_step(void)
             answer(task, true);
             stepped = true;
         } else {
+            stepped |= turnstile_give_way(turnstile_of(task), &task->ticket, entrant_of(task),
+                                          &task->in_the_way_since);
             if (stuck_is_due(&task->wait))
                 keeper_explain(&task->wait, MPI_WIN_NULL, task->region.control, entrant_of(task),
                                task->origin);

@@ -26,6 +26,7 @@ struct task {
     char *payload, *answer; /* staging buffers, or NULL */
     void *owned;            /* from malloc, or NULL */
     uint64_t ticket;
+    int64_t in_the_way_since;
     struct wait wait;         /* for a lock */
     int64_t arrival, service; /* when each began, if there is a trace */
     struct region region;

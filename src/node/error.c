@@ -70,7 +70,9 @@ static void explain(MPI_Errhandler handler, int error, const char *function)
     if (fatal || settings.verbose || is_worth_telling(error)) {
         char class[MPI_MAX_ERROR_STRING];
         PMPI_Error_string(error, class, &(int){0});
-        log_message("%s on rank %d: %s (%s).", function, own_rank(), cause, class);
+        /* MPICH's text for that class speaks of MPI_Alloc_mem. */
+        log_message("%s on rank %d: %s (%s).", function, own_rank(), cause,
+                    error == MPI_ERR_NO_MEM ? "MPI_ERR_NO_MEM" : class);
     }
     *cause = '\0';
     /* Called by hand, MPICH's fatal handler ends this host and leaves the others waiting. */

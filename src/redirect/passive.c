@@ -48,7 +48,11 @@ static void acquire(struct window *window, int rank, enum entrant entrant)
     struct control *control = window_neighbour(window, rank)->region.control;
     struct turnstile *turnstile = &control->turnstile;
     uint64_t ticket = turnstile_arrive(turnstile, entrant);
+    int64_t in_the_way_since = 0;
     for (struct wait wait = {0}; !turnstile_enter(turnstile, ticket, entrant);) {
+        if (turnstile_give_way(turnstile, &ticket, entrant, &in_the_way_since) &&
+            turnstile->remote_waiters > 0)
+            doorbell_ring(job.processes[window_process(window, rank)].ghost);
         if (stuck_is_due(&wait))
             keeper_explain(&wait, window->handle, control, entrant, NO_PROCESS);
         progress_advance();

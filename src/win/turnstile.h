@@ -4,6 +4,8 @@
 #ifndef WIN_TURNSTILE_H
 #define WIN_TURNSTILE_H
 
+#include "node/base.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,7 +29,7 @@ static inline uint64_t turnstile_step(enum entrant entrant)
     return entrant == ENTRANT_WRITER ? 1 : UINT64_C(1) << 32;
 }
 
-/* Returns a ticket, which cannot be given back. */
+/* Returns a ticket, whose holder must go on until it has entered. */
 static inline uint64_t turnstile_arrive(struct turnstile *turnstile, enum entrant entrant)
 {
     return entrant == ENTRANT_VISITOR
@@ -35,12 +37,13 @@ static inline uint64_t turnstile_arrive(struct turnstile *turnstile, enum entran
                : atomic_fetch_add(&turnstile->arrivals, turnstile_step(entrant));
 }
 
+/* A later writer may give way before a reader has looked, so a reader's turn does not pass. */
 static inline bool turnstile_is_turn_of(struct turnstile *turnstile, uint64_t ticket,
                                         enum entrant entrant)
 {
     uint64_t departures = atomic_load(&turnstile->departures);
     return entrant == ENTRANT_WRITER ? departures == ticket
-                                     : (uint32_t)departures == (uint32_t)ticket;
+                                     : (int32_t)(uint32_t)(departures - ticket) >= 0;
 }
 
 static inline bool turnstile_shut_out_visitors(struct turnstile *turnstile)
@@ -59,6 +62,33 @@ static inline bool turnstile_enter(struct turnstile *turnstile, uint64_t ticket,
         if (atomic_compare_exchange_weak(&turnstile->visitors, &visitors, visitors + 1))
             return true;
     return false;
+}
+
+/* MPI lets a reader that is inside wait for another to get in, so a writer cannot keep readers out
+ * for ever. It does for a second, lets them pass for half a second, and goes on like that at ever
+ * longer intervals, one of which will see the last reader out. Start `since` at 0. */
+static inline bool turnstile_is_lenient(int64_t *since)
+{
+    int64_t now = clock_now();
+    if (!*since)
+        *since = now;
+    int64_t halves = (now - *since) / (SECOND / 2);
+    while (halves > 3)
+        halves /= 2;
+    return halves == 2;
+}
+
+/* For one that could not enter. If it is the first writer in the queue, with readers behind it, it
+ * may go to the back. Returns whether it did, and then others' turn may have come. */
+static inline bool turnstile_give_way(struct turnstile *turnstile, uint64_t *ticket,
+                                      enum entrant entrant, int64_t *since)
+{
+    if (entrant != ENTRANT_WRITER || !turnstile_is_turn_of(turnstile, *ticket, ENTRANT_READER) ||
+        (atomic_load(&turnstile->arrivals) - *ticket) >> 32 == 0 || !turnstile_is_lenient(since))
+        return false;
+    *ticket = turnstile_arrive(turnstile, ENTRANT_WRITER);
+    atomic_fetch_add(&turnstile->departures, turnstile_step(ENTRANT_WRITER));
+    return true;
 }
 
 /* Enters if that needs no wait. Only the ghost tries as a writer, so no visitor that it turns away

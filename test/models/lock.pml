@@ -12,8 +12,14 @@ hidden byte rounds; /* for each party; 0 is for as long as it likes */
 /* If this names an entrant, that party comes just once, as such, and must get in. */
 hidden byte watched_entrant, watched_party;
 
+/* With this, party 0 takes a shared lock, and keeps it until the last party has had one. */
+hidden byte reader_awaits_reader;
+bool last_has_read;
+#define IS_LAST (me == PARTY_COUNT - 1)
+#define MUST_READ (reader_awaits_reader && (me == 0 || IS_LAST))
+
 #define IS_WATCHED (watched_entrant && me == watched_party)
-#define MAY_BE(kind) (!IS_WATCHED || watched_entrant == kind)
+#define MAY_BE(kind) (MUST_READ -> kind == READER : !IS_WATCHED || watched_entrant == kind)
 #define MAY_TRY (with_tries && !IS_WATCHED && (entrant == READER || !near))
 
 /* Picks the next round, or none. */
@@ -43,7 +49,10 @@ proctype contender(byte me, near)
             d_step { unanswered[me] == 0; granted = !refused[me]; refused[me] = 0 }
         fi;
         if
-        :: granted -> release(0, entrant)
+        :: granted && !MUST_READ -> release(0, entrant)
+        :: d_step { granted && MUST_READ; last_has_read = last_has_read || IS_LAST };
+            last_has_read;
+            release(0, entrant)
         :: else
         fi;
         atomic { choose() }
@@ -63,7 +72,7 @@ init
     byte party;
     atomic {
         READ(with_visitors); READ(with_tries); READ(rounds);
-        READ(watched_entrant); READ(watched_party);
+        READ(watched_entrant); READ(watched_party); READ(reader_awaits_reader);
         start_ghosts();
         /* The very first ticket wraps a counter around. */
         arrivals[0] = HALF * HALF - 1;

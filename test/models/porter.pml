@@ -52,12 +52,17 @@ inline ask_ghost(lock, command, entrant)
  * `if (!refused) return`
  *
  * C src/redirect/passive.c acquire
- * `acquire_by_ghost(` `turnstile_arrive(` `!turnstile_enter(` */
+ * `acquire_by_ghost(` `turnstile_arrive(` `!turnstile_enter(`
+ * `if (turnstile_give_way(` `turnstile->remote_waiters > 0` `doorbell_ring(` */
 inline acquire(lock, entrant)
 {
     if
     :: atomic { IS_NEAR(lock); turnstile_arrive(lock, me, entrant, seen) };
-        CALL(turnstile_enter(lock, me, entrant, seen, true))
+        do
+        :: CALL(turnstile_enter(lock, me, entrant, seen, true)); break
+        :: turnstile_give_way(lock, me, entrant, seen);
+            pass_due[NODE_OF(lock)] = pass_due[NODE_OF(lock)] || remote_waiters[lock] > 0
+        od
     :: ask_ghost(lock, LOCK, entrant);
         unanswered[me] == 0
     fi
@@ -126,7 +131,7 @@ inline porter_admit()
 #define FORGET command = 0; party = 0; lock = 0; entrant = 0; seen = 0; granted = false
 
 /* C src/ghost/porter.c porter_step
- * `if (turnstile_enter(` `remote_waiters--` `stepped = true`
+ * `if (turnstile_enter(` `remote_waiters--` `stepped = true` `stepped |= turnstile_give_way(`
  *
  * The waiters are looked at in any order, not only the newest first. */
 inline porter_step()
@@ -140,6 +145,12 @@ inline porter_step()
         break
     :: EITHER_PARTY(TAKE_WAITER);
         turnstile_enter(lock, party, entrant, ticket[party], false);
+        if
+        :: !granted && IN_THE_WAY(lock, ticket[party], entrant) ->
+            turnstile_give_way(lock, party, entrant, ticket[party]);
+            pass_due[node] = true
+        :: true
+        fi;
         d_step {
             if
             :: granted ->
@@ -155,6 +166,9 @@ inline porter_step()
         }
     od
 }
+
+/* Giving way is a matter of time, so for that alone the ghost has its timer. */
+#define IS_DUE(who) IN_THE_WAY(wanted[who], ticket[who], role[who])
 
 /* serve() of src/ghost/server.c, which sleep.pml quotes. The ghost makes a pass for each message,
  * and one after a ring or a pass that did something. A pass with no waiter to look at is left out.
@@ -173,6 +187,7 @@ end:
                 porter_admit();
                 d_step { pass_due[node] = waiters != 0; unseen = waiters; FORGET }
             :: d_step { pass_due[node]; pass_due[node] = false; unseen = waiters }
+            :: d_step { IS_DUE(0) || IS_DUE(1) || IS_DUE(2) || IS_DUE(3); unseen = waiters }
             fi;
             porter_step()
         )

@@ -8,7 +8,9 @@ of a protocol may be left over.
 import re
 
 # A function with one of these takes part in a protocol, so a model must quote it.
-PRIMITIVES = r"turnstile_(?:arrive|enter|try|depart)\(|latch_(?:take|drop)\(|doorbell_sleep\("
+PRIMITIVES = (
+    r"turnstile_(?:arrive|enter|try|depart|give_way)\(|latch_(?:take|drop)\(|doorbell_sleep\("
+)
 FIELDS = r"remote_waiters|turnstile(?:->|\.)(?:arrivals|departures|visitors)|latch->state"
 
 # Further steps, within a function that is quoted.

@@ -9,8 +9,8 @@
 #define WRITER_INSIDE 255
 
 /* Each half of a counter has as many values as there are parties, not 2^32, so the writers' half
- * keeps carrying into the readers' and both wrap around. */
-#define HALF PARTY_COUNT
+ * keeps carrying into the readers' and both wrap around. Giving way draws more tickets. */
+#define HALF (with_giving_way -> 16 : PARTY_COUNT)
 
 byte arrivals[LOCKS], departures[LOCKS], visitors[LOCKS], remote_waiters[LOCKS];
 
@@ -23,12 +23,17 @@ byte waiting;      /* who has arrived and is not yet inside */
 /* Faults. */
 hidden byte halves_swapped, readers_pass_queue, visitors_not_shut_out, try_forgets_visitors;
 hidden byte try_shuts_out_first, try_may_be_lapped, leaver_looks_first;
+hidden byte never_gives_way, turns_pass;
+
+/* There is no clock, so with this a writer may give way at any time. */
+hidden byte with_giving_way;
 
 inline read_turnstile_faults()
 {
     READ(halves_swapped); READ(readers_pass_queue); READ(visitors_not_shut_out);
     READ(try_forgets_visitors); READ(try_shuts_out_first); READ(try_may_be_lapped);
-    READ(leaver_looks_first)
+    READ(leaver_looks_first); READ(never_gives_way);
+    READ(turns_pass); READ(with_giving_way)
 }
 
 /* C src/win/turnstile.h turnstile_step
@@ -39,12 +44,18 @@ inline read_turnstile_faults()
 
 /* C src/win/turnstile.h turnstile_is_turn_of
  * `atomic_load(&turnstile->departures)`
- * `entrant == ENTRANT_WRITER ? departures == ticket : (uint32_t)departures == (uint32_t)ticket` */
+ * `entrant == ENTRANT_WRITER ? departures == ticket`
+ * `: (int32_t)(uint32_t)(departures - ticket) >= 0`
+ *
+ * Departures can be past a reader's ticket only if writers give way. */
+#define PAST(lock, ticket) ((WRITERS_IN(departures[lock]) + HALF - WRITERS_IN(ticket)) % HALF)
+#define MOST_PAST (with_giving_way && !turns_pass -> HALF / 2 - 1 : 0)
 #define IS_TURN_OF(lock, ticket, entrant)                                                          \
     (entrant == WRITER -> departures[lock] == ticket                                               \
-                        : WRITERS_IN(departures[lock]) == WRITERS_IN(ticket) ||                    \
+                        : PAST(lock, ticket) <= MOST_PAST ||                                       \
                           readers_pass_queue && inside[lock] && !(inside[lock] & writing[lock]))
 
+#define IN_EVERY_SET(party) (4369 << party) /* 0x1111 */
 #define RIVALS(lock, entrant) (entrant == WRITER -> 15 : writing[lock])
 
 inline draw_ticket(lock, party, entrant)
@@ -118,6 +129,29 @@ inline turnstile_enter(lock, party, entrant, ticket, patient)
     fi
 }
 
+/* C src/win/turnstile.h turnstile_give_way
+ * `entrant != ENTRANT_WRITER || !turnstile_is_turn_of(turnstile, *ticket, ENTRANT_READER) ||`
+ * `(atomic_load(&turnstile->arrivals) - *ticket) >> 32 == 0`
+ * `*ticket = turnstile_arrive(turnstile, ENTRANT_WRITER);`
+ * `atomic_fetch_add(&turnstile->departures, turnstile_step(ENTRANT_WRITER));`
+ *
+ * Only the writer itself can undo either condition, so they are part of the first step. */
+#define IN_THE_WAY(lock, ticket, entrant)                                                          \
+    (with_giving_way && !never_gives_way && entrant == WRITER &&                                   \
+     IS_TURN_OF(lock, ticket, READER) &&                                                           \
+     (arrivals[lock] + HALF * HALF - ticket) % (HALF * HALF) >= HALF)
+
+inline turnstile_give_way(lock, party, entrant, ticket)
+{
+    d_step {
+        IN_THE_WAY(lock, ticket, entrant);
+        ticket = arrivals[lock];
+        draw_ticket(lock, party, WRITER);
+        ahead[lock] = ahead[lock] & ~IN_EVERY_SET(party)
+    };
+    departures[lock] = PLUS(departures[lock], WRITER)
+}
+
 inline read_arrivals(lock, party)
 {
     seen = arrivals[lock];
@@ -172,8 +206,6 @@ inline turnstile_try(lock, party, entrant)
 tried:  atomic { seen = 0; fresh[lock] = fresh[lock] & ~BIT(party) }
     fi
 }
-
-#define IN_EVERY_SET(party) (4369 << party) /* 0x1111 */
 
 inline count_departure(lock, party, entrant)
 {

@@ -139,6 +139,36 @@ static void readers_do_not_starve_a_writer(void)
 }
 
 /* An unlock that overtook the data would let the next holder see two writers' values. */
+/* The first rank holds a shared lock until the last has had many, and the second asks to write. */
+static void readers_pass_a_writer_in_the_end(void)
+{
+    int target = (int)numeric_argument();
+    long one = 1, *mine = window_of_longs(1, &win);
+    if (rank == 0)
+        MPI_Win_lock(MPI_LOCK_SHARED, target, 0, win);
+    barrier();
+    if (rank == 0) {
+        await_signal(size - 1);
+        MPI_Win_unlock(target, win);
+    } else if (rank == 1) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, win);
+        put_longs(&one, 1, target, 0, win);
+        MPI_Win_unlock(target, win);
+    } else if (rank == size - 1) {
+        for (int round = 0; round < 20; round++) {
+            dawdle();
+            MPI_Win_lock(MPI_LOCK_SHARED, target, 0, win);
+            check_remote(1, target, 0, 0, win);
+            MPI_Win_unlock(target, win);
+        }
+        send_signal(0);
+    }
+    barrier();
+    MPI_Win_sync(win);
+    CHECK_EQUAL(*mine, rank == target);
+    MPI_Win_free(&win);
+}
+
 static void unlock_follows_the_data(void)
 {
     long *values = longs_of(LARGE, 0);
@@ -280,7 +310,8 @@ int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(exclusive_locks_exclude), CASE(conflicting_locks_wait),
                      CASE(compatible_locks_coexist), CASE(several_targets_at_once),
-                     CASE(readers_do_not_starve_a_writer), CASE(unlock_follows_the_data),
-                     CASE(no_check_and_empty_epochs), CASE(four_flushes),
-                     CASE(flag_follows_flushed_data), CASE(locks_after_a_fence));
+                     CASE(readers_do_not_starve_a_writer), CASE(readers_pass_a_writer_in_the_end),
+                     CASE(unlock_follows_the_data), CASE(no_check_and_empty_epochs),
+                     CASE(four_flushes), CASE(flag_follows_flushed_data),
+                     CASE(locks_after_a_fence));
 }
