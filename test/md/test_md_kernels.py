@@ -43,6 +43,7 @@ def gpu(request, kernels):
     probe = [kernels, "--kernel", "none", "--sample", "one-molecule", "--gpu", request.param]
     done = run(probe, check=False, timeout=120)
     absent = ["this build has no", "is not installed", "reports a device", "no CUDA-capable device"]
+    absent.append("the toolkit's stub")
     if any(reason in done.stderr for reason in absent):
         pytest.skip(done.stderr.strip())
     assert done.returncode == 0, done.stdout + done.stderr
