@@ -154,20 +154,37 @@ static bool run_tasks(struct progress *progress, struct queue queues[TASK_KINDS]
     return true;
 }
 
+/* A rank that is far ahead may lack its mate's positions, and then has only the start of a pool. */
+static int runnable(const struct progress *progress, const struct pool *pool)
+{
+    return progress->missing_positions ? pool->local_count - pool->tasks.head
+                                       : waiting(&pool->tasks);
+}
+
+static struct pool *next_pool(struct progress *progress)
+{
+    struct schedule *schedule = progress->schedule;
+    for (int i = 0; progress->open_pools && i < schedule->pool_count; i++) {
+        struct pool *pool = &schedule->pools[progress->next_pool++ % schedule->pool_count];
+        if (runnable(progress, pool) > 0)
+            return pool;
+    }
+    return NULL;
+}
+
 /* The pools take turns. A rank that is ahead gets to a pool first and takes more of it, so the two
  * leave it together, whatever held the other back. */
 static bool run_pooled_tasks(struct progress *progress)
 {
     struct engine *engine = progress->engine;
     struct schedule *schedule = progress->schedule;
-    if (progress->open_pools == 0 || progress->missing_positions)
+    struct pool *pool = next_pool(progress);
+    if (!pool)
         return false;
-    struct pool *pool;
-    do
-        pool = &schedule->pools[progress->next_pool++ % schedule->pool_count];
-    while (!waiting(&pool->tasks));
-
-    int claimed = claims_take(engine->claims, pool->mate, engine->threads, longest_batch(engine));
+    int most = runnable(progress, pool);
+    most = most < longest_batch(engine) ? most : longest_batch(engine);
+    int least = most < engine->threads ? most : engine->threads;
+    int claimed = claims_take(engine->claims, pool->mate, least, most);
     /* Once there is nothing to claim, the rest are the mate's. */
     int count = claimed ? claimed : waiting(&pool->tasks);
     const int *tasks = take(&pool->tasks, count);

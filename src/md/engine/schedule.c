@@ -132,18 +132,31 @@ static void make_queues(const struct plan *plan, struct schedule *schedule)
             plan->views[i].channel != NULL;
 }
 
-/* The lower rank of the two has its tasks in the order of their numbers. */
+/* A pool goes from the computes on this rank's homes, through those on one home of each rank, to
+ * those on the mate's. Within each kind, the ones that this rank owns come first. */
+enum { POOL_SECTIONS = 6 };
+
+static int pool_section(const struct task *task, const struct compute *compute)
+{
+    int kind = task->proxy_count == 0 ? 0 : task->proxy_count < task->view_count ? 1 : 2;
+    return 2 * kind + !compute->owned;
+}
+
+/* Within a section, the lower rank of the two has its tasks in the order of their numbers. */
 static void fill_pool(const struct plan *plan, const struct schedule *schedule, bool lower,
                       struct pool *pool)
 {
-    for (int owned = 1; owned >= 0; owned--) {
+    for (int section = 0; section < POOL_SECTIONS; section++) {
         for (int i = 0; i < schedule->task_count; i++) {
             int t = lower ? i : schedule->task_count - 1 - i;
-            if (!schedule->tasks[t].pooled)
+            const struct task *task = &schedule->tasks[t];
+            if (!task->pooled)
                 continue;
-            const struct compute *compute = &plan->computes[schedule->tasks[t].index];
-            if (compute->mate == pool->mate && compute->owned == owned)
-                pool->tasks.items[pool->tasks.tail++] = t;
+            const struct compute *compute = &plan->computes[task->index];
+            if (compute->mate != pool->mate || pool_section(task, compute) != section)
+                continue;
+            pool->tasks.items[pool->tasks.tail++] = t;
+            pool->local_count += task->proxy_count == 0;
         }
     }
 }
@@ -161,7 +174,7 @@ static void make_pools(const struct engine *engine, struct schedule *schedule)
         if (sizes[mate] == 0)
             continue;
         struct pool *pool = &schedule->pools[schedule->pool_count++];
-        *pool = (struct pool){mate, {.items = allocate(sizes[mate], sizeof(int))}};
+        *pool = (struct pool){.mate = mate, .tasks = {.items = allocate(sizes[mate], sizeof(int))}};
         fill_pool(&engine->plan, schedule, engine->rank < mates[mate], pool);
     }
     free(sizes);

@@ -10,7 +10,7 @@ struct task {
     int index;
     int view_count;
     const int *views;
-    bool pooled;     /* it is in a pool, and the two counts below do not apply */
+    bool pooled;     /* it is in a pool, and enters no other queue */
     int proxy_count; /* a task with proxies is urgent, as their homes wait for its forces */
     int missing;     /* during a step: proxies whose positions have not come */
 };
@@ -29,11 +29,12 @@ struct queue {
 };
 
 /* The computes that this rank or one mate may run, whichever gets to them first. Each has them in
- * the other's reverse order and its own in front, so that the two meet wherever their speeds say
+ * the other's reverse order and its homes' in front, so that the two meet wherever their speeds say
  * and few computes need a pair list on both. */
 struct pool {
     int mate;
     struct queue tasks;
+    int local_count; /* the first so many need no proxy */
 };
 
 struct schedule {
