@@ -26,18 +26,14 @@ static void write_header(const struct tensor *tensor, FILE *file)
 static bool write_tile(const struct tensor *tensor, const struct box *box, const double *tile,
                        FILE *file)
 {
-    int64_t stride[MOST_LABELS], position[MOST_LABELS] = {0};
-    box_strides(&tensor->tiling.whole, &tensor->axes, stride);
-    struct indices rows = tensor->axes;
-    int64_t corner = position_offset(box->start, &rows, stride);
-    size_t width = rows.count ? box->length[--rows.count] : 1;
+    struct rows rows = tensor_first_row(tensor, box);
+    size_t width = rows.width;
     do {
-        int64_t row = corner + position_offset(position, &rows, stride);
-        if (fseeko(file, HEADER_BYTES + row * sizeof *tile, SEEK_SET) != 0 ||
+        if (fseeko(file, HEADER_BYTES + rows.offset * sizeof *tile, SEEK_SET) != 0 ||
             fwrite(tile, sizeof *tile, width, file) != width)
             return false;
         tile += width;
-    } while (box_step(box, &rows, position));
+    } while (tensor_next_row(&rows));
     return true;
 }
 

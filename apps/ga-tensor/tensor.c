@@ -25,18 +25,30 @@ void tensor_get(const struct tensor *tensor, const struct box *box, double *tile
     NGA_Get64(tensor->array, &low, &high, tile, (int64_t[]){1});
 }
 
+struct rows tensor_first_row(const struct tensor *tensor, const struct box *box)
+{
+    struct rows rows = {.box = box, .outer = tensor->axes};
+    box_strides(&tensor->tiling.whole, &tensor->axes, rows.stride);
+    rows.offset = rows.corner = position_offset(box->start, &tensor->axes, rows.stride);
+    rows.width = rows.outer.count ? box->length[--rows.outer.count] : 1;
+    return rows;
+}
+
+bool tensor_next_row(struct rows *rows)
+{
+    bool more = box_step(rows->box, &rows->outer, rows->position);
+    rows->offset = rows->corner + position_offset(rows->position, &rows->outer, rows->stride);
+    return more;
+}
+
 static void fill_tile(const struct tensor *tensor, const struct box *box, double *tile)
 {
-    int64_t stride[MOST_LABELS], position[MOST_LABELS] = {0}, count = 0;
-    box_strides(&tensor->tiling.whole, &tensor->axes, stride);
-    struct indices rows = tensor->axes;
-    int64_t corner = position_offset(box->start, &rows, stride);
-    int64_t width = rows.count ? box->length[--rows.count] : 1;
+    int64_t count = 0;
+    struct rows rows = tensor_first_row(tensor, box);
     do {
-        int64_t row = corner + position_offset(position, &rows, stride);
-        for (int64_t i = 0; i < width; i++)
-            tile[count++] = tensor_value(tensor->name, row + i);
-    } while (box_step(box, &rows, position));
+        for (int64_t i = 0; i < rows.width; i++)
+            tile[count++] = tensor_value(tensor->name, rows.offset + i);
+    } while (tensor_next_row(&rows));
 
     int64_t low = tiling_offset(&tensor->tiling, &tensor->axes, box), high = low + count - 1;
     NGA_Put64(tensor->array, &low, &high, tile, (int64_t[]){1});

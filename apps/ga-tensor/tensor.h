@@ -24,6 +24,20 @@ bool tensor_owns(const struct tensor *tensor, const struct box *box);
 
 void tensor_get(const struct tensor *tensor, const struct box *box, double *tile);
 
+/* A walk over a tile's rows, which are the runs that are contiguous in the row-major tensor too. */
+struct rows {
+    int64_t offset, width; /* of the current row, in that tensor */
+    const struct box *box;
+    struct indices outer;
+    int64_t corner, stride[MOST_LABELS], position[MOST_LABELS];
+};
+
+/* `box` is a tile of the tensor's own tiling, and must outlive the walk. */
+struct rows tensor_first_row(const struct tensor *tensor, const struct box *box);
+
+/* Returns false after the last row. */
+bool tensor_next_row(struct rows *rows);
+
 /* SplitMix64's output function. */
 static inline uint64_t scramble(uint64_t x)
 {
