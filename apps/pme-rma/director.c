@@ -1,7 +1,6 @@
 #include "director.h"
 
 #include "md/base/failure.h"
-#include "md/base/units.h"
 #include "md/input/demo.h"
 #include "md/input/load.h"
 #include "md/input/script.h"
@@ -56,8 +55,6 @@ static bool open_saved(const struct director *director, const char *name,
     const struct config *config = director->config;
     int count = director->job->system.atom_count;
     bool binary = config->output.binary_final;
-    struct source *(*open_source)(const char *, int, double) =
-        binary ? source_open_binary : source_open_pdb;
     struct path cell = path_make("%s.xsc", name);
     *state = (struct initial_state){0};
     return xsc_read(cell.text, &state->cell) &&
@@ -65,9 +62,9 @@ static bool open_saved(const struct director *director, const char *name,
             fail("%s: a system cannot gain or lose its periodic cell.", cell.text)) &&
            (engine_check_cell(&config->settings.fixed, &state->cell) ||
             fail("%s: %s", cell.text, failure)) &&
-           (state->positions = open_source(path_make("%s.coor", name).text, count, 1)) &&
-           (state->velocities =
-                open_source(path_make("%s.vel", name).text, count, binary ? 1 / TIME_UNIT : 1e-3));
+           (state->positions =
+                load_position_file(path_make("%s.coor", name).text, binary, count)) &&
+           (state->velocities = load_velocity_file(path_make("%s.vel", name).text, binary, count));
 }
 
 /* `kind` is ORDER_START or ORDER_LOAD_POSITIONS. Without a name, the configuration's files are
@@ -85,6 +82,16 @@ static bool place_atoms(const struct director *director, enum order_kind kind, c
     source_close(state.positions);
     source_close(state.velocities);
     return good;
+}
+
+static bool write_demo_structure(const struct config *config)
+{
+    struct path path = path_make("%s.psf", config->output.final);
+    FILE *file = file_create(path.text);
+    if (!file)
+        return false;
+    demo_print_psf(config->demo_atoms, file);
+    return file_close(file, path.text);
 }
 
 static bool start(struct director *director)
@@ -107,7 +114,7 @@ static bool start(struct director *director)
         output_warning("constraints is on, but column %s marks no atom.",
                        config_value(config, "conskcol"));
     if (config->demo_atoms && config->output.final && director->options->task == TASK_RUN &&
-        !demo_write_psf(config->demo_atoms, path_make("%s.psf", config->output.final).text))
+        !write_demo_structure(config))
         return false;
     return place_atoms(director, ORDER_START, NULL);
 }

@@ -26,7 +26,7 @@ void options_print_help(void)
         "  --demo [ATOMS]       a box of water with about ATOMS atoms (%d), which needs no files\n"
         "  --KEYWORD VALUE      overrides a keyword of the configuration, as in --cutoff 12\n"
         "  --steps N            the same as --numsteps N\n"
-        "  --check              reads and checks the input, and runs nothing\n"
+        "  --check              reads and checks the input, and takes no steps\n"
         "  --pme-bench [TIMES]  times PME alone, TIMES times (%d), instead of running\n"
         "\n"
         "  --threads N          OpenMP threads for each rank\n"
@@ -115,7 +115,7 @@ static bool take_kernel(struct parser *parser, struct fixed_settings *fixed)
     const char *value = take_value(parser);
     return value && (snprintf(fixed->kernel, sizeof fixed->kernel, "%s", value) <
                          (int)sizeof fixed->kernel ||
-                     fail("there is no kernel '%s'.", value));
+                     fail("there is no kernel '%s'. See wraith-md-kernels --list.", value));
 }
 
 /* The program moves to the configuration's folder, but these paths start from where it began. */

@@ -10,6 +10,9 @@
  * m (v TIME_UNIT)² / 2 is in kcal/mol. NAMD's binary files hold v TIME_UNIT. */
 #define TIME_UNIT 48.88821
 
+/* A PDB file holds velocities in Å/ps. */
+#define PDB_TIME_UNIT 1000.0
+
 /* Bar in one kcal / (mol Å³). */
 #define PRESSURE_UNIT 6.95e4
 

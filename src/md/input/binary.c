@@ -88,8 +88,8 @@ bool binary_read(struct binary *binary, int count, double *values)
             memcpy(&values[i], &bits, sizeof bits);
         }
         if (!(fabs(values[i]) < FARTHEST))
-            return fail("%s: atom %d has the value %g.", binary->path, first + i / 3 + 1,
-                        values[i]);
+            return fail("%s: atom %d has the value %g. It must be finite and under %g in size.",
+                        binary->path, first + i / 3 + 1, values[i], FARTHEST);
     }
     binary->next_atom += count;
     return binary->next_atom < binary->atom_count || check_end(binary);

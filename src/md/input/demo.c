@@ -7,7 +7,6 @@
 #include "md/base/failure.h"
 #include "md/base/vector.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -156,11 +155,8 @@ static void write_terms(FILE *file, const char *heading, int molecules, const ch
     fputs(length ? "\n" : "\n\n", file);
 }
 
-bool demo_write_psf(int atom_count, const char *path)
+void demo_print_psf(int atom_count, FILE *file)
 {
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return fail("cannot write %s: %s.", path, strerror(errno));
     fprintf(file, "PSF EXT XPLOR\n\n%10d !NTITLE\n REMARKS TIP3P water from wraith-md --demo\n", 1);
     fprintf(file, "\n%10d !NATOM\n", atom_count);
     for (int atom = 0; atom < atom_count; atom++) {
@@ -174,6 +170,4 @@ bool demo_write_psf(int atom_count, const char *path)
     write_terms(file, "NTHETA: angles", atom_count / 3, "102", 3, 9);
     write_terms(file, "NPHI: dihedrals", 0, "", 4, 8);
     write_terms(file, "NIMPHI: impropers", 0, "", 4, 8);
-    bool written = !ferror(file);
-    return (fclose(file) == 0 && written) || fail("cannot write %s: %s.", path, strerror(errno));
 }

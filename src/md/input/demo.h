@@ -5,6 +5,8 @@
 #include "md/input/configuration.h"
 #include "md/input/topology.h"
 
+#include <stdio.h>
+
 /* Sets the cell and the keywords of a typical run, which the script and command line override.
  * config->demo_atoms becomes the nearest size that a box can have, which the other calls take. */
 void demo_configure(struct config *config, int atom_count);
@@ -14,7 +16,7 @@ void demo_build(int atom_count, struct force_field *field, struct topology *topo
 /* As source_read(). */
 void demo_positions(int atom_count, int first, int count, double *values);
 
-/* So that other programs can open the demo's trajectory. */
-bool demo_write_psf(int atom_count, const char *path);
+/* So that other programs can open the demo's trajectory. The caller checks the file for errors. */
+void demo_print_psf(int atom_count, FILE *file);
 
 #endif

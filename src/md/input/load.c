@@ -64,18 +64,27 @@ bool load_system(const struct config *config, struct system *system)
     return good;
 }
 
+struct source *load_position_file(const char *path, bool binary, int atom_count)
+{
+    return (binary ? source_open_binary : source_open_pdb)(path, atom_count, 1);
+}
+
+struct source *load_velocity_file(const char *path, bool binary, int atom_count)
+{
+    return binary ? source_open_binary(path, atom_count, 1 / TIME_UNIT)
+                  : source_open_pdb(path, atom_count, 1 / PDB_TIME_UNIT);
+}
+
 struct source *load_positions(const struct config *config, int atom_count)
 {
-    if (config->binary_coordinates)
-        return source_open_binary(config->binary_coordinates, atom_count, 1);
-    if (config->coordinates)
-        return source_open_pdb(config->coordinates, atom_count, 1);
-    return source_open_demo(atom_count);
+    bool binary = config->binary_coordinates;
+    const char *path = binary ? config->binary_coordinates : config->coordinates;
+    return path ? load_position_file(path, binary, atom_count) : source_open_demo(atom_count);
 }
 
 struct source *load_velocities(const struct config *config, int atom_count)
 {
-    if (config->velocity_source == VELOCITIES_BINARY)
-        return source_open_binary(config->binary_velocities, atom_count, 1 / TIME_UNIT);
-    return source_open_pdb(config->velocities, atom_count, 1e-3); /* from angstrom/ps */
+    bool binary = config->velocity_source == VELOCITIES_BINARY;
+    return load_velocity_file(binary ? config->binary_velocities : config->velocities, binary,
+                              atom_count);
 }

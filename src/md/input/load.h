@@ -12,4 +12,8 @@ bool load_system(const struct config *config, struct system *system);
 struct source *load_positions(const struct config *config, int atom_count);
 struct source *load_velocities(const struct config *config, int atom_count);
 
+/* The same from a named file, which is a PDB file unless it is `binary`. */
+struct source *load_position_file(const char *path, bool binary, int atom_count);
+struct source *load_velocity_file(const char *path, bool binary, int atom_count);
+
 #endif

@@ -22,5 +22,6 @@ md_sources += \
 	src/md/input/terms.c \
 	src/md/input/text.c src/md/input/text.h \
 	src/md/input/topology.c src/md/input/topology.h \
+	src/md/input/word.c src/md/input/word.h \
 	src/md/input/xplor.c \
 	src/md/input/xsc.c src/md/input/xsc.h

@@ -84,7 +84,7 @@ static bool settle_files(struct config *config)
         return false;
     if (config->charmm && config->xplor)
         return config_fail(config, "paraTypeXplor",
-                           "paraTypeXplor and paraTypeCharmm are both on.");
+                           "paraTypeXplor and paraTypeCharmm are both on. Turn one off.");
     config->charmm |= config_has(config, "paraTypeXplor") && !config->xplor;
     config->output.pdb_template = config->coordinates;
     return true;
@@ -305,7 +305,7 @@ static bool settle_piston(struct config *config)
                            "the piston has no mass at 0 K. Set langevinPistonTemp above 0.");
     if (run->constant_ratio && run->constant_area)
         return config_fail(config, "useConstantArea",
-                           "useConstantArea and useConstantRatio are both on.");
+                           "useConstantArea and useConstantRatio are both on. Turn one off.");
     if (!run->flexible_cell && (run->constant_area || run->surface_tension_target != 0)) {
         const char *name = run->constant_area ? "useConstantArea" : "surfaceTensionTarget";
         return config_fail(config, name, "%s needs `useFlexibleCell yes`.", name);

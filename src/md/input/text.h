@@ -2,6 +2,8 @@
 #ifndef MD_INPUT_TEXT_H
 #define MD_INPUT_TEXT_H
 
+#include "md/input/word.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <zlib.h>
@@ -57,18 +59,5 @@ __attribute__((format(printf, 2, 3))) bool text_fail(struct text *text, const ch
 /* Parses `count` words from word `first` on, none beyond LARGEST_NUMBER. `what` names them in the
  * error. */
 bool text_numbers(struct text *text, int first, int count, double *values, const char *what);
-
-/* These take the whole word or fail. Numbers are finite and decimal, with E or Fortran's D. */
-bool parse_number(const char *word, double *value);
-bool parse_integer(const char *word, long *value);
-
-/* A count within limits. Scripts compute them with expr, which may give 500.0 or 1e6. */
-bool parse_whole(const char *word, long least, long most, long *value);
-
-/* For free(). */
-char *copy_string(const char *string);
-
-void to_upper_case(char *string);
-bool starts_with(const char *string, const char *prefix);
 
 #endif

@@ -71,7 +71,8 @@ static bool trajectories_differ(const struct output_names *names,
         for (int j = 0; j < i; j++)
             if (periods[i] && periods[j] && strcmp(paths[i].text, paths[j].text) == 0 &&
                 strcmp(paths[i].text, "/dev/null") != 0)
-                return fail("%s and %s are both %s.", keywords[j], keywords[i], paths[i].text);
+                return fail("%s and %s are both %s. Give each a file of its own.", keywords[j],
+                            keywords[i], paths[i].text);
     return true;
 }
 

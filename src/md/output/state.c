@@ -60,7 +60,7 @@ static bool write_field(const struct stream *stream, const struct atom_reader *a
     bool binary = !form->pdb_template;
     struct atom_file out = {file, stream->system->atom_count, .scale = 1};
     if (field == FIELD_VELOCITY)
-        out.scale = binary ? TIME_UNIT : 1000; /* a PDB file has angstrom/ps */
+        out.scale = binary ? TIME_UNIT : PDB_TIME_UNIT;
     bool good = file && (binary || text_open(&out.records, form->pdb_template, TEXT_COORDINATES));
 
     struct sink sink = {binary ? write_binary : write_pdb, &out};
