@@ -113,6 +113,17 @@ def test_exit_with_a_failure(ended, layout):
     assert "wraith:" not in job.stderr
 
 
+def test_a_status_that_wraps_to_zero(ended):
+    assert ended(ONE_NODE, "transfer", "exit_256", RANK).returncode != 0
+
+
+@pytest.mark.parametrize("ending", ["threads_abort_self", "threads_exit_inside"])
+def test_exit_while_holding_the_hosts_lock(ended, ending):
+    job = ended(TWO_NODES, "transfer", ending, RANK)
+    assert job.returncode != 0
+    assert "Assertion" not in job.stderr
+
+
 @pytest.mark.parametrize("how", ["atexit", "destructor"])
 def test_finalize_on_the_way_out_is_no_fault(mpirun, program, how):
     library = program("late_finalize", "-shared", "-fPIC")
@@ -148,20 +159,20 @@ def test_ctrl_c(prefix, endings, tmp_path, stage, options):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR2], ids=lambda number: number.name)
-def test_a_signal_that_the_ranks_handle_spares_the_ghosts(served, tmp_path, number):
-    """This process is an ancestor of the job, as a launcher is."""
-
-    def warn(launcher):
-        await_file(tmp_path / "ready", launcher)
-        for pid in reversed(published_pids(tmp_path)):
-            os.kill(pid, number)
-
-    served(TWO_NODES, "lasting", "checkpoint_on_a_signal", int(number), meanwhile=warn)
+def test_a_signal_that_the_ranks_handle_spares_the_ghosts(served, program, number):
+    """Each process gets it from its parent, as from a launcher's agent."""
+    script = f'"$@" & until [ -e ready ]; do sleep 0.01; done; kill -{int(number)} $!; wait $!'
+    command = [program("lasting"), "checkpoint_on_a_signal", int(number)]
+    served(TWO_NODES, Path("/bin/sh"), "-c", script, "sh", *command)
 
 
-def test_a_stranger_can_terminate_a_ghost(ended):
+@pytest.mark.parametrize("sender", ["stranger", "the launcher's parent"])
+def test_anyone_else_can_terminate_a_ghost(ended, sender):
     def terminate(scene, _):
-        run(["sh", "-c", 'kill -TERM "$0"', scene.pids[GHOST]])
+        if sender == "stranger":
+            run(["sh", "-c", 'kill -TERM "$0"', scene.pids[GHOST]])
+        else:
+            os.kill(scene.pids[GHOST], signal.SIGTERM)
 
     assert ended(TWO_NODES, "transfer", "none", RANK, terminate).returncode != 0
 

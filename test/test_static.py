@@ -58,6 +58,13 @@ def test_fixed_addresses_and_discarded_sections(served, link):
     served(TWO_NODES, executable, preload=True)
 
 
+def test_finalize_in_a_destructor_is_no_fault(mpirun, program, link):
+    library = program("late_finalize", "-shared", "-fPIC")
+    executable = link(MPICC, "-D_GNU_SOURCE", PROGRAMS / "late_finalize.c")
+    job = mpirun(ONE_NODE, executable, "destructor", env={"LD_PRELOAD": library}, preload=False)
+    assert (job.stderr, job.report["ranks"]) == ("", 2)
+
+
 def test_mpi_is_called_only_by_a_shared_library(served, link, tmp_path):
     library = tmp_path / "libring.so"
     run([MPICC, *RING, "-Dmain=ring", "-shared", "-fPIC", "-o", library])

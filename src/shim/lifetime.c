@@ -1,11 +1,11 @@
 #include "shim/lifetime.h"
-#include "ghost/signals.h"
-#include "node/identity.h"
 
 #include "ghost/rest.h"
 #include "ghost/server.h"
+#include "ghost/signals.h"
 #include "node/doorbell.h"
 #include "node/guard.h"
+#include "node/identity.h"
 #include "node/job.h"
 #include "node/log.h"
 #include "node/placement.h"
@@ -22,9 +22,13 @@
 #include "win/datatype.h"
 #include "win/gateway.h"
 
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define TIME_TO_ABORT SECOND
 
 static int64_t began;
 static pid_t owes_finalize; /* this process, while ghosts may be waiting for it, and otherwise 0 */
@@ -52,24 +56,46 @@ static void cut_ghost_exit_short(void)
         _exit(EXIT_SUCCESS);
 }
 
+static void *abort_with(void *status)
+{
+    log_abort(*(int *)status);
+}
+
+/* The thread that exits may hold the host's lock, in a signal handler or after a fatal error, and
+ * cannot take it again. Another then waits for it in vain, and no launcher overlooks a signal. */
+static _Noreturn void abort_from_another_thread(int status)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, abort_with, &status) == 0)
+        for (struct timespec left = clock_timespec(TIME_TO_ABORT); nanosleep(&left, &left) != 0;)
+            continue;
+    raise(SIGKILL);
+    _exit(status);
+}
+
 /* Left to itself, MPICH's launcher may kill the ghosts and report success, or end this host's
  * processes and leave the other hosts waiting. */
 static void abort_if_unfinished(int status, void *unused)
 {
     (void)unused;
+    status &= 0xff; /* all that the launcher would see */
     if (getpid() != owes_finalize || (status != EXIT_SUCCESS && job.nodes == 1))
         return;
     owes_finalize = 0;
     fflush(NULL);
-    if (status == EXIT_SUCCESS)
+    if (status == EXIT_SUCCESS) {
         log_message("pid %d on %s exits without MPI_Finalize, so the job fails.", getpid(),
                     identity_host_name());
-    log_abort(status == EXIT_SUCCESS ? EXIT_FAILURE : status);
+        status = EXIT_FAILURE;
+    }
+    if (guard_needed)
+        abort_from_another_thread(status);
+    log_abort(status);
 }
 
-/* Registered this early, it runs after every handler and destructor that might call MPI_Finalize.
- */
-__attribute__((constructor(101))) static void watch_exit(void)
+/* A handler that is registered while the destructors run comes after them all, and so after
+ * whatever might call MPI_Finalize, however Wraith was linked or loaded. */
+__attribute__((destructor)) static void watch_exit(void)
 {
     on_exit(abort_if_unfinished, NULL);
 }

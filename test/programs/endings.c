@@ -1,8 +1,8 @@
 /* A job that comes to a bad end: endings STAGE ENDING VICTIM.
  *
  * STAGE is "start", within Wraith's part of MPI_Init, or "transfer". There the process VICTIM, or
- * "all", calls "abort", "exit" or "fail". With "none" it leaves the end to the test. Then
- * it makes the file "ready". Each process leaves its pid and its mappings in files. */
+ * "all", makes the file "ready" and comes to one of the endings below, or with "none" leaves that
+ * to the test. Each process leaves its pid and its mappings in files. */
 #include "board.h"
 
 #include <dlfcn.h>
@@ -25,13 +25,34 @@ static bool is_victim(void)
     return strcmp(victim, "all") == 0 || strtol(victim, NULL, 10) == launcher_rank();
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+static void exit_on_error(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm, (void)error;
+    exit(3);
+}
+
+static void exit_inside_the_host(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(exit_on_error, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+    MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_SELF);
+}
+
 static void come_to_an_end(void)
 {
     close(creat("ready", 0600));
     if (strcmp(ending, "abort") == 0)
         MPI_Abort(MPI_COMM_WORLD, 7);
+    if (strcmp(ending, "threads_abort_self") == 0)
+        MPI_Abort(MPI_COMM_SELF, 7);
+    if (strcmp(ending, "threads_exit_inside") == 0)
+        exit_inside_the_host();
     if (strcmp(ending, "fail") == 0)
         exit(3);
+    if (strcmp(ending, "exit_256") == 0)
+        exit(256);
     if (strcmp(ending, "exit") == 0) {
         printf("last words");
         exit(EXIT_SUCCESS);
@@ -57,7 +78,8 @@ int main(int argc, char **argv)
         return 2;
     stage = argv[1], ending = argv[2], victim = argv[3];
     publish_pid();
-    MPI_Init(&argc, &argv);
+    int level = strstr(ending, "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    MPI_Init_thread(&argc, &argv, level, &level);
     join_world();
 
     MPI_Win win;
