@@ -37,6 +37,10 @@ class Scene:
         maps = "".join(path.read_text() for path in self.folder.glob("maps.*"))
         assert "libwraith" in maps
         shared = re.findall(r"^\S+ .w.s \S+ \S+ (\d+) +(/\S+)", maps, re.MULTILINE)
+        # MPICH 5 leaves these with or without Wraith.
+        for _, name in shared:
+            if HOST.release >= (5,) and name.startswith("/dev/shm/mpich_shm_"):
+                Path(name).unlink(missing_ok=True)
         segments = {row.split()[1] for row in Path("/proc/sysvipc/shm").read_text().splitlines()}
         return {
             "processes": list(filter(is_alive, self.pids)),
@@ -156,6 +160,32 @@ def test_ctrl_c(prefix, endings, tmp_path, stage, options):
     scene.check_aftermath()
     assert job.returncode != 0
     assert not list(scratch.glob("tmp.*"))
+
+
+def run_with_a_report(prefix, folder, *program, **options):
+    """wraith-run then stays, as the launcher's parent."""
+    command = [prefix / "bin/wraith-run", "-n2", "--simulate-nodes=2", "--report", *program]
+    return run(command, env={"TMPDIR": folder}, cwd=folder, timeout=20, **options)
+
+
+def test_killing_wraith_run_ends_the_job(prefix, endings, tmp_path):
+    scene = Scene(tmp_path)
+
+    def kill(launcher):
+        scene.await_readiness(launcher)
+        launcher.kill()
+        scene.check_aftermath()
+
+    run_with_a_report(prefix, tmp_path, endings, "transfer", "none", 0, check=False, meanwhile=kill)
+
+
+def test_wraith_run_passes_a_warning_on(prefix, program, tmp_path):
+    def warn(launcher):
+        await_file(tmp_path / "ready", launcher)
+        launcher.send_signal(signal.SIGUSR1)
+
+    command = [program("lasting"), "checkpoint_on_a_signal", int(signal.SIGUSR1)]
+    assert "no summary" not in run_with_a_report(prefix, tmp_path, *command, meanwhile=warn).stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR2], ids=lambda number: number.name)
