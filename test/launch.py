@@ -41,6 +41,11 @@ class Host:
     def is_open_mpi(self):
         return self.family == "openmpi"
 
+    @property
+    def signs_off_at_exit(self):
+        """It leaves its launcher in an exit handler, after which MPI_Finalize comes too late."""
+        return not self.is_open_mpi and self.release >= (5,)
+
     @classmethod
     def of(cls, mpicc, env=None):
         """The library behind a compiler wrapper, as its mpi.h describes it."""

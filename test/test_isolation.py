@@ -5,6 +5,7 @@ import random
 import socket
 import stat
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -80,7 +81,10 @@ def test_junk_on_the_doorbell_changes_nothing(observe):
             with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
                 for datagram in junk:
                     sender.sendto(datagram, ("127.0.0.1", int(port, 16)))
-            # The kernel dropped it all, and no ring.
+            # The kernel drops it all, and no ring. When it is busy, that comes a little later.
+            end = time.monotonic() + 5
+            while int(udp_sockets(pid)[0][-1]) < len(junk) and time.monotonic() < end:
+                time.sleep(0.01)
             assert int(udp_sockets(pid)[0][-1]) == len(junk)
 
     assert observe(look).stderr == ""

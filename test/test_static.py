@@ -58,6 +58,7 @@ def test_fixed_addresses_and_discarded_sections(served, link):
     served(TWO_NODES, executable, preload=True)
 
 
+@pytest.mark.skipif(HOST.signs_off_at_exit, reason="the host itself then fails at times")
 def test_finalize_in_a_destructor_is_no_fault(mpirun, program, link):
     library = program("late_finalize", "-shared", "-fPIC")
     executable = link(MPICC, "-D_GNU_SOURCE", PROGRAMS / "late_finalize.c")

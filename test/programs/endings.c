@@ -60,7 +60,7 @@ static void come_to_an_end(void)
 }
 
 /* Wraith calls this once as it starts, in ranks and ghosts alike. */
-int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *copy)
+int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
 {
     publish_mappings();
     if (strcmp(stage, "start") == 0 && is_victim()) {
@@ -68,7 +68,7 @@ int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *copy)
         for (;;)
             pause();
     }
-    return ((int (*)(MPI_Comm, MPI_Comm *))dlsym(RTLD_NEXT, __func__))(comm, copy);
+    return ((int (*)(MPI_Comm, MPI_Comm *))dlsym(RTLD_NEXT, __func__))(comm, newcomm);
 }
 
 int main(int argc, char **argv)
