@@ -31,7 +31,7 @@ struct fixed_settings {
     bool switching;
     double switch_distance;   /* less than cutoff; equal to it without switching */
     bool force_switching;     /* vdwForceSwitching; false without switching */
-    double pairlist_distance; /* at least cutoff; a hint */
+    double pairlist_distance; /* at least cutoff; checked, but not used */
     double margin;            /* extra patch width */
     enum exclude_rule exclude;
     double scale_14;
@@ -50,7 +50,7 @@ struct fixed_settings {
     int steps_per_cycle;
     int nonbonded_period;    /* nonbondedFreq */
     int full_elect_period;   /* fullElectFrequency */
-    int pairlists_per_cycle; /* a hint */
+    int pairlists_per_cycle; /* checked, but not used */
 
     enum rigid_rule rigid;
     double rigid_tolerance;

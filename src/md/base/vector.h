@@ -13,6 +13,11 @@ struct tensor {
     double at[3][3];
 };
 
+static inline struct vector vector_of(const double values[3])
+{
+    return (struct vector){values[0], values[1], values[2]};
+}
+
 static inline double vector_at(struct vector a, int axis)
 {
     return axis == 0 ? a.x : axis == 1 ? a.y : a.z;

@@ -141,11 +141,6 @@ void engine_destroy(struct engine *engine)
     free(engine);
 }
 
-static struct vector vector_of(const double values[3])
-{
-    return (struct vector){values[0], values[1], values[2]};
-}
-
 bool engine_set_cell(struct engine *engine, const struct cell_settings *cell)
 {
     struct vector basis[3] = {{0}};

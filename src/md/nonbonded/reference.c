@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "md/base/units.h"
 #include "md/nonbonded/internal.h"
 #include "md/nonbonded/storage.h"
 #include "md/nonbonded/tabulate.h"
@@ -71,7 +72,7 @@ double reference_greatest_force(const struct system *system, const struct fixed_
         struct lj_pair pair = system->lj[type * system->lj_type_count + type];
         dispersive = fmax(dispersive, fabs(lennard_jones(settings, pair, r).slope));
     }
-    double charges = NONBONDED_COULOMB / settings->dielectric * charge * charge;
+    double charges = COULOMB / settings->dielectric * charge * charge;
     return charges * fabs(coulomb(settings, false, r).slope) + dispersive;
 }
 
@@ -90,8 +91,7 @@ static double interact(const struct nonbonded *nonbonded, int32_t i, int32_t j, 
     const struct system *system = nonbonded->system;
     const struct fixed_settings *settings = &nonbonded->settings;
     bool excluded = is_excluded(system, i, j);
-    double charges =
-        NONBONDED_COULOMB / settings->dielectric * system->charge[i] * system->charge[j];
+    double charges = COULOMB / settings->dielectric * system->charge[i] * system->charge[j];
     struct term electric = coulomb(settings, excluded, r), dispersive = {0, 0};
     if (!excluded) {
         size_t pair = (size_t)system->lj_type[i] * system->lj_type_count + system->lj_type[j];

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "md/base/units.h"
 #include "md/nonbonded/storage.h"
 
 enum { SAMPLES = 128, MAX_UNKNOWNS = 2 * EWALD_HIGH_DEGREE + 1, REWEIGHTINGS = 6 };
@@ -128,7 +129,7 @@ struct potential tabulate_potential(const struct fixed_settings *settings)
 
 double tabulate_charge_unit(const struct fixed_settings *settings)
 {
-    return sqrt(NONBONDED_COULOMB / settings->dielectric);
+    return sqrt(COULOMB / settings->dielectric);
 }
 
 float *tabulate_lennard_jones(const struct system *system)

@@ -8,9 +8,6 @@
 #include "md/settings.h"
 #include "md/system.h"
 
-/* In kcal angstrom / (mol e^2), as in NAMD. */
-#define NONBONDED_COULOMB 332.0636
-
 /* False, with a message, if PMETolerance is beyond the reach of the fit to the mesh's share. */
 bool tabulate_supports(const struct fixed_settings *settings, char *error, size_t error_size);
 

@@ -33,11 +33,6 @@ void stream_free(struct stream *stream)
     free(stream->ends);
 }
 
-static struct vector as_vector(const double *values)
-{
-    return (struct vector){values[0], values[1], values[2]};
-}
-
 /* The lattice vector that takes `centre` to its image. */
 static struct vector wrapping_shift(const struct cell *cell, struct vector centre, bool nearest)
 {
@@ -67,9 +62,9 @@ static void wrap_range(const struct system *system, const struct cell_settings *
                        const struct wrap_rule *rule, int first, int count, double *values)
 {
     struct cell cell;
-    struct vector basis[3] = {as_vector(given->basis[0]), as_vector(given->basis[1]),
-                              as_vector(given->basis[2])};
-    if (!cell_set(&cell, basis, as_vector(given->origin)))
+    struct vector basis[3] = {vector_of(given->basis[0]), vector_of(given->basis[1]),
+                              vector_of(given->basis[2])};
+    if (!cell_set(&cell, basis, vector_of(given->origin)))
         return;
     struct molecule {
         struct vector sum, shift;
@@ -77,7 +72,7 @@ static void wrap_range(const struct system *system, const struct cell_settings *
     } *molecules = allocate(count, sizeof *molecules);
     for (int i = 0; i < count; i++) {
         struct molecule *molecule = &molecules[system->molecule_of[first + i] - first];
-        molecule->sum = vector_add(molecule->sum, as_vector(values + 3 * i));
+        molecule->sum = vector_add(molecule->sum, vector_of(values + 3 * i));
         molecule->size++;
     }
     for (int i = 0; i < count; i++) {
