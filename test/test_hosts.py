@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -31,7 +32,10 @@ def other_hosts():
     """One compiler wrapper for each installed MPI that differs in family or major release."""
     others = {}
     for mpicc in COMPILERS:
-        host = Host.of(mpicc, SYSTEM_COMPILERS)
+        try:
+            host = Host.of(mpicc, SYSTEM_COMPILERS)
+        except subprocess.CalledProcessError:
+            continue  # Debian's openmpi-bin has the wrapper without the headers
         if (host.family, host.release[0]) != (HOST.family, HOST.release[0]):
             others.setdefault(f"{host.family}{host.release[0]}", mpicc)
     alone = pytest.param(None, marks=pytest.mark.skip(reason=f"needs an MPI besides {HOST}"))

@@ -35,8 +35,8 @@ static void find_ancestors(void)
 }
 
 /* A terminal's signals come from the kernel, and those from outside our container have no sender.
- * Beyond the agent, an ancestor of another user is a
- * batch system's daemon, and one of our own is the shell or script that started the job. */
+ * Beyond the agent, an ancestor of another user is a batch system's daemon, and one of our own is
+ * the shell or script that started the job. */
 static bool is_forwarded(const siginfo_t *info)
 {
     size_t place = place_of(info->si_pid);

@@ -23,7 +23,7 @@ struct settings settings = {
     .start_time = -1,
 };
 
-static const char *const route_words[] = {"0", "1", "auto", "probe"};
+const char *const settings_route_words[] = {"0", "1", "auto", "probe"};
 
 /* Exactly one of the pointers is set. */
 static const struct variable {
@@ -106,8 +106,8 @@ static bool parse_flag(const char *text, bool *flag)
 
 static bool parse_route(const char *text, enum host_route *route)
 {
-    for (size_t i = 0; i < COUNT_OF(route_words); i++) {
-        if (strcasecmp(text, route_words[i]) == 0) {
+    for (size_t i = 0; i < COUNT_OF(settings_route_words); i++) {
+        if (strcasecmp(text, settings_route_words[i]) == 0) {
             *route = (enum host_route)i;
             return true;
         }
@@ -183,7 +183,7 @@ void settings_print(void)
         else if (variable->time)
             log_message("%s=%g", variable->name, (double)*variable->time / SECOND);
         else if (variable->route)
-            log_message("%s=%s", variable->name, route_words[*variable->route]);
+            log_message("%s=%s", variable->name, settings_route_words[*variable->route]);
         else
             log_message("%s=%d", variable->name,
                         variable->number ? *variable->number : *variable->flag);

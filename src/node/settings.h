@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum host_route { HOST_ROUTE_OFF, HOST_ROUTE_ON, HOST_ROUTE_AUTO, HOST_ROUTE_PROBE };
+extern const char *const settings_route_words[HOST_ROUTE_PROBE + 1];
 
 struct settings {
     int ghosts;

@@ -254,8 +254,10 @@ def test_manual_has_every_option_and_keyword(md):
     assert [word for word in [*options, *keywords] if f"`{word}" not in manual] == []
 
 
-def test_demo_is_liquid_water_of_about_the_size_asked_for(md):
+def test_demo_is_liquid_water_of_about_the_size_asked_for(md, tmp_path):
+    (tmp_path / "box.psf").write_text("an earlier structure")
     simulation = md("--demo", 2000, "--steps", 200, "--outputName", "box")
+    assert (tmp_path / "box.psf.BAK").read_text() == "an earlier structure"
     molecules = len(simulation.binary("box.coor")) // 3
     assert molecules == 640
     last = simulation.energies[-1]
