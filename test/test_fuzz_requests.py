@@ -58,7 +58,12 @@ def test_no_message_takes_a_ghost_outside_a_window(fuzzer, tmp_path):
         (corpus / f"{command}-{window}").write_bytes(b"\0\x3f\x10" + header.ljust(224, b"\0"))
     (corpus / "reduction").write_bytes(bytes([1, 1, 1, 12, 0, 1, 0]))
     (corpus / "mesh").write_bytes(bytes([1, 1, 0, 4, 0, 1, 0, 0, 0, 0, 0, 4, 2, 1, 0]))
-    extent = [f"-max_total_time={SECONDS}", "-use_value_profile=1"] if SECONDS else ["-runs=40000"]
+    # Values that were compared include addresses, which would make the seeded run differ each time.
+    extent = (
+        [f"-max_total_time={SECONDS}", "-use_value_profile=1"]
+        if SECONDS
+        else ["-runs=40000", "-use_cmp=0"]
+    )
     # Leaks are then looked for once, at the end.
     options = [*extent, "-seed=1", "-max_len=2048", "-timeout=60", "-detect_leaks=0"]
     done = run([fuzzer, *options, corpus], cwd=tmp_path, timeout=300 + SECONDS)

@@ -16,7 +16,7 @@ CONFINED = ["unshare", *AS_ROOT, "--pid", "--fork", "--kill-child", "--mount-pro
 REMOTE_SHELL = """\
 keeper=$(printenv "$1")
 shift
-exec nsenter --target "$keeper" --net --mount --uts --ipc sh -c "$*"
+exec nsenter --target "$keeper" --net --mount --uts --ipc --root --wd sh -c "$*"
 """
 
 
