@@ -73,7 +73,7 @@ LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if HOST.is_open_mpi
 # Tests often run in a container, as root.
 HOST_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # The hosts' hwloc would start OpenCL in every process, which takes longer than most tests.
-HOST_SETTINGS["HWLOC_COMPONENTS"] = "-opencl,-gl"
+HOST_SETTINGS["HWLOC_PLUGINS_BLACKLIST"] = "hwloc_opencl:hwloc_gl"
 if HOST.is_open_mpi and HOST.release >= (5,):
     # These parts write to stderr on a machine with no fast network. Debian's settings drop UCX too.
     HOST_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")

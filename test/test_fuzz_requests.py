@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,13 +50,22 @@ def fuzzer(tmp_path):
     return tmp_path / "requests"
 
 
+def seeds():
+    """With every repair on: puts over each end of each window, some of which state bounds that lie
+    inside it, and a batch of gets."""
+    low, high = (1, 8), (2, -8)
+    puts = [(0, -8, 16, 15, 0), (0, 1992, 16, 15, 0), (0, -8, 16, *low), (0, 1992, 16, *high)]
+    for window in range(4):
+        for command, *fields in [*puts, (1, 0, 3, 15, 0)]:
+            header = struct.pack("<B23xq24xqq16xBb6x", command, window, *fields)
+            yield b"\0\x3f\x10" + header + bytes([0, 0, 0, 1, 7]).ljust(128, b"\0")
+
+
 def test_no_message_takes_a_ghost_outside_a_window(fuzzer, tmp_path):
     corpus = tmp_path / "corpus"
     corpus.mkdir()
-    # Every repair on, in each window, for an operation and a batch. Then rounds of each kind.
-    for command, window in [(command, window) for command in (0, 1) for window in range(4)]:
-        header = bytes([command]).ljust(24, b"\0") + bytes([window]).ljust(40, b"\0") + b"\3"
-        (corpus / f"{command}-{window}").write_bytes(b"\0\x3f\x10" + header.ljust(224, b"\0"))
+    for number, seed in enumerate(seeds()):
+        (corpus / str(number)).write_bytes(seed)
     (corpus / "reduction").write_bytes(bytes([1, 1, 1, 12, 0, 1, 0]))
     (corpus / "mesh").write_bytes(bytes([1, 1, 0, 4, 0, 1, 0, 0, 0, 0, 0, 4, 2, 1, 0]))
     # Values that were compared include addresses, which would make the seeded run differ each time.

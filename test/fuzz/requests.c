@@ -214,6 +214,15 @@ static void mend_operation(struct message *message, int repairs, int64_t start)
     }
 }
 
+/* Makes one field of a message that may be sound a little wrong. */
+static void tell_a_lie(struct header *header, unsigned which, int8_t error)
+{
+    int64_t *fields[] = {&header->size,   &header->low,  &header->high, &header->offset,
+                         &header->length, &header->skip, &header->bytes};
+    if (which < COUNT_OF(fields))
+        *fields[which] = (int64_t)((uint64_t)*fields[which] + error);
+}
+
 static void mend(struct message *message, int repairs)
 {
     struct header *header = &message->header;
@@ -249,10 +258,13 @@ static struct message *deliver(void)
     memset(&whole, 0, sizeof whole);
     take(&whole, sizeof whole.header + given);
     mend(&whole, repairs);
+    /* Only the trace reads the arrow, so it serves as two more bytes of input. */
+    tell_a_lie(&whole.header, whole.header.arrow & 15, (int8_t)(whole.header.arrow >> 8));
     const struct header *header = &whole.header;
     int size = (int)sizeof *header + given - (repairs >> 7);
     if ((repairs & SIZE) && (repairs & TAME) &&
-        (header->command != COMMAND_BATCH || (repairs & FIT)) && header->bytes >= 0)
+        (header->command != COMMAND_BATCH || ((repairs & FIT) && header->length >= 0)) &&
+        header->bytes >= 0)
         size = (int)smaller(message_size(&whole), sizeof whole);
     int origin = header->command == COMMAND_PARCEL ? OTHER_GHOST : ORIGIN + !!(repairs & OTHER);
     struct message *message = memcpy(malloc(size), &whole, size);
