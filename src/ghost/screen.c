@@ -123,19 +123,27 @@ static const char *screen_operation(struct message *message, const struct contro
 static const char *screen_batch(struct message *message)
 {
     const char *end = message->tail + message->header.length;
-    int64_t fetched = 0;
-    for (struct record *record = (struct record *)(void *)message->tail; (char *)record < end;
-         record = record_next(record)) {
-        if ((char *)(record + 1) > end || !is_flag(&record->has_recipient))
+    int64_t fetched = 0, size = 0;
+    const struct record *checked = NULL;
+    for (char *at = message->tail; at < end; at += size) {
+        struct record *record = (struct record *)(void *)at;
+        if (end - at < (int64_t)sizeof *record)
             return wrong_size;
-        if (!is_action(&record->action) || !applies(record->action, record->bytes))
-            return wrong_action;
-        if (record->bytes > LARGEST_RECORD || record_size(record) > end - (char *)record)
+        /* Most are like the one before, in all but their offset and data. */
+        if (!checked || memcmp(record, checked, offsetof(struct record, offset)) != 0) {
+            if (!is_flag(&record->has_recipient) || record->bytes > LARGEST_RECORD)
+                return wrong_size;
+            if (!is_action(&record->action) || !applies(record->action, record->bytes))
+                return wrong_action;
+            checked = record;
+            size = record_size(record);
+        }
+        if (size > end - at)
             return wrong_size;
         const struct recipient *recipient = record_recipient(record);
-        if (record->has_recipient && !window_at(recipient->process, recipient->control))
+        if (checked->has_recipient && !window_at(recipient->process, recipient->control))
             return wrong_window;
-        fetched += record->action.fetches ? record->bytes : 0;
+        fetched += checked->action.fetches ? checked->bytes : 0;
     }
     return fetched == message->header.bytes && fetched <= MESSAGE_SIZE ? NULL : wrong_size;
 }
