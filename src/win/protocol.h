@@ -157,7 +157,7 @@ static inline void message_read_layout(const struct message *message, struct lay
     layout->length = header->length;
     layout->store = NULL;
     size_t size = layout->dimensions * sizeof *layout->dimension;
-    if (size)
+    if (layout->dimensions > 0)
         memcpy(layout->dimension, message->tail, size);
     layout->list = (const struct block *)(const void *)(message->tail + size);
 }

@@ -67,11 +67,11 @@ int PMPI_Isend(const void *buffer, int count, MPI_Datatype type, int destination
     return MPI_SUCCESS;
 }
 
-int PMPI_Testsome(int count, MPI_Request requests[], int *ended, int indices[],
-                  MPI_Status *statuses)
+int PMPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount,
+                  int array_of_indices[], MPI_Status *array_of_statuses)
 {
-    for (*ended = 0; *ended < count; ++*ended)
-        indices[*ended] = *ended;
+    for (*outcount = 0; *outcount < incount; ++*outcount)
+        array_of_indices[*outcount] = *outcount;
     return MPI_SUCCESS;
 }
 
@@ -80,17 +80,18 @@ int PMPI_Request_free(MPI_Request *request)
     return MPI_SUCCESS;
 }
 
-void __wrap_doorbell_wake(int ghost) /* NOLINT(bugprone-reserved-identifier,cert-*) */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for replacements. */
+void __wrap_doorbell_wake(int ghost)
 {
     assert(ghost == OTHER_GHOST);
 }
 
-void __wrap_log_corruption(int sender,
-                           const char *fault) /* NOLINT(bugprone-reserved-identifier,cert-*) */
+void __wrap_log_corruption(int sender, const char *fault)
 {
     assert(corruption_is_allowed);
     longjmp(on_corruption, 1);
 }
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void move_on(struct task *task, const MPI_Status *status)
 {
@@ -326,7 +327,7 @@ static void fuzz_round(void)
     round = (struct round){{TARGET, controls[SMALL]}, node_join(terms), post_nowhere};
     for (int count = 0; count < MESSAGES && input.next < input.end; count++) {
         struct parcel *parcel = parcel_new(take_byte());
-        parcel->node = (int8_t)take_byte();
+        parcel->node = (take_byte() + 1) % 256 - 1;
         parcel->stage = take_byte() % 4;
         parcel->terms = terms;
         parcel->terms.spoiled = take_byte() == 1;

@@ -17,7 +17,8 @@ __attribute__((destructor)) static void finalize_in_the_library(void)
     dladdr((void *)finalize, &self);
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
-    if (started && !ended && strstr(getenv("LD_PRELOAD"), self.dli_fname))
+    const char *preloaded = getenv("LD_PRELOAD");
+    if (started && !ended && preloaded && strstr(preloaded, self.dli_fname))
         finalize();
 }
 
