@@ -159,7 +159,8 @@ def test_ctrl_c(prefix, endings, tmp_path, stage, options):
         timeout=20,
     )
     scene.check_aftermath()
-    assert job.returncode != 0
+    # Without --report the status is the launcher's, and MPICH's is sometimes 0 (docs/faults.md).
+    assert job.returncode != 0 or not (options or HOST.is_open_mpi)
     assert not list(scratch.glob("tmp.*"))
 
 
