@@ -25,10 +25,7 @@ static void find_ancestors(void)
     ancestors[0] = getppid();
     for (size_t i = 1; i < COUNT_OF(ancestors); i++)
         ancestors[i] = ancestry_parent_of(ancestors[i - 1]);
-    int rank = 0;
-    while (!job_shares_node(rank))
-        rank++;
-    int pid = job.processes[rank].pid;
+    int pid = job.processes[job_first_process(job.processes[job.self].node)].pid;
     while (pid && place_of(pid) == COUNT_OF(ancestors))
         pid = ancestry_parent_of(pid);
     agent = place_of(pid);

@@ -75,6 +75,15 @@ static inline const struct node *job_node_of(int process)
     return &job.node_table[job.processes[process].node];
 }
 
+/* It is always a rank. */
+static inline int job_first_process(int node)
+{
+    int process = 0;
+    while (job.processes[process].node != node)
+        process++;
+    return process;
+}
+
 /* Returns a ghost's position in `job.ghosts`. */
 static inline int job_ghost_number(int ghost)
 {

@@ -38,14 +38,6 @@ static int first_ghost(int node)
     return job.ghosts[job.node_table[node % job.nodes].first_ghost];
 }
 
-static int first_rank(int node)
-{
-    int process = 0;
-    while (job.processes[process].node != node)
-        process++;
-    return process;
-}
-
 /* Puts, gets and puts again, each only when the one before is complete. */
 static void knock(int ghost, MPI_Aint address, int64_t value)
 {
@@ -105,7 +97,7 @@ static bool has_hardware(void)
     if (job.processes[job.self].index == 0)
         probe_from_rank(first_ghost(node + 1));
     else if (job.self == first_ghost(node))
-        passed = probe_in_ghost(first_rank((node + job.nodes - 1) % job.nodes));
+        passed = probe_in_ghost(job_first_process((node + job.nodes - 1) % job.nodes));
     return all_agree(passed);
 }
 
