@@ -2,6 +2,7 @@
 #include "board.h"
 #include "usage.h"
 
+#include <limits.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -14,6 +15,7 @@ static struct usages measure(void)
 {
     barrier();
     struct usages usages = {{usage_of(getpid()), usage_of(ghost_of(rank))}};
+    CHECK(usages.of[0].arena_mappings > 0);
     barrier();
     return usages;
 }
@@ -76,26 +78,41 @@ static void cycle(long number)
     CHECK_EQUAL(stack, number % 4 == 2);
 }
 
-/* The least that malloc could lose in every fourth cycle is 8 bytes a cycle. */
+static long lesser(long a, long b)
+{
+    return a < b ? a : b;
+}
+
+/* The host may enlarge a pool at any time, as UCX does when a message of a new size first comes
+ * before its receive. That happens once, whereas a leak shows in every stretch of cycles. */
 static void cycles_leak_nothing(void)
 {
-    enum { WARM_UP = 3000 }; /* the report stops growing after 1000 windows */
-    long cycles = numeric_argument();
+    enum { WARM_UP = 3000, STRETCHES = 4 }; /* the report stops growing after 1000 windows */
+    long cycles = numeric_argument() / STRETCHES;
+    struct usages marks[1 + STRETCHES];
     open_board();
     prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
-    for (long i = 0; i < WARM_UP; i++)
-        cycle(i);
-    struct usages first = measure();
-    for (long i = 0; i < cycles; i++)
-        cycle(i);
-    struct usages last = measure();
-    for (int i = 0; i < LENGTH(last.of); i++) {
-        describe("%s grew by %ld bytes", i ? "the ghost" : "the rank",
-                 last.of[i].private_bytes - first.of[i].private_bytes);
-        CHECK_EQUAL(last.of[i].descriptors, first.of[i].descriptors);
-        CHECK_EQUAL(last.of[i].mappings, first.of[i].mappings);
-        CHECK_EQUAL(last.of[i].arena_bytes, first.of[i].arena_bytes);
-        CHECK(last.of[i].private_bytes - first.of[i].private_bytes < 6 * cycles);
+    for (int stretch = 0; stretch <= STRETCHES; stretch++) {
+        for (long i = 0; i < (stretch ? cycles : WARM_UP); i++)
+            cycle(i);
+        marks[stretch] = measure();
+    }
+    for (int i = 0; i < LENGTH(marks->of); i++) {
+        long mappings = LONG_MAX, bytes = LONG_MAX;
+        describe("%s", i ? "the ghost" : "the rank");
+        for (int stretch = 1; stretch <= STRETCHES; stretch++) {
+            const struct usage *before = &marks[stretch - 1].of[i], *after = &marks[stretch].of[i];
+            CHECK_EQUAL(after->descriptors, before->descriptors);
+            CHECK_EQUAL(after->arena_mappings, before->arena_mappings);
+            CHECK_EQUAL(after->arena_bytes, before->arena_bytes);
+            mappings = lesser(mappings, after->mappings - before->mappings);
+            bytes = lesser(bytes, after->private_bytes - before->private_bytes);
+        }
+        describe("%s grew by at least %ld mappings and %ld bytes in each %ld cycles",
+                 i ? "the ghost" : "the rank", mappings, bytes, cycles);
+        CHECK(mappings <= 0);
+        /* The least that malloc could lose in every fourth cycle is 8 bytes a cycle. */
+        CHECK(bytes < 2 * cycles);
     }
 }
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 struct usage {
-    long descriptors, mappings;
+    long descriptors, mappings, arena_mappings;
     long private_bytes, arena_bytes;
 };
 
@@ -43,8 +43,8 @@ static inline struct usage usage_of(pid_t pid)
     char line[512];
     count_descriptors(pid, &usage);
     FILE *file = open_in_proc(pid, "maps");
-    while (fgets(line, sizeof line, file))
-        usage.mappings++;
+    for (; fgets(line, sizeof line, file); usage.mappings++)
+        usage.arena_mappings += strstr(line, "memfd:wraith") != NULL;
     fclose(file);
     for (file = open_in_proc(pid, "smaps_rollup"); fgets(line, sizeof line, file);)
         if (strncmp(line, "Anonymous:", strlen("Anonymous:")) == 0)
