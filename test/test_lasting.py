@@ -13,6 +13,10 @@ def test_a_hundred_thousand_cycles_leak_nothing(served, layout):
     served(layout, "lasting", "cycles_leak_nothing", 100_000, timeout=300)
 
 
+def test_attribute_keys_leak_nothing(served):
+    served(ONE_NODE, "lasting", "keys_leak_nothing")
+
+
 def test_disjoint_communicators_allocate_at_once(served):
     served(MIXED, "lasting", "disjoint_communicators")
 

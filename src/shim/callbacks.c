@@ -71,42 +71,53 @@ int MPI_Errhandler_create(MPI_Comm_errhandler_function *comm_errhandler_fn,
 }
 #endif
 
-static struct callbacks *_Atomic known;
+/* Keys are only ever added, and one is written only by the thread that has just made it. */
+struct key {
+    int keyval;
+    struct callbacks callbacks;
+    struct key *next;
+};
 
-struct callbacks *callbacks_remember(procedure *copy, procedure *remove, MPI_Aint state)
+static struct key *_Atomic *chain_of(int keyval)
 {
-    static atomic_int numbers;
-    for (struct callbacks *at = known; at; at = at->next)
-        if (at->copy == copy && at->remove == remove && at->state == state)
-            return at;
-    int number = ++numbers;
-    struct callbacks *callbacks = allocate_or_die(1, sizeof *callbacks);
-    *callbacks = (struct callbacks){copy, remove, state, number, (MPI_Fint)state, number, NULL};
-    while (!atomic_compare_exchange_weak(&known, &callbacks->next, callbacks))
-        ;
-    return callbacks;
+    static struct key *_Atomic chains[256];
+    return &chains[(unsigned)keyval % COUNT_OF(chains)];
 }
 
-struct callbacks *callbacks_find(MPI_Aint number)
+static struct key *find_or_add(int keyval)
 {
-    struct callbacks *at = known;
-    while (at->number != number)
-        at = at->next;
-    return at;
+    struct key *_Atomic *chain = chain_of(keyval);
+    for (struct key *key = *chain; key; key = key->next)
+        if (key->keyval == keyval)
+            return key;
+    struct key *key = allocate_or_die(1, sizeof *key);
+    *key = (struct key){.keyval = keyval};
+    while (!atomic_compare_exchange_weak(chain, &key->next, key))
+        continue;
+    return key;
+}
+
+void callbacks_remember(int keyval, struct callbacks callbacks)
+{
+    find_or_add(keyval)->callbacks = callbacks;
+}
+
+struct callbacks callbacks_find(int keyval)
+{
+    return find_or_add(keyval)->callbacks;
 }
 
 static int relay_copy(MPI_Comm comm, int keyval, void *state, void *in, void *out, int *flag)
 {
-    const struct callbacks *callbacks = state;
-    return ((MPI_Comm_copy_attr_function *)callbacks->copy)(
-        world_outward(comm), keyval, (void *)callbacks->state, in, out, flag);
+    MPI_Comm_copy_attr_function *copy = (MPI_Comm_copy_attr_function *)callbacks_find(keyval).copy;
+    return copy(world_outward(comm), keyval, state, in, out, flag);
 }
 
 static int relay_removal(MPI_Comm comm, int keyval, void *value, void *state)
 {
-    const struct callbacks *callbacks = state;
-    return ((MPI_Comm_delete_attr_function *)callbacks->remove)(world_outward(comm), keyval, value,
-                                                                (void *)callbacks->state);
+    MPI_Comm_delete_attr_function *remove =
+        (MPI_Comm_delete_attr_function *)callbacks_find(keyval).remove;
+    return remove(world_outward(comm), keyval, value, state);
 }
 
 /* MPICH's Fortran and C++ bindings pass functions that it will call in their own convention. */
@@ -125,9 +136,11 @@ static int create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr
 {
     if (callbacks_are_fortran || is_in_binding(caller))
         return PMPI_Comm_create_keyval(copy, remove, keyval, state);
-    return PMPI_Comm_create_keyval(
-        copy ? relay_copy : NULL, remove ? relay_removal : NULL, keyval,
-        callbacks_remember((procedure *)copy, (procedure *)remove, (MPI_Aint)state));
+    int error = PMPI_Comm_create_keyval(copy ? relay_copy : NULL, remove ? relay_removal : NULL,
+                                        keyval, state);
+    if (!error)
+        callbacks_remember(*keyval, (struct callbacks){(procedure *)copy, (procedure *)remove});
+    return error;
 }
 
 int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn,

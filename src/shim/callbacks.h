@@ -12,18 +12,14 @@ typedef void procedure(void);
 MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_function *handler,
                                                       bool fortran);
 
-/* A key's callbacks. MPI does not say when a key's last attribute goes, so these are never freed,
- * and keys with the same callbacks and state share one. */
 struct callbacks {
     procedure *copy, *remove;
-    MPI_Aint state;
-    MPI_Aint number; /* for Fortran, whose older interface has no room for an address */
-    MPI_Fint short_state, short_number;
-    struct callbacks *next;
 };
 
-struct callbacks *callbacks_remember(procedure *copy, procedure *remove, MPI_Aint state);
-struct callbacks *callbacks_find(MPI_Aint number);
+/* MPI does not say when a key's last attribute goes, so its callbacks are kept until the host gives
+ * its number to another key. */
+void callbacks_remember(int keyval, struct callbacks callbacks);
+struct callbacks callbacks_find(int keyval);
 
 /* Set while a Fortran call makes a key, whose callbacks C must then leave alone. */
 extern _Thread_local bool callbacks_are_fortran;

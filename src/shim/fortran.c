@@ -131,39 +131,38 @@ ROUTINE(mpi_attr_put_, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
 BOTH_FORMS(mpi_comm_create_errhandler, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
 ROUTINE(mpi_errhandler_create_, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
 
-/* A key's state is an INTEGER in the older interface, and address-sized in the newer. */
+/* The older interface differs only in the size of states and values, which we hand on unread. */
 typedef void copier(MPI_Fint *, MPI_Fint *, void *, void *, void *, MPI_Fint *, MPI_Fint *);
 typedef void remover(MPI_Fint *, MPI_Fint *, void *, void *, MPI_Fint *);
-
-#define KEY_ROUTINES(age, type, state_field, number_field)                                         \
-    static void copy_##age(MPI_Fint *comm, MPI_Fint *key, void *number, void *in, void *out,       \
-                           MPI_Fint *flag, MPI_Fint *error)                                        \
-    {                                                                                              \
-        struct callbacks *callbacks = callbacks_find(*(type *)number);                             \
-        MPI_Fint outward = world_outward_fortran(*comm);                                           \
-        ((copier *)callbacks->copy)(&outward, key, &callbacks->state_field, in, out, flag, error); \
-    }                                                                                              \
-    static void remove_##age(MPI_Fint *comm, MPI_Fint *key, void *value, void *number,             \
-                             MPI_Fint *error)                                                      \
-    {                                                                                              \
-        struct callbacks *callbacks = callbacks_find(*(type *)number);                             \
-        MPI_Fint outward = world_outward_fortran(*comm);                                           \
-        ((remover *)callbacks->remove)(&outward, key, value, &callbacks->state_field, error);      \
-    }                                                                                              \
-    static void create_##age##_key(                                                                \
-        void (*binding)(copier *, remover *, MPI_Fint *, void *, MPI_Fint *),                      \
-        EXPAND(KEY_PARAMETERS))                                                                    \
-    {                                                                                              \
-        struct callbacks *callbacks = callbacks_remember(copy, remove, *(type *)state);            \
-        callbacks_are_fortran = true;                                                              \
-        binding(copy_##age, remove_##age, key, &callbacks->number_field, error);                   \
-        callbacks_are_fortran = false;                                                             \
-    }
-
+typedef void key_maker(copier *, remover *, MPI_Fint *, void *, MPI_Fint *);
 #define KEY_PARAMETERS                                                                             \
     (procedure * copy, procedure * remove, MPI_Fint * key, void *state, MPI_Fint *error)
 #define KEY_ARGUMENTS (copy, remove, key, state, error)
-KEY_ROUTINES(old, MPI_Fint, short_state, short_number)
-KEY_ROUTINES(new, MPI_Aint, state, number)
-BOTH_FORMS(mpi_comm_create_keyval, create_new_key, KEY_PARAMETERS, KEY_ARGUMENTS)
-ROUTINE(mpi_keyval_create_, create_old_key, KEY_PARAMETERS, KEY_ARGUMENTS)
+
+static void relay_copy(MPI_Fint *comm, MPI_Fint *key, void *state, void *in, void *out,
+                       MPI_Fint *flag, MPI_Fint *error)
+{
+    MPI_Fint outward = world_outward_fortran(*comm);
+    ((copier *)callbacks_find(*key).copy)(&outward, key, state, in, out, flag, error);
+}
+
+static void relay_removal(MPI_Fint *comm, MPI_Fint *key, void *value, void *state, MPI_Fint *error)
+{
+    MPI_Fint outward = world_outward_fortran(*comm);
+    ((remover *)callbacks_find(*key).remove)(&outward, key, value, state, error);
+}
+
+static void create_key(key_maker *binding, EXPAND(KEY_PARAMETERS))
+{
+    MPI_Fint outcome;
+    callbacks_are_fortran = true;
+    binding(relay_copy, relay_removal, key, state, &outcome);
+    callbacks_are_fortran = false;
+    if (outcome == MPI_SUCCESS)
+        callbacks_remember(*key, (struct callbacks){copy, remove});
+    if (error)
+        *error = outcome;
+}
+
+BOTH_FORMS(mpi_comm_create_keyval, create_key, KEY_PARAMETERS, KEY_ARGUMENTS)
+ROUTINE(mpi_keyval_create_, create_key, KEY_PARAMETERS, KEY_ARGUMENTS)

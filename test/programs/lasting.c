@@ -116,6 +116,41 @@ static void cycles_leak_nothing(void)
     }
 }
 
+static int count_removal(MPI_Comm comm, int keyval, void *value, void *state)
+{
+    (void)keyval;
+    CHECK(comm == MPI_COMM_WORLD && value == state);
+    ++*(char *)state;
+    return MPI_SUCCESS;
+}
+
+static int count_twice(MPI_Comm comm, int keyval, void *value, void *state)
+{
+    count_removal(comm, keyval, value, state);
+    return count_removal(comm, keyval, value, state);
+}
+
+/* Some libraries make a key for each of their objects, with the object as its state. */
+static void keys_leak_nothing(void)
+{
+    enum { KEYS = 200000 };
+    static char removals[KEYS];
+    MPI_Win win;
+    window_of_longs(1, &win);
+    long before = usage_of(getpid()).private_bytes;
+    for (int i = 0; i < KEYS; i++) {
+        int keyval;
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, i % 3 ? count_removal : count_twice, &keyval,
+                               &removals[i]);
+        MPI_Comm_set_attr(MPI_COMM_WORLD, keyval, &removals[i]);
+        MPI_Comm_delete_attr(MPI_COMM_WORLD, keyval);
+        MPI_Comm_free_keyval(&keyval);
+        CHECK_EQUAL(removals[i], i % 3 ? 1 : 2);
+    }
+    CHECK(usage_of(getpid()).private_bytes - before < 8L * KEYS);
+    MPI_Win_free(&win);
+}
+
 /* Each half has a rank on every node, and makes windows of its own sizes at its own pace. */
 static void disjoint_communicators(void)
 {
@@ -214,6 +249,6 @@ int main(int argc, char **argv)
 {
     publish_pid();
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(a_thousand_windows), CASE(cycles_leak_nothing),
-                     CASE(disjoint_communicators), CASE(children), CASE(observed),
-                     CASE(checkpoint_on_a_signal));
+                     CASE(keys_leak_nothing), CASE(disjoint_communicators), CASE(children),
+                     CASE(observed), CASE(checkpoint_on_a_signal));
 }
