@@ -25,6 +25,7 @@ libwraith_la_SOURCES = \
 	src/node/map.c src/node/map.h \
 	src/node/output.c src/node/output.h \
 	src/node/placement.c src/node/placement.h \
+	src/node/procfile.c src/node/procfile.h \
 	src/node/report.c src/node/report.h \
 	src/node/report_json.c \
 	src/node/report_summary.c \

@@ -17,7 +17,7 @@ UNDER_TEST = {
     "win": "apply attachment counters cursor layout meeting mesh protocol reduction region round",
 }
 SUPPORT = {
-    "node": "error guard identity job log map settings stuck tally trace vigil wait",
+    "node": "error guard identity job log map procfile settings stuck tally trace vigil wait",
     "win": "arena cgroup element extents gateway headroom keeper staging view",
 }
 

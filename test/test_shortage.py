@@ -90,7 +90,7 @@ def test_ranks_fill_a_control_group_at_the_same_time(served, limited, layout, fl
 @pytest.fixture(scope="module")
 def cgroup_reader(tmp_path_factory):
     executable = tmp_path_factory.mktemp("cgroup") / "cgroup"
-    sources = [REPO / "test/unit/cgroup.c", REPO / "src/win/cgroup.c"]
+    sources = [REPO / "test/unit/cgroup.c", REPO / "src/win/cgroup.c", REPO / "src/node/procfile.c"]
     run(["cc", "-std=c11", "-D_GNU_SOURCE", f"-I{REPO}/src", *sources, "-o", executable])
     return executable
 

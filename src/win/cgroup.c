@@ -1,8 +1,8 @@
 #include "win/cgroup.h"
+#include "node/procfile.h"
 
 #include "node/base.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -27,33 +27,6 @@ struct group {
     size_t top; /* the length of the mount point, with which the folder starts */
 };
 
-static FILE *open_in(const char *folder, const char *name)
-{
-    char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    return fopen(path, "re");
-}
-
-int64_t cgroup_read_figure(const char *folder, const char *name, const char *label,
-                           int64_t otherwise)
-{
-    FILE *file = open_in(folder, name);
-    if (!file)
-        return otherwise;
-    int64_t figure = otherwise;
-    for (char line[128]; fgets(line, sizeof line, file);) {
-        if (strncmp(line, label, strlen(label)) != 0)
-            continue;
-        const char *text = line + strlen(label);
-        text += strspn(text, " ");
-        if (isdigit((unsigned char)*text))
-            figure = smaller(strtoll(text, NULL, 10), CGROUP_UNLIMITED);
-        break;
-    }
-    fclose(file);
-    return figure;
-}
-
 /* Takes the list apart. */
 static bool lists(char *list, const char *word)
 {
@@ -66,7 +39,7 @@ static bool lists(char *list, const char *word)
 /* Lines are "NUMBER:CONTROLLERS:PATH". Returns the path, for the caller to free, or NULL. */
 static char *find_path(const char *proc, const struct version *version)
 {
-    FILE *file = open_in(proc, "self/cgroup");
+    FILE *file = procfile_open(proc, "self/cgroup");
     char *line = NULL, *path = NULL;
     for (size_t room; file && !path && getline(&line, &room, file) > 0;) {
         char *rest = line;
@@ -126,7 +99,7 @@ static void find_group(const char *proc, struct group *group)
 {
     for (size_t i = 0; i < COUNT_OF(versions) && !group->version; i++) {
         char *path = find_path(proc, &versions[i]), *line = NULL;
-        FILE *file = path ? open_in(proc, "self/mountinfo") : NULL;
+        FILE *file = path ? procfile_open(proc, "self/mountinfo") : NULL;
         for (size_t room; file && !group->version && getline(&line, &room, file) > 0;)
             try_mount(line, &versions[i], path, group);
         if (file)
@@ -140,13 +113,13 @@ static int64_t headroom_of(const char *folder, const struct version *version, bo
 {
     int64_t limit =
         is_top && version->inherited
-            ? cgroup_read_figure(folder, "memory.stat", version->inherited, CGROUP_UNLIMITED)
-            : cgroup_read_figure(folder, version->limit, "", CGROUP_UNLIMITED);
-    if (limit == CGROUP_UNLIMITED)
+            ? procfile_figure(folder, "memory.stat", version->inherited, PROCFILE_UNLIMITED)
+            : procfile_figure(folder, version->limit, "", PROCFILE_UNLIMITED);
+    if (limit == PROCFILE_UNLIMITED)
         return limit;
-    return limit - cgroup_read_figure(folder, version->usage, "", 0) +
-           cgroup_read_figure(folder, "memory.stat", version->cached[0], 0) +
-           cgroup_read_figure(folder, "memory.stat", version->cached[1], 0);
+    return limit - procfile_figure(folder, version->usage, "", 0) +
+           procfile_figure(folder, "memory.stat", version->cached[0], 0) +
+           procfile_figure(folder, "memory.stat", version->cached[1], 0);
 }
 
 int64_t cgroup_headroom(const char *proc)
@@ -157,10 +130,10 @@ int64_t cgroup_headroom(const char *proc)
         find_group(proc, &group);
     searched = true;
     if (!group.version)
-        return CGROUP_UNLIMITED;
+        return PROCFILE_UNLIMITED;
     char folder[PATH_MAX];
     memcpy(folder, group.folder, strlen(group.folder) + 1);
-    int64_t least = CGROUP_UNLIMITED;
+    int64_t least = PROCFILE_UNLIMITED;
     for (; strlen(folder) > group.top; *strrchr(folder, '/') = '\0')
         least = smaller(least, headroom_of(folder, group.version, false));
     return smaller(least, headroom_of(folder, group.version, true));

@@ -1,4 +1,5 @@
 #include "win/headroom.h"
+#include "node/procfile.h"
 
 #include "node/base.h"
 #include "node/job.h"
@@ -25,7 +26,7 @@ static int lock = -1;
 
 int64_t headroom_of_memory(void)
 {
-    int64_t host = KIB * cgroup_read_figure("/proc", "meminfo", "MemAvailable:", CGROUP_UNLIMITED);
+    int64_t host = KIB * procfile_figure("/proc", "meminfo", "MemAvailable:", PROCFILE_UNLIMITED);
     int64_t unused = smaller(cgroup_headroom("/proc"), host);
     unused -= unused / SHARE_OF_PAGE_TABLES + RESERVE + job.host_size * RESERVE_PER_PROCESS;
     return larger(unused, 0);

@@ -1,5 +1,6 @@
 /* Prints the headroom that the control groups leave, for a made-up procfs. */
 #include "win/cgroup.h"
+#include "node/procfile.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,7 +8,7 @@
 int main(int argc, char **argv)
 {
     int64_t bytes = cgroup_headroom(argv[argc - 1]);
-    if (bytes == CGROUP_UNLIMITED)
+    if (bytes == PROCFILE_UNLIMITED)
         puts("unlimited");
     else
         printf("%" PRId64 "\n", bytes);
