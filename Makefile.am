@@ -17,6 +17,7 @@ include src/local.mk
 include src/md/local.mk
 include apps/local.mk
 include apps/ga-tensor/local.mk
+include apps/md-kernels/local.mk
 include apps/pme-rma/local.mk
 include apps/study/local.mk
 include fortran/local.mk

@@ -1,6 +1,7 @@
 #include "director.h"
 
 #include "md/base/failure.h"
+#include "md/base/say.h"
 #include "md/input/demo.h"
 #include "md/input/load.h"
 #include "md/input/script.h"
@@ -108,11 +109,11 @@ static bool start(struct director *director)
 
     output_describe(system, &config->settings, &config->cell);
     if (run->fixed_atoms && system->fixed_count == 0)
-        output_warning("fixedAtoms is on, but column %s marks no atom.",
-                       config_value(config, "fixedAtomsCol"));
+        say_warning("fixedAtoms is on, but column %s marks no atom.",
+                    config_value(config, "fixedAtomsCol"));
     if (run->restraints && system->restraint_count == 0)
-        output_warning("constraints is on, but column %s marks no atom.",
-                       config_value(config, "conskcol"));
+        say_warning("constraints is on, but column %s marks no atom.",
+                    config_value(config, "conskcol"));
     if (config->demo_atoms && config->output.final && director->options->task == TASK_RUN &&
         !write_demo_structure(config))
         return false;
@@ -135,8 +136,8 @@ static bool check_changes(const struct director *director)
 static bool advance(struct director *director, const struct action *action)
 {
     bool minimizing = action->kind == ACTION_MINIMIZE;
-    output_info("%s for %" PRId64 " steps from step %" PRId64,
-                minimizing ? "Minimizing" : "Running", action->steps, director->config->step);
+    say_info("%s for %" PRId64 " steps from step %" PRId64, minimizing ? "Minimizing" : "Running",
+             action->steps, director->config->step);
     director->has_run |= action->steps > 0;
     if (action->steps > 0 && director->config->output.final)
         director->last_name = path_make("%s", director->config->output.final);
@@ -190,7 +191,7 @@ static bool obey_script(void *context, const struct action *action)
         !director->counts_steps) {
         director->counts_steps = true;
         if (config_given(director->config, "numsteps")->authority == FROM_COMMAND_LINE)
-            output_warning(
+            say_warning(
                 "--steps has no effect, because the script has its own `run` or `minimize`.");
     }
     return act(director, action);
@@ -228,9 +229,9 @@ static void rescue(const struct director *director, bool name_has_failed)
     if (!written && last[0] && strcmp(last, name) != 0)
         written = write_final(director, last);
     if (written)
-        output_warning("the script has failed. Those files hold the state that it had reached.");
+        say_warning("the script has failed. Those files hold the state that it had reached.");
     else if (strcmp(failure, cause) != 0)
-        output_warning("%s", failure);
+        say_warning("%s", failure);
     memcpy(failure, cause, sizeof cause);
 }
 
@@ -242,7 +243,7 @@ static bool finish(struct director *director)
     if (!director->counts_steps && !config->exited && !run_to_last_step(director))
         return false;
     if (director->options->task == TASK_CHECK) {
-        output_info("The input is in order.");
+        say_info("The input is in order.");
         return true;
     }
     if (director->options->task == TASK_PME_BENCH)
@@ -279,7 +280,7 @@ bool director_run(struct job *job, const struct options *options, struct config 
     else if (!config->exited) /* `abort` is the script's word that the state is not wanted */
         rescue(&director, false);
     if (fchdir(home) != 0)
-        output_warning("cannot return to the first working directory: %s.", strerror(errno));
+        say_warning("cannot return to the first working directory: %s.", strerror(errno));
     close(home);
     return good;
 }

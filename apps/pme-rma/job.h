@@ -4,7 +4,7 @@
 #define MD_JOB_H
 
 #include "md/engine/engine.h"
-#include "md/output/names.h"
+#include "md/names.h"
 
 enum order_kind {
     ORDER_START,

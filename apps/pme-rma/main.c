@@ -4,6 +4,8 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/base/fatal.h"
+#include "md/base/say.h"
 #include "md/base/timer.h"
 #include "md/output/file.h"
 
@@ -28,7 +30,7 @@ static int perform(struct job *job, const struct options *options, struct config
         puts("wraith-md " PACKAGE_VERSION);
         break;
     default:
-        output_info("wraith-md " PACKAGE_VERSION " on %d rank%s", ranks, ranks == 1 ? "" : "s");
+        say_info("wraith-md " PACKAGE_VERSION " on %d rank%s", ranks, ranks == 1 ? "" : "s");
         if (!director_run(job, options, config))
             return EXIT_FAILED;
         printf("WallClock: %f\nEnd of program\n", timer_now() - start);
@@ -57,10 +59,16 @@ static void do_nothing(int signal_number)
     (void)signal_number;
 }
 
+static void abort_job(void)
+{
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILED);
+}
+
 int main(int argc, char **argv)
 {
     int provided, rank;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    fatal_end_job = abort_job;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     collective_survey(MPI_COMM_WORLD);
 

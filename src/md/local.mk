@@ -3,7 +3,7 @@
 #   md_objects   libraries or objects that it builds with flags of their own
 #   md_libs      system libraries
 #   md_cppflags  preprocessor flags for the whole engine
-md_sources = src/md/settings.h src/md/system.h
+md_sources = src/md/names.h src/md/settings.h src/md/system.h
 md_objects =
 md_libs = $(TCL_LIBS) $(FFTW_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(OPENMP_CFLAGS) -lm
 md_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/src -I$(top_builddir)/src \

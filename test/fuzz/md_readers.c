@@ -4,6 +4,7 @@
 #include "md_words.h"
 
 #include "md/base/failure.h"
+#include "md/base/fatal.h"
 #include "md/input/load.h"
 #include "md/input/share.h"
 #include "md/output/stream.h"

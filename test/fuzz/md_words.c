@@ -3,6 +3,7 @@
 #include "md_rules.h"
 
 #include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/input/commands.h"
 #include "md/input/keywords.h"
 

@@ -15,7 +15,7 @@ from small_system import CHARMM, DIHEDRALS, POSITIONS, WELLS, XPLOR, pdb, psf
 
 SECONDS = int(os.environ.get("TEST_FUZZ_SECONDS", 0))
 SOURCES = [*(REPO / "test/fuzz").glob("md_*.c"), *(REPO / "src/md/input").glob("*.c")]
-SOURCES += [REPO / f"src/md/base/{name}.c" for name in ["cell", "collective", "failure", "timer"]]
+SOURCES += (REPO / "src/md/base").glob("*.c")
 SOURCES += [REPO / f"src/md/output/{name}.c" for name in ["file", "log", "stream"]]
 SANITIZE = ["-fsanitize=fuzzer,address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launch import REPO, run
+from launch import HOST, LAUNCHER, REPO, run
 from md_files import CONFIGURATIONS, needs_systems
 
 SOURCE = REPO / "src"
+MEMORY = [SOURCE / "md/base/memory.c", SOURCE / "md/base/fatal.c"]
 ONE_THREAD = {"POCL_MAX_PTHREAD_COUNT": 1}
 DEMO = ["--demo", 1536, "--seed", 1]
 
@@ -73,8 +74,8 @@ def test_neon_matches_the_reference_kernel_under_emulation(tmp_path):
     compiler, emulator = shutil.which("aarch64-linux-gnu-gcc"), shutil.which("qemu-aarch64")
     if not (compiler and emulator):
         pytest.skip("needs Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user")
-    folders = ["nonbonded", "nonbonded/check", "gpu"]
-    sources = [file for folder in folders for file in (SOURCE / "md" / folder).glob("*.c")]
+    folders = [SOURCE / "md/nonbonded", SOURCE / "md/gpu", REPO / "apps/md-kernels"]
+    sources = [*MEMORY, *(file for folder in folders for file in folder.glob("*.c"))]
     flags = ["-O0", "-static", "-D_GNU_SOURCE", f"-I{SOURCE}", "-Wall", "-Wextra", "-Werror"]
     run([compiler, *flags, *sources, "-lm", "-o", tmp_path / "kernels"], timeout=180)
     for sample in ["tight-ewald", "vacuum-force-switch"]:
@@ -126,6 +127,18 @@ def test_a_failed_kernel_ends_the_run(md, simulated_cuda):
     env = {**simulated_cuda, "SIMULATED_CUDA_FAULT": "kernel"}
     error = md(*DEMO, "--gpu", "cuda", env=env, check=False).error
     assert error.startswith("CUDA failed in the force kernel: a simulated fault.")
+
+
+@pytest.mark.skipif(HOST.is_open_mpi, reason="its launcher always ends the other ranks")
+def test_a_failed_kernel_ends_the_other_ranks(wraith_md, simulated_cuda, tmp_path):
+    """Under a launcher that would let them run on."""
+    rank = ["-n", 1, "env", f"LD_LIBRARY_PATH={simulated_cuda['LD_LIBRARY_PATH']}"]
+    program = [wraith_md, *DEMO, "--gpu", "cuda"]
+    command = [*LAUNCHER, "-disable-auto-cleanup", *rank, *program, ":"]
+    command += [*rank, "SIMULATED_CUDA_FAULT=kernel", *program]
+    done = run(command, cwd=tmp_path, check=False)
+    assert done.returncode != 0
+    assert "CUDA failed in the force kernel" in done.stderr
 
 
 def test_benchmark_times_each_job(kernels, variants):
@@ -240,8 +253,7 @@ def two_sockets(cpus):
 def test_ranks_take_the_nearest_gpus_in_turn(tmp_path):
     (tmp_path / "machine.xml").write_text(two_sockets([0, 1]))
     hwloc = run(["pkg-config", "--cflags", "--libs", "hwloc"]).stdout.split()
-    sources = [REPO / "test/md/kernels/nearest.c", SOURCE / "md/gpu/nearest.c"]
-    sources.append(SOURCE / "md/nonbonded/storage.c")
+    sources = [REPO / "test/md/kernels/nearest.c", SOURCE / "md/gpu/nearest.c", *MEMORY]
     flags = ["-D_GNU_SOURCE", "-DMD_HAVE_HWLOC", f"-I{SOURCE}"]
     run(["cc", *flags, *sources, *hwloc, "-o", tmp_path / "nearest"])
 

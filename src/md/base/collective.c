@@ -1,8 +1,9 @@
 #include "collective.h"
 
-#include "failure.h"
+#include "memory.h"
 #include "timer.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>

@@ -1,5 +1,5 @@
 /* Records where a rank's atoms are after a migration, and has its blocks built. */
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/bonded/assignment.h"
 
 #include <stdlib.h>

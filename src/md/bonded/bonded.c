@@ -1,6 +1,6 @@
 #include "md/bonded/bonded.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/base/units.h"
 #include "md/bonded/blocks.h"
 #include "md/lanes/choice.h"

@@ -1,6 +1,6 @@
 /* CMAP (MacKerell et al., J. Comput. Chem. 25, 1400): bicubic interpolation between the points of a
  * map, with the slopes at those points taken from periodic cubic splines. */
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/bonded/blocks.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Picks out the terms that start in one patch and are this rank's, and packs them into a block. */
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/bonded/assignment.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The bonded terms of one block, TERM_LANES at a time in single precision. Energies are in kcal/mol
  * and lengths in angstrom. Each function returns its batch's energies, which the compiler drops
  * where `with_sums` is false. */
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/bonded/sites.h"
 
 #include <stdlib.h>

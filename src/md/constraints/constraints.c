@@ -1,6 +1,7 @@
 #include "md/constraints/constraints.h"
 
-#include "md/base/failure.h"
+#include "md/base/fatal.h"
+#include "md/base/memory.h"
 #include "md/constraints/groups.h"
 #include "md/lanes/choice.h"
 

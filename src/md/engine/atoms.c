@@ -1,7 +1,7 @@
 #include "atoms.h"
 
 #include "md/base/collective.h"
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

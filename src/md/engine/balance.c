@@ -3,7 +3,7 @@
 #include "refine.h"
 
 #include "md/base/collective.h"
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -10,6 +10,7 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/base/random.h"
 #include "md/constraints/constraints.h"
 #include "md/gpu/gpu.h"

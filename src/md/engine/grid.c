@@ -1,6 +1,6 @@
 #include "grid.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 

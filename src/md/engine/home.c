@@ -1,6 +1,5 @@
 #include "home.h"
 
-#include "md/base/failure.h"
 #include "md/base/units.h"
 #include "md/constraints/constraints.h"
 

@@ -2,6 +2,7 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/pme/pme.h"
 
 #include <stdlib.h>

@@ -8,6 +8,7 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "sight.h"
 
 #include "md/base/collective.h"
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/constraints/constraints.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "sight.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

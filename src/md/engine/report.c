@@ -4,6 +4,7 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/base/say.h"
 #include "md/gpu/gpu.h"
 #include "md/pme/pme.h"
 
@@ -14,17 +15,17 @@
 void report_layout(const struct engine *engine)
 {
     const struct grid *grid = &engine->layout.grid;
-    output_info("PATCH GRID IS %d BY %d BY %d, ON %d RANKS OF %d THREADS", grid->size[0],
-                grid->size[1], grid->size[2], engine->ranks, engine->threads);
-    output_info("NONBONDED FORCES BY %s", engine->gpu ? gpu_description(engine->gpu)
-                                                      : nonbonded_kernel_name(engine->nonbonded));
-    output_info("EXCHANGE BY %s", exchange_backend_name());
+    say_info("PATCH GRID IS %d BY %d BY %d, ON %d RANKS OF %d THREADS", grid->size[0],
+             grid->size[1], grid->size[2], engine->ranks, engine->threads);
+    say_info("NONBONDED FORCES BY %s",
+             engine->gpu ? gpu_description(engine->gpu) : nonbonded_kernel_name(engine->nonbonded));
+    say_info("EXCHANGE BY %s", exchange_backend_name());
     if (engine->pme) {
         int rows, columns;
         pme_layout(engine->pme, &rows, &columns);
-        output_info("PME TRANSFORMS ON %d BY %d RANKS", rows, columns);
+        say_info("PME TRANSFORMS ON %d BY %d RANKS", rows, columns);
     }
-    output_info("%" PRId64 " DEGREES OF FREEDOM", engine->degrees_of_freedom);
+    say_info("%" PRId64 " DEGREES OF FREEDOM", engine->degrees_of_freedom);
 }
 
 struct stopwatch report_start(void)
@@ -72,24 +73,23 @@ void engine_report(struct engine *engine)
     collective_reduce(peaks, ROW_COUNT, MPI_DOUBLE, MPI_MAX, engine->comm);
 
     static const char *const totals[] = {"other", "whole step", "exposed communication"};
-    output_info("TIME PER PHASE, IN MS PER STEP, OVER %" PRId64 " STEPS", engine->timed_steps);
-    output_info("  %-22s %10s %10s %7s", "phase", "mean rank", "worst rank", "share");
+    say_info("TIME PER PHASE, IN MS PER STEP, OVER %" PRId64 " STEPS", engine->timed_steps);
+    say_info("  %-22s %10s %10s %7s", "phase", "mean rank", "worst rank", "share");
     for (int row = 0; row < ROW_MEMORY; row++)
         if (peaks[row] > 0 || row >= PHASE_COUNT)
-            output_info("  %-22s %10.4f %10.4f %6.1f%%",
-                        row < PHASE_COUNT ? timer_name(row) : totals[row - PHASE_COUNT],
-                        sums[row] / engine->ranks, peaks[row], 100 * sums[row] / sums[ROW_STEP]);
+            say_info("  %-22s %10.4f %10.4f %6.1f%%",
+                     row < PHASE_COUNT ? timer_name(row) : totals[row - PHASE_COUNT],
+                     sums[row] / engine->ranks, peaks[row], 100 * sums[row] / sums[ROW_STEP]);
     const struct balancer *balancer = &engine->balancer;
     if (balancer->first_imbalance >= 0)
-        output_info("LOAD IMBALANCE %.1f%% AT FIRST AND %.1f%% AT LAST, AFTER %d MOVES",
-                    100 * balancer->first_imbalance, 100 * balancer->last_imbalance,
-                    balancer->moves);
+        say_info("LOAD IMBALANCE %.1f%% AT FIRST AND %.1f%% AT LAST, AFTER %d MOVES",
+                 100 * balancer->first_imbalance, 100 * balancer->last_imbalance, balancer->moves);
     int64_t stand_ins = balancer->stand_ins;
     collective_reduce(&stand_ins, 1, MPI_INT64_T, MPI_SUM, engine->comm);
     if (stand_ins > 0)
-        output_info("RANKS RAN %" PRId64 " COMPUTES FOR OTHERS OF THEIR NODE", stand_ins);
-    output_info("PEAK MEMORY %.1f MIB ON ALL RANKS AND %.1f MIB ON THE LARGEST", sums[ROW_MEMORY],
-                peaks[ROW_MEMORY]);
+        say_info("RANKS RAN %" PRId64 " COMPUTES FOR OTHERS OF THEIR NODE", stand_ins);
+    say_info("PEAK MEMORY %.1f MIB ON ALL RANKS AND %.1f MIB ON THE LARGEST", sums[ROW_MEMORY],
+             peaks[ROW_MEMORY]);
 }
 
 bool engine_pme_bench(struct engine *engine, int repeats)
@@ -110,8 +110,8 @@ bool engine_pme_bench(struct engine *engine, int repeats)
     }
     report_stop(engine, &watch, repeats);
     const int *grid = engine->fixed.pme_grid;
-    output_info("PME ALONE, ON A GRID OF %d BY %d BY %d AT ORDER %d", grid[0], grid[1], grid[2],
-                engine->fixed.pme_order);
+    say_info("PME ALONE, ON A GRID OF %d BY %d BY %d AT ORDER %d", grid[0], grid[1], grid[2],
+             engine->fixed.pme_order);
     engine_report(engine);
     engine->timed_steps = 0; /* so that no later report repeats it */
     engine->wall = 0;

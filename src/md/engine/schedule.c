@@ -1,6 +1,6 @@
 #include "schedule.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/gpu/gpu.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "schedule.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/gpu/gpu.h"
 #include "md/pme/pme.h"
 

@@ -2,6 +2,8 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/base/fatal.h"
+#include "md/base/memory.h"
 #include "md/base/timer.h"
 
 #include <limits.h>

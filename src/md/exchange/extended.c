@@ -3,7 +3,7 @@
 #include "backend.h"
 
 #include "md/base/collective.h"
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "backend.h"
 
 #include "md/base/collective.h"
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/base/timer.h"
 
 #include <stdatomic.h>

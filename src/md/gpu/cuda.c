@@ -7,8 +7,8 @@
 #include <cuda.h>
 #include <stdlib.h>
 
+#include "md/base/memory.h"
 #include "md/gpu/symbols.h"
-#include "md/nonbonded/storage.h"
 
 static _Alignas(64) const unsigned char machine_code[] = {
 #include "md/gpu/kernels.fatbin.inc"
@@ -96,7 +96,7 @@ static void create_streams(struct device *device)
 static struct device *open_device(int index, const struct potential *potential, char *error,
                                   size_t error_size)
 {
-    struct device *device = storage_allocate(1, sizeof *device);
+    struct device *device = allocate(1, sizeof *device);
     device->potential = *potential;
     CALL(cuDeviceGet, &device->handle, index);
     CUresult result = api.cuDevicePrimaryCtxRetain(&device->context, device->handle);

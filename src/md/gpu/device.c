@@ -1,15 +1,14 @@
 /* Chooses a back end and one of its devices. */
 #include "md/gpu/device.h"
 
+#include "md/base/fatal.h"
+
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 _Noreturn void device_fail(const char *backend, const char *call, const char *reason)
 {
-    fprintf(stderr, "wraith-md: %s failed in %s: %s. --gpu off runs without the device.\n", backend,
-            call, reason);
-    exit(EXIT_FAILURE);
+    die("%s failed in %s: %s. --gpu off runs without the device.", backend, call, reason);
 }
 
 /* Asking OpenCL for its devices loads every installed driver, and one for the CPU brings a compiler

@@ -43,7 +43,7 @@ struct device_batch {
 
 struct device;
 
-/* Only open, resize and close wait for the device. Once open, a failure ends the process. */
+/* Only open, resize and close wait for the device. Once open, a failure ends the job. */
 struct device_backend {
     const char *name;
     int batches_per_launch; /* 1 if the kernel itself flags each patch as it completes */

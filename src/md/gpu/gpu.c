@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "md/base/memory.h"
 #include "md/gpu/offload.h"
-#include "md/nonbonded/storage.h"
 #include "md/nonbonded/tabulate.h"
 
 /* Where the kernel flags patches itself, the driver is asked only so that a failure is noticed, and
@@ -17,7 +17,7 @@ struct gpu *gpu_open(const struct system *system, const struct fixed_settings *s
     if (!tabulate_supports(settings, error, error_size))
         return NULL;
     struct potential potential = tabulate_potential(settings);
-    struct gpu *gpu = storage_allocate(1, sizeof *gpu);
+    struct gpu *gpu = allocate(1, sizeof *gpu);
     gpu->device = device_open(settings->gpu, seating, &potential, &gpu->backend, gpu->description,
                               error, error_size);
     if (!gpu->device) {

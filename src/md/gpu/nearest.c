@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "md/nonbonded/storage.h"
+#include "md/base/memory.h"
 
 #ifdef MD_HAVE_HWLOC
 #include <hwloc.h>
@@ -50,7 +50,7 @@ int device_nearest(const struct device_info *devices, int count, const struct gp
 {
     if (count == 1)
         return 0;
-    int(*scores)[MAX_DEVICES] = storage_allocate(seating->count, sizeof *scores);
+    int(*scores)[MAX_DEVICES] = allocate(seating->count, sizeof *scores);
 #ifdef MD_HAVE_HWLOC
     measure(devices, count, seating, scores);
 #else

@@ -8,8 +8,8 @@
 #include <CL/cl.h>
 #include <stdlib.h>
 
+#include "md/base/memory.h"
 #include "md/gpu/symbols.h"
-#include "md/nonbonded/storage.h"
 
 static const char source[] = {
 #include "md/gpu/kernels.cl.inc"
@@ -114,7 +114,7 @@ static bool build(struct device *device, cl_device_id id, char *error, size_t er
     if (api.clBuildProgram(device->program, 1, &id, options, NULL, NULL) == CL_SUCCESS)
         return true;
     api.clGetProgramBuildInfo(device->program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &length);
-    char *log = storage_allocate(length + 1, 1);
+    char *log = allocate(length + 1, 1);
     api.clGetProgramBuildInfo(device->program, id, CL_PROGRAM_BUILD_LOG, length, log, NULL);
     snprintf(error, error_size, "its compiler refused the kernels: %s", log);
     free(log);
@@ -131,7 +131,7 @@ static struct device *open_device(int index, const struct potential *potential, 
         snprintf(error, error_size, "clCreateContext gave error %d", status);
         return NULL;
     }
-    struct device *device = storage_allocate(1, sizeof *device);
+    struct device *device = allocate(1, sizeof *device);
     device->context = context;
     device->potential = *potential;
     if (!build(device, listed[index], error, error_size)) {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "md/base/memory.h"
 #include "md/gpu/offload.h"
-#include "md/nonbonded/storage.h"
 #include "md/nonbonded/tabulate.h"
 
 enum { WORD = 4, ALIGNED_WORDS = 4 };
@@ -170,7 +170,7 @@ static void write_links(struct gpu *gpu, int compute_count, const struct gpu_com
 static void *renew(void *array, size_t count, size_t size)
 {
     free(array);
-    return storage_allocate(count, size);
+    return allocate(count, size);
 }
 
 void gpu_assign(struct gpu *gpu, int patch_count, const struct gpu_patch *patches,

@@ -2,7 +2,7 @@
  * NAMD, commands are not carried out: every block of parameters counts. */
 #include "force_field.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,9 @@
 #include "configuration.h"
 
 #include "md/base/failure.h"
+#include "md/base/memory.h"
+#include "md/base/say.h"
 #include "md/input/keywords.h"
-#include "md/output/output.h"
 
 #include <limits.h>
 #include <math.h>
@@ -160,8 +161,8 @@ bool config_set(struct config *config, const char *name, const char *value,
         return false;
     if (single && !config->started && authority == given->authority &&
         strcmp(value, given->value) != 0)
-        output_warning("%s: %s %s replaces %s from %s.", place, keyword->name, value, given->value,
-                       given->place);
+        say_warning("%s: %s %s replaces %s from %s.", place, keyword->name, value, given->value,
+                    given->place);
     given->authority = authority;
     replace_string(&given->value, value);
     replace_string(&given->place, place);

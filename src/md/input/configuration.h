@@ -3,7 +3,7 @@
 #define MD_INPUT_CONFIGURATION_H
 
 #include "md/input/pdb.h"
-#include "md/output/names.h"
+#include "md/names.h"
 #include "md/settings.h"
 
 /* Before the first run, a keyword keeps the value from the highest of these. */

@@ -4,7 +4,7 @@
  * CHARMM's force constants for runs that are not rigid. */
 #include "demo.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/base/vector.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
  * found by white space. */
 #include "topology.h"
 
-#include "md/base/failure.h"
-#include "md/output/output.h"
+#include "md/base/memory.h"
+#include "md/base/say.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -271,7 +271,7 @@ bool psf_read(struct topology *topology, struct force_field *field, const char *
             text_fail(text, "the file has no !%s section. It may have been cut short.",
                       headings[section]);
     if (announces_cmap && !seen[CMAPS] && !text->failed)
-        output_warning(
+        say_warning(
             "%s announces CMAP terms, but has no !NCRTERM section. It may have been cut short.",
             path);
     return text_close(text);

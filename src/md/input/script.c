@@ -3,6 +3,7 @@
 #include "script.h"
 
 #include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/input/commands.h"
 #include "md/input/keywords.h"
 

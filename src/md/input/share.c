@@ -1,7 +1,7 @@
 #include "share.h"
 
 #include "md/base/collective.h"
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,8 @@
 #include "source.h"
 
 #include "md/base/failure.h"
+#include "md/base/fatal.h"
+#include "md/base/memory.h"
 #include "md/input/binary.h"
 #include "md/input/demo.h"
 #include "md/input/pdb.h"

@@ -1,6 +1,7 @@
 #include "stored.h"
 
 #include "md/base/failure.h"
+#include "md/base/fatal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "term_list.h"
 
-#include "md/base/failure.h"
+#include "md/base/fatal.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,6 +2,7 @@
 #include "topology.h"
 
 #include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/input/term_list.h"
 
 #include <stdio.h>

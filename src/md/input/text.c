@@ -1,6 +1,7 @@
 #include "text.h"
 
 #include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/input/stored.h"
 
 #include <math.h>

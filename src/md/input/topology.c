@@ -1,6 +1,7 @@
 #include "topology.h"
 
 #include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "word.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

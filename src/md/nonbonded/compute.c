@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "md/base/memory.h"
 #include "md/nonbonded/internal.h"
-#include "md/nonbonded/storage.h"
 
 static void free_scratch(struct nonbonded_workspace *workspace)
 {
@@ -25,17 +25,17 @@ static void reserve_scratch(struct nonbonded_workspace *workspace, size_t slots,
     workspace->capacity = slots;
     size_t clusters = slots / lanes + 2 * (size_t)MAX_LANES;
     for (int side = 0; side < 2; side++)
-        workspace->forces[side] = storage_allocate(3 * slots, sizeof(float));
-    workspace->candidates = storage_allocate(clusters, sizeof *workspace->candidates);
-    workspace->special_lanes = storage_allocate(clusters, sizeof *workspace->special_lanes);
-    workspace->near_lanes = storage_allocate(clusters, sizeof *workspace->near_lanes);
-    workspace->touched = storage_allocate(clusters, sizeof *workspace->touched);
-    workspace->special_index = storage_allocate(clusters, sizeof *workspace->special_index);
+        workspace->forces[side] = allocate(3 * slots, sizeof(float));
+    workspace->candidates = allocate(clusters, sizeof *workspace->candidates);
+    workspace->special_lanes = allocate(clusters, sizeof *workspace->special_lanes);
+    workspace->near_lanes = allocate(clusters, sizeof *workspace->near_lanes);
+    workspace->touched = allocate(clusters, sizeof *workspace->touched);
+    workspace->special_index = allocate(clusters, sizeof *workspace->special_index);
 }
 
 struct nonbonded_workspace *nonbonded_workspace_create(const struct nonbonded *nonbonded)
 {
-    struct nonbonded_workspace *workspace = storage_allocate(1, sizeof *workspace);
+    struct nonbonded_workspace *workspace = allocate(1, sizeof *workspace);
     reserve_scratch(workspace, MAX_LANES, nonbonded->kernel->lanes);
     return workspace;
 }
@@ -51,7 +51,7 @@ void nonbonded_workspace_destroy(struct nonbonded_workspace *workspace)
 struct nonbonded_compute *nonbonded_compute_create(struct nonbonded_patch *a,
                                                    struct nonbonded_patch *b)
 {
-    struct nonbonded_compute *compute = storage_allocate(1, sizeof *compute);
+    struct nonbonded_compute *compute = allocate(1, sizeof *compute);
     compute->a = a;
     compute->b = b ? b : a;
     compute->self = !b;

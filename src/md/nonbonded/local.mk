@@ -18,21 +18,5 @@ md_sources += \
 	src/md/nonbonded/simd_search.h \
 	src/md/nonbonded/sort.c \
 	src/md/nonbonded/specials.c \
-	src/md/nonbonded/storage.c \
-	src/md/nonbonded/storage.h \
 	src/md/nonbonded/tabulate.c \
 	src/md/nonbonded/tabulate.h
-
-bin_PROGRAMS += wraith-md-kernels
-wraith_md_kernels_SOURCES = \
-	src/md/nonbonded/check/bench.c \
-	src/md/nonbonded/check/check.c \
-	src/md/nonbonded/check/driver.c \
-	src/md/nonbonded/check/driver.h \
-	src/md/nonbonded/check/main.c \
-	src/md/nonbonded/check/sample.c \
-	src/md/nonbonded/check/sample.h \
-	src/md/nonbonded/check/tasks.h
-wraith_md_kernels_CPPFLAGS = $(md_cppflags)
-wraith_md_kernels_CFLAGS = $(md_cflags)
-wraith_md_kernels_LDADD = libmd.la

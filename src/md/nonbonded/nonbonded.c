@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "md/base/memory.h"
 #include "md/nonbonded/internal.h"
-#include "md/nonbonded/storage.h"
 #include "md/nonbonded/tabulate.h"
 
 /* In angstrom. Hydrogens cross it in about 12 fs. A wider buffer adds rows and a narrower one adds
@@ -64,9 +64,9 @@ static bool nearly_equal(double a, double b)
 static struct atom_type *split_types(const struct system *system)
 {
     int count = system->lj_type_count;
-    struct atom_type *types = storage_allocate(count, sizeof *types);
-    double *radius = storage_allocate(count, sizeof *radius);
-    double *root = storage_allocate(count, sizeof *root);
+    struct atom_type *types = allocate(count, sizeof *types);
+    double *radius = allocate(count, sizeof *radius);
+    double *root = allocate(count, sizeof *root);
     for (int t = 0; t < count; t++) {
         struct lj_pair own = system->lj[(size_t)t * count + t];
         if (own.a > 0 && own.b > 0) {
@@ -108,7 +108,7 @@ struct nonbonded *nonbonded_create(const struct system *system,
     const struct kernel *kernel = choose_kernel(settings->kernel, error, error_size);
     if (!kernel || !tabulate_supports(settings, error, error_size))
         return NULL;
-    struct nonbonded *nonbonded = storage_allocate(1, sizeof *nonbonded);
+    struct nonbonded *nonbonded = allocate(1, sizeof *nonbonded);
     *nonbonded = (struct nonbonded){
         .kernel = kernel,
         .system = system,

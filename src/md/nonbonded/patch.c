@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "md/base/memory.h"
 #include "md/nonbonded/internal.h"
-#include "md/nonbonded/storage.h"
 
 /* Where empty lanes are, on each axis, in angstrom: beyond any cutoff, yet near enough that no
  * power of the distance is denormal, which would be slow. */
@@ -18,7 +18,7 @@ enum { SPINS_BEFORE_YIELD = 1000 };
 
 struct nonbonded_patch *nonbonded_patch_create(const struct nonbonded *nonbonded)
 {
-    struct nonbonded_patch *patch = storage_allocate(1, sizeof *patch);
+    struct nonbonded_patch *patch = allocate(1, sizeof *patch);
     patch->nonbonded = nonbonded;
     atomic_init(&patch->forces_locked, false);
     nonbonded_patch_set_atoms(patch, 0, NULL);
@@ -55,17 +55,17 @@ static void reserve_slots(struct nonbonded_patch *patch, size_t slots, int lanes
     free_slots(patch);
     slots += slots / 8;
     patch->capacity = slots;
-    patch->clusters = storage_allocate(slots * CLUSTER_FIELDS, sizeof *patch->clusters);
-    patch->forces = storage_allocate(slots * 3, sizeof *patch->forces);
-    patch->types = storage_allocate(slots, sizeof *patch->types);
-    patch->atoms = storage_allocate(slots, sizeof *patch->atoms);
-    patch->cluster_types = storage_allocate(slots / lanes, sizeof *patch->cluster_types);
-    patch->boxes = storage_allocate((slots / lanes + lanes) * BOX_FIELDS, sizeof *patch->boxes);
-    patch->inside_first = storage_allocate(slots + 1, sizeof *patch->inside_first);
-    patch->outside_first = storage_allocate(slots + 1, sizeof *patch->outside_first);
+    patch->clusters = allocate(slots * CLUSTER_FIELDS, sizeof *patch->clusters);
+    patch->forces = allocate(slots * 3, sizeof *patch->forces);
+    patch->types = allocate(slots, sizeof *patch->types);
+    patch->atoms = allocate(slots, sizeof *patch->atoms);
+    patch->cluster_types = allocate(slots / lanes, sizeof *patch->cluster_types);
+    patch->boxes = allocate((slots / lanes + lanes) * BOX_FIELDS, sizeof *patch->boxes);
+    patch->inside_first = allocate(slots + 1, sizeof *patch->inside_first);
+    patch->outside_first = allocate(slots + 1, sizeof *patch->outside_first);
     for (patch->slot_table_size = 1; patch->slot_table_size < 4 * slots;)
         patch->slot_table_size *= 2;
-    patch->slot_table = storage_allocate(patch->slot_table_size, sizeof *patch->slot_table);
+    patch->slot_table = allocate(patch->slot_table_size, sizeof *patch->slot_table);
 }
 
 /* Where the atom is in the slot table, or else the free place for it. */
@@ -93,9 +93,9 @@ static void list_partners(struct nonbonded_patch *patch)
         partners += excluded->first[atom + 1] - excluded->first[atom];
     }
     patch->inside =
-        storage_reserve(patch->inside, &patch->inside_capacity, partners, sizeof *patch->inside);
+        reserve(patch->inside, &patch->inside_capacity, partners, sizeof *patch->inside);
     patch->outside =
-        storage_reserve(patch->outside, &patch->outside_capacity, partners, sizeof *patch->outside);
+        reserve(patch->outside, &patch->outside_capacity, partners, sizeof *patch->outside);
 
     int inside = 0, outside = 0;
     for (int slot = 0; slot < patch->count; slot++) {

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "md/base/memory.h"
 #include "md/base/units.h"
 #include "md/nonbonded/internal.h"
-#include "md/nonbonded/storage.h"
 #include "md/nonbonded/tabulate.h"
 
 /* In kcal/mol, and kcal/mol/angstrom for the slope dE/dr. */
@@ -127,8 +127,8 @@ static void run(struct nonbonded_compute *compute, const double shift[3], unsign
     (void)workspace;
     const struct nonbonded_patch *a = compute->a, *b = compute->b;
     double cutoff2 = a->nonbonded->settings.cutoff * a->nonbonded->settings.cutoff;
-    double *on_a = storage_allocate(3 * (size_t)a->count, sizeof *on_a);
-    double *on_b = storage_allocate(3 * (size_t)b->count, sizeof *on_b);
+    double *on_a = allocate(3 * (size_t)a->count, sizeof *on_a);
+    double *on_b = allocate(3 * (size_t)b->count, sizeof *on_b);
     struct nonbonded_sums own = {0};
     for (int i = 0; i < a->count; i++)
         for (int j = compute->self ? i + 1 : 0; j < b->count; j++) {

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "md/base/memory.h"
 #include "md/nonbonded/bit_positions.h"
 #include "md/nonbonded/simd.h"
-#include "md/nonbonded/storage.h"
 
 struct search {
     struct nonbonded_compute *compute;
@@ -87,8 +87,7 @@ SIMD_INLINE void add_plain_rows(struct search *search, const vector position[3],
     const float *clusters = compute->b->clusters;
     size_t most = search->row_count + (size_t)candidates * LANES + MAX_LANES;
     if (most > compute->row_capacity)
-        compute->rows =
-            storage_reserve(compute->rows, &compute->row_capacity, most, sizeof *compute->rows);
+        compute->rows = reserve(compute->rows, &compute->row_capacity, most, sizeof *compute->rows);
 
     plain_row *end = compute->rows + search->row_count;
     vector reach2 = splat(search->reach2);
@@ -168,12 +167,12 @@ static SIMD_TARGET void search(struct nonbonded_compute *compute, const float sh
     const struct nonbonded_patch *a = compute->a, *b = compute->b;
     size_t filling = compute->special_count ? 2 * (size_t)INTERLEAVED * a->cluster_count : 0;
     compute->near_specials =
-        storage_reserve(compute->near_specials, &compute->near_special_capacity,
-                        compute->special_count + filling, sizeof *compute->near_specials);
-    compute->entries = storage_reserve(compute->entries, &compute->entry_capacity, a->cluster_count,
-                                       sizeof *compute->entries);
-    compute->touched = storage_reserve(compute->touched, &compute->touched_capacity,
-                                       b->cluster_count, sizeof *compute->touched);
+        reserve(compute->near_specials, &compute->near_special_capacity,
+                compute->special_count + filling, sizeof *compute->near_specials);
+    compute->entries = reserve(compute->entries, &compute->entry_capacity, a->cluster_count,
+                               sizeof *compute->entries);
+    compute->touched = reserve(compute->touched, &compute->touched_capacity, b->cluster_count,
+                               sizeof *compute->touched);
 
     float reach = (float)a->nonbonded->settings.cutoff + a->nonbonded->buffer;
     struct search state = {.compute = compute, .workspace = workspace, .reach2 = reach * reach};

@@ -2,8 +2,8 @@
  * aligned runs of 4, 8, 16 and 32 atoms are all compact and only the last run is partly empty. */
 #include <stdlib.h>
 
+#include "md/base/memory.h"
 #include "md/nonbonded/nonbonded.h"
-#include "md/nonbonded/storage.h"
 
 enum { SMALLEST_RUN = 4, LARGEST_RUN = 32, KEY_LEVELS = 1024 };
 
@@ -106,8 +106,8 @@ void nonbonded_sort(int count, const float *coordinates, int32_t *order)
 {
     if (count == 0)
         return;
-    struct item *items = storage_allocate(4 * (size_t)count, sizeof *items);
-    struct sorter sorter = {.spare = items, .upper = storage_allocate(count, 1)};
+    struct item *items = allocate(4 * (size_t)count, sizeof *items);
+    struct sorter sorter = {.spare = items, .upper = allocate(count, 1)};
     make_items(count, coordinates, items);
     for (int axis = 0; axis < 3; axis++) {
         sorter.along[axis] = items + (size_t)(axis + 1) * count;

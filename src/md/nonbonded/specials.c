@@ -1,7 +1,7 @@
 /* Finds the rows of a compute that have exclusions or need the Lennard-Jones table. They depend on
  * which atom is in which slot, not on where it is, so one pass after each migration is enough. */
+#include "md/base/memory.h"
 #include "md/nonbonded/internal.h"
-#include "md/nonbonded/storage.h"
 
 struct finder {
     struct nonbonded_compute *compute;
@@ -15,8 +15,8 @@ static struct special_row *row_with(struct finder *finder, int cluster)
     if (!finder->index[cluster]) {
         if (compute->special_count == compute->special_capacity)
             compute->specials =
-                storage_reserve(compute->specials, &compute->special_capacity,
-                                compute->special_count + MAX_LANES, sizeof *compute->specials);
+                reserve(compute->specials, &compute->special_capacity,
+                        compute->special_count + MAX_LANES, sizeof *compute->specials);
         compute->specials[compute->special_count++] = (struct special_row){
             .row = (plain_row)(cluster * finder->lanes + finder->slot % finder->lanes),
             .present = UINT16_MAX,

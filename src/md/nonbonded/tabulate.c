@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "md/base/memory.h"
 #include "md/base/units.h"
-#include "md/nonbonded/storage.h"
 
 enum { SAMPLES = 128, MAX_UNKNOWNS = 2 * EWALD_HIGH_DEGREE + 1, REWEIGHTINGS = 6 };
 
@@ -135,7 +135,7 @@ double tabulate_charge_unit(const struct fixed_settings *settings)
 float *tabulate_lennard_jones(const struct system *system)
 {
     size_t pairs = (size_t)system->lj_type_count * system->lj_type_count;
-    float *table = storage_allocate(2 * pairs, sizeof *table);
+    float *table = allocate(2 * pairs, sizeof *table);
     for (size_t pair = 0; pair < pairs; pair++) {
         table[2 * pair] = (float)(12 * system->lj[pair].a);
         table[2 * pair + 1] = (float)(6 * system->lj[pair].b);

@@ -2,7 +2,8 @@
  * title, the number of atoms, and for each frame the cell, all x, all y and all z. */
 #include "dcd.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
+#include "md/base/say.h"
 #include "md/base/units.h"
 #include "md/base/vector.h"
 #include "md/output/output.h"
@@ -163,7 +164,7 @@ bool dcd_end_frame(struct dcd *dcd, int64_t step)
     }
     if (dcd->error) {
         if (ftruncate(fileno(dcd->file), dcd->frame_start) != 0 && errno != EINVAL)
-            output_warning("%s ends with a part of a frame.", dcd->path.text);
+            say_warning("%s ends with a part of a frame.", dcd->path.text);
         return check(dcd);
     }
     put_integer(dcd, offsetof(struct header, frames), ++dcd->frames);

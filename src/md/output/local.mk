@@ -3,7 +3,6 @@ md_sources += \
 	src/md/output/file.c src/md/output/file.h \
 	src/md/output/file_set.c src/md/output/file_set.h \
 	src/md/output/log.c src/md/output/log.h \
-	src/md/output/names.h \
 	src/md/output/output.c src/md/output/output.h \
 	src/md/output/progress.c src/md/output/progress.h \
 	src/md/output/state.c src/md/output/state.h \

@@ -1,42 +1,11 @@
 #include "log.h"
 
+#include "md/base/say.h"
 #include "md/output/writer.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <mpi.h>
-#include <stdarg.h>
 #include <stdio.h>
-
-static void print_line(const char *label, const char *format, va_list arguments)
-{
-    int started, rank = 0;
-    MPI_Initialized(&started);
-    if (started)
-        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank != 0)
-        return;
-    printf("%s: ", label);
-    vprintf(format, arguments);
-    putchar('\n');
-    fflush(stdout);
-}
-
-void output_info(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    print_line("Info", format, arguments);
-    va_end(arguments);
-}
-
-void output_warning(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    print_line("Warning", format, arguments);
-    va_end(arguments);
-}
 
 static double mean_diagonal(const double tensor[3][3])
 {
@@ -146,9 +115,9 @@ static void describe_system(const struct system *system)
     };
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         if (counts[i].count)
-            output_info("%d %s", counts[i].count, counts[i].what);
-    output_info("TOTAL MASS = %.9g amu", system->total_mass);
-    output_info("TOTAL CHARGE = %g e", round(system->total_charge * 1e5) / 1e5 + 0.0);
+            say_info("%d %s", counts[i].count, counts[i].what);
+    say_info("TOTAL MASS = %.9g amu", system->total_mass);
+    say_info("TOTAL CHARGE = %g e", round(system->total_charge * 1e5) / 1e5 + 0.0);
 }
 
 void output_describe(const struct system *system, const struct settings *settings,
@@ -157,17 +126,17 @@ void output_describe(const struct system *system, const struct settings *setting
     const struct fixed_settings *fixed = &settings->fixed;
     describe_system(system);
     for (int i = 0; cell->periodic && i < 3; i++)
-        output_info("PERIODIC CELL BASIS %d  %g %g %g", i + 1, cell->basis[i][0], cell->basis[i][1],
-                    cell->basis[i][2]);
-    output_info("TIMESTEP               %g", settings->run.timestep);
-    output_info("CUTOFF                 %g", fixed->cutoff);
+        say_info("PERIODIC CELL BASIS %d  %g %g %g", i + 1, cell->basis[i][0], cell->basis[i][1],
+                 cell->basis[i][2]);
+    say_info("TIMESTEP               %g", settings->run.timestep);
+    say_info("CUTOFF                 %g", fixed->cutoff);
     if (fixed->switching)
-        output_info("%-22s %g", fixed->force_switching ? "FORCE SWITCHING ON" : "SWITCHING ON",
-                    fixed->switch_distance);
+        say_info("%-22s %g", fixed->force_switching ? "FORCE SWITCHING ON" : "SWITCHING ON",
+                 fixed->switch_distance);
     if (fixed->pme) {
-        output_info("PME GRID DIMENSIONS    %d %d %d", fixed->pme_grid[0], fixed->pme_grid[1],
-                    fixed->pme_grid[2]);
-        output_info("PME EWALD COEFFICIENT  %g", fixed->ewald_beta);
+        say_info("PME GRID DIMENSIONS    %d %d %d", fixed->pme_grid[0], fixed->pme_grid[1],
+                 fixed->pme_grid[2]);
+        say_info("PME EWALD COEFFICIENT  %g", fixed->ewald_beta);
     }
-    output_info("RANDOM NUMBER SEED     %" PRIu64, fixed->seed);
+    say_info("RANDOM NUMBER SEED     %" PRIu64, fixed->seed);
 }

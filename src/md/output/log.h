@@ -2,7 +2,7 @@
 #ifndef MD_OUTPUT_LOG_H
 #define MD_OUTPUT_LOG_H
 
-#include "md/output/names.h"
+#include "md/names.h"
 #include "md/output/output.h"
 
 /* Sums over steps, for TEMPAVG, PRESSAVG and GPRESSAVG. */

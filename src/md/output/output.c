@@ -2,6 +2,8 @@
 #include "writer.h"
 
 #include "md/base/failure.h"
+#include "md/base/memory.h"
+#include "md/base/say.h"
 #include "md/base/units.h"
 #include "md/output/dcd.h"
 #include "md/output/log.h"
@@ -185,11 +187,11 @@ static bool open_trajectory(struct output *output, struct dcd *dcd, int64_t step
         return whole && dcd_open(dcd, path.text, &layout);
     }
     if (layout.period != dcd->period || layout.timestep != dcd->timestep) {
-        output_warning("%s has frames every %d steps of %g fs from step %" PRId64 " on. A DCD file "
-                       "states one interval, so readers will give wrong times to the %d before. To "
-                       "avoid this, set another %s with the interval.",
-                       path.text, layout.period, layout.timestep, step, dcd->frames,
-                       positions ? "DCDfile" : "velDCDfile");
+        say_warning("%s has frames every %d steps of %g fs from step %" PRId64 " on. A DCD file "
+                    "states one interval, so readers will give wrong times to the %d before. To "
+                    "avoid this, set another %s with the interval.",
+                    path.text, layout.period, layout.timestep, step, dcd->frames,
+                    positions ? "DCDfile" : "velDCDfile");
         dcd_change_interval(dcd, &layout);
     }
     return true;
@@ -281,7 +283,7 @@ bool output_state(struct output *output, const char *name, int64_t step,
     struct state_form form = form_of(output->names, name, false);
     bool good = state_write(&output->stream, atoms, step, cell, &form);
     if (good && output->names)
-        output_info("Wrote step %" PRId64 " to %s.coor, .vel and .xsc", step, name);
+        say_info("Wrote step %" PRId64 " to %s.coor, .vel and .xsc", step, name);
     return failure_agree(good && sync_trajectories(output), output->comm);
 }
 

@@ -56,10 +56,4 @@ bool output_atoms(struct output *output, int64_t step, const struct cell_setting
 /* Call after every step; it communicates nothing. Prints the TIMING and progress lines. */
 void output_step_done(struct output *output, int64_t step);
 
-/* Prints "Info: " and a line on rank 0, and nothing elsewhere. */
-__attribute__((format(printf, 1, 2))) void output_info(const char *format, ...);
-
-/* The same with "Warning: ". */
-__attribute__((format(printf, 1, 2))) void output_warning(const char *format, ...);
-
 #endif

@@ -1,5 +1,6 @@
 #include "progress.h"
 
+#include "md/base/say.h"
 #include "md/base/timer.h"
 #include "md/output/output.h"
 
@@ -73,9 +74,9 @@ static void print_progress(struct progress *progress, struct moment now)
 {
     double pace = (now.wall - progress->reported.wall) / (now.step - progress->reported.step);
     int64_t done = now.step - progress->start.step, left = progress->last_step - now.step;
-    output_info("Step %" PRId64 " of %" PRId64 " (%d%%): %s, %s left", now.step,
-                progress->last_step, (int)(100.0 * done / (done + left)),
-                say_speed(progress, pace).text, say_duration(pace * left).text);
+    say_info("Step %" PRId64 " of %" PRId64 " (%d%%): %s, %s left", now.step, progress->last_step,
+             (int)(100.0 * done / (done + left)), say_speed(progress, pace).text,
+             say_duration(pace * left).text);
     progress->reported = now;
 }
 
@@ -98,6 +99,6 @@ void progress_end(const struct progress *progress)
     int64_t steps = progress->last_step - progress->start.step;
     double seconds = timer_now() - progress->start.wall;
     if (steps > 0)
-        output_info("Performance: %" PRId64 " steps in %.3f s, %s", steps, seconds,
-                    say_speed(progress, seconds / steps).text);
+        say_info("Performance: %" PRId64 " steps in %.3f s, %s", steps, seconds,
+                 say_speed(progress, seconds / steps).text);
 }

@@ -1,6 +1,5 @@
 #include "state.h"
 
-#include "md/base/failure.h"
 #include "md/base/units.h"
 #include "md/input/pdb.h"
 #include "md/output/file_set.h"

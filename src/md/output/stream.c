@@ -1,7 +1,7 @@
 #include "stream.h"
 
 #include "md/base/cell.h"
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 

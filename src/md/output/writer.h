@@ -2,7 +2,7 @@
 #ifndef MD_OUTPUT_WRITER_H
 #define MD_OUTPUT_WRITER_H
 
-#include "md/output/names.h"
+#include "md/names.h"
 #include "md/output/output.h"
 #include "md/system.h"
 

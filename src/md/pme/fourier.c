@@ -1,6 +1,7 @@
 #include "md/pme/fourier.h"
 
-#include "md/base/failure.h"
+#include "md/base/fatal.h"
+#include "md/base/memory.h"
 
 #include <fftw3.h>
 #include <stdlib.h>

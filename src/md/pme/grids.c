@@ -1,6 +1,6 @@
 #include "md/pme/grids.h"
 
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

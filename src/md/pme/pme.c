@@ -1,5 +1,6 @@
 /* A step of PME, as stages that each run once their parcels have come. */
-#include "md/base/failure.h"
+#include "md/base/fatal.h"
+#include "md/base/memory.h"
 #include "md/base/timer.h"
 #include "md/base/units.h"
 #include "md/lanes/choice.h"

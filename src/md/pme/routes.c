@@ -1,7 +1,7 @@
 #include "md/pme/routes.h"
 
 #include "md/base/collective.h"
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/pme/grids.h"
 
 #include <stdlib.h>

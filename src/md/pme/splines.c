@@ -1,5 +1,5 @@
 /* The B-splines, and what follows from them for the influence function. */
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/pme/state.h"
 
 #include <stdlib.h>

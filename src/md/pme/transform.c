@@ -3,7 +3,7 @@
  * The real-to-complex step is the one along y. It takes neighbours along z as one complex number
  * and parts their transforms afterwards, which is two to three times as fast as FFTW's own real
  * transforms and leaves every axis to its vectorised complex ones. */
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/pme/fourier.h"
 #include "md/pme/grids.h"
 #include "md/pme/state.h"

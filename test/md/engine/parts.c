@@ -1,5 +1,5 @@
 /* Properties of the engine's pure parts. Run it with the name of a case. */
-#include "md/base/failure.h"
+#include "md/base/memory.h"
 #include "md/base/random.h"
 #include "md/engine/refine.h"
 #include "md/engine/sight.h"

@@ -2,6 +2,7 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/base/fatal.h"
 #include "md/exchange/exchange.h"
 #include "md/lanes/choice.h"
 

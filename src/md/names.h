@@ -1,6 +1,6 @@
 /* Which files a run writes, and in what form. Only rank 0 needs to know. */
-#ifndef MD_OUTPUT_NAMES_H
-#define MD_OUTPUT_NAMES_H
+#ifndef MD_NAMES_H
+#define MD_NAMES_H
 
 #include <stdbool.h>
 

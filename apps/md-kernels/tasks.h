@@ -1,6 +1,6 @@
 /* The two jobs of wraith-md-kernels. Each prints a table. */
-#ifndef MD_NONBONDED_CHECK_TASKS_H
-#define MD_NONBONDED_CHECK_TASKS_H
+#ifndef MD_KERNELS_TASKS_H
+#define MD_KERNELS_TASKS_H
 
 #include <stdint.h>
 

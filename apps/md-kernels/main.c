@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "md/nonbonded/check/tasks.h"
 #include "md/nonbonded/nonbonded.h"
+#include "tasks.h"
 
 static const char usage[] =
     "Usage: wraith-md-kernels [OPTION]...\n"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "md/nonbonded/check/driver.h"
-#include "md/nonbonded/check/tasks.h"
+#include "driver.h"
+#include "tasks.h"
 
 static const struct recipe recipes[] = {
     {"dhfr-size", {20, 20, 20}, {4, 4, 4}, true, true, false, 9, 7.5, 1e-6, 0.02, 0},

@@ -1,11 +1,11 @@
-#include "md/nonbonded/check/driver.h"
+#include "driver.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "md/nonbonded/storage.h"
+#include "md/base/memory.h"
 
 struct driver {
     const struct sample *sample;
@@ -22,8 +22,8 @@ static void create_computes(struct driver *driver)
 {
     const struct sample *sample = driver->sample;
     driver->workspace = nonbonded_workspace_create(driver->nonbonded);
-    driver->patches = storage_allocate(sample->patch_count, sizeof(struct nonbonded_patch *));
-    driver->computes = storage_allocate(sample->compute_count, sizeof(struct nonbonded_compute *));
+    driver->patches = allocate(sample->patch_count, sizeof(struct nonbonded_patch *));
+    driver->computes = allocate(sample->compute_count, sizeof(struct nonbonded_compute *));
     for (int p = 0; p < sample->patch_count; p++)
         driver->patches[p] = nonbonded_patch_create(driver->nonbonded);
     for (int c = 0; c < sample->compute_count; c++) {
@@ -35,9 +35,9 @@ static void create_computes(struct driver *driver)
 
 struct driver *driver_open(const struct sample *sample, const char *name)
 {
-    struct driver *driver = storage_allocate(1, sizeof *driver);
+    struct driver *driver = allocate(1, sizeof *driver);
     driver->sample = sample;
-    driver->forces = storage_allocate(sample->patch_count, sizeof *driver->forces);
+    driver->forces = allocate(sample->patch_count, sizeof *driver->forces);
     struct fixed_settings settings = sample->settings;
     char error[2048];
     if (!strcmp(name, "cuda") || !strcmp(name, "opencl")) {
@@ -89,11 +89,11 @@ bool driver_uses_gpu(const struct driver *driver)
 void driver_assign(struct driver *driver)
 {
     const struct sample *sample = driver->sample;
-    struct gpu_patch *patches = storage_allocate(sample->patch_count, sizeof *patches);
+    struct gpu_patch *patches = allocate(sample->patch_count, sizeof *patches);
     for (int p = 0; p < sample->patch_count; p++) {
         const struct sample_patch *patch = &sample->patches[p];
         free(driver->forces[p]);
-        driver->forces[p] = storage_allocate(3 * (size_t)patch->count, sizeof(float));
+        driver->forces[p] = allocate(3 * (size_t)patch->count, sizeof(float));
         patches[p] = (struct gpu_patch){patch->count, patch->atoms, .remote = p % 3 == 1};
         if (!driver->gpu)
             nonbonded_patch_set_atoms(driver->patches[p], patch->count, patch->atoms);

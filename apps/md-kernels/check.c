@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "md/nonbonded/check/driver.h"
-#include "md/nonbonded/check/tasks.h"
+#include "driver.h"
+#include "tasks.h"
 
 static const struct recipe recipes[] = {
     {"switch", {8, 8, 12}, {2, 2, 3}, true, true, false, 9, 7.5, 1e-6, 0.4, 0},

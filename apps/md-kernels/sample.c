@@ -1,10 +1,10 @@
-#include "md/nonbonded/check/sample.h"
+#include "sample.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "md/nonbonded/storage.h"
+#include "md/base/memory.h"
 
 #define SPACING 3.1 /* angstrom */
 
@@ -34,7 +34,7 @@ static void make_types(struct sample *sample)
         depth[t] = t == WITHOUT_DEPTH ? 0 : 0.1 + 0.05 * sample_random(sample);
         radius[t] = 1.4 + 0.4 * sample_random(sample);
     }
-    struct lj_pair *lj = storage_allocate((size_t)TYPES * TYPES, sizeof *lj);
+    struct lj_pair *lj = allocate((size_t)TYPES * TYPES, sizeof *lj);
     for (int s = 0; s < TYPES; s++)
         for (int t = 0; t < TYPES; t++)
             lj[s * TYPES + t] = from_minimum(sqrt(depth[s] * depth[t]), radius[s] + radius[t]);
@@ -75,8 +75,8 @@ static int by_number(const void *a, const void *b)
 static void list_exclusions(struct sample *sample, const int counts[3])
 {
     struct system *system = &sample->system;
-    int32_t *first = storage_allocate(system->atom_count + 1, sizeof *first);
-    int32_t *partners = storage_allocate((size_t)system->atom_count * MAX_PARTNERS, sizeof *first);
+    int32_t *first = allocate(system->atom_count + 1, sizeof *first);
+    int32_t *partners = allocate((size_t)system->atom_count * MAX_PARTNERS, sizeof *first);
     int strides[3] = {counts[1] * counts[2], counts[2], 1}, end = 0;
     for (int atom = 0; atom < system->atom_count; atom++) {
         for (int other = atom - atom % SITES; other < atom - atom % SITES + SITES; other++)
@@ -102,9 +102,9 @@ static void make_atoms(struct sample *sample)
                      recipe->molecules[2]};
     int molecules = counts[0] * counts[1] * counts[2], atoms = SITES * molecules;
     sample->system.atom_count = atoms;
-    sample->system.charge = storage_allocate(atoms, sizeof *sample->system.charge);
-    sample->system.lj_type = storage_allocate(atoms, sizeof *sample->system.lj_type);
-    sample->positions = storage_allocate(3 * (size_t)atoms, sizeof *sample->positions);
+    sample->system.charge = allocate(atoms, sizeof *sample->system.charge);
+    sample->system.lj_type = allocate(atoms, sizeof *sample->system.lj_type);
+    sample->positions = allocate(3 * (size_t)atoms, sizeof *sample->positions);
     for (int m = 0; m < molecules; m++) {
         int site[3] = {m / counts[2] / counts[1], m / counts[2] % counts[1], m % counts[2]};
         place_molecule(sample, SITES * m, site, chance(sample, recipe->solute));
@@ -185,8 +185,8 @@ void sample_migrate(struct sample *sample)
         struct sample_patch *patch = &sample->patches[p];
         free(patch->atoms);
         free(patch->coordinates);
-        patch->atoms = storage_allocate(patch->count, sizeof *patch->atoms);
-        patch->coordinates = storage_allocate(3 * (size_t)patch->count, sizeof(float));
+        patch->atoms = allocate(patch->count, sizeof *patch->atoms);
+        patch->coordinates = allocate(3 * (size_t)patch->count, sizeof(float));
         patch->count = 0;
     }
     for (int atom = 0; atom < sample->system.atom_count; atom++) {
@@ -196,7 +196,7 @@ void sample_migrate(struct sample *sample)
     sample_refresh(sample);
     for (int p = 0; p < sample->patch_count; p++) {
         struct sample_patch *patch = &sample->patches[p];
-        int32_t *order = storage_allocate(patch->count, sizeof *order);
+        int32_t *order = allocate(patch->count, sizeof *order);
         nonbonded_sort(patch->count, patch->coordinates, order);
         for (int slot = 0; slot < patch->count; slot++)
             order[slot] = patch->atoms[order[slot]];
@@ -208,7 +208,7 @@ void sample_migrate(struct sample *sample)
 
 struct sample *sample_create(const struct recipe *recipe, uint64_t seed)
 {
-    struct sample *sample = storage_allocate(1, sizeof *sample);
+    struct sample *sample = allocate(1, sizeof *sample);
     sample->recipe = *recipe;
     sample->random_state = seed;
     sample->settings = (struct fixed_settings){
@@ -227,9 +227,9 @@ struct sample *sample_create(const struct recipe *recipe, uint64_t seed)
     make_atoms(sample);
     size_t patches = (size_t)recipe->patches[0] * recipe->patches[1] * recipe->patches[2];
     sample->patch_count = (int)patches;
-    sample->patches = storage_allocate(patches, sizeof *sample->patches);
-    sample->computes = storage_allocate(14 * patches, sizeof *sample->computes);
-    sample->offsets = storage_allocate(14 * patches * 3, sizeof *sample->offsets);
+    sample->patches = allocate(patches, sizeof *sample->patches);
+    sample->computes = allocate(14 * patches, sizeof *sample->computes);
+    sample->offsets = allocate(14 * patches * 3, sizeof *sample->offsets);
     sample_migrate(sample);
     return sample;
 }

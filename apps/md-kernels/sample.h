@@ -1,7 +1,7 @@
 /* A made-up liquid for checking and timing the short-range kernels: three-site molecules at the
  * density of water, some of them with other types, NBFIX and exclusions that cross patches. */
-#ifndef MD_NONBONDED_CHECK_SAMPLE_H
-#define MD_NONBONDED_CHECK_SAMPLE_H
+#ifndef MD_KERNELS_SAMPLE_H
+#define MD_KERNELS_SAMPLE_H
 
 #include "md/gpu/gpu.h"
 

@@ -1,8 +1,8 @@
 /* Runs a sample through one CPU kernel or one GPU back end, as the engine would. */
-#ifndef MD_NONBONDED_CHECK_DRIVER_H
-#define MD_NONBONDED_CHECK_DRIVER_H
+#ifndef MD_KERNELS_DRIVER_H
+#define MD_KERNELS_DRIVER_H
 
-#include "md/nonbonded/check/sample.h"
+#include "sample.h"
 
 struct driver;
 

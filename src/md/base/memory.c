@@ -1,0 +1,32 @@
+#include "memory.h"
+
+#include "fatal.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *allocate(size_t count, size_t size)
+{
+    size_t bytes;
+    bool possible = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
+    void *memory = possible ? aligned_alloc(64, bytes / 64 * 64 + 64) : NULL;
+    if (!memory)
+        die("cannot allocate %.0f MiB. Use more nodes or a smaller system.",
+            (double)count * (double)size / (1 << 20));
+    return memset(memory, 0, bytes);
+}
+
+void *reserve(void *array, size_t *capacity, size_t needed, size_t size)
+{
+    if (array && needed <= *capacity)
+        return array;
+    size_t larger = needed + needed / 4 + 8;
+    void *grown = allocate(larger, size);
+    if (array)
+        memcpy(grown, array, *capacity * size);
+    free(array);
+    *capacity = larger;
+    return grown;
+}
