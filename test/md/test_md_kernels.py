@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -123,6 +124,30 @@ def test_auto_warns_of_an_unusable_device_and_runs_without(md, simulated_cuda):
     assert simulation.energies
 
 
+def test_auto_warns_of_a_broken_driver_but_not_of_hidden_devices(md, simulated_cuda):
+    broken = md(*DEMO, "--steps", 0, env={**simulated_cuda, "SIMULATED_CUDA_FAULT": "start"})
+    hidden = md(*DEMO, "--steps", 0, env={**simulated_cuda, "SIMULATED_CUDA_FAULT": "hidden"})
+    assert broken.energies and hidden.energies
+    assert "warning" not in hidden.stderr
+    # On a real GPU, OpenCL may take CUDA's place.
+    warning = f"warning: {socket.gethostname()} cannot use CUDA: a simulated fault."
+    assert (warning in broken.stderr) != ("OpenCL device" in broken.stdout)
+
+
+def one_faulty_rank(wraith_md, simulated_cuda, fault, *args):
+    """The launcher's words for two ranks, of which the first has the fault."""
+    rank = ["-n", 1, "env", f"LD_LIBRARY_PATH={simulated_cuda['LD_LIBRARY_PATH']}"]
+    program = [wraith_md, *DEMO, "--steps", 0, *args]
+    return [*rank, f"SIMULATED_CUDA_FAULT={fault}", *program, ":", *rank, *program]
+
+
+def test_the_log_says_if_only_some_ranks_have_a_gpu(wraith_md, simulated_cuda, tmp_path):
+    ranks = one_faulty_rank(wraith_md, simulated_cuda, "hidden")
+    (tmp_path / "no-drivers").mkdir()
+    done = run([*LAUNCHER, *ranks], cwd=tmp_path, env={"OCL_ICD_VENDORS": tmp_path / "no-drivers"})
+    assert "Warning: only 1 of the 2 ranks could take a GPU" in done.stdout
+
+
 def test_a_failed_kernel_ends_the_run(md, simulated_cuda):
     env = {**simulated_cuda, "SIMULATED_CUDA_FAULT": "kernel"}
     error = md(*DEMO, "--gpu", "cuda", env=env, check=False).error
@@ -132,11 +157,8 @@ def test_a_failed_kernel_ends_the_run(md, simulated_cuda):
 @pytest.mark.skipif(HOST.is_open_mpi, reason="its launcher always ends the other ranks")
 def test_a_failed_kernel_ends_the_other_ranks(wraith_md, simulated_cuda, tmp_path):
     """Under a launcher that would let them run on."""
-    rank = ["-n", 1, "env", f"LD_LIBRARY_PATH={simulated_cuda['LD_LIBRARY_PATH']}"]
-    program = [wraith_md, *DEMO, "--gpu", "cuda"]
-    command = [*LAUNCHER, "-disable-auto-cleanup", *rank, *program, ":"]
-    command += [*rank, "SIMULATED_CUDA_FAULT=kernel", *program]
-    done = run(command, cwd=tmp_path, check=False)
+    ranks = one_faulty_rank(wraith_md, simulated_cuda, "kernel", "--gpu", "cuda")
+    done = run([*LAUNCHER, "-disable-auto-cleanup", *ranks], cwd=tmp_path, check=False)
     assert done.returncode != 0
     assert "CUDA failed in the force kernel" in done.stderr
 
@@ -221,19 +243,21 @@ def test_no_gpu_library_is_linked(wraith_md):
     assert "opencl" not in libraries
 
 
-def two_sockets(cpus):
-    """hwloc's XML for sockets of one CPU each, with GPUs on buses 10 and 11, and on 20 and 21."""
+def two_sockets():
+    """hwloc's XML for sockets of four CPUs each, with GPUs on buses 10 and 11, and on 20 and 21."""
 
     def sets(cpu_bits, node_bits):
-        words = [cpu_bits >> shift & 0xFFFFFFFF for shift in range(0, cpu_bits.bit_length(), 32)]
-        cpuset = ",".join(f"{word:#010x}" for word in reversed(words))
         return (
-            f'cpuset="{cpuset}" complete_cpuset="{cpuset}" '
+            f'cpuset="{cpu_bits:#x}" complete_cpuset="{cpu_bits:#x}" '
             f'nodeset="{node_bits:#x}" complete_nodeset="{node_bits:#x}"'
         )
 
-    def socket(index, buses):
-        own = sets(1 << cpus[index], 1 << index)
+    def package(index, buses):
+        own = sets(0xF << 4 * index, 1 << index)
+        cpus = "".join(
+            f'<object type="PU" os_index="{cpu}" {sets(1 << cpu, 1 << index)}/>'
+            for cpu in range(4 * index, 4 * index + 4)
+        )
         gpus = "".join(
             f'<object type="PCIDev" pci_busid="0000:{bus}:00.0" '
             'pci_type="0302 [10de:2330] [10de:16c1] a1"/>'
@@ -241,30 +265,33 @@ def two_sockets(cpus):
         )
         return (
             f'<object type="Package" os_index="{index}" {own}>'
-            f'<object type="NUMANode" os_index="{index}" {own}/>'
-            f'<object type="PU" os_index="{cpus[index]}" {own}/>{gpus}</object>'
+            f'<object type="NUMANode" os_index="{index}" {own}/>{cpus}{gpus}</object>'
         )
 
-    machine = f'<object type="Machine" os_index="0" {sets(sum(1 << cpu for cpu in cpus), 3)}>'
-    sockets = socket(0, [10, 11]) + socket(1, [20, 21])
+    machine = f'<object type="Machine" os_index="0" {sets(0xFF, 3)}>'
+    sockets = package(0, [10, 11]) + package(1, [20, 21])
     return f'<topology version="2.0">\n{machine}{sockets}</object></topology>\n'
 
 
 def test_ranks_take_the_nearest_gpus_in_turn(tmp_path):
-    (tmp_path / "machine.xml").write_text(two_sockets([0, 1]))
+    (tmp_path / "machine.xml").write_text(two_sockets())
     hwloc = run(["pkg-config", "--cflags", "--libs", "hwloc"]).stdout.split()
     sources = [REPO / "test/md/kernels/nearest.c", SOURCE / "md/gpu/nearest.c", *MEMORY]
     flags = ["-D_GNU_SOURCE", "-DMD_HAVE_HWLOC", f"-I{SOURCE}"]
     run(["cc", *flags, *sources, *hwloc, "-o", tmp_path / "nearest"])
 
-    def buses_of_ranks(cpus, buses):
-        command = [tmp_path / "nearest", cpus, *(f"0000:{bus}:00.0" for bus in buses)]
+    def buses_of_ranks(masks, buses):
+        command = [tmp_path / "nearest", masks, *(f"0000:{bus}:00.0" for bus in buses)]
         done = run(command, env={"HWLOC_XMLFILE": tmp_path / "machine.xml"})
         return [int(address.split(":")[1]) for address in done.stdout.split()]
 
-    assert buses_of_ranks("0,0,0", [20, 10, 11]) == [10, 11, 10]
-    assert buses_of_ranks("1,1,1", [10, 20, 11]) == [20, 20, 20]
-    assert buses_of_ranks("1,1,1", [10, 11]) == [10, 11, 10]
+    assert buses_of_ranks("1,2,4", [20, 10, 11]) == [10, 11, 10]
+    assert buses_of_ranks("10,20,40", [10, 20, 11]) == [20, 20, 20]
+    assert buses_of_ranks("10,20,40", [10, 11]) == [10, 11, 10]
     # Launchers deal ranks to the sockets in blocks or in turn, and no GPU may be left idle.
-    assert buses_of_ranks("0,0,1,1", [10, 11, 20, 21]) == [10, 11, 20, 21]
-    assert buses_of_ranks("0,1,0,1", [10, 11, 20, 21]) == [10, 20, 11, 21]
+    assert buses_of_ranks("1,2,10,20", [10, 11, 20, 21]) == [10, 11, 20, 21]
+    assert buses_of_ranks("1,10,2,20", [10, 11, 20, 21]) == [10, 20, 11, 21]
+    # Unbound ranks, with and without a core that the system keeps, and ranks that spill over.
+    assert buses_of_ranks("ff,ff,ff,ff", [10, 20]) == [10, 20, 10, 20]
+    assert buses_of_ranks("7f,7f,7f,7f", [10, 20]) == [10, 20, 10, 20]
+    assert buses_of_ranks("1f,1f", [10, 20]) == [10, 10]

@@ -2,6 +2,7 @@
 #include "home.h"
 #include "integrate.h"
 #include "layout.h"
+#include "md/base/say.h"
 #include "measure.h"
 #include "migrate.h"
 #include "plan.h"
@@ -98,10 +99,13 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
         return NULL;
     }
     /* A device's time cannot be split among its computes. */
-    int balance = engine->fixed.balance && !engine->gpu;
-    collective_reduce(&balance, 1, MPI_INT, MPI_MIN, comm);
-    engine->fixed.balance = balance;
-    if (balance && engine->ranks > 1)
+    int with_gpu = engine->gpu != NULL;
+    collective_reduce(&with_gpu, 1, MPI_INT, MPI_SUM, comm);
+    engine->fixed.balance &= with_gpu == 0;
+    if (with_gpu > 0 && with_gpu < engine->ranks)
+        say_warning("only %d of the %d ranks could take a GPU, and the others will set the pace.",
+                    with_gpu, engine->ranks);
+    if (engine->fixed.balance && engine->ranks > 1)
         engine->claims = claims_create(comm);
 
     engine->bonded = bonded_create(system, &engine->fixed);

@@ -1,7 +1,14 @@
 /* The CUDA back end, on the driver's own interface: nothing of NVIDIA's is linked. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "md/gpu/device.h"
+
+/* To be without the driver's library is a fault only where the kernel has its part. */
+static int count_without_driver(void)
+{
+    return access("/dev/nvidiactl", F_OK) == 0 ? DEVICES_UNUSABLE : 0;
+}
 
 #ifdef MD_HAVE_CUDA
 #include <cuda.h>
@@ -63,13 +70,17 @@ static int list(struct device_info devices[MAX_DEVICES], char *error, size_t err
 {
     const struct symbol symbols[] = {DRIVER_FUNCTIONS(SYMBOL_ENTRY){0}};
     if (!symbols_load("libcuda.so.1", "NVIDIA's driver", symbols, error, error_size))
-        return 0;
+        return count_without_driver();
     int count = 0;
     CUresult result = api.cuInit(0);
     if (result == CUDA_SUCCESS)
         result = api.cuDeviceGetCount(&count);
     if (count == 0)
         snprintf(error, error_size, "%s", explain(result ? result : CUDA_ERROR_NO_DEVICE));
+    if (result == CUDA_ERROR_STUB_LIBRARY)
+        return count_without_driver();
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NO_DEVICE)
+        return DEVICES_UNUSABLE;
     count = count < MAX_DEVICES ? count : MAX_DEVICES;
     for (int i = 0; i < count; i++) {
         CUdevice handle;
@@ -214,7 +225,7 @@ static int list(struct device_info devices[MAX_DEVICES], char *error, size_t err
 {
     (void)devices;
     snprintf(error, error_size, "this build has no CUDA; configure with nvcc on the PATH");
-    return 0;
+    return count_without_driver();
 }
 
 const struct device_backend cuda_backend = {.name = "CUDA", .list = list};

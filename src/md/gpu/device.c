@@ -22,7 +22,10 @@ static bool may_have_gpu(void)
     return false;
 }
 
-/* Returns the back end's index of the device to use, or -1. Any GPU beats every other device. */
+enum { NO_DEVICE = DEVICES_UNUSABLE - 1 };
+
+/* Returns the back end's index of the device to use, NO_DEVICE or DEVICES_UNUSABLE. Any GPU beats
+ * every other device. */
 static int choose(const struct device_backend *backend, bool gpus_only,
                   const struct gpu_seating *seating, char description[256], char *error,
                   size_t error_size)
@@ -37,7 +40,7 @@ static int choose(const struct device_backend *backend, bool gpus_only,
             devices[kept++] = devices[i];
         }
     if (kept == 0)
-        return -1;
+        return count == DEVICES_UNUSABLE ? count : NO_DEVICE;
     int nearest = device_nearest(devices, kept, seating);
     snprintf(description, 256, "%s (%s device %d)", devices[nearest].name, backend->name,
              indices[nearest]);
@@ -53,6 +56,7 @@ struct device *device_open(enum gpu_choice choice, const struct gpu_seating *sea
         choice == GPU_CHOICE_CUDA || automatic ? &cuda_backend : NULL,
         choice == GPU_CHOICE_OPENCL || (automatic && may_have_gpu()) ? &opencl_backend : NULL,
     };
+    char complaint[512] = ""; /* of no interest if a later back end reaches the GPU */
     *error = '\0';
     for (size_t i = 0; i < sizeof candidates / sizeof candidates[0]; i++) {
         if (!(*backend = candidates[i]))
@@ -68,6 +72,14 @@ struct device *device_open(enum gpu_choice choice, const struct gpu_seating *sea
                      *backend == &opencl_backend ? "n" : "", (*backend)->name, reason);
         else if (index >= 0)
             fprintf(stderr, "wraith-md: warning: not using %s: %s.\n", description, reason);
+        else if (index == DEVICES_UNUSABLE)
+            snprintf(complaint, sizeof complaint, "cannot use %s: %.400s", (*backend)->name,
+                     reason);
+    }
+    if (*complaint) {
+        char host[256] = "";
+        gethostname(host, sizeof host - 1);
+        fprintf(stderr, "wraith-md: warning: %s %s.\n", host, complaint);
     }
     return NULL;
 }

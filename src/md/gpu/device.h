@@ -13,6 +13,9 @@
 
 enum { MAX_DEVICES = 64, MAX_BATCHES = 8 };
 
+/* The machine seems to have a device, but its driver cannot be used. */
+enum { DEVICES_UNUSABLE = -1 };
+
 /* In the order of the kernels' arguments. */
 enum device_buffer {
     BUFFER_SYSTEM,
@@ -48,7 +51,7 @@ struct device_backend {
     const char *name;
     int batches_per_launch; /* 1 if the kernel itself flags each patch as it completes */
 
-    /* Returns the number of devices; if that is 0, error says why. */
+    /* Returns the number of devices, or DEVICES_UNUSABLE. With none, error says why. */
     int (*list)(struct device_info devices[MAX_DEVICES], char *error, size_t error_size);
     struct device *(*open)(int index, const struct potential *potential, char *error,
                            size_t error_size);
@@ -70,8 +73,8 @@ extern const struct device_backend cuda_backend, opencl_backend;
 
 _Noreturn void device_fail(const char *backend, const char *call, const char *reason);
 
-/* The index of the device nearest to the cores that this process may use. Of equally near devices
- * it takes the one that the fewest processes before it have taken. */
+/* The index of the device nearest to the cores that this process may use. Of several that are
+ * near it takes the one that the fewest processes before it have taken. */
 int device_nearest(const struct device_info *devices, int count, const struct gpu_seating *seating);
 
 /* Opens the device that gpu_open describes, and names it in description. */

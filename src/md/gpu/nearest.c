@@ -9,7 +9,7 @@
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
 
-/* The share of a process's cores that is attached to the device's bus. */
+/* How many of a process's cores are attached to the device's bus. */
 static int closeness(hwloc_topology_t topology, hwloc_const_cpuset_t cores, const char *address)
 {
     hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology, address);
@@ -45,6 +45,21 @@ static void measure(const struct device_info *devices, int count, const struct g
 }
 #endif
 
+/* A mask often lacks a few cores that the system keeps, so a device with at least half of the best
+ * score counts as near. */
+static int least_used_near(const int scores[], const int users[], int count)
+{
+    int best = 0;
+    for (int i = 1; i < count; i++)
+        if (scores[i] > scores[best])
+            best = i;
+    int chosen = best;
+    for (int i = 0; i < count; i++)
+        if (2 * scores[i] >= scores[best] && users[i] < users[chosen])
+            chosen = i;
+    return chosen;
+}
+
 /* Every process repeats the choices of those before it, so none need tell another. */
 int device_nearest(const struct device_info *devices, int count, const struct gpu_seating *seating)
 {
@@ -58,11 +73,7 @@ int device_nearest(const struct device_info *devices, int count, const struct gp
 #endif
     int users[MAX_DEVICES] = {0}, chosen = 0;
     for (int seat = 0; seat < seating->count; seat++) {
-        const int *score = scores[seat];
-        chosen = 0;
-        for (int i = 1; i < count; i++)
-            if (score[i] > score[chosen] || (score[i] == score[chosen] && users[i] < users[chosen]))
-                chosen = i;
+        chosen = least_used_near(scores[seat], users, count);
         users[chosen]++;
     }
     free(scores);

@@ -1,5 +1,5 @@
-/* nearest CPU,CPU,... ADDRESS...: prints the address of the device that device_nearest chooses for
- * each of the ranks that are bound to those CPUs. */
+/* nearest MASK,MASK,... ADDRESS...: prints the address of the device that device_nearest chooses
+ * for each of the ranks that are bound to the CPUs of those hexadecimal masks. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,8 +17,10 @@ int main(int argc, char **argv)
     static cpu_set_t cores[MAX_RANKS];
     char *rest = argv[1];
     for (int rank = 0; *rest && rank < MAX_RANKS; rank++) {
-        long cpu = strtol(rest + (rank > 0), &rest, 10);
-        CPU_SET(cpu, &cores[rank]);
+        unsigned long mask = strtoul(rest + (rank > 0), &rest, 16);
+        for (int cpu = 0; mask; cpu++, mask >>= 1)
+            if (mask & 1)
+                CPU_SET(cpu, &cores[rank]);
         puts(argv[2 + device_nearest(devices, argc - 2, &(struct gpu_seating){rank + 1, cores})]);
     }
     return 0;

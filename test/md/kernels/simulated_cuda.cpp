@@ -1,5 +1,6 @@
 // A stand-in for libcuda.so.1, so that the CUDA back end and the CUDA side of the kernel source run
-// where there is no GPU. One thread plays the device and takes the work of all streams in order.
+// where there is no GPU. One thread plays the device and takes the work of all streams in order,
+// but a launch fails unless its stream is sure to come after the latest input.
 // The lanes of a warp are coroutines, which take turns at each synchronisation.
 #include <cuda.h>
 #include <ucontext.h>
@@ -153,6 +154,15 @@ using std::fabs, std::fmax, std::fmin, std::max, std::min;
 #define atomicAdd(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
 #include "md/gpu/kernels.cl"
 
+// Uploads and runs of pack are numbered. Each stream and event knows the last that it comes after.
+static long inputs;
+struct CUstream_st {
+    long after = 0;
+};
+struct CUevent_st {
+    long after = 0;
+};
+
 #define SUCCEED(...)                                                                               \
     {                                                                                              \
         __VA_ARGS__;                                                                               \
@@ -160,7 +170,6 @@ using std::fabs, std::fmax, std::fmin, std::max, std::min;
     }
 
 // clang-format off
-CUresult cuInit(unsigned) SUCCEED(device = device ? device : new Device)
 CUresult cuGetErrorString(CUresult, const char **text) SUCCEED(*text = "a simulated fault")
 CUresult cuDeviceGetCount(int *count) SUCCEED(*count = 2)
 CUresult cuDeviceGet(CUdevice *handle, int index) SUCCEED(*handle = index)
@@ -171,12 +180,12 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice) SUCCEED()
 CUresult cuCtxSetCurrent(CUcontext) SUCCEED()
 CUresult cuCtxGetStreamPriorityRange(int *low, int *high) SUCCEED(*low = 0, *high = -1)
 CUresult cuModuleUnload(CUmodule) SUCCEED()
-CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned, int) SUCCEED(*stream = nullptr)
-CUresult cuStreamDestroy(CUstream) SUCCEED()
-CUresult cuStreamWaitEvent(CUstream, CUevent, unsigned) SUCCEED()
-CUresult cuEventCreate(CUevent *event, unsigned) SUCCEED(*event = nullptr)
-CUresult cuEventDestroy(CUevent) SUCCEED()
-CUresult cuEventRecord(CUevent, CUstream) SUCCEED()
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned, int) SUCCEED(*stream = new CUstream_st)
+CUresult cuStreamDestroy(CUstream stream) SUCCEED(delete stream)
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) SUCCEED(stream->after = max(stream->after, event->after))
+CUresult cuEventCreate(CUevent *event, unsigned) SUCCEED(*event = new CUevent_st)
+CUresult cuEventDestroy(CUevent event) SUCCEED(delete event)
+CUresult cuEventRecord(CUevent event, CUstream stream) SUCCEED(event->after = stream->after)
 CUresult cuMemAlloc(CUdeviceptr *to, size_t bytes) SUCCEED(*to = CUdeviceptr(garbage(bytes)))
 CUresult cuMemFree(CUdeviceptr memory) SUCCEED(std::free((void *)memory))
 CUresult cuMemHostAlloc(void **to, size_t bytes, unsigned) SUCCEED(*to = garbage(bytes))
@@ -188,6 +197,16 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *to, void *at, unsigned) SUCCEED(
 {
     const char *chosen = std::getenv("SIMULATED_CUDA_FAULT");
     return chosen && place == chosen;
+}
+
+CUresult cuInit(unsigned)
+{
+    if (fails_in("start"))
+        return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
+    if (fails_in("hidden"))
+        return CUDA_ERROR_NO_DEVICE;
+    device = device ? device : new Device;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuModuleLoadData(CUmodule *, const void *image)
@@ -219,16 +238,19 @@ CUresult cuEventQuery(CUevent)
     return fails_in("kernel") ? CUDA_ERROR_LAUNCH_FAILED : CUDA_ERROR_NOT_READY;
 }
 
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream)
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
 {
+    stream->after = ++inputs;
     return device->enqueue([=] { std::memcpy((void *)to, from, bytes); });
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads,
-                        unsigned, unsigned, unsigned, CUstream, void **arguments, void **)
+                        unsigned, unsigned, unsigned, CUstream stream, void **arguments, void **)
 {
-    if (blocks == 0 || threads != warp_size)
+    if (blocks == 0 || threads != warp_size || stream->after != inputs)
         return CUDA_ERROR_INVALID_VALUE;
+    if (function == CUfunction(pack))
+        stream->after = ++inputs;
     if (fails_in("kernel"))
         return CUDA_SUCCESS;
     auto layout = *(device_layout *)arguments[0];
