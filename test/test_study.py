@@ -39,3 +39,12 @@ def test_wrong_command_line(prefix):
     done = run([STUDY, "--modes=casper"], check=False)
     assert done.returncode == 2
     assert "choose among plain" in done.stderr
+
+
+@pytest.mark.parametrize("text", ["{}", "[1]", '{"points": [{}]}', "half a fi"])
+def test_replotting_another_kind_of_file_is_explained(prefix, tmp_path, text):
+    pytest.importorskip("matplotlib")
+    (tmp_path / "study.json").write_text(text)
+    done = run([STUDY, tmp_path, "--replot"], check=False)
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"wraith-study: {tmp_path}/study.json is not the record of a")

@@ -24,10 +24,9 @@ WATER_MASS = 18.0154 * 1.66054  # g/cm^3 times A^3
 
 def execute(command: Sequence[object], folder: Path) -> str:
     words = [str(word) for word in command]
-    try:
-        done = subprocess.run(words, cwd=folder, capture_output=True, text=True, timeout=TIME_LIMIT)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        sys.exit(f"benchmark: {error}")
+    # A launcher that is asked to stop takes its processes with it, and one that is killed may not.
+    limit = ["timeout", "--foreground", "--verbose", "--kill-after=10", str(TIME_LIMIT)]
+    done = subprocess.run([*limit, *words], cwd=folder, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(f"benchmark: {' '.join(words)} failed:\n{done.stderr[-2000:]}")
     return done.stdout + done.stderr

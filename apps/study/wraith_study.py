@@ -319,9 +319,12 @@ def main() -> int:
     if not options.replot:
         options.folder.mkdir(parents=True, exist_ok=True)
         record.write_text(json.dumps(measure(options), indent=1) + "\n")
-    study = json.loads(record.read_text())
-    plot(study, options.folder)
-    failures = sum(len(point["failures"]) for point in study["points"])
+    try:
+        study = json.loads(record.read_text(encoding="utf-8-sig"))
+        failures = sum(len(point["failures"]) for point in study["points"])
+        plot(study, options.folder)
+    except (LookupError, TypeError, ValueError) as problem:
+        sys.exit(f"wraith-study: {record} is not the record of a study: {problem!r}")
     say(f"The results are in {options.folder}. Launches that failed: {failures}.")
     return 1 if failures else 0
 
@@ -329,7 +332,7 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (OSError, LaunchError, json.JSONDecodeError) as problem:
+    except (OSError, LaunchError) as problem:
         sys.exit(f"wraith-study: {problem}")
     except KeyboardInterrupt:
         sys.exit(130)
