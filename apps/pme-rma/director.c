@@ -6,6 +6,7 @@
 #include "md/input/load.h"
 #include "md/input/script.h"
 #include "md/input/xsc.h"
+#include "md/nonbonded/nonbonded.h"
 #include "md/output/file.h"
 #include "md/output/writer.h"
 
@@ -101,6 +102,7 @@ static bool start(struct director *director)
     const struct run_settings *run = &config->settings.run;
     struct system *system = &director->job->system;
     if (!config_settle(config) || !engine_check_cell(&config->settings.fixed, &config->cell) ||
+        !nonbonded_check(&config->settings.fixed, failure, sizeof failure) ||
         !output_check_names(&config->output, run) || !load_system(config, system))
         return false;
     config->started = true;

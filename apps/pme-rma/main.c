@@ -67,6 +67,7 @@ static void abort_job(void)
 int main(int argc, char **argv)
 {
     int provided, rank;
+    options_announce_threads(argc, argv);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     fatal_end_job = abort_job;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

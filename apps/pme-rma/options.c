@@ -9,10 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define DEMO_ATOMS 12288
 #define BENCH_REPEATS 100
+#define MOST_THREADS 1024
 
 void options_print_help(void)
 {
@@ -168,7 +170,7 @@ static bool parse_option(struct parser *parser, struct options *options, struct 
         options->task = TASK_PME_BENCH;
         return take_optional_count(parser, 1000000, &options->bench_repeats);
     case THREADS:
-        return take_count(parser, 1024, &fixed->threads);
+        return take_count(parser, MOST_THREADS, &fixed->threads);
     case GPU:
         fixed->gpu = choice = take_choice(parser, "auto cuda opencl off");
         return choice >= 0;
@@ -218,6 +220,23 @@ static bool parse_word(struct parser *parser, struct options *options, struct co
                 (!parser->attached || fail("--%s takes no value.", name));
     free(name);
     return good;
+}
+
+void options_announce_threads(int count, char **words)
+{
+    for (int i = 1; i < count; i++) {
+        size_t length = strlen("--threads");
+        if (strncasecmp(words[i], "--threads", length) != 0)
+            continue;
+        const char *rest = words[i] + length;
+        const char *value = *rest == '=' ? rest + 1 : *rest ? NULL : words[i + 1];
+        long threads;
+        char text[24];
+        if (value && parse_whole(value, 1, MOST_THREADS, &threads)) {
+            snprintf(text, sizeof text, "%ld", threads);
+            setenv("OMP_NUM_THREADS", text, true);
+        }
+    }
 }
 
 bool options_parse(int count, char **words, struct options *options, struct config *config)

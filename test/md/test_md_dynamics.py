@@ -236,6 +236,12 @@ def test_minimisation_rescues_an_unrelaxed_membrane(on_system):
     assert done.energies[-1]["TEMP"] < 400
 
 
+@pytest.mark.parametrize("steps", [0, 1])
+def test_atoms_that_were_minimised_migrate_before_they_drift_further(small, steps):
+    done = small(f"stepspercycle 20\nminimize {steps}\nrun 2")
+    assert ("Info:   migrate " in done.stdout) == (steps > 0)
+
+
 @pytest.mark.parametrize("rigid", ["none", "all"])
 def test_fixed_atoms_stay_until_they_are_released(small, rigid):
     marks = np.array([1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0])

@@ -1,6 +1,7 @@
 """However the work is divided and sent, the trajectory is the same."""
 
 import json
+import os
 import re
 
 import numpy as np
@@ -121,3 +122,10 @@ def test_pme_alone(md):
 def test_extensions_without_wraith_are_refused(md):
     done = md(*DEMO, "--exchange", "wraith", ranks=2, plain=True, check=False)
     assert "wraith-run" in done.error
+
+
+@pytest.mark.parametrize("option", ["--threads {}", "--threads={}"])
+def test_a_ghost_takes_no_core_that_a_thread_needs(md, option):
+    words = option.format(len(os.sched_getaffinity(0))).split()
+    done = md("--demo", 1536, "--steps", 0, *words, ranks=1, env={"WRAITH_VERBOSE": 1})
+    assert "ghost (shared with ranks)" in done.stderr

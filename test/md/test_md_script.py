@@ -1,5 +1,6 @@
 """The configuration as a Tcl script, and the command line."""
 
+import platform
 import re
 
 import numpy as np
@@ -244,6 +245,21 @@ def test_bad_command_line_is_explained(md, arguments, message):
     simulation = md(*arguments, check=False)
     assert message in simulation.error
     assert (simulation.returncode, simulation.stdout) == (2, "")
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [(["--kernel", "mmx"], 'kernel "mmx"'), (["--PMETolerance", "1e-30"], "PMETolerance")],
+)
+def test_check_refuses_what_the_kernels_would(md, arguments, message):
+    error = md("--demo", "--check", *arguments, check=False).error
+    assert message in error
+    assert error == md("--demo", *arguments, check=False).error
+
+
+def test_check_accepts_a_kernel_that_only_the_compute_nodes_may_have(md):
+    kernel = {"x86_64": "avx512", "aarch64": "neon"}.get(platform.machine(), "portable")
+    assert "The input is in order." in md("--demo", "--check", "--kernel", kernel).stdout
 
 
 def test_manual_has_every_option_and_keyword(md):

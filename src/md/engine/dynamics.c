@@ -7,8 +7,6 @@
 #include "plan.h"
 #include "report.h"
 
-#include "md/constraints/constraints.h"
-
 struct run {
     struct engine *engine;
     struct output *output;
@@ -69,7 +67,8 @@ static struct sequel plan_sequel(const struct run *run)
         .written = wanted & NEED_ATOMS,
         .pushing = engine->run.piston && !last && step % engine->fixed.full_elect_period == 0,
         .migrating = (step + 1) % run->migration_period == 0 ||
-                     engine->steps_in_place + 1 >= run->migration_period,
+                     engine->steps_in_place + 1 >= run->migration_period ||
+                     engine->minimized_in_place,
     };
     sequel.flowing = !sequel.first && !last && !sequel.written && !engine->run.piston;
     return sequel;
@@ -195,14 +194,6 @@ static bool take_steps(struct run *run)
     }
 }
 
-static void hold_velocities(struct engine *engine, struct view *home, struct worker *worker,
-                            const void *context)
-{
-    (void)worker, (void)context;
-    constraints_correct_velocities(home->constraints, engine->motion.positions + home->first,
-                                   engine->motion.velocities + home->first, NULL);
-}
-
 bool engine_run(struct engine *engine, const struct run_settings *settings, int64_t first_step,
                 int64_t steps, struct output *output)
 {
@@ -219,7 +210,7 @@ bool engine_run(struct engine *engine, const struct run_settings *settings, int6
     if (fresh && !engine->fixed.com_motion && !anchored)
         integrate_stop_drift(engine);
     engine->velocities_drawn = engine->velocities_loaded = false;
-    engine_for_each_home(engine, hold_velocities, NULL);
+    engine_for_each_home(engine, integrate_hold_velocities, NULL);
 
     struct run run = {.engine = engine,
                       .output = output,

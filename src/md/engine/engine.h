@@ -27,7 +27,8 @@ void engine_draw_velocities(struct engine *engine, double temperature);
 void engine_scale_velocities(struct engine *engine, double factor);
 
 /* Unless COMmotion is on, the first run takes the net momentum out of the velocities, as does the
- * first after each draw. */
+ * first after each draw. A run with fixed atoms does not, nor a Langevin run on loaded velocities.
+ */
 
 /* Take `steps` steps, which may be 0, after step `first_step`. They ask output_wants() about
  * `first_step` and every later step, and `output` may be NULL. Minimisation leaves the velocities
@@ -53,7 +54,7 @@ bool engine_check_cell(const struct fixed_settings *fixed, const struct cell_set
 /* Prints the time per phase of all steps so far. */
 void engine_report(struct engine *engine);
 
-/* Times `repeats` evaluations of PME alone, and prints the result. */
+/* Times `repeats` evaluations of PME, which must be on, and prints the result. */
 bool engine_pme_bench(struct engine *engine, int repeats);
 
 #endif

@@ -116,8 +116,10 @@ void integrate_begin(struct engine *engine, struct view *home, struct worker *wo
     memset(velocities, 0, home->count * sizeof *velocities);
 }
 
-static void remove_constrained_motion(struct engine *engine, const struct view *home)
+void integrate_hold_velocities(struct engine *engine, struct view *home, struct worker *worker,
+                               const void *context)
 {
+    (void)worker, (void)context;
     constraints_correct_velocities(home->constraints, engine->motion.positions + home->first,
                                    engine->motion.velocities + home->first, NULL);
 }
@@ -129,7 +131,7 @@ void integrate_finish(struct engine *engine, struct view *home, bool exact)
     const struct run_settings *run = &engine->run;
     bool uneven_friction = run->langevin && (!run->langevin_hydrogen || engine->system->damping);
     if (exact || uneven_friction || run->piston)
-        remove_constrained_motion(engine, home);
+        integrate_hold_velocities(engine, home, NULL, NULL);
 }
 
 struct vector integrate_thermal_velocity(struct vector normal, double temperature,
@@ -152,7 +154,7 @@ void integrate_reassign(struct engine *engine, struct view *home, struct worker 
     for (int i = home->first; i < home->first + home->count; i++)
         engine->motion.velocities[i] = integrate_thermal_velocity(
             normals[i - home->first], fmax(temperature, 0), engine->traits.inverse_masses[i]);
-    remove_constrained_motion(engine, home);
+    integrate_hold_velocities(engine, home, NULL, NULL);
 }
 
 void integrate_stop_drift(struct engine *engine)

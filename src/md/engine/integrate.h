@@ -13,6 +13,9 @@ patch_job integrate_begin;
  * without, that is left to the next integrate_begin, which gives the same trajectory. */
 void integrate_finish(struct engine *engine, struct view *home, bool exact);
 
+/* Takes the motion along the constraints out of the velocities. It needs no worker or context. */
+patch_job integrate_hold_velocities;
+
 /* Replaces the velocities if reassignFreq says so at this step. */
 void integrate_reassign(struct engine *engine, struct view *home, struct worker *worker);
 

@@ -14,6 +14,7 @@ md_sources += \
 	src/md/engine/minimize.c \
 	src/md/engine/piston.c src/md/engine/piston.h \
 	src/md/engine/plan.c src/md/engine/plan.h \
+	src/md/engine/pme_bench.c \
 	src/md/engine/refine.c src/md/engine/refine.h \
 	src/md/engine/report.c src/md/engine/report.h \
 	src/md/engine/schedule.c src/md/engine/schedule.h \

@@ -247,6 +247,7 @@ bool migrate(struct engine *engine)
     bool ok = move_atoms(engine, &targets);
     free(targets.patches);
     engine->steps_in_place = 0;
+    engine->minimized_in_place = false;
     timer_end();
     return ok;
 }

@@ -13,10 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In Å: the most that an atom moves in one step, in the first, and between migrations. */
+/* In Å: the most that an atom moves in one step, in the first, and between migrations. The last
+ * may be passed by one step, and the sum is the least that layout_allowed_drift() gives. */
 #define LONGEST_MOVE 0.3
 #define FIRST_MOVE 0.02
-#define LONGEST_DRIFT 0.5
+#define LONGEST_DRIFT 0.45
 
 /* A line search is over once the slope has fallen to this part of what it was. */
 #define FLAT_ENOUGH 0.4
@@ -256,6 +257,7 @@ bool engine_minimize(struct engine *engine, const struct run_settings *settings,
     report_stop(engine, &watch, steps);
     stop_atoms(&engine->motion);
     engine->steps_in_place += search.drift > 0;
+    engine->minimized_in_place |= search.drift > 0;
     free(search.start);
     return ok;
 }

@@ -113,6 +113,7 @@ struct engine {
     int64_t draws;
     bool positions_loaded, velocities_loaded, velocities_drawn; /* since the last run */
     int64_t steps_in_place;                                     /* since the last migration */
+    bool minimized_in_place; /* the same; that may have used up all the drift that is allowed */
     int64_t degrees_of_freedom;
     int64_t terms; /* the bonded ones that this rank has */
     struct fault fault;

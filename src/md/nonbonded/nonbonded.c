@@ -101,6 +101,15 @@ static bool needs_exact_lists(const struct system *system, const struct fixed_se
     return false;
 }
 
+bool nonbonded_check(const struct fixed_settings *settings, char *error, size_t error_size)
+{
+    bool known = false;
+    for (const struct kernel *const *kernel = kernels; *kernel; kernel++)
+        known |= strcmp((*kernel)->name, settings->kernel) == 0;
+    return (known || choose_kernel(settings->kernel, error, error_size)) &&
+           tabulate_supports(settings, error, error_size);
+}
+
 struct nonbonded *nonbonded_create(const struct system *system,
                                    const struct fixed_settings *settings, char *error,
                                    size_t error_size)

@@ -42,6 +42,10 @@ struct nonbonded *nonbonded_create(const struct system *system,
                                    const struct fixed_settings *settings, char *error,
                                    size_t error_size);
 void nonbonded_destroy(struct nonbonded *nonbonded);
+
+/* Whether nonbonded_create would accept these, on a processor that has the kernel. */
+bool nonbonded_check(const struct fixed_settings *settings, char *error, size_t error_size);
+
 const char *nonbonded_kernel_name(const struct nonbonded *nonbonded);
 
 /* The kernels that this processor can run, fastest first, and NULL past the last. */
