@@ -83,11 +83,11 @@ bool convoy_begin(struct window *window, int ghost, const struct transfer *trans
     return true;
 }
 
-void convoy_advance(void)
+static void advance_lane(enum lane lane)
 {
     for (struct convoy **place = &queues; *place;) {
         struct convoy *convoy = *place;
-        if (!send_chunks(&convoy->shipment)) {
+        if (convoy->shipment.lane != lane || !send_chunks(&convoy->shipment)) {
             place = &convoy->next_queue;
             continue;
         }
@@ -98,6 +98,14 @@ void convoy_advance(void)
         transfer_release(&convoy->transfer);
         free(convoy);
     }
+}
+
+/* Bulk is held back only while something urgent is in flight, and after a pause all of that may
+ * have been answered. */
+void convoy_advance(void)
+{
+    advance_lane(LANE_URGENT_BULK);
+    advance_lane(LANE_BULK);
 }
 
 static bool holds_back(const struct convoy *convoy, const struct goal *goal)

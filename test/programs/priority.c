@@ -33,6 +33,15 @@ static void open_windows(const char *for_bulk, const char *for_urgent)
     count_window(MPI_COMM_WORLD);
 }
 
+/* As if we computed or lost our core: each time, the ghost has answered all that we had sent. */
+static void pause_between_calls(int times)
+{
+    for (int flag; times > 0; times--) {
+        usleep(40000);
+        MPI_Iprobe(0, 0, MPI_COMM_SELF, &flag, MPI_STATUS_IGNORE);
+    }
+}
+
 /* Both are issued while the ghost is stopped, the bulk first. `long_one` is the length of an
  * urgent accumulate, which the read must follow. */
 static void race(int round, int long_one)
@@ -46,11 +55,13 @@ static void race(int round, int long_one)
     RMA(target, MPI_Get_accumulate(NULL, 0, MPI_LONG, seen, CHUNKS + 1, MPI_LONG, target, 0, 1,
                                    chunk_starts, MPI_NO_OP, urgent));
     resume_ghost_of(target);
+    pause_between_calls(long_one / CHUNK / 12);
     MPI_Win_flush(target, urgent);
     for (int i = 0; i < CHUNKS; i++)
         applied += seen[i] > round;
     describe("%d of %d chunks came before %d urgent longs", applied, CHUNKS, long_one);
-    CHECK(applied < CHUNKS / 4);
+    /* 32 left before anything was urgent, and 2 may go with each 16 urgent ones. */
+    CHECK(applied < CHUNKS / 3);
     CHECK_EQUAL(seen[CHUNKS], 1 + round);
     MPI_Win_flush(target, bulk);
     MPI_Type_free(&chunk_starts);
