@@ -102,21 +102,21 @@ void callbacks_remember(int keyval, struct callbacks callbacks)
     find_or_add(keyval)->callbacks = callbacks;
 }
 
-struct callbacks callbacks_find(int keyval)
+struct callbacks *callbacks_find(int keyval)
 {
-    return find_or_add(keyval)->callbacks;
+    return &find_or_add(keyval)->callbacks;
 }
 
 static int relay_copy(MPI_Comm comm, int keyval, void *state, void *in, void *out, int *flag)
 {
-    MPI_Comm_copy_attr_function *copy = (MPI_Comm_copy_attr_function *)callbacks_find(keyval).copy;
+    MPI_Comm_copy_attr_function *copy = (MPI_Comm_copy_attr_function *)callbacks_find(keyval)->copy;
     return copy(world_outward(comm), keyval, state, in, out, flag);
 }
 
 static int relay_removal(MPI_Comm comm, int keyval, void *value, void *state)
 {
     MPI_Comm_delete_attr_function *remove =
-        (MPI_Comm_delete_attr_function *)callbacks_find(keyval).remove;
+        (MPI_Comm_delete_attr_function *)callbacks_find(keyval)->remove;
     return remove(world_outward(comm), keyval, value, state);
 }
 
@@ -139,7 +139,8 @@ static int create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr
     int error = PMPI_Comm_create_keyval(copy ? relay_copy : NULL, remove ? relay_removal : NULL,
                                         keyval, state);
     if (!error)
-        callbacks_remember(*keyval, (struct callbacks){(procedure *)copy, (procedure *)remove});
+        callbacks_remember(
+            *keyval, (struct callbacks){.copy = (procedure *)copy, .remove = (procedure *)remove});
     return error;
 }
 

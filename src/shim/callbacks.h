@@ -14,12 +14,17 @@ MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_functi
 
 struct callbacks {
     procedure *copy, *remove;
+    /* A copy, since MPICH 4.0 keeps only the address of what may be a local variable. */
+    union {
+        MPI_Aint address_sized;
+        MPI_Fint integer;
+    } fortran_state;
 };
 
 /* MPI does not say when a key's last attribute goes, so its callbacks are kept until the host gives
  * its number to another key. */
 void callbacks_remember(int keyval, struct callbacks callbacks);
-struct callbacks callbacks_find(int keyval);
+struct callbacks *callbacks_find(int keyval);
 
 /* Set while a Fortran call makes a key, whose callbacks C must then leave alone. */
 extern _Thread_local bool callbacks_are_fortran;

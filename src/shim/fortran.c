@@ -131,38 +131,44 @@ ROUTINE(mpi_attr_put_, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
 BOTH_FORMS(mpi_comm_create_errhandler, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
 ROUTINE(mpi_errhandler_create_, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
 
-/* The older interface differs only in the size of states and values, which we hand on unread. */
+/* The older interface differs only in the size of states and values. */
 typedef void copier(MPI_Fint *, MPI_Fint *, void *, void *, void *, MPI_Fint *, MPI_Fint *);
 typedef void remover(MPI_Fint *, MPI_Fint *, void *, void *, MPI_Fint *);
 typedef void key_maker(copier *, remover *, MPI_Fint *, void *, MPI_Fint *);
 #define KEY_PARAMETERS                                                                             \
     (procedure * copy, procedure * remove, MPI_Fint * key, void *state, MPI_Fint *error)
-#define KEY_ARGUMENTS (copy, remove, key, state, error)
+#define KEY_ARGUMENTS(state_type) (sizeof(state_type), copy, remove, key, state, error)
 
 static void relay_copy(MPI_Fint *comm, MPI_Fint *key, void *state, void *in, void *out,
                        MPI_Fint *flag, MPI_Fint *error)
 {
     MPI_Fint outward = world_outward_fortran(*comm);
-    ((copier *)callbacks_find(*key).copy)(&outward, key, state, in, out, flag, error);
+    struct callbacks *callbacks = callbacks_find(*key);
+    (void)state;
+    ((copier *)callbacks->copy)(&outward, key, &callbacks->fortran_state, in, out, flag, error);
 }
 
 static void relay_removal(MPI_Fint *comm, MPI_Fint *key, void *value, void *state, MPI_Fint *error)
 {
     MPI_Fint outward = world_outward_fortran(*comm);
-    ((remover *)callbacks_find(*key).remove)(&outward, key, value, state, error);
+    struct callbacks *callbacks = callbacks_find(*key);
+    (void)state;
+    ((remover *)callbacks->remove)(&outward, key, value, &callbacks->fortran_state, error);
 }
 
-static void create_key(key_maker *binding, EXPAND(KEY_PARAMETERS))
+static void create_key(key_maker *binding, size_t state_size, EXPAND(KEY_PARAMETERS))
 {
+    struct callbacks callbacks = {.copy = copy, .remove = remove};
+    memcpy(&callbacks.fortran_state, state, state_size);
     MPI_Fint outcome;
     callbacks_are_fortran = true;
     binding(relay_copy, relay_removal, key, state, &outcome);
     callbacks_are_fortran = false;
     if (outcome == MPI_SUCCESS)
-        callbacks_remember(*key, (struct callbacks){copy, remove});
+        callbacks_remember(*key, callbacks);
     if (error)
         *error = outcome;
 }
 
-BOTH_FORMS(mpi_comm_create_keyval, create_key, KEY_PARAMETERS, KEY_ARGUMENTS)
-ROUTINE(mpi_keyval_create_, create_key, KEY_PARAMETERS, KEY_ARGUMENTS)
+BOTH_FORMS(mpi_comm_create_keyval, create_key, KEY_PARAMETERS, KEY_ARGUMENTS(MPI_Aint))
+ROUTINE(mpi_keyval_create_, create_key, KEY_PARAMETERS, KEY_ARGUMENTS(MPI_Fint))

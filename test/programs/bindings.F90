@@ -288,9 +288,12 @@ contains
         HANDLE(MPI_Comm) :: copy
         integer :: key
         integer(aint) :: value
+        integer(aint), volatile :: passing_state
         logical :: found
 
-        call MPI_Comm_create_keyval(copy_attribute, remove_attribute, key, state, error)
+        passing_state = state
+        call MPI_Comm_create_keyval(copy_attribute, remove_attribute, key, passing_state, error)
+        passing_state = 0
         call MPI_Comm_set_attr(MPI_COMM_WORLD, key, 41_aint, error)
         call c_check_attribute(key, 41_aint)
         call MPI_Comm_dup(MPI_COMM_WORLD, copy, error)
