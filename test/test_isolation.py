@@ -1,5 +1,6 @@
 """A job among others on its node: other jobs, other users, and stray datagrams."""
 
+import contextlib
 import os
 import random
 import socket
@@ -30,7 +31,11 @@ def observe(served, tmp_path):
 
 
 def descriptors(pid):
-    return {path: os.readlink(path) for path in Path(f"/proc/{pid}/fd").iterdir()}
+    found = {}
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # closed meanwhile
+            found[path] = os.readlink(path)
+    return found
 
 
 def udp_sockets(pid):

@@ -92,7 +92,7 @@ def test_rigid_water_has_one_pressure(md):
 
 @needs_systems
 def test_ala3_drifts_less_than_2_kcal_in_10_ps(on_system):
-    assert abs(drift(on_system("ala3/run-rigid", "run 5000", ranks=2))) < 2
+    assert abs(drift(on_system("ala3/run-rigid", "run 5000", ranks=2, timeout=180))) < 2
 
 
 @pytest.mark.parametrize(

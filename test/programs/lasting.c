@@ -113,6 +113,10 @@ static void cycles_leak_nothing(void)
         CHECK(mappings <= 0);
         /* The least that malloc could lose in every fourth cycle is 8 bytes a cycle. */
         CHECK(bytes < 2 * cycles);
+        /* A table that doubles may stand still for a whole stretch. */
+        bytes = marks[STRETCHES].of[i].private_bytes - marks[0].of[i].private_bytes;
+        describe("%s grew by %ld bytes in all", i ? "the ghost" : "the rank", bytes);
+        CHECK(bytes < 8 * cycles * STRETCHES);
     }
 }
 
