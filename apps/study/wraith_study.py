@@ -145,7 +145,11 @@ def run(command: list[str], settings: dict[str, str], timeout: float) -> str:
             except subprocess.TimeoutExpired:
                 process.kill()
     if process.returncode != 0:
-        raise LaunchError(f"exit status {process.returncode}: {errors.strip()[-500:]}")
+        # Some launchers follow the program's last words with many of their own.
+        errors = errors.strip()
+        if len(errors) > 2000:
+            errors = f"{errors[:1000]} [...] {errors[-1000:]}"
+        raise LaunchError(f"exit status {process.returncode}: {errors}")
     return output
 
 
