@@ -156,9 +156,10 @@ def test_one_process_with_another_value_stops_them_all(prefix, program, setting)
 
 
 @pytest.mark.parametrize("odd_one", [[f"LD_PRELOAD={LIBRARY}", "WRAITH_DISABLE=1"], []], ids=len)
-def test_one_process_without_wraith_stops_them_all(prefix, program, odd_one):
-    loader, ring = ["env", f"LD_PRELOAD={LIBRARY}"], program("ring")
-    two_and_one = ["-n", 2, *loader, ring, ":", "-n", 1, "env", *odd_one, ring]
+@pytest.mark.parametrize("name", ["ring", "duplicate"])
+def test_one_process_without_wraith_stops_them_all(prefix, program, odd_one, name):
+    loader, executable = ["env", f"LD_PRELOAD={LIBRARY}"], program(name)
+    two_and_one = ["-n", 2, *loader, executable, ":", "-n", 1, "env", *odd_one, executable]
     job = run([*LAUNCHER, *two_and_one], env={"WRAITH_START_SECONDS": 0.3}, check=False)
     assert job.returncode != 0
     assert "tally" not in job.stdout

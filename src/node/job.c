@@ -229,17 +229,15 @@ static void find_nodes(const struct introduction *all, struct keyed *order)
 
 /* The host's own start lets its processes go at about the same time. One that does not then come
  * here runs without Wraith, and never will. */
-static void call_roll(MPI_Comm world)
+static void await_roll_call(MPI_Request *request)
 {
     int64_t limit = settings.start_time >= 0
                         ? settings.start_time
                         : smaller(LEAST_START + job.size * SECOND, LONGEST_START);
     int64_t waited = 0, before = clock_now();
-    MPI_Request request;
-    PMPI_Comm_idup(world, &job.everyone, &request);
     for (struct wait wait = {0};; wait_pause(&wait)) {
         int done;
-        PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        PMPI_Test(request, &done, MPI_STATUS_IGNORE);
         if (done)
             return;
         /* The time for which a batch system suspends the job does not count. */
@@ -255,12 +253,26 @@ static void call_roll(MPI_Comm world)
     }
 }
 
+/* A process without Wraith may duplicate the world too, and so complete our call. It would hardly
+ * send this message next, for which its neighbour then waits. */
+static void call_roll(MPI_Comm world)
+{
+    MPI_Request request, greeting;
+    PMPI_Comm_idup(world, &job.everyone, &request);
+    await_roll_call(&request);
+    PMPI_Comm_set_errhandler(job.everyone, MPI_ERRORS_ARE_FATAL);
+    int next = (job.self + 1) % job.size, previous = (job.self + job.size - 1) % job.size;
+    PMPI_Irecv(NULL, 0, MPI_BYTE, previous, JOB_TAG_LAST, job.everyone, &request);
+    PMPI_Isend(NULL, 0, MPI_BYTE, next, JOB_TAG_LAST, job.everyone, &greeting);
+    await_roll_call(&request);
+    await_roll_call(&greeting);
+}
+
 void job_start(MPI_Comm world, int arena_fd, const char *problem)
 {
     PMPI_Comm_rank(world, &job.self);
     PMPI_Comm_size(world, &job.size);
     call_roll(world);
-    PMPI_Comm_set_errhandler(job.everyone, MPI_ERRORS_ARE_FATAL);
     PMPI_Comm_group(job.everyone, &job.group);
 
     struct introduction *all = allocate_or_die(job.size, sizeof *all), *mine = &all[job.self];
