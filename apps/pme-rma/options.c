@@ -229,10 +229,10 @@ void options_announce_threads(int count, char **words)
         if (strncasecmp(words[i], "--threads", length) != 0)
             continue;
         const char *rest = words[i] + length;
-        const char *value = *rest == '=' ? rest + 1 : *rest ? NULL : words[i + 1];
+        const char *value = *rest == '=' ? rest + 1 : !*rest && i + 1 < count ? words[i + 1] : "";
         long threads;
         char text[24];
-        if (value && parse_whole(value, 1, MOST_THREADS, &threads)) {
+        if (parse_whole(value, 1, MOST_THREADS, &threads)) {
             snprintf(text, sizeof text, "%ld", threads);
             setenv("OMP_NUM_THREADS", text, true);
         }
