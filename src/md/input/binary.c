@@ -12,10 +12,16 @@
 /* In angstrom. Beyond it, a double no longer places an atom to 1e-7 angstrom. */
 #define FARTHEST 1e8
 
+/* zlib unpacks ahead of what it is asked for, and version 1.3.2 forgets the error at the next read.
+ */
 static size_t read_items(struct binary *binary, void *items, size_t size, size_t count)
 {
-    return binary->plain ? fread(items, size, count, binary->plain)
-                         : gzfread(items, size, count, binary->packed);
+    if (binary->plain)
+        return fread(items, size, count, binary->plain);
+    size_t read = gzfread(items, size, count, binary->packed);
+    if (!binary->fault)
+        binary->fault = stored_fault(binary->packed);
+    return read;
 }
 
 /* One count in 65,536 starts as gzip's mark does, such as 35,615, so zlib must not be left to tell
@@ -28,8 +34,7 @@ static bool starts_with_count(int descriptor, uint32_t count)
 
 static bool check_packing(const struct binary *binary)
 {
-    const char *fault = binary->packed ? stored_fault(binary->packed) : NULL;
-    return !fault || fail("%s: %s.", binary->path, fault);
+    return !binary->fault || fail("%s: %s.", binary->path, binary->fault);
 }
 
 bool binary_open(struct binary *binary, const char *path, int atom_count)
@@ -78,7 +83,8 @@ bool binary_read(struct binary *binary, int count, double *values)
     int first = binary->next_atom;
     size_t read = read_items(binary, values, 3 * sizeof(double), count);
     if (read < (size_t)count)
-        return fail("%s: the file is cut short or damaged after %zu of %d atoms.", binary->path,
+        return check_packing(binary) &&
+               fail("%s: the file is cut short or damaged after %zu of %d atoms.", binary->path,
                     first + read, binary->atom_count);
     for (int i = 0; i < 3 * count; i++) {
         if (binary->swapped) {

@@ -12,7 +12,8 @@ struct binary {
     int atom_count, next_atom;
     FILE *plain; /* one of these two is open */
     gzFile packed;
-    bool swapped; /* the file has the other byte order */
+    const char *fault; /* the first in unpacking */
+    bool swapped;      /* the file has the other byte order */
 };
 
 /* `path` must outlive the reader. Whatever the result, the reader must be closed. */
