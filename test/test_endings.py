@@ -106,7 +106,8 @@ def test_abort(ended, stage):
 def test_exit_without_finalize(ended, layout, stage, victim):
     job = ended(layout, stage, "exit", victim)
     assert job.returncode != 0
-    assert "last words" in job.stdout
+    # Open MPI 5's launcher joins an unfinished line to the next, on whichever stream that comes.
+    assert "last words" in job.stdout + (job.stderr if HOST.is_open_mpi else "")
     assert "exits without MPI_Finalize" in job.stderr
 
 
