@@ -106,6 +106,10 @@ def test_ghosts_finish_collectives_without_the_doorbell(served, hosts, tmp_path)
     assert carried(tmp_path)["udp_dropped"] > 0
 
 
+@pytest.mark.skipif(
+    HOST.is_open_mpi and HOST.release >= (5,),
+    reason="over TCP, its puts wait for the host's first rank, which this program keeps out of MPI",
+)
 def test_the_host_route_between_hosts(served, hosts):
     layout, env = hosts(2, 1, delay_us=300), {"WRAITH_HOST_ROUTE": 1}
     job = served(layout, "host_route", "contiguous_transfers", env=env)
