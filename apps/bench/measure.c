@@ -115,6 +115,7 @@ void *measure_allocate(size_t bytes)
     void *memory = aligned_alloc(sysconf(_SC_PAGESIZE), measure_pages(bytes));
     if (!memory) {
         warnx("cannot allocate %zu bytes. Use smaller blocks.", bytes);
+        sleep(1); /* or MPICH's launcher may drop the message */
         MPI_Abort(MPI_COMM_WORLD, 1);
         abort();
     }

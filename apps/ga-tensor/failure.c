@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 char failure[512];
 
@@ -23,6 +24,7 @@ void *allocate(size_t count, size_t size)
     void *memory;
     if (posix_memalign(&memory, 64, count * size) != 0) {
         warnx("cannot allocate %zu MiB. Use smaller tiles or tensors.", count * size >> 20);
+        sleep(1); /* or MPICH's launcher may drop the message */
         MPI_Abort(MPI_COMM_WORLD, 1);
         abort();
     }

@@ -11,6 +11,8 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 enum { EXIT_FAILED = 1, EXIT_MISUSED = 2 };
 
@@ -59,8 +61,14 @@ static void do_nothing(int signal_number)
     (void)signal_number;
 }
 
+/* MPICH's launcher drops what it has not yet read from our standard error when it hears of this. */
 static void abort_job(void)
 {
+    for (int naps = 0, unread = 1; unread > 0 && naps < 20; naps++) {
+        usleep(100000);
+        if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0)
+            break;
+    }
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILED);
 }
 
