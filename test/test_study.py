@@ -1,6 +1,9 @@
 """wraith-study, at sizes too small to measure anything."""
 
 import json
+import os
+import select
+import signal
 
 import pytest
 from launch import HOST, MPICC, PREFIX, run
@@ -33,6 +36,27 @@ def test_failed_launch_is_recorded(prefix, tmp_path):
     (point,) = json.loads((tmp_path / "study.json").read_text())["points"]
     assert point["median"] is None
     assert "smaller --tile" in point["failures"][0]
+
+
+def test_ctrl_c_keeps_the_finished_launches_and_the_earlier_study(prefix, tmp_path):
+    pytest.importorskip("matplotlib")
+
+    def press_after_one_launch(study):
+        assert select.select([study.stderr], [], [], 60)[0]
+        assert "E = " in study.stderr.readline()
+        os.killpg(study.pid, signal.SIGINT)
+
+    (tmp_path / "study.json").write_text("earlier")
+    command = [STUDY, tmp_path, *TINY, "--modes=plain,sleeping", "--repeats=1000"]
+    in_a_terminal = ["setsid", "env", "--default-signal=INT"]
+    done = run([*in_a_terminal, *command], check=False, meanwhile=press_after_one_launch)
+    assert done.returncode == 130
+    assert (tmp_path / "study.json").read_text() == "earlier"
+    study = json.loads((tmp_path / "interrupted/study.json").read_text())
+    assert study["interrupted"]
+    assert study["points"][0]["median"]["efficiency"] > 0
+    assert not any(point["failures"] for point in study["points"])
+    assert "interrupted" in (tmp_path / "interrupted/efficiency.svg").read_text()
 
 
 def test_wrong_command_line(prefix):

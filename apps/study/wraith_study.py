@@ -22,6 +22,7 @@ Record = Dict[str, Any]
 
 TOOLS = Path(__file__).resolve().parent
 SYSTEM_PYTHON = "/usr/bin/python3"
+INTERRUPTED = 130  # the exit status that a shell gives for Ctrl-C
 
 
 @dataclass(frozen=True)
@@ -190,6 +191,17 @@ def processor_name() -> str:
     return platform.machine()
 
 
+def visit(options: argparse.Namespace, point: Record) -> str:
+    """Adds one launch to the point, and says how it went."""
+    try:
+        result = launch(options, point["nodes"], point["tile"], MODES[point["mode"]])
+    except LaunchError as error:
+        point["failures"].append(str(error))
+        return f"failed: {error}"
+    point["runs"].append(result)
+    return f"E = {result['efficiency']:.3f}"
+
+
 def measure(options: argparse.Namespace) -> Record:
     version = run([str(TOOLS / "wraith-run"), "--version"], {}, 60).strip()
     if "(openmpi" in version and "thread" in options.modes:
@@ -200,16 +212,16 @@ def measure(options: argparse.Namespace) -> Record:
         for nodes, tile, mode in itertools.product(options.nodes, options.tiles, options.modes)
     ]
     # Each round visits every point, so that a slow spell of the machine touches all alike.
-    for number, point in enumerate(points * options.repeats, 1):
-        try:
-            result = launch(options, point["nodes"], point["tile"], MODES[point["mode"]])
-            point["runs"].append(result)
-            outcome = f"E = {result['efficiency']:.3f}"
-        except LaunchError as error:
-            point["failures"].append(str(error))
-            outcome = f"failed: {error}"
-        where = f"{nodes_label(point['nodes'])}, tile {point['tile']}, {point['mode']}"
-        say(f"[{number}/{len(points) * options.repeats}] {where}: {outcome}")
+    interrupted = False
+    try:
+        for number, point in enumerate(points * options.repeats, 1):
+            outcome = visit(options, point)
+            where = f"{nodes_label(point['nodes'])}, tile {point['tile']}, {point['mode']}"
+            say(f"[{number}/{len(points) * options.repeats}] {where}: {outcome}")
+    except KeyboardInterrupt:
+        if not any(point["runs"] for point in points):
+            raise
+        interrupted = True
     return {
         "command": shlex.join(["wraith-study", *sys.argv[1:]]),
         "version": version,
@@ -217,6 +229,7 @@ def measure(options: argparse.Namespace) -> Record:
         "cpus": len(os.sched_getaffinity(0)),
         "ranks": options.ranks,
         "repeats": options.repeats,
+        "interrupted": interrupted,
         "points": [{**point, "median": summarise(point["runs"])} for point in points],
     }
 
@@ -310,7 +323,8 @@ def plot(study: Record, folder: Path) -> None:
         panels[-1].legend(
             legend.values(), legend, loc="center left", bbox_to_anchor=(1.02, 0.5), frameon=False
         )
-        job = f"{study['ranks']} ranks on {study['cpus']} CPUs, median of {study['repeats']}"
+        sample = "interrupted" if study.get("interrupted") else f"median of {study['repeats']}"
+        job = f"{study['ranks']} ranks on {study['cpus']} CPUs, {sample}"
         figure.suptitle(f"{title}: {job}")
         figure.savefig(folder / f"{name}.svg", metadata={"Date": None})
         figure.savefig(folder / f"{name}.png", dpi=150)
@@ -319,17 +333,26 @@ def plot(study: Record, folder: Path) -> None:
 def main() -> int:
     options = parse_options()
     require_matplotlib()
-    record = options.folder / "study.json"
+    folder, interrupted = options.folder, False
     if not options.replot:
-        options.folder.mkdir(parents=True, exist_ok=True)
-        record.write_text(json.dumps(measure(options), indent=1) + "\n")
+        folder.mkdir(parents=True, exist_ok=True)
+        measured = measure(options)
+        interrupted = measured["interrupted"]
+        if interrupted:
+            # Part of a study must not replace a whole one.
+            folder /= "interrupted"
+            folder.mkdir(exist_ok=True)
+        (folder / "study.json").write_text(json.dumps(measured, indent=1) + "\n")
+    record = folder / "study.json"
     try:
         study = json.loads(record.read_text(encoding="utf-8-sig"))
         failures = sum(len(point["failures"]) for point in study["points"])
-        plot(study, options.folder)
+        plot(study, folder)
     except (LookupError, TypeError, ValueError) as problem:
         sys.exit(f"wraith-study: {record} is not the record of a study: {problem!r}")
-    say(f"The results are in {options.folder}. Launches that failed: {failures}.")
+    say(f"The results are in {folder}. Launches that failed: {failures}.")
+    if interrupted:
+        return INTERRUPTED
     return 1 if failures else 0
 
 
@@ -339,4 +362,4 @@ if __name__ == "__main__":
     except (OSError, LaunchError) as problem:
         sys.exit(f"wraith-study: {problem}")
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
