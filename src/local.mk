@@ -1,7 +1,7 @@
 lib_LTLIBRARIES = libwraith.la
 include src/sources.mk
 nodist_libwraith_la_SOURCES = wrappers.c
-libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/src $(HWLOC_CFLAGS)
+libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
 libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS)
 libwraith_la_LIBADD = $(HWLOC_LIBS)
 libwraith_la_LIBTOOLFLAGS = --tag=disable-static

@@ -16,6 +16,7 @@ libwraith_la_SOURCES = \
 	src/node/base.h \
 	src/node/clocks.c src/node/clocks.h \
 	src/node/doorbell.c src/node/doorbell.h \
+	src/node/drain.h \
 	src/node/error.c src/node/error.h \
 	src/node/guard.c src/node/guard.h \
 	src/node/identity.c src/node/identity.h \

@@ -8,7 +8,18 @@ import time
 from pathlib import Path
 
 import pytest
-from launch import HOST, NODE_SIZE, ONE_NODE, TWO_NODES, await_file, on, published_pids, run
+from launch import (
+    HOST,
+    MPICC,
+    NODE_SIZE,
+    ONE_NODE,
+    REPO,
+    TWO_NODES,
+    await_file,
+    on,
+    published_pids,
+    run,
+)
 
 DEADLINE = 5  # seconds from the fault to the end of the last process
 RANK, GHOST = 0, -1
@@ -136,6 +147,13 @@ def test_finalize_on_the_way_out_is_no_fault(mpirun, program, how):
     preload = f"LD_PRELOAD={ONE_NODE.preload}:{library}"
     job = mpirun(ONE_NODE, Path("env"), preload, program("late_finalize"), how)
     assert (job.stderr, job.report["ranks"]) == ("", 2)
+
+
+@pytest.mark.parametrize("read_after, unread", [(300, 0), (0, 10)], ids=["late", "never"])
+def test_an_abort_waits_for_its_message_to_be_read(tmp_path, read_after, unread):
+    drain = tmp_path / "drain"
+    run([MPICC, f"-I{REPO}/src", REPO / "test/unit/drain.c", "-o", drain])
+    assert int(run([drain, read_after]).stdout) == unread
 
 
 @each_stage

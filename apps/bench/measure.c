@@ -1,5 +1,7 @@
 #include "measure.h"
 
+#include "node/drain.h"
+
 #include <assert.h>
 #include <err.h>
 #include <mpi.h>
@@ -115,7 +117,7 @@ void *measure_allocate(size_t bytes)
     void *memory = aligned_alloc(sysconf(_SC_PAGESIZE), measure_pages(bytes));
     if (!memory) {
         warnx("cannot allocate %zu bytes. Use smaller blocks.", bytes);
-        sleep(1); /* or MPICH's launcher may drop the message */
+        drain_standard_error();
         MPI_Abort(MPI_COMM_WORLD, 1);
         abort();
     }

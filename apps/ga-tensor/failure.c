@@ -1,12 +1,13 @@
 #include "failure.h"
 
+#include "node/drain.h"
+
 #include <err.h>
 #include <mpi.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 char failure[512];
 
@@ -24,7 +25,7 @@ void *allocate(size_t count, size_t size)
     void *memory;
     if (posix_memalign(&memory, 64, count * size) != 0) {
         warnx("cannot allocate %zu MiB. Use smaller tiles or tensors.", count * size >> 20);
-        sleep(1); /* or MPICH's launcher may drop the message */
+        drain_standard_error();
         MPI_Abort(MPI_COMM_WORLD, 1);
         abort();
     }

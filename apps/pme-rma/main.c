@@ -8,11 +8,10 @@
 #include "md/base/say.h"
 #include "md/base/timer.h"
 #include "md/output/file.h"
+#include "node/drain.h"
 
 #include <signal.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum { EXIT_FAILED = 1, EXIT_MISUSED = 2 };
 
@@ -61,14 +60,9 @@ static void do_nothing(int signal_number)
     (void)signal_number;
 }
 
-/* MPICH's launcher drops what it has not yet read from our standard error when it hears of this. */
 static void abort_job(void)
 {
-    for (int naps = 0, unread = 1; unread > 0 && naps < 20; naps++) {
-        usleep(100000);
-        if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0)
-            break;
-    }
+    drain_standard_error();
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILED);
 }
 

@@ -6,7 +6,7 @@
 md_sources = src/md/names.h src/md/settings.h src/md/system.h
 md_objects =
 md_libs = $(TCL_LIBS) $(FFTW_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) $(OPENMP_CFLAGS) -lm
-md_cppflags = $(AM_CPPFLAGS) -I$(top_srcdir)/src -I$(top_builddir)/src \
+md_cppflags = $(AM_CPPFLAGS) -I$(top_builddir)/src \
 	$(TCL_CFLAGS) $(FFTW_CFLAGS) $(ZLIB_CFLAGS) $(HWLOC_CFLAGS)
 md_cflags = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(MD_CFLAGS)
 

@@ -1,5 +1,7 @@
 #include "node/log.h"
 
+#include "node/drain.h"
+
 #include <mpi.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,14 +23,9 @@ void log_message(const char *format, ...)
     va_end(arguments);
 }
 
-void log_drain(void)
-{
-    usleep(100000);
-}
-
 void log_abort(int status)
 {
-    log_drain();
+    drain_standard_error();
     int started = 0;
     PMPI_Initialized(&started);
     if (started)

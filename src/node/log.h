@@ -7,9 +7,6 @@
 /* Prints "wraith: MESSAGE" in one write, so that lines of different ranks do not mix. */
 void log_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Pauses before an abort, which can overtake a message on its way through the launcher. */
-void log_drain(void);
-
 /* Ends the whole job, once what has been printed has had time to arrive. */
 _Noreturn void log_abort(int status);
 

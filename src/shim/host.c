@@ -1,6 +1,7 @@
 #include "shim/host.h"
 
 #include "node/base.h"
+#include "node/drain.h"
 #include "node/log.h"
 #include "shim/imports.h"
 #include "shim/libraries.h"
@@ -28,7 +29,7 @@ static _Noreturn void refuse(const char *what, const char *path, const char *oth
     log_message("this libwraith.so was built for " FAMILY ", but the program uses another MPI: "
                 "%s %s%s%s. Build Wraith with the program's own mpicc (./configure MPICC=...).",
                 what, path, other_path ? " and " : "", other_path ? other_path : "");
-    log_drain();
+    drain_standard_error();
     _exit(EXIT_FAILURE);
 }
 
@@ -109,7 +110,7 @@ static void refuse_static_host(const struct library *libraries, int count)
         return;
     log_message("the program is linked with a static MPI, in which the ghosts cannot be hidden. "
                 "Link it with MPI's shared libraries.");
-    log_drain();
+    drain_standard_error();
     _exit(EXIT_FAILURE);
 }
 

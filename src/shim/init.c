@@ -2,6 +2,7 @@
  *
  * Ghosts need one start and one end in which every process takes part. So the first session starts
  * the host's world, unknown to the program, and the world outlasts every session. */
+#include "node/drain.h"
 #include "node/error.h"
 #include "node/guard.h"
 #include "node/info.h"
@@ -91,7 +92,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
                     "WRAITH_GHOSTS=0.");
         if (!error_handler_is_fatal(errhandler))
             return MPI_ERR_OTHER;
-        log_drain();
+        drain_standard_error();
         exit(EXIT_FAILURE);
     }
     if (started)
