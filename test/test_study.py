@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import signal
 
@@ -57,6 +58,19 @@ def test_ctrl_c_keeps_the_finished_launches_and_the_earlier_study(prefix, tmp_pa
     assert study["points"][0]["median"]["efficiency"] > 0
     assert not any(point["failures"] for point in study["points"])
     assert "interrupted" in (tmp_path / "interrupted/efficiency.svg").read_text()
+
+
+def test_an_empty_panel_leaves_the_legend_its_colours(prefix, tmp_path):
+    pytest.importorskip("matplotlib")
+    parts = ["compute", "get", "accumulate", "counter", "other"]
+    figures = {"efficiency": 0.5, "gflops": 1, "task_ms": 1, "shares": dict.fromkeys(parts, 0.2)}
+    point = {"mode": "plain", "runs": [figures], "failures": [], "median": figures}
+    points = [{**point, "nodes": 1, "tile": 8}, {**point, "nodes": 2, "tile": 4}]
+    study = {"ranks": 2, "cpus": 2, "repeats": 1, "points": points}
+    (tmp_path / "study.json").write_text(json.dumps(study))
+    run([STUDY, tmp_path, "--replot"])
+    legend = (tmp_path / "breakdown.svg").read_text().partition('id="legend_1"')[2]
+    assert len(set(re.findall("fill: ?(#[0-9a-f]{6})", legend))) == len(parts)
 
 
 def test_wrong_command_line(prefix):

@@ -319,7 +319,8 @@ def plot(study: Record, folder: Path) -> None:
             axes.set_title(nodes_label(nodes), fontsize="medium")
             axes.label_outer()
             handles, labels = axes.get_legend_handles_labels()
-            legend.update(zip(labels, handles))
+            # Later panels of an interrupted study may be empty, with no colours in their handles.
+            legend = {**dict(zip(labels, handles)), **legend}
         panels[-1].legend(
             legend.values(), legend, loc="center left", bbox_to_anchor=(1.02, 0.5), frameon=False
         )
