@@ -5,7 +5,10 @@ int main(int argc, char **argv)
 {
     MPI_Comm own;
     MPI_Init(&argc, &argv);
-    MPI_Comm_dup(MPI_COMM_WORLD, &own);
+    /* On MPICH, only this form matches the duplication that Wraith starts with. */
+    MPI_Request request;
+    MPI_Comm_idup(MPI_COMM_WORLD, &own, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Barrier(own);
     MPI_Comm_free(&own);
     MPI_Finalize();
