@@ -140,6 +140,30 @@ def ranks(bench: Bench) -> None:
     print(f"  {one / many:.3f} times as fast")
 
 
+def threads(bench: Bench) -> None:
+    """DHFR on one rank, with one thread and with one for each core"""
+
+    def trial(count: int) -> Callable[[], float]:
+        arguments = [bench.system("dhfr/run-rigid.namd"), "--steps", bench.steps(1000)]
+        return lambda: bench.run(1, *arguments, "--threads", count).phase("whole step")
+
+    cores = bench.options.cores
+    one, many = bench.compare({"1 thread": trial(1), f"{cores} threads": trial(cores)})
+    print(f"  {one / many:.3f} times as fast")
+
+
+def kernels(bench: Bench) -> None:
+    """DHFR with each short-range kernel that this processor can run"""
+
+    def trial(name: str) -> Callable[[], float]:
+        arguments = [bench.system("dhfr/run-rigid.namd"), "--steps", bench.steps(1000)]
+        arguments += ["--kernel", name]
+        return lambda: bench.run(bench.options.cores, *arguments).phase("whole step")
+
+    names = execute([bench.options.prefix / "bin/wraith-md-kernels", "--list"], bench.folder)
+    bench.compare({name: trial(name) for name in names.split() if name != "reference"})
+
+
 def offload(bench: Bench) -> None:
     """ApoA1 on one rank with a thread for each core, without and with the device of --gpu"""
     if bench.options.gpu == "off":
@@ -249,7 +273,19 @@ def density(bench: Bench) -> None:
 
 MEASUREMENTS = {
     job.__name__: job
-    for job in (gromacs, apoa1, ranks, offload, balance, exposed, size, drift, density)
+    for job in (
+        gromacs,
+        apoa1,
+        ranks,
+        threads,
+        kernels,
+        offload,
+        balance,
+        exposed,
+        size,
+        drift,
+        density,
+    )
 }
 
 
