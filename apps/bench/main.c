@@ -46,6 +46,8 @@ static int flush_output(int status)
 
 int main(int argc, char **argv)
 {
+    /* warnx writes a line in pieces, which a launcher may mix with other output. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
     struct options options;
     bool valid = options_parse(&options, argc, argv);
     bool measuring = valid && options.action == ACTION_MEASURE;

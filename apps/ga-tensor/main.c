@@ -102,6 +102,8 @@ static int act(const struct options *options)
 
 int main(int argc, char **argv)
 {
+    /* warnx writes a line in pieces, which a launcher may mix with other output. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
     machine_note_cpus();
     runtime_prepare();
     /* Even to refuse, a job goes through MPI: one rank speaks, and none is left waiting. */

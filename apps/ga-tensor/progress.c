@@ -63,10 +63,13 @@ void progress_show(double fraction, double seconds)
         return;
     next_update = seconds + 0.25;
     fprintf(stderr, "\rcontracting: %3.0f%% after %.1f s", 100 * fraction, seconds);
+    fflush(stderr);
 }
 
 void progress_clear(void)
 {
-    if (enabled)
-        fprintf(stderr, "\r%40s\r", "");
+    if (!enabled)
+        return;
+    fprintf(stderr, "\r%40s\r", "");
+    fflush(stderr);
 }

@@ -11,11 +11,28 @@ static void complain(const struct output *output)
     log_message("cannot write %s=%s: %s.", output->variable, output->path, strerror(errno));
 }
 
+static ssize_t pass_to_stderr(void *cookie, const char *text, size_t size)
+{
+    (void)cookie;
+    fwrite(text, 1, size, stderr);
+    return (ssize_t)size;
+}
+
+/* A launcher may mix the pieces of a line with other output, and stderr's own buffering is for the
+ * program to choose. */
+static FILE *open_stderr_by_lines(void)
+{
+    FILE *file = fopencookie(NULL, "w", (cookie_io_functions_t){.write = pass_to_stderr});
+    if (file)
+        setvbuf(file, NULL, _IOLBF, 0);
+    return file;
+}
+
 struct output output_open(const char *variable, const char *path)
 {
     struct output output = {variable, path, NULL};
     if (path)
-        output.file = strcmp(path, "-") == 0 ? stderr : fopen(path, "we");
+        output.file = strcmp(path, "-") == 0 ? open_stderr_by_lines() : fopen(path, "we");
     if (path && !output.file)
         complain(&output);
     return output;
@@ -23,7 +40,7 @@ struct output output_open(const char *variable, const char *path)
 
 void output_close(struct output *output)
 {
-    if (!output->file || output->file == stderr)
+    if (!output->file)
         return;
     bool failed = ferror(output->file);
     if (fclose(output->file) != 0 || failed)
