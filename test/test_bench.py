@@ -95,6 +95,13 @@ def test_every_benchmark_is_right_under_wraith(mpirun, bench, layout):
     assert (job.report["operations"]["ghost"] > 0) == (layout.nodes > 1)
 
 
+def test_an_odd_number_of_ranks(prefix, bench):
+    """A rank's blocks are then updated by another rank than the one whose blocks it updates."""
+    launcher = [prefix / "bin/wraith-run", "-n3", "--simulate-nodes=2"]
+    done = run([*launcher, bench, "--json", *BRIEF, "get-compute-update"])
+    assert json.loads(done.stdout)["correct"]
+
+
 @pytest.mark.core
 @on(ONE_NODE, TWO_NODES)
 def test_named_benchmarks_are_right_under_wraith(mpirun, bench, layout):

@@ -88,7 +88,9 @@ static bool sums_are_right(const struct bench *bench, const struct loop *loop, l
                            long tasks)
 {
     long updates, total;
-    MPI_Sendrecv(&done, 1, MPI_LONG, loop->peer, 0, &updates, 1, MPI_LONG, MPI_ANY_SOURCE, 0,
+    /* Named, since MPICH 5.0.2 over UCX may never complete a receive from any source. */
+    int updater = (bench->rank + bench->size - bench->size / 2) % bench->size;
+    MPI_Sendrecv(&done, 1, MPI_LONG, loop->peer, 0, &updates, 1, MPI_LONG, updater, 0,
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     MPI_Allreduce(&done, &total, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
 
