@@ -92,6 +92,16 @@ def nanoseconds_per_day(milliseconds: float, femtoseconds: float) -> float:
     return 86.4 * femtoseconds / milliseconds
 
 
+def dhfr_trial(bench: Bench, ranks: int, *choices: object) -> Callable[[], float]:
+    arguments = [bench.system("dhfr/run-rigid.namd"), "--steps", bench.steps(1000), *choices]
+    return lambda: bench.run(ranks, *arguments).phase("whole step")
+
+
+def compare_speed(bench: Bench, trials: dict[str, Callable[[], float]]) -> None:
+    before, after = bench.compare(trials)
+    print(f"  {before / after:.3f} times as fast")
+
+
 def gromacs(bench: Bench) -> None:
     """DHFR beside GROMACS, on the same cores"""
     gmx, cores, steps = shutil.which(bench.options.gmx), bench.options.cores, bench.steps(1000)
@@ -106,12 +116,8 @@ def gromacs(bench: Bench) -> None:
         log = Log(execute([*command, "-noconfout", "-nobackup"], bench.folder))
         return 86.4 * 2 / log.numbers(r"Performance: +([\d.]+)")[0]
 
-    def ours() -> float:
-        config = bench.system("dhfr/run-rigid.namd")
-        return bench.run(cores, config, "--steps", steps).phase("whole step")
-
     peer, own = bench.compare(
-        {f"GROMACS, {cores} cores": theirs, f"wraith-md, {cores} ranks": ours}
+        {f"GROMACS, {cores} cores": theirs, f"wraith-md, {cores} ranks": dhfr_trial(bench, cores)}
     )
     print(f"  {nanoseconds_per_day(own, 2):.2f} ns/day, {peer / own:.3f} times GROMACS's speed")
 
@@ -130,38 +136,23 @@ def apoa1(bench: Bench) -> None:
 
 def ranks(bench: Bench) -> None:
     """DHFR on one rank and on one for each core"""
-
-    def trial(count: int) -> Callable[[], float]:
-        arguments = [bench.system("dhfr/run-rigid.namd"), "--steps", bench.steps(1000)]
-        return lambda: bench.run(count, *arguments).phase("whole step")
-
     cores = bench.options.cores
-    one, many = bench.compare({"1 rank": trial(1), f"{cores} ranks": trial(cores)})
-    print(f"  {one / many:.3f} times as fast")
+    one, many = (dhfr_trial(bench, count) for count in (1, cores))
+    compare_speed(bench, {"1 rank": one, f"{cores} ranks": many})
 
 
 def threads(bench: Bench) -> None:
     """DHFR on one rank, with one thread and with one for each core"""
-
-    def trial(count: int) -> Callable[[], float]:
-        arguments = [bench.system("dhfr/run-rigid.namd"), "--steps", bench.steps(1000)]
-        return lambda: bench.run(1, *arguments, "--threads", count).phase("whole step")
-
     cores = bench.options.cores
-    one, many = bench.compare({"1 thread": trial(1), f"{cores} threads": trial(cores)})
-    print(f"  {one / many:.3f} times as fast")
+    one, many = (dhfr_trial(bench, 1, "--threads", count) for count in (1, cores))
+    compare_speed(bench, {"1 thread": one, f"{cores} threads": many})
 
 
 def kernels(bench: Bench) -> None:
     """DHFR with each short-range kernel that this processor can run"""
-
-    def trial(name: str) -> Callable[[], float]:
-        arguments = [bench.system("dhfr/run-rigid.namd"), "--steps", bench.steps(1000)]
-        arguments += ["--kernel", name]
-        return lambda: bench.run(bench.options.cores, *arguments).phase("whole step")
-
     names = execute([bench.options.prefix / "bin/wraith-md-kernels", "--list"], bench.folder)
-    bench.compare({name: trial(name) for name in names.split() if name != "reference"})
+    cores, fast = bench.options.cores, [name for name in names.split() if name != "reference"]
+    bench.compare({name: dhfr_trial(bench, cores, "--kernel", name) for name in fast})
 
 
 def offload(bench: Bench) -> None:
@@ -174,10 +165,7 @@ def offload(bench: Bench) -> None:
         arguments += ["--threads", bench.options.cores, "--outputEnergies", 100]
         return lambda: bench.run(1, *arguments).phase("whole step")
 
-    without, offloaded = bench.compare(
-        {f"--gpu {gpu}": trial(gpu) for gpu in ("off", bench.options.gpu)}
-    )
-    print(f"  {without / offloaded:.3f} times as fast")
+    compare_speed(bench, {f"--gpu {gpu}": trial(gpu) for gpu in ("off", bench.options.gpu)})
 
 
 def balance(bench: Bench) -> None:
