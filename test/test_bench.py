@@ -95,11 +95,15 @@ def test_every_benchmark_is_right_under_wraith(mpirun, bench, layout):
     assert (job.report["operations"]["ghost"] > 0) == (layout.nodes > 1)
 
 
-def test_an_odd_number_of_ranks(prefix, bench):
+def test_an_odd_number_of_ranks(prefix, bench, tmp_path):
     """A rank's blocks are then updated by another rank than the one whose blocks it updates."""
+    report = tmp_path / "report.json"
     launcher = [prefix / "bin/wraith-run", "-n3", "--simulate-nodes=2"]
-    done = run([*launcher, bench, "--json", *BRIEF, "get-compute-update"])
-    assert json.loads(done.stdout)["correct"]
+    command = [*launcher, bench, "--json", *BRIEF, "get-compute-update"]
+    assert json.loads(run(command, env={"WRAITH_REPORT": report}).stdout)["correct"]
+    routes = json.loads(report.read_text())
+    assert routes["windows"] == {"served": 1, "passed_through": 0}
+    assert routes["operations"]["ghost"] > 0
 
 
 @pytest.mark.core
