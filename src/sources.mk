@@ -49,7 +49,6 @@ libwraith_la_SOURCES = \
 	src/redirect/convoy.c src/redirect/convoy.h \
 	src/redirect/epoch.c src/redirect/epoch.h \
 	src/redirect/flight.c src/redirect/flight.h \
-	src/redirect/host_route.c src/redirect/host_route.h \
 	src/redirect/link.c src/redirect/link.h \
 	src/redirect/manifest.c src/redirect/manifest.h \
 	src/redirect/operation.c src/redirect/operation.h \
@@ -93,7 +92,6 @@ libwraith_la_SOURCES = \
 	src/win/eligible.c src/win/eligible.h \
 	src/win/extents.c src/win/extents.h \
 	src/win/flatten.c src/win/flatten.h \
-	src/win/gateway.c src/win/gateway.h \
 	src/win/headroom.c src/win/headroom.h \
 	src/win/heap.c src/win/heap.h \
 	src/win/hints.c src/win/hints.h \

@@ -71,8 +71,7 @@ def served(mpirun):
     """Like mpirun, for a program built on harness.h whose windows must all be served.
 
     The host MPI gives right answers too, so the report must account for every window and
-    operation that the program counted, each on the route that the layout implies. If the report
-    says that the host route is on, it may take any share of what goes between nodes.
+    operation that the program counted, each on the route that the layout implies.
     """
 
     def launch_and_check(layout, name, *args, **options):
@@ -80,10 +79,7 @@ def served(mpirun):
         tally = job.tally
         assert tally["checks"] > 0
         assert len(tally["operations"]) == layout.world_size
-        routes = dict(job.report["operations"])
-        if job.report["host_route"]:
-            routes.update(ghost=routes["ghost"] + routes["host"], host=0)
-        assert routes == layout.routes(tally["operations"])
+        assert job.report["operations"] == layout.routes(tally["operations"])
         assert job.report["windows"] == {"served": tally["windows"], "passed_through": 0}
         return job
 

@@ -72,7 +72,6 @@ def carried(folder):
 def test_the_hosts_are_apart_and_the_network_is_slow(served, hosts, tmp_path, drop_udp):
     layout = hosts(2, 1, delay_us=5000, drop_udp=drop_udp)
     job = served(layout, "separate_hosts", "round_trips", layout.delay_us)
-    assert job.report["host_route"] is False, "the probe took TCP for RDMA"
     assert (job.report["nodes"], job.report["ghosts"]) == (2, 2)
     first, second = (line.split() for line in job.stdout.splitlines() if line.startswith("host "))
     assert all(mine != theirs for mine, theirs in zip(first[1:], second[1:]))
@@ -104,15 +103,3 @@ def test_ghosts_finish_collectives_without_the_doorbell(served, hosts, tmp_path)
     job = served(layout, "collectives", "any_order_of_arrival_and_no_call")
     assert all(ghost["parcels"] > 0 for ghost in job.report["per_ghost"])
     assert carried(tmp_path)["udp_dropped"] > 0
-
-
-@pytest.mark.skipif(
-    HOST.is_open_mpi and HOST.release >= (5,),
-    reason="over TCP, its puts wait for the host's first rank, which this program keeps out of MPI",
-)
-def test_the_host_route_between_hosts(served, hosts):
-    layout, env = hosts(2, 1, delay_us=300), {"WRAITH_HOST_ROUTE": 1}
-    job = served(layout, "host_route", "contiguous_transfers", env=env)
-    if "the host MPI cannot make a dynamic window" in job.stderr:
-        pytest.skip(f"{HOST} has no RMA over TCP, so the ghosts served it all")
-    assert job.report["operations"]["ghost"] == 0

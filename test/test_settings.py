@@ -129,8 +129,6 @@ def test_a_misspelt_setting_is_pointed_out(served):
         ("WRAITH_VERBOSE", "2"),
         ("WRAITH_DOORBELL", "loud"),
         ("WRAITH_COMBINE", "512"),
-        ("WRAITH_HOST_ROUTE", "sometimes"),
-        ("WRAITH_EAGER_LOCKS", "-1"),
         ("WRAITH_STUCK_SECONDS", "10s"),
         ("WRAITH_START_SECONDS", "."),
     ],
@@ -143,7 +141,7 @@ def test_a_bad_value_stops_every_process(mpirun, name, value):
 
 
 @pytest.mark.parametrize(
-    "setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2", "WRAITH_HOST_ROUTE=1"]
+    "setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2"]
 )
 def test_one_process_with_another_value_stops_them_all(prefix, program, setting):
     loader, ring = ["env", f"LD_PRELOAD={LIBRARY}"], program("ring")
@@ -169,7 +167,7 @@ def test_one_process_without_wraith_stops_them_all(prefix, program, odd_one, nam
 @pytest.mark.parametrize("odd_one", [0, 1])
 def test_other_settings_may_differ(served, program, odd_one):
     """Process 0 is a rank, and process 1 its ghost."""
-    settings = "VERBOSE=1 SPIN=1 DOORBELL=0 COMBINE=0 EAGER_LOCKS=0 TRACE=trace.json TRACE_EVENTS=9"
+    settings = "VERBOSE=1 SPIN=1 DOORBELL=0 COMBINE=0 TRACE=trace.json TRACE_EVENTS=9"
     exports = " ".join(f"WRAITH_{setting}" for setting in settings.split())
     script = f'[ "${{PMI_RANK:-$PMIX_RANK}}" != {odd_one} ] || export {exports}; exec "$@"'
     served(TWO_NODES, Path("/bin/sh"), "-c", script, "sh", program("ring"))

@@ -31,8 +31,6 @@ ONE_NODE_LAYOUTS = [ONE_NODE, Layout("three_ranks", nodes=1, ranks=3)]
 LAYOUTS = [TWO_NODES, NODE_SIZE, MIXED, TWO_GHOSTS, Layout("three_nodes", nodes=3, ranks=1)]
 SETTINGS = {
     "WRAITH_COMBINE": [1, 1, 0],
-    "WRAITH_EAGER_LOCKS": [256, 0],
-    "WRAITH_HOST_ROUTE": [0, 0, 1],
     "WRAITH_DOORBELL": [1, 1, 1, 0],
 }
 
@@ -84,4 +82,4 @@ def test_soak(served, tmp_path):
         if totals["programs"] >= 2 * len(FLAVOURS) and time.monotonic() > end:
             break
     print(dict(totals))
-    assert all(totals[name] for name in ["direct", "ghost", "host", "stops", *FLAVOURS])
+    assert all(totals[name] for name in ["direct", "ghost", "stops", *FLAVOURS])

@@ -7,19 +7,6 @@
 #include "ghost/screen.h"
 #include "node/log.h"
 #include "node/tally.h"
-#include "win/gateway.h"
-
-static void serve_host_route(struct task *task)
-{
-    if (task->message->header.command == COMMAND_CONCEAL) {
-        gateway_conceal(&task->region);
-        task_acknowledge(task, true);
-    } else {
-        task->ticket = gateway_expose(&task->region);
-        task->message->header.bytes = 0;
-        task_answer(task, &task->ticket, sizeof task->ticket);
-    }
-}
 
 static void hand_over(struct task *task)
 {
@@ -35,11 +22,6 @@ static void hand_over(struct task *task)
     case COMMAND_CONVENE:
     case COMMAND_PARCEL:
         relay_admit(task);
-        break;
-    case COMMAND_EXPOSE:
-    case COMMAND_CONCEAL:
-        task_open(&task->region, header->process, header->control);
-        serve_host_route(task);
         break;
     default:
         task_open(&task->region, header->process, header->control);

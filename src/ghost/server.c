@@ -11,7 +11,6 @@
 #include "node/doorbell.h"
 #include "node/tally.h"
 #include "node/vigil.h"
-#include "win/gateway.h"
 
 #include <sys/resource.h>
 
@@ -36,9 +35,7 @@ static void rest(void)
     unsigned moving = 1U << TASK_RECEIVING | 1U << TASK_PARCEL_IN | 1U << TASK_PARCEL_OUT;
     pressure_note_idleness();
     vigil_look();
-    /* We cannot see what the host does for the host route. */
-    rest_if_due(stages & moving, (stages & 1U << TASK_ANSWERING) || gateway.needs_ghosts,
-                relay_is_waiting());
+    rest_if_due(stages & moving, stages & 1U << TASK_ANSWERING, relay_is_waiting());
 }
 
 static void serve(void)

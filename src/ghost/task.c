@@ -104,9 +104,6 @@ static const char *name_of(const struct header *header)
         return header->action.fetches ? "serve get" : "serve put";
     case COMMAND_BATCH:
         return "serve batch";
-    case COMMAND_EXPOSE:
-    case COMMAND_CONCEAL:
-        return "serve host route";
     case COMMAND_CONVENE:
         return "serve collective";
     default:

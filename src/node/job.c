@@ -24,7 +24,6 @@ struct introduction {
     int arena_fd;
     int ghosts;
     int node_size;
-    enum host_route host_route;
     bool async;
     bool launcher_says_alone;
     bool has_problem;
@@ -109,15 +108,6 @@ static bool disagree(const char *name, int first, int other, int process)
     return first != other;
 }
 
-static bool disagree_on_route(enum host_route first, enum host_route other, int process)
-{
-    if (first != other)
-        log_message(
-            "WRAITH_HOST_ROUTE is %s on process 0 but %s on process %d: give all the same value.",
-            settings_route_words[first], settings_route_words[other], process);
-    return first != other;
-}
-
 /* Every process comes to the same verdict, so all can leave MPI in good order. */
 static void exit_on_bad_settings(const struct introduction *all, const char *problem)
 {
@@ -132,7 +122,6 @@ static void exit_on_bad_settings(const struct introduction *all, const char *pro
     for (int i = 0; i < job.size && !bad; i++)
         bad = disagree("WRAITH_GHOSTS", all[0].ghosts, all[i].ghosts, i) ||
               disagree("WRAITH_NODE_SIZE", all[0].node_size, all[i].node_size, i) ||
-              disagree_on_route(all[0].host_route, all[i].host_route, i) ||
               disagree("CSP_ASYNC_CONFIG", all[0].async, all[i].async, i);
     if (bad) {
         PMPI_Finalize();
@@ -281,7 +270,6 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     mine->pid = getpid();
     mine->arena_fd = arena_fd;
     mine->ghosts = settings.ghosts;
-    mine->host_route = settings.host_route;
     mine->async = settings.async;
     mine->node_size = settings.node_size;
     mine->launcher_says_alone = launcher_says_alone();

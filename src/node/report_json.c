@@ -44,7 +44,6 @@ static void print_totals(const struct report *report, FILE *file)
         passed += total->windows[i];
     fprintf(file, ",\n  \"windows\": {\"served\": %" PRId64 ", \"passed_through\": %" PRId64 "},\n",
             total->windows[OBSTACLE_NONE], passed);
-    fprintf(file, "  \"host_route\": %s,\n", report->tallies->has_host_route ? "true" : "false");
     fprintf(file, "  \"ghost_activity\": {\"requests\": %" PRId64 ", \"wakeups\": %" PRId64 ", ",
             total->requests, total->wakeups);
     print_billionths(file, "cpu_seconds", total->cpu_time);

@@ -37,19 +37,13 @@ static struct spread spread_of(const struct report *report, bool ghosts)
     return spread;
 }
 
-/* The host route also carries operations on served windows. */
-static int64_t count_passed(const struct window_tally *window)
-{
-    return window->obstacle == OBSTACLE_NONE ? 0 : window->usage.operations[ROUTE_HOST];
-}
-
 /* Returns the window that was waited on longest, or NULL. */
 static const struct window_tally *slowest_window(const struct report *report, bool passed_only)
 {
     const struct window_tally *slowest = NULL;
     for (const struct window_tally *at = report->windows;
          at < report->windows + report->window_count; at++)
-        if ((!passed_only || count_passed(at) > 0) &&
+        if ((!passed_only || at->usage.operations[ROUTE_HOST] > 0) &&
             (!slowest || at->usage.wait > slowest->usage.wait))
             slowest = at;
     return slowest;
@@ -137,9 +131,7 @@ void report_print_summary(const struct report *report, FILE *file)
     const struct tally *total = &report->total;
     const int64_t *operations = total->usage.operations, *bytes = total->usage.bytes;
     int64_t all = operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_HOST];
-    int64_t served = all, passed = 0;
-    for (int i = 0; i < report->window_count; i++)
-        served -= count_passed(&report->windows[i]);
+    int64_t served = all - operations[ROUTE_HOST], passed = 0;
     for (int i = OBSTACLE_NONE + 1; i < OBSTACLES; i++)
         passed += total->windows[i];
     struct spread waiting = spread_of(report, false), busy = spread_of(report, true);

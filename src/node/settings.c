@@ -16,14 +16,11 @@ struct settings settings = {
     .ghosts = 1,
     .doorbell = true,
     .combine = true,
-    .host_route = HOST_ROUTE_AUTO,
     .eager_locks = 256,
     .async = true,
     .trace_events = 500000,
     .start_time = -1,
 };
-
-const char *const settings_route_words[] = {"0", "1", "auto", "probe"};
 
 /* Exactly one of the pointers is set. */
 static const struct variable {
@@ -31,7 +28,6 @@ static const struct variable {
     int *number;
     bool *flag;
     const char **text;
-    enum host_route *route;
     int64_t *time;
     bool is_large; /* a number that goes up to MOST_EVENTS */
 } variables[] = {
@@ -46,7 +42,6 @@ static const struct variable {
     {"WRAITH_DOORBELL", .flag = &settings.doorbell},
     {"WRAITH_INTERFACE", .text = &settings.interface},
     {"WRAITH_COMBINE", .flag = &settings.combine},
-    {"WRAITH_HOST_ROUTE", .route = &settings.host_route},
     {"WRAITH_EAGER_LOCKS", .number = &settings.eager_locks},
     {"WRAITH_REPORT", .text = &settings.report},
     {"WRAITH_SUMMARY", .text = &settings.summary},
@@ -104,21 +99,6 @@ static bool parse_flag(const char *text, bool *flag)
     return false;
 }
 
-static bool parse_route(const char *text, enum host_route *route)
-{
-    for (size_t i = 0; i < COUNT_OF(settings_route_words); i++) {
-        if (strcasecmp(text, settings_route_words[i]) == 0) {
-            *route = (enum host_route)i;
-            return true;
-        }
-    }
-    bool on;
-    if (!parse_flag(text, &on))
-        return false;
-    *route = on ? HOST_ROUTE_ON : HOST_ROUTE_OFF;
-    return true;
-}
-
 /* Returns NULL, or what the value should have been. */
 static const char *assign(const struct variable *variable, const char *value)
 {
@@ -135,8 +115,6 @@ static const char *assign(const struct variable *variable, const char *value)
     if (variable->time)
         return parse_seconds(value, variable->time) ? NULL
                                                     : "a number of seconds from 0 to 1000000";
-    if (variable->route)
-        return parse_route(value, variable->route) ? NULL : "auto, probe, 1 or 0";
     *variable->text = trimmed_copy(value);
     return NULL;
 }
@@ -182,8 +160,6 @@ void settings_print(void)
             log_message("%s=", variable->name);
         else if (variable->time)
             log_message("%s=%g", variable->name, (double)*variable->time / SECOND);
-        else if (variable->route)
-            log_message("%s=%s", variable->name, settings_route_words[*variable->route]);
         else
             log_message("%s=%d", variable->name,
                         variable->number ? *variable->number : *variable->flag);

@@ -5,9 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum host_route { HOST_ROUTE_OFF, HOST_ROUTE_ON, HOST_ROUTE_AUTO, HOST_ROUTE_PROBE };
-extern const char *const settings_route_words[HOST_ROUTE_PROBE + 1];
-
 struct settings {
     int ghosts;
     int node_size; /* 0: a node is a whole host */
@@ -16,7 +13,6 @@ struct settings {
     bool doorbell;
     bool spin;
     bool combine;
-    enum host_route host_route;
     int eager_locks;
     bool async;                           /* serve windows whose info does not say */
     const char *interface;                /* NULL: choose one */

@@ -38,7 +38,6 @@ struct tally {
     int64_t windows[OBSTACLES]; /* of which this is the first rank */
     int64_t messages;           /* to ghosts */
     int64_t table_bytes;        /* the peak */
-    bool has_host_route;
     /* In a ghost. */
     int64_t requests, bytes, wakeups, busy_time, cpu_time, peak_resident;
     bool has_own_core;

@@ -1,7 +1,6 @@
 /* What the two kinds of synchronisation share. */
 #include "redirect/epoch.h"
 
-#include "redirect/host_route.h"
 #include "win/notice.h"
 
 int epoch_sync(void)
@@ -31,8 +30,6 @@ int epoch_settle(struct window *window, int rank, enum landing landing)
 {
     if (window->in_flight)
         progress_await(window, rank, landing);
-    if (window->host_puts && landing == LANDING_REMOTE)
-        host_route_flush(window, rank);
     atomic_thread_fence(memory_order_seq_cst);
     progress_nudge();
     return window->refusals ? take_refusal(window, rank) : MPI_SUCCESS;
@@ -67,6 +64,5 @@ int epoch_close_for_good(struct window *window)
     guard_leave();
     notice_barrier(window, "MPI_Win_free");
     guard_enter();
-    host_route_close(window);
     return MPI_SUCCESS;
 }

@@ -3,7 +3,6 @@
 #include "node/doorbell.h"
 #include "node/log.h"
 #include "node/trace.h"
-#include "win/gateway.h"
 #include "win/staging.h"
 
 enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, RECEIVING_LOAD, LEGS };
@@ -49,7 +48,7 @@ struct flight *flight_take(struct window *window, int rank, int ghost, enum lane
     flight->manifest = NULL;
     flight->payload = flight->answer = NULL;
     flight->for_several = flight->payload_staged = flight->answer_staged = false;
-    flight->is_launched = flight->by_host = flight->unannounced = flight->holds_buffers = false;
+    flight->is_launched = flight->unannounced = flight->holds_buffers = false;
     flight->sequence = flight_next_sequence();
     flight->ghost = ghost;
     flight->lane = lane;
@@ -70,17 +69,11 @@ static void restart_ringing(int64_t now)
     next_ring = now + ring_interval;
 }
 
-static bool needs_ghost(const struct flight *flight)
-{
-    return flight->is_launched && (!flight->by_host || gateway.needs_ghosts);
-}
-
 static void take_off(struct flight *flight)
 {
     flight->is_launched = true;
     int64_t now = clock_now();
-    flight->unannounced =
-        needs_ghost(flight) && (putting_off_rings || !doorbell_announce(flight->ghost, now));
+    flight->unannounced = putting_off_rings || !doorbell_announce(flight->ghost, now);
     /* A ghost that is woken on our own core does its work before the ring returns. The calls that
      * send other commands count as waiting from start to end. */
     if (job.wants_report && flight->lane != LANE_CONTROL)
@@ -130,17 +123,6 @@ void flight_launch(struct flight *flight)
     if (start)
         trace_record((struct event){
             .name = "request", .start = start, .arrow = header->arrow, .kind = EVENT_REQUEST});
-}
-
-MPI_Request *flight_host_request(const struct flight *flight)
-{
-    return &requests[flight - flights][RECEIVING_ANSWER];
-}
-
-void flight_follow_host(struct flight *flight)
-{
-    flight->by_host = flight->holds_buffers = true;
-    take_off(flight);
 }
 
 static int refused_rank(struct flight *flight)
@@ -205,7 +187,7 @@ static void ring(bool only_if_owed)
 {
     for (int i = 0, rung = NO_PROCESS; i < end; i++) {
         struct flight *flight = &flights[i];
-        if (flight->window && needs_ghost(flight) && flight->ghost != rung &&
+        if (flight->window && flight->is_launched && flight->ghost != rung &&
             (flight->unannounced || !only_if_owed))
             (only_if_owed ? doorbell_wake : doorbell_ring)(rung = flight->ghost);
         flight->unannounced = false;
@@ -253,7 +235,7 @@ bool flight_advance(void)
     const struct flight *relieved = NULL;
     for (int i = 0; i < count; i++) {
         struct flight *flight = &flights[indices[i] / LEGS];
-        if (indices[i] % LEGS == RECEIVING_ANSWER && !flight->by_host)
+        if (indices[i] % LEGS == RECEIVING_ANSWER)
             take_answer(flight, &statuses[i]);
         if (indices[i] % LEGS == RECEIVING_ANSWER && frees_ghost_buffer(flight))
             relieved = flight;

@@ -42,7 +42,7 @@ struct flight {
     uint64_t sequence;
     int ghost;
     enum lane lane;
-    bool is_launched, by_host, unannounced, holds_buffers;
+    bool is_launched, unannounced, holds_buffers;
     uint8_t load, culprit;
     struct message message;
 };
@@ -56,11 +56,6 @@ struct flight *flight_take(struct window *window, int rank, int ghost, enum lane
 
 /* A flight that is not a batch is launched before the guard is next dropped. */
 void flight_launch(struct flight *flight);
-
-/* In place of a launch: the caller starts an operation of the host's with this request, and then
- * has the flight follow it. */
-MPI_Request *flight_host_request(const struct flight *flight);
-void flight_follow_host(struct flight *flight);
 
 /* While more messages are about to follow, so that one ring serves them all. */
 void flight_put_off_rings(bool putting_off);

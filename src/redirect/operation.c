@@ -3,10 +3,8 @@
 #include "node/trace.h"
 #include "redirect/check.h"
 #include "redirect/epoch.h"
-#include "redirect/host_route.h"
 #include "redirect/precedent.h"
 #include "redirect/remote.h"
-#include "win/gateway.h"
 
 static const char *const operation_names[] = {
     [OPERATION_PUT] = "put",
@@ -47,29 +45,22 @@ static int gather_operands(const struct operation *operation, struct transfer *t
     return MPI_SUCCESS;
 }
 
-/* Sets the route that it takes. */
 static int send(struct window *window, const struct transfer *transfer,
-                struct completion *completion, bool more_follow, enum route *route)
+                struct completion *completion, bool more_follow)
 {
-    *route = window_is_near(window, transfer->rank) ? ROUTE_DIRECT : ROUTE_GHOST;
     if (transfer->bytes == 0 && transfer->counter == NO_COUNTER && !transfer->other_count)
         return MPI_SUCCESS;
-    if (*route == ROUTE_DIRECT)
+    if (window_is_near(window, transfer->rank))
         return transfer_directly(window, transfer);
-    if (gateway.is_open && host_route_send(window, transfer, completion)) {
-        *route = ROUTE_HOST;
-        return MPI_SUCCESS;
-    }
     return remote_send(window, transfer, completion, more_follow);
 }
 
 int operation_send(struct window *window, enum operation_kind kind, const struct transfer *transfer,
                    struct completion *completion, bool more_follow)
 {
-    static const uint8_t events[ROUTES] = {EVENT_DIRECT, EVENT_GHOST, EVENT_HOST};
     int64_t start = trace_now();
-    enum route route;
-    int error = send(window, transfer, completion, more_follow, &route);
+    enum route route = window_is_near(window, transfer->rank) ? ROUTE_DIRECT : ROUTE_GHOST;
+    int error = send(window, transfer, completion, more_follow);
     if (error)
         return error;
     for (int i = 0; i <= transfer->other_count; i++)
@@ -79,7 +70,7 @@ int operation_send(struct window *window, enum operation_kind kind, const struct
                                     .start = start,
                                     .bytes = transfer->bytes,
                                     .peer = transfer->rank,
-                                    .kind = events[route]});
+                                    .kind = route == ROUTE_DIRECT ? EVENT_DIRECT : EVENT_GHOST});
     return MPI_SUCCESS;
 }
 
@@ -88,7 +79,7 @@ static int fetch_surplus(struct window *window, struct transfer *transfer)
 {
     struct action action = transfer->action;
     transfer->action.combiner = COMBINE_NO_OP;
-    int error = send(window, transfer, NULL, false, &(enum route){0});
+    int error = send(window, transfer, NULL, false);
     progress_await(window, transfer->rank, LANDING_LOCAL);
     transfer->action = action;
     transfer->bytes = transfer->origin.size;

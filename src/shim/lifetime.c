@@ -20,7 +20,6 @@
 #include "win/access.h"
 #include "win/arena.h"
 #include "win/datatype.h"
-#include "win/gateway.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -39,7 +38,6 @@ static void leave_job(void)
     vigil_stop();
     tally.lifetime = clock_now() - began;
     trace_write();
-    gateway_stop();
     report_write();
     doorbell_stop();
     job_stop();
@@ -156,7 +154,6 @@ static void start_up(const char *problem)
     int64_t linger = rest_promised_linger(tally.has_own_core);
     access_probe();
     doorbell_start(linger);
-    gateway_start();
     trace_start();
     began = clock_now();
     if (job_is_ghost(job.self))

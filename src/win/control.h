@@ -61,7 +61,6 @@ struct control {
     bool dynamic;
     int counter_count;
     int64_t counters; /* their offset */
-    int64_t exposed;  /* the memory's address in the ghost, once the host route leads there */
     _Alignas(64) struct turnstile turnstile;
     atomic_int writer; /* the process that last had the exclusive lock */
     struct latch stripes[STRIPES];

@@ -189,7 +189,6 @@ static void dismantle(struct window *window, bool was_complete)
     tally_tables(-window->size * (int64_t)sizeof *window->targets);
     roster_release(window->roster);
     ledger_release(&window->ledger);
-    free(window->host_addresses.entries);
     free(window->neighbours);
     free(window->targets);
     free(window);

@@ -36,8 +36,6 @@ enum command {
     COMMAND_LOCK, /* these three have the kind of entrant in `skip` */
     COMMAND_TRY,  /* refused rather than queued */
     COMMAND_UNLOCK,
-    COMMAND_EXPOSE, /* opens the host route to a window; the answer is its address, or 0 */
-    COMMAND_CONCEAL,
     COMMAND_CONVENE, /* the node's ranks have all joined the round that `skip` numbers */
     COMMAND_PARCEL,
     COMMAND_STOP, /* gets no answer */

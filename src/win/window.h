@@ -76,8 +76,6 @@ struct window {
 
     int in_flight;  /* messages that no ghost has answered yet, and transfers that wait to leave */
     int refusals;   /* targets that are marked as refused */
-    bool host_puts; /* some may have gone by the host route */
-    struct map host_addresses; /* by rank, of those that the host route has been tried on */
 
     /* Extensions. */
     int counter_count;
