@@ -1,5 +1,13 @@
 lib_LTLIBRARIES = libwraith.la
-include src/sources.mk
+libwraith_la_SOURCES =
+include src/ghost/local.mk
+include src/node/local.mk
+include src/redirect/local.mk
+include src/shim/local.mk
+include src/win/collectives.mk
+include src/win/datatypes.mk
+include src/win/local.mk
+include src/win/memory.mk
 nodist_libwraith_la_SOURCES = wrappers.c
 libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
 libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS)

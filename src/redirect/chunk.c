@@ -139,7 +139,6 @@ void chunker_load(struct chunker *chunker, struct flight *flight)
     const struct transfer *transfer = chunker->transfer;
     struct header *header = &flight->message.header;
     header->action = transfer->action;
-    header->unordered = flight->window->hints.unordered;
     header->counted = transfer->counted;
     flight->for_several = transfer->other_count > 0;
     describe(chunker, &flight->message);

@@ -102,6 +102,7 @@ int MPI_Win_set_info(MPI_Win win, MPI_Info info)
     while (hints.urgent != window->hints.urgent && window->in_flight)
         progress_await(window, EVERY_RANK, LANDING_ANSWERED);
     window->hints = hints;
+    window->control->unordered = hints.unordered;
     guard_leave();
     int error = PMPI_Win_set_info(win, rest);
     PMPI_Info_free(&rest);

@@ -2,6 +2,7 @@
 
 #include "node/log.h"
 #include "win/copy.h"
+#include "win/stripes.h"
 
 #include <stdlib.h>
 
@@ -9,11 +10,6 @@ enum { SMALL_STAGE = 256, LARGE_STAGE = 4 * GRANULE };
 
 /* The most that goes to the kernel at once when nothing is staged. */
 #define LARGEST_CROSSING (64 * MIB)
-
-static int64_t granule_of(const struct region *region, int64_t position)
-{
-    return (int64_t)((uint64_t)(position - region->base) / GRANULE);
-}
 
 static void combine(struct action action, const struct run *target, const struct run *origin,
                     int64_t count)
@@ -29,9 +25,9 @@ static void combine(struct action action, const struct run *target, const struct
 }
 
 /* Shortens a run of the target to the elements that start in its first granule. */
-static struct run within_granule(struct run run, const struct region *region, int64_t element)
+static struct run within_granule(struct run run, int64_t element)
 {
-    int64_t room = GRANULE - (int64_t)((uint64_t)(run.position - region->base) % GRANULE);
+    int64_t room = stripe_room(run.position);
     if (run.length > room) {
         run.length = round_up(room, element);
         run.count = 1;
@@ -52,7 +48,7 @@ void apply_let_go(struct grip *grip)
 static void take_stripe(struct grip *grip, const struct region *region, int64_t position,
                         bool writing)
 {
-    struct latch *stripe = &region->control->stripes[granule_of(region, position) % STRIPES];
+    struct latch *stripe = &region->stripes[stripe_at(position)];
     if (stripe == grip->stripe && writing == grip->writing)
         return;
     apply_let_go(grip);
@@ -71,8 +67,7 @@ static void accumulate_in_place(struct action action, const struct region *regio
         struct run in = writes ? cursor_peek(origin) : at;
         struct run out = action.fetches ? cursor_peek(result) : at;
         int64_t length = smaller(smaller(at.length, bytes), smaller(in.length, out.length));
-        struct run step =
-            within_granule(run_cut(at, length), region, element_kinds[action.element].size);
+        struct run step = within_granule(run_cut(at, length), element_kinds[action.element].size);
         struct run step_in = run_cut(in, step.length), step_out = run_cut(out, step.length);
         int64_t count = smaller(step.count, smaller(step_in.count, step_out.count));
         if (count > 1)
@@ -102,14 +97,13 @@ struct batch {
     char *old, *supplied; /* room for `bytes` each */
 };
 
-static uint32_t stripes_of(const struct region *region, const struct batch *batch)
+static uint64_t stripes_of(const struct batch *batch)
 {
-    _Static_assert(STRIPES == 32, "one bit for each stripe");
-    uint32_t stripes = 0;
+    _Static_assert(STRIPES == 64, "one bit for each stripe");
+    uint64_t stripes = 0;
     for (const struct block *piece = batch->pieces; piece < batch->pieces + batch->count; piece++)
-        for (int64_t granule = granule_of(region, piece->offset);
-             granule <= granule_of(region, piece->offset + piece->length - 1); granule++)
-            stripes |= UINT32_C(1) << granule % STRIPES;
+        for (int64_t at = piece->offset; at < piece->offset + piece->length; at += stripe_room(at))
+            stripes |= UINT64_C(1) << stripe_at(at);
     return stripes;
 }
 
@@ -132,9 +126,9 @@ static int apply_batch(struct action action, const struct region *region, struct
         old = batch->old;
 
     /* In ascending order, like everyone else who takes several. */
-    uint32_t stripes = action.atomic ? stripes_of(region, batch) : 0;
-    for (uint32_t left = stripes; left; left &= left - 1)
-        latch_take(&region->control->stripes[__builtin_ctz(left)], writes);
+    uint64_t stripes = action.atomic ? stripes_of(batch) : 0;
+    for (uint64_t left = stripes; left; left &= left - 1)
+        latch_take(&region->stripes[__builtin_ctzll(left)], writes);
     int error = MPI_SUCCESS;
     if (action.fetches || computes)
         error = region_read(region, batch->pieces, batch->count, old);
@@ -148,8 +142,8 @@ static int apply_batch(struct action action, const struct region *region, struct
             element_kinds[action.element].kernels[action.combiner](old, supplied, batch->bytes);
         error = region_write(region, batch->pieces, batch->count, computes ? old : supplied);
     }
-    for (uint32_t left = stripes; left; left &= left - 1)
-        latch_drop(&region->control->stripes[__builtin_ctz(left)], writes);
+    for (uint64_t left = stripes; left; left &= left - 1)
+        latch_drop(&region->stripes[__builtin_ctzll(left)], writes);
     return error;
 }
 
@@ -248,7 +242,7 @@ int apply_packed(struct action action, const struct region *region, const struct
 int apply_flat(struct action action, const struct region *region, int64_t offset, int64_t bytes,
                const char *supplied, char *fetched, struct grip *grip)
 {
-    if (region->pid || (action.atomic && (uint64_t)offset % GRANULE + bytes > GRANULE)) {
+    if (region->pid || (action.atomic && bytes > stripe_room(region->base + offset))) {
         struct layout layout;
         layout_set_flat(&layout, bytes);
         layout.offset = offset;

@@ -9,6 +9,7 @@
 #include "win/counters.h"
 #include "win/meeting.h"
 #include "win/notice.h"
+#include "win/stripes.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -146,9 +147,11 @@ static int make_part(struct window *window, const struct window_order *order, st
     window->control->holder =
         order->flavour == MPI_WIN_FLAVOR_SHARED ? window_process(window, 0) : job.self;
     window->control->dynamic = order->flavour == MPI_WIN_FLAVOR_DYNAMIC;
+    window->control->unordered = window->hints.unordered;
     window->base = order->size > 0 ? (void *)memory.address : order->base;
     window->tag = notice_take_tags();
-    return window->tag < 0 ? FAIL(MPI_ERR_OTHER, "too many windows are open") : MPI_SUCCESS;
+    return window->tag < 0 ? FAIL(MPI_ERR_OTHER, "too many windows are open")
+                           : stripes_locate(&window->control->stripes);
 }
 
 /* The host gets no memory, which it would register with the network for nothing. */

@@ -5,6 +5,7 @@
 #include "node/job.h"
 #include "win/arena.h"
 #include "win/attachment.h"
+#include "win/stripes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -39,7 +40,10 @@ const struct control *region_find_control(int process, int64_t offset)
 int region_open(struct region *region, int process, int64_t offset)
 {
     region->control = view_reach(process, offset, sizeof *region->control);
-    int error = region->control ? aim(region, &region->control->memory, 0) : MPI_ERR_NO_MEM;
+    if (!region->control)
+        return MPI_ERR_NO_MEM;
+    region->stripes = view_reach(process, region->control->stripes, STRIPES * sizeof(struct latch));
+    int error = region->stripes ? aim(region, &region->control->memory, 0) : MPI_ERR_NO_MEM;
     if (error)
         region->control = NULL;
     return error;

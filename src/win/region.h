@@ -9,6 +9,7 @@
 
 struct region {
     struct control *control;
+    struct latch *stripes;
     int64_t base; /* the position of byte 0 of the window */
     pid_t pid;    /* whose addresses the positions are, or 0 if ours */
 };

@@ -74,8 +74,8 @@ struct window {
     int *access_ranks;
     struct exchange *exposure;
 
-    int in_flight;  /* messages that no ghost has answered yet, and transfers that wait to leave */
-    int refusals;   /* targets that are marked as refused */
+    int in_flight; /* messages that no ghost has answered yet, and transfers that wait to leave */
+    int refusals;  /* targets that are marked as refused */
 
     /* Extensions. */
     int counter_count;

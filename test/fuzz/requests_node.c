@@ -3,6 +3,7 @@
 
 #include "win/arena.h"
 #include "win/attachment.h"
+#include "win/stripes.h"
 
 #include <assert.h>
 #include <sanitizer/asan_interface.h>
@@ -46,6 +47,7 @@ static void make_window(int which, struct span memory)
     struct control *control = blocks[which];
     control->seal = which == FREED ? 0 : control_seal(controls[which]);
     control->memory = memory;
+    assert(!stripes_locate(&control->stripes));
     control->dynamic = which == DYNAMIC;
     control->counter_count = COUNTERS;
     control->counters = make_plot(COUNTERS * sizeof(int64_t), true).offset;

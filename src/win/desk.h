@@ -1,0 +1,45 @@
+/* The part of a control block that serves the window's collectives. */
+#ifndef WIN_DESK_H
+#define WIN_DESK_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* How many rounds of collectives a rank may have under way on a window. */
+enum { ROUNDS = 16 };
+
+/* What all ranks of a round must agree on. */
+struct terms {
+    int32_t bytes; /* of each rank's operand, or of each piece in an all-to-all */
+    bool reduces;
+    uint8_t element, combiner;
+    bool spoiled; /* they do not, or one of them has made an error */
+};
+
+static inline void terms_merge(struct terms *terms, struct terms other)
+{
+    terms->spoiled |= other.spoiled || other.bytes != terms->bytes ||
+                      other.reduces != terms->reduces || other.element != terms->element ||
+                      other.combiner != terms->combiner;
+}
+
+/* A rank's part in one round. */
+struct ticket {
+    struct terms terms;
+    int64_t block; /* the offset of its contribution */
+    /* Where its result goes: `count` pieces. */
+    int64_t offset, length, count, stride;
+    int counter;
+};
+
+struct desk {
+    struct ticket tickets[ROUNDS];
+    _Atomic int64_t finished; /* rounds */
+    atomic_bool spoiled;      /* one of them came to nothing, and the rank has yet to hear */
+    /* In the window's first rank on the node. */
+    atomic_int arrivals[ROUNDS];
+    int64_t plan, plan_size;
+};
+
+#endif

@@ -1,0 +1,19 @@
+#include "win/stripes.h"
+
+#include "win/arena.h"
+
+#include <string.h>
+
+int stripes_locate(int64_t *offset)
+{
+    static struct latch *stripes;
+    static int64_t place;
+    if (!stripes) {
+        int error = arena_allocate(STRIPES * sizeof *stripes, &place, &stripes);
+        if (error)
+            return error;
+        memset(stripes, 0, STRIPES * sizeof *stripes);
+    }
+    *offset = place;
+    return MPI_SUCCESS;
+}
