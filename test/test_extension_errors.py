@@ -3,7 +3,7 @@
 import pytest
 from launch import MIXED, ONE_NODE, Layout, all_cases, on
 
-APART = ["memory_that_is_not_attached", "window_is_not_served", "fatal_by_default"]
+APART = ["memory_that_is_not_there", "window_is_not_served", "fatal_by_default"]
 
 
 @on(ONE_NODE, MIXED)
@@ -12,9 +12,9 @@ def test_errors(served, layout):
     assert job.stderr == ""
 
 
-def test_memory_that_is_not_attached(served):
+def test_memory_that_is_not_there(served):
     env = {"TEST_FLAVOUR": "dynamic"}
-    served(MIXED, "extension_errors", "memory_that_is_not_attached", env=env)
+    served(MIXED, "extension_errors", "memory_that_is_not_there", env=env)
 
 
 @pytest.mark.core

@@ -18,8 +18,9 @@ UNDER_TEST = {
 }
 SUPPORT = {
     "node": "error guard identity job log map procfile settings stuck tally trace vigil wait",
-    "win": "arena cgroup element extents headroom keeper staging stripes view",
+    "win": "arena cgroup element extents headroom interval_tree keeper staging stripes view",
 }
+REPLACED = "log_corruption doorbell_wake doorbell_ring process_vm_readv process_vm_writev".split()
 
 
 def sources(table):
@@ -45,8 +46,8 @@ def fuzzer(tmp_path):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_one, [*watched, *sources(SUPPORT)]))
     # What the ghost does not reach, such as the start of a job, is left undefined.
-    links = "-Wl,--wrap=log_corruption,--wrap=doorbell_wake,--unresolved-symbols=ignore-all"
-    run(["clang", *SANITIZERS, "-no-pie", *objects, links, "-o", tmp_path / "requests"])
+    links = ["-Wl,--unresolved-symbols=ignore-all", *(f"-Wl,--wrap={name}" for name in REPLACED)]
+    run(["clang", *SANITIZERS, "-no-pie", *objects, *links, "-o", tmp_path / "requests"])
     return tmp_path / "requests"
 
 

@@ -24,9 +24,7 @@ SHARING = "assertion violated sharing"
 TRUST = "assertion violated trust"
 
 # Settings of the models: NAME=NUMBER, or NAME for 1.
-READER, WRITER, VISITOR = (f"watched_entrant={number}" for number in (1, 2, 3))
-EVERY_WAY = "with_visitors with_tries"
-ANY_PROGRAM = "after_exclusive=2"
+READER, WRITER = "watched_entrant=1", "watched_entrant=2"
 BAD_RINGS = "rings_overtake rings_lost=255"
 TIMERS = "naps long_timer"
 
@@ -35,10 +33,10 @@ def lock(near, far, settings=""):
     return "lock", f"first_locks first_parties={near} second_parties={far} {settings}"
 
 
-def lock_all(parties, locks, settings):
+def lock_all(parties, locks):
     """`parties` and `locks` have a number for each node."""
     counts = "first_parties={} second_parties={} first_locks={} second_locks={}"
-    return "lock_all", f"{counts.format(*parties, *locks)} {settings}"
+    return "lock_all", counts.format(*parties, *locks)
 
 
 def fine_lock_all(*shape):
@@ -54,9 +52,9 @@ def sleep(origins, requests, settings=""):
 
 
 HOLDS = {
-    "lock_endless_rounds": lock(1, 1, EVERY_WAY),
-    "lock_two_near": lock(2, 1, f"{EVERY_WAY} rounds"),
-    "lock_two_far": lock(1, 2, "with_visitors rounds"),
+    "lock_endless_rounds": lock(1, 1, "with_tries"),
+    "lock_two_near": lock(2, 1, "with_tries rounds"),
+    "lock_two_far": lock(1, 2, "rounds"),
     "near_writer_gives_way": lock(2, 1, "with_giving_way reader_awaits_reader rounds"),
     "far_writer_gives_way": lock(1, 2, "with_giving_way reader_awaits_reader rounds"),
     "giving_way_is_safe": lock(3, 0, "with_giving_way rounds"),
@@ -64,10 +62,8 @@ HOLDS = {
     "near_reader_gets_in": lock(1, 1, READER),
     "far_writer_gets_in": lock(1, 1, f"{WRITER} watched_party"),
     "far_reader_gets_in": lock(1, 1, f"{READER} watched_party"),
-    "lock_all_three_locks": lock_all((1, 1), (1, 2), ANY_PROGRAM),
-    "lock_all_three_parties": lock_all((3, 0), (2, 0), ANY_PROGRAM),
-    "lazy_three_locks": lock_all((1, 1), (1, 2), "lazy"),
-    "lazy_three_parties": lock_all((2, 1), (1, 1), "lazy"),
+    "lock_all_three_locks": lock_all((1, 1), (1, 2)),
+    "lock_all_three_parties": lock_all((3, 0), (2, 0)),
     "latch_two_stripes": latch(3, 2),
     "latch_three_stripes": latch(2, 3),
     "latch_writer_gets_past_readers": latch(3, 1, "watched"),
@@ -78,17 +74,17 @@ HOLDS = {
 }
 
 HOLDS_AT_LARGE = {
-    "lock_three_near_endless": lock(3, 0, EVERY_WAY),
-    "lock_two_far_with_tries": lock(1, 2, f"{EVERY_WAY} rounds"),
+    "lock_three_near_endless": lock(3, 0, "with_tries"),
+    "lock_two_far_with_tries": lock(1, 2, "with_tries rounds"),
     "giving_way_twice": lock(3, 0, "with_giving_way rounds=2"),
-    "giving_way_on_two_nodes": lock(2, 1, f"with_giving_way {EVERY_WAY} rounds"),
-    "lock_four_parties": lock(2, 2, "with_visitors rounds"),
+    "giving_way_on_two_nodes": lock(2, 1, "with_giving_way with_tries rounds"),
+    "lock_four_parties": lock(2, 2, "rounds"),
     "near_writer_among_three": lock(3, 0, f"with_tries {WRITER}"),
     "near_reader_among_three": lock(3, 0, f"with_tries {READER}"),
     "far_writer_among_three": lock(2, 1, f"{WRITER} watched_party=2"),
-    "lock_all_one_ghost": lock_all((2, 1), (2, 0), ANY_PROGRAM),
-    "lock_all_two_ghosts": lock_all((2, 1), (1, 1), ANY_PROGRAM),
-    "lock_all_fine_grain": fine_lock_all((1, 1), (1, 1), ANY_PROGRAM),
+    "lock_all_one_ghost": lock_all((2, 1), (2, 0)),
+    "lock_all_two_ghosts": lock_all((2, 1), (1, 1)),
+    "lock_all_fine_grain": fine_lock_all((1, 1), (1, 1)),
     "latch_three_by_three": latch(3, 3),
     "latch_four_parties": latch(4, 1, "watched"),
     "good_rings_two_origins": sleep(2, 1, "with_unlocks with_stop"),
@@ -108,14 +104,10 @@ FAULTS = {
     "leaver_looks_first": ("lock_endless_rounds", DEADLOCK),
     "leaver_does_not_ring": ("lock_endless_rounds", DEADLOCK),
     "halves_swapped": ("lock_endless_rounds", SHARING),
-    "visitors_not_shut_out": ("lock_endless_rounds", EXCLUSION),
-    "try_forgets_visitors": ("lock_endless_rounds", DEADLOCK),
     "readers_pass_queue": ("lock_two_near", ORDER),
     "never_gives_way": ("near_writer_gives_way", DEADLOCK),
     "turns_pass": ("giving_way_is_safe", DEADLOCK),
-    "try_shuts_out_first": ("near_writer_gets_in", ENDLESS_WAIT),
     "keeps_later_locks": ("lock_all_three_locks", DEADLOCK),
-    "lazy_readers_queue": ("lazy_three_parties", DEADLOCK),
     "writer_ignores_readers": ("latch_two_stripes", EXCLUSION),
     "reader_stays_counted": ("latch_two_stripes", DEADLOCK),
     "drop_clears_all": ("latch_two_stripes", EXCLUSION),
@@ -132,17 +124,7 @@ FAULTS = {
 
 # What the protocols do not promise. docs/verification.md lists these.
 LIMITS = {
-    "visitors_starve_a_writer": (lock(1, 1, f"with_visitors {WRITER}"), ENDLESS_WAIT),
-    "writers_starve_a_visitor": (
-        lock(1, 1, f"with_visitors {VISITOR} watched_party"),
-        ENDLESS_WAIT,
-    ),
-    "a_try_is_lapped": (lock(1, 1, "with_tries try_may_be_lapped"), ORDER),
-    "lazy_against_two_exclusive": (lock_all((1, 1), (1, 1), f"lazy {ANY_PROGRAM}"), DEADLOCK),
-    "lazy_against_exclusive_then_shared": (
-        lock_all((2, 1), (1, 1), "lazy after_exclusive=1"),
-        DEADLOCK,
-    ),
+    "a_try_is_lapped": (lock(1, 1, "with_tries try_may_be_lapped"), EXCLUSION),
     "an_overtaken_unlock_needs_the_timer": (
         sleep(1, 1, "ringing_again naps rings_overtake with_unlocks"),
         DEADLOCK,

@@ -1,24 +1,17 @@
 """What must not grow with the job, and a job of 64 ranks."""
 
 import pytest
-from launch import MIXED, TWO_NODES, Layout, all_cases
-
-LAZY = {"WRAITH_EAGER_LOCKS": 1}
+from launch import MIXED, ONE_NODE, TWO_GHOSTS, TWO_NODES, Layout, all_cases, on
 
 
-def test_lazy_locks(served):
-    served(MIXED, "lazy_locks", all_cases("lazy_locks"), env=LAZY)
+@on(ONE_NODE, TWO_GHOSTS, Layout("three_nodes", nodes=3, ranks=2))
+def test_lock_all_holds_every_lock(served, layout):
+    served(layout, "lock_all", all_cases("lock_all"))
 
 
-def test_programs_mean_the_same_with_lazy_locks(served):
-    served(MIXED, "passive", "exclusive_locks_exclude,no_check_and_empty_epochs", env=LAZY)
-
-
-@pytest.mark.parametrize("eager_locks, locked", [(3, 1), (4, 2)])
-def test_a_large_window_locks_only_the_targets_in_use(served, eager_locks, locked):
-    env = {"WRAITH_EAGER_LOCKS": eager_locks}
-    job = served(MIXED, "lazy_locks", "one_target_of_many", env=env)
-    assert job.report["per_rank"][0]["messages"] == 10 * (1 + 2 * locked)
+def test_lock_all_takes_one_message_for_each_node(served):
+    job = served(Layout("three_nodes", nodes=3, ranks=3), "lock_all", "uncontended")
+    assert job.report["per_rank"][0]["messages"] == 10 * 2 * (3 - 1)
 
 
 @pytest.mark.parametrize("uneven, bytes_per_rank", [(0, 2), (1, 24)])

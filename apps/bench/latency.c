@@ -101,7 +101,7 @@ static int run_operation(struct bench *bench, struct probe *probe, enum operatio
     bool in_epoch = bench->rank == ORIGIN && operation != LOCKED_GET;
     if (in_epoch) {
         MPI_Win_lock_all(0, probe->window.handle);
-        /* A lazy lock, and the connection, are paid for before the clock starts. */
+        /* The connection is paid for before the clock starts. */
         bench->correct &= operate(probe, GET, 1);
     }
     MPI_Barrier(MPI_COMM_WORLD);

@@ -14,6 +14,7 @@ enum { URGENT_STEPS_IN_A_ROW = 16 };
 struct client {
     struct task *first, *last; /* not yet applied, in order of arrival */
     struct task *unstarted;    /* the first of them that is not */
+    struct task *reading;      /* gets whose answers are still leaving from the window itself */
     int started;
     struct client *next_in_turn;
 };
@@ -41,40 +42,48 @@ static void take_last_turn(struct class *class, struct client *client)
     class->turns++;
 }
 
-static bool touch_same_memory(const struct header *first, const struct header *second)
+static bool is_batch(const struct task *task)
 {
-    return first->process == second->process && first->control == second->control &&
-           first->low < second->high && second->low < first->high;
+    return task->message->header.command == COMMAND_BATCH;
 }
 
-/* Counted writes from one origin keep their order, and so do its accumulates to the same place. */
-static bool keep_order(struct message *earlier, struct message *later)
+static bool conflict(const struct task *earlier, const struct task *later)
 {
-    const struct header *first = &earlier->header, *second = &later->header;
-    if (first->counted && second->counted)
-        return true;
-    if (second->command == COMMAND_BATCH)
-        return first->command == COMMAND_BATCH ||
-               (first->action.atomic && !first->unordered && records_overlap(later, first));
-    if (!second->action.atomic || second->unordered)
-        return false;
-    if (first->command == COMMAND_BATCH)
-        return records_overlap(earlier, second);
-    return first->action.atomic && touch_same_memory(first, second);
+    if (is_batch(later))
+        return is_batch(earlier) || records_conflict(later->message, &earlier->footprint, false);
+    return is_batch(earlier) ? records_conflict(earlier->message, &later->footprint, false)
+                             : footprints_conflict(&earlier->footprint, &later->footprint);
 }
 
-static bool must_follow(const struct client *client, struct message *message)
+/* Counted writes keep their order wherever they go. */
+static bool must_follow(const struct client *client, const struct task *task)
 {
-    for (const struct task *task = client->first; task; task = task->next)
-        if (keep_order(task->message, message))
+    bool counted = task->message->header.counted;
+    for (const struct task *earlier = client->first; earlier; earlier = earlier->next)
+        if ((counted && earlier->message->header.counted) || conflict(earlier, task))
             return true;
     return false;
+}
+
+static bool would_spoil_a_get(const struct client *client, const struct task *task)
+{
+    for (const struct task *get = client->reading; get; get = get->next)
+        if (is_batch(task)
+                ? records_conflict(task->message, &get->footprint, true)
+                : task->footprint.writes && footprints_conflict(&get->footprint, &task->footprint))
+            return true;
+    return false;
+}
+
+static bool reads_in_place(const struct task *task)
+{
+    return task->in_place && task->message->header.action.fetches;
 }
 
 /* Returns whether the task has been answered. */
 static bool carry_on(struct task *task)
 {
-    if (task->message->header.command != COMMAND_BATCH)
+    if (!is_batch(task))
         return task_apply(task);
     records_apply(task);
     return true;
@@ -84,7 +93,7 @@ void backlog_admit(struct task *task)
 {
     struct class *class = class_of(task);
     struct client *client = &class->clients[task->origin];
-    if (!task_is_bulky(task) && !must_follow(client, task->message)) {
+    if (!task_is_bulky(task) && !must_follow(client, task) && !would_spoil_a_get(client, task)) {
         while (!carry_on(task))
             continue;
         return;
@@ -97,37 +106,41 @@ void backlog_admit(struct task *task)
         client->unstarted = task;
 }
 
-/* A put in place writes as soon as it is started, which must not be before an earlier counted write
- * to the same place. Its later chunks follow the first. */
-static bool would_overwrite(const struct client *client, const struct task *task)
+/* A put in place writes as soon as it is started. */
+static bool would_overtake(const struct client *client, const struct task *task)
 {
-    const struct header *header = &task->message->header;
-    if (!task->in_place || !header->counted || header->skip > 0)
+    if (!task->in_place || !task->footprint.writes)
         return false;
-    for (const struct task *earlier = client->first; earlier != task; earlier = earlier->next) {
-        const struct header *other = &earlier->message->header;
-        if (other->counted &&
-            (other->command == COMMAND_BATCH || other->others || touch_same_memory(other, header)))
+    for (const struct task *earlier = client->first; earlier != task; earlier = earlier->next)
+        if (conflict(earlier, task))
             return true;
+    return would_spoil_a_get(client, task);
+}
+
+static void dequeue(struct client *client, struct task *task)
+{
+    client->first = task->next;
+    if (reads_in_place(task)) {
+        task->next = client->reading;
+        client->reading = task;
     }
-    return false;
 }
 
 static bool step(struct class *class, struct client *client)
 {
     struct task *task = client->first;
-    if (task->stage == TASK_READY) {
+    if (task->stage == TASK_READY && !would_spoil_a_get(client, task)) {
         if (carry_on(task))
-            client->first = task->next;
+            dequeue(client, task);
         return true;
     }
     task = client->unstarted;
     if (!task || class->started == MOST_STARTED ||
-        client->started >= (class->started < BUSY ? SHARE : 1) || would_overwrite(client, task))
+        client->started >= (class->started < BUSY ? SHARE : 1) || would_overtake(client, task))
         return false;
     client->unstarted = task->next;
     /* A get in place takes nothing of ours. */
-    task->has_share = !task->in_place || !task->message->header.action.fetches;
+    task->has_share = !reads_in_place(task);
     client->started += task->has_share;
     class->started += task->has_share;
     task_start(task);
@@ -172,6 +185,12 @@ void backlog_retire(struct task *task)
     if (task->has_share) {
         class_of(task)->clients[task->origin].started--;
         class_of(task)->started--;
+    }
+    if (reads_in_place(task)) {
+        struct task **link = &class_of(task)->clients[task->origin].reading;
+        while (*link != task)
+            link = &(*link)->next;
+        *link = task->next;
     }
     task_free(task);
 }

@@ -1,7 +1,8 @@
 /* Decides when each operation or batch gets its turn in a ghost.
  *
- * A short one is served on arrival. Bulky ones wait in a queue for each origin, and the origins
- * take turns, one step each. Urgent ones have queues of their own, which go first. */
+ * A short one is served on arrival, unless it touches the same memory as an earlier one of its
+ * origin's. Those and the bulky ones wait in a queue for each origin, and the origins take turns,
+ * one step each. Urgent ones have queues of their own, which go first. */
 #ifndef GHOST_BACKLOG_H
 #define GHOST_BACKLOG_H
 

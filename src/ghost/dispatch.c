@@ -24,7 +24,6 @@ static void hand_over(struct task *task)
         relay_admit(task);
         break;
     default:
-        task_open(&task->region, header->process, header->control);
         porter_admit(task);
     }
 }

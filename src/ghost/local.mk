@@ -1,6 +1,7 @@
 libwraith_la_SOURCES += \
 	src/ghost/backlog.c src/ghost/backlog.h \
 	src/ghost/dispatch.c src/ghost/dispatch.h \
+	src/ghost/footprint.h \
 	src/ghost/inbox.c src/ghost/inbox.h \
 	src/ghost/porter.c src/ghost/porter.h \
 	src/ghost/pressure.c src/ghost/pressure.h \

@@ -1,5 +1,6 @@
 #include "ghost/porter.h"
 
+#include "node/doorbell.h"
 #include "win/keeper.h"
 
 static struct task *waiters;
@@ -14,27 +15,51 @@ static enum entrant entrant_of(const struct task *task)
     return (enum entrant)task->message->header.skip;
 }
 
-static void answer(struct task *task, bool granted)
+static void open_lock(struct task *task, int index)
 {
-    if (granted)
+    struct recipient lock = message_lock(task->message, index);
+    task_open(&task->region, lock.process, lock.control);
+}
+
+static void try_each(struct task *task)
+{
+    struct header *header = &task->message->header;
+    for (task->taken = 0; task->taken < message_lock_count(header); task->taken++) {
+        open_lock(task, task->taken);
+        if (!turnstile_try(turnstile_of(task), entrant_of(task)))
+            break;
         keeper_note(task->region.control, entrant_of(task), task->origin);
-    task_acknowledge(task, granted);
+    }
+    header->bytes = 0; /* for the report, which counts only a program's data */
+    task_answer(task, &task->taken, sizeof task->taken);
+}
+
+/* Those who wait for a lock do so in its rank's own ghost. */
+static void release_each(struct task *task)
+{
+    for (int i = 0; i < message_lock_count(&task->message->header); i++) {
+        open_lock(task, i);
+        int ghost = job.processes[task->region.control->owner].ghost;
+        keeper_forget(task->region.control, entrant_of(task));
+        if (turnstile_depart(turnstile_of(task), entrant_of(task)) && ghost != job.self)
+            doorbell_ring(ghost);
+    }
+    task_acknowledge(task, true);
 }
 
 void porter_admit(struct task *task)
 {
-    struct turnstile *turnstile = turnstile_of(task);
     switch (task->message->header.command) {
     case COMMAND_TRY:
-        answer(task, turnstile_try(turnstile, entrant_of(task)));
+        try_each(task);
         break;
     case COMMAND_UNLOCK:
-        turnstile_depart(turnstile, entrant_of(task));
-        task_acknowledge(task, true);
+        release_each(task);
         break;
     default:
-        task->ticket = turnstile_arrive(turnstile, entrant_of(task));
-        turnstile->remote_waiters++;
+        open_lock(task, 0);
+        task->ticket = turnstile_arrive(turnstile_of(task), entrant_of(task));
+        turnstile_of(task)->remote_waiters++;
         task->wait = (struct wait){0};
         task->in_the_way_since = 0;
         task->next = waiters;
@@ -47,10 +72,11 @@ bool porter_step(void)
     bool stepped = false;
     for (struct task **link = &waiters; *link;) {
         struct task *task = *link;
-        if (turnstile_enter(turnstile_of(task), task->ticket, entrant_of(task))) {
+        if (turnstile_is_turn_of(turnstile_of(task), task->ticket, entrant_of(task))) {
             *link = task->next;
             turnstile_of(task)->remote_waiters--;
-            answer(task, true);
+            keeper_note(task->region.control, entrant_of(task), task->origin);
+            task_acknowledge(task, true);
             stepped = true;
         } else {
             stepped |= turnstile_give_way(turnstile_of(task), &task->ticket, entrant_of(task),

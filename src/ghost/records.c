@@ -62,16 +62,18 @@ void records_apply(struct task *task)
     task_answer(task, answer, refusals - answer + (any_refused ? count : 0));
 }
 
-bool records_overlap(struct message *batch, const struct header *header)
+bool records_conflict(struct message *batch, const struct footprint *footprint, bool writes_only)
 {
-    bool same_window = false;
-    for (struct record *record = first_of(batch); record < end_of(batch);
+    const struct control *control =
+        region_find_control(batch->header.process, batch->header.control);
+    for (struct record *record = first_of(batch), *end = end_of(batch); record < end;
          record = record_next(record)) {
+        const struct recipient *recipient = record_recipient(record);
         if (record->has_recipient)
-            same_window = record_recipient(record)->process == header->process &&
-                          record_recipient(record)->control == header->control;
-        if (same_window && record->action.atomic && record->offset < header->high &&
-            header->low < record->offset + record->bytes)
+            control = region_find_control(recipient->process, recipient->control);
+        int64_t high = smaller(record->offset, INT64_MAX - LARGEST_RECORD) + record->bytes;
+        struct footprint touched = footprint_in(control, record->action, record->offset, high);
+        if ((touched.writes || !writes_only) && footprints_conflict(&touched, footprint))
             return true;
     }
     return false;

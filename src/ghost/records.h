@@ -7,7 +7,8 @@
 /* Applies all its records, and answers it. */
 void records_apply(struct task *task);
 
-/* Returns whether any of its accumulates touches the memory that `header` describes. */
-bool records_overlap(struct message *batch, const struct header *header);
+/* Returns whether any of its records, or with `writes_only` any that writes, conflicts with the
+ * footprint. */
+bool records_conflict(struct message *batch, const struct footprint *footprint, bool writes_only);
 
 #endif

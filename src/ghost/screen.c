@@ -148,6 +148,17 @@ static const char *screen_batch(struct message *message)
     return fetched == message->header.bytes && fetched <= MESSAGE_SIZE ? NULL : wrong_size;
 }
 
+static const char *screen_locks(const struct message *message)
+{
+    for (int i = 1; i < message_lock_count(&message->header); i++) {
+        struct recipient lock = message_lock(message, i);
+        if (!window_at(lock.process, lock.control))
+            return wrong_window;
+    }
+    return is_within(message->header.skip, 0, ENTRANT_WRITER) ? NULL
+                                                              : "its kind of lock is unknown";
+}
+
 /* Whether the message's size can be worked out from these counts. */
 static bool has_sound_counts(const struct header *header)
 {
@@ -159,11 +170,19 @@ static bool has_sound_counts(const struct header *header)
     case COMMAND_BATCH:
         return !described && is_within(header->bytes, 0, MESSAGE_SIZE) &&
                is_within(header->length, 0, MESSAGE_SIZE - sizeof *header);
+    case COMMAND_LOCK:
+        return !described && header->bytes == 0 && header->length == 0;
+    case COMMAND_TRY:
+    case COMMAND_UNLOCK:
+        return !described && header->action.combiner == COMBINE_NO_OP &&
+               is_within(header->bytes, 0, sizeof(int32_t)) &&
+               is_within(header->length, 0, MESSAGE_SIZE - sizeof *header) &&
+               is_whole(header->length, sizeof(struct lock_name));
     case COMMAND_PARCEL:
         return !described && header->action.combiner == COMBINE_REPLACE &&
                is_within(header->bytes, sizeof(struct parcel), INT_MAX);
     default:
-        return !described && is_within(header->bytes, 0, sizeof(int64_t));
+        return !described && header->bytes == 0;
     }
 }
 
@@ -196,7 +215,7 @@ const char *screen_message(struct message *message, int size, int origin)
     case COMMAND_LOCK:
     case COMMAND_TRY:
     case COMMAND_UNLOCK:
-        return is_within(header->skip, 0, ENTRANT_VISITOR) ? NULL : "its kind of lock is unknown";
+        return screen_locks(message);
     case COMMAND_CONVENE:
         return control->desk.plan_size > 0 ? NULL : "no rank has joined its collective";
     default:

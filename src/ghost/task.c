@@ -16,7 +16,7 @@ struct task *task_new(const struct message *message, int size, int origin)
     task->stage = TASK_QUEUED;
     task->origin = origin;
     task->error = task->served = task->culprit = 0;
-    task->in_place = task->has_share = false;
+    task->missed = task->in_place = task->has_share = false;
     task->payload = task->answer = task->owned = NULL;
     task->arrival = trace_now();
     task->service = 0;
@@ -51,11 +51,24 @@ static struct recipient aim(struct task *task, int which)
     message_read_layout(task->message, &task->layout);
     if (task->error)
         return recipient;
-    task->culprit = (uint8_t)which;
     task->error = layout_shift(&task->layout, recipient.shift);
     if (!task->error && task->layout.size > 0)
         task->error = region_check(&task->region, &task->layout);
+    if (task->error)
+        task->culprit = (uint8_t)which;
     return recipient;
+}
+
+static struct footprint footprint_of(const struct task *task)
+{
+    const struct header *header = &task->message->header;
+    if (header->others)
+        return (struct footprint){.process = EVERY_PROCESS, .writes = true};
+    const struct control *control = task->region.control;
+    if (task->error || !layout_is_flat(&task->layout))
+        return footprint_in(control, header->action, header->low, header->high);
+    int64_t start = task->layout.offset + header->skip;
+    return footprint_in(control, header->action, start, start + header->bytes);
 }
 
 void task_resolve(struct task *task)
@@ -66,6 +79,7 @@ void task_resolve(struct task *task)
         aim(task, which);
     task->in_place = !task->error && !header->action.atomic && !header->others &&
                      !task->region.pid && layout_is_flat(&task->layout) && task_is_bulky(task);
+    task->footprint = footprint_of(task);
 }
 
 bool task_is_bulky(const struct task *task)
@@ -157,19 +171,25 @@ bool task_apply(struct task *task)
     if (task->served > 0)
         recipient = aim(task, task->served);
     char *fetched = header->action.fetches ? room_for_answer(task) : NULL;
-    if (!task->in_place && !task->error && header->bytes > 0)
-        task->error =
+    int error = task->error;
+    if (!task->in_place && !error && header->bytes > 0)
+        error =
             apply_packed(header->action, &task->region, &task->layout, header->skip, header->bytes,
                          task->payload ? task->payload : message_data(task->message), fetched);
-    if (!task->error)
+    if (!error)
         counter_raise_at(recipient.process, task->region.control, recipient.counter);
+    /* Memory that is not there shows only now, and the other recipients still get their data. */
+    if (error && !task->error) {
+        task->missed = true;
+        task->culprit = (uint8_t)task->served;
+    }
     if (task->served++ < header->others)
         return false;
     staging_give(task->payload);
     task->payload = NULL;
     if (header->action.fetches)
-        task_answer(task, fetched, task->error ? 0 : header->bytes);
+        task_answer(task, fetched, task->error || task->missed ? 0 : header->bytes);
     else
-        task_acknowledge(task, !task->error);
+        task_acknowledge(task, !task->error && !task->missed);
     return true;
 }

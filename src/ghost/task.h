@@ -2,6 +2,7 @@
 #ifndef GHOST_TASK_H
 #define GHOST_TASK_H
 
+#include "ghost/footprint.h"
 #include "win/protocol.h"
 
 enum task_stage {
@@ -18,20 +19,23 @@ struct task {
     struct task *next; /* in whichever queue it waits */
     enum task_stage stage;
     int origin;
-    int error;
+    int error;              /* for which nothing is written */
+    bool missed;            /* some of a recipient's memory was not there */
     uint8_t culprit;        /* the recipient that the error is about */
     int served;             /* recipients */
     bool in_place;          /* the host moves its data straight to or from the window */
     bool has_share;         /* it counts against its origin's share of the ghost */
     char *payload, *answer; /* staging buffers, or NULL */
     void *owned;            /* from malloc, or NULL */
+    int32_t taken;          /* of the locks that it tries */
     uint64_t ticket;
     int64_t in_the_way_since;
     struct wait wait;         /* for a lock */
     int64_t arrival, service; /* when each began, if there is a trace */
     struct region region;
     struct layout layout;
-    struct message *message; /* follows the task, and has only the bytes that came */
+    struct footprint footprint; /* of an operation */
+    struct message *message;    /* follows the task, and has only the bytes that came */
 };
 
 /* Copies the first `size` bytes of a message. */
@@ -41,7 +45,7 @@ void task_free(struct task *task);
 /* Opens a window that a message names. */
 void task_open(struct region *region, int process, int64_t control);
 
-/* Finds and checks the memory that a new operation names. Sets `error`. */
+/* Finds and checks the memory that a new operation names. Sets `error` and `footprint`. */
 void task_resolve(struct task *task);
 
 /* Returns whether the task needs a staging buffer or many copies. */

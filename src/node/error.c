@@ -64,6 +64,21 @@ static int own_rank(void)
     return rank;
 }
 
+void error_tolerate(const char *format, ...)
+{
+    if (!settings.verbose)
+        return;
+    char text[sizeof cause];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (job_is_ghost(job.self))
+        log_message("a ghost accepts an erroneous call: %s.", text);
+    else
+        log_message("rank %d accepts an erroneous call: %s.", own_rank(), text);
+}
+
 static void explain(MPI_Errhandler handler, int error, const char *function)
 {
     bool fatal = error_handler_is_fatal(handler);

@@ -9,6 +9,10 @@
 #define FAIL(class, ...) (error_describe(__VA_ARGS__), (class))
 void error_describe(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 
+/* For an erroneous call that we carry out, as the host would. Prints the text, which names the
+ * call, under WRAITH_VERBOSE. */
+void error_tolerate(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+
 /* Call the handler, unless `error` is MPI_SUCCESS, and return `error`. The host would print only
  * the class, so before a handler that ends the job they print the cause. The caller does not hold
  * the guard. */

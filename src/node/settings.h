@@ -13,7 +13,6 @@ struct settings {
     bool doorbell;
     bool spin;
     bool combine;
-    int eager_locks;
     bool async;                           /* serve windows whose info does not say */
     const char *interface;                /* NULL: choose one */
     const char *report, *summary, *trace; /* NULL: write none */

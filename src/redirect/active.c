@@ -59,7 +59,6 @@ int epoch_post(struct window *window, MPI_Group group, int assertions)
         error = translate(window, group, &ranks, &count);
     if (error)
         return error;
-    window->fenced = false;
     window->exposed = true;
     window->exposure = allocate_or_die(2 * (size_t)count, sizeof *window->exposure);
     window->exposure_count = 0;

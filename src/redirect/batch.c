@@ -51,6 +51,13 @@ void batch_send(const struct window *window, int ghost)
         launch(batch);
 }
 
+void batch_send_overlapping(const struct window *window, int ghost)
+{
+    for (int i = held - 1; i >= 0; i--)
+        if (batches[i].ghost == ghost && windows_may_overlap(batches[i].window, window))
+            launch(&batches[i]);
+}
+
 void batch_send_all(void)
 {
     while (held > 0)

@@ -33,6 +33,10 @@ bool batch_repeat(uint64_t serial, int64_t offset, const void *data);
 
 /* Sends the one batch that another message from the window to the ghost must not overtake. */
 void batch_send(const struct window *window, int ghost);
+
+/* The same for the batches of other windows that may lie over the same memory. */
+void batch_send_overlapping(const struct window *window, int ghost);
+
 void batch_send_all(void);
 
 /* Sends all, unless one has grown since the last call. */

@@ -2,7 +2,6 @@
 
 #include "node/log.h"
 #include "redirect/check.h"
-#include "redirect/epoch.h"
 #include "redirect/remote.h"
 
 #include <limits.h>
@@ -17,7 +16,6 @@ struct channel {
     int remote_count, count;
     struct transfer *transfers;
     struct recipient *recipients;
-    int target_count, *ranks;
 };
 
 struct member {
@@ -40,7 +38,6 @@ static void release(struct channel *channel)
         transfer_release(&channel->transfers[i]);
     free(channel->transfers);
     free(channel->recipients);
-    free(channel->ranks);
 }
 
 static int check_member(const struct window *window, const struct transfer *model,
@@ -83,12 +80,12 @@ static int count_transfers(const struct member *members, int count)
 }
 
 static void group(struct channel *channel, const struct transfer *model, struct audience audience,
-                  const struct member *members)
+                  const struct member *members, int count)
 {
     const struct window *window = channel->window;
-    for (int i = 0, first = 0; i < channel->target_count; i++) {
+    for (int i = 0, first = 0; i < count; i++) {
         int position = members[i].position, counter = audience.counters[position];
-        int rank = channel->ranks[i] = audience.ranks[position];
+        int rank = audience.ranks[position];
         channel->highest_counter = (int)larger(channel->highest_counter, counter);
         if (shares_transfer(members, first, i)) {
             channel->recipients[i] = (struct recipient){window_process(window, rank), counter,
@@ -139,28 +136,13 @@ static int plan(struct channel *channel, struct window *window, const struct ope
     }
     if (!error) {
         qsort(members, count, sizeof *members, by_node);
-        channel->target_count = count;
-        channel->ranks = resize_or_die(NULL, count, sizeof *channel->ranks);
         channel->recipients = resize_or_die(NULL, count, sizeof *channel->recipients);
         channel->transfers =
             resize_or_die(NULL, count_transfers(members, count), sizeof *channel->transfers);
-        group(channel, &model, audience, members);
+        group(channel, &model, audience, members, count);
     }
     free(members);
     transfer_release(&model);
-    return error;
-}
-
-/* Checks what may have changed since the plan was made. */
-static int prepare(const struct channel *channel)
-{
-    struct window *window = channel->window;
-    int error = check_counter_or_none(window, channel->highest_counter);
-    for (int i = channel->remote_count;
-         window->flavour == MPI_WIN_FLAVOR_DYNAMIC && i < channel->count && !error; i++)
-        error = transfer_aim(window, &channel->transfers[i], &(struct region){0});
-    for (int i = 0; window->hold_all == HOLD_LAZY && i < channel->target_count && !error; i++)
-        epoch_reach(window, channel->ranks[i]);
     return error;
 }
 
@@ -178,8 +160,11 @@ static int start(int count, struct channel *const *list, const struct channel **
 {
     int error = MPI_SUCCESS;
     bool remote = false;
-    for (int i = 0; i < count && !error; i++)
-        error = prepare(*last = list[i]);
+    /* The counters may have been set anew since the plan was made. */
+    for (int i = 0; i < count && !error; i++) {
+        *last = list[i];
+        error = check_counter_or_none(list[i]->window, list[i]->highest_counter);
+    }
     for (int i = 0; i < count && !error; i++) {
         remote |= list[i]->remote_count > 0;
         error = send_transfers(*last = list[i], 0, list[i]->remote_count, count > 1);

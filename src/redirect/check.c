@@ -1,5 +1,7 @@
 #include "redirect/check.h"
 
+#include "redirect/bounce.h"
+#include "redirect/leniency.h"
 #include "win/datatype.h"
 #include "win/predefined.h"
 
@@ -29,7 +31,7 @@ static int choose_action(const struct operation *operation, struct action *actio
     return MPI_SUCCESS;
 }
 
-/* Lays out one side's data, and merges its kind of element into `element`. */
+/* Lays out one side's data, and sets its kind of `element`. */
 static int lay_out(struct layout *layout, MPI_Count count, MPI_Datatype handle, uint8_t *element,
                    bool must_be_predefined)
 {
@@ -44,8 +46,7 @@ static int lay_out(struct layout *layout, MPI_Count count, MPI_Datatype handle, 
     if (must_be_predefined && !type->predefined)
         return FAIL(MPI_ERR_TYPE, "this operation takes only predefined datatypes");
     if (count > 0 && type->layout.size > 0)
-        *element =
-            *element == ELEMENT_NONE || *element == type->element ? type->element : ELEMENT_MIXED;
+        *element = type->element;
 
     int64_t size;
     if (layout_is_flat(&type->layout) && type->layout.offset == 0 &&
@@ -65,21 +66,17 @@ static int check_buffer(const struct buffer *buffer, const struct layout *layout
     return MPI_SUCCESS;
 }
 
-static int check_fit(int64_t from, int64_t to)
-{
-    if (from <= to)
-        return MPI_SUCCESS;
-    return FAIL(MPI_ERR_TYPE, "%" PRId64 " bytes do not fit in the %" PRId64 " that receive them",
-                from, to);
-}
-
 static int check_elements(struct action action)
 {
     if (!action.atomic || action.element == ELEMENT_NONE)
         return MPI_SUCCESS;
-    if (action.element == ELEMENT_MIXED)
-        return FAIL(MPI_ERR_TYPE, "all datatypes of an accumulate must be built from one and the "
-                                  "same predefined type");
+    if (action.element == ELEMENT_MIXED) {
+        if (!HOST_TAKES_ANY_DATATYPE || action.combiner > COMBINE_REPLACE)
+            return FAIL(
+                MPI_ERR_TYPE,
+                "the target datatype of an accumulate must be built from one predefined type");
+        error_tolerate("an accumulate on elements of several types");
+    }
     if (action.combiner <= COMBINE_REPLACE ||
         element_kinds[action.element].kernels[action.combiner])
         return MPI_SUCCESS;
@@ -116,42 +113,97 @@ static bool lay_out_alike(const struct operation *operation, struct transfer *tr
     return true;
 }
 
-static int lay_out_all(const struct operation *operation, struct transfer *transfer)
+static bool is_integer(uint8_t element)
+{
+    return element >= ELEMENT_OPAQUE && element <= ELEMENT_BOOL;
+}
+
+/* Like MPICH, a standard accumulate takes a buffer's bytes for elements of the target's type. A
+ * real number's would make no sense as another kind, so only bytes and integers are computed with.
+ */
+static int check_other_element(uint8_t theirs, int64_t bytes, uint8_t element, bool computes,
+                               bool lenient)
+{
+    bool is_plain = !computes || (is_integer(theirs) &&
+                                  (is_integer(element) || element_kinds[theirs].size == 1));
+    if (!lenient || !is_plain || bytes % element_kinds[element].size)
+        return FAIL(MPI_ERR_TYPE, "all datatypes of an accumulate must be built from one and the "
+                                  "same predefined type");
+    error_tolerate("an accumulate between elements of different types");
+    return MPI_SUCCESS;
+}
+
+static int lay_out_buffer(struct layout *layout, const struct buffer *buffer, struct action action,
+                          bool lenient)
+{
+    uint8_t element = action.element;
+    int error = lay_out(layout, buffer->count, buffer->type, &element, false);
+    if (!error)
+        error = check_buffer(buffer, layout);
+    if (error || !action.atomic || element == action.element || action.element == ELEMENT_NONE)
+        return error;
+    return check_other_element(element, layout->size, action.element,
+                               action.combiner > COMBINE_REPLACE, lenient);
+}
+
+static int lay_out_all(const struct operation *operation, struct transfer *transfer, bool lenient)
 {
     struct action *action = &transfer->action;
-    const struct buffer *origin = &operation->origin, *result = &operation->result;
+    bool must_be_predefined =
+        operation->kind == OPERATION_COMPARE_AND_SWAP ||
+        (operation->kind == OPERATION_FETCH_AND_OP && !HOST_TAKES_ANY_DATATYPE);
     int error = lay_out(&transfer->target, operation->target.count, operation->target.type,
-                        &action->element, operation->kind >= OPERATION_FETCH_AND_OP);
-    if (action->combiner != COMBINE_NO_OP) {
-        if (!error)
-            error =
-                lay_out(&transfer->origin, origin->count, origin->type, &action->element, false);
-        if (!error)
-            error = check_buffer(origin, &transfer->origin);
-        if (!error)
-            error = check_fit(transfer->origin.size, transfer->target.size);
+                        &action->element, must_be_predefined);
+    if (!error && action->combiner != COMBINE_NO_OP)
+        error = lay_out_buffer(&transfer->origin, &operation->origin, *action, lenient);
+    struct action fetch = {COMBINE_NO_OP, action->element, action->atomic, true};
+    if (!error && action->fetches)
+        error = lay_out_buffer(&transfer->result, &operation->result, fetch, lenient);
+    if (error)
+        return error;
+
+    int64_t supplied = transfer->origin.size, room = transfer->result.size;
+    int64_t size = transfer->target.size;
+    if (supplied > size)
+        return FAIL(MPI_ERR_TYPE,
+                    "%" PRId64 " bytes do not fit in the %" PRId64 " that receive them", supplied,
+                    size);
+    if (action->fetches && room < size)
+        error_tolerate("a fetch of %" PRId64 " bytes into a buffer of %" PRId64
+                       ", which gets the first",
+                       size, room);
+    transfer->bytes = larger(supplied, smaller(room, size));
+    /* Only what is touched must lie in the window. */
+    if (layout_is_flat(&transfer->target)) {
+        transfer->target.size = transfer->target.length = transfer->bytes;
+        transfer->target.high = transfer->target.low + transfer->bytes;
     }
-    if (action->fetches) {
-        if (!error)
-            error =
-                lay_out(&transfer->result, result->count, result->type, &action->element, false);
-        if (!error)
-            error = check_buffer(result, &transfer->result);
-        if (!error)
-            error = check_fit(transfer->target.size, transfer->result.size);
-    }
-    transfer->bytes = action->fetches ? transfer->target.size : transfer->origin.size;
-    return error;
+    return MPI_SUCCESS;
+}
+
+static int fill(const struct operation *operation, struct transfer *transfer, bool lenient)
+{
+    int error = choose_action(operation, &transfer->action);
+    if (!error && !lay_out_alike(operation, transfer))
+        error = lay_out_all(operation, transfer, lenient);
+    transfer->origin_base = (intptr_t)operation->origin.address;
+    transfer->result_base = (intptr_t)operation->result.address;
+    return error ? error : check_elements(transfer->action);
+}
+
+int check_standard_operands(const struct operation *operation, struct transfer *transfer)
+{
+    return fill(operation, transfer, true);
 }
 
 int check_operands(const struct operation *operation, struct transfer *transfer)
 {
-    int error = choose_action(operation, &transfer->action);
-    if (!error && !lay_out_alike(operation, transfer))
-        error = lay_out_all(operation, transfer);
-    transfer->origin_base = (intptr_t)operation->origin.address;
-    transfer->result_base = (intptr_t)operation->result.address;
-    return error ? error : check_elements(transfer->action);
+    int error = fill(operation, transfer, false);
+    if (!error && bounce_is_on_device(transfer->origin_base, &transfer->origin))
+        return FAIL(MPI_ERR_BUFFER,
+                    "the buffer at %p is not in host memory. Copy it from the GPU first",
+                    operation->origin.address);
+    return error;
 }
 
 int check_place(const struct window *window, MPI_Aint displacement, struct transfer *transfer)

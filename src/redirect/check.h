@@ -7,6 +7,9 @@
 #include "redirect/transfer.h"
 
 /* Fills a cleared transfer with all that does not depend on the target. */
+int check_standard_operands(const struct operation *operation, struct transfer *transfer);
+
+/* The same for the extensions, whose buffers must be in host memory and of the target's type. */
 int check_operands(const struct operation *operation, struct transfer *transfer);
 
 /* Moves the target's layout to its place in the window of the transfer's rank. */

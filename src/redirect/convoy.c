@@ -126,22 +126,35 @@ bool convoy_falls_short(const struct goal *goal)
     return false;
 }
 
-static bool keep_order(const struct window *window, const struct transfer *earlier,
+static bool keep_order(const struct shipment *shipment, const struct window *window,
                        const struct transfer *later)
 {
-    if (earlier->counted && later->counted)
+    const struct transfer *earlier = shipment->chunker.transfer;
+    bool same_window = shipment->window == window;
+    if (!same_window && !windows_may_overlap(shipment->window, window))
+        return false;
+    if (same_window && earlier->counted && later->counted)
         return true;
-    return earlier->action.atomic && later->action.atomic && !window->hints.unordered &&
-           earlier->rank == later->rank && earlier->target.low < later->target.high &&
-           later->target.low < earlier->target.high;
+    int process = window_process(window, later->rank);
+    if (earlier->other_count || later->other_count)
+        return job_on_one_node(shipment->ghost, process);
+    return window_process(shipment->window, earlier->rank) == process &&
+           (!same_window ||
+            (earlier->target.low < later->target.high && later->target.low < earlier->target.high));
 }
 
-bool convoy_precedes(const struct window *window, const struct transfer *transfer)
+enum precedence convoy_precedence(const struct window *window, int ghost,
+                                  const struct transfer *transfer)
 {
-    for (const struct convoy *queue = queues; queue; queue = queue->next_queue)
-        for (const struct convoy *convoy = queue; convoy; convoy = convoy->next)
-            if (convoy->shipment.window == window &&
-                keep_order(window, &convoy->transfer, transfer))
-                return true;
-    return false;
+    enum precedence precedence = PRECEDENCE_NONE;
+    for (const struct convoy *queue = queues; queue; queue = queue->next_queue) {
+        const struct convoy *convoy = queue;
+        while (convoy && !keep_order(&convoy->shipment, window, transfer))
+            convoy = convoy->next;
+        if (convoy && convoy->shipment.ghost != ghost)
+            return PRECEDENCE_ELSEWHERE;
+        if (convoy)
+            precedence = PRECEDENCE_SAME_QUEUE;
+    }
+    return precedence;
 }

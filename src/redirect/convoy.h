@@ -20,7 +20,9 @@ void convoy_advance(void);
 /* Returns whether a convoy has yet to reach the goal. */
 bool convoy_falls_short(const struct goal *goal);
 
-/* Returns whether a waiting convoy must be applied before the transfer. */
-bool convoy_precedes(const struct window *window, const struct transfer *transfer);
+/* Where the waiting convoys are that must be applied before a transfer to `ghost`. */
+enum precedence { PRECEDENCE_NONE, PRECEDENCE_SAME_QUEUE, PRECEDENCE_ELSEWHERE };
+enum precedence convoy_precedence(const struct window *window, int ghost,
+                                  const struct transfer *transfer);
 
 #endif

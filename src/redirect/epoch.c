@@ -1,6 +1,7 @@
 /* What the two kinds of synchronisation share. */
 #include "redirect/epoch.h"
 
+#include "redirect/leniency.h"
 #include "win/notice.h"
 
 int epoch_sync(void)
@@ -18,9 +19,7 @@ static int take_refusal(struct window *window, int rank)
             window->targets[i].refused = false;
             window->refusals--;
             error = FAIL(MPI_ERR_RMA_RANGE,
-                         "an earlier operation named memory that rank %d has not attached, or that "
-                         "is no longer there",
-                         i);
+                         "an earlier operation named memory that rank %d does not have", i);
         }
     }
     return error;
@@ -53,11 +52,27 @@ int epoch_check_no_access(const struct window *window)
     return MPI_SUCCESS;
 }
 
+/* Ends the epochs that need no other rank's call. Returns a ghost's refusal of an operation. */
+static int close_what_is_open(struct window *window)
+{
+    if (!window->holds && !window->hold_all && !window->busy_since_fence)
+        return MPI_SUCCESS;
+    error_tolerate("MPI_Win_free while a lock is held, or before the last fence");
+    int error = window->hold_all ? epoch_unlock_all(window) : MPI_SUCCESS;
+    for (int rank = 0; rank < window->size && !error; rank++)
+        if (window->targets[rank].hold)
+            error = epoch_unlock(window, rank);
+    window->busy_since_fence = false;
+    return error;
+}
+
 int epoch_close_for_good(struct window *window)
 {
     if (window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "MPI_Win_wait has not ended the last MPI_Win_post");
-    int error = epoch_check_no_access(window);
+    int error = HOST_FREES_OPEN_WINDOWS ? close_what_is_open(window) : MPI_SUCCESS;
+    if (!error)
+        error = epoch_check_no_access(window);
     if (error)
         return error;
     progress_finish(window);

@@ -10,8 +10,6 @@ int epoch_lock(struct window *window, int type, int rank, int assertions);
 int epoch_unlock(struct window *window, int rank);
 int epoch_lock_all(struct window *window, int assertions);
 int epoch_unlock_all(struct window *window);
-/* Before an operation under a lazy MPI_Win_lock_all: locks its target, the first time. */
-void epoch_reach(struct window *window, int rank);
 int epoch_flush(struct window *window, int rank, enum landing landing);
 int epoch_flush_all(struct window *window, enum landing landing);
 

@@ -14,7 +14,7 @@ enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, RECEIVING_LOAD, LEGS 
 
 static struct flight *flights; /* those without a window are free */
 static MPI_Request requests[FLIGHTS][LEGS];
-static int flying;
+static int flying, multicasts;
 static int first_free; /* no earlier flight is free */
 static int end;        /* no flight from here on is in use */
 static bool rings_owed, putting_off_rings;
@@ -44,7 +44,6 @@ struct flight *flight_take(struct window *window, int rank, int ghost, enum lane
     flight->window = window;
     flight->rank = rank;
     flight->completion = NULL;
-    flight->refused = NULL;
     flight->manifest = NULL;
     flight->payload = flight->answer = NULL;
     flight->for_several = flight->payload_staged = flight->answer_staged = false;
@@ -112,6 +111,7 @@ void flight_launch(struct flight *flight)
     struct header *header = &flight->message.header;
     int64_t start = trace_now();
     tally.messages++;
+    multicasts += header->others > 0;
     /* An arrow with no start would be an error in the trace. */
     if (start && timeline.count < timeline.capacity)
         header->arrow = (int64_t)job.self << 32 | (uint32_t)tally.messages;
@@ -144,8 +144,6 @@ static void take_answer(struct flight *flight, const MPI_Status *status)
         manifest_deliver(flight->manifest, flight->window, flight->message.header.bytes, length);
     else if (length == expected && flight->answer_staged)
         cursor_unpack(&flight->result, flight->answer, length);
-    else if (length != expected && flight->refused)
-        *flight->refused = true;
     else if (length != expected)
         window_note_refusal(flight->window, refused_rank(flight));
     if (flight->answer_staged) {
@@ -178,6 +176,7 @@ static void settle(int index)
     flight->window->in_flight--;
     flight->window = NULL;
     flying--;
+    multicasts -= flight->message.header.others > 0;
     first_free = (int)smaller(first_free, index);
     while (end > 0 && !flights[end - 1].window)
         end--;
@@ -312,13 +311,14 @@ const struct flight *flight_oldest(void)
     return oldest[0] ? oldest[0] : oldest[1];
 }
 
-bool flight_counts_elsewhere(const struct window *window, int ghost, bool of_any_kind)
+bool flight_precedes_elsewhere(const struct window *window, int ghost, bool is_multicast)
 {
-    for (int i = 0; i < end; i++) {
+    for (int i = 0; (is_multicast || multicasts > 0) && i < end; i++) {
         const struct flight *flight = &flights[i];
-        const struct header *header = &flight->message.header;
-        if (flight->window == window && header->counted && (of_any_kind || header->others) &&
-            flight->ghost != ghost && job_on_one_node(flight->ghost, ghost))
+        if (flight->window && flight->lane != LANE_CONTROL &&
+            (is_multicast || flight->message.header.others) && flight->ghost != ghost &&
+            job_on_one_node(flight->ghost, ghost) &&
+            (flight->window == window || windows_may_overlap(flight->window, window)))
             return true;
     }
     return false;

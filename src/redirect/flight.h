@@ -30,7 +30,6 @@ struct flight {
     int rank;
     bool for_several;              /* other ranks of that one's node may be its targets too */
     struct completion *completion; /* told when the origin's buffers are free again, or NULL */
-    bool *refused;                 /* set on a refusal, which is then no error, or NULL */
 
     char *payload; /* the origin's own memory, unless staged */
     char *answer;  /* the result's own memory, unless staged */
@@ -75,8 +74,8 @@ const struct flight *flight_falls_short(const struct goal *goal);
 /* Returns the oldest flight, which is an operation's if there is any such, or NULL. */
 const struct flight *flight_oldest(void);
 
-/* Returns whether a counted write to the node of `ghost` is with another of its ghosts. Unless
- * `of_any_kind`, only a multicast counts. */
-bool flight_counts_elsewhere(const struct window *window, int ghost, bool of_any_kind);
+/* A multicast goes to one ghost of a node, whichever serves each of its targets. Returns whether a
+ * transfer to `ghost` could for that reason overtake one that is with a sibling. */
+bool flight_precedes_elsewhere(const struct window *window, int ghost, bool is_multicast);
 
 #endif

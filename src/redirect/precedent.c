@@ -3,6 +3,7 @@
 #include "redirect/batch.h"
 #include "redirect/convoy.h"
 #include "win/datatype.h"
+#include "win/device.h"
 
 /* It lasts no longer than its batch, which every end of an epoch sends. */
 static struct {
@@ -42,7 +43,7 @@ bool precedent_follow(struct window *window, const struct operation *operation)
         operation->kind != model->kind || operation->op != model->op ||
         operation->target.type != model->target.type ||
         operation->target.count != model->target.count || !has_one_type(operation) ||
-        !operation->origin.address || convoys_waiting ||
+        !operation->origin.address || device_holds(operation->origin.address) || convoys_waiting ||
         __builtin_mul_overflow(operation->target.displacement, last.unit, &offset) || offset < 0 ||
         offset > last.last_offset || !batch_repeat(last.serial, offset, operation->origin.address))
         return false;

@@ -4,29 +4,6 @@
 #include "redirect/chunk.h"
 #include "redirect/progress.h"
 
-/* A list that takes several messages would be refused one message at a time. So the ghost of a
- * dynamic window first sees all of it, in operations on no bytes. */
-static int check_attached(struct window *window, const struct transfer *transfer)
-{
-    bool refused = false;
-    struct cursor target;
-    cursor_start(&target, &transfer->target, 0);
-    for (int64_t left = transfer->bytes; left > 0 && !refused;) {
-        struct flight *flight = progress_take_flight(window, transfer->rank, COMMAND_OPERATE);
-        struct message *message = &flight->message;
-        flight->refused = &refused;
-        message->header.action.combiner = COMBINE_REPLACE;
-        left -= chunk_describe_pieces(message, &target, left, 1);
-        chunk_name_recipients(message, transfer, false);
-        flight_launch(flight);
-    }
-    progress_await(window, transfer->rank, LANDING_ANSWERED);
-    if (refused)
-        return FAIL(MPI_ERR_RMA_RANGE, "rank %d%s has not attached all of the memory",
-                    transfer->rank, transfer->other_count ? ", or another on its node," : "");
-    return MPI_SUCCESS;
-}
-
 static bool send_whole(struct window *window, int ghost, const struct transfer *transfer,
                        struct completion *completion)
 {
@@ -47,14 +24,15 @@ static bool try_to_send(struct window *window, const struct transfer *transfer,
                         struct completion *completion, bool held)
 {
     int ghost = link_choose(window_process(window, transfer->rank));
-    /* A multicast goes to one ghost of a node, whichever serves each target. */
-    if (transfer->counted && job_node_of(ghost)->ghosts > 1 &&
-        flight_counts_elsewhere(window, ghost, transfer->other_count > 0))
+    if (job_node_of(ghost)->ghosts > 1 &&
+        flight_precedes_elsewhere(window, ghost, transfer->other_count > 0))
         return false;
-    bool follows = convoys_waiting && convoy_precedes(window, transfer);
-    /* What a counted write follows may be in another ghost's queue. */
-    if (follows && transfer->counted)
+    enum precedence precedence =
+        convoys_waiting ? convoy_precedence(window, ghost, transfer) : PRECEDENCE_NONE;
+    bool follows = precedence != PRECEDENCE_NONE;
+    if (precedence == PRECEDENCE_ELSEWHERE || (follows && transfer->counted))
         return false;
+    batch_send_overlapping(window, ghost);
     if (follows || (!held && !chunk_is_whole(transfer))) {
         batch_send(window, ghost);
         return convoy_begin(window, ghost, transfer, completion);
@@ -66,14 +44,9 @@ static bool try_to_send(struct window *window, const struct transfer *transfer,
     return send_whole(window, ghost, transfer, completion);
 }
 
-int remote_send(struct window *window, const struct transfer *transfer,
-                struct completion *completion, bool more_follow)
+void remote_send(struct window *window, const struct transfer *transfer,
+                 struct completion *completion, bool more_follow)
 {
-    if (window->flavour == MPI_WIN_FLAVOR_DYNAMIC && transfer->target.blocks > MESSAGE_BLOCKS) {
-        int error = check_attached(window, transfer);
-        if (error)
-            return error;
-    }
     bool held = settings.combine && batch_can_take(transfer) &&
                 (transfer->counted ? more_follow : batch_note_operation());
     /* A ghost that shares a core would otherwise be woken for each few messages. */
@@ -81,14 +54,13 @@ int remote_send(struct window *window, const struct transfer *transfer,
     bool sent = try_to_send(window, transfer, completion, held);
     flight_put_off_rings(false);
     if (sent)
-        return MPI_SUCCESS;
+        return;
     int64_t start = clock_now();
     struct wait wait = {0};
     do
         progress_pause_for_ghosts(&wait);
     while (!try_to_send(window, transfer, completion, held));
     tally_wait(window->tally, clock_now() - start);
-    return MPI_SUCCESS;
 }
 
 void remote_send_held(void)

@@ -6,10 +6,10 @@
 #include "redirect/completion.h"
 #include "redirect/transfer.h"
 
-/* Returns an MPI error class. `completion` may be NULL. With `more_follow`, a short transfer is
+/* `completion` may be NULL. With `more_follow`, a short transfer is
  * held for those. */
-int remote_send(struct window *window, const struct transfer *transfer,
-                struct completion *completion, bool more_follow);
+void remote_send(struct window *window, const struct transfer *transfer,
+                 struct completion *completion, bool more_follow);
 
 void remote_send_held(void);
 

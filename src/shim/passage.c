@@ -93,9 +93,13 @@ static int create_aligned(const struct window_order *order, void *baseptr, MPI_W
                             error ? (struct shift){error, 0} : (struct shift){shift, order->unit},
                             ranks);
     struct window_order aligned = {
-        MPI_WIN_FLAVOR_CREATE, (void *)((intptr_t)disguise->base - shift),
-        order->size + shift,   disguise->ranks ? 1 : order->unit,
-        order->info,           order->comm,
+        MPI_WIN_FLAVOR_CREATE,
+        (void *)((intptr_t)disguise->base - shift),
+        order->size + shift,
+        disguise->ranks ? 1 : order->unit,
+        order->info,
+        order->comm,
+        false,
     };
     error = error ? error_raise_on_comm(order->comm, error,
                                         baseptr ? "MPI_Win_allocate" : "MPI_Win_create")

@@ -3,13 +3,21 @@
 #include "redirect/progress.h"
 #include "shim/passage.h"
 
-/* Returns our own rank if no rank of this node has any memory. */
+static bool is_mapped(const struct window *window, int rank)
+{
+    return rank == window->rank ||
+           (window_is_near(window, rank) && ledger_read(&window->ledger, rank, COLUMN_MAPPED));
+}
+
+/* Returns our own rank if no part that we can load from has any memory. */
 static int first_with_memory(const struct window *window)
 {
     const struct roster *roster = window->roster;
-    for (int i = 0; i < roster->near_count; i++)
-        if (ledger_read(&window->ledger, roster->near_ranks[i], COLUMN_SIZE) > 0)
-            return roster->near_ranks[i];
+    for (int i = 0; i < roster->near_count; i++) {
+        int rank = roster->near_ranks[i];
+        if (ledger_read(&window->ledger, rank, COLUMN_SIZE) > 0 && is_mapped(window, rank))
+            return rank;
+    }
     return window->rank;
 }
 
@@ -26,12 +34,14 @@ static int query_part(struct window *window, int rank, MPI_Aint *size, MPI_Aint 
     int error = window_check_rank(window, rank);
     if (error)
         return error;
-    bool near = window_is_near(window, rank);
-    error = near ? window_open(window, rank) : MPI_SUCCESS;
-    bool mapped = near && !error && !window_neighbour(window, rank)->region.pid;
-    *size = mapped ? ledger_read(&window->ledger, rank, COLUMN_SIZE) : 0;
+    error = is_mapped(window, rank) ? window_open(window, rank) : MPI_SUCCESS;
+    *size = is_mapped(window, rank) && !error ? ledger_read(&window->ledger, rank, COLUMN_SIZE) : 0;
     *unit = ledger_read(&window->ledger, rank, COLUMN_UNIT);
-    *(void **)baseptr = *size ? (void *)window_neighbour(window, rank)->region.base : NULL;
+    /* Our arena may have been mapped anew since, but the program knows its part by one address. */
+    *(void **)baseptr = !*size ? NULL
+                        : rank == window->rank
+                            ? window->base
+                            : (void *)window_neighbour(window, rank)->region.base;
     return error;
 }
 

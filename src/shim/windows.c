@@ -5,6 +5,7 @@
 #include "shim/passage.h"
 #include "shim/world.h"
 #include "win/attachment.h"
+#include "win/device.h"
 #include "win/eligible.h"
 #include "win/heap.h"
 
@@ -23,7 +24,10 @@ static int make_window(struct window_order order, void *baseptr, MPI_Win *handle
     if (!roster)
         return passage_create(&order, obstacle, baseptr, handle);
     struct window *window;
+    order.needs_host = eligible_needs_host(&order);
     int error = window_create(&order, roster, &window);
+    if (error == WINDOW_NEEDS_HOST)
+        return passage_create(&order, eligible_device_obstacle(&order), baseptr, handle);
     *handle = error ? MPI_WIN_NULL : window->handle;
     if (!error && allocates)
         *(void **)baseptr = window->base;
@@ -33,27 +37,27 @@ static int make_window(struct window_order order, void *baseptr, MPI_Win *handle
 int MPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
                    MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm};
+    struct window_order order = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm, false};
     return make_window(order, NULL, win, __func__);
 }
 
 int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
                      MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, comm};
+    struct window_order order = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, comm, false};
     return make_window(order, baseptr, win, __func__);
 }
 
 int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
                             void *baseptr, MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, comm};
+    struct window_order order = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, comm, false};
     return make_window(order, baseptr, win, __func__);
 }
 
 int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, comm};
+    struct window_order order = {MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, comm, false};
     return make_window(order, NULL, win, __func__);
 }
 
@@ -82,14 +86,23 @@ static int check_dynamic(const struct window *window)
     return FAIL(MPI_ERR_RMA_FLAVOR, "the window is not from MPI_Win_create_dynamic");
 }
 
+static int attach(struct window *window, const void *base, MPI_Aint size)
+{
+    int error = check_dynamic(window);
+    if (!error && size > 0 && device_holds(base))
+        return FAIL(MPI_ERR_RMA_ATTACH,
+                    "%p is not in host memory, as the window's info has promised. Leave out "
+                    "async_config and mpi_assert_memory_alloc_kinds",
+                    base);
+    return error ? error : attachment_add(window->control, base, size);
+}
+
 int MPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
 {
     struct window *window = window_find(win);
     if (!window)
         return PMPI_Win_attach(win, base, size);
-    int error = check_dynamic(window);
-    return WINDOW_RAISE(window,
-                        error ? error : GUARDED(attachment_add(window->control, base, size)));
+    return WINDOW_RAISE(window, GUARDED(attach(window, base, size)));
 }
 
 int MPI_Win_detach(MPI_Win win, const void *base)
@@ -98,28 +111,32 @@ int MPI_Win_detach(MPI_Win win, const void *base)
     if (!window)
         return PMPI_Win_detach(win, base);
     int error = check_dynamic(window);
-    return WINDOW_RAISE(window, error ? error : GUARDED(attachment_remove(window->control, base)));
+    guard_enter();
+    if (!error)
+        attachment_remove(window->control, base);
+    guard_leave();
+    return WINDOW_RAISE(window, error);
 }
 
 #if MPI_VERSION >= 4
 int MPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
                      MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm};
+    struct window_order order = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm, false};
     return make_window(order, NULL, win, __func__);
 }
 
 int MPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
                        void *baseptr, MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, comm};
+    struct window_order order = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, comm, false};
     return make_window(order, baseptr, win, __func__);
 }
 
 int MPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
                               void *baseptr, MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, comm};
+    struct window_order order = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, comm, false};
     return make_window(order, baseptr, win, __func__);
 }
 #endif

@@ -5,6 +5,7 @@
 #include "node/log.h"
 #include "node/wait.h"
 #include "win/arena.h"
+#include "win/device.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -69,6 +70,7 @@ static void admit_neighbours(void)
 
 void access_probe(void)
 {
+    device_start();
     try_neighbours();
     if (node_access.cannot_copy != EPERM)
         return;

@@ -1,18 +1,20 @@
-/* The memory attached to a dynamic window: a table in its rank's arena that neighbours and ghosts
- * read. The functions return MPI error classes, and their callers hold the guard. */
+/* The memory of a dynamic window. Like MPICH, we serve whatever is at an address, attached or not:
+ * PETSc detaches before its peers' operations arrive. So an attachment only says where the rank's
+ * arena lies, which others can map. Only under WRAITH_VERBOSE is each one recorded, to tell of the
+ * operations that miss. Callers hold the guard. */
 #ifndef WIN_ATTACHMENT_H
 #define WIN_ATTACHMENT_H
 
 #include "win/control.h"
 #include "win/layout.h"
 
-/* For the rank itself. */
+/* For the rank itself. Adding returns an MPI error class. */
 int attachment_add(struct control *control, const void *memory, int64_t size);
-int attachment_remove(struct control *control, const void *memory);
+void attachment_remove(struct control *control, const void *memory);
 void attachment_clear(struct control *control);
 
-/* Checks that all of `layout`, whose offsets are addresses, is attached. Sets `span` to memory
- * that covers it. */
-int attachment_find(struct control *control, const struct layout *layout, struct span *span);
+/* Returns memory that covers `layout`, whose offsets are addresses. It may not all be there, unless
+ * it is in the arena. */
+struct span attachment_find(struct control *control, const struct layout *layout);
 
 #endif

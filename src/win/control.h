@@ -5,6 +5,7 @@
 #define WIN_CONTROL_H
 
 #include "win/desk.h"
+#include "win/interval_tree.h"
 #include "win/latch.h"
 #include "win/turnstile.h"
 
@@ -14,6 +15,9 @@ struct span {
     int64_t size;
     int64_t offset; /* in the arena of the control's `holder`, or NOT_IN_ARENA */
 };
+
+/* Each view of an arena is at least twice as long as the one before. */
+enum { MAPPED_SPANS = 24 };
 
 struct control {
     uint64_t seal; /* control_seal of its own offset while the window lives */
@@ -26,11 +30,14 @@ struct control {
     int counter_count;
     int64_t counters; /* their offset */
     _Alignas(64) struct turnstile turnstile;
-    atomic_int writer; /* the process that last had the exclusive lock */
+    atomic_int writer; /* one more than the process that has the exclusive lock, or 0 */
 
-    /* A dynamic window's table of attachments. */
+    /* A dynamic window's memory: see attachment.h. */
     struct latch table_latch;
-    int64_t table, table_count, table_capacity;
+    int mapped_count;
+    struct span mapped[MAPPED_SPANS]; /* all that has been attached in each view of the arena */
+    bool lists_attachments;
+    struct interval_tree attachments;
 
     _Alignas(64) struct desk desk;
 };

@@ -4,6 +4,7 @@
 #include "node/info.h"
 #include "node/job.h"
 #include "node/log.h"
+#include "node/settings.h"
 #include "win/arena.h"
 #include "win/attachment.h"
 #include "win/counters.h"
@@ -147,6 +148,7 @@ static int make_part(struct window *window, const struct window_order *order, st
     window->control->holder =
         order->flavour == MPI_WIN_FLAVOR_SHARED ? window_process(window, 0) : job.self;
     window->control->dynamic = order->flavour == MPI_WIN_FLAVOR_DYNAMIC;
+    window->control->lists_attachments = settings.verbose;
     window->control->unordered = window->hints.unordered;
     window->base = order->size > 0 ? (void *)memory.address : order->base;
     window->tag = notice_take_tags();
@@ -197,6 +199,17 @@ static void dismantle(struct window *window, bool was_complete)
     free(window);
 }
 
+static bool may_overlap_another(const struct window_order *order)
+{
+    uintptr_t low = (uintptr_t)order->base, high = low + order->size;
+    for (size_t i = 0; order->flavour == MPI_WIN_FLAVOR_CREATE && i < window_table.capacity; i++) {
+        const struct window *other = window_table.entries[i].value;
+        if (other && low < (uintptr_t)other->base + other->bytes && (uintptr_t)other->base < high)
+            return true;
+    }
+    return order->flavour == MPI_WIN_FLAVOR_DYNAMIC;
+}
+
 static int exchange_parts(struct window *window, const struct window_order *order, int error)
 {
     int64_t mine[COLUMNS] = {
@@ -205,6 +218,7 @@ static int exchange_parts(struct window *window, const struct window_order *orde
         [COLUMN_CONTROL] = window->block.offset / CONTROL_SIZE,
         [COLUMN_TAG] = window->tag,
         [COLUMN_MAPPED] = !error && window->control->memory.offset != NOT_IN_ARENA,
+        [COLUMN_ALIASED] = GUARDED(may_overlap_another(order)),
     };
     atomic_thread_fence(memory_order_seq_cst);
     int culprit, first = ledger_exchange(&window->ledger, order->comm, mine, error, &culprit);
@@ -235,7 +249,7 @@ int window_create(const struct window_order *order, struct roster *roster, struc
 {
     struct window *window = describe(order, roster);
     struct span memory = {(intptr_t)order->base, order->size, NOT_IN_ARENA};
-    int error = check_order(order);
+    int error = order->needs_host ? WINDOW_NEEDS_HOST : check_order(order);
     if (order->flavour == MPI_WIN_FLAVOR_SHARED)
         error = share_memory(window, order, error, &memory);
     guard_enter();

@@ -11,7 +11,11 @@ struct window_order {
     int64_t size, unit;
     MPI_Info info;
     MPI_Comm comm;
+    bool needs_host; /* for this rank's part */
 };
+
+/* In place of an error class, on every rank, if any one's order says so. */
+enum { WINDOW_NEEDS_HOST = MPI_ERR_UNSUPPORTED_OPERATION };
 
 /* Local. Returns an MPI error class. */
 int window_check_size_and_unit(const struct window_order *order);

@@ -5,6 +5,7 @@
 #include "node/log.h"
 #include "node/settings.h"
 #include "win/access.h"
+#include "win/device.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -24,10 +25,12 @@ static enum obstacle find_obstacle(const struct roster *roster, int flavour)
     return one_node || roster->all_have_ghosts ? OBSTACLE_NONE : OBSTACLE_NO_GHOST;
 }
 
-static void explain(enum obstacle obstacle)
+static void explain(enum obstacle obstacle, MPI_Comm comm)
 {
     static atomic_bool explained[OBSTACLES];
-    if (atomic_exchange(&explained[obstacle], true))
+    int rank;
+    PMPI_Comm_rank(comm, &rank);
+    if (rank != 0 || atomic_exchange(&explained[obstacle], true))
         return;
     if (obstacle == OBSTACLE_NO_MAPPING)
         log_message("windows pass to the host MPI, because the processes of a node cannot open "
@@ -46,6 +49,8 @@ static void explain(enum obstacle obstacle)
                     "communicator with MPI_Comm_split_type.");
     else if (obstacle == OBSTACLE_OTHER_JOB && settings.verbose)
         log_message("a window passes to the host MPI, because it spans several jobs.");
+    else if (obstacle >= OBSTACLE_DEVICE && settings.verbose)
+        log_message("a window passes to the host MPI, because %s.", obstacle_texts[obstacle].cause);
 }
 
 /* Casper's switch, which like there must be the same on every rank. */
@@ -61,9 +66,22 @@ struct roster *eligible_roster(MPI_Comm comm, int flavour, MPI_Info info, enum o
     *obstacle = roster ? find_obstacle(roster, flavour) : OBSTACLE_DECLINED;
     if (!roster || *obstacle == OBSTACLE_NONE)
         return roster;
-    int rank;
-    PMPI_Comm_rank(comm, &rank);
-    if (rank == 0)
-        explain(*obstacle);
+    explain(*obstacle, comm);
     return NULL;
+}
+
+bool eligible_needs_host(const struct window_order *order)
+{
+    if (order->flavour == MPI_WIN_FLAVOR_CREATE)
+        return order->base && order->size > 0 && GUARDED(device_probe(order->base));
+    return order->flavour == MPI_WIN_FLAVOR_DYNAMIC && device_is_possible &&
+           !hints_assert_host_memory(order->info) && !info_is(order->info, "async_config", "on");
+}
+
+enum obstacle eligible_device_obstacle(const struct window_order *order)
+{
+    enum obstacle obstacle =
+        order->flavour == MPI_WIN_FLAVOR_DYNAMIC ? OBSTACLE_DEVICE_MAY_ATTACH : OBSTACLE_DEVICE;
+    explain(obstacle, order->comm);
+    return obstacle;
 }

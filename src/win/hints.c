@@ -2,10 +2,11 @@
 
 #include "node/base.h"
 #include "node/info.h"
+#include "win/device.h"
 
 #include <string.h>
 
-enum { ORDERING, ALIGNMENT, PRIORITY };
+enum { ORDERING, ALIGNMENT, PRIORITY, KINDS, ASSERTED_KINDS };
 
 static const struct key {
     const char *name;
@@ -16,16 +17,16 @@ static const struct key {
     [ORDERING] = {"accumulate_ordering", "rar,raw,war,waw", ",none,rar,raw,war,waw,", false},
     [ALIGNMENT] = {"mpi_minimum_memory_alignment", "", NULL, true},
     [PRIORITY] = {"wraith_priority", "", ",normal,urgent,", false},
+    [KINDS] = {"mpi_memory_alloc_kinds", "mpi,system", ",", true},
+    [ASSERTED_KINDS] = {"mpi_assert_memory_alloc_kinds", "",
+                        ",system,mpi,mpi:alloc_mem,mpi:win_allocate,mpi:win_allocate_shared,",
+                        false},
     {"accumulate_ops", "same_op_no_op", ",same_op,same_op_no_op,", false},
     {"no_locks", "false", ",true,false,", false},
     {"same_size", "false", ",true,false,", false},
     {"same_disp_unit", "false", ",true,false,", false},
     {"mpi_accumulate_granularity", "0", NULL, false},
     {"alloc_shared_noncontig", "", ",true,false,", true},
-    /* The host would promise the GPUs that it supports, whose memory we cannot reach. */
-    {"mpi_memory_alloc_kinds", "mpi,system", ",", true},
-    {"mpi_assert_memory_alloc_kinds", "",
-     ",system,mpi,mpi:alloc_mem,mpi:win_allocate,mpi:win_allocate_shared,", false},
     {"async_config", "", ",on,", true},
     {"epochs_used", "", ",lock,lockall,pscw,fence,", false},
 };
@@ -91,6 +92,11 @@ MPI_Info hints_leave_for_host(MPI_Info info)
     return rest;
 }
 
+bool hints_assert_host_memory(MPI_Info info)
+{
+    return makes_sense(&keys[ASSERTED_KINDS], info_read(info, keys[ASSERTED_KINDS].name).text);
+}
+
 void hints_drop_alignment(struct hints *hints)
 {
     *hints->values[ALIGNMENT] = '\0';
@@ -99,6 +105,7 @@ void hints_drop_alignment(struct hints *hints)
 void hints_export(const struct hints *hints, MPI_Info info)
 {
     for (int i = 0; i < HINTS; i++)
-        if (*hints->values[i])
+        /* Only the host knows which GPUs it supports. */
+        if (*hints->values[i] && !(i == KINDS && device_is_possible))
             PMPI_Info_set(info, keys[i].name, hints->values[i]);
 }

@@ -23,6 +23,8 @@ void hints_update(struct hints *hints, MPI_Info info);
  * the program's info short as it parses them, and aborts on a value that makes no sense. */
 MPI_Info hints_leave_for_host(MPI_Info info);
 
+bool hints_assert_host_memory(MPI_Info info);
+
 /* For a window whose memory cannot be aligned as asked. */
 void hints_drop_alignment(struct hints *hints);
 

@@ -8,7 +8,14 @@
 static inline void keeper_note(struct control *control, enum entrant entrant, int process)
 {
     if (entrant == ENTRANT_WRITER)
-        atomic_store_explicit(&control->writer, process, memory_order_relaxed);
+        atomic_store_explicit(&control->writer, process + 1, memory_order_relaxed);
+}
+
+/* Before it is released. */
+static inline void keeper_forget(struct control *control, enum entrant entrant)
+{
+    if (entrant == ENTRANT_WRITER)
+        atomic_store_explicit(&control->writer, 0, memory_order_relaxed);
 }
 
 /* For a wait that stuck.h finds due. A ghost names the `client` that it waits on behalf of, and a

@@ -16,6 +16,7 @@ enum column {
     COLUMN_CONTROL, /* the offset of its control block, in units of CONTROL_SIZE */
     COLUMN_TAG,     /* the first of those on which it receives this window's notices */
     COLUMN_MAPPED,  /* 1 if its memory is in an arena */
+    COLUMN_ALIASED, /* 1 if an older window may cover the same memory, or it is dynamic */
     COLUMNS
 };
 

@@ -5,8 +5,10 @@ libwraith_la_SOURCES += \
 	src/win/control.h \
 	src/win/counters.c src/win/counters.h \
 	src/win/create.c src/win/create.h \
+	src/win/device.c src/win/device.h \
 	src/win/eligible.c src/win/eligible.h \
 	src/win/hints.c src/win/hints.h \
+	src/win/interval_tree.c src/win/interval_tree.h \
 	src/win/keeper.c src/win/keeper.h \
 	src/win/latch.h \
 	src/win/ledger.c src/win/ledger.h \

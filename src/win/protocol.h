@@ -9,6 +9,9 @@
  * A batch is a message of several short operations. Its answer is the data that they fetch and, if
  * any was refused, one byte for each to say which.
  *
+ * A try or an unlock may list further locks of the node. A try takes them in turn until one is not
+ * free, and its answer is the number taken, as an int32_t.
+ *
  * Ghosts send each other parcels, which get no answer. Their payloads bear TAG_PARCEL. */
 #ifndef WIN_PROTOCOL_H
 #define WIN_PROTOCOL_H
@@ -46,8 +49,7 @@ enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
 
 struct header {
     uint8_t command;
-    uint8_t unordered : 1; /* it may overtake earlier accumulates */
-    uint8_t counted : 1;   /* it overtakes no earlier message with this mark */
+    uint8_t counted : 1; /* it overtakes no earlier message with this mark */
     uint8_t urgent : 1;
     uint8_t asks_load : 1;
     uint16_t dimensions, blocks;
@@ -74,7 +76,8 @@ struct recipient {
 };
 
 /* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's
- * data if that fits. A batch's holds `length` bytes of records, which fetch `bytes` in all. */
+ * data if that fits. A batch's holds `length` bytes of records, which fetch `bytes` in all, and
+ * that of a try or an unlock holds `length` bytes of further locks. */
 struct message {
     struct header header;
     _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header)];
@@ -119,7 +122,8 @@ static inline int message_size(const struct message *message)
 {
     const struct header *header = &message->header;
     int64_t data = message_has_payload(message) ? 0 : action_supply(header->action, header->bytes);
-    if (header->command == COMMAND_BATCH)
+    if (header->command == COMMAND_BATCH || header->command == COMMAND_TRY ||
+        header->command == COMMAND_UNLOCK)
         data = header->length;
     return (int)((int64_t)offsetof(struct message, tail) + message_preamble_size(header) + data);
 }
@@ -158,6 +162,37 @@ static inline void message_read_layout(const struct message *message, struct lay
     if (layout->dimensions > 0)
         memcpy(layout->dimension, message->tail, size);
     layout->list = (const struct block *)(const void *)(message->tail + size);
+}
+
+struct lock_name {
+    uint64_t process : 30;
+    uint64_t control : 34; /* its offset, in units of CONTROL_SIZE */
+};
+
+/* With the one in the header. */
+enum { MESSAGE_LOCKS = 1 + (MESSAGE_SIZE - sizeof(struct header)) / sizeof(struct lock_name) };
+
+static inline int message_lock_count(const struct header *header)
+{
+    return 1 + (int)(header->length / (int64_t)sizeof(struct lock_name));
+}
+
+static inline void message_add_lock(struct message *message, int process, int64_t control)
+{
+    struct lock_name name = {process, control / CONTROL_SIZE};
+    memcpy(message->tail + message->header.length, &name, sizeof name);
+    message->header.length += sizeof name;
+}
+
+static inline struct recipient message_lock(const struct message *message, int index)
+{
+    const struct header *header = &message->header;
+    if (index == 0)
+        return (struct recipient){.process = header->process, .control = header->control};
+    struct lock_name name;
+    memcpy(&name, message->tail + (index - 1) * sizeof name, sizeof name);
+    return (struct recipient){.process = name.process,
+                              .control = (int64_t)name.control * CONTROL_SIZE};
 }
 
 /* One contiguous operation of a batch. It is followed by a recipient, unless that is the same as

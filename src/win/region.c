@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 
 /* `start` is the offset of the span in the window. */
@@ -65,15 +66,30 @@ static bool is_near_zero(int64_t position)
     return position == clamp(position, -(INT64_C(1) << 60), INT64_C(1) << 60);
 }
 
+/* With MS_ASYNC, Linux only looks for holes. */
+static bool is_mapped(const struct span *span)
+{
+    int64_t slack = span->address & (arena_page() - 1);
+    return msync((void *)(span->address - slack), span->size + slack, MS_ASYNC) == 0;
+}
+
 int region_check(struct region *region, const struct layout *layout)
 {
     if (!is_near_zero(layout->offset) || !is_near_zero(layout->low) || !is_near_zero(layout->high))
         return FAIL(MPI_ERR_RMA_RANGE, "the displacement is beyond any address");
     if (!region->control->dynamic)
         return region_check_bounds(layout, region->control->memory.size);
-    struct span span;
-    int error = attachment_find(region->control, layout, &span);
-    return error ? error : aim(region, &span, span.address);
+    struct span span = attachment_find(region->control, layout);
+    int error = aim(region, &span, span.address);
+    if (span.offset != NOT_IN_ARENA || region->pid || is_mapped(&span))
+        return error;
+    if (layout_is_flat(layout))
+        return FAIL(MPI_ERR_RMA_RANGE, "this rank has no memory at %#" PRIx64 " to %#" PRIx64,
+                    layout->low, layout->high);
+    /* The hole may lie between the pieces. If not, the kernel gives an error in place of a crash.
+     */
+    region->pid = job.processes[job.self].pid;
+    return MPI_SUCCESS;
 }
 
 static int cross(const struct region *region, const struct block *pieces, int count, char *ours,

@@ -23,7 +23,8 @@ const struct control *region_find_control(int process, int64_t offset);
 /* Finds the control block at `offset` in the arena of `process`, and the memory that it names. */
 int region_open(struct region *region, int process, int64_t offset);
 
-/* Checks that `layout` lies in the window. In a dynamic one, also aims the region at it. */
+/* Checks that `layout` lies in the window. In a dynamic one it aims the region at it, and memory
+ * that is not there may be an error only when it is read or written. */
 int region_check(struct region *region, const struct layout *layout);
 
 /* The check for a window that is not dynamic. */

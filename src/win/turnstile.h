@@ -10,17 +10,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A visitor is a reader that passes the queue, and waits only for a writer that is inside. It comes
- * from a lazy MPI_Win_lock_all, and holds other locks that the queued writers may be waiting for.
- */
-enum entrant { ENTRANT_READER, ENTRANT_WRITER, ENTRANT_VISITOR };
-
-enum { WRITER_INSIDE = -1 };
+enum entrant { ENTRANT_READER, ENTRANT_WRITER };
 
 /* Both counters count writers in the low half and readers in the high half. */
 struct turnstile {
     _Atomic uint64_t arrivals, departures;
-    atomic_int visitors;       /* or WRITER_INSIDE */
     atomic_int remote_waiters; /* whoever leaves must wake the ghost for them */
 };
 
@@ -29,39 +23,20 @@ static inline uint64_t turnstile_step(enum entrant entrant)
     return entrant == ENTRANT_WRITER ? 1 : UINT64_C(1) << 32;
 }
 
-/* Returns a ticket, whose holder must go on until it has entered. */
+/* Returns a ticket, whose holder must go on until it is its turn. */
 static inline uint64_t turnstile_arrive(struct turnstile *turnstile, enum entrant entrant)
 {
-    return entrant == ENTRANT_VISITOR
-               ? 0
-               : atomic_fetch_add(&turnstile->arrivals, turnstile_step(entrant));
+    return atomic_fetch_add(&turnstile->arrivals, turnstile_step(entrant));
 }
 
-/* A later writer may give way before a reader has looked, so a reader's turn does not pass. */
+/* Returns whether the holder of the ticket is inside. A later writer may give way before a reader
+ * has looked, so a reader's turn does not pass. */
 static inline bool turnstile_is_turn_of(struct turnstile *turnstile, uint64_t ticket,
                                         enum entrant entrant)
 {
     uint64_t departures = atomic_load(&turnstile->departures);
     return entrant == ENTRANT_WRITER ? departures == ticket
                                      : (int32_t)(uint32_t)(departures - ticket) >= 0;
-}
-
-static inline bool turnstile_shut_out_visitors(struct turnstile *turnstile)
-{
-    return atomic_compare_exchange_strong(&turnstile->visitors, &(int){0}, WRITER_INSIDE);
-}
-
-/* Returns whether the holder of the ticket is now inside. */
-static inline bool turnstile_enter(struct turnstile *turnstile, uint64_t ticket,
-                                   enum entrant entrant)
-{
-    if (entrant != ENTRANT_VISITOR)
-        return turnstile_is_turn_of(turnstile, ticket, entrant) &&
-               (entrant == ENTRANT_READER || turnstile_shut_out_visitors(turnstile));
-    for (int visitors = turnstile->visitors; visitors != WRITER_INSIDE;)
-        if (atomic_compare_exchange_weak(&turnstile->visitors, &visitors, visitors + 1))
-            return true;
-    return false;
 }
 
 /* MPI lets a reader that is inside wait for another to get in, so a writer cannot keep readers out
@@ -91,22 +66,14 @@ static inline bool turnstile_give_way(struct turnstile *turnstile, uint64_t *tic
     return true;
 }
 
-/* Enters if that needs no wait. Only the ghost tries as a writer, so no visitor that it turns away
- * for a moment is left asleep. It does that only if the queue is empty, or one try after another
- * could keep out the writer whose turn it is. */
+/* Enters if that needs no wait. */
 static inline bool turnstile_try(struct turnstile *turnstile, enum entrant entrant)
 {
-    if (entrant == ENTRANT_VISITOR)
-        return turnstile_enter(turnstile, 0, entrant);
     uint64_t ticket = atomic_load(&turnstile->arrivals);
-    if (entrant == ENTRANT_WRITER && !turnstile_enter(turnstile, ticket, entrant))
-        return false;
     while (turnstile_is_turn_of(turnstile, ticket, entrant))
         if (atomic_compare_exchange_weak(&turnstile->arrivals, &ticket,
                                          ticket + turnstile_step(entrant)))
             return true;
-    if (entrant == ENTRANT_WRITER)
-        turnstile->visitors = 0;
     return false;
 }
 
@@ -114,12 +81,7 @@ static inline bool turnstile_try(struct turnstile *turnstile, enum entrant entra
  * lock, so either it sees us go or we see the waiter. */
 static inline bool turnstile_depart(struct turnstile *turnstile, enum entrant entrant)
 {
-    if (entrant == ENTRANT_WRITER)
-        turnstile->visitors = 0;
-    if (entrant == ENTRANT_VISITOR)
-        turnstile->visitors--;
-    else
-        atomic_fetch_add(&turnstile->departures, turnstile_step(entrant));
+    atomic_fetch_add(&turnstile->departures, turnstile_step(entrant));
     return atomic_load(&turnstile->remote_waiters) > 0;
 }
 

@@ -20,15 +20,12 @@ enum hold {
     HOLD_SHARED,
     HOLD_EXCLUSIVE,
     HOLD_UNCHECKED, /* under MPI_MODE_NOCHECK, which takes no lock */
-    HOLD_LAZY,      /* of all: ranks on other nodes are locked as operations reach them */
 };
 
 /* One byte, since there is one for each rank. */
 struct target {
     uint8_t hold : 3;
-    uint8_t lazy_hold : 2; /* under a lazy MPI_Win_lock_all: NONE, PENDING or SHARED */
-    uint8_t
-        refused : 1; /* its ghost refused an operation, and no synchronisation has said so yet */
+    uint8_t refused : 1; /* its ghost refused an operation, and no call has said so yet */
     uint8_t started : 1; /* it is in the group of the current MPI_Win_start */
 };
 
@@ -68,7 +65,6 @@ struct window {
     bool busy_since_fence;
     int holds; /* from MPI_Win_lock */
     enum hold hold_all;
-    int lazy_count, *lazy_ranks;
     bool accessing, exposed;
     int access_count, exposure_count;
     int *access_ranks;
@@ -128,6 +124,16 @@ static inline struct neighbour *window_neighbour(const struct window *window, in
 static inline int64_t window_control(const struct window *window, int rank)
 {
     return ledger_read(&window->ledger, rank, COLUMN_CONTROL) * CONTROL_SIZE;
+}
+
+/* Returns whether an operation on one must keep its order with those on the other, wherever they
+ * go. Windows of different priority are meant to overtake each other. */
+static inline bool windows_may_overlap(const struct window *window, const struct window *other)
+{
+    return window != other &&
+           (ledger_most(&window->ledger, COLUMN_ALIASED) ||
+            ledger_most(&other->ledger, COLUMN_ALIASED)) &&
+           window->hints.urgent == other->hints.urgent;
 }
 
 static inline void window_note_refusal(struct window *window, int rank)

@@ -1,8 +1,8 @@
 /* Fuzzes a ghost with up to four messages at a time, through the code that serves real ones.
  *
  * Nothing beside a window may be touched, every message that is let in must be answered once, and
- * an operation that is refused must write nothing. Random bytes seldom get past the screen, so bits
- * of the input choose which fields to put right first. */
+ * an operation that is refused for its range must write nothing. Random bytes seldom get past the
+ * screen, so bits of the input choose which fields to put right first. */
 #include "requests_node.h"
 
 #include "ghost/backlog.h"
@@ -84,6 +84,11 @@ int PMPI_Request_free(MPI_Request *request)
 void __wrap_doorbell_wake(int ghost)
 {
     assert(ghost == OTHER_GHOST);
+}
+
+void __wrap_doorbell_ring(int ghost)
+{
+    assert(!"a node with one ghost has no other to ring");
 }
 
 void __wrap_log_corruption(int sender, const char *fault)
@@ -215,6 +220,17 @@ static void mend_operation(struct message *message, int repairs, int64_t start)
     }
 }
 
+static void mend_locks(struct message *message)
+{
+    struct header *header = &message->header;
+    int others = header->command == COMMAND_LOCK ? 0 : (uint8_t)header->length % 4;
+    header->dimensions = header->blocks = header->others = 0;
+    header->bytes = header->length = 0;
+    header->skip &= 1;
+    for (int i = 0; i < others; i++)
+        message_add_lock(message, TARGET, controls[take_byte() % COUNT_OF(controls)]);
+}
+
 /* Makes one field of a message that may be sound a little wrong. */
 static void tell_a_lie(struct header *header, unsigned which, int8_t error)
 {
@@ -241,6 +257,8 @@ static void mend(struct message *message, int repairs)
         mend_batch(message, repairs);
     else if (header->command == COMMAND_OPERATE)
         mend_operation(message, repairs, start);
+    else if (header->command <= COMMAND_UNLOCK && (repairs & FIT))
+        mend_locks(message);
 }
 
 /* A ghost may take as long as the data is large: we want its faults, not its stamina. */
@@ -264,7 +282,8 @@ static struct message *deliver(void)
     const struct header *header = &whole.header;
     int size = (int)sizeof *header + given - (repairs >> 7);
     if ((repairs & SIZE) && (repairs & TAME) &&
-        (header->command != COMMAND_BATCH || ((repairs & FIT) && header->length >= 0)) &&
+        (header->command == COMMAND_OPERATE || header->command > COMMAND_UNLOCK ||
+         ((repairs & FIT) && header->length >= 0)) &&
         header->bytes >= 0)
         size = (int)smaller(message_size(&whole), sizeof whole);
     int origin = header->command == COMMAND_PARCEL ? OTHER_GHOST : ORIGIN + !!(repairs & OTHER);

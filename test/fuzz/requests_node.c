@@ -6,8 +6,11 @@
 #include "win/stripes.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* The sanitizer guards a fence against our own stores, and its pattern against the kernel's. */
@@ -18,6 +21,7 @@ int64_t controls[WINDOWS + 1], starts[WINDOWS + 1];
 
 static struct control *blocks[WINDOWS + 1];
 static struct window small_window;
+static struct span attached;
 
 static struct plot {
     unsigned char *memory;
@@ -48,6 +52,7 @@ static void make_window(int which, struct span memory)
     control->seal = which == FREED ? 0 : control_seal(controls[which]);
     control->memory = memory;
     assert(!stripes_locate(&control->stripes));
+    control->holder = which == PRIVATE ? HOLDER : TARGET;
     control->dynamic = which == DYNAMIC;
     control->counter_count = COUNTERS;
     control->counters = make_plot(COUNTERS * sizeof(int64_t), true).offset;
@@ -55,17 +60,46 @@ static void make_window(int which, struct span memory)
     plot_count--;
 }
 
-/* Two attachments that touch, one after a gap, and one of private memory. */
+/* Two attachments that touch, and one of private memory. */
 static void attach_memory(void)
 {
     struct control *control = blocks[DYNAMIC];
     const char *first = (const char *)make_plot(BYTES, true).address;
+    control->lists_attachments = true;
+    attached = make_plot(BYTES, false);
     assert(!attachment_add(control, first, BYTES / 2));
     assert(!attachment_add(control, first + BYTES / 2, BYTES / 2));
-    assert(!attachment_add(control, (void *)make_plot(BYTES, true).address, BYTES));
-    assert(!attachment_add(control, (void *)make_plot(BYTES, false).address, BYTES));
+    assert(!attachment_add(control, (void *)attached.address, BYTES));
     starts[DYNAMIC] = (intptr_t)first;
 }
+
+/* A dynamic window may touch whatever its rank has, so here that has no other private memory. */
+static ssize_t cross(long call, pid_t pid, const struct iovec *near, const struct iovec *far,
+                     unsigned long count)
+{
+    for (unsigned long i = 0; pid == getpid() && i < count; i++) {
+        uint64_t offset = (uintptr_t)far[i].iov_base - attached.address;
+        if (offset > BYTES || far[i].iov_len > BYTES - offset) {
+            errno = EFAULT;
+            return -1;
+        }
+    }
+    return syscall(call, getpid(), near, 1UL, far, count, 0UL);
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for replacements. */
+ssize_t __wrap_process_vm_readv(pid_t pid, const struct iovec *near, unsigned long one,
+                                const struct iovec *far, unsigned long count, unsigned long flags)
+{
+    return cross(SYS_process_vm_readv, pid, near, far, count);
+}
+
+ssize_t __wrap_process_vm_writev(pid_t pid, const struct iovec *near, unsigned long one,
+                                 const struct iovec *far, unsigned long count, unsigned long flags)
+{
+    return cross(SYS_process_vm_writev, pid, near, far, count);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void describe_small_window(void)
 {
@@ -86,6 +120,7 @@ void node_start(void)
         [ORIGIN] = {.node = 1, .rank = 1, .ghost = OTHER_GHOST},
         [SECOND_ORIGIN] = {.node = 2, .rank = 2, .ghost = OTHER_GHOST},
         [OTHER_GHOST] = {.node = 1, .rank = NO_PROCESS, .index = 1},
+        [HOLDER] = {.node = 2, .pid = -1},
     };
     job = (struct job){.active = true, .size = PROCESSES, .nodes = NODES, .host_size = 1};
     job.processes = processes;

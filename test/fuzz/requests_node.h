@@ -4,8 +4,8 @@
 
 #include "win/round.h"
 
-/* The job's processes. The other nodes have one rank each. */
-enum { TARGET, GHOST, ORIGIN, SECOND_ORIGIN, OTHER_GHOST, PROCESSES };
+/* The job's processes. The other nodes have one rank each. The last holds the private window. */
+enum { TARGET, GHOST, ORIGIN, SECOND_ORIGIN, OTHER_GHOST, HOLDER, PROCESSES };
 enum { NODES = 3 };
 
 enum { SMALL, LARGE, PRIVATE, DYNAMIC, WINDOWS, FREED = WINDOWS };

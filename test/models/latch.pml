@@ -77,8 +77,8 @@ inline latch_drop(stripe)
 /* A round takes a set of stripes in ascending order, and then drops them:
  *
  * C src/win/apply.c apply_batch
- * `for (uint32_t left = stripes; left; left &= left - 1)`
- * `latch_take(&region->control->stripes[__builtin_ctz(left)], writes)` `latch_drop(`
+ * `for (uint64_t left = stripes; left; left &= left - 1)`
+ * `latch_take(&region->stripes[__builtin_ctzll(left)], writes)` `latch_drop(`
  *
  * An accumulate in place goes through the stripes in any order but holds one at a time, which is a
  * series of rounds with sets of one:
@@ -98,7 +98,7 @@ inline latch_drop(stripe)
  * `latch_take(` `latch_drop(`
  *
  * C src/win/attachment.c attachment_find
- * `latch_take(` `latch_drop(` `latch_drop(` */
+ * `latch_take(` `latch_drop(` */
 proctype party(byte me)
 {
     byte wanted, held, stripe, done;

@@ -6,7 +6,7 @@
 #include "settings.pml"
 #include "porter.pml"
 
-hidden byte with_visitors, with_tries;
+hidden byte with_tries;
 hidden byte rounds; /* for each party; 0 is for as long as it likes */
 
 /* If this names an entrant, that party comes just once, as such, and must get in. */
@@ -28,7 +28,6 @@ inline choose()
     if
     :: left && MAY_BE(READER) -> entrant = READER
     :: left && MAY_BE(WRITER) -> entrant = WRITER
-    :: left && MAY_BE(VISITOR) && with_visitors && !near -> entrant = VISITOR
     :: !left || !rounds && !watched_entrant -> entrant = 0
     fi;
     left = (entrant -> left - (rounds || IS_WATCHED) : 0);
@@ -71,7 +70,7 @@ init
 {
     byte party;
     atomic {
-        READ(with_visitors); READ(with_tries); READ(rounds);
+        READ(with_tries); READ(rounds);
         READ(watched_entrant); READ(watched_party); READ(reader_awaits_reader);
         start_ghosts();
         /* The very first ticket wraps a counter around. */

@@ -34,10 +34,11 @@ chan messages[NODES * PARTIES] = [LOCKS + 1] of { mtype, byte, byte };
 bool pass_due[NODES];
 byte unanswered[PARTIES], refused[PARTIES]; /* sets of locks */
 
-/* C src/redirect/passive.c ask_ghost
+/* C src/redirect/lock.c ask_ghost
  * `flight_launch(`
  *
- * Possible only for a lock on the other node. */
+ * Possible only for a lock on the other node. A message that names several locks is one for each
+ * here, which lets others come between them as they can in the ghost's loop. */
 inline ask_ghost(lock, command, entrant)
 {
     atomic {
@@ -47,12 +48,12 @@ inline ask_ghost(lock, command, entrant)
     }
 }
 
-/* C src/redirect/passive.c acquire_by_ghost
- * `ask_ghost(window, rank, queuing ? COMMAND_LOCK : COMMAND_TRY` `LANDING_ANSWERED`
- * `if (!refused) return`
+/* C src/redirect/lock.c acquire_by_ghost
+ * `ask_ghost(window, &one, queuing ? COMMAND_LOCK : COMMAND_TRY` `LANDING_ANSWERED`
+ * `if (queuing || one.taken) return`
  *
- * C src/redirect/passive.c acquire
- * `acquire_by_ghost(` `turnstile_arrive(` `!turnstile_enter(`
+ * C src/redirect/lock.c lock_acquire
+ * `acquire_by_ghost(` `turnstile_arrive(` `!turnstile_is_turn_of(`
  * `if (turnstile_give_way(` `turnstile->remote_waiters > 0` `doorbell_ring(` */
 inline acquire(lock, entrant)
 {
@@ -68,12 +69,21 @@ inline acquire(lock, entrant)
     fi
 }
 
-/* The caller learns the outcome from `refused`, once nothing is `unanswered`. */
+/* A try stops at the first of a node's locks that is not free. */
+#define IS_CUT_SHORT(party, lock)                                                                  \
+    (refused[party] & (NODE_OF(lock) -> EVERY_LOCK - (BIT(first_locks) - 1) : BIT(first_locks) - 1))
+
+/* C src/redirect/lock.c try_to_share
+ * `ask_ghost(window, group, COMMAND_TRY, ENTRANT_READER)`
+ * `while (group->taken < group->count && turnstile_try(`
+ *
+ * The caller learns the outcome from `refused`, once nothing is `unanswered`. */
 inline try(lock, entrant)
 {
     if
+    :: d_step { IS_NEAR(lock) && IS_CUT_SHORT(me, lock); refused[me] = refused[me] | BIT(lock) }
     :: CALL(
-            d_step { IS_NEAR(lock); granted = false };
+            d_step { IS_NEAR(lock) && !IS_CUT_SHORT(me, lock); granted = false };
             turnstile_try(lock, me, READER);
             d_step { refused[me] = refused[me] | !granted << lock; granted = true }
         )
@@ -81,8 +91,8 @@ inline try(lock, entrant)
     fi
 }
 
-/* C src/redirect/passive.c release
- * `ask_ghost(window, rank, COMMAND_UNLOCK` `if (turnstile_depart(` `doorbell_ring(` */
+/* C src/redirect/lock.c release
+ * `ask_ghost(window, &group, COMMAND_UNLOCK` `if (turnstile_depart(` `doorbell_ring(` */
 inline release(lock, entrant)
 {
     if
@@ -111,12 +121,22 @@ inline acknowledge()
 }
 
 /* C src/ghost/porter.c porter_admit
- * `COMMAND_TRY:` `turnstile_try(` `COMMAND_UNLOCK:` `turnstile_depart(`
- * `default:` `turnstile_arrive(` `remote_waiters++` */
+ * `COMMAND_TRY:` `try_each(` `COMMAND_UNLOCK:` `release_each(`
+ * `default:` `turnstile_arrive(` `remote_waiters++`
+ *
+ * C src/ghost/porter.c try_each
+ * `if (!turnstile_try(` `break`
+ *
+ * C src/ghost/porter.c release_each
+ * `if (turnstile_depart(` `&& ghost != job.self) doorbell_ring(ghost)`
+ *
+ * A node has one ghost here. To a sibling, it is a rank that releases and rings. */
 inline porter_admit()
 {
     if
-    :: command == TRY -> turnstile_try(lock, party, entrant); d_step { acknowledge() }
+    :: d_step { command == TRY && IS_CUT_SHORT(party, lock); acknowledge() }
+    :: command == TRY && !IS_CUT_SHORT(party, lock) ->
+        turnstile_try(lock, party, entrant); d_step { acknowledge() }
     :: command == UNLOCK -> turnstile_depart(lock, party, entrant)
     :: atomic { command == LOCK; turnstile_arrive(lock, party, entrant, ticket[party]) };
         d_step {
@@ -131,7 +151,7 @@ inline porter_admit()
 #define FORGET command = 0; party = 0; lock = 0; entrant = 0; seen = 0; granted = false
 
 /* C src/ghost/porter.c porter_step
- * `if (turnstile_enter(` `remote_waiters--` `stepped = true` `stepped |= turnstile_give_way(`
+ * `if (turnstile_is_turn_of(` `remote_waiters--` `stepped = true` `stepped |= turnstile_give_way(`
  *
  * The waiters are looked at in any order, not only the newest first. */
 inline porter_step()

@@ -193,11 +193,11 @@ inline progress_await(outstanding)
 
 /* After an unlock the origin may compute for as long as the lock stays held, so it calls nothing.
  *
- * C src/redirect/passive.c epoch_unlock
+ * C src/redirect/lock.c lock_release
  * `release(` `flight_pay_rings(` `LANDING_SENT`
  *
- * C src/redirect/passive.c epoch_unlock_all
- * `release(` `release_reached(` `flight_pay_rings(` `LANDING_SENT`
+ * C src/redirect/lock.c lock_release_all
+ * `release(` `flight_pay_rings(` `LANDING_SENT`
  *
  * C src/ghost/server.c server_stop_node
  * `PMPI_Send(` `doorbell_ring(` */

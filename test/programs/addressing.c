@@ -67,37 +67,8 @@ static void scatter_add_with_repeats(void)
     MPI_Win_free(&win);
 }
 
-/* The list takes several messages, and only its last piece is not attached. */
-static void a_long_list_is_refused_whole(void)
-{
-    enum { PIECES = 600 };
-    static long words[2 * PIECES];
-    int places[PIECES];
-    for (int i = 0; i < PIECES; i++)
-        places[i] = 2 * i;
-    MPI_Datatype list;
-    MPI_Type_create_indexed_block(PIECES, 1, places, MPI_LONG, &list);
-    MPI_Type_commit(&list);
-    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
-    count_window(MPI_COMM_WORLD);
-    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
-    MPI_Win_attach(win, words, sizeof words - 2 * sizeof(long));
-    MPI_Aint mine, addresses[MAX_RANKS];
-    MPI_Get_address(words, &mine);
-    MPI_Allgather(&mine, 1, MPI_AINT, addresses, 1, MPI_AINT, MPI_COMM_WORLD);
-    long *ones = longs_of(PIECES, 1);
-    MPI_Win_lock_all(0, win);
-    CHECK_EQUAL(error_class(MPI_Put(ones, PIECES, MPI_LONG, next, addresses[next], 1, list, win)),
-                MPI_ERR_RMA_RANGE);
-    settle(win);
-    CHECK_ALL(words, 2 * PIECES, 0);
-    unlock_and_free(&win);
-    MPI_Type_free(&list);
-    free(ones);
-}
-
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(unaligned_bases), CASE(every_distance_within_a_page),
-                     CASE(scatter_add_with_repeats), CASE(a_long_list_is_refused_whole));
+                     CASE(scatter_add_with_repeats));
 }

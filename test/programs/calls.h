@@ -4,6 +4,13 @@
 
 #include "harness.h"
 
+/* It carries out some erroneous calls that MPICH refuses, and Wraith follows its host. */
+#ifdef OPEN_MPI
+#define IS_OPEN_MPI true
+#else
+#define IS_OPEN_MPI false
+#endif
+
 enum call {
     PUT,
     GET,

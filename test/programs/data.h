@@ -4,6 +4,8 @@
 
 #include "checks.h"
 
+#include <sys/mman.h>
+
 static inline void *allocate(size_t bytes)
 {
     void *memory = calloc(bytes + 1, 1);
@@ -64,6 +66,16 @@ static inline void fill_longs(long *values, long count, long value)
 {
     for (long i = 0; i < count; i++)
         values[i] = value;
+}
+
+/* Zeroed longs that end where a page begins that nobody may touch. They are never freed. */
+static inline long *longs_before_a_hole(long count)
+{
+    long page = getpagesize(), bytes = (count * (long)sizeof(long) + page - 1) / page * page;
+    char *memory =
+        mmap(NULL, bytes + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK_EQUAL(mprotect(memory + bytes, page, PROT_NONE), 0);
+    return (long *)(memory + bytes) - count;
 }
 
 static inline long *longs_of(long count, long value)

@@ -348,14 +348,15 @@ static void one_ranks_collective_fails(void)
 
 /* Needs TEST_FLAVOUR=dynamic and nodes of two ranks. The direct route refuses in the call, and a
  * ghost in the flush. */
-static void memory_that_is_not_attached(void)
+static void memory_that_is_not_there(void)
 {
+    enum { NOWHERE = 8 };
     long *values = longs_of(LONGEST, 1);
     begin();
     MPI_Win_lock_all(0, win);
     for (int round = 0; round < 4 * size; round++) {
         int target = round / 4, count = round % 2 ? LONGEST : 2, counter = 0;
-        MPI_Aint at = place(target, LONGS - 1);
+        MPI_Aint at = NOWHERE;
         describe("round %d", round);
         int code = round % 4 < 2 ? wraith_put_counted(values, count, MPI_LONG, target, at, count,
                                                       MPI_LONG, counter, win)
@@ -370,20 +371,23 @@ static void memory_that_is_not_attached(void)
     }
     for (int culprit = 0; culprit < size; culprit++) {
         struct targets to = {0};
-        add_target(&to, culprit ^ 1, 0, 0);
-        add_target(&to, culprit, LONGS, 0);
+        add_target(&to, culprit ^ 1, 0, WRAITH_NO_COUNTER);
+        add_target(&to, culprit, 0, 0);
+        to.places[1] = NOWHERE;
         describe("a multicast that misses rank %d", culprit);
-        int code = wraith_put_multicast(values, 1, MPI_LONG, 2, to.ranks, to.places, 1, MPI_LONG,
-                                        to.counters, win);
+        int code = wraith_put_multicast(&(long){0}, 1, MPI_LONG, 2, to.ranks, to.places, 1,
+                                        MPI_LONG, to.counters, win);
         if (code == MPI_SUCCESS) {
             count_targets(&to);
             OK(MPI_Win_flush(culprit ^ 1, win));
             code = MPI_Win_flush(culprit, win);
+        } else {
+            tally.operations[culprit ^ 1]++;
         }
         check_raised(code, MPI_ERR_RMA_RANGE, false);
     }
     MPI_Win_unlock_all(win);
-    REFUSED(wraith_allreduce_counted(origin, 2, MPI_LONG, MPI_SUM, place(rank, LONGS - 1), 0, win),
+    REFUSED(wraith_allreduce_counted(origin, 2, MPI_LONG, MPI_SUM, NOWHERE, 0, win),
             MPI_ERR_RMA_RANGE);
     barrier();
     check_intact_and_close();
@@ -430,6 +434,6 @@ int main(int argc, char **argv)
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(wrong_writes), CASE(wrong_lists), CASE(wrong_counters),
                      CASE(before_there_are_counters), CASE(wrong_channels), CASE(wrong_collectives),
                      CASE(ranks_disagree), CASE(one_ranks_collective_fails),
-                     CASE(memory_that_is_not_attached), CASE(no_window), CASE(window_is_not_served),
+                     CASE(memory_that_is_not_there), CASE(no_window), CASE(window_is_not_served),
                      CASE(fatal_by_default));
 }

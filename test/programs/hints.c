@@ -165,6 +165,27 @@ static void first_part_of_the_node(void)
     MPI_Win_free(&win);
 }
 
+/* Rank 0's part is private, so only rank 0 can load from it. */
+static void shared_query_skips_a_private_part(void)
+{
+    long word = 10, *mine = &word, *first;
+    MPI_Aint bytes;
+    int unit;
+    MPI_Win win;
+    if (rank > 0)
+        MPI_Alloc_mem(sizeof word, MPI_INFO_NULL, &mine);
+    *mine = 10 + rank;
+    MPI_Win_create(mine, sizeof word, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    count_window(MPI_COMM_WORLD);
+    MPI_Win_fence(0, win);
+    MPI_Win_shared_query(win, MPI_PROC_NULL, &bytes, &unit, &first);
+    CHECK_EQUAL(bytes, sizeof word);
+    CHECK_EQUAL(*first, rank == 0 ? 10 : 11);
+    MPI_Win_free(&win);
+    if (rank > 0)
+        MPI_Free_mem(mine);
+}
+
 static MPI_Info aligned_to(long alignment)
 {
     char text[24];
@@ -310,6 +331,6 @@ int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(standard_keys), CASE(priority_key), CASE(other_keys),
                      CASE(senseless_values), CASE(aligned_memory), CASE(many_small_blocks),
-                     CASE(first_part_of_the_node), CASE(shared_contiguous), CASE(shared_apart),
-                     CASE(shared_aligned));
+                     CASE(first_part_of_the_node), CASE(shared_query_skips_a_private_part),
+                     CASE(shared_contiguous), CASE(shared_apart), CASE(shared_aligned));
 }

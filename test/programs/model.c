@@ -2,8 +2,8 @@
  *
  * Every rank draws the whole program, applies all of it to its own copy of everyone's memory, and
  * issues its share. Each epoch cuts the windows into regions, and uses each in a way whose outcome
- * the standard fixes, however the ranks interleave. With TEST_STALLS, ranks also stop calling MPI
- * now and then. */
+ * the order of each origin's calls fixes, however the ranks interleave. With TEST_STALLS, ranks
+ * also stop calling MPI now and then. */
 #include "board.h"
 #include "calls.h"
 #include "elements.h"
@@ -185,23 +185,16 @@ static enum call draw_call(void)
     return below(is_passive() ? CALLS : RPUT);
 }
 
-/* One origin has the region. Atomic calls keep their order; any other pair needs a flush. */
+/* One origin has the region. Its calls keep their order, with or without a flush. */
 static void use_alone(const struct region *region)
 {
     int origin = below(size);
-    enum call before = draw_call();
-    step(region, origin, before, draw_operator());
-    for (int i = 1; i < STEPS; i++) {
+    for (int i = 0; i < STEPS; i++) {
         enum call call = draw_call();
-        if (!calls[before].atomic || !calls[call].atomic) {
-            if (!is_passive())
-                continue;
-            if (origin == rank)
-                MPI_Win_flush(region->target, win);
-        }
+        if (below(4) == 0 && is_passive() && origin == rank)
+            MPI_Win_flush(region->target, win);
         MPI_Op choices[] = {draw_operator(), MPI_REPLACE, MPI_NO_OP};
         step(region, origin, call, choices[below(calls[call].fetches ? 3 : 2)]);
-        before = call;
     }
 }
 
@@ -224,7 +217,7 @@ static void read_together(const struct region *region)
     }
 }
 
-/* Short atomic calls, which may share messages, keep their order with one another and with the
+/* Short calls, which may share messages, keep their order with one another and with the
  * occasional long one. */
 static void use_in_a_burst(const struct region *region)
 {
@@ -238,8 +231,7 @@ static void use_in_a_burst(const struct region *region)
         }
         enum call call = draw_call();
         MPI_Op choices[] = {draw_operator(), MPI_REPLACE, MPI_NO_OP};
-        if (calls[call].atomic)
-            step(&part, origin, call, choices[below(calls[call].fetches ? 3 : 2)]);
+        step(&part, origin, call, choices[below(calls[call].fetches ? 3 : 2)]);
     }
 }
 

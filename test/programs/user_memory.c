@@ -89,27 +89,23 @@ static void check_out_of_range(enum call call, int count, MPI_Aint address)
     CHECK_EQUAL(MPI_Win_flush(next, win), MPI_SUCCESS);
 }
 
-static void unattached_memory(void)
+static void memory_that_is_not_there(void)
 {
-    long words[4] = {0};
+    long *words = longs_before_a_hole(2);
     open_dynamic_window();
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
-    MPI_Win_attach(win, &words[1], 2 * sizeof(long));
+    MPI_Win_attach(win, words, 2 * sizeof(long));
     MPI_Aint start = address_at_next(words);
     for (enum call call = 0; call < RPUT; call++) {
         check_out_of_range(call, 1, 0);
-        check_out_of_range(call, 1, start);
-        check_out_of_range(call, 1, start + 3 * sizeof(long));
-        if (!calls[call].single)
-            check_out_of_range(call, 3, start + sizeof(long));
+        check_out_of_range(call, 1, -8);
+        check_out_of_range(call, calls[call].single ? 1 : 3, start + 2 * sizeof(long));
     }
-    check_remote(2, next, start + sizeof(long), 0, win);
-    barrier();
-    MPI_Win_detach(win, &words[1]);
-    barrier();
-    check_out_of_range(PUT, 1, start + sizeof(long));
+    CHECK_EQUAL(error_class(MPI_Put(words, 1, MPI_LONG, rank, 0, 1, MPI_LONG, win)),
+                MPI_ERR_RMA_RANGE);
+    check_remote(2, next, start, 0, win);
     unlock_and_free(&win);
-    CHECK_ALL(words, 4, 0);
+    CHECK_ALL(words, 2, 0);
 }
 
 static void attach_needs_a_dynamic_window(void)
@@ -125,6 +121,6 @@ static void attach_needs_a_dynamic_window(void)
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(overlapping_windows_on_the_stack),
-                     CASE(many_attachments), CASE(unattached_memory),
+                     CASE(many_attachments), CASE(memory_that_is_not_there),
                      CASE(attach_needs_a_dynamic_window));
 }

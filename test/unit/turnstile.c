@@ -23,16 +23,16 @@ static void queue_from(uint64_t start)
             bool shared = entrants[first] == ENTRANT_READER;
             for (int later = first + 1; later < LENGTH; later++) {
                 shared &= entrants[later] == ENTRANT_READER;
-                assert(turnstile_enter(&turnstile, tickets[later], entrants[later]) == shared);
+                assert(turnstile_is_turn_of(&turnstile, tickets[later], entrants[later]) == shared);
             }
-            assert(turnstile_enter(&turnstile, tickets[first], entrants[first]));
+            assert(turnstile_is_turn_of(&turnstile, tickets[first], entrants[first]));
             turnstile_depart(&turnstile, entrants[first]);
         }
         assert(turnstile_try(&turnstile, ENTRANT_WRITER));
     }
 }
 
-/* A write here could turn away the writer whose turn it is. On a read-only page it faults. */
+/* A try that fails must leave no trace. On a read-only page a write faults. */
 static void try_behind_a_writer(void)
 {
     struct turnstile *turnstile =
