@@ -109,7 +109,7 @@ angle CA CB CB 58.0 113.0 UB 11.0 2.56
 angl NX CB CB 70.0 110.0
 angle HT OT HT 55.0 104.52
 dihe X CB CB X 9.00 3 0.0
-dihedral CA CB CB NX multiple= 2 0.60 1 30.0
+dihedral CA CB CB NX multiple= 2 0.60 1 -30.0
                                  0.25 3 0.0
 dihe X NX CB X 0.40 2 180.0
 impr CB X X HA 20.0 0 30.0

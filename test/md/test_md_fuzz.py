@@ -48,7 +48,7 @@ SCRIPT = (
 
 FILES = {
     "small.psf": STRUCTURE,
-    "plain.psf": psf(DIHEDRALS * 2),
+    "plain.psf": psf(DIHEDRALS[:1] + DIHEDRALS),
     "small.prm": PARAMETERS,
     "small.pdb": pdb(occupancy=1),
     "small.xsc": CELL,

@@ -25,13 +25,9 @@ def test_charmm_parameters(small):
 
 @pytest.mark.parametrize("repeats", [1, 2])
 def test_xplor_torsion_has_a_term_for_each_repeat(small, repeats):
-    structure = psf(DIHEDRALS + DIHEDRALS[: repeats - 1])
+    structure = psf(DIHEDRALS[: repeats - 1] + DIHEDRALS)
     simulation = small(files={**XPLOR_FILES, "small.psf": structure})
     check(simulation, energies(second_term=repeats == 2))
-
-
-def test_charmm_torsion_counts_once_however_often_it_is_listed(small):
-    check(small(files={"small.psf": psf(DIHEDRALS * 2)}), energies())
 
 
 @pytest.mark.parametrize("rule, nearest", [("1-3", 3), ("1-4", 4)])
@@ -72,7 +68,7 @@ read para card flex @app
 BONDS
 HT OT 450.0 0.9572
 DIHEDRALS
-NX CB CB CA 0.60 1 30.0
+NX CB CB CA 0.0 3 0.0
 end
 return
 """
@@ -219,6 +215,11 @@ BAD_FILES = {
     "small.psf:23: the list of bonds is shorter": edit("small.psf", "8 !NBOND", "9 !NBOND"),
     "small.psf:21: '12' in the list of bonds": edit("small.psf", "8      10", "8      12"),
     "small.psf:21: one of the bonds has atom 8 twice": edit("small.psf", "8      10", "8 8"),
+    "the bond between atoms 8 and 9 is listed twice": edit("small.psf", "8      10", "9 8"),
+    "is listed 2 times, but its X-PLOR parameters have terms for only 1": {
+        **XPLOR_FILES,
+        "small.psf": psf(DIHEDRALS + DIHEDRALS[1:]),
+    },
     "may have been cut short": {"small.psf": psf().partition("2 !NPHI")[0]},
     "the number 72, which no MASS line defines": edit("small.psf", "NX", "72"),
     "no bond parameters for types CB NX (atoms 3 4)": edit("small.prm", "NX CB 300", "NY CB 300"),
@@ -343,7 +344,7 @@ def test_binary_file_whose_count_looks_like_gzip(small, tmp_path):
 
 def test_bonds_that_would_exclude_nearly_every_pair_are_refused(small):
     count = 5000
-    strides = np.random.default_rng(1).integers(1, count, 16)
+    strides = np.random.default_rng(1).choice(range(1, count // 2), 16, replace=False)
     bonds = [(atom, (atom + stride) % count) for atom in range(count) for stride in strides]
     error = small(files={"small.psf": ions(count, bonds)}, check=False).error
     assert "more than 4500000 excluded pairs, the limit for 5000 atoms" in error

@@ -1,8 +1,9 @@
 /* CHARMM's parameter files, and the stream files that wrap them in topologies and commands. As in
- * NAMD, commands are not carried out: every block of parameters counts. */
+ * NAMD, `return` ends the file and no other command is carried out. */
 #include "force_field.h"
 
 #include "md/base/memory.h"
+#include "md/base/say.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,9 @@ struct reader {
     struct text text;
     struct force_field *field;
     enum section section;
-    int last_torsion;       /* the next line adds to it if it has the same types */
+    bool ended;             /* the section has had its END */
+    bool returned;          /* the rest of the file does not count */
+    bool warned;            /* of a command */
     struct cmap_grid *grid; /* one that still lacks values */
     int grid_filled;
 };
@@ -42,20 +45,16 @@ static bool read_angle(struct reader *reader)
     return true;
 }
 
+/* A dihedral keeps one term for each multiplicity, from whichever lines and files. An improper has
+ * only the term of its last line. */
 static bool read_torsion(struct reader *reader, struct table *table)
 {
     if (reader->text.word_count < 7)
         return text_fail(&reader->text, "the line is too short for a torsion: four types, force "
                                         "constant, multiplicity and phase.");
-    int32_t types[4];
-    for (int i = 0; i < 4; i++)
-        types[i] = force_field_type(reader->field, reader->text.words[i]);
-    union key key = force_field_key(types, 4);
-    int entry = table_add(table, &key);
-    struct torsion_type *torsion = table_value(table, entry);
-    if (entry != reader->last_torsion)
+    struct torsion_type *torsion = force_field_entry(reader->field, table, reader->text.words, 4);
+    if (reader->section == IMPROPERS)
         torsion->count = 0;
-    reader->last_torsion = entry;
     return force_field_read_term(&reader->text, 4, torsion, true);
 }
 
@@ -110,10 +109,8 @@ static bool read_nbfix(struct reader *reader)
     if (!text_numbers(&reader->text, 2, count, values,
                       "an NBFIX: two types, Emin and Rmin, and perhaps the same for 1-4 pairs"))
         return false;
-    struct force_field *field = reader->field;
-    struct lj_fix *fix = force_field_entry(field, &field->lj_fixes, reader->text.words, 2);
-    fix->plain = lj_from_well(values[0], values[1]);
-    fix->one_four = lj_from_well(values[count - 2], values[count - 1]);
+    force_field_add_nbfix(reader->field, &reader->text, 0, lj_from_well(-values[0], values[1]),
+                          lj_from_well(-values[count - 2], values[count - 1]));
     return true;
 }
 
@@ -149,7 +146,7 @@ static bool find_heading(const char *word, enum section *section)
         {"DIHE", DIHEDRALS}, {"PHI", DIHEDRALS},  {"IMPR", IMPROPERS}, {"IMPH", IMPROPERS},
         {"CMAP", CMAPS},     {"NONB", NONBONDED}, {"NBON", NONBONDED}, {"NBFI", NBFIX},
         {"HBON", IGNORED},   {"EQUI", IGNORED},   {"THOL", IGNORED},   {"NBTH", IGNORED},
-        {"END", IGNORED},    {"RETU", IGNORED},   {"RESI", TOPOLOGY},  {"PRES", TOPOLOGY},
+        {"NBTA", IGNORED},   {"RESI", TOPOLOGY},  {"PRES", TOPOLOGY},
     };
     for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
         if (strncmp(word, headings[i].word, 4) == 0) {
@@ -181,6 +178,28 @@ static bool read_entry(struct reader *reader)
     }
 }
 
+/* Entries end in two numbers, which tells them from commands and from the options of a heading. */
+static bool looks_like_entry(const struct reader *reader)
+{
+    const struct text *text = &reader->text;
+    char *const *end = text->words + text->word_count;
+    double number;
+    return text->word_count >= 4 && parse_number(end[-1], &number) &&
+           (reader->section == CMAPS || parse_number(end[-2], &number));
+}
+
+static void skip_command(struct reader *reader)
+{
+    static const char *const branches[] = {"GOTO", "STRE", "THEN", "RETU", "READ", NULL};
+    const struct text *text = &reader->text;
+    int words = strcmp(text->words[0], "IF") == 0 ? text->word_count : 1;
+    for (int i = 0; i < words && !reader->warned; i++)
+        if ((reader->warned = is_one_of(text->words[i], branches)))
+            say_warning("%s:%ld: %s is not carried out. All parameters in this file count, up to "
+                        "its first `return`.",
+                        text->path, text->number, text->words[0]);
+}
+
 static bool read_line(struct reader *reader)
 {
     static const char *const commands[] = {"SET",  "IF",   "ELSE", "ENDI", "BOML", "WRNL",
@@ -194,9 +213,20 @@ static bool read_line(struct reader *reader)
         return read_cmap_values(reader);
     if (strcmp(word, "MASS") == 0) {
         read_mass(reader);
+    } else if (starts_with(word, "RETU")) {
+        reader->returned = true;
+    } else if (strcmp(word, "END") == 0) {
+        /* NAMD takes entries after END for more of the same section. */
+        reader->ended = true;
+        if (reader->section == TOPOLOGY)
+            reader->section = IGNORED;
     } else if (strcmp(word, "READ") == 0) {
-        bool topology = text->word_count > 1 && strcmp(text->words[1], "RTF") == 0;
-        reader->section = topology ? TOPOLOGY : IGNORED;
+        const char *what = text->word_count > 1 ? text->words[1] : "";
+        reader->ended = true;
+        if (strcmp(what, "RTF") == 0)
+            reader->section = TOPOLOGY;
+        else if (!starts_with(what, "PARA") || reader->section == TOPOLOGY)
+            reader->section = IGNORED;
     } else if (find_heading(word, &section)) {
         /* In a topology these words start lists of atoms. Alone, they head parameters even so:
          * stream files edited for NAMD often have their READ and END lines commented out. */
@@ -205,8 +235,10 @@ static bool read_line(struct reader *reader)
         if (section == BONDS && text->word_count >= 5 && parse_number(text->words[4], &number))
             return text_fail(text, "these are X-PLOR parameters. Set `paraTypeCharmm off`.");
         reader->section = section;
-        reader->last_torsion = -1;
-    } else if (!is_one_of(word, commands)) {
+        reader->ended = false;
+    } else if (is_one_of(word, commands)) {
+        skip_command(reader);
+    } else if (!reader->ended || looks_like_entry(reader)) {
         return read_entry(reader);
     }
     return true;
@@ -214,24 +246,25 @@ static bool read_line(struct reader *reader)
 
 bool charmm_read(struct force_field *field, const char *path)
 {
-    struct reader reader = {.field = field, .last_torsion = -1};
+    struct reader reader = {.field = field};
     struct text *text = &reader.text;
     if (!text_open(text, path, TEXT_PARAMETERS))
         return false;
 
-    bool continues_heading = false;
-    while (text_next(text)) {
+    bool continued = false;
+    while (!reader.returned && text_next(text)) {
         text->line[strcspn(text->line, "!")] = '\0';
         if (text->line[strspn(text->line, " \t")] == '*')
             continue;
         to_upper_case(text->line);
         if (text_split(text) == 0)
             continue;
-        /* Only the options of a heading or a command run over several lines. */
-        const char *last = text->words[text->word_count - 1];
-        bool skip = continues_heading;
-        continues_heading = strcmp(last, "-") == 0;
-        if (!skip && !(reader.section == NONBONDED && strcmp(text->words[0], "CUTNB") == 0))
+        /* Only the options of a heading or a command run over several lines, and the rest of them
+         * may have been commented out. */
+        bool options =
+            continued || (reader.section == NONBONDED && strcmp(text->words[0], "CUTNB") == 0);
+        continued = strcmp(text->words[text->word_count - 1], "-") == 0;
+        if (!options || looks_like_entry(&reader))
             read_line(&reader);
     }
     if (reader.grid)

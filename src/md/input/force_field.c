@@ -1,5 +1,7 @@
 #include "force_field.h"
 
+#include "md/base/say.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,20 +67,68 @@ void *force_field_entry(struct force_field *field, struct table *table, char **w
     return table_value(table, table_add(table, &key));
 }
 
+/* Bit i of `wildcards` puts X in the place of type i. */
+static int find_masked(const struct table *table, const int32_t *types, int count, int wildcards)
+{
+    int32_t masked[8] = {0};
+    for (int i = 0; i < count; i++)
+        masked[i] = wildcards >> i & 1 ? TYPE_WILDCARD : types[i];
+    union key key = force_field_key(masked, count);
+    return table_find(table, &key);
+}
+
+/* `earliest` is an entry to beat, or -1. */
+static int find_earliest_wild(const struct table *table, const int32_t *types, int count,
+                              int earliest)
+{
+    for (int wildcards = 1; wildcards < 1 << count; wildcards++) {
+        int entry = find_masked(table, types, count, wildcards);
+        if (entry >= 0 && (earliest < 0 || entry < earliest))
+            earliest = entry;
+    }
+    return earliest;
+}
+
 int force_field_match_torsion(const struct table *table, const int32_t types[4])
 {
-    /* Bit i makes type i a wildcard. Among equals, CHARMM's usual A-X-X-D and X-B-C-X go first. */
-    static const int patterns[] = {0, 1, 8, 2, 4, 6, 9, 3, 12, 5, 10, 7, 14, 11, 13, 15};
-    for (int p = 0; p < 16; p++) {
-        int32_t masked[4];
-        for (int i = 0; i < 4; i++)
-            masked[i] = patterns[p] >> i & 1 ? TYPE_WILDCARD : types[i];
-        union key key = force_field_key(masked, 4);
-        int entry = table_find(table, &key);
-        if (entry >= 0)
-            return entry;
+    int exact = find_masked(table, types, 4, 0);
+    return exact >= 0 ? exact : find_earliest_wild(table, types, 4, -1);
+}
+
+int force_field_match_cmap(const struct table *table, const int32_t types[8])
+{
+    int exact = -1, wild = -1;
+    for (int reversed = 0; reversed < 4; reversed++) {
+        int32_t turned[8];
+        for (int i = 0; i < 8; i++)
+            turned[i] = types[reversed >> i / 4 & 1 ? i ^ 3 : i];
+        int entry = find_masked(table, turned, 8, 0);
+        exact = entry > exact ? entry : exact;
+        if (exact < 0)
+            wild = find_earliest_wild(table, turned, 8, wild);
     }
-    return -1;
+    return exact >= 0 ? exact : wild;
+}
+
+static bool same_pair(struct lj_pair p, struct lj_pair q)
+{
+    return p.a == q.a && p.b == q.b;
+}
+
+void force_field_add_nbfix(struct force_field *field, const struct text *text, int first,
+                           struct lj_pair plain, struct lj_pair one_four)
+{
+    int32_t types[2] = {force_field_type(field, text->words[first]),
+                        force_field_type(field, text->words[first + 1])};
+    union key key = force_field_key(types, 2);
+    int count = field->lj_fixes.count, entry = table_add(&field->lj_fixes, &key);
+    struct lj_fix *fix = table_value(&field->lj_fixes, entry);
+    if (entry == count || fix->first_type == types[0])
+        *fix = (struct lj_fix){plain, one_four, types[0]};
+    else if (!same_pair(fix->plain, plain) || !same_pair(fix->one_four, one_four))
+        say_warning("%s:%ld: as in NAMD, the earlier NBFIX for %s %s stays in force. To replace "
+                    "it, give the types in that order.",
+                    text->path, text->number, text->words[first + 1], text->words[first]);
 }
 
 bool force_field_read_term(struct text *text, int first, struct torsion_type *torsion, bool replace)
@@ -104,5 +154,5 @@ bool force_field_read_term(struct text *text, int first, struct torsion_type *to
 struct lj_pair lj_from_well(double depth, double minimum)
 {
     double sixth = pow(minimum, 6);
-    return (struct lj_pair){fabs(depth) * sixth * sixth, 2 * fabs(depth) * sixth};
+    return (struct lj_pair){depth * sixth * sixth, 2 * depth * sixth};
 }

@@ -1,5 +1,5 @@
-/* Parameters by atom type, as the files give them, in the units of system.h. A later entry for the
- * same types replaces an earlier one. */
+/* Parameters by atom type, as the files give them, in the units of system.h. Which of several
+ * entries counts follows NAMD. */
 #ifndef MD_INPUT_FORCE_FIELD_H
 #define MD_INPUT_FORCE_FIELD_H
 
@@ -21,6 +21,7 @@ struct lj_atom {
 
 struct lj_fix {
     struct lj_pair plain, one_four;
+    int32_t first_type; /* of the two, as its line has them */
 };
 
 struct cmap_grid {
@@ -38,7 +39,7 @@ struct force_field {
     struct table cmaps;     /* of struct cmap_grid */
     struct table lj;        /* of struct lj_atom */
     struct table lj_fixes;  /* of struct lj_fix */
-    /* X-PLOR's rule: a torsion has as many Fourier terms as it has repeats in the PSF. */
+    /* X-PLOR's rule: the repeats of a torsion in the PSF say how many Fourier terms count. */
     bool terms_by_repeats;
 };
 
@@ -55,8 +56,15 @@ union key force_field_key(const int32_t *types, int count);
 /* The value for the `count` types named by `words`, which is added if it is new. */
 void *force_field_entry(struct force_field *field, struct table *table, char **words, int count);
 
-/* The entry with the fewest wildcards that fits four types, or -1. */
+/* The entry for exactly these types, or else the first with wildcards that fits them, or -1. Each
+ * half of a CMAP may be read from either end. */
 int force_field_match_torsion(const struct table *table, const int32_t types[4]);
+int force_field_match_cmap(const struct table *table, const int32_t types[8]);
+
+/* For the two types from word `first` on. It replaces an earlier NBFIX only if that has them in the
+ * same order. */
+void force_field_add_nbfix(struct force_field *field, const struct text *text, int first,
+                           struct lj_pair plain, struct lj_pair one_four);
 
 /* Reads force constant, multiplicity and phase from word `first` on, as the torsion's next term. A
  * term of the same multiplicity is replaced if `replace` is set. */

@@ -3,6 +3,7 @@
 
 #include "md/base/failure.h"
 #include "md/base/memory.h"
+#include "md/base/say.h"
 #include "md/input/term_list.h"
 
 #include <stdlib.h>
@@ -65,12 +66,22 @@ static void find_molecules(const struct partner_list *bonded, struct system *sys
     free(stack);
 }
 
+static int count_bonds(const struct partner_list *bonded, int atom)
+{
+    return bonded->first[atom + 1] - bonded->first[atom];
+}
+
+/* Molecular hydrogen is a group too, led by its first atom. */
 static int parent_of(const struct partner_list *bonded, const struct system *system, int atom)
 {
-    if (system->mass[atom] < HEAVIEST_HYDROGEN)
-        for (int b = bonded->first[atom]; b < bonded->first[atom + 1]; b++)
-            if (system->mass[bonded->atoms[b]] >= HEAVIEST_HYDROGEN)
-                return bonded->atoms[b];
+    if (system->mass[atom] > HEAVIEST_HYDROGEN)
+        return atom;
+    for (int b = bonded->first[atom]; b < bonded->first[atom + 1]; b++) {
+        int other = bonded->atoms[b];
+        bool diatomic = count_bonds(bonded, atom) == 1 && count_bonds(bonded, other) == 1;
+        if (system->mass[other] > HEAVIEST_HYDROGEN || (diatomic && other < atom))
+            return other;
+    }
     return atom;
 }
 
@@ -229,13 +240,45 @@ static bool check_bonds(const struct partner_list *bonded, const struct topology
         if (end - first > MAX_BONDS_OF_ATOM)
             return fail("%s: atom %d has %d bonds, and the limit is %d.", topology->name, atom + 1,
                         end - first, MAX_BONDS_OF_ATOM);
+        for (int b = first; b < end; b++)
+            for (int earlier = first; earlier < b; earlier++)
+                if (bonded->atoms[earlier] == bonded->atoms[b])
+                    return fail("%s: the bond between atoms %d and %d is listed twice.",
+                                topology->name, atom + 1, bonded->atoms[b] + 1);
     }
     return true;
 }
 
-bool resolve_graph(const struct topology *topology, enum exclude_rule rule, struct system *system)
+/* As in NAMD, a bond whose force constant is 0 joins nothing and excludes nothing. */
+static struct partner_list list_bonded(const struct topology *topology,
+                                       const struct force_field *field)
 {
-    struct partner_list bonded = list_partners(&topology->bonds, topology->atom_count);
+    struct tuples real = {2, 0, allocate(topology->bonds.count, 2 * sizeof(int32_t))};
+    int dropped = 0;
+    for (int t = 0; t < topology->bonds.count; t++) {
+        const int32_t *atoms = topology->bonds.atoms + 2 * t;
+        int32_t types[2] = {topology->atoms[atoms[0]].type, topology->atoms[atoms[1]].type};
+        union key key = force_field_key(types, 2);
+        int entry = table_find(&field->bonds, &key);
+        if (entry < 0 || ((const struct bond_type *)table_value(&field->bonds, entry))->k != 0)
+            memcpy(real.atoms + 2 * real.count++, atoms, 2 * sizeof *atoms);
+        else /* CHARMM's water has one between its hydrogens, which is no news */
+            dropped += topology->atoms[atoms[0]].mass > HEAVIEST_HYDROGEN ||
+                       topology->atoms[atoms[1]].mass > HEAVIEST_HYDROGEN;
+    }
+    if (dropped)
+        say_warning("%s: %d bonds have a force constant of 0, so they exclude no pairs and are "
+                    "never rigid.",
+                    topology->name, dropped);
+    struct partner_list bonded = list_partners(&real, topology->atom_count);
+    free(real.atoms);
+    return bonded;
+}
+
+bool resolve_graph(const struct topology *topology, const struct force_field *field,
+                   enum exclude_rule rule, struct system *system)
+{
+    struct partner_list bonded = list_bonded(topology, field);
     struct partner_list listed = list_partners(&topology->exclusions, topology->atom_count);
     bool good = check_bonds(&bonded, topology) && find_groups(&bonded, topology->name, system) &&
                 find_exclusions(&bonded, &listed, rule, topology->name, system);

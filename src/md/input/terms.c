@@ -70,7 +70,8 @@ static bool is_rigid_water(const struct resolver *resolver, const int32_t *atoms
     return resolver->rigid != RIGID_NONE && system->flags[atoms[0]] & ATOM_WATER;
 }
 
-/* Records the length of a bond that is rigid. An angle overrides that of a water's H-H bond. */
+/* Records the length of a bond that is rigid. An angle with a force constant overrides that of a
+ * water's H-H bond. */
 static bool hold_bond(const struct resolver *resolver, const int32_t *atoms, double length)
 {
     struct system *system = resolver->system;
@@ -127,12 +128,14 @@ static bool resolve_angles(struct resolver *resolver)
         }
         const struct angle_type *angle = table_value(&used, type);
         bool rigid = is_rigid_water(resolver, atoms, 3);
-        if (rigid && !(system->flags[atoms[1]] & ATOM_HYDROGEN)) {
+        bool acts = angle->k != 0 || angle->urey_k != 0;
+        if (rigid && !(system->flags[atoms[1]] & ATOM_HYDROGEN) &&
+            (acts || system->rigid_length[atoms[1]] == 0)) {
             /* c^2 = a^2 + b^2 - 2 a b cos(angle) */
             double a = system->rigid_length[atoms[0]], b = system->rigid_length[atoms[2]];
             system->rigid_length[atoms[1]] = sqrt(a * a + b * b - 2 * a * b * cos(angle->angle));
         }
-        if (angle->k != 0 || angle->urey_k != 0)
+        if (acts)
             term_pile_add(rigid ? &held : &flexible, atoms, type);
     }
     system->angles = term_pile_finish(&flexible, system->atom_count);
@@ -141,60 +144,68 @@ static bool resolve_angles(struct resolver *resolver)
     return good;
 }
 
-static int compare_torsions(const void *a, const void *b)
+/* How often term `t` stands in a row, from there on. Only such repeats are one term to NAMD. */
+static int count_repeats(const struct tuples *listed, int t)
 {
-    const int32_t *first = a, *second = b;
-    for (int i = 0; i < 4; i++)
-        if (first[i] != second[i])
-            return first[i] - second[i];
-    return 0;
+    const int32_t *atoms = listed->atoms + (size_t)listed->width * t;
+    int repeats = 1;
+    while (t + repeats < listed->count && memcmp(atoms, atoms + (size_t)listed->width * repeats,
+                                                 listed->width * sizeof *atoms) == 0)
+        repeats++;
+    return repeats;
 }
 
 /* The type for the first `terms` terms of an entry, less those without force. */
 static int use_torsion(struct resolver *resolver, const struct table *known, int entry, int terms)
 {
-    union key key = {.types = {known == &resolver->field->impropers, entry, terms}};
+    union key key = {.types = {known == &resolver->field->impropers, entry}};
     int before = resolver->torsions.count, type = table_add(&resolver->torsions, &key);
     const struct torsion_type *whole = table_value(known, entry);
     struct torsion_type *part = table_value(&resolver->torsions, type);
-    for (int i = 0; type == before && i < terms && i < whole->count; i++)
+    for (int i = 0; type == before && i < terms; i++)
         if (whole->terms[i].k != 0)
             part->terms[part->count++] = whole->terms[i];
     return type;
 }
 
+/* Finds each torsion's entry, and how many of each entry's terms count. With X-PLOR parameters that
+ * is the most repeats that any torsion of the entry has. */
+static bool match_torsions(const struct resolver *resolver, const struct tuples *listed,
+                           const struct table *known, const char *what, int *entries, int *terms)
+{
+    for (int t = 0, repeats; t < listed->count; t += repeats) {
+        const int32_t *atoms = listed->atoms + 4 * t;
+        repeats = count_repeats(listed, t);
+        int entry = entries[t] = force_field_match_torsion(known, key_of(resolver, atoms, 4).types);
+        if (entry < 0)
+            return missing(resolver, what, atoms, 4);
+        int given = ((const struct torsion_type *)table_value(known, entry))->count;
+        int wanted = resolver->field->terms_by_repeats ? repeats : given;
+        if (wanted > given)
+            return fail("%s: the %s of atoms %d %d %d %d is listed %d times, but its X-PLOR "
+                        "parameters have terms for only %d.",
+                        resolver->topology->name, what, atoms[0] + 1, atoms[1] + 1, atoms[2] + 1,
+                        atoms[3] + 1, wanted, given);
+        terms[entry] = wanted > terms[entry] ? wanted : terms[entry];
+    }
+    return true;
+}
+
 static bool resolve_torsions(struct resolver *resolver, const struct tuples *listed,
                              const struct table *known, const char *what, struct term_list *list)
 {
+    int *entries = allocate(listed->count, sizeof *entries);
+    int *terms = allocate(known->count, sizeof *terms);
+    bool good = match_torsions(resolver, listed, known, what, entries, terms);
     struct term_pile pile = {.width = 4};
-    for (int t = 0; t < listed->count; t++)
-        term_pile_add(&pile, listed->atoms + 4 * t, 0);
-    int atom_count = resolver->system->atom_count;
-    struct term_list sorted = term_pile_finish(&pile, atom_count);
-    /* Brings repeats together. */
-    for (int atom = 0; sorted.count && atom < atom_count; atom++)
-        qsort(sorted.records + 5 * sorted.first[atom], sorted.first[atom + 1] - sorted.first[atom],
-              5 * sizeof(int32_t), compare_torsions);
-
-    bool good = true;
-    for (int t = 0, repeats; t < sorted.count; t += repeats) {
-        const int32_t *atoms = sorted.records + 5 * t;
-        for (repeats = 1; t + repeats < sorted.count; repeats++)
-            if (compare_torsions(atoms, atoms + 5 * repeats) != 0)
-                break;
-        int entry = force_field_match_torsion(known, key_of(resolver, atoms, 4).types);
-        if (entry < 0) {
-            good = missing(resolver, what, atoms, 4);
-            break;
-        }
-        int type = use_torsion(resolver, known, entry,
-                               resolver->field->terms_by_repeats ? repeats : TORSION_MAX_TERMS);
+    for (int t = 0; good && t < listed->count; t += count_repeats(listed, t)) {
+        int type = use_torsion(resolver, known, entries[t], terms[entries[t]]);
         if (((struct torsion_type *)table_value(&resolver->torsions, type))->count > 0)
-            term_pile_add(&pile, atoms, type);
+            term_pile_add(&pile, listed->atoms + 4 * t, type);
     }
-    free(sorted.records);
-    free(sorted.first);
-    *list = term_pile_finish(&pile, atom_count);
+    *list = term_pile_finish(&pile, resolver->system->atom_count);
+    free(terms);
+    free(entries);
     return good;
 }
 
@@ -217,17 +228,17 @@ static void gather_grids(const struct table *used, struct system *system)
 static bool resolve_cmaps(struct resolver *resolver)
 {
     const struct tuples *cmaps = &resolver->topology->cmaps;
+    const struct table *known = &resolver->field->cmaps;
     struct table used = {.value_size = sizeof(struct cmap_grid)};
     struct term_pile pile = {.width = 8};
     bool good = true;
-    for (int t = 0; good && t < cmaps->count; t++) {
+    for (int t = 0; good && t < cmaps->count; t += count_repeats(cmaps, t)) {
         const int32_t *atoms = cmaps->atoms + 8 * t;
-        union key key = key_of(resolver, atoms, 8);
-        int type = use(&resolver->field->cmaps, &used, &key);
-        if (type < 0)
+        int entry = force_field_match_cmap(known, key_of(resolver, atoms, 8).types);
+        if (entry < 0)
             good = missing(resolver, "CMAP", atoms, 8);
         else
-            term_pile_add(&pile, atoms, type);
+            term_pile_add(&pile, atoms, use(known, &used, &known->keys[entry]));
     }
     resolver->system->cmaps = term_pile_finish(&pile, resolver->system->atom_count);
     gather_grids(&used, resolver->system);

@@ -47,8 +47,8 @@ static struct lj_fix combine(const struct force_field *field, int32_t first, int
         return *(struct lj_fix *)table_value(&field->lj_fixes, entry);
     const struct lj_atom *p = find_lj(field, first), *q = find_lj(field, second);
     return (struct lj_fix){
-        lj_from_well(sqrt(p->depth * q->depth), p->radius + q->radius),
-        lj_from_well(sqrt(p->depth_14 * q->depth_14), p->radius_14 + q->radius_14),
+        .plain = lj_from_well(sqrt(p->depth * q->depth), p->radius + q->radius),
+        .one_four = lj_from_well(sqrt(p->depth_14 * q->depth_14), p->radius_14 + q->radius_14),
     };
 }
 
@@ -135,7 +135,7 @@ bool topology_resolve(const struct topology *topology, const struct force_field 
         system->total_mass += system->mass[atom] = topology->atoms[atom].mass;
         system->total_charge += system->charge[atom] = topology->atoms[atom].charge;
     }
-    return resolve_graph(topology, settings->exclude, system) &&
+    return resolve_graph(topology, field, settings->exclude, system) &&
            resolve_lennard_jones(topology, field, system) &&
            resolve_terms(topology, field, settings->rigid, system);
 }

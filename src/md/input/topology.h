@@ -39,7 +39,8 @@ bool topology_resolve(const struct topology *topology, const struct force_field 
 /* The steps of topology_resolve(), in their order. */
 
 /* Hydrogen groups, waters, molecules, exclusions and 1-4 pairs. */
-bool resolve_graph(const struct topology *topology, enum exclude_rule rule, struct system *system);
+bool resolve_graph(const struct topology *topology, const struct force_field *field,
+                   enum exclude_rule rule, struct system *system);
 
 bool resolve_lennard_jones(const struct topology *topology, const struct force_field *field,
                            struct system *system);

@@ -82,6 +82,10 @@ static bool read_torsion(struct reader *reader, struct table *table)
         if (!force_field_read_term(text, 0, torsion, false))
             return false;
     }
+    /* X-PLOR's form is k (1 + cos(n phi + phase)). */
+    for (int i = 0; i < torsion->count; i++)
+        if (torsion->terms[i].multiplicity != 0)
+            torsion->terms[i].phase *= -1;
     return true;
 }
 
@@ -102,8 +106,8 @@ static bool read_nbfix(struct text *text, struct force_field *field)
     double values[4];
     if (!text_numbers(text, 3, 4, values, "an NBFIX: two types, A and B, and the same for 1-4"))
         return false;
-    struct lj_fix *fix = force_field_entry(field, &field->lj_fixes, text->words + 1, 2);
-    *fix = (struct lj_fix){{values[0], values[1]}, {values[2], values[3]}};
+    force_field_add_nbfix(field, text, 1, (struct lj_pair){values[0], values[1]},
+                          (struct lj_pair){values[2], values[3]});
     return true;
 }
 
