@@ -217,6 +217,7 @@ struct sample *sample_create(const struct recipe *recipe, uint64_t seed)
         .switch_distance = recipe->switch_distance,
         .force_switching = recipe->force_switching,
         .dielectric = recipe->pme ? 1 : 2,
+        .shifted_coulomb = !recipe->pme && recipe->switch_distance < recipe->cutoff,
         .pme = recipe->pme,
         .pme_tolerance = recipe->pme_tolerance,
         .ewald_beta = recipe->pme ? ewald_beta(recipe->cutoff, recipe->pme_tolerance) : 0,

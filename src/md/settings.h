@@ -37,7 +37,9 @@ struct fixed_settings {
     double scale_14;
     double dielectric; /* divides every Coulomb term */
 
-    /* Without PME, Coulomb is multiplied by (1 - r^2 / cutoff^2)^2. */
+    /* Without PME, Coulomb's law ends at the cutoff. With `switching on` it is shifted, which
+     * multiplies it by (1 - r^2 / cutoff^2)^2. */
+    bool shifted_coulomb;
     bool pme;
     int pme_grid[3]; /* worked out from PMEGridSpacing where not given */
     int pme_order;   /* 4 to 8 */

@@ -195,20 +195,20 @@ def bonds_apart():
     return apart
 
 
-def pair_energies(nearest, scaled, excluded):
-    """All pairs are within switchdist. Those under `nearest` bonds apart are left out."""
+def pair_energies(nearest=3, scaled=True, excluded=(), cutoff=12, shifted=True):
+    """Lennard-Jones is not switched. Pairs under `nearest` bonds apart are left out."""
     apart, electrostatic, van_der_waals = bonds_apart(), 0, 0
     for i, j in itertools.combinations(range(len(ATOMS)), 2):
-        if apart[i, j] < nearest or (i + 1, j + 1) in excluded:
+        r = distance(i + 1, j + 1)
+        if apart[i, j] < nearest or (i + 1, j + 1) in excluded or r >= cutoff:
             continue
         one_four = scaled and apart[i, j] == 3
         p, q = (WELLS[ATOMS[n][1]][2 * one_four :] for n in (i, j))
         depth, minimum = np.sqrt(p[0] * q[0]), p[1] + q[1]
         if {ATOMS[i][1], ATOMS[j][1]} == {"SOD", "OT"}:
             depth, minimum = 0.09, 3.1
-        r = distance(i + 1, j + 1)
         van_der_waals += depth * ((minimum / r) ** 12 - 2 * (minimum / r) ** 6)
-        coulomb = 332.0636 * ATOMS[i][2] * ATOMS[j][2] / r * (1 - (r / 12) ** 2) ** 2
+        coulomb = 332.0636 * ATOMS[i][2] * ATOMS[j][2] / r * (1 - shifted * (r / cutoff) ** 2) ** 2
         electrostatic += coulomb * (0.5 if one_four else 1)
     return {"ELECT": electrostatic, "VDW": van_der_waals}
 

@@ -41,7 +41,7 @@ def name_case(options):
         {"cell": BOX},
         {"cell": BOX, "x": 4, "y": 4, "z": 4, "switching": 0, "threads": 3},
         {"cell": SKEWED, "x": 4, "y": 2, "z": 3, "switching": 2},
-        {"cell": OPEN, "x": 2, "y": 3, "z": 5, "pme": 0},
+        {"cell": OPEN, "x": 2, "y": 3, "z": 5, "shifted": 1},
     ],
     ids=name_case,
 )

@@ -15,7 +15,7 @@ static struct pair_rule make_pair_rule(const struct fixed_settings *settings)
 {
     double cutoff = settings->cutoff, on = settings->switching ? settings->switch_distance : cutoff;
     struct pair_rule rule = {.force_switching = settings->force_switching && on < cutoff,
-                             .shifted_coulomb = !settings->pme,
+                             .shifted_coulomb = settings->shifted_coulomb,
                              .cutoff_square = cutoff * cutoff,
                              .switch_square = on * on};
     if (on < cutoff)

@@ -203,8 +203,8 @@ LANES_INLINE struct radial lennard_jones(const struct pair_rule *rule, floats8 a
         floats_select(beyond, push * factor + 12 * energy * square * scaled * past, push)};
 }
 
-/* With PME, Coulomb is q q / r in full, since the mesh's share has been taken back. Without, it is
- * multiplied by (1 - r^2 / cutoff^2)^2. Returns the Lennard-Jones energy. */
+/* With PME, Coulomb is q q / r in full, since the mesh's share has been taken back. Beyond the
+ * cutoff it has not, and is all that the pair gets. Returns the Lennard-Jones energy. */
 LANES_INLINE floats8 pair(struct work *work, const union term_row *rows,
                           const struct pair_rule *rule, floats8 *electrostatic, bool with_sums)
 {
@@ -213,10 +213,10 @@ LANES_INLINE floats8 pair(struct work *work, const union term_row *rows,
     ints8 within = floats_less(square, floats_all(rule->cutoff_square));
     struct radial lj =
         lennard_jones(rule, row_values(&rows[2]), row_values(&rows[3]), square, inverse);
-    floats8 plain = row_values(&rows[4]) * inverse;
+    floats8 plain = floats_select(within, row_values(&rows[4]) * inverse, zero);
     struct radial coulomb = {plain, plain};
     if (rule->shifted_coulomb) {
-        floats8 shift = floats_select(within, 1 - square / rule->cutoff_square, zero);
+        floats8 shift = 1 - square / rule->cutoff_square;
         coulomb = (struct radial){plain * shift * shift, plain * shift * (4 - 3 * shift)};
     }
     floats8 push = floats_select(within, lj.push, zero) + coulomb.push;

@@ -6,9 +6,9 @@ FUNCTION float2 coulomb(const struct potential *potential, int degree, float r2,
 {
     float2 term;
     if (degree == 0) {
-        /* E = (1 - r^2 / c^2)^2 / r */
-        float rest = 1 - r2 * potential->inverse_cutoff2;
-        term.x = inverse * rest * (rest * inverse * inverse + 4 * potential->inverse_cutoff2);
+        /* E = (1 - shift r^2)^2 / r */
+        float rest = 1 - r2 * potential->coulomb_shift;
+        term.x = inverse * rest * (rest * inverse * inverse + 4 * potential->coulomb_shift);
         term.y = inverse * rest * rest;
         return term;
     }

@@ -134,6 +134,7 @@ static bool settle_cutoff(struct config *config)
     if (fixed->switching && fixed->switch_distance > fixed->cutoff)
         return config_fail(config, "switchdist", "switchdist %g must not exceed cutoff %g.",
                            fixed->switch_distance, fixed->cutoff);
+    fixed->shifted_coulomb = fixed->switching && !fixed->pme;
     if (!fixed->switching || fixed->switch_distance == fixed->cutoff) {
         fixed->switching = fixed->force_switching = false;
         fixed->switch_distance = fixed->cutoff;
@@ -163,15 +164,24 @@ static bool settle_cycle(struct config *config)
                        fixed->steps_per_cycle, slowest, fixed->full_elect_period);
 }
 
-/* The least even size from `size` on whose only prime factors are 2, 3 and 5. */
+static int divide_out(int *number, int factor)
+{
+    int power = 0;
+    for (; *number % factor == 0; *number /= factor)
+        power++;
+    return power;
+}
+
+/* The least size from `size` on that NAMD would take, since the grid shows in the energy. Beside
+ * twos and threes it may have two fives, a seven and an eleven, but fewer of these than twos. */
 static int fast_transform_size(int size)
 {
-    for (size += size % 2;; size += 2) {
-        int rest = size;
-        for (int factor = 2; factor <= 5; factor++)
-            while (rest % factor == 0)
-                rest /= factor;
-        if (rest == 1)
+    for (;; size++) {
+        int rest = size, twos = divide_out(&rest, 2), fives = divide_out(&rest, 5);
+        int sevens = divide_out(&rest, 7), elevens = divide_out(&rest, 11);
+        divide_out(&rest, 3);
+        if (rest == 1 && fives <= 2 && sevens <= 1 && elevens <= 1 &&
+            fives + sevens + elevens < twos)
             return size;
     }
 }
@@ -185,7 +195,7 @@ static bool settle_grid(struct config *config, int axis)
     if (*size == 0) {
         if (config->pme_spacing == 0)
             return config_fail(config, "PME", "`PME on` needs `PMEGridSpacing` or `%s`.", name);
-        double points = fmax(ceil(length / config->pme_spacing - 1e-9), 2 * order);
+        double points = fmax(ceil(length / config->pme_spacing), 2 * order);
         if (points > MAX_GRID_SIZE)
             return config_fail(config, "PMEGridSpacing",
                                "PMEGridSpacing %g gives %g points along an edge of %g A. The limit "

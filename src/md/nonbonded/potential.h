@@ -20,7 +20,7 @@ struct potential {
     float repulsion_gain, dispersion_gain;   /* c^6 / (c^6 - s^6) and c^3 / (c^3 - s^3) */
     float repulsion_shift, dispersion_shift; /* (c s)^-6 and (c s)^-3 */
 
-    float inverse_cutoff2; /* for the shifted Coulomb term */
+    float coulomb_shift; /* c^-2 if Coulomb's law is shifted, or 0 if it is truncated */
 
     /* What the mesh adds for a pair of unit charges, E = erf(beta r) / r and -(dE/dr) / r, each as
      * a ratio of polynomials in r^2. Lowest power first; a denominator's highest has factor 1. */

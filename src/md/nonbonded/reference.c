@@ -57,6 +57,8 @@ static struct term coulomb(const struct fixed_settings *settings, bool excluded,
     }
     if (excluded)
         return (struct term){0, 0};
+    if (!settings->shifted_coulomb)
+        return (struct term){1 / r, -1 / (r * r)};
     double c2 = settings->cutoff * settings->cutoff, rest = 1 - r * r / c2;
     return (struct term){rest * rest / r, -rest * rest / (r * r) - 4 * rest / c2};
 }

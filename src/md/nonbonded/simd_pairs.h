@@ -73,10 +73,10 @@ SIMD_INLINE void coulomb(const struct constants *constants, struct variant varia
             if (variant.energy)
                 pairs->electrostatic[u] = inverse - mesh_energy(constants->scalar, r2);
         } else {
-            /* E = (1 - r^2 / c^2)^2 / r */
-            float inverse_cutoff2 = constants->scalar->inverse_cutoff2;
-            vector rest = 1 - r2 * inverse_cutoff2;
-            pairs->force[u] = inverse * rest * (rest * inverse2 + 4 * inverse_cutoff2);
+            /* E = (1 - shift r^2)^2 / r */
+            float shift = constants->scalar->coulomb_shift;
+            vector rest = 1 - r2 * shift;
+            pairs->force[u] = inverse * rest * (rest * inverse2 + 4 * shift);
             pairs->electrostatic[u] = inverse * rest * rest;
         }
     }

@@ -102,7 +102,7 @@ struct potential tabulate_potential(const struct fixed_settings *settings)
     struct potential potential = {
         .cutoff2 = (float)(c * c),
         .switch2 = (float)(s * s),
-        .inverse_cutoff2 = (float)pow(c, -2),
+        .coulomb_shift = settings->shifted_coulomb ? (float)pow(c, -2) : 0,
         .inverse_cutoff3 = (float)pow(c, -3),
         .inverse_cutoff6 = (float)pow(c, -6),
     };

@@ -118,7 +118,7 @@ void check_bonded(void)
                                       .force_switching = option("switching", 1) == 2,
                                       .scale_14 = 0.8,
                                       .dielectric = 1.5,
-                                      .pme = option("pme", 1)};
+                                      .shifted_coulomb = option("shifted", 0)};
     struct cell cell = make_cell(44);
     struct system system;
     chains_build(&cell, &system, positions);

@@ -170,8 +170,10 @@ static double term_energy(const struct system *system, const struct fixed_settin
         int pair = system->lj_type[record[0]] * TYPES + system->lj_type[record[1]];
         double coulomb = COULOMB * settings->scale_14 / settings->dielectric *
                          system->charge[record[0]] * system->charge[record[1]] / length;
-        if (!settings->pme)
-            coulomb *= pow(fmax(0, 1 - pow(length / settings->cutoff, 2)), 2);
+        if (length >= settings->cutoff)
+            coulomb = 0;
+        if (settings->shifted_coulomb)
+            coulomb *= pow(1 - pow(length / settings->cutoff, 2), 2);
         sums->van_der_waals += energy = lennard_jones(settings, system->lj_14[pair], length);
         sums->electrostatic += coulomb;
         energy += coulomb;
