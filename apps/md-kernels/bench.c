@@ -8,8 +8,8 @@
 #include "tasks.h"
 
 static const struct recipe recipes[] = {
-    {"dhfr-size", {20, 20, 20}, {4, 4, 4}, true, true, false, 9, 7.5, 1e-6, 0.02, 0},
-    {"apoa1-size", {35, 35, 25}, {6, 6, 4}, true, true, false, 12, 10, 1e-6, 0.02, 0},
+    {"dhfr-size", {20, 20, 20}, {4, 4, 4}, true, true, false, 9, 7.5, 1e-6, 0.02, 0, 0},
+    {"apoa1-size", {35, 35, 25}, {6, 6, 4}, true, true, false, 12, 10, 1e-6, 0.02, 0, 0},
 };
 
 enum job { JOB_FORCES, JOB_SUMS, JOB_SEARCH, JOB_MIGRATION, JOBS };

@@ -7,15 +7,17 @@
 #include "tasks.h"
 
 static const struct recipe recipes[] = {
-    {"switch", {8, 8, 12}, {2, 2, 3}, true, true, false, 9, 7.5, 1e-6, 0.4, 0},
-    {"force-switch", {10, 9, 9}, {2, 1, 1}, true, true, true, 12, 10, 1e-6, 0.4, 0},
-    {"truncated", {6, 6, 6}, {1, 1, 1}, true, true, false, 8, 8, 1e-8, 1, 0},
-    {"vacuum", {16, 5, 5}, {4, 1, 1}, false, false, false, 9, 7, 0, 0.6, 0.45},
-    {"vacuum-force-switch", {7, 7, 3}, {2, 2, 1}, false, false, true, 7, 5, 0, 0.6, 0},
-    {"vacuum-truncated", {6, 5, 3}, {2, 2, 1}, false, false, false, 7, 7, 0, 0.6, 0},
-    {"loose-ewald", {7, 7, 7}, {2, 2, 2}, true, true, false, 7, 6, 1e-4, 0, 0},
-    {"tight-ewald", {7, 7, 7}, {2, 2, 2}, true, true, false, 7, 6, 1e-12, 0.2, 0.3},
-    {"one-molecule", {1, 1, 1}, {1, 1, 1}, false, true, false, 9, 7, 1e-6, 0, 0},
+    {"switch", {8, 8, 12}, {2, 2, 3}, true, true, false, 9, 7.5, 1e-6, 0.4, 0, 0},
+    {"force-switch", {10, 9, 9}, {2, 1, 1}, true, true, true, 12, 10, 1e-6, 0.4, 0, 0},
+    {"truncated", {6, 6, 6}, {1, 1, 1}, true, true, false, 8, 8, 1e-8, 1, 0, 0},
+    {"vacuum", {16, 5, 5}, {4, 1, 1}, false, false, false, 9, 7, 0, 0.6, 0.45, 0},
+    {"vacuum-force-switch", {7, 7, 3}, {2, 2, 1}, false, false, true, 7, 5, 0, 0.6, 0, 0},
+    {"vacuum-truncated", {6, 5, 3}, {2, 2, 1}, false, false, false, 7, 7, 0, 0.6, 0, 0},
+    {"loose-ewald", {7, 7, 7}, {2, 2, 2}, true, true, false, 7, 6, 1e-4, 0, 0, 0},
+    {"tight-ewald", {7, 7, 7}, {2, 2, 2}, true, true, false, 7, 6, 1e-12, 0.2, 0.3, 0},
+    {"fixed", {7, 6, 6}, {2, 1, 1}, true, true, false, 7, 6, 1e-6, 0.4, 0, 0.7},
+    {"vacuum-fixed", {6, 5, 4}, {2, 1, 1}, false, false, false, 7, 6, 0, 0.4, 0, 0.7},
+    {"one-molecule", {1, 1, 1}, {1, 1, 1}, false, true, false, 9, 7, 1e-6, 0, 0, 0},
 };
 
 enum stage { FRESH, LIST_REUSED, SQUEEZED, ONE_PLANE_MOVED, MIGRATED, COLLIDED, STAGES };

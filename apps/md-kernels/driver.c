@@ -96,11 +96,11 @@ void driver_assign(struct driver *driver)
         driver->forces[p] = allocate(3 * (size_t)patch->count, sizeof(float));
         patches[p] = (struct gpu_patch){patch->count, patch->atoms, .remote = p % 3 == 1};
         if (!driver->gpu)
-            nonbonded_patch_set_atoms(driver->patches[p], patch->count, patch->atoms);
+            nonbonded_patch_set_atoms(driver->patches[p], patch->count, patch->atoms, true);
     }
     if (driver->gpu)
         gpu_assign(driver->gpu, sample->patch_count, patches, sample->compute_count,
-                   sample->computes);
+                   sample->computes, true);
     free(patches);
 }
 

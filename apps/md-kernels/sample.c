@@ -110,6 +110,11 @@ static void make_atoms(struct sample *sample)
         place_molecule(sample, SITES * m, site, chance(sample, recipe->solute));
     }
     list_exclusions(sample, counts);
+    /* The first of them form a block, and as many again are scattered. */
+    sample->system.flags = allocate(atoms, sizeof *sample->system.flags);
+    for (int atom = 0; recipe->fixed > 0 && atom < atoms; atom++)
+        if (atom < atoms * recipe->fixed / 2 || chance(sample, recipe->fixed / (2 - recipe->fixed)))
+            sample->system.flags[atom] = ATOM_FIXED;
 }
 
 /* Solves erfc(beta cutoff) / cutoff = tolerance. */
@@ -247,6 +252,7 @@ void sample_destroy(struct sample *sample)
     free(sample->positions);
     free(sample->system.excluded.atoms);
     free(sample->system.excluded.first);
+    free(sample->system.flags);
     free(sample->system.lj);
     free(sample->system.lj_type);
     free(sample->system.charge);

@@ -13,6 +13,7 @@ struct recipe {
     double cutoff, switch_distance, pme_tolerance;
     double solute;  /* the share of molecules that are not water */
     double vacancy; /* the share of the first edge that is left empty */
+    double fixed;   /* the share of atoms whose pairs with each other are omitted */
 };
 
 struct sample_patch {

@@ -90,7 +90,9 @@ struct run_settings {
     bool group_pressure;           /* useGroupPressure; always true with rigid bonds */
     bool flexible_cell, constant_ratio, constant_area;
 
-    bool fixed_atoms; /* whether ATOM_FIXED applies */
+    bool fixed_atoms;        /* whether ATOM_FIXED applies */
+    bool fixed_atoms_forces; /* whether terms count whose atoms are all fixed */
+    bool fixed_force_output; /* fixedAtomsForceOutput: if false, files give fixed atoms no force */
 
     bool restraints; /* `constraints`: whether system.restraints apply */
     double constraint_scaling;

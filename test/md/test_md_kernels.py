@@ -68,7 +68,7 @@ def simulated_cuda(kernels, tmp_path_factory):
 
 def test_every_variant_matches_the_reference_kernel(kernels, variants):
     assert variants[-2:] == ["portable", "reference"]
-    assert_all_agree(run([kernels, "--check"]).stdout, variants, 9)
+    assert_all_agree(run([kernels, "--check"]).stdout, variants, 11)
 
 
 def test_neon_matches_the_reference_kernel_under_emulation(tmp_path):
@@ -85,13 +85,13 @@ def test_neon_matches_the_reference_kernel_under_emulation(tmp_path):
 
 
 # PoCL takes seconds to compile each form of the potential, so rare forms are left to the next test.
-@pytest.mark.parametrize("sample", ["switch", "force-switch", "vacuum", "loose-ewald"])
+@pytest.mark.parametrize("sample", ["switch", "force-switch", "vacuum", "loose-ewald", "fixed"])
 def test_offload_matches_the_reference_kernel(kernels, gpu, sample):
     done = run([kernels, "--kernel", "none", "--gpu", gpu, "--sample", sample], timeout=120)
     assert_all_agree(done.stdout, [gpu], 1)
 
 
-@pytest.mark.parametrize("sample", ["vacuum", "vacuum-force-switch", "vacuum-truncated", "truncated"])
+@pytest.mark.parametrize("sample", ["vacuum", "vacuum-force-switch", "vacuum-truncated", "truncated", "fixed"])
 def test_cuda_back_end_matches_the_reference_on_a_simulated_driver(kernels, simulated_cuda, sample):
     command = [kernels, "--kernel", "none", "--gpu", "cuda", "--sample", sample]
     assert_all_agree(run(command, env=simulated_cuda).stdout, ["cuda"], 1)

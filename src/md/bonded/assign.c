@@ -79,9 +79,10 @@ static void seat_atoms(struct assignment *assignment, int patch)
 }
 
 int64_t bonded_assign(struct bonded *bonded, const int grid[3], int patch_count,
-                      const struct bonded_patch *patches, bool rigid_terms)
+                      const struct bonded_patch *patches, bool rigid_terms, bool omit_fixed)
 {
     struct assignment *assignment = bonded->assignment;
+    assignment->omit_fixed = omit_fixed;
     lay_out(assignment, grid, patch_count, patches);
     bonded->blocks =
         reserve(bonded->blocks, &bonded->block_capacity, patch_count, sizeof *bonded->blocks);

@@ -23,6 +23,7 @@ struct seat {
 };
 
 struct assignment {
+    bool omit_fixed;
     const struct term_list *lists[LIST_COUNT];
     uint8_t *lists_led; /* for each atom, a bit for each list with terms that start with it */
     /* For each atom. Old entries are never cleared: one counts if its seat names the atom. */

@@ -49,12 +49,13 @@ void bonded_set_cell(struct bonded *bonded, const struct cell *cell);
 
 /* Finds this rank's terms; block i has those whose first atom is in patches[i]. No two patches may
  * have the same place. `grid` is the number of patches along each axis. With `rigid_terms`, the
- * bonds and angles that rigidBonds replaces are included. Uses OpenMP.
+ * bonds and angles that rigidBonds replaces are included. With `omit_fixed`, terms whose atoms are
+ * all ATOM_FIXED are not computed. Uses OpenMP.
  *
- * Returns the number of terms. The ranks' numbers add up to bonded_term_total() unless a term has
- * been stretched across more than two patches. */
+ * Returns the number of terms, omitted ones included. The ranks' numbers add up to
+ * bonded_term_total() unless a term has been stretched across more than two patches. */
 int64_t bonded_assign(struct bonded *bonded, const int grid[3], int patch_count,
-                      const struct bonded_patch *patches, bool rigid_terms);
+                      const struct bonded_patch *patches, bool rigid_terms, bool omit_fixed);
 int64_t bonded_term_total(const struct system *system, bool rigid_terms);
 
 /* Returns how many patches a block reads and adds to, which is 0 for a block without terms, and

@@ -85,6 +85,14 @@ SPECIALISED bool claim(const struct assignment *assignment, int patch, int width
     return straddles ? corner_is_home(assignment, width, seats) : assignment->patches[patch].home;
 }
 
+static bool all_fixed(const struct system *system, int width, const int32_t *atoms)
+{
+    for (int i = 0; i < width; i++)
+        if (!(system->flags[atoms[i]] & ATOM_FIXED))
+            return false;
+    return true;
+}
+
 static int32_t add_site(struct draft *draft, int32_t seat)
 {
     struct block *block = draft->block;
@@ -197,6 +205,8 @@ SPECIALISED int take_terms(struct draft *draft, int patch, enum list list, int w
             if (!claim(bonded->assignment, patch, width, record, seats))
                 continue;
             taken++;
+            if (bonded->assignment->omit_fixed && all_fixed(bonded->system, width, record))
+                continue;
             if (list == LIST_BONDS || list == LIST_RIGID_BONDS)
                 enqueue(draft, TERM_BOND, seats, &bonded->bond_parameters[type]);
             else if (list == LIST_ANGLES || list == LIST_RIGID_ANGLES)

@@ -184,18 +184,27 @@ void engine_load(struct engine *engine, enum atom_field field, struct source *so
     }
 }
 
+/* All zero before the first run. The caller frees them. */
+static struct vector *forces_for_output(const struct engine *engine)
+{
+    const struct traits *traits = &engine->traits;
+    struct vector *forces = allocate(engine->motion.count, sizeof *forces);
+    for (int i = 0; traits->whole_forces && i < engine->motion.count; i++)
+        if (traits->inverse_masses[i] > 0 || engine->run.fixed_force_output)
+            forces[i] = traits->whole_forces[i];
+    return forces;
+}
+
 void engine_fetch(void *context, enum atom_field field, int first, int count, double *values)
 {
     struct engine *engine = context;
     const struct motion *motion = &engine->motion;
-    struct vector *none = NULL;
+    struct vector *forces = field == FIELD_FORCE ? forces_for_output(engine) : NULL;
     const struct vector *from = field == FIELD_POSITION   ? motion->positions
                                 : field == FIELD_VELOCITY ? motion->velocities
-                                                          : engine->traits.whole_forces;
-    if (!from)
-        from = none = allocate(motion->count, sizeof *none);
+                                                          : forces;
     motion_gather(motion, from, first, count, values, engine->comm);
-    free(none);
+    free(forces);
 }
 
 void engine_draw_velocities(struct engine *engine, double temperature)
@@ -258,10 +267,11 @@ static void hold_positions(struct engine *engine, struct view *home, struct work
 bool engine_prepare(struct engine *engine, const struct run_settings *settings, int64_t step)
 {
     bool released = engine->run.fixed_atoms && !settings->fixed_atoms;
+    bool omitted = engine_omits_fixed(engine);
     engine->run = *settings;
     engine->step = step;
     engine->degrees_of_freedom = measure_degrees_of_freedom(engine);
-    if (!engine->positions_loaded)
+    if (!engine->positions_loaded && omitted == engine_omits_fixed(engine))
         engine_for_each_home(engine, home_describe, NULL);
     else if (!migrate(engine))
         return false;

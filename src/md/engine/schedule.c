@@ -15,8 +15,8 @@ static void assign_bonded_terms(struct engine *engine)
             .home = i < plan->home_count, .slots = view->count, .atoms = view->atoms};
         grid_place(&engine->layout.grid, view->patch, patches[i].place);
     }
-    engine->terms =
-        bonded_assign(engine->bonded, engine->layout.grid.size, plan->view_count, patches, false);
+    engine->terms = bonded_assign(engine->bonded, engine->layout.grid.size, plan->view_count,
+                                  patches, false, engine_omits_fixed(engine));
     free(patches);
 }
 
@@ -45,7 +45,7 @@ static void assign_to_gpu(struct engine *engine, struct schedule *schedule)
         }
     }
     schedule->gpu_compute_count = count;
-    gpu_assign(engine->gpu, plan->view_count, patches, count, computes);
+    gpu_assign(engine->gpu, plan->view_count, patches, count, computes, engine_omits_fixed(engine));
     free(computes);
     free(patches);
 }
@@ -191,7 +191,8 @@ void schedule_rebuild(struct engine *engine)
 #pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
         for (int i = 0; i < plan->view_count; i++) {
             const struct view *view = &plan->views[i];
-            nonbonded_patch_set_atoms(view->nonbonded, view->count, view->atoms);
+            nonbonded_patch_set_atoms(view->nonbonded, view->count, view->atoms,
+                                      engine_omits_fixed(engine));
         }
     }
     assign_bonded_terms(engine);

@@ -142,6 +142,11 @@ static inline int engine_layers(const struct engine *engine)
     return engine->fixed.nonbonded_period > 1 ? 2 : 1;
 }
 
+static inline bool engine_omits_fixed(const struct engine *engine)
+{
+    return engine->run.fixed_atoms && !engine->run.fixed_atoms_forces;
+}
+
 /* A job for one home patch. Threads run it on different patches at once. */
 typedef void patch_job(struct engine *engine, struct view *home, struct worker *worker,
                        const void *context);

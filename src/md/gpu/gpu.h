@@ -35,9 +35,10 @@ void gpu_close(struct gpu *gpu);
 /* Such as "NVIDIA H100 80GB HBM3 (CUDA device 0)". */
 const char *gpu_description(const struct gpu *gpu);
 
-/* After each migration, between steps: all patches and computes of this rank. */
+/* After each migration, between steps: all patches and computes of this rank. `omit_fixed` is as
+ * for nonbonded_patch_set_atoms. */
 void gpu_assign(struct gpu *gpu, int patch_count, const struct gpu_patch *patches,
-                int compute_count, const struct gpu_compute *computes);
+                int compute_count, const struct gpu_compute *computes, bool omit_fixed);
 
 /* Copies the coordinates into pinned memory. */
 void gpu_set_coordinates(struct gpu *gpu, int patch, const float *coordinates);

@@ -34,6 +34,7 @@ struct commons {
 struct own_atom {
     float4 position;
     int atom;
+    int omitted;                        /* it has no pair with a type that shares this bit */
     GLOBAL const float2 *lennard_jones; /* by the other atom's type */
 
     /* The atom and its excluded partners are all within lowest + [0, span]. The first 64 of those
@@ -148,10 +149,10 @@ FUNCTION void interact(const struct potential *potential, bool with_sums, int de
     for (int k = LANE / GROUP_ATOMS; k < count; k += TILE_GROUPS) {
         float4 other = commons->neighbours[k];
         int2 tag = commons->tags[k];
-        float2 factors = own->lennard_jones[tag.y];
+        float2 factors = own->lennard_jones[tag.y & ~TYPE_FIXED];
         float x = own->position.x - other.x, y = own->position.y - other.y;
         float z = own->position.z - other.z, r2 = x * x + y * y + z * z;
-        if (r2 >= potential->cutoff2)
+        if (r2 >= potential->cutoff2 || (tag.y & own->omitted))
             continue;
         float inverse = is_excluded(own, tag.x) ? 0.0f : INVERSE_ROOT(r2);
         float charges = own->position.w * other.w;
@@ -289,7 +290,9 @@ FUNCTION void compute_group(struct device_layout layout, const struct potential 
     int2 own_tag = tags[slot];
     own.position = positions[slot];
     own.atom = own_tag.x;
-    own.lennard_jones = ARRAY(const float2, system, lennard_jones) + own_tag.y * layout.type_count;
+    own.omitted = own_tag.y & layout.omitted;
+    own.lennard_jones =
+        ARRAY(const float2, system, lennard_jones) + (own_tag.y & ~TYPE_FIXED) * layout.type_count;
     load_exclusions(&own, ARRAY(const int, system, exclusion_first),
                     ARRAY(const int, system, exclusions));
 #pragma unroll

@@ -16,6 +16,9 @@
 /* A tile's output: x y z of the force on each atom, then the sums of each group. */
 #define TILE_OUTPUT (3 * TILE_ATOMS + TILE_GROUPS * GROUP_SUMS)
 
+/* Is added to the type of an atom that is marked as fixed. */
+#define TYPE_FIXED 0x10000
+
 struct device_patch {
     int first_tile, tile_count;
     int first_link, link_count;
@@ -41,6 +44,7 @@ struct device_layout {
     int tags, boxes, groups_done;
 
     int type_count;
+    int omitted;     /* TYPE_FIXED if pairs of two such atoms are left out, or 0 */
     int first_group; /* of this launch */
     int step;        /* what a patch's flag is set to when its output is complete */
 };

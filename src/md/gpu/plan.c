@@ -49,7 +49,8 @@ void plan_upload_system(struct gpu *gpu, const struct system *system,
     double unit = tabulate_charge_unit(settings);
     for (size_t atom = 0; atom < atoms; atom++) {
         charges[atom] = (float)(system->charge[atom] * unit);
-        words[layout->types + atom] = system->lj_type[atom];
+        words[layout->types + atom] =
+            system->lj_type[atom] | (system->flags[atom] & ATOM_FIXED ? TYPE_FIXED : 0);
     }
     memcpy(words + layout->exclusion_first, system->excluded.first, (atoms + 1) * WORD);
     if (exclusions)
@@ -174,8 +175,9 @@ static void *renew(void *array, size_t count, size_t size)
 }
 
 void gpu_assign(struct gpu *gpu, int patch_count, const struct gpu_patch *patches,
-                int compute_count, const struct gpu_compute *computes)
+                int compute_count, const struct gpu_compute *computes, bool omit_fixed)
 {
+    gpu->layout.omitted = omit_fixed ? TYPE_FIXED : 0;
     gpu->patch_count = gpu->first_awaited = patch_count;
     gpu->tile_count = gpu->link_count = gpu->batch_count = 0;
     for (int c = 0; c < compute_count; c++)

@@ -21,7 +21,7 @@ static const char tuning[] =
     "bondedCUDA bondedGPU CUDASOAintegrate GPUResident GPUAtomMigration DeviceMigration "
     "GPUForceTable CUDAForceTable SOAintegrate useAVXTiles FFTWEstimate FFTWPatient FFTWUseWisdom "
     "FFTWWisdomFile useSettle rigidDieOnError longSplitting langevinBAOAB "
-    "langevinPistonBarrier fixedAtomsForces minTinyStep minBabyStep minLineGoal minVerbose "
+    "langevinPistonBarrier minTinyStep minBabyStep minLineGoal minVerbose "
     "outputMomenta outputCudaTiming outputPerformance";
 
 static const struct feature {

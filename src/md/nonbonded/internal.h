@@ -69,6 +69,7 @@ struct nonbonded_patch {
     int32_t *atoms;
     uint64_t *cluster_types; /* bit t % 64 for each type t in the cluster */
     uint64_t all_types, all_irregular;
+    uint16_t *fixed_lanes; /* for each cluster, the atoms whose pairs with each other are omitted */
 
     /* For each vector of clusters, the vectors of their boxes' centres and half widths. */
     float *boxes;
@@ -92,11 +93,11 @@ struct nonbonded_patch {
 /* A row is b's cluster times the lanes, plus the atom's lane in a's cluster. */
 typedef uint16_t plain_row;
 
-/* A row with exclusions, or with a pair of types that needs the table. Masks have a bit per lane.
- */
+/* A row with exclusions or omitted pairs, or with a pair of types that needs the table. Masks have
+ * a bit per lane. */
 struct special_row {
     plain_row row;
-    uint16_t present;     /* without the pairs that another row has, and the atom itself */
+    uint16_t present;     /* without the atom itself, omitted pairs and those of another row */
     uint16_t interacting; /* without the excluded pairs */
     uint16_t cluster : 15, needs_table : 1;
 };
@@ -112,7 +113,8 @@ struct nonbonded_compute {
     bool self; /* b is a, and the same image of it */
     uint64_t generations[2];
 
-    /* Every special row, near or far, in the order of a's clusters. Constant between migrations. */
+    /* Every row with exclusions or the table, near or far, in the order of a's clusters. Constant
+     * between migrations. */
     struct special_row *specials;
     size_t special_count, special_capacity;
 
@@ -147,6 +149,11 @@ static inline size_t slot_position(int slot, int lanes, int fields)
 {
     int lane = slot & (lanes - 1);
     return (size_t)(slot - lane) * fields + lane;
+}
+
+static inline bool slot_is_fixed(const struct nonbonded_patch *patch, int slot, int lanes)
+{
+    return patch->fixed_lanes[slot / lanes] >> slot % lanes & 1;
 }
 
 /* A bound on the force between any two atoms of the system that are r apart, in kcal/mol/angstrom.

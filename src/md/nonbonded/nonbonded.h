@@ -63,8 +63,10 @@ struct nonbonded_patch *nonbonded_patch_create(const struct nonbonded *nonbonded
 void nonbonded_patch_destroy(struct nonbonded_patch *patch);
 
 /* After each migration: the atom in each slot, by its number in the system. count may be 0 and is
- * at most NONBONDED_MAX_PATCH_ATOMS. The computes of this patch notice by themselves. */
-void nonbonded_patch_set_atoms(struct nonbonded_patch *patch, int count, const int32_t *atoms);
+ * at most NONBONDED_MAX_PATCH_ATOMS. The computes of this patch notice by themselves. With
+ * `omit_fixed`, which all patches must share, pairs of two ATOM_FIXED atoms get no term at all. */
+void nonbonded_patch_set_atoms(struct nonbonded_patch *patch, int count, const int32_t *atoms,
+                               bool omit_fixed);
 
 /* Before the patch's first compute of each step. Copies the coordinates. */
 void nonbonded_patch_set_coordinates(struct nonbonded_patch *patch, const float *coordinates);

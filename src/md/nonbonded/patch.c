@@ -21,7 +21,7 @@ struct nonbonded_patch *nonbonded_patch_create(const struct nonbonded *nonbonded
     struct nonbonded_patch *patch = allocate(1, sizeof *patch);
     patch->nonbonded = nonbonded;
     atomic_init(&patch->forces_locked, false);
-    nonbonded_patch_set_atoms(patch, 0, NULL);
+    nonbonded_patch_set_atoms(patch, 0, NULL, false);
     return patch;
 }
 
@@ -32,6 +32,7 @@ static void free_slots(struct nonbonded_patch *patch)
     free(patch->types);
     free(patch->atoms);
     free(patch->cluster_types);
+    free(patch->fixed_lanes);
     free(patch->boxes);
     free(patch->slot_table);
     free(patch->inside_first);
@@ -60,6 +61,7 @@ static void reserve_slots(struct nonbonded_patch *patch, size_t slots, int lanes
     patch->types = allocate(slots, sizeof *patch->types);
     patch->atoms = allocate(slots, sizeof *patch->atoms);
     patch->cluster_types = allocate(slots / lanes, sizeof *patch->cluster_types);
+    patch->fixed_lanes = allocate(slots / lanes, sizeof *patch->fixed_lanes);
     patch->boxes = allocate((slots / lanes + lanes) * BOX_FIELDS, sizeof *patch->boxes);
     patch->inside_first = allocate(slots + 1, sizeof *patch->inside_first);
     patch->outside_first = allocate(slots + 1, sizeof *patch->outside_first);
@@ -128,7 +130,8 @@ static void fill_slot(struct nonbonded_patch *patch, int slot, int32_t atom, int
     patch->all_irregular |= nonbonded->types[type].irregular;
 }
 
-void nonbonded_patch_set_atoms(struct nonbonded_patch *patch, int count, const int32_t *atoms)
+void nonbonded_patch_set_atoms(struct nonbonded_patch *patch, int count, const int32_t *atoms,
+                               bool omit_fixed)
 {
     int lanes = patch->nonbonded->kernel->lanes;
     patch->count = count;
@@ -144,6 +147,10 @@ void nonbonded_patch_set_atoms(struct nonbonded_patch *patch, int count, const i
     memset(patch->cluster_types, 0, sizeof *patch->cluster_types * patch->cluster_count);
     for (int slot = 0; slot < count; slot++)
         fill_slot(patch, slot, atoms[slot], lanes);
+    memset(patch->fixed_lanes, 0, sizeof *patch->fixed_lanes * patch->cluster_count);
+    for (int slot = 0; omit_fixed && slot < count; slot++)
+        if (patch->nonbonded->system->flags[atoms[slot]] & ATOM_FIXED)
+            patch->fixed_lanes[slot / lanes] |= 1U << slot % lanes;
     for (int slot = count; slot < slots; slot++) {
         float *fields = patch->clusters + slot_position(slot, lanes, CLUSTER_FIELDS);
         for (int field = 0; field < CLUSTER_FIELDS; field++)

@@ -139,7 +139,7 @@ static void run(struct nonbonded_compute *compute, const double shift[3], unsign
                 d[m] = a->clusters[CLUSTER_FIELDS * i + m] + shift[m] -
                        b->clusters[CLUSTER_FIELDS * j + m];
             double r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-            if (r2 >= cutoff2)
+            if (r2 >= cutoff2 || (slot_is_fixed(a, i, 1) && slot_is_fixed(b, j, 1)))
                 continue;
             double scale = interact(a->nonbonded, a->atoms[i], b->atoms[j], sqrt(r2), &own);
             for (int m = 0; m < 3; m++) {

@@ -79,8 +79,14 @@ SIMD_INLINE unsigned near_lanes(const vector position[3], const float *cluster, 
     return mask_to_bits(less(minimum(least[0], least[1]), reach2));
 }
 
+/* With the rows that fill up their lists. */
+SIMD_INLINE size_t most_specials(const struct nonbonded_compute *compute)
+{
+    return compute->special_count + 2 * (size_t)INTERLEAVED * compute->a->cluster_count;
+}
+
 SIMD_INLINE void add_plain_rows(struct search *search, const vector position[3], unsigned atoms,
-                                int candidates)
+                                unsigned fixed, int candidates)
 {
     struct nonbonded_compute *compute = search->compute;
     const struct nonbonded_workspace scratch = *search->workspace;
@@ -97,12 +103,37 @@ SIMD_INLINE void add_plain_rows(struct search *search, const vector position[3],
         near &= atoms;
         scratch.near_lanes[cluster] = (uint16_t)near;
         scratch.touched[cluster] |= near;
+        if (fixed && compute->b->fixed_lanes[cluster])
+            near &= ~fixed;
         end = append_bits(end, cluster * LANES, near & ~scratch.special_lanes[cluster]);
     }
     search->row_count = (int)(end - compute->rows);
     EACH_ROW (u)
         end[u] = (plain_row)(compute->b->cluster_count * LANES);
     search->row_count += (INTERLEAVED - search->row_count % INTERLEAVED) % INTERLEAVED;
+}
+
+/* The rows of fixed atoms with clusters that are partly fixed. There may be too many to keep the
+ * far ones among the specials. */
+SIMD_INLINE void add_fixed_rows(struct search *search, unsigned fixed, int candidates)
+{
+    struct nonbonded_compute *compute = search->compute;
+    const struct nonbonded_workspace *workspace = search->workspace;
+    size_t most = search->special_count + (size_t)candidates * LANES + most_specials(compute);
+    compute->near_specials = reserve(compute->near_specials, &compute->near_special_capacity, most,
+                                     sizeof *compute->near_specials);
+    for (int k = 0; k < candidates; k++) {
+        unsigned cluster = workspace->candidates[k], omitted = compute->b->fixed_lanes[cluster];
+        if (omitted == 0 || omitted == lowest_bits(LANES))
+            continue;
+        unsigned rows = workspace->near_lanes[cluster] & ~workspace->special_lanes[cluster] & fixed;
+        for (; rows; rows &= rows - 1)
+            compute->near_specials[search->special_count++] = (struct special_row){
+                .row = (plain_row)(cluster * LANES + __builtin_ctz(rows)),
+                .present = (uint16_t)~omitted,
+                .interacting = UINT16_MAX,
+            };
+    }
 }
 
 /* Returns the new end of the near special rows. */
@@ -150,7 +181,10 @@ SIMD_INLINE void search_cluster(struct search *search, int cluster, const float 
         workspace->near_lanes[row / LANES] = 0; /* in case it is no candidate */
     }
     int rows_before = search->row_count + search->special_count;
-    add_plain_rows(search, position, lowest_bits(a->count - cluster * LANES), candidates);
+    unsigned fixed = a->fixed_lanes[cluster];
+    add_plain_rows(search, position, lowest_bits(a->count - cluster * LANES), fixed, candidates);
+    if (fixed)
+        add_fixed_rows(search, fixed, candidates);
     struct list_entry entry = {.cluster = cluster, .plain_end = search->row_count};
     entry.masked_end = add_special_rows(search, first_special, false);
     entry.table_end = add_special_rows(search, first_special, true);
@@ -165,10 +199,9 @@ static SIMD_TARGET void search(struct nonbonded_compute *compute, const float sh
                                struct nonbonded_workspace *workspace)
 {
     const struct nonbonded_patch *a = compute->a, *b = compute->b;
-    size_t filling = compute->special_count ? 2 * (size_t)INTERLEAVED * a->cluster_count : 0;
-    compute->near_specials =
-        reserve(compute->near_specials, &compute->near_special_capacity,
-                compute->special_count + filling, sizeof *compute->near_specials);
+    compute->near_specials = reserve(compute->near_specials, &compute->near_special_capacity,
+                                     compute->special_count ? most_specials(compute) : 0,
+                                     sizeof *compute->near_specials);
     compute->entries = reserve(compute->entries, &compute->entry_capacity, a->cluster_count,
                                sizeof *compute->entries);
     compute->touched = reserve(compute->touched, &compute->touched_capacity, b->cluster_count,

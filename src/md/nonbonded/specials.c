@@ -82,7 +82,11 @@ void specials_find(struct nonbonded_compute *compute, struct nonbonded_workspace
             find_exclusions(&finder);
         if (irregular)
             find_irregular_types(&finder);
-        for (size_t k = first; k < compute->special_count; k++)
-            finder.index[compute->specials[k].row / finder.lanes] = 0;
+        for (size_t k = first; k < compute->special_count; k++) {
+            int cluster = compute->specials[k].row / finder.lanes;
+            finder.index[cluster] = 0;
+            if (slot_is_fixed(a, finder.slot, finder.lanes))
+                compute->specials[k].present &= ~b->fixed_lanes[cluster];
+        }
     }
 }

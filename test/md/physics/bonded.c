@@ -79,7 +79,7 @@ static int64_t compute_rank(struct bonded *bonded, const struct cell *cell, int 
                                             patch->atoms};
         views[count++] = (struct bonded_view){patch->origin, *patch->positions, *patch->forces};
     }
-    int64_t terms = bonded_assign(bonded, grid, count, seen, true);
+    int64_t terms = bonded_assign(bonded, grid, count, seen, true, false);
     for (int block = 0; block < count; block++) {
         /* A block gets only the patches that it says it needs. */
         struct bonded_view needed[MOST_PATCHES] = {0};
