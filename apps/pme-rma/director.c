@@ -23,6 +23,7 @@ struct director {
     /* Fixed atoms and restraints are read at the start or never. */
     bool has_fixed_atoms, has_restraints;
     bool has_run;
+    bool after_dynamics;   /* so there is a run that `run norepeat` can go on from */
     struct path last_name; /* outputName at the last run that took steps; empty without one */
     bool counts_steps;     /* the script has had a `run` or `minimize`, so numsteps means nothing */
 };
@@ -143,11 +144,14 @@ static bool advance(struct director *director, const struct action *action)
     director->has_run |= action->steps > 0;
     if (action->steps > 0 && director->config->output.final)
         director->last_name = path_make("%s", director->config->output.final);
-    if (!give(director,
-              (struct order){minimizing ? ORDER_MINIMIZE : ORDER_RUN, .count = action->steps}))
-        return false;
-    director->config->step += action->steps;
-    return true;
+    bool *continues = &director->config->settings.run.continues;
+    *continues = action->no_repeat && director->after_dynamics && !minimizing;
+    bool good = give(
+        director, (struct order){minimizing ? ORDER_MINIMIZE : ORDER_RUN, .count = action->steps});
+    *continues = false;
+    director->after_dynamics = !minimizing;
+    director->config->step += good ? action->steps : 0;
+    return good;
 }
 
 /* For --check, so that a wrong folder is not first noticed after a long run. */

@@ -57,8 +57,12 @@ struct fixed_settings {
     enum rigid_rule rigid;
     double rigid_tolerance;
     int rigid_iterations;
+    bool rigid_must_converge; /* rigidDieOnError */
 
-    bool com_motion; /* COMmotion: if false, the initial velocities lose their net momentum */
+    /* Whether the pressure of groups is that of hydrogen groups, and not of single atoms. */
+    bool hydrogen_groups;
+
+    bool com_motion; /* COMmotion: if false, new velocities lose their net momentum */
     uint64_t seed;
 
     /* From the command line. */
@@ -77,6 +81,7 @@ struct run_settings {
     double langevin_temperature;
     double langevin_damping; /* unless system.damping gives each atom its own */
     bool langevin_hydrogen;  /* if false, hydrogens feel neither friction nor noise */
+    bool langevin_baoab;     /* the thermostat acts halfway through the drift */
 
     /* At each step s that reassign_period divides, new velocities are drawn at
      * reassign_temperature + (s / reassign_period) reassign_increment, which stops at reassign_hold
@@ -99,10 +104,18 @@ struct run_settings {
     int constraint_exponent; /* consexp: positive and even */
     bool constraint_axes[3]; /* all true unless selectConstraints */
 
+    double line_goal;      /* minLineGoal; 0 if it is not given */
+    bool minimize_verbose; /* minVerbose */
+
+    bool continues; /* `run norepeat`: the first step is neither logged nor reassigned again */
+
     /* In steps; 0 for never. output_wants() applies them. */
-    int energy_period, pressure_period, timing_period; /* outputEnergies and so on */
+    int energy_period, pressure_period, momentum_period,
+        timing_period; /* outputEnergies and so on */
     int sample_period; /* computeEnergies: between the samples of the log's averages */
     int dcd_period, velocity_dcd_period, xst_period, restart_period;
+    bool output_performance;
+    bool gpu_resident_log; /* GPUResident, which changes the log and nothing else */
 };
 
 struct settings {

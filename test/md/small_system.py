@@ -171,6 +171,16 @@ def pdb(positions=POSITIONS, occupancy=0.0, beta=0.0):
 
 FILES = {"small.psf": psf(), "small.pdb": pdb(), "small.prm": CHARMM, "run.namd": CONFIG}
 
+# As many argon atoms that do not feel each other.
+GAS = {
+    "small.psf": "\n".join(
+        ["PSF", f"{len(ATOMS)} !NATOM"]
+        + [f"{n + 1} A {n + 1} AR AR AR 0.0 39.948 0" for n in range(len(ATOMS))]
+        + [f"0 !{heading}" for heading in ["NBOND", "NTHETA", "NPHI", "NIMPHI"]]
+    ),
+    "small.prm": "NONBONDED\nAR 0.0 0.0 1.0\nEND\n",
+}
+
 
 def distance(i, j):
     return np.linalg.norm(POSITIONS[i - 1] - POSITIONS[j - 1])

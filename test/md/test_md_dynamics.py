@@ -139,6 +139,52 @@ def test_thermostat_may_leave_the_hydrogens_alone(small):
     assert list(kicked) == list(small_system.MASSES > 2)
 
 
+@pytest.mark.parametrize("baoab, heat", [("on", 1), ("off", 4 / 3)])
+def test_baoab_gives_springs_their_exact_energy(small, baoab, heat):
+    """The time step is 1 / omega. Otherwise the positions are hot by 1 / (1 - (omega dt / 2)^2)."""
+    commands = f"constraints on; constraintScaling {39.948 * 4.888821**2 / 2}; timestep 10\n"
+    commands += f"langevin on; langevinTemp 300; langevinDamping 50; langevinBAOAB {baoab}\n"
+    files = {**small_system.GAS, "small.pdb": small_system.pdb(occupancy=1)}
+    energies = column(
+        small(commands + "seed 1; outputEnergies 5; run 5000", files=files), "BOUNDARY"
+    )
+    assert energies[10:].mean() / (33 * BOLTZMANN * 300 / 2) == pytest.approx(heat, rel=0.04)
+
+
+def test_loaded_velocities_lose_their_momentum_under_the_thermostat_too(small, tmp_path):
+    velocities = np.random.default_rng(1).normal(0.2, 0.1, (11, 3))
+    write_binary(tmp_path / "in.vel", velocities)
+    done = small("langevin on; langevinTemp 300; langevinDamping 1", "--binVelocities", "in.vel")
+    drift = np.average(velocities, axis=0, weights=small_system.MASSES)
+    assert done.binary("out.vel") == pytest.approx(velocities - drift, abs=1e-12)
+
+
+def test_run_that_repeats_nothing_keeps_its_velocities(small):
+    commands = "reassignFreq 10; reassignTemp 300; run 10; rescalevels 0; run {} 0"
+    assert small(commands.format("")).binary("out.vel").any()
+    assert not small(commands.format("norepeat")).binary("out.vel").any()
+
+
+def test_rigid_bonds_may_go_on_without_converging(small):
+    commands = "rigidBonds all; rigidIterations 1; rigidTolerance 1e-13; run 20"
+    assert "cannot be held" in small(commands, check=False).error
+    positions = small(f"rigidDieOnError off; {commands}").binary("out.coor")
+    assert np.linalg.norm(positions[0] - positions[5]) == pytest.approx(1.11, abs=1e-6)
+
+
+def test_line_search_goes_on_to_its_goal(small):
+    def slope_that_is_left(commands):
+        done = small(f"output onlyforces start; {commands}; minimize 1; output onlyforces end")
+        start = done.binary("start.force")
+        return abs(np.sum(start * done.binary("end.force")) / np.sum(start**2)), done.stdout
+
+    rough, quiet = slope_that_is_left("")
+    fine, verbose = slope_that_is_left("minLineGoal 1e-3; minVerbose on")
+    assert fine < 1e-3 < rough
+    assert verbose.count("LINE MINIMIZER: POSITION") > 2
+    assert "LINE MINIMIZER" not in quiet
+
+
 def test_piston_finds_the_density_of_water(md, tmp_path):
     """Too short for the 1% of `benchmark.py density`: the mean of this run is good to 0.7%."""
     script = PISTON + "cutoff 12\nswitchdist 10\npairlistdist 14\nfullElectFrequency 2\n"
@@ -176,6 +222,16 @@ def test_grid_follows_a_shrinking_cell(md):
     assert again.binary("again.force") == pytest.approx(done.binary("end.force"), abs=0.01)
 
 
+def test_quick_piston_calls_for_a_new_grid_at_once(md):
+    """The patches are too thin long before the cycle ends."""
+    script = PISTON + "langevinPistonPeriod 50\nlangevinPistonTarget 20000\nuseFlexibleCell yes\n"
+    done = md("--demo", 3000, "--margin", 2.3, script=script + "run 3\noutput withforces end")
+    assert done.energies[-1]["VOLUME"] < 0.93 * done.energies[0]["VOLUME"]
+    assert "Info:   migrate " in done.stdout
+    again = md("--demo", 3000, script="reinitatoms end\nrun 0\noutput onlyforces again")
+    assert again.binary("again.force") == pytest.approx(done.binary("end.force"), abs=0.02)
+
+
 def test_velocities_are_reassigned_on_schedule(md):
     script = "langevin off\nreassignFreq 5\nreassignTemp 100\nreassignIncr 100\nreassignHold 350\n"
     done = md(*WATER, script=script + "outputEnergies 5\nrun 20")
@@ -188,17 +244,20 @@ def test_velocities_are_reassigned_on_schedule(md):
         ("langevin off\n", 40, None),
         ("langevin off\nfullElectFrequency 4\n", 33, 2),
         (PISTON + "fullElectFrequency 2\nlangevinHydrogen off\nwrapAll on\n", 27, 2),
+        (PISTON + "useFlexibleCell yes\nlangevinBAOAB on\n", 30, None),
     ],
-    ids=["constant_energy", "inside_a_cycle", "thermostat_and_piston"],
+    ids=["constant_energy", "inside_a_cycle", "thermostat_and_piston", "flexible_cell_and_baoab"],
 )
 def test_restart_continues_the_unbroken_run(md, keywords, first, ranks):
+    keywords += "COMmotion yes\n"
     keywords += "computeEnergies 0\n"  # or the averages would span different steps
     whole = md(*WATER, script=f"{keywords}wrapAll off\nrun 80\noutput whole")
     md(*WATER, script=f"{keywords}run {first}\noutput half")
     script = f"{keywords}firsttimestep {first}\nbinCoordinates half.coor\nbinVelocities half.vel\n"
     script += f"extendedSystem half.xsc\nwrapAll off\nrun {80 - first}"
     rest = md(*WATER, script=script, ranks=ranks)
-    assert rest.energies[-1] == pytest.approx(whole.energies[-1], rel=1e-4, abs=0.5)
+    expected = {**whole.energies[-1], "TOTAL3": rest.energies[-1]["TOTAL3"]}  # it has a memory
+    assert rest.energies[-1] == pytest.approx(expected, rel=1e-4, abs=0.5)
     assert rest.energies[-1]["TOTAL"] == pytest.approx(whole.energies[-1]["TOTAL"], abs=0.01)
     assert rest.binary("out.vel") == pytest.approx(whole.binary("whole.vel"), abs=2e-3)
     edge = read_cells(rest.folder / "whole.xsc")[0][1]

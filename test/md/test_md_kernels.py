@@ -91,7 +91,9 @@ def test_offload_matches_the_reference_kernel(kernels, gpu, sample):
     assert_all_agree(done.stdout, [gpu], 1)
 
 
-@pytest.mark.parametrize("sample", ["vacuum", "vacuum-force-switch", "vacuum-truncated", "truncated", "fixed"])
+@pytest.mark.parametrize(
+    "sample", ["vacuum", "vacuum-force-switch", "vacuum-truncated", "truncated", "fixed"]
+)
 def test_cuda_back_end_matches_the_reference_on_a_simulated_driver(kernels, simulated_cuda, sample):
     command = [kernels, "--kernel", "none", "--gpu", "cuda", "--sample", sample]
     assert_all_agree(run(command, env=simulated_cuda).stdout, ["cuda"], 1)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import small_system
 from launch import LAUNCHER, run
-from md_files import read_binary, read_cells, write_binary
+from md_files import needs_systems, read_binary, read_cells, write_binary
 from small_system import POSITIONS
 
 BASIS = np.array([[40.0, 0, 0], [18, 38, 0], [-15, 12, 36]])
@@ -48,7 +48,7 @@ def test_log_has_the_lines_and_columns_of_namd(small):
 
 @pytest.mark.parametrize(
     "commands, period",
-    [("computeEnergies 1", 1), ("", 20), ("nonbondedFreq 3; stepspercycle 6", 21)],
+    [("computeEnergies 1", 1), ("", 10), ("nonbondedFreq 3; stepspercycle 6", 12)],
 )
 def test_averages_cover_the_steps_since_the_line_before(small, commands, period):
     setup = f"{CELL}temperature 300; seed 1; rigidBonds all; {commands}\n"
@@ -64,6 +64,62 @@ def test_averages_cover_the_steps_since_the_line_before(small, commands, period)
             expected = np.mean([by_step[step][value] for step in steps])
             assert line[average] == pytest.approx(expected, abs=0.01)
     assert abs(lines[1]["TEMPAVG"] - lines[1]["TEMP"]) > 1
+
+
+def test_total3_follows_the_kinetic_energy_of_the_half_steps(small):
+    steps = 12
+    commands = "temperature 300; seed 1; run 0; output onlyforces f0\n"
+    commands += "".join(f"run norepeat 1; output onlyforces f{n + 1}\n" for n in range(steps))
+    simulation = small(commands)
+    lines = simulation.energies
+    assert [line["TS"] for line in lines] == list(range(steps + 1))
+    forces = np.array([simulation.binary(f"f{n}.force") for n in range(steps + 1)])
+    excesses = np.sum(forces**2, axis=2) @ (1 / small_system.MASSES) / 8 / 48.88821**2
+    mean = excesses[0]
+    for line, excess in zip(lines, excesses):
+        mean += (excess - mean) / 16
+        assert line["TOTAL3"] == pytest.approx(line["TOTAL"] - excess + 4 * mean / 3, abs=2e-4)
+    assert np.ptp(excesses) > 0.01
+
+
+@needs_systems
+def test_total3_with_rigid_bonds_is_that_of_a_published_namd_log(on_system):
+    line = on_system("deca-ala/run-rigid", "run 0", "--temperature", 294, "--seed", 1).energies[0]
+    assert line["TOTAL3"] - line["TOTAL"] == pytest.approx(248.2025 - 247.2301, abs=0.003)
+
+
+def test_gpu_resident_log_has_moving_averages(small):
+    simulation = small(f"{CELL}GPUResident on; outputEnergies 2; outputTiming 50; run 50")
+    lines = simulation.energies
+    columns = {"TOTALAVG": "TOTAL", "TEMPAVG": "TEMP", "GPRESSAVG": "GPRESSURE"}
+    for end in (3, len(lines)):
+        for average, value in columns.items():
+            expected = np.mean([line[value] for line in lines[:end][-20:]])
+            assert lines[end - 1][average] == pytest.approx(expected, abs=2e-4)
+    assert re.search(r"^TIMING: 50 .*/step, \S+ ns/days, 0 hours", simulation.stdout, re.M)
+
+
+def test_performance_lines_follow_the_timing_lines(small):
+    log = small("outputTiming 10; run 20; outputPerformance off; run 20").stdout
+    paces = [float(pace) for pace in re.findall(r"^TIMING: .* Wall: \S+ (\S+)/step", log, re.M)]
+    means = [float(mean) for mean in re.findall(r"^PERFORMANCE: .* (\S+) sec/step", log, re.M)]
+    assert len(paces) == 4
+    assert means == pytest.approx([paces[0], np.mean(paces[:2])], rel=1e-4)
+
+
+def test_cmap_has_its_column_before_the_impropers(small):
+    assert list(small("mergeCrossterms no").energies[0])[3:6] == ["DIHED", "CROSS", "IMPRP"]
+
+
+def test_momenta_are_logged(small):
+    commands = "temperature 300; seed 1; COMmotion yes; outputEnergies 0; outputMomenta 7; run 21"
+    simulation = small(commands)
+    lines = re.findall(r"^MOMENTUM: (\d+) P: (.*) L: (.*)", simulation.stdout, re.M)
+    assert [int(step) for step, _, _ in lines] == [0, 7, 14, 21]
+    momenta = small_system.MASSES[:, None] * simulation.binary("out.vel")
+    angular = np.cross(simulation.binary("out.coor"), momenta)
+    for words, expected in zip(lines[-1][1:], [momenta, angular]):
+        assert np.array(words.split(), float) == pytest.approx(expected.sum(axis=0), rel=1e-5)
 
 
 def test_long_run_says_how_much_time_is_left(small, wraith_md, tmp_path):
@@ -175,12 +231,27 @@ def test_trajectory_states_the_interval_of_its_last_frames(
     assert [frame.time for frame in frames[8:]] == pytest.approx([0.03, 0.04, 0.05])
 
 
+@pytest.mark.parametrize("gap", ["DCDfreq 0; run 20; DCDfreq 5", "firsttimestep 40"])
+def test_break_in_a_trajectory_is_warned_of(small, gap):
+    simulation = small(f"DCDfreq 5; run 20; {gap}; run 10")
+    assert "Warning: out.dcd has frames every 5 steps of 1 fs from step 45" in simulation.stdout
+    frames, first, period, last = np.fromfile(simulation.folder / "out.dcd", "i4", 6)[2:]
+    assert first + (frames - 1) * period == last == 50
+
+
+def test_forces_are_text_without_binary_output(small):
+    simulation = small("output onlyforces exact; binaryOutput no; output onlyforces text")
+    records = (simulation.folder / "text.force").read_text().splitlines()[:-1]
+    forces = [[float(line[first : first + 8]) for first in (30, 38, 46)] for line in records]
+    assert np.array(forces) == pytest.approx(simulation.binary("exact.force"), abs=6e-4)
+
+
 def test_earlier_files_are_kept(small, tmp_path):
     files = {f"out.{ending}": "earlier" for ending in ["coor", "dcd", "xst"]}
     small("DCDfreq 20; XSTfreq 20; restartFreq 10; restartSave yes; run 20", files=files)
     assert [(tmp_path / f"{name}.BAK").read_text() for name in files] == ["earlier"] * 3
-    sets = sorted(path.name for path in tmp_path.glob("out.restart*"))
-    assert sets == [f"out.restart.{step}.{ending}" for step in (10, 20) for ending in ENDINGS]
+    sets = sorted(path.name for path in tmp_path.glob("out.[12r]*"))
+    assert sets == [f"out.{step}.{ending}" for step in (10, 20) for ending in ENDINGS]
 
 
 def test_full_disk_stops_every_rank(small):

@@ -55,7 +55,7 @@ def test_bonded_terms_match_their_formulas_and_finite_differences(measure, porta
 @each_build
 @pytest.mark.parametrize("options", [{"fixed": 0}, {"fixed": 1, "shuffled": 1}], ids=name_case)
 def test_constraints_match_plain_shake_and_name_a_failing_group(measure, portable, options):
-    limits = {"initial": 1e-10, "positions": 1e-10, "velocities": 1e-8, "moment": 1e-8}
+    limits = {"initial": 1e-10, "positions": 1e-10, "velocities": 1e-8}
     errors = measure("constraints", portable=portable, **options)
     assert_within(errors, {**limits, "failed": 0, "failure_missed": 0})
 

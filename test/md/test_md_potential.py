@@ -27,7 +27,9 @@ def test_coulomb_is_shifted_only_with_switching(small, kernel, commands, cutoff,
 def test_pair_beyond_the_cutoff_has_only_the_mesh_whether_1_4_or_not(small):
     """The nearest 1-4 pair is 2.5 A apart."""
     commands = CELL.format(20, 20, 20) + "PME on; PMEGridSpacing 1; switching off; cutoff 2.4\n"
-    scaled, plain = (small(commands, "--exclude", rule).energies[0] for rule in ["scaled1-4", "1-3"])
+    scaled, plain = (
+        small(commands, "--exclude", rule).energies[0] for rule in ["scaled1-4", "1-3"]
+    )
     check(scaled, {"ELECT": plain["ELECT"]})
 
 

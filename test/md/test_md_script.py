@@ -171,6 +171,7 @@ def test_state_that_is_worthless_is_not_written(small, tmp_path, commands):
 
 CELL = "cellBasisVector1 40 0 0; cellBasisVector2 0 40 0; cellBasisVector3 0 0 40\n"
 BATH = "langevin on; langevinTemp 300\n"
+PISTON = "langevinPiston on; langevinPistonTemp 300; useFlexibleCell on\n"
 BAD_SCRIPTS = {
     "colvars on": "run.namd:11: `colvars on` asks for collective variables",
     "if {1} {\n\n  gbis yes\n}": "run.namd:13: `gbis yes` asks for implicit solvent",
@@ -204,6 +205,10 @@ BAD_SCRIPTS = {
     "run 20; output none/a": "the folder none/ does not exist",
     "DCDfreq 5; XSTfreq 5; XSTfile out.dcd": "DCDfile and XSTfile are both out.dcd",
     "MTSAlgorithm constant": "asks for slow forces that are not impulses",
+    "benchmarkTime 60": "`benchmarkTime 60` asks for a limit to the time of a run",
+    "langevinPistonBarrier off": "`langevinPistonBarrier off` asks for a piston that lags",
+    CELL + "PME on; PMEGridSpacing 1; fullElectFrequency 2; longSplitting c2": "`longSplitting c2`",
+    CELL + PISTON + "useConstantArea on; surfaceTensionTarget 5": "cannot act with useConstantArea",
     "constraints on; selectConstraints on": "turn on selectConstrX",
     BATH + "langevinCol B; langevinDamping 1": "`langevinCol` and `langevinDamping` both give",
     BATH + "langevinFile small.pdb; run 0; langevinDamping 1; run 0": "both give the damping",

@@ -18,6 +18,14 @@ static void print_line(const char *label, const char *format, va_list arguments)
     fflush(stdout);
 }
 
+void say_line(const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(label, format, arguments);
+    va_end(arguments);
+}
+
 void say_info(const char *format, ...)
 {
     va_list arguments;

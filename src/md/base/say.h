@@ -8,4 +8,7 @@ __attribute__((format(printf, 1, 2))) void say_info(const char *format, ...);
 /* The same with "Warning: ". */
 __attribute__((format(printf, 1, 2))) void say_warning(const char *format, ...);
 
+/* The same with any label. */
+__attribute__((format(printf, 2, 3))) void say_line(const char *label, const char *format, ...);
+
 #endif

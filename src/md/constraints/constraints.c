@@ -16,6 +16,7 @@ struct constraint_set {
     const struct constraint_kernels *kernels;
     double tolerance;
     int iterations;
+    bool must_converge;
 
     struct waters waters;
     struct stars stars[STAR_MAX_ARMS];
@@ -44,6 +45,7 @@ struct constraint_set *constraints_create(const struct system *system,
     set->kernels = LANES_CHOOSE(constraint_kernels);
     set->tolerance = settings->rigid_tolerance;
     set->iterations = settings->rigid_iterations;
+    set->must_converge = settings->rigid_must_converge;
     for (int i = 0; i < STAR_MAX_ARMS; i++)
         set->stars[i].arms = i + 1;
     return set;
@@ -201,15 +203,15 @@ void constraints_assign(struct constraint_set *set, int count, const int32_t *at
 
 int constraints_correct_positions(const struct constraint_set *set, const struct vector *reference,
                                   struct vector *positions, struct vector *velocities,
-                                  double interval, struct tensor *moment)
+                                  double interval)
 {
     struct correction correction = {.reference = reference,
                                     .positions = positions,
                                     .velocities = velocities,
-                                    .rate = velocities || moment ? 1 / interval : 0,
-                                    .moment = moment,
+                                    .rate = velocities ? 1 / interval : 0,
                                     .tolerance = set->tolerance,
-                                    .iterations = set->iterations};
+                                    .iterations = set->iterations,
+                                    .must_converge = set->must_converge};
     int failed = -1;
     if (set->waters.count > 0)
         failed = set->kernels->settle_positions(&set->waters, &correction);
@@ -222,14 +224,13 @@ int constraints_correct_positions(const struct constraint_set *set, const struct
 }
 
 void constraints_correct_velocities(const struct constraint_set *set,
-                                    const struct vector *positions, struct vector *velocities,
-                                    struct tensor *moment)
+                                    const struct vector *positions, struct vector *velocities)
 {
     if (set->waters.count > 0)
-        set->kernels->settle_velocities(&set->waters, positions, velocities, moment);
+        set->kernels->settle_velocities(&set->waters, positions, velocities);
     for (int i = 0; i < STAR_MAX_ARMS; i++)
         if (set->stars[i].count > 0)
-            set->kernels->rattle(&set->stars[i], positions, velocities, moment);
+            set->kernels->rattle(&set->stars[i], positions, velocities);
     for (int i = 0; i < set->odd_count; i++)
-        odd_rattle(&set->odd[i], positions, velocities, moment);
+        odd_rattle(&set->odd[i], positions, velocities);
 }

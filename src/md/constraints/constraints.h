@@ -28,21 +28,17 @@ void constraints_assign(struct constraint_set *set, int count, const int32_t *at
                         bool fixed_atoms);
 
 /* Moves `positions` onto the constraints, along the bonds as they lie in `reference`, and adds the
- * displacement over `interval` to `velocities` unless that is NULL. Unless it is NULL too,
- * `moment` gains the sum of reference (x) mass displacement / interval:
- * divided by the time for which the constraint force acted, it is that force's virial.
+ * displacement over `interval` to `velocities` unless that is NULL.
  *
  * Before step 0, pass the positions as their own reference: this is how NAMD moves them.
  *
  * Returns CONSTRAINTS_HELD, or the system's number of a parent atom whose group has no solution. */
 int constraints_correct_positions(const struct constraint_set *set, const struct vector *reference,
                                   struct vector *positions, struct vector *velocities,
-                                  double interval, struct tensor *moment);
+                                  double interval);
 
-/* Removes the velocities along the constraints. Unless it is NULL, `moment` gains the sum of
- * position (x) mass (change of velocity). */
+/* Removes the velocities along the constraints. */
 void constraints_correct_velocities(const struct constraint_set *set,
-                                    const struct vector *positions, struct vector *velocities,
-                                    struct tensor *moment);
+                                    const struct vector *positions, struct vector *velocities);
 
 #endif

@@ -57,26 +57,26 @@ struct odd_group {
 struct correction {
     const struct vector *reference;
     struct vector *positions, *velocities;
-    double rate; /* 1 / interval */
-    struct tensor *moment;
+    double rate;      /* 1 / interval */
     double tolerance; /* in angstrom */
     int iterations;
+    bool must_converge; /* if not, the last iteration stands */
 };
 
 /* Those that move positions return -1, or the index of a parent whose group has no solution. */
 struct constraint_kernels {
     int (*settle_positions)(const struct waters *waters, const struct correction *correction);
     void (*settle_velocities)(const struct waters *waters, const struct vector *positions,
-                              struct vector *velocities, struct tensor *moment);
+                              struct vector *velocities);
     int (*shake)(const struct stars *stars, const struct correction *correction);
     void (*rattle)(const struct stars *stars, const struct vector *positions,
-                   struct vector *velocities, struct tensor *moment);
+                   struct vector *velocities);
 };
 
 extern const struct constraint_kernels constraint_kernels_portable, constraint_kernels_avx2;
 
 int odd_shake(const struct odd_group *group, const struct correction *correction);
 void odd_rattle(const struct odd_group *group, const struct vector *positions,
-                struct vector *velocities, struct tensor *moment);
+                struct vector *velocities);
 
 #endif

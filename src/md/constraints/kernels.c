@@ -64,7 +64,6 @@ static int settle_positions(const struct waters *waters, const struct correction
     doubles4 rate = doubles_all(correction->rate);
     const struct vector *reference = correction->reference;
     struct vector *positions = correction->positions, *velocities = correction->velocities;
-    struct moments moments = {0};
 
     const struct water_batch *batch = waters->batches;
     for (int left = waters->count; left > 0; left -= GROUP_LANES, batch++) {
@@ -88,12 +87,7 @@ static int settle_positions(const struct waters *waters, const struct correction
             triple_push(velocities, b, rate, moves[0]);
             triple_push(velocities, c, rate, moves[1]);
         }
-        if (correction->moment) {
-            moments_add(&moments, lanes_in_use(left), b0, moves[0]);
-            moments_add(&moments, lanes_in_use(left), c0, moves[1]);
-        }
     }
-    moments_finish(&moments, model->hydrogen_mass * correction->rate, correction->moment);
     return -1;
 }
 
@@ -123,7 +117,7 @@ LANES_INLINE void solve(int size, doubles4 m[3][3], doubles4 values[3])
 /* Impulses lambda along a-b, a-c and b-c stop the three distances from changing. Their equations
  * have the same matrix for every rigid water, so it is inverted once. */
 static void settle_velocities(const struct waters *waters, const struct vector *positions,
-                              struct vector *velocities, struct tensor *moment)
+                              struct vector *velocities)
 {
     const struct water_model *model = &waters->model;
     doubles4 heavy = doubles_all(1 / model->oxygen_mass);
@@ -135,7 +129,6 @@ static void settle_velocities(const struct waters *waters, const struct vector *
                              {light * half, light * half, 4 * light * half}};
     doubles4 inverse[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     solve(3, matrix, inverse);
-    struct moments moments = {0};
 
     const struct water_batch *batch = waters->batches;
     for (int left = waters->count; left > 0; left -= GROUP_LANES, batch++) {
@@ -161,12 +154,7 @@ static void settle_velocities(const struct waters *waters, const struct vector *
         triple_store(velocities, a, triple_add_scaled(va, heavy, triple_subtract(off_c, on_b)));
         triple_store(velocities, b, triple_add_scaled(vb, light, on_b));
         triple_store(velocities, c, triple_add_scaled(vc, -light, off_c));
-        if (moment) {
-            moments_add(&moments, -lanes_in_use(left), ab, on_b);
-            moments_add(&moments, lanes_in_use(left), ac, off_c);
-        }
     }
-    moments_finish(&moments, 1, moment);
 }
 
 LANES_INLINE doubles4 inverse_mass(const struct star_batch *batch, int member)
@@ -220,14 +208,6 @@ LANES_INLINE void push_arms(int arms, const struct star_batch *batch, const stru
                     r[k]);
 }
 
-LANES_INLINE void add_arm_moments(int arms, int left, const struct triple r[],
-                                  const doubles4 lambda[], struct moments *moments)
-{
-    UNROLLED
-    for (int k = 0; k < arms; k++)
-        moments_add(moments, lanes_in_use(left) * lambda[k], r[k], r[k]);
-}
-
 /* Newton's method on all of a star's lengths at once, which takes about three iterations. Returns
  * a bit for each lane that has not converged. */
 LANES_INLINE int shake_batch(int arms, const struct star_batch *batch,
@@ -262,22 +242,18 @@ LANES_INLINE int shake_batch(int arms, const struct star_batch *batch,
 LANES_INLINE int shake_stars(int arms, const struct stars *stars,
                              const struct correction *correction)
 {
-    struct moments moments = {0};
     const struct star_batch *batch = stars->batches;
     for (int left = stars->count; left > 0; left -= GROUP_LANES, batch++) {
         struct triple r[STAR_MAX_ARMS];
         doubles4 lambda[STAR_MAX_ARMS] = {0};
         load_arms(arms, batch, correction->reference, r);
         int loose = shake_batch(arms, batch, correction, r, lambda);
-        if (loose)
+        if (loose && correction->must_converge)
             return batch->atoms[0][__builtin_ctz(loose)];
         push_arms(arms, batch, r, lambda, 1, correction->positions);
         if (correction->velocities)
             push_arms(arms, batch, r, lambda, correction->rate, correction->velocities);
-        if (correction->moment)
-            add_arm_moments(arms, left, r, lambda, &moments);
     }
-    moments_finish(&moments, correction->rate, correction->moment);
     return -1;
 }
 
@@ -289,9 +265,8 @@ static int shake(const struct stars *stars, const struct correction *correction)
 }
 
 LANES_INLINE void rattle_stars(int arms, const struct stars *stars, const struct vector *positions,
-                               struct vector *velocities, struct tensor *moment)
+                               struct vector *velocities)
 {
-    struct moments moments = {0};
     const struct star_batch *batch = stars->batches;
     for (int left = stars->count; left > 0; left -= GROUP_LANES, batch++) {
         struct triple r[STAR_MAX_ARMS], v[STAR_MAX_ARMS];
@@ -303,21 +278,18 @@ LANES_INLINE void rattle_stars(int arms, const struct stars *stars, const struct
             lambda[k] = -triple_dot(r[k], v[k]);
         solve_arms(arms, batch, r, r, lambda);
         push_arms(arms, batch, r, lambda, 1, velocities);
-        if (moment)
-            add_arm_moments(arms, left, r, lambda, &moments);
     }
-    moments_finish(&moments, 1, moment);
 }
 
 static void rattle(const struct stars *stars, const struct vector *positions,
-                   struct vector *velocities, struct tensor *moment)
+                   struct vector *velocities)
 {
     if (stars->arms == 1)
-        rattle_stars(1, stars, positions, velocities, moment);
+        rattle_stars(1, stars, positions, velocities);
     else if (stars->arms == 2)
-        rattle_stars(2, stars, positions, velocities, moment);
+        rattle_stars(2, stars, positions, velocities);
     else
-        rattle_stars(3, stars, positions, velocities, moment);
+        rattle_stars(3, stars, positions, velocities);
 }
 
 const struct constraint_kernels LANES_NAME(constraint_kernels) = {

@@ -46,17 +46,15 @@ static void solve(const struct odd_group *group, const struct vector s[], const 
 }
 
 static void push(const struct odd_group *group, const struct vector r[], const double lambda[],
-                 double scale, struct vector *values, struct tensor *moment)
+                 double scale, struct vector *values)
 {
     for (int k = 0; k < group->count; k++) {
         const struct link *link = &group->links[k];
-        for (int end = 0; end < 2 && values; end++) {
+        for (int end = 0; end < 2; end++) {
             struct vector *value = &values[link->atoms[end]];
             double step = scale * lambda[k] * link->inverse_mass[end];
             *value = vector_add_scaled(*value, end == 0 ? step : -step, r[k]);
         }
-        if (moment)
-            tensor_add_outer(moment, scale * lambda[k], r[k], r[k]);
     }
 }
 
@@ -77,10 +75,10 @@ int odd_shake(const struct odd_group *group, const struct correction *correction
             error[k] = (length * length - vector_dot(s[k], s[k])) / 2;
             held = held && fabs(error[k]) < length * correction->tolerance;
         }
-        if (held)
-            break;
-        if (iteration == correction->iterations)
+        if (!held && iteration == correction->iterations && correction->must_converge)
             return group->parent;
+        if (held || iteration == correction->iterations)
+            break;
         solve(group, s, r, error);
         for (int j = 0; j < count; j++) {
             lambda[j] += error[j];
@@ -89,13 +87,14 @@ int odd_shake(const struct odd_group *group, const struct correction *correction
                     s[k], coupling(&group->links[k], &group->links[j]) * error[j], r[j]);
         }
     }
-    push(group, r, lambda, 1, correction->positions, NULL);
-    push(group, r, lambda, correction->rate, correction->velocities, correction->moment);
+    push(group, r, lambda, 1, correction->positions);
+    if (correction->velocities)
+        push(group, r, lambda, correction->rate, correction->velocities);
     return -1;
 }
 
 void odd_rattle(const struct odd_group *group, const struct vector *positions,
-                struct vector *velocities, struct tensor *moment)
+                struct vector *velocities)
 {
     struct vector r[SYSTEM_MAX_GROUP] = {0};
     double lambda[SYSTEM_MAX_GROUP] = {0};
@@ -104,5 +103,5 @@ void odd_rattle(const struct odd_group *group, const struct vector *positions,
         lambda[k] = -vector_dot(r[k], along(&group->links[k], velocities));
     }
     solve(group, r, r, lambda);
-    push(group, r, lambda, 1, velocities, moment);
+    push(group, r, lambda, 1, velocities);
 }

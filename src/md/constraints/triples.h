@@ -43,39 +43,4 @@ LANES_INLINE void triple_push(struct vector *values, const int32_t at[GROUP_LANE
     triple_store(values, at, triple_add_scaled(triple_load(values, at), factor, change));
 }
 
-/* 1 in the lanes that hold one of the `left` groups not yet done, and 0 in those that pad. */
-LANES_INLINE doubles4 lanes_in_use(int left)
-{
-    static const doubles4 ones[GROUP_LANES] = {{1}, {1, 1}, {1, 1, 1}, {1, 1, 1, 1}};
-    return ones[left < GROUP_LANES ? left - 1 : GROUP_LANES - 1];
-}
-
-/* The sum of arm (x) impulse. Constraint forces are central, so it is symmetric. */
-struct moments {
-    doubles4 xx, xy, xz, yy, yz, zz;
-};
-
-LANES_INLINE void moments_add(struct moments *sum, doubles4 factor, struct triple arm,
-                              struct triple impulse)
-{
-    struct triple scaled = triple_scale(factor, arm);
-    sum->xx += scaled.x * impulse.x;
-    sum->xy += scaled.x * impulse.y;
-    sum->xz += scaled.x * impulse.z;
-    sum->yy += scaled.y * impulse.y;
-    sum->yz += scaled.y * impulse.z;
-    sum->zz += scaled.z * impulse.z;
-}
-
-LANES_INLINE void moments_finish(const struct moments *sum, double factor, struct tensor *moment)
-{
-    if (!moment)
-        return;
-    double xy = doubles_total(sum->xy), xz = doubles_total(sum->xz), yz = doubles_total(sum->yz);
-    struct tensor total = {{{doubles_total(sum->xx), xy, xz},
-                            {xy, doubles_total(sum->yy), yz},
-                            {xz, yz, doubles_total(sum->zz)}}};
-    tensor_add_scaled(moment, factor, &total);
-}
-
 #endif

@@ -1,6 +1,7 @@
 /* The loop over time steps. Slow forces act as impulses at the multiples of their periods
  * (r-RESPA), counted from step 0 so that a restart at any step takes the same path. */
 #include "integrate.h"
+#include "layout.h"
 #include "measure.h"
 #include "migrate.h"
 #include "piston.h"
@@ -24,6 +25,7 @@ struct run {
 struct sequel {
     bool first;     /* the velocities are at this step already */
     bool printed;   /* the log wants its energies */
+    bool momenta;   /* and its momenta */
     bool written;   /* a file wants its atoms */
     bool pushing;   /* the piston wants its pressure */
     bool flowing;   /* each patch goes on into the next step without waiting for the others */
@@ -46,11 +48,16 @@ static void follow_forces(struct engine *engine, struct view *home, struct worke
     const struct sequel *sequel = context;
     if (!sequel->first)
         integrate_finish(engine, home, sequel->printed || !sequel->flowing);
-    integrate_reassign(engine, home, worker);
+    if (!(sequel->first && engine->run.continues))
+        integrate_reassign(engine, home, worker);
     if (sequel->printed || sequel->pushing) {
         check_forces(engine, home);
-        measure_home(engine, home, worker, sequel->printed);
+        measure_groups(engine, home, worker, engine->run.timestep);
     }
+    if (sequel->printed || (sequel->pushing && !engine->run.group_pressure))
+        measure_half_steps(engine, home, worker);
+    if (sequel->momenta)
+        measure_momenta(engine, home, worker);
     if (sequel->flowing)
         integrate_begin(engine, home, worker, NULL);
 }
@@ -64,8 +71,9 @@ static struct sequel plan_sequel(const struct run *run)
     struct sequel sequel = {
         .first = step == run->first_step,
         .printed = last || wanted & NEED_ENERGIES,
+        .momenta = wanted & NEED_MOMENTA,
         .written = wanted & NEED_ATOMS,
-        .pushing = engine->run.piston && !last && step % engine->fixed.full_elect_period == 0,
+        .pushing = engine->run.piston && step % engine->fixed.full_elect_period == 0,
         .migrating = (step + 1) % run->migration_period == 0 ||
                      engine->steps_in_place + 1 >= run->migration_period ||
                      engine->minimized_in_place,
@@ -136,17 +144,19 @@ static bool advance(struct run *run, const struct sequel *sequel)
     if (sequel->pushing) {
         if (!measure_is_sound(engine, &run->tally) && !engine_check(engine))
             return false;
-        if (!piston_push(engine, &run->tally))
+        if (!piston_begin(engine, &run->tally))
             return false;
     }
     struct vector stretch, *stretching = NULL;
+    bool migrating = sequel->migrating;
     if (engine->run.piston) {
         stretch = piston_stretch(engine);
         stretching = &stretch;
         cell_stretch(&engine->cell, stretch);
         plan_follow_cell(engine);
+        migrating |= layout_is_stale(engine); /* the patches have been squeezed too thin */
     }
-    if (!sequel->flowing && !sequel->migrating) {
+    if (!sequel->flowing && !migrating) {
         forces_publish(engine, integrate_begin, stretching);
     } else if (!sequel->flowing) {
         timer_begin(PHASE_INTEGRATE);
@@ -155,7 +165,7 @@ static bool advance(struct run *run, const struct sequel *sequel)
     }
     engine->step++;
     engine->steps_in_place++;
-    if (!sequel->migrating)
+    if (!migrating)
         return true;
     if (!migrate(engine))
         return false;
@@ -179,6 +189,8 @@ static bool take_steps(struct run *run)
         collect_sums(run, checked || sequel.pushing);
         if (checked && !engine_check(engine))
             return false;
+        if (sequel.pushing && !sequel.first)
+            piston_finish(engine, &run->tally);
         if (sequel.written && !engine_write_atoms(engine, run->output))
             return false;
         if (sequel.first)
@@ -204,12 +216,6 @@ bool engine_run(struct engine *engine, const struct run_settings *settings, int6
     engine->end_of_dynamics = first_step + steps;
     if (!engine_prepare(engine, settings, first_step))
         return false;
-    /* A thermostat's velocities have a net momentum, and a restart must keep it. */
-    bool fresh = engine->velocities_drawn || (engine->velocities_loaded && !settings->langevin);
-    bool anchored = settings->fixed_atoms && engine->system->fixed_count;
-    if (fresh && !engine->fixed.com_motion && !anchored)
-        integrate_stop_drift(engine);
-    engine->velocities_drawn = engine->velocities_loaded = false;
     engine_for_each_home(engine, integrate_hold_velocities, NULL);
 
     struct run run = {.engine = engine,

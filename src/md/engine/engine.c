@@ -178,9 +178,8 @@ void engine_load(struct engine *engine, enum atom_field field, struct source *so
     if (positions) {
         motion_join_groups(motion, &engine->cell);
         engine->positions_loaded = true;
-    } else {
-        engine->velocities_loaded = true;
-        engine->velocities_drawn = false;
+    } else if (!engine->fixed.com_motion) {
+        integrate_stop_drift(engine);
     }
 }
 
@@ -217,7 +216,8 @@ void engine_draw_velocities(struct engine *engine, double temperature)
     for (int i = 0; i < motion->count; i++)
         motion->velocities[i] = integrate_thermal_velocity(
             motion->velocities[i], temperature, 1 / engine->system->mass[motion->numbers[i]]);
-    engine->velocities_drawn = true;
+    if (!engine->fixed.com_motion)
+        integrate_stop_drift(engine);
 }
 
 void engine_scale_velocities(struct engine *engine, double factor)
@@ -258,8 +258,7 @@ static void hold_positions(struct engine *engine, struct view *home, struct work
 {
     (void)worker, (void)context;
     struct vector *positions = engine->motion.positions + home->first;
-    int atom =
-        constraints_correct_positions(home->constraints, positions, positions, NULL, 1, NULL);
+    int atom = constraints_correct_positions(home->constraints, positions, positions, NULL, 1);
     if (atom != CONSTRAINTS_HELD)
         fault_note(&engine->fault, (struct fault){FAULT_CONSTRAINT, engine->step, atom, 0});
 }
@@ -271,6 +270,7 @@ bool engine_prepare(struct engine *engine, const struct run_settings *settings, 
     engine->run = *settings;
     engine->step = step;
     engine->degrees_of_freedom = measure_degrees_of_freedom(engine);
+    engine->piston_bodies = measure_piston_bodies(engine);
     if (!engine->positions_loaded && omitted == engine_omits_fixed(engine))
         engine_for_each_home(engine, home_describe, NULL);
     else if (!migrate(engine))

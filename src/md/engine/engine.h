@@ -19,16 +19,13 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
                              struct source *positions);
 void engine_destroy(struct engine *engine);
 
-/* Replaces the positions or the velocities. */
+/* Replaces the positions or the velocities. Velocities, loaded or drawn, lose their net momentum
+ * unless COMmotion is on. */
 void engine_load(struct engine *engine, enum atom_field field, struct source *source);
 
 /* The draw depends on the seed and on how many came before it. */
 void engine_draw_velocities(struct engine *engine, double temperature);
 void engine_scale_velocities(struct engine *engine, double factor);
-
-/* Unless COMmotion is on, the first run takes the net momentum out of the velocities, as does the
- * first after each draw. A run with fixed atoms does not, nor a Langevin run on loaded velocities.
- */
 
 /* Take `steps` steps, which may be 0, after step `first_step`. They ask output_wants() about
  * `first_step` and every later step, and `output` may be NULL. Minimisation leaves the velocities

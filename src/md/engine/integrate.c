@@ -38,6 +38,25 @@ static void apply_thermostat(struct engine *engine, const struct view *home, str
                                           traits->noise[i], normals[i - home->first]);
 }
 
+/* BAOAB (Leimkuhler and Matthews, Appl. Math. Res. Express 2013, 34) drifts for half of the step
+ * at the velocity that came before the friction and noise. The positions are set back by the
+ * difference, so that a whole drift at the new velocity may follow. */
+static void apply_thermostat_midway(struct engine *engine, const struct view *home)
+{
+    struct random_stream stream =
+        random_stream(engine->fixed.seed, RANDOM_THERMOSTAT, engine->step);
+    const struct traits *traits = &engine->traits;
+    struct motion *motion = &engine->motion;
+    for (int i = home->first; i < home->first + home->count; i++) {
+        struct vector change =
+            vector_add_scaled(vector_scale(traits->retention[i] - 1, motion->velocities[i]),
+                              traits->noise[i], random_normal(&stream, motion->numbers[i]));
+        motion->velocities[i] = vector_add(motion->velocities[i], change);
+        motion->positions[i] =
+            vector_add_scaled(motion->positions[i], -engine->run.timestep / 2, change);
+    }
+}
+
 /* Each group's centre of mass, or each atom, follows the cell, and its velocity shrinks as much.
  * What is fixed, or grouped with a fixed atom, stays. */
 static void apply_stretch(struct engine *engine, const struct view *home, struct vector stretch)
@@ -85,7 +104,8 @@ static struct fault speeding_fault(const struct engine *engine, const struct vie
 void integrate_begin(struct engine *engine, struct view *home, struct worker *worker,
                      const void *context)
 {
-    if (engine->run.langevin)
+    bool midway = engine->run.langevin && engine->run.langevin_baoab;
+    if (engine->run.langevin && !midway)
         apply_thermostat(engine, home, worker);
     half_kick(engine, home);
 
@@ -95,6 +115,9 @@ void integrate_begin(struct engine *engine, struct view *home, struct worker *wo
     memcpy(before, positions, home->count * sizeof *before);
     if (context)
         apply_stretch(engine, home, *(const struct vector *)context);
+
+    if (midway)
+        apply_thermostat_midway(engine, home);
 
     /* As in NAMD, an atom is too fast if it crosses the cutoff in one step. */
     double timestep = engine->run.timestep, limit = pow(engine->fixed.cutoff / timestep, 2);
@@ -106,7 +129,7 @@ void integrate_begin(struct engine *engine, struct view *home, struct worker *wo
     struct fault fault = {.kind = FAULT_CONSTRAINT, .step = engine->step + 1};
     if (calm)
         fault.atom = constraints_correct_positions(home->constraints, before, positions, velocities,
-                                                   timestep, NULL);
+                                                   timestep);
     else
         fault = speeding_fault(engine, home);
     if (calm && fault.atom == CONSTRAINTS_HELD)
@@ -121,15 +144,17 @@ void integrate_hold_velocities(struct engine *engine, struct view *home, struct 
 {
     (void)worker, (void)context;
     constraints_correct_velocities(home->constraints, engine->motion.positions + home->first,
-                                   engine->motion.velocities + home->first, NULL);
+                                   engine->motion.velocities + home->first);
 }
 
 void integrate_finish(struct engine *engine, struct view *home, bool exact)
 {
     half_kick(engine, home);
-    /* Friction that differs within a group would turn motion along a bond into real motion. */
+    /* Friction that differs within a group or a drift would turn motion along a bond into real
+     * motion. */
     const struct run_settings *run = &engine->run;
-    bool uneven_friction = run->langevin && (!run->langevin_hydrogen || engine->system->damping);
+    bool uneven_friction = run->langevin && (!run->langevin_hydrogen || engine->system->damping ||
+                                             run->langevin_baoab);
     if (exact || uneven_friction || run->piston)
         integrate_hold_velocities(engine, home, NULL, NULL);
 }
@@ -148,7 +173,7 @@ void integrate_reassign(struct engine *engine, struct view *home, struct worker 
     int64_t reassignments = engine->step / run->reassign_period;
     double temperature =
         run->reassign_temperature + (double)reassignments * run->reassign_increment;
-    if (run->reassign_hold > 0 && run->reassign_increment != 0)
+    if (run->reassign_hold > 0)
         temperature = (run->reassign_increment > 0 ? fmin : fmax)(temperature, run->reassign_hold);
     const struct vector *normals = draw_normals(engine, home, worker, RANDOM_VELOCITIES);
     for (int i = home->first; i < home->first + home->count; i++)
@@ -162,7 +187,8 @@ void integrate_stop_drift(struct engine *engine)
     struct motion *motion = &engine->motion;
     struct vector momentum = {0, 0, 0};
     for (int i = 0; i < motion->count; i++)
-        momentum = vector_add_scaled(momentum, engine->traits.masses[i], motion->velocities[i]);
+        momentum = vector_add_scaled(momentum, engine->system->mass[motion->numbers[i]],
+                                     motion->velocities[i]);
     collective_reduce(&momentum, 3, MPI_DOUBLE, MPI_SUM, engine->comm);
     for (int i = 0; i < motion->count; i++)
         motion->velocities[i] =

@@ -20,21 +20,24 @@ void measure_clear(struct engine *engine)
 }
 
 /* The virial counts a force where it acts. For the pressure of groups it must count at the group's
- * centre of mass, and for what the piston does not move, at the origin of the cell. */
-static void measure_group(const struct engine *engine, int first, int end, struct tally *tally)
+ * centre of mass, and for what the piston does not move, at the origin of the cell. Half a step
+ * away, the group's momentum is p +- F timestep / 2. */
+static void measure_group(const struct engine *engine, int first, int end, double timestep,
+                          struct tally *tally)
 {
     const struct vector *positions = engine->motion.positions;
     const struct vector *velocities = engine->motion.velocities;
     const struct traits *traits = &engine->traits;
-    struct vector moment = {0, 0, 0}, momentum = {0, 0, 0};
+    struct vector moment = {0, 0, 0}, momentum = {0, 0, 0}, force = {0, 0, 0};
     double mass = 0;
     bool held = false;
     for (int i = first; i < end; i++) {
         mass += traits->masses[i];
         moment = vector_add_scaled(moment, traits->masses[i], positions[i]);
         momentum = vector_add_scaled(momentum, traits->masses[i], velocities[i]);
-        tensor_add_outer(&tally->kinetic, traits->masses[i] * ENERGY_UNIT, velocities[i],
-                         velocities[i]);
+        force = vector_add(force, traits->whole_forces[i]);
+        tally->twice_kinetic +=
+            traits->masses[i] * ENERGY_UNIT * vector_dot(velocities[i], velocities[i]);
         if (traits->inverse_masses[i] == 0) {
             held = true;
             tensor_add_outer(&tally->atom_correction, -1,
@@ -43,42 +46,78 @@ static void measure_group(const struct engine *engine, int first, int end, struc
         }
     }
     struct vector centre = held ? engine->cell.origin : vector_scale(1 / mass, moment);
-    if (!held)
+    if (!held) {
+        struct vector impulse = vector_scale(timestep / 2 / ENERGY_UNIT, force);
         tensor_add_outer(&tally->group_kinetic, ENERGY_UNIT / mass, momentum, momentum);
+        tensor_add_outer(&tally->group_kinetic, ENERGY_UNIT / mass, impulse, impulse);
+    }
     for (int i = first; i < end; i++)
         tensor_add_outer(&tally->group_correction, -1, vector_subtract(positions[i], centre),
                          traits->whole_forces[i]);
 }
 
-/* A trial step of length t without constraints misses them by (t^2 / 2) G / m, which gives their
- * force G at this instant, whatever came before it. */
-static void measure_constraints(const struct engine *engine, const struct view *home,
-                                struct worker *worker)
-{
-    const double trial = 0.5; /* fs */
-    const struct vector *positions = engine->motion.positions + home->first;
-    for (int n = 0, i = home->first; n < home->count; n++, i++) {
-        double push = trial / 2 * engine->traits.inverse_masses[i] / ENERGY_UNIT;
-        struct vector velocity =
-            vector_add_scaled(engine->motion.velocities[i], push, engine->traits.whole_forces[i]);
-        worker->scratch[n] = vector_add_scaled(positions[n], trial, velocity);
-    }
-    struct tensor moment = {0};
-    if (constraints_correct_positions(home->constraints, positions, worker->scratch, NULL, trial,
-                                      &moment) == CONSTRAINTS_HELD)
-        tensor_add_scaled(&worker->tally.atom_correction, 2 / trial * ENERGY_UNIT, &moment);
-}
-
-void measure_home(struct engine *engine, struct view *home, struct worker *worker,
-                  bool constraint_virial)
+void measure_groups(const struct engine *engine, const struct view *home, struct worker *worker,
+                    double timestep)
 {
     struct tally tally = worker->tally; /* a copy, which the atoms' arrays cannot alias */
     const uint8_t *sizes = engine->motion.group_sizes;
     for (int i = home->first; i < home->first + home->count; i += sizes[i])
-        measure_group(engine, i, i + sizes[i], &tally);
+        measure_group(engine, i, i + sizes[i], timestep, &tally);
     worker->tally = tally;
-    if (constraint_virial && engine->fixed.rigid != RIGID_NONE)
-        measure_constraints(engine, home, worker);
+}
+
+/* A trial step of length t, which may be negative, gives the velocity u of that half step. The
+ * constraint force G follows from u = v + (t / 2) (F + G) / m. Each counts half. */
+static void measure_half_step(const struct engine *engine, const struct view *home,
+                              struct worker *worker, double t)
+{
+    const struct vector *positions = engine->motion.positions + home->first;
+    const struct vector *velocities = engine->motion.velocities + home->first;
+    const struct vector *forces = engine->traits.whole_forces + home->first;
+    const double *masses = engine->traits.masses + home->first;
+    const double *inverse_masses = engine->traits.inverse_masses + home->first;
+    struct vector *moved = worker->scratch;
+    double kick = t / 2 / ENERGY_UNIT;
+    for (int i = 0; i < home->count; i++)
+        moved[i] = vector_add_scaled(
+            positions[i], t, vector_add_scaled(velocities[i], kick * inverse_masses[i], forces[i]));
+    /* If this fails, so does the real step, which reports it. */
+    constraints_correct_positions(home->constraints, positions, moved, NULL, t);
+
+    struct tensor kinetic = {0}, virial = {0};
+    for (int i = 0; i < home->count; i++) {
+        struct vector half = vector_scale(1 / t, vector_subtract(moved[i], positions[i]));
+        tensor_add_outer(&kinetic, masses[i], half, half);
+        if (engine->fixed.rigid == RIGID_NONE || inverse_masses[i] == 0)
+            continue;
+        struct vector total = vector_scale(masses[i] / kick, vector_subtract(half, velocities[i]));
+        tensor_add_outer(&virial, 1, vector_subtract(positions[i], engine->cell.origin),
+                         vector_subtract(total, forces[i]));
+    }
+    tensor_add_scaled(&worker->tally.kinetic, ENERGY_UNIT / 2, &kinetic);
+    tensor_add_scaled(&worker->tally.atom_correction, 0.5, &virial);
+}
+
+/* The virial theorem holds for Verlet's steps only with the velocities of the half steps. */
+void measure_half_steps(const struct engine *engine, const struct view *home, struct worker *worker)
+{
+    measure_half_step(engine, home, worker, -engine->run.timestep);
+    measure_half_step(engine, home, worker, engine->run.timestep);
+}
+
+void measure_momenta(const struct engine *engine, const struct view *home, struct worker *worker)
+{
+    struct tally *tally = &worker->tally;
+    for (int i = home->first; i < home->first + home->count; i++) {
+        struct image image = engine->traits.images[i];
+        struct vector origin = vector_add(
+            engine->cell.origin,
+            cell_displacement(&engine->cell, (struct vector){image.x, image.y, image.z}));
+        struct vector arm = vector_subtract(engine->motion.positions[i], origin);
+        struct vector own = vector_scale(engine->traits.masses[i], engine->motion.velocities[i]);
+        tally->momentum = vector_add(tally->momentum, own);
+        tally->angular_momentum = vector_add(tally->angular_momentum, vector_cross(arm, own));
+    }
 }
 
 static void add_worker(struct tally *sum, const struct worker *worker)
@@ -94,6 +133,9 @@ static void add_worker(struct tally *sum, const struct worker *worker)
     sum->electrostatic += bonded->electrostatic + nonbonded->electrostatic;
     sum->van_der_waals += bonded->van_der_waals + nonbonded->van_der_waals;
     sum->boundary += own->boundary;
+    sum->twice_kinetic += own->twice_kinetic;
+    sum->momentum = vector_add(sum->momentum, own->momentum);
+    sum->angular_momentum = vector_add(sum->angular_momentum, own->angular_momentum);
     struct tensor pairs;
     memcpy(pairs.at, nonbonded->virial, sizeof pairs.at);
     tensor_add_scaled(&sum->virial, 1, &pairs);
@@ -145,7 +187,6 @@ struct tensor measure_pressure(const struct tally *tally, double volume, bool by
 struct energies measure_energies(const struct engine *engine, const struct tally *tally,
                                  int64_t step, double volume)
 {
-    double twice_kinetic = tensor_trace(&tally->kinetic);
     double freedom = (double)engine->degrees_of_freedom;
     struct energies energies = {
         .step = step,
@@ -157,13 +198,16 @@ struct energies measure_energies(const struct engine *engine, const struct tally
         .electrostatic = tally->electrostatic,
         .van_der_waals = tally->van_der_waals,
         .boundary = tally->boundary,
-        .kinetic = twice_kinetic / 2,
-        .temperature = freedom > 0 ? twice_kinetic / (freedom * BOLTZMANN) : 0,
+        .kinetic = tally->twice_kinetic / 2,
+        .half_step_kinetic = tensor_trace(&tally->kinetic) / 2,
+        .temperature = freedom > 0 ? tally->twice_kinetic / (freedom * BOLTZMANN) : 0,
         .volume = volume,
     };
     struct tensor atoms = measure_pressure(tally, volume, false);
-    struct tensor groups = measure_pressure(tally, volume, true);
+    struct tensor groups = measure_pressure(tally, volume, engine->fixed.hydrogen_groups);
     for (int i = 0; i < 3; i++) {
+        energies.momentum[i] = TIME_UNIT * vector_at(tally->momentum, i);
+        energies.angular_momentum[i] = TIME_UNIT * vector_at(tally->angular_momentum, i);
         for (int j = 0; j < 3; j++) {
             energies.pressure[i][j] = PRESSURE_UNIT * atoms.at[i][j];
             energies.group_pressure[i][j] = PRESSURE_UNIT * groups.at[i][j];
@@ -181,14 +225,38 @@ static int64_t all_rigid_distances(const struct system *system)
     return count;
 }
 
+static bool momentum_is_zero(const struct engine *engine)
+{
+    const struct run_settings *run = &engine->run;
+    return !(run->fixed_atoms && engine->system->fixed_count) &&
+           !(run->restraints && engine->system->restraint_count) && !run->langevin &&
+           !engine->fixed.com_motion;
+}
+
 int64_t measure_degrees_of_freedom(const struct engine *engine)
 {
     const struct system *system = engine->system;
-    const struct run_settings *run = &engine->run;
-    int fixed = run->fixed_atoms ? system->fixed_count : 0;
+    int fixed = engine->run.fixed_atoms ? system->fixed_count : 0;
     int64_t rigid =
         fixed == system->fixed_count ? system->rigid_count : all_rigid_distances(system);
-    bool restrained = run->restraints && system->restraint_count;
-    bool momentum_is_zero = !fixed && !restrained && !run->langevin && !engine->fixed.com_motion;
-    return 3 * (int64_t)(system->atom_count - fixed) - rigid - (momentum_is_zero ? 3 : 0);
+    return 3 * (int64_t)(system->atom_count - fixed - momentum_is_zero(engine)) - rigid;
+}
+
+static bool group_is_fixed(const struct system *system, int group)
+{
+    for (int i = system->group_first[group]; i < system->group_first[group + 1]; i++)
+        if (!(system->flags[system->group_atoms[i]] & ATOM_FIXED))
+            return false;
+    return true;
+}
+
+int64_t measure_piston_bodies(const struct engine *engine)
+{
+    const struct system *system = engine->system;
+    if (!engine->run.group_pressure)
+        return measure_degrees_of_freedom(engine) / 3;
+    int64_t bodies = system->group_count - momentum_is_zero(engine);
+    for (int group = 0; engine->run.fixed_atoms && group < system->group_count; group++)
+        bodies -= group_is_fixed(system, group);
+    return bodies;
 }

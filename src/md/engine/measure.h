@@ -10,10 +10,14 @@ enum { TALLY_DOUBLES = sizeof(struct tally) / sizeof(double) };
 /* Before an evaluation that is measured. */
 void measure_clear(struct engine *engine);
 
-/* Adds a home patch's motion to the worker's tally. It needs the whole forces. The virial of the
- * constraints, which only the log's atomic pressure needs, is optional. */
-void measure_home(struct engine *engine, struct view *home, struct worker *worker,
-                  bool constraint_virial);
+/* These add a home patch's share to the worker's tally, and need the whole forces. The first is
+ * enough for the temperature and the pressure of groups; its `timestep` is 0 for atoms that take no
+ * steps. The pressure of atoms needs the second too. */
+void measure_groups(const struct engine *engine, const struct view *home, struct worker *worker,
+                    double timestep);
+void measure_half_steps(const struct engine *engine, const struct view *home,
+                        struct worker *worker);
+void measure_momenta(const struct engine *engine, const struct view *home, struct worker *worker);
 
 /* This rank's sums, after the evaluation. */
 struct tally measure_rank(struct engine *engine);
@@ -30,5 +34,9 @@ struct energies measure_energies(const struct engine *engine, const struct tally
 
 /* Of all atoms that are free to move, less the constraints and any conserved momentum. */
 int64_t measure_degrees_of_freedom(const struct engine *engine);
+
+/* The groups or atoms whose pressure drives the piston, less those that are fixed, and less one for
+ * a conserved momentum. */
+int64_t measure_piston_bodies(const struct engine *engine);
 
 #endif

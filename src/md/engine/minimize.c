@@ -8,6 +8,7 @@
 
 #include "md/base/collective.h"
 #include "md/base/memory.h"
+#include "md/base/say.h"
 #include "md/constraints/constraints.h"
 
 #include <stdlib.h>
@@ -55,7 +56,7 @@ static void place_trial(struct engine *engine, struct view *home, struct worker 
         motion->positions[i] =
             vector_add_scaled(search->start[i], search->distance, motion->velocities[i]);
     int atom = constraints_correct_positions(home->constraints, search->start + home->first,
-                                             motion->positions + home->first, NULL, 1, NULL);
+                                             motion->positions + home->first, NULL, 1);
     if (atom == CONSTRAINTS_HELD)
         return;
     fault_note(&engine->fault, (struct fault){FAULT_CONSTRAINT, engine->step, atom, 0});
@@ -80,7 +81,7 @@ static void find_descent(struct engine *engine, struct view *home, struct worker
         descent[i] = vector_scale(traits->inverse_masses[i], traits->forces[i]);
     }
     constraints_correct_velocities(home->constraints, motion->positions + home->first,
-                                   descent + home->first, NULL);
+                                   descent + home->first);
     bool rigid = false;
     for (int i = home->first; i < end; i++) {
         if (motion->group_sizes[i])
@@ -93,7 +94,7 @@ static void find_descent(struct engine *engine, struct view *home, struct worker
     struct vector *direction = motion->velocities + home->first;
     memcpy(worker->scratch, direction, home->count * sizeof *direction);
     memset(direction, 0, home->count * sizeof *direction);
-    measure_home(engine, home, worker, false);
+    measure_groups(engine, home, worker, 0);
     memcpy(direction, worker->scratch, home->count * sizeof *direction);
 }
 
@@ -158,20 +159,54 @@ static void start_line(struct search *search, double memory)
     search->longest = sqrt(longest);
 }
 
+static struct point try_distance(struct search *search, double distance)
+{
+    struct engine *engine = search->engine;
+    search->distance = distance;
+    struct point point = evaluate(search, place_trial);
+    engine->fault = (struct fault){0}; /* it only means that the trial went too far */
+    if (engine->run.minimize_verbose)
+        say_line("LINE MINIMIZER", "POSITION %g ENERGY %.10g GRADIENT %g", distance, point.energy,
+                 point.slope);
+    return point;
+}
+
+/* Goes on from a point that is lower than the start, by secants of the slope, to minLineGoal. */
+static void refine_line(struct search *search, double start_slope, double furthest)
+{
+    double goal = -search->engine->run.line_goal * start_slope;
+    double before = 0, slope_before = start_slope;
+    for (int trial = 0; trial < MOST_TRIALS && fabs(search->here.slope) > goal; trial++) {
+        double best = search->distance, slope = search->here.slope;
+        double next = fmin(furthest, best - slope * (best - before) / (slope - slope_before));
+        if (!(next > 0) || next == best)
+            return;
+        struct point point = try_distance(search, next);
+        if (!(point.energy <= search->here.energy)) {
+            search->here = try_distance(search, best);
+            return;
+        }
+        search->here = point;
+        before = best;
+        slope_before = slope;
+    }
+}
+
 /* Tries `distance` first. Returns false, back at the start, if no point was lower. */
 static bool search_line(struct search *search, double distance)
 {
     const struct point start = search->here;
     double furthest = LONGEST_MOVE / search->longest;
     for (int trial = 0; trial < MOST_TRIALS && start.slope < 0; trial++) {
-        search->distance = distance = fmin(distance, furthest);
-        struct point point = evaluate(search, place_trial);
-        search->engine->fault = (struct fault){0}; /* it only means that the trial went too far */
+        distance = fmin(distance, furthest);
+        struct point point = try_distance(search, distance);
         bool lower = point.energy < start.energy;
         if (lower && (trial > 0 || fabs(point.slope) < -FLAT_ENOUGH * start.slope ||
                       (distance == furthest && point.slope < 0))) {
             search->here = point;
-            search->drift += distance * search->longest;
+            if (search->engine->run.line_goal > 0)
+                refine_line(search, start.slope, furthest);
+            search->drift += search->distance * search->longest;
             return true;
         }
         /* Where the slope would be zero if it were linear. */

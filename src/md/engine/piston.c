@@ -10,8 +10,8 @@
 
 #define BAR_ANGSTROMS_PER_DYN_PER_CM 100.0
 
-/* The strain of one step at which the slack of the patches would be gone within a cycle. */
-#define GREATEST_STRAIN 0.01
+/* A strain in one step that only a run which has blown up comes to. */
+#define GREATEST_STRAIN 0.1
 
 /* The axis whose strain rate this one shares, or -1 if it is held. */
 static int leader(const struct run_settings *run, int axis)
@@ -23,56 +23,92 @@ static int leader(const struct run_settings *run, int axis)
     return run->constant_ratio && axis == 1 ? 0 : axis;
 }
 
-/* For the strain e that a set of axes shares,
- *     W e'' = sum over them of (V (P - P0) + k T) - W e' / decay + noise,   W = N k T period^2,
- * where N counts the degrees of freedom that the piston moves. The k T makes the measure dV. */
-bool piston_push(struct engine *engine, const struct tally *tally)
+static int axes_led_by(const struct run_settings *run, int lead)
 {
-    const struct run_settings *run = &engine->run;
-    double volume = cell_volume(&engine->cell);
-    struct tensor pressure = measure_pressure(tally, volume, run->group_pressure);
-    double thermal = BOLTZMANN * run->piston_temperature;
-    int bodies = run->group_pressure ? engine->system->group_count : engine->system->atom_count;
-    double mass = 3.0 * bodies * thermal * run->piston_period * run->piston_period;
-    double interval = run->timestep * engine->fixed.full_elect_period;
-    double kept = exp(-interval / run->piston_decay);
-    struct random_stream stream = random_stream(engine->fixed.seed, RANDOM_PISTON, engine->step);
-    struct vector noise =
-        vector_scale(sqrt((1 - kept * kept) * thermal / mass), random_normal(&stream, 0));
+    return (leader(run, 0) == lead) + (leader(run, 1) == lead) + (leader(run, 2) == lead);
+}
 
-    double drive[3] = {0, 0, 0}, rates[3] = {0, 0, 0};
-    for (int axis = 0; axis < 3; axis++) {
-        double target = run->piston_target;
-        if (axis < 2 && run->flexible_cell)
-            target -= BAR_ANGSTROMS_PER_DYN_PER_CM * run->surface_tension_target /
-                      cell_width(&engine->cell, 2);
-        if (leader(run, axis) >= 0)
-            drive[leader(run, axis)] +=
-                volume * (pressure.at[axis][axis] - target / PRESSURE_UNIT) + thermal;
-    }
+/* Gives each axis the mean over those that share its strain, or 0 if it is held. */
+static struct vector share(const struct run_settings *run, struct vector values)
+{
+    double means[3] = {0, 0, 0};
     for (int axis = 0; axis < 3; axis++) {
         int lead = leader(run, axis);
-        if (lead < 0)
-            continue;
-        double half_kick = interval / 2 * drive[lead] / mass;
-        rates[axis] = kept * (vector_at(engine->strain_rate, lead) + half_kick) +
-                      vector_at(noise, lead) + half_kick;
-        if (!(fabs(rates[axis]) * run->timestep < GREATEST_STRAIN))
-            return fail("the cell is changing too fast at step %" PRId64 ", under a pressure of "
-                        "%.4g bar. Minimize first, or use a longer langevinPistonPeriod.",
-                        engine->step, PRESSURE_UNIT * tensor_trace(&pressure) / 3);
+        for (int other = 0; lead >= 0 && other < 3; other++)
+            if (leader(run, other) == lead)
+                means[axis] += vector_at(values, other) / axes_led_by(run, lead);
     }
-    engine->strain_rate = (struct vector){rates[0], rates[1], rates[2]};
+    return vector_of(means);
+}
+
+/* For the strain e that n axes share,
+ *     n W e'' = sum over them of V (P - P0) - n W e' / decay + noise,   W = N k T period^2,
+ * where N counts the bodies that the piston moves. */
+static double mass_per_axis(const struct engine *engine)
+{
+    const struct run_settings *run = &engine->run;
+    return fmax(1, (double)engine->piston_bodies) * BOLTZMANN * run->piston_temperature *
+           run->piston_period * run->piston_period;
+}
+
+static double half_interval(const struct engine *engine)
+{
+    return engine->run.timestep * engine->fixed.full_elect_period / 2;
+}
+
+static void half_kick(struct engine *engine, const struct tally *tally)
+{
+    const struct run_settings *run = &engine->run;
+    double volume = cell_volume(&engine->cell), excess[3];
+    struct tensor pressure = measure_pressure(tally, volume, run->group_pressure);
+    double tension =
+        BAR_ANGSTROMS_PER_DYN_PER_CM * run->surface_tension_target / cell_width(&engine->cell, 2);
+    for (int axis = 0; axis < 3; axis++)
+        excess[axis] = pressure.at[axis][axis] -
+                       (run->piston_target - (axis < 2 ? tension : 0)) / PRESSURE_UNIT;
+    double factor = half_interval(engine) * volume / mass_per_axis(engine);
+    engine->strain_rate =
+        share(run, vector_add_scaled(engine->strain_rate, factor, vector_of(excess)));
+}
+
+/* The mean of n axes' noise has the variance that a mass of n W calls for. */
+static void half_friction(struct engine *engine, uint32_t which_half)
+{
+    const struct run_settings *run = &engine->run;
+    double kept = exp(-half_interval(engine) / run->piston_decay);
+    double variance =
+        (1 - kept * kept) * BOLTZMANN * run->piston_temperature / mass_per_axis(engine);
+    struct random_stream stream = random_stream(engine->fixed.seed, RANDOM_PISTON, engine->step);
+    engine->strain_rate =
+        share(run, vector_add_scaled(vector_scale(kept, engine->strain_rate), sqrt(variance),
+                                     random_normal(&stream, which_half)));
+}
+
+void piston_finish(struct engine *engine, const struct tally *tally)
+{
+    half_kick(engine, tally);
+    half_friction(engine, 0);
+}
+
+bool piston_begin(struct engine *engine, const struct tally *tally)
+{
+    half_friction(engine, 1);
+    half_kick(engine, tally);
+    for (int axis = 0; axis < 3; axis++) {
+        if (fabs(vector_at(engine->strain_rate, axis)) * engine->run.timestep < GREATEST_STRAIN)
+            continue;
+        struct tensor pressure =
+            measure_pressure(tally, cell_volume(&engine->cell), engine->run.group_pressure);
+        return fail("the cell is changing too fast at step %" PRId64 ", under a pressure of "
+                    "%.4g bar. Minimize first, or use a longer langevinPistonPeriod.",
+                    engine->step, PRESSURE_UNIT * tensor_trace(&pressure) / 3);
+    }
     return true;
 }
 
 struct vector piston_stretch(const struct engine *engine)
 {
-    double factors[3];
-    for (int axis = 0; axis < 3; axis++) {
-        int lead = leader(&engine->run, axis);
-        factors[axis] =
-            lead < 0 ? 1 : exp(engine->run.timestep * vector_at(engine->strain_rate, lead));
-    }
-    return (struct vector){factors[0], factors[1], factors[2]};
+    struct vector strain =
+        vector_scale(engine->run.timestep, share(&engine->run, engine->strain_rate));
+    return (struct vector){exp(strain.x), exp(strain.y), exp(strain.z)};
 }

@@ -70,7 +70,10 @@ struct plan {
 struct tally {
     double bond, angle, dihedral, improper, cmap, electrostatic, van_der_waals, boundary;
     struct tensor virial;
-    /* The sum of m v v, and what the atoms' and the groups' virials lack. */
+    double twice_kinetic;
+    struct vector momentum, angular_momentum; /* in amu, Å and fs */
+    /* The sum of m v v, as the mean of the half steps before and after, and what the atoms' and the
+     * groups' virials lack. */
     struct tensor kinetic, group_kinetic, atom_correction, group_correction;
     double faults, terms;
 };
@@ -111,10 +114,11 @@ struct engine {
     struct motion motion, spare_motion;
     struct traits traits;
     int64_t draws;
-    bool positions_loaded, velocities_loaded, velocities_drawn; /* since the last run */
-    int64_t steps_in_place;                                     /* since the last migration */
+    bool positions_loaded;   /* since the last run */
+    int64_t steps_in_place;  /* since the last migration */
     bool minimized_in_place; /* the same; that may have used up all the drift that is allowed */
     int64_t degrees_of_freedom;
+    int64_t piston_bodies;
     int64_t terms; /* the bonded ones that this rank has */
     struct fault fault;
     bool announced;

@@ -32,7 +32,6 @@ static int misused(struct script *script, int count, const char **words, const c
     return script_error(script);
 }
 
-/* `norepeat` spares NAMD an evaluation of the forces, and changes no result. */
 static int run(struct script *script, int count, const char **words)
 {
     long steps;
@@ -40,7 +39,8 @@ static int run(struct script *script, int count, const char **words)
     if (count != 2 + no_repeat || !parse_whole(words[count - 1], 0, MOST_STEPS, &steps))
         return misused(script, count, words, "a whole number of steps");
     bool minimize = strcasecmp(words[0], "minimize") == 0 || script->config->minimization;
-    return act(script, (struct action){minimize ? ACTION_MINIMIZE : ACTION_RUN, .steps = steps});
+    return act(script, (struct action){minimize ? ACTION_MINIMIZE : ACTION_RUN, .steps = steps,
+                                       .no_repeat = no_repeat});
 }
 
 static int draw_velocities(struct script *script, int count, const char **words)

@@ -35,6 +35,8 @@ struct config {
     double temperature;
     enum velocity_source { VELOCITIES_DRAWN, VELOCITIES_PDB, VELOCITIES_BINARY } velocity_source;
     double pme_spacing;
+    enum { SPLITTING_C1, SPLITTING_C2 } long_splitting;
+    enum { SPLIT_BY_HYDROGEN, SPLIT_BY_POSITION } split_patch;
 
     char *fixed_file, *anchor_file, *constant_file, *damping_file;
     enum pdb_column fixed_column, constant_column, damping_column;

@@ -54,17 +54,22 @@ const struct keyword keywords[] = {
     {"firsttimestep", AT(step), VALUE_STEP, "0", .changeable = true},
     {"numsteps", AT(last_step), VALUE_STEP, "0", .changeable = true},
     {"minimization", AT(minimization), VALUE_SWITCH, "off", .changeable = true},
+    {"minLineGoal", RUN(line_goal), VALUE_POSITIVE, .changeable = true},
+    {"minVerbose", RUN(minimize_verbose), VALUE_SWITCH, "off", .changeable = true},
     {"stepspercycle", FIXED(steps_per_cycle), VALUE_INTEGER, "20", .least = 1},
     {"nonbondedFreq", FIXED(nonbonded_period), VALUE_INTEGER, "1", .least = 1},
     {"fullElectFrequency", FIXED(full_elect_period), .kind = VALUE_INTEGER},
+    {"longSplitting", AT(long_splitting), VALUE_CHOICE, "c1", .choices = "c1 c2"},
     {"rigidBonds", FIXED(rigid), VALUE_CHOICE, "none", .choices = "none water all"},
     {"rigidTolerance", FIXED(rigid_tolerance), VALUE_POSITIVE, .initial = "1e-8"},
     {"rigidIterations", FIXED(rigid_iterations), VALUE_INTEGER, "100", .least = 1},
+    {"rigidDieOnError", FIXED(rigid_must_converge), VALUE_SWITCH, .initial = "on"},
 
     {"langevin", RUN(langevin), VALUE_SWITCH, "off", .changeable = true},
     {"langevinTemp", RUN(langevin_temperature), VALUE_NOT_NEGATIVE, .changeable = true},
     {"langevinDamping", RUN(langevin_damping), VALUE_NOT_NEGATIVE, .changeable = true},
     {"langevinHydrogen", RUN(langevin_hydrogen), VALUE_SWITCH, "on", .changeable = true},
+    {"langevinBAOAB", RUN(langevin_baoab), VALUE_SWITCH, "off", .changeable = true},
     {"langevinFile", AT(damping_file), .kind = VALUE_PATH},
     {"langevinCol", AT(damping_column), VALUE_CHOICE, "O", .choices = COLUMNS},
     {"reassignFreq", RUN(reassign_period), VALUE_INTEGER, "0", .changeable = true},
@@ -79,6 +84,7 @@ const struct keyword keywords[] = {
     {"langevinPistonTemp", RUN(piston_temperature), VALUE_NOT_NEGATIVE, .changeable = true},
     {"surfaceTensionTarget", RUN(surface_tension_target), VALUE_NUMBER, "0", .changeable = true},
     {"useGroupPressure", RUN(group_pressure), VALUE_SWITCH, "no", .changeable = true},
+    {"splitPatch", AT(split_patch), VALUE_CHOICE, "hydrogen", .choices = "hydrogen position"},
     {"useFlexibleCell", RUN(flexible_cell), VALUE_SWITCH, "no", .changeable = true},
     {"useConstantRatio", RUN(constant_ratio), VALUE_SWITCH, "no", .changeable = true},
     {"useConstantArea", RUN(constant_area), VALUE_SWITCH, "no", .changeable = true},
@@ -121,6 +127,9 @@ const struct keyword keywords[] = {
     {"mergeCrossterms", AT(output.merge_cmap), VALUE_SWITCH, .initial = "yes"},
     {"outputPressure", RUN(pressure_period), VALUE_INTEGER, "0", .changeable = true},
     {"outputTiming", RUN(timing_period), VALUE_INTEGER, "0", .changeable = true},
+    {"outputPerformance", RUN(output_performance), VALUE_SWITCH, "on", .changeable = true},
+    {"outputMomenta", RUN(momentum_period), VALUE_INTEGER, "0", .changeable = true},
+    {"GPUResident", RUN(gpu_resident_log), VALUE_SWITCH, "off", .changeable = true},
 };
 
 const int keyword_count = sizeof keywords / sizeof *keywords;
@@ -129,6 +138,7 @@ int keyword_find(const char *name)
 {
     static const char *const aliases[][2] = {
         {"oneFourScaling", "1-4scaling"},
+        {"CUDASOAintegrate", "GPUResident"},
         {"fullElectFreq", "fullElectFrequency"},
         {"nonbondedFrequency", "nonbondedFreq"},
     };

@@ -8,21 +8,20 @@
 
 #define OFF "off no false 0"
 
+/* In NAMD these change the speed, or the results within rounding and rigidTolerance, or nothing. */
 static const char tuning[] =
-    "twoAwayX twoAwayY twoAwayZ maxPatches minAtomsPerPatch splitPatch hgroupCutoff "
+    "twoAwayX twoAwayY twoAwayZ maxPatches minAtomsPerPatch hgroupCutoff "
     "ldBalancer ldbStrategy ldbPeriod firstLdbStep lastLdbStep hybridGroupSize "
     "ldbBackgroundScaling ldbPMEBackgroundScaling ldbHomeBackgroundScaling ldbRelativeGrainsize "
     "ldbUnloadPME ldbUnloadZero ldbUnloadOne ldbUnloadOutputPEs noPatchesOnZero noPatchesOnOne "
     "noPatchesOnOutputPEs maxSelfPart maxPairPart numAtomsSelf numAtomsPair useCkLoop "
-    "proxySendSpanningTree proxyRecvSpanningTree useBarrier shiftIOToOne benchmarkTime "
+    "proxySendSpanningTree proxyRecvSpanningTree useBarrier shiftIOToOne "
     "usePairlists pairlistMinProcs pairlistShrink pairlistGrow pairlistTrigger outputPairlists "
     "PMEBarrier PMEMinSlices PMEMinPoints PMEPencilsX PMEPencilsY PMEPencilsZ PMEPencilsYLayout "
     "PMEPencilsXLayout PMESendOrder PMEOffload usePMECUDA usePMEGPU useCUDA2 useCUDAdisable "
-    "bondedCUDA bondedGPU CUDASOAintegrate GPUResident GPUAtomMigration DeviceMigration "
-    "GPUForceTable CUDAForceTable SOAintegrate useAVXTiles FFTWEstimate FFTWPatient FFTWUseWisdom "
-    "FFTWWisdomFile useSettle rigidDieOnError longSplitting langevinBAOAB "
-    "langevinPistonBarrier minTinyStep minBabyStep minLineGoal minVerbose "
-    "outputMomenta outputCudaTiming outputPerformance";
+    "bondedCUDA bondedGPU GPUAtomMigration DeviceMigration GPUForceTable CUDAForceTable "
+    "SOAintegrate useAVXTiles FFTWEstimate FFTWPatient FFTWUseWisdom FFTWWisdomFile useSettle "
+    "minTinyStep minBabyStep outputCudaTiming";
 
 static const struct feature {
     const char *switches;
@@ -82,6 +81,7 @@ static const struct feature {
      OFF,
      "BerendsenPressureTarget BerendsenPressureCompressibility BerendsenPressureRelaxationTime "
      "BerendsenPressureFreq monteCarloPressureTarget monteCarloTemp monteCarloPressureFreq"},
+    {"langevinPistonBarrier", "a piston that lags a step behind the pressure", "on yes true 1", ""},
     {"excludeFromPressure", "leaving atoms out of the pressure", OFF,
      "excludeFromPressureFile excludeFromPressureCol"},
     {"zeroMomentum", "removing momentum at every step", OFF, ""},
@@ -92,6 +92,7 @@ static const struct feature {
     {"pairInteraction", "pair interaction analysis", OFF,
      "pairInteractionFile pairInteractionCol pairInteractionGroup1 pairInteractionGroup2"},
     {"forceDCDfreq", "trajectories of forces", OFF, "forceDCDfile"},
+    {"benchmarkTime", "a limit to the time of a run", "0", ""},
 };
 
 enum { FEATURE_COUNT = sizeof features / sizeof *features };

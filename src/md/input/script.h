@@ -19,6 +19,7 @@ enum action_kind {
 struct action {
     enum action_kind kind;
     int64_t steps;
+    bool no_repeat;   /* run norepeat */
     double number;    /* a temperature or a factor */
     const char *name; /* of files, without their endings; NULL for the usual ones */
 };

@@ -22,6 +22,7 @@
 
 /* In steps. Energies and the virial cost more than forces alone, so they are not taken at each. */
 #define USUAL_SAMPLE_PERIOD 20
+#define FEWEST_SAMPLES 5 /* between two lines of the log */
 
 static bool require(const struct config *config, const char *name)
 {
@@ -157,6 +158,11 @@ static bool settle_cycle(struct config *config)
         return config_fail(config, "fullElectFrequency",
                            "fullElectFrequency %d must be a multiple of nonbondedFreq %d.",
                            fixed->full_elect_period, fixed->nonbonded_period);
+    if (config->long_splitting == SPLITTING_C2 &&
+        fixed->full_elect_period > fixed->nonbonded_period)
+        return config_fail(config, "longSplitting",
+                           "wraith-md does not support `longSplitting c2` with a "
+                           "fullElectFrequency above nonbondedFreq. Remove one of them.");
     const char *slowest =
         fixed->full_elect_period > fixed->nonbonded_period ? "fullElectFrequency" : "nonbondedFreq";
     return fixed->steps_per_cycle % fixed->full_elect_period == 0 ||
@@ -300,7 +306,12 @@ static bool settle_thermostats(struct config *config)
 static bool settle_piston(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
-    run->group_pressure |= config->settings.fixed.rigid != RIGID_NONE;
+    /* NAMD keeps hydrogens with their parents only where the pairs within a group are excluded. */
+    struct fixed_settings *fixed = &config->settings.fixed;
+    bool rigid = fixed->rigid != RIGID_NONE;
+    fixed->hydrogen_groups =
+        rigid || (config->split_patch == SPLIT_BY_HYDROGEN && fixed->exclude >= EXCLUDE_1_3);
+    run->group_pressure = rigid || (run->group_pressure && fixed->hydrogen_groups);
     if (!run->piston)
         return true;
     if (!config->cell.periodic)
@@ -316,6 +327,9 @@ static bool settle_piston(struct config *config)
     if (run->constant_ratio && run->constant_area)
         return config_fail(config, "useConstantArea",
                            "useConstantArea and useConstantRatio are both on. Turn one off.");
+    if (run->constant_area && run->surface_tension_target != 0)
+        return config_fail(config, "surfaceTensionTarget",
+                           "surfaceTensionTarget cannot act with useConstantArea. Remove one.");
     if (!run->flexible_cell && (run->constant_area || run->surface_tension_target != 0)) {
         const char *name = run->constant_area ? "useConstantArea" : "surfaceTensionTarget";
         return config_fail(config, name, "%s needs `useFlexibleCell yes`.", name);
@@ -351,9 +365,10 @@ static void settle_samples(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     int slowest = config->settings.fixed.full_elect_period;
+    int period =
+        (int)fmax(1, fmin(USUAL_SAMPLE_PERIOD, (double)run->energy_period / FEWEST_SAMPLES));
     if (!config_has(config, "computeEnergies"))
-        run->sample_period =
-            run->energy_period ? ((USUAL_SAMPLE_PERIOD - 1) / slowest + 1) * slowest : 0;
+        run->sample_period = run->energy_period ? ((period - 1) / slowest + 1) * slowest : 0;
 }
 
 bool config_settle_run(struct config *config)

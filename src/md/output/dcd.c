@@ -169,6 +169,7 @@ bool dcd_end_frame(struct dcd *dcd, int64_t step)
     }
     put_integer(dcd, offsetof(struct header, frames), ++dcd->frames);
     put_integer(dcd, offsetof(struct header, last_step), (int32_t)step);
+    dcd->last_step = step;
     dcd->frame_start = axis_start(dcd, 3);
     return check(dcd);
 }

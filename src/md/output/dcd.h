@@ -11,6 +11,7 @@ struct dcd {
     FILE *file; /* NULL while closed */
     struct path path;
     int atom_count, frames;
+    int64_t last_step;
     int period; /* as in the header */
     double timestep;
     bool has_cell;

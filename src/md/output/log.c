@@ -7,26 +7,11 @@
 #include <math.h>
 #include <stdio.h>
 
-static double mean_diagonal(const double tensor[3][3])
-{
-    return (tensor[0][0] + tensor[1][1] + tensor[2][2]) / 3;
-}
-
-void log_sample(struct samples *samples, const struct energies *energies)
-{
-    samples->count++;
-    samples->temperature += energies->temperature;
-    samples->pressure += mean_diagonal(energies->pressure);
-    samples->group_pressure += mean_diagonal(energies->group_pressure);
-}
-
 /* Prints either the titles or the values. */
 static void print_columns(const struct output_names *names, const struct energies *e,
-                          const struct samples *samples, bool titles)
+                          const struct means *means, bool titles)
 {
-    double potential = e->bond + e->angle + e->dihedral + e->improper + e->cmap + e->electrostatic +
-                       e->van_der_waals + e->boundary;
-    double total = potential + e->kinetic;
+    double potential = energies_potential(e), total = potential + e->kinetic;
     double pressure = mean_diagonal(e->pressure), group_pressure = mean_diagonal(e->group_pressure);
     const struct {
         const char *title;
@@ -36,8 +21,8 @@ static void print_columns(const struct output_names *names, const struct energie
         {"BOND", .value = e->bond},
         {"ANGLE", .value = e->angle},
         {"DIHED", .value = e->dihedral + (names->merge_cmap ? e->cmap : 0)},
-        {"IMPRP", .value = e->improper},
         {"CROSS", e->cmap, .hidden = names->merge_cmap},
+        {"IMPRP", .value = e->improper},
         {"ELECT", e->electrostatic, .starts_block = true},
         {"VDW", .value = e->van_der_waals},
         {"BOUNDARY", .value = e->boundary},
@@ -46,13 +31,13 @@ static void print_columns(const struct output_names *names, const struct energie
         {"TOTAL", total, .starts_block = true},
         {"TEMP", .value = e->temperature},
         {"POTENTIAL", .value = potential},
-        {"TOTAL3", .value = total},
-        {"TEMPAVG", .value = samples->temperature / samples->count},
+        {means->moving ? "TOTALAVG" : "TOTAL3", .value = means->total},
+        {"TEMPAVG", .value = means->temperature},
         {"PRESSURE", pressure, true, .hidden = e->volume == 0},
         {"GPRESSURE", group_pressure, .hidden = e->volume == 0},
         {"VOLUME", e->volume, .hidden = e->volume == 0},
-        {"PRESSAVG", samples->pressure / samples->count, .hidden = e->volume == 0},
-        {"GPRESSAVG", samples->group_pressure / samples->count, .hidden = e->volume == 0},
+        {"PRESSAVG", means->pressure, .hidden = e->volume == 0},
+        {"GPRESSAVG", means->group_pressure, .hidden = e->volume == 0},
     };
     int decimals = names->energy_decimals, width = 10 + decimals;
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {
@@ -68,18 +53,25 @@ static void print_columns(const struct output_names *names, const struct energie
     fflush(stdout);
 }
 
-void log_titles(const struct output_names *names, bool periodic)
+void log_titles(const struct output_names *names, const struct energies *energies,
+                const struct means *means)
 {
     fputs("ETITLE:      TS", stdout);
-    print_columns(names, &(struct energies){.volume = periodic}, &(struct samples){.count = 1},
-                  true);
+    print_columns(names, energies, means, true);
 }
 
 void log_energies(const struct output_names *names, const struct energies *energies,
-                  const struct samples *samples)
+                  const struct means *means)
 {
     printf("ENERGY: %7" PRId64, energies->step);
-    print_columns(names, energies, samples, false);
+    print_columns(names, energies, means, false);
+}
+
+void log_momenta(const struct energies *energies)
+{
+    const double *p = energies->momentum, *l = energies->angular_momentum;
+    say_line("MOMENTUM", "%" PRId64 " P: %g %g %g L: %g %g %g", energies->step, p[0], p[1], p[2],
+             l[0], l[1], l[2]);
 }
 
 void log_pressure(const struct energies *energies)

@@ -3,19 +3,13 @@
 #define MD_OUTPUT_LOG_H
 
 #include "md/names.h"
-#include "md/output/output.h"
+#include "md/output/averages.h"
 
-/* Sums over steps, for TEMPAVG, PRESSAVG and GPRESSAVG. */
-struct samples {
-    int64_t count;
-    double temperature, pressure, group_pressure;
-};
-
-void log_sample(struct samples *samples, const struct energies *energies);
-
-void log_titles(const struct output_names *names, bool periodic);
+void log_titles(const struct output_names *names, const struct energies *energies,
+                const struct means *means);
 void log_energies(const struct output_names *names, const struct energies *energies,
-                  const struct samples *samples);
+                  const struct means *means);
 void log_pressure(const struct energies *energies);
+void log_momenta(const struct energies *energies);
 
 #endif

@@ -21,7 +21,8 @@ struct output {
     struct stream stream;
     struct run_settings settings;
     int64_t first_step, last_step;
-    int sample_period; /* for the log's averages; 0 for only the steps that are printed */
+    int sample_period;  /* for the log's averages; 0 for only the steps that are printed */
+    int slowest_period; /* of the forces */
 
     /* Only on rank 0. */
     const struct output_names *names;
@@ -30,7 +31,7 @@ struct output {
     struct path xst_path;
     int64_t xst_step; /* of its last line */
     int64_t energy_lines;
-    struct samples samples; /* since the last of them */
+    struct averages averages;
     struct progress progress;
 };
 
@@ -59,6 +60,13 @@ static struct path name_of(const struct output_names *names, const char *own, co
     return own ? path_make("%s", own) : path_make("%s.%s", names->final, ending);
 }
 
+static struct path restart_name(const struct output_names *names, int64_t step)
+{
+    if (!names->keep_restarts)
+        return name_of(names, names->restart, "restart");
+    return path_make("%s.%" PRId64, names->restart ? names->restart : names->final, step);
+}
+
 /* The second to be opened would push the first aside, and its backup with it. */
 static bool trajectories_differ(const struct output_names *names,
                                 const struct run_settings *settings)
@@ -80,11 +88,10 @@ static bool trajectories_differ(const struct output_names *names,
 
 bool output_check_names(const struct output_names *names, const struct run_settings *settings)
 {
-    struct path restart = name_of(names, names->restart, "restart");
     return trajectories_differ(names, settings) &&
            (!names->final || file_check_place(name_of(names, NULL, "coor").text)) &&
            (!settings->restart_period ||
-            file_check_place(path_make("%s.coor", restart.text).text)) &&
+            file_check_place(path_make("%s.coor", restart_name(names, 0).text).text)) &&
            (!settings->dcd_period || file_check_place(name_of(names, names->dcd, "dcd").text)) &&
            (!settings->velocity_dcd_period ||
             file_check_place(name_of(names, names->velocity_dcd, "veldcd").text)) &&
@@ -97,11 +104,13 @@ void output_begin_run(struct output *output, const struct settings *settings, in
     output->settings = settings->run;
     output->first_step = first_step;
     output->last_step = first_step + steps;
-    output->sample_period = minimizing ? 0 : settings->run.sample_period;
+    bool moving = settings->run.gpu_resident_log && !minimizing;
+    output->sample_period = minimizing || moving ? 0 : settings->run.sample_period;
+    output->slowest_period = minimizing ? 1 : settings->fixed.full_elect_period;
+    output->settings.momentum_period *= !minimizing;
     output->energy_lines = 0;
-    output->samples = (struct samples){0};
-    progress_begin(&output->progress, first_step, steps, minimizing ? 0 : settings->run.timestep,
-                   settings->run.timing_period);
+    averages_begin_run(&output->averages, moving);
+    progress_begin(&output->progress, first_step, steps, &settings->run, minimizing);
 }
 
 void output_end_run(struct output *output)
@@ -141,31 +150,36 @@ static bool is_sampled(const struct output *output, int64_t step)
 unsigned output_wants(const struct output *output, int64_t step)
 {
     const struct run_settings *run = &output->settings;
-    bool energies = is_sampled(output, step) || is_due(run->pressure_period, step);
+    bool momenta = is_due(run->momentum_period, step);
+    bool energies = is_sampled(output, step) || is_due(run->pressure_period, step) || momenta;
     bool atoms = is_newly_due(output, run->dcd_period, step) ||
                  is_newly_due(output, run->velocity_dcd_period, step) ||
                  is_newly_due(output, run->restart_period, step) || is_due(run->xst_period, step);
-    return (energies ? NEED_ENERGIES : 0) | (atoms ? NEED_ATOMS : 0);
+    return (energies ? NEED_ENERGIES : 0) | (atoms ? NEED_ATOMS : 0) | (momenta ? NEED_MOMENTA : 0);
 }
 
 void output_energies(struct output *output, const struct energies *energies)
 {
-    if (!output->names)
+    const struct run_settings *run = &output->settings;
+    int64_t step = energies->step;
+    if (!output->names || (run->continues && step == output->first_step))
         return;
-    bool periodic = energies->volume > 0;
-    if (periodic && is_due(output->settings.pressure_period, energies->step))
+    if (is_due(run->momentum_period, step))
+        log_momenta(energies);
+    if (energies->volume > 0 && is_due(run->pressure_period, step))
         log_pressure(energies);
-    if (is_sampled(output, energies->step))
-        log_sample(&output->samples, energies);
-    if (!energies_are_due(output, energies->step))
+    if (is_sampled(output, step))
+        averages_add(&output->averages, energies,
+                     is_newly_due(output, output->slowest_period, step));
+    if (!energies_are_due(output, step))
         return;
+    struct means means = averages_take(&output->averages, energies);
     if (output->energy_lines++ % LINES_PER_TITLE == 0)
-        log_titles(output->names, periodic);
-    log_energies(output->names, energies, &output->samples);
-    output->samples = (struct samples){0};
+        log_titles(output->names, energies, &means);
+    log_energies(output->names, energies, &means);
 }
 
-/* A script may name another file or interval between runs. */
+/* A script may name another file or interval between runs, or break off the series of steps. */
 static bool open_trajectory(struct output *output, struct dcd *dcd, int64_t step,
                             const struct cell_settings *cell)
 {
@@ -186,10 +200,11 @@ static bool open_trajectory(struct output *output, struct dcd *dcd, int64_t step
         dcd_close(dcd);
         return whole && dcd_open(dcd, path.text, &layout);
     }
-    if (layout.period != dcd->period || layout.timestep != dcd->timestep) {
+    if (layout.period != dcd->period || layout.timestep != dcd->timestep ||
+        step != dcd->last_step + dcd->period) {
         say_warning("%s has frames every %d steps of %g fs from step %" PRId64 " on. A DCD file "
                     "states one interval, so readers will give wrong times to the %d before. To "
-                    "avoid this, set another %s with the interval.",
+                    "avoid this, set another %s for the run.",
                     path.text, layout.period, layout.timestep, step, dcd->frames,
                     positions ? "DCDfile" : "velDCDfile");
         dcd_change_interval(dcd, &layout);
@@ -251,9 +266,7 @@ static bool write_restart(struct output *output, int64_t step, const struct cell
                           const struct atom_reader *atoms)
 {
     const struct output_names *names = output->names;
-    struct path name = names ? name_of(names, names->restart, "restart") : (struct path){""};
-    if (names && names->keep_restarts)
-        name = path_make("%s.%" PRId64, name.text, step);
+    struct path name = names ? restart_name(names, step) : (struct path){""};
     struct state_form form = form_of(names, name.text, true);
     return state_write(&output->stream, atoms, step, cell, &form);
 }
@@ -289,5 +302,6 @@ bool output_state(struct output *output, const char *name, int64_t step,
 
 bool output_forces(struct output *output, const char *name, const struct atom_reader *atoms)
 {
-    return failure_agree(state_write_forces(&output->stream, atoms, name), output->comm);
+    struct state_form form = form_of(output->names, name, false);
+    return failure_agree(state_write_forces(&output->stream, atoms, &form), output->comm);
 }

@@ -29,14 +29,29 @@ struct energies {
     double bond, angle, dihedral, improper, cmap, electrostatic, van_der_waals;
     double boundary; /* restraints */
     double kinetic;
+    double half_step_kinetic; /* the mean of those half a step before and after */
     double temperature;
     double volume;                               /* 0 if the system is not periodic */
     double pressure[3][3], group_pressure[3][3]; /* in bar */
+    /* Only with NEED_MOMENTA. In amu, angstrom and TIME_UNIT, about the cell's origin. */
+    double momentum[3], angular_momentum[3];
 };
+
+static inline double energies_potential(const struct energies *e)
+{
+    return e->bond + e->angle + e->dihedral + e->improper + e->cmap + e->electrostatic +
+           e->van_der_waals + e->boundary;
+}
+
+static inline double mean_diagonal(const double tensor[3][3])
+{
+    return (tensor[0][0] + tensor[1][1] + tensor[2][2]) / 3;
+}
 
 enum output_need {
     NEED_ENERGIES = 1, /* call output_energies() for this step, now or later */
     NEED_ATOMS = 2,    /* call output_atoms() at this step */
+    NEED_MOMENTA = 4,  /* in those energies */
 };
 
 struct output;
@@ -45,7 +60,8 @@ struct output;
  * and may be asked ahead of time. A run's first and last steps always need energies. */
 unsigned output_wants(const struct output *output, int64_t step);
 
-/* Prints the ENERGY and PRESSURE lines. Steps come in ascending order. Only rank 0 need call it. */
+/* Prints the ENERGY, PRESSURE and MOMENTUM lines. Steps come in ascending order. Only rank 0 need
+ * call it. */
 void output_energies(struct output *output, const struct energies *energies);
 
 /* Collective. Writes the trajectory frames and the restart set that are due. Returns false on every

@@ -38,35 +38,67 @@ static struct phrase say_duration(double seconds)
     return phrase;
 }
 
+static double ns_per_day(const struct progress *progress, double seconds_per_step)
+{
+    return progress->timestep * 1e-6 * 86400 / seconds_per_step;
+}
+
 static struct phrase say_speed(const struct progress *progress, double seconds_per_step)
 {
     struct phrase phrase;
     int length = snprintf(phrase.text, sizeof phrase.text, "%.3f ms/step", 1e3 * seconds_per_step);
     if (progress->timestep > 0)
         snprintf(phrase.text + length, sizeof phrase.text - length, ", %.3f ns/day",
-                 progress->timestep * 1e-6 * 86400 / seconds_per_step);
+                 ns_per_day(progress, seconds_per_step));
     return phrase;
 }
 
-void progress_begin(struct progress *progress, int64_t first_step, int64_t steps, double timestep,
-                    int64_t timing_period)
+void progress_begin(struct progress *progress, int64_t first_step, int64_t steps,
+                    const struct run_settings *settings, bool minimizing)
 {
     struct moment now = moment_now(first_step);
-    *progress = (struct progress){first_step + steps, timestep, timing_period, now, now, now};
+    *progress = (struct progress){
+        .last_step = first_step + steps,
+        .timestep = minimizing ? 0 : settings->timestep,
+        .timing_period = settings->timing_period,
+        .timing_has_speed = settings->gpu_resident_log && !minimizing,
+        .performance = settings->output_performance && !minimizing,
+        .start = now,
+        .timed = now,
+        .reported = now,
+    };
+}
+
+static void print_performance(struct progress *progress, int64_t step, double seconds_per_step)
+{
+    progress->timings++;
+    progress->sum += seconds_per_step;
+    progress->sum_of_squares += seconds_per_step * seconds_per_step;
+    double mean = progress->sum / progress->timings;
+    double variance =
+        fmax(0, progress->sum_of_squares - mean * progress->sum) / fmax(1, progress->timings - 1);
+    say_line("PERFORMANCE",
+             "%" PRId64 "  averaging %g ns/day, %g sec/step with standard deviation %g", step,
+             ns_per_day(progress, mean), mean, sqrt(variance));
 }
 
 static void print_timing(struct progress *progress, struct moment now)
 {
     double steps = now.step - progress->timed.step;
     double wall = (now.wall - progress->timed.wall) / steps;
+    struct phrase speed = {""};
+    if (progress->timing_has_speed)
+        snprintf(speed.text, sizeof speed.text, ", %g ns/days", ns_per_day(progress, wall));
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("TIMING: %" PRId64 "  CPU: %g, %g/step  Wall: %g, %g/step, %g hours remaining, %f MB of "
-           "memory in use.\n",
-           now.step, now.cpu - progress->start.cpu, (now.cpu - progress->timed.cpu) / steps,
-           now.wall - progress->start.wall, wall, wall * (progress->last_step - now.step) / 3600,
-           usage.ru_maxrss / 1024.0);
-    fflush(stdout);
+    say_line("TIMING",
+             "%" PRId64 "  CPU: %g, %g/step  Wall: %g, %g/step%s, %g hours remaining, %f MB of "
+             "memory in use.",
+             now.step, now.cpu - progress->start.cpu, (now.cpu - progress->timed.cpu) / steps,
+             now.wall - progress->start.wall, wall, speed.text,
+             wall * (progress->last_step - now.step) / 3600, usage.ru_maxrss / 1024.0);
+    if (progress->performance)
+        print_performance(progress, now.step, wall);
     progress->timed = now;
 }
 

@@ -2,7 +2,7 @@
 #ifndef MD_OUTPUT_PROGRESS_H
 #define MD_OUTPUT_PROGRESS_H
 
-#include <stdint.h>
+#include "md/settings.h"
 
 struct moment {
     int64_t step;
@@ -13,13 +13,16 @@ struct progress {
     int64_t last_step;
     double timestep; /* 0 while minimising */
     int64_t timing_period;
+    bool timing_has_speed, performance;
     struct moment start, timed, reported;
+    double timings, sum, sum_of_squares; /* of the TIMING lines' seconds per step */
 };
 
-void progress_begin(struct progress *progress, int64_t first_step, int64_t steps, double timestep,
-                    int64_t timing_period);
+void progress_begin(struct progress *progress, int64_t first_step, int64_t steps,
+                    const struct run_settings *settings, bool minimizing);
 
-/* Prints NAMD's TIMING line if the step is due for one, and a plainer line every few seconds. */
+/* Prints NAMD's TIMING and PERFORMANCE lines if they are due, and a plainer line every few seconds.
+ */
 void progress_step(struct progress *progress, int64_t step);
 
 void progress_end(const struct progress *progress);

@@ -109,13 +109,11 @@ bool state_write(const struct stream *stream, const struct atom_reader *atoms, i
 }
 
 bool state_write_forces(const struct stream *stream, const struct atom_reader *atoms,
-                        const char *name)
+                        const struct state_form *form)
 {
-    struct path path = path_make("%s.force", stream->is_root ? name : "");
+    struct path path = path_make("%s.force", stream->is_root ? form->name : "");
     FILE *file = stream->is_root ? file_create(path.text) : NULL;
-    return write_field(stream, atoms, FIELD_FORCE, NULL, &(struct state_form){0}, file,
-                       path.text) ||
-           !stream->is_root;
+    return write_field(stream, atoms, FIELD_FORCE, NULL, form, file, path.text) || !stream->is_root;
 }
 
 void state_print_labels(FILE *file, const char *kind, const struct cell_settings *cell)

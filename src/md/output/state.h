@@ -18,7 +18,7 @@ struct state_form {
 bool state_write(const struct stream *stream, const struct atom_reader *atoms, int64_t step,
                  const struct cell_settings *cell, const struct state_form *form);
 bool state_write_forces(const struct stream *stream, const struct atom_reader *atoms,
-                        const char *name);
+                        const struct state_form *form);
 
 /* The lines of .xsc and .xst files. `kind` completes the title. */
 void state_print_labels(FILE *file, const char *kind, const struct cell_settings *cell);

@@ -65,9 +65,8 @@ static void add_group(int group, struct vector at[])
 }
 
 /* With `reference`, moves positions onto the constraints; without, makes them stay there at the
- * velocities `values`. Adds the moment of the changes, those that fixed atoms take up included. */
-static void iterate(const struct vector *reference, const struct vector *at, struct vector *values,
-                    double rate, struct tensor *moment)
+ * velocities `values`. */
+static void iterate(const struct vector *reference, const struct vector *at, struct vector *values)
 {
     for (int sweep = 0; sweep < SWEEPS; sweep++)
         for (int i = 0; i < distance_count; i++) {
@@ -83,7 +82,6 @@ static void iterate(const struct vector *reference, const struct vector *at, str
             lambda /= softness;
             values[a] = vector_add_scaled(values[a], lambda * inverse_masses[a], r);
             values[b] = vector_add_scaled(values[b], -lambda * inverse_masses[b], r);
-            tensor_add_outer(moment, lambda * rate, r, r);
         }
 }
 
@@ -106,7 +104,7 @@ static void check_failures(const struct constraint_set *set, const struct vector
                                                              (struct vector){900, 800, 700}))
                           : (struct vector){NAN, 0, 0};
         report("failure_missed",
-               constraints_correct_positions(set, held, thrown, NULL, 1, NULL) != distances[i].a);
+               constraints_correct_positions(set, held, thrown, NULL, 1) != distances[i].a);
     }
 }
 
@@ -128,14 +126,14 @@ void check_constraints(void)
         inverse_masses[i] = fixed && (flags[atom_at[i]] & ATOM_FIXED) ? 0 : 1 / masses[atom_at[i]];
         start[i] = expected[i] = built[atom_at[i]];
     }
-    struct fixed_settings settings = {.rigid_tolerance = 1e-11, .rigid_iterations = 100};
+    struct fixed_settings settings = {
+        .rigid_tolerance = 1e-11, .rigid_iterations = 100, .rigid_must_converge = true};
     struct constraint_set *set = constraints_create(&molecules, &settings);
     constraints_assign(set, count, atom_at, !fixed);
     constraints_assign(set, count, atom_at, fixed);
 
-    struct tensor moment = {0}, expected_moment = {0};
-    iterate(start, NULL, expected, 0, &expected_moment);
-    report("failed", constraints_correct_positions(set, start, start, NULL, 0, NULL) + 1);
+    iterate(start, NULL, expected);
+    report("failed", constraints_correct_positions(set, start, start, NULL, 0) + 1);
     compare("initial", start, expected);
 
     double interval = 0.04;
@@ -143,20 +141,16 @@ void check_constraints(void)
         velocities[i] = scatter(2 * sqrt(inverse_masses[i]));
         at[i] = expected[i] = vector_add_scaled(start[i], interval, velocities[i]);
     }
-    iterate(start, NULL, expected, 1 / interval, &expected_moment);
-    report("failed",
-           constraints_correct_positions(set, start, at, velocities, interval, &moment) + 1);
+    iterate(start, NULL, expected);
+    report("failed", constraints_correct_positions(set, start, at, velocities, interval) + 1);
     for (int i = 0; i < count; i++)
         expected_velocities[i] = vector_scale(1 / interval, vector_subtract(expected[i], start[i]));
     compare("positions", at, expected);
     compare("velocities", velocities, expected_velocities);
-    report_tensors("moment", &moment, &expected_moment);
 
-    moment = expected_moment = (struct tensor){0};
-    iterate(NULL, at, expected_velocities, 1, &expected_moment);
-    constraints_correct_velocities(set, at, velocities, &moment);
+    iterate(NULL, at, expected_velocities);
+    constraints_correct_velocities(set, at, velocities);
     compare("velocities", velocities, expected_velocities);
-    report_tensors("moment", &moment, &expected_moment);
     check_failures(set, at);
     constraints_destroy(set);
 }
