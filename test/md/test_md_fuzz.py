@@ -23,7 +23,7 @@ CMAP = "CMAP\nCA CB CB NX CB CB NX CA 4\n" + "0.1 -0.2 3e-1 0.4\n" * 4
 STREAM = "read rtf card\nRESI TIP3 0\nBOND OH2 H1\nEND\nread para\nBONDS\nHT HT 0 1.5139\nreturn\n"
 LISTS = "2 !NNB\n4 11\n1 1 1 1 1 1 1 2 2 2 2\n\n0 0 !NUMLP\n\n1 !NCRTERM\n1 2 3 4 2 3 4 5\n"
 STRUCTURE = psf(exclusions=LISTS).replace("PSF", "PSF CMAP")
-PARAMETERS = CHARMM + CMAP + STREAM
+PARAMETERS = CHARMM + CMAP + "NBFIX\nOT SOD -0.1 3.2\nif 1 eq 1 then\n" + STREAM
 CELL = "700 40 0 0 5 41 0 -3 4 42 1 2 3"
 LABELS = "#$LABELS step a_x a_y a_z b_x b_y b_z c_x c_y c_z o_x o_y o_z s_x s_y s_z s_u s_v s_w\n"
 BINARY = [struct.pack(f"{order}i33d", len(POSITIONS), *POSITIONS.flat) for order in "<>"]
@@ -31,7 +31,7 @@ KEYWORDS = [
     "cellBasisVector1 40 0 0\ncellBasisVector2 0,40,0\ncellBasisVector3 {0 0 40}\nPME on\n"
     "PMEGridSizeX 48\nPMEInterpOrder 6\nPMETolerance 1e-5\nfullElectFreq 4\nnonbondedFreq 2\n",
     "extendedSystem small.xsc\nlangevin on\nlangevinTemp 300\nlangevinDamping 1\nwrapWater on\n"
-    "langevinPiston on\nuseFlexibleCell yes\nuseConstantArea yes\nsurfaceTensionTarget 10\n",
+    "langevinPiston on\nuseFlexibleCell yes\nuseConstantRatio yes\nsurfaceTensionTarget 10\n",
     "constraints on\nconsref small.pdb\nconsexp 4\nselectConstraints on\nselectConstrZ on\n"
     "fixedAtoms on\nlangevinFile small.pdb\nreassignFreq 10\nbinVelocities small.coor\n",
     "DCDfreq 10\nbinaryOutput no\nfirsttimestep 1e3\ncolvars off\ntwoAwayX yes\npairlistdist 14\n"
