@@ -110,6 +110,11 @@ static void make_atoms(struct sample *sample)
         place_molecule(sample, SITES * m, site, chance(sample, recipe->solute));
     }
     list_exclusions(sample, counts);
+    /* The first of them form a block, and as many again are scattered. */
+    sample->system.flags = allocate(atoms, sizeof *sample->system.flags);
+    for (int atom = 0; recipe->fixed > 0 && atom < atoms; atom++)
+        if (atom < atoms * recipe->fixed / 2 || chance(sample, recipe->fixed / (2 - recipe->fixed)))
+            sample->system.flags[atom] = ATOM_FIXED;
 }
 
 /* Solves erfc(beta cutoff) / cutoff = tolerance. */
@@ -217,6 +222,7 @@ struct sample *sample_create(const struct recipe *recipe, uint64_t seed)
         .switch_distance = recipe->switch_distance,
         .force_switching = recipe->force_switching,
         .dielectric = recipe->pme ? 1 : 2,
+        .shifted_coulomb = !recipe->pme && recipe->switch_distance < recipe->cutoff,
         .pme = recipe->pme,
         .pme_tolerance = recipe->pme_tolerance,
         .ewald_beta = recipe->pme ? ewald_beta(recipe->cutoff, recipe->pme_tolerance) : 0,
@@ -246,6 +252,7 @@ void sample_destroy(struct sample *sample)
     free(sample->positions);
     free(sample->system.excluded.atoms);
     free(sample->system.excluded.first);
+    free(sample->system.flags);
     free(sample->system.lj);
     free(sample->system.lj_type);
     free(sample->system.charge);

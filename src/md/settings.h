@@ -37,7 +37,9 @@ struct fixed_settings {
     double scale_14;
     double dielectric; /* divides every Coulomb term */
 
-    /* Without PME, Coulomb is multiplied by (1 - r^2 / cutoff^2)^2. */
+    /* Without PME, Coulomb's law ends at the cutoff. With `switching on` it is shifted, which
+     * multiplies it by (1 - r^2 / cutoff^2)^2. */
+    bool shifted_coulomb;
     bool pme;
     int pme_grid[3]; /* worked out from PMEGridSpacing where not given */
     int pme_order;   /* 4 to 8 */
@@ -55,8 +57,12 @@ struct fixed_settings {
     enum rigid_rule rigid;
     double rigid_tolerance;
     int rigid_iterations;
+    bool rigid_must_converge; /* rigidDieOnError */
 
-    bool com_motion; /* COMmotion: if false, the initial velocities lose their net momentum */
+    /* Whether the pressure of groups is that of hydrogen groups, and not of single atoms. */
+    bool hydrogen_groups;
+
+    bool com_motion; /* COMmotion: if false, new velocities lose their net momentum */
     uint64_t seed;
 
     /* From the command line. */
@@ -75,6 +81,7 @@ struct run_settings {
     double langevin_temperature;
     double langevin_damping; /* unless system.damping gives each atom its own */
     bool langevin_hydrogen;  /* if false, hydrogens feel neither friction nor noise */
+    bool langevin_baoab;     /* the thermostat acts halfway through the drift */
 
     /* At each step s that reassign_period divides, new velocities are drawn at
      * reassign_temperature + (s / reassign_period) reassign_increment, which stops at reassign_hold
@@ -88,17 +95,27 @@ struct run_settings {
     bool group_pressure;           /* useGroupPressure; always true with rigid bonds */
     bool flexible_cell, constant_ratio, constant_area;
 
-    bool fixed_atoms; /* whether ATOM_FIXED applies */
+    bool fixed_atoms;        /* whether ATOM_FIXED applies */
+    bool fixed_atoms_forces; /* whether terms count whose atoms are all fixed */
+    bool fixed_force_output; /* fixedAtomsForceOutput: if false, files give fixed atoms no force */
 
     bool restraints; /* `constraints`: whether system.restraints apply */
     double constraint_scaling;
     int constraint_exponent; /* consexp: positive and even */
     bool constraint_axes[3]; /* all true unless selectConstraints */
 
+    double line_goal;      /* minLineGoal; 0 if it is not given */
+    bool minimize_verbose; /* minVerbose */
+
+    bool continues; /* `run norepeat`: the first step is neither logged nor reassigned again */
+
     /* In steps; 0 for never. output_wants() applies them. */
-    int energy_period, pressure_period, timing_period; /* outputEnergies and so on */
+    int energy_period, pressure_period, momentum_period,
+        timing_period; /* outputEnergies and so on */
     int sample_period; /* computeEnergies: between the samples of the log's averages */
     int dcd_period, velocity_dcd_period, xst_period, restart_period;
+    bool output_performance;
+    bool gpu_resident_log; /* GPUResident, which changes the log and nothing else */
 };
 
 struct settings {

@@ -109,7 +109,7 @@ angle CA CB CB 58.0 113.0 UB 11.0 2.56
 angl NX CB CB 70.0 110.0
 angle HT OT HT 55.0 104.52
 dihe X CB CB X 9.00 3 0.0
-dihedral CA CB CB NX multiple= 2 0.60 1 30.0
+dihedral CA CB CB NX multiple= 2 0.60 1 -30.0
                                  0.25 3 0.0
 dihe X NX CB X 0.40 2 180.0
 impr CB X X HA 20.0 0 30.0
@@ -171,6 +171,16 @@ def pdb(positions=POSITIONS, occupancy=0.0, beta=0.0):
 
 FILES = {"small.psf": psf(), "small.pdb": pdb(), "small.prm": CHARMM, "run.namd": CONFIG}
 
+# As many argon atoms that do not feel each other.
+GAS = {
+    "small.psf": "\n".join(
+        ["PSF", f"{len(ATOMS)} !NATOM"]
+        + [f"{n + 1} A {n + 1} AR AR AR 0.0 39.948 0" for n in range(len(ATOMS))]
+        + [f"0 !{heading}" for heading in ["NBOND", "NTHETA", "NPHI", "NIMPHI"]]
+    ),
+    "small.prm": "NONBONDED\nAR 0.0 0.0 1.0\nEND\n",
+}
+
 
 def distance(i, j):
     return np.linalg.norm(POSITIONS[i - 1] - POSITIONS[j - 1])
@@ -195,20 +205,20 @@ def bonds_apart():
     return apart
 
 
-def pair_energies(nearest, scaled, excluded):
-    """All pairs are within switchdist. Those under `nearest` bonds apart are left out."""
+def pair_energies(nearest=3, scaled=True, excluded=(), cutoff=12, shifted=True):
+    """Lennard-Jones is not switched. Pairs under `nearest` bonds apart are left out."""
     apart, electrostatic, van_der_waals = bonds_apart(), 0, 0
     for i, j in itertools.combinations(range(len(ATOMS)), 2):
-        if apart[i, j] < nearest or (i + 1, j + 1) in excluded:
+        r = distance(i + 1, j + 1)
+        if apart[i, j] < nearest or (i + 1, j + 1) in excluded or r >= cutoff:
             continue
         one_four = scaled and apart[i, j] == 3
         p, q = (WELLS[ATOMS[n][1]][2 * one_four :] for n in (i, j))
         depth, minimum = np.sqrt(p[0] * q[0]), p[1] + q[1]
         if {ATOMS[i][1], ATOMS[j][1]} == {"SOD", "OT"}:
             depth, minimum = 0.09, 3.1
-        r = distance(i + 1, j + 1)
         van_der_waals += depth * ((minimum / r) ** 12 - 2 * (minimum / r) ** 6)
-        coulomb = 332.0636 * ATOMS[i][2] * ATOMS[j][2] / r * (1 - (r / 12) ** 2) ** 2
+        coulomb = 332.0636 * ATOMS[i][2] * ATOMS[j][2] / r * (1 - shifted * (r / cutoff) ** 2) ** 2
         electrostatic += coulomb * (0.5 if one_four else 1)
     return {"ELECT": electrostatic, "VDW": van_der_waals}
 

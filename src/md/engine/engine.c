@@ -178,24 +178,32 @@ void engine_load(struct engine *engine, enum atom_field field, struct source *so
     if (positions) {
         motion_join_groups(motion, &engine->cell);
         engine->positions_loaded = true;
-    } else {
-        engine->velocities_loaded = true;
-        engine->velocities_drawn = false;
+    } else if (!engine->fixed.com_motion) {
+        integrate_stop_drift(engine);
     }
+}
+
+/* All zero before the first run. The caller frees them. */
+static struct vector *forces_for_output(const struct engine *engine)
+{
+    const struct traits *traits = &engine->traits;
+    struct vector *forces = allocate(engine->motion.count, sizeof *forces);
+    for (int i = 0; traits->whole_forces && i < engine->motion.count; i++)
+        if (traits->inverse_masses[i] > 0 || engine->run.fixed_force_output)
+            forces[i] = traits->whole_forces[i];
+    return forces;
 }
 
 void engine_fetch(void *context, enum atom_field field, int first, int count, double *values)
 {
     struct engine *engine = context;
     const struct motion *motion = &engine->motion;
-    struct vector *none = NULL;
+    struct vector *forces = field == FIELD_FORCE ? forces_for_output(engine) : NULL;
     const struct vector *from = field == FIELD_POSITION   ? motion->positions
                                 : field == FIELD_VELOCITY ? motion->velocities
-                                                          : engine->traits.whole_forces;
-    if (!from)
-        from = none = allocate(motion->count, sizeof *none);
+                                                          : forces;
     motion_gather(motion, from, first, count, values, engine->comm);
-    free(none);
+    free(forces);
 }
 
 void engine_draw_velocities(struct engine *engine, double temperature)
@@ -208,7 +216,8 @@ void engine_draw_velocities(struct engine *engine, double temperature)
     for (int i = 0; i < motion->count; i++)
         motion->velocities[i] = integrate_thermal_velocity(
             motion->velocities[i], temperature, 1 / engine->system->mass[motion->numbers[i]]);
-    engine->velocities_drawn = true;
+    if (!engine->fixed.com_motion)
+        integrate_stop_drift(engine);
 }
 
 void engine_scale_velocities(struct engine *engine, double factor)
@@ -249,8 +258,7 @@ static void hold_positions(struct engine *engine, struct view *home, struct work
 {
     (void)worker, (void)context;
     struct vector *positions = engine->motion.positions + home->first;
-    int atom =
-        constraints_correct_positions(home->constraints, positions, positions, NULL, 1, NULL);
+    int atom = constraints_correct_positions(home->constraints, positions, positions, NULL, 1);
     if (atom != CONSTRAINTS_HELD)
         fault_note(&engine->fault, (struct fault){FAULT_CONSTRAINT, engine->step, atom, 0});
 }
@@ -258,10 +266,12 @@ static void hold_positions(struct engine *engine, struct view *home, struct work
 bool engine_prepare(struct engine *engine, const struct run_settings *settings, int64_t step)
 {
     bool released = engine->run.fixed_atoms && !settings->fixed_atoms;
+    bool omitted = engine_omits_fixed(engine);
     engine->run = *settings;
     engine->step = step;
     engine->degrees_of_freedom = measure_degrees_of_freedom(engine);
-    if (!engine->positions_loaded)
+    engine->piston_bodies = measure_piston_bodies(engine);
+    if (!engine->positions_loaded && omitted == engine_omits_fixed(engine))
         engine_for_each_home(engine, home_describe, NULL);
     else if (!migrate(engine))
         return false;

@@ -22,6 +22,7 @@
 
 /* In steps. Energies and the virial cost more than forces alone, so they are not taken at each. */
 #define USUAL_SAMPLE_PERIOD 20
+#define FEWEST_SAMPLES 5 /* between two lines of the log */
 
 static bool require(const struct config *config, const char *name)
 {
@@ -134,6 +135,7 @@ static bool settle_cutoff(struct config *config)
     if (fixed->switching && fixed->switch_distance > fixed->cutoff)
         return config_fail(config, "switchdist", "switchdist %g must not exceed cutoff %g.",
                            fixed->switch_distance, fixed->cutoff);
+    fixed->shifted_coulomb = fixed->switching && !fixed->pme;
     if (!fixed->switching || fixed->switch_distance == fixed->cutoff) {
         fixed->switching = fixed->force_switching = false;
         fixed->switch_distance = fixed->cutoff;
@@ -156,6 +158,11 @@ static bool settle_cycle(struct config *config)
         return config_fail(config, "fullElectFrequency",
                            "fullElectFrequency %d must be a multiple of nonbondedFreq %d.",
                            fixed->full_elect_period, fixed->nonbonded_period);
+    if (config->long_splitting == SPLITTING_C2 &&
+        fixed->full_elect_period > fixed->nonbonded_period)
+        return config_fail(config, "longSplitting",
+                           "wraith-md does not support `longSplitting c2` with a "
+                           "fullElectFrequency above nonbondedFreq. Remove one of them.");
     const char *slowest =
         fixed->full_elect_period > fixed->nonbonded_period ? "fullElectFrequency" : "nonbondedFreq";
     return fixed->steps_per_cycle % fixed->full_elect_period == 0 ||
@@ -163,15 +170,24 @@ static bool settle_cycle(struct config *config)
                        fixed->steps_per_cycle, slowest, fixed->full_elect_period);
 }
 
-/* The least even size from `size` on whose only prime factors are 2, 3 and 5. */
+static int divide_out(int *number, int factor)
+{
+    int power = 0;
+    for (; *number % factor == 0; *number /= factor)
+        power++;
+    return power;
+}
+
+/* The least size from `size` on that NAMD would take, since the grid shows in the energy. Beside
+ * twos and threes it may have two fives, a seven and an eleven, but fewer of these than twos. */
 static int fast_transform_size(int size)
 {
-    for (size += size % 2;; size += 2) {
-        int rest = size;
-        for (int factor = 2; factor <= 5; factor++)
-            while (rest % factor == 0)
-                rest /= factor;
-        if (rest == 1)
+    for (;; size++) {
+        int rest = size, twos = divide_out(&rest, 2), fives = divide_out(&rest, 5);
+        int sevens = divide_out(&rest, 7), elevens = divide_out(&rest, 11);
+        divide_out(&rest, 3);
+        if (rest == 1 && fives <= 2 && sevens <= 1 && elevens <= 1 &&
+            fives + sevens + elevens < twos)
             return size;
     }
 }
@@ -185,7 +201,7 @@ static bool settle_grid(struct config *config, int axis)
     if (*size == 0) {
         if (config->pme_spacing == 0)
             return config_fail(config, "PME", "`PME on` needs `PMEGridSpacing` or `%s`.", name);
-        double points = fmax(ceil(length / config->pme_spacing - 1e-9), 2 * order);
+        double points = fmax(ceil(length / config->pme_spacing), 2 * order);
         if (points > MAX_GRID_SIZE)
             return config_fail(config, "PMEGridSpacing",
                                "PMEGridSpacing %g gives %g points along an edge of %g A. The limit "
@@ -290,7 +306,12 @@ static bool settle_thermostats(struct config *config)
 static bool settle_piston(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
-    run->group_pressure |= config->settings.fixed.rigid != RIGID_NONE;
+    /* NAMD keeps hydrogens with their parents only where the pairs within a group are excluded. */
+    struct fixed_settings *fixed = &config->settings.fixed;
+    bool rigid = fixed->rigid != RIGID_NONE;
+    fixed->hydrogen_groups =
+        rigid || (config->split_patch == SPLIT_BY_HYDROGEN && fixed->exclude >= EXCLUDE_1_3);
+    run->group_pressure = rigid || (run->group_pressure && fixed->hydrogen_groups);
     if (!run->piston)
         return true;
     if (!config->cell.periodic)
@@ -306,6 +327,9 @@ static bool settle_piston(struct config *config)
     if (run->constant_ratio && run->constant_area)
         return config_fail(config, "useConstantArea",
                            "useConstantArea and useConstantRatio are both on. Turn one off.");
+    if (run->constant_area && run->surface_tension_target != 0)
+        return config_fail(config, "surfaceTensionTarget",
+                           "surfaceTensionTarget cannot act with useConstantArea. Remove one.");
     if (!run->flexible_cell && (run->constant_area || run->surface_tension_target != 0)) {
         const char *name = run->constant_area ? "useConstantArea" : "surfaceTensionTarget";
         return config_fail(config, name, "%s needs `useFlexibleCell yes`.", name);
@@ -341,9 +365,10 @@ static void settle_samples(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     int slowest = config->settings.fixed.full_elect_period;
+    int period =
+        (int)fmax(1, fmin(USUAL_SAMPLE_PERIOD, (double)run->energy_period / FEWEST_SAMPLES));
     if (!config_has(config, "computeEnergies"))
-        run->sample_period =
-            run->energy_period ? ((USUAL_SAMPLE_PERIOD - 1) / slowest + 1) * slowest : 0;
+        run->sample_period = run->energy_period ? ((period - 1) / slowest + 1) * slowest : 0;
 }
 
 bool config_settle_run(struct config *config)
