@@ -11,8 +11,10 @@ static struct extents free_tags;
 
 int notice_take_tags(void)
 {
-    if (!free_tags.capacity)
+    static bool filled;
+    if (!filled)
         extents_give(&free_tags, JOB_TAG_FIRST_FREE, JOB_TAG_LAST - JOB_TAG_FIRST_FREE);
+    filled = true;
     return (int)extents_take(&free_tags, NOTICES);
 }
 
