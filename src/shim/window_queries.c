@@ -21,6 +21,7 @@ static int query_part(struct window *window, int rank, MPI_Aint *size, MPI_Aint 
         return FAIL(MPI_ERR_RMA_FLAVOR, "a dynamic window has no memory of its own");
     if (!size || !unit || !baseptr)
         return FAIL(MPI_ERR_ARG, "a pointer to a result is NULL");
+    window->queried = true;
     if (rank == MPI_PROC_NULL)
         rank = first_with_memory(window);
     int error = window_check_rank(window, rank);

@@ -62,6 +62,7 @@ struct window {
     struct holding block;    /* that starts with it */
     int tag;                 /* ours; see COLUMN_TAG */
     struct span shared;      /* all of a shared window's memory */
+    bool queried;            /* the program may know addresses in the neighbours' parts */
 
     /* Epochs. */
     bool fenced;
