@@ -121,9 +121,9 @@ GROUPS = {
             "job/step": second_version(900, 100),
             "job/step/task": second_version("max", 100),
         },
-        350,
+        "350 of 900",
     ),
-    "a container with its own namespace": ("0::/", [UNIFIED], {"": second_version(500, 100)}, 450),
+    "a container with its own namespace": ("0::/", [UNIFIED], {"": second_version(500, 100)}, "450 of 500"),
     "no limit": ("0::/user", [UNIFIED], {"user": second_version("max", 100)}, "unlimited"),
     "both versions": (
         "0::/\n5:pids:/other\n4:cpu,memory:/job/task",
@@ -133,13 +133,13 @@ GROUPS = {
             f"/ {MEMORY}",
         ],
         {"job": first_version(1000, 700), "job/task": first_version(NONE, 100, 1000)},
-        350,
+        "350 of 1000",
     ),
     "a container under a limit that it cannot see": (
         "4:memory:/pod/box",
         ["/pod/b /other rw - cgroup cgroup rw,memory", f"/pod/box {MEMORY}"],
         {"": first_version(NONE, 100, 600)},
-        550,
+        "550 of 600",
     ),
     "nothing mounted": ("0::/job", [], {}, "unlimited"),
 }

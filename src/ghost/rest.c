@@ -6,6 +6,7 @@
 #include "node/settings.h"
 #include "node/tally.h"
 #include "node/trace.h"
+#include "win/view.h"
 
 #include <sys/prctl.h>
 
@@ -70,9 +71,20 @@ static bool keeps_polling(int64_t now)
     return false;
 }
 
+/* No message tells of freed pages, which stay pinned for as long as we have them registered. */
+static void release_freed_pages(int64_t now)
+{
+    static int64_t due;
+    if (now < due)
+        return;
+    view_catch_up();
+    due = now + DOORBELL_LONGEST_SLEEP;
+}
+
 void rest_if_due(bool receiving, bool answering, bool relaying)
 {
     int64_t now = clock_now();
+    release_freed_pages(now);
     if (state == WORKING)
         last_sign = now;
     if (keeps_polling(now)) {

@@ -11,11 +11,15 @@
 #include "node/doorbell.h"
 #include "node/tally.h"
 #include "node/vigil.h"
+#include "win/view.h"
 
 #include <sys/resource.h>
 
 /* New messages come before bulky work, but not for ever. */
 enum { ARRIVALS_PER_STEP = 32 };
+
+/* A ghost that never comes to rest must release freed pages too. */
+enum { PASSES_PER_CATCH_UP = 4096 };
 
 #define LONGEST_IDLE_PASS (5 * MICROSECOND)
 
@@ -63,8 +67,11 @@ static void serve(void)
 void server_run(void)
 {
     int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    while (!inbox_is_closed() || traffic_count() > 0)
+    for (unsigned passes = 1; !inbox_is_closed() || traffic_count() > 0; passes++) {
         serve();
+        if (passes % PASSES_PER_CATCH_UP == 0)
+            view_catch_up();
+    }
     tally.cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);

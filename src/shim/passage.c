@@ -53,12 +53,13 @@ static int find_memory(const struct window_order *order, struct disguise *disgui
     int error = window_check_size_and_unit(order);
     if (error || order->flavour == MPI_WIN_FLAVOR_CREATE)
         return error;
-    if (posix_memalign(&disguise->allocation, larger(arena_page(), info_alignment(order->info)),
-                       larger(order->size, 1)))
+    /* calloc touches no page that is fresh from the kernel. */
+    int64_t alignment = larger(arena_page(), info_alignment(order->info));
+    disguise->allocation = calloc((size_t)order->size + alignment, 1);
+    if (!disguise->allocation)
         return FAIL(MPI_ERR_NO_MEM, "cannot allocate %s on %s. Use more nodes or smaller arrays",
                     log_size((double)order->size).text, identity_host_name());
-    disguise->base = disguise->allocation;
-    window_clear_if_small(disguise->base, order->size);
+    disguise->base = (void *)round_up((intptr_t)disguise->allocation, alignment);
     return MPI_SUCCESS;
 }
 

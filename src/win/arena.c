@@ -7,15 +7,27 @@
 #include "node/log.h"
 #include "win/extents.h"
 #include "win/headroom.h"
+#include "win/numa.h"
+#include "win/resident.h"
+#include "win/snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define ARENA_SIZE (INT64_C(1) << 46)
+#define GROWTH (16 * MIB)
+
+/* Wherever such a block lies, it holds a whole huge page. */
+#define LARGE_BLOCK (2 * (int64_t)ARENA_ALIGNMENT)
+
+/* Up to here, clearing all of a block is quicker than asking which of its pages are resident. */
+#define SMALL_BLOCK (128 * KIB)
 
 /* Getting pages from the kernel and giving them back costs twenty times as much as filling them,
  * and Global Arrays makes and frees large temporaries all the time. So freed pages are kept, up to
@@ -23,7 +35,47 @@
 #define MOST_KEPT (256 * MIB)
 
 static struct extents vacant;
-static struct extents kept; /* vacant, and with memory behind them */
+static struct extents kept;   /* vacant, and perhaps with memory and old data behind them */
+static struct extents shared; /* with a forked child */
+
+/* Over the sets. The guard will not do, since any thread may fork at any thread level. So may a
+ * signal handler, which must not wait for the thread that it has interrupted. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static _Thread_local bool forking; /* with an arena */
+
+static void before_fork(void)
+{
+    forking = view_own() != NULL;
+    if (!forking)
+        return;
+    int error = errno;
+    pthread_mutex_lock(&lock);
+    snapshot_take(&vacant, &shared);
+    errno = error;
+}
+
+static void after_fork_in_parent(void)
+{
+    if (!forking)
+        return;
+    int error = errno;
+    snapshot_hand_over();
+    pthread_mutex_unlock(&lock);
+    errno = error;
+}
+
+static void after_fork_in_child(void)
+{
+    if (forking)
+        snapshot_install(&shared);
+}
+
+/* The oldest handlers run closest to the fork, so what the program's own store before it is in the
+ * copy, and what they store in the child stays there. */
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
 
 int arena_open(void)
 {
@@ -42,115 +94,119 @@ int64_t arena_page(void)
     return getpagesize();
 }
 
-static int refuse_for_shortage(int64_t size, int64_t available)
+static void discard(int64_t offset, int64_t size)
 {
-    return FAIL(MPI_ERR_NO_MEM,
-                "cannot allocate %s on %s: %s of memory is free. Use more nodes or smaller arrays",
-                log_size((double)size).text, identity_host_name(),
-                log_size((double)available).text);
+    if (!view_punch(offset, size))
+        resident_clear(view_own(), offset, offset + size);
 }
 
-/* Sets `ready` if all the offsets have memory behind them already. */
-static int take(int64_t size, int64_t *offset, bool *ready)
-{
-    int64_t whole_pages = round_up(smaller(size, ARENA_SIZE + 1), arena_page());
-    *offset = extents_take(&vacant, whole_pages);
-    if (*offset < 0)
-        return refuse_for_shortage(size, headroom_of_memory());
-    *ready = extents_remove(&kept, *offset, whole_pages) == whole_pages;
-    return MPI_SUCCESS;
-}
-
-int arena_take(int64_t size, int64_t *offset)
-{
-    return take(size, offset, &(bool){false});
-}
-
-/* From the top, since blocks are taken from the bottom. */
+/* Long extents take the fewest calls. From their tops, since blocks are taken from the bottom. */
 static void keep_at_most(int64_t most)
 {
+    pthread_mutex_lock(&lock);
     while (kept.total > most) {
-        struct extent top = kept.free[kept.count - 1];
+        struct extent top = extents_longest(&kept);
         int64_t size = smaller(top.end - top.start, round_up(kept.total - most, arena_page()));
         extents_remove(&kept, top.end - size, size);
-        view_punch(top.end - size, size);
+        discard(top.end - size, size);
     }
+    pthread_mutex_unlock(&lock);
 }
 
-static int fill(int file, int64_t offset, int64_t size)
+int arena_admit(int64_t size, int64_t total, bool hopeful)
 {
-    /* The rest of the last page may be used later, and must lie within the file. */
-    size = round_up(offset + size, arena_page()) - offset;
+    int64_t available = headroom_of_memory();
+    if (total > available && kept.total > 0) {
+        keep_at_most(0);
+        available = headroom_of_memory();
+    }
+    if (total <= available || (hopeful && total <= headroom_capacity()))
+        return MPI_SUCCESS;
+    char whole[64] = "";
+    if (total > size)
+        snprintf(whole, sizeof whole, ", where the window needs %s in all",
+                 log_size((double)total).text);
+    return FAIL(
+        MPI_ERR_NO_MEM,
+        "cannot allocate %s on %s%s: %s of memory is free. Use more nodes or smaller arrays",
+        log_size((double)size).text, identity_host_name(), whole, log_size((double)available).text);
+}
+
+static int refuse(int64_t size, int cause)
+{
+    return FAIL(MPI_ERR_NO_MEM,
+                "cannot allocate %s of shared memory on %s: %s. Use more nodes or smaller arrays",
+                log_size((double)size).text, identity_host_name(), strerror(cause));
+}
+
+/* Brings a block within the file, which commits nothing. */
+static int grow(int64_t offset, int64_t size)
+{
+    int64_t old = view_length(job.self);
+    if (offset + size <= old)
+        return MPI_SUCCESS;
+    int64_t limit = headroom_of_file() / arena_page() * arena_page();
     /* The kernel would answer with a fatal signal. */
-    if (offset + size > headroom_of_file())
+    if (offset + size > limit)
         return FAIL(MPI_ERR_NO_MEM,
                     "cannot allocate %s on %s: shared memory counts against the limit of %s on "
                     "file size. Raise it with ulimit -f",
                     log_size((double)size).text, identity_host_name(),
-                    log_size((double)headroom_of_file()).text);
-    for (int64_t done = 0; done < size;) {
-        int64_t step = smaller(size - done, HEADROOM_STEP);
-        int64_t available = headroom_claim(step, size - done);
-        bool fits = available >= size - done;
-        int failure = fits && fallocate(file, 0, offset + done, step) != 0 ? errno : 0;
-        headroom_release();
-        if (!fits && kept.total > 0)
-            keep_at_most(0);
-        else if (!fits)
-            return refuse_for_shortage(size, available + done);
-        else if (!failure)
-            done += step;
-        else if (failure != EINTR)
-            return FAIL(MPI_ERR_NO_MEM,
-                        "cannot allocate %s of shared memory on %s: %s. Use more nodes or smaller "
-                        "arrays",
-                        log_size((double)size).text, identity_host_name(), strerror(failure));
-    }
+                    log_size((double)limit).text);
+    int64_t length = smaller(round_up(offset + size, GROWTH), limit);
+    if (ftruncate(view_own_file(), length) != 0)
+        return refuse(size, errno);
+    numa_adopt(job.self, old, length - old);
+    view_extend(length);
     return MPI_SUCCESS;
 }
 
-int arena_reserve(int process, int64_t offset, int64_t size)
+/* A large block goes where huge pages are asked for, unless the file may not be that long. */
+static int64_t find_place(int64_t size)
 {
-    if (size == 0)
-        return MPI_SUCCESS;
-    int file = view_open_file(process);
-    int error = fill(file, offset, size);
-    view_close_file(file);
-    if (error)
-        return error;
-    char *memory = view_reach(process, offset, size);
-    if (!memory)
+    int64_t offset = size >= LARGE_BLOCK ? extents_find(&vacant, ARENA_HUGE_PAGES, size) : -1;
+    bool reached = view_own() && offset + size <= view_length(job.self);
+    if (offset >= 0 && (reached || offset + size <= headroom_of_file()))
+        return offset;
+    return extents_find(&vacant, 0, size);
+}
+
+static int take(int64_t size, int64_t *offset, void *memory)
+{
+    *offset = find_place(size);
+    if (*offset < 0)
+        return refuse(size, ENOMEM);
+    char *block = view_reach(job.self, *offset, size);
+    if (!block || grow(*offset, size))
         return MPI_ERR_NO_MEM;
-    view_extend(process, round_up(offset + size, arena_page()));
-#ifdef MADV_POPULATE_WRITE
-    /* One call is several times as fast as a fault for each page. */
-    int64_t slack = offset % arena_page();
-    madvise(memory - slack, size + slack, MADV_POPULATE_WRITE);
-#endif
+    extents_remove(&vacant, *offset, size);
+    bool used = extents_remove(&kept, *offset, size) > 0;
+    if (used && size <= SMALL_BLOCK)
+        memset(block, 0, size);
+    else if (used)
+        resident_clear(view_own(), *offset, *offset + size);
+    *(void **)memory = block;
     return MPI_SUCCESS;
+}
+
+int arena_take(int64_t size, bool is_shared, int64_t *offset, void *memory)
+{
+    if (view_own_file() < 0)
+        return refuse(size, ENOSYS);
+    size = round_up(smaller(size, ARENA_SIZE), arena_page());
+    pthread_mutex_lock(&lock);
+    int error = take(size, offset, memory);
+    if (!error && is_shared)
+        extents_give(&shared, *offset, size);
+    pthread_mutex_unlock(&lock);
+    return error;
 }
 
 int arena_allocate(int64_t size, int64_t *offset, void *memory)
 {
-    bool ready;
-    int error = take(size, offset, &ready);
-    if (error)
-        return error;
-    error = ready ? MPI_SUCCESS : arena_reserve(job.self, *offset, size);
-    void *mapping = error ? NULL : view_reach(job.self, *offset, size);
-    if (!mapping) {
-        arena_discard(*offset, size);
-        return MPI_ERR_NO_MEM;
-    }
-    *(void **)memory = mapping;
-    return MPI_SUCCESS;
-}
-
-void arena_discard(int64_t offset, int64_t size)
-{
-    size = round_up(size, arena_page());
-    view_punch(offset, size);
-    extents_give(&vacant, offset, size);
+    int error = view_own_file() < 0 || headroom_is_ample(size) ? MPI_SUCCESS
+                                                               : arena_admit(size, size, false);
+    return error ? error : arena_take(size, false, offset, memory);
 }
 
 static int64_t most_kept(void)
@@ -158,17 +214,25 @@ static int64_t most_kept(void)
     static int64_t most = -1;
     if (most < 0)
         most = smaller(MOST_KEPT, headroom_of_memory() / 8 / job.host_size);
-    return most;
+    return job.active ? most : 0;
 }
 
 void arena_free(int64_t offset, int64_t size)
 {
-    if (!job.active || size > most_kept()) {
-        arena_discard(offset, size);
+    /* A forked child, as in an exit handler, frees only its copy. */
+    if (view_own_file() < 0)
         return;
-    }
     size = round_up(size, arena_page());
+    headroom_refund(size);
+    pthread_mutex_lock(&lock);
+    extents_remove(&shared, offset, size);
     extents_give(&vacant, offset, size);
-    extents_give(&kept, offset, size);
-    keep_at_most(most_kept());
+    if (size > most_kept())
+        discard(offset, size);
+    else
+        extents_give(&kept, offset, size);
+    /* Some room to spare lets small blocks that lie together go back in one call. */
+    if (kept.total > most_kept())
+        keep_at_most(most_kept() - most_kept() / 8);
+    pthread_mutex_unlock(&lock);
 }

@@ -1,6 +1,7 @@
 /* Each process's shared memory: one nameless file, which its neighbours open through /proc.
  *
- * A place in it is a process and an offset. The caller of every function holds the guard. */
+ * A place in it is a process and an offset. A new block reads as zeros, and gets its memory as it
+ * is touched. The caller of every function holds the guard. */
 #ifndef WIN_ARENA_H
 #define WIN_ARENA_H
 
@@ -15,20 +16,18 @@ int arena_open(void);
 /* The unit in which memory is handed out. */
 int64_t arena_page(void);
 
-/* Sets aside offsets, with no memory behind them yet. Returns an MPI error class. */
-int arena_take(int64_t size, int64_t *offset);
+/* Looks whether the host has room for `total` bytes, of which `size` are ours. If `hopeful`, they
+ * need only fit a host on which nothing else is in use. Returns an MPI error class. */
+int arena_admit(int64_t size, int64_t total, bool hopeful);
 
-/* Puts memory behind offsets that `process` took, on the caller's NUMA node, so that no access
- * can fault for want of it. Returns an MPI error class. */
-int arena_reserve(int process, int64_t offset, int64_t size);
+/* Makes a block, with no look at the free memory. A forked child shares it if it is `shared`, and
+ * otherwise gets a copy. Returns an MPI error class, and holds nothing after a failure. */
+int arena_take(int64_t size, bool shared, int64_t *offset, void *memory);
 
-/* Both steps for this process. Also sets `memory`. Nothing is held after a failure. */
+/* Both steps, for a block that is not shared. */
 int arena_allocate(int64_t size, int64_t *offset, void *memory);
 
-/* Frees a block with memory behind all of it, which may be kept for another. */
+/* Frees whole pages of a block. Their memory may be kept for another. */
 void arena_free(int64_t offset, int64_t size);
-
-/* Frees any block, and returns its memory to the kernel. */
-void arena_discard(int64_t offset, int64_t size);
 
 #endif

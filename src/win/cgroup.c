@@ -109,32 +109,35 @@ static void find_group(const char *proc, struct group *group)
     }
 }
 
-static int64_t headroom_of(const char *folder, const struct version *version, bool is_top)
+static void narrow(struct cgroup_room *room, const char *folder, const struct version *version,
+                   bool is_top)
 {
     int64_t limit =
         is_top && version->inherited
             ? procfile_figure(folder, "memory.stat", version->inherited, PROCFILE_UNLIMITED)
             : procfile_figure(folder, version->limit, "", PROCFILE_UNLIMITED);
     if (limit == PROCFILE_UNLIMITED)
-        return limit;
-    return limit - procfile_figure(folder, version->usage, "", 0) +
-           procfile_figure(folder, "memory.stat", version->cached[0], 0) +
-           procfile_figure(folder, "memory.stat", version->cached[1], 0);
+        return;
+    int64_t unused = limit - procfile_figure(folder, version->usage, "", 0) +
+                     procfile_figure(folder, "memory.stat", version->cached[0], 0) +
+                     procfile_figure(folder, "memory.stat", version->cached[1], 0);
+    *room = (struct cgroup_room){smaller(room->limit, limit), smaller(room->unused, unused)};
 }
 
-int64_t cgroup_headroom(const char *proc)
+struct cgroup_room cgroup_room(const char *proc)
 {
     static struct group group;
     static bool searched;
     if (!searched)
         find_group(proc, &group);
     searched = true;
+    struct cgroup_room room = {PROCFILE_UNLIMITED, PROCFILE_UNLIMITED};
     if (!group.version)
-        return PROCFILE_UNLIMITED;
+        return room;
     char folder[PATH_MAX];
     memcpy(folder, group.folder, strlen(group.folder) + 1);
-    int64_t least = PROCFILE_UNLIMITED;
     for (; strlen(folder) > group.top; *strrchr(folder, '/') = '\0')
-        least = smaller(least, headroom_of(folder, group.version, false));
-    return smaller(least, headroom_of(folder, group.version, true));
+        narrow(&room, folder, group.version, false);
+    narrow(&room, folder, group.version, true);
+    return room;
 }

@@ -5,9 +5,13 @@
 
 #include <stdint.h>
 
-/* Returns how many more bytes the group of this process, and each above it, may use, or
- * PROCFILE_UNLIMITED. `proc` is where procfs is mounted, and the same in every call. The caller
- * holds the guard. */
-int64_t cgroup_headroom(const char *proc);
+/* In bytes, or PROCFILE_UNLIMITED. */
+struct cgroup_room {
+    int64_t limit, unused;
+};
+
+/* Returns the least that the group of this process, and each above it, has. `proc` is where procfs
+ * is mounted, and the same in every call. The first call must not overlap another. */
+struct cgroup_room cgroup_room(const char *proc);
 
 #endif

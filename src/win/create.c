@@ -7,14 +7,15 @@
 #include "win/arena.h"
 #include "win/attachment.h"
 #include "win/counters.h"
+#include "win/headroom.h"
 #include "win/meeting.h"
 #include "win/notice.h"
+#include "win/numa.h"
 #include "win/stripes.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* More than any host has, and small enough to add up. */
 #define LARGEST_PART (INT64_C(1) << 61)
@@ -43,17 +44,23 @@ static int64_t alignment_of(const struct window_order *order)
     return clamp(info_alignment(order->info), arena_page(), LARGEST_PART);
 }
 
-void window_clear_if_small(void *memory, int64_t size)
+/* A window may stay sparse, so a shortage is refused only to a program that can then ask for less.
+ * For any other, a refusal would be the certain end of a job that might have run. */
+static int admit(const struct window_order *order, int64_t total)
 {
-    if (size > 0 && size <= MIB)
-        memset(memory, 0, size);
+    MPI_Errhandler handler;
+    PMPI_Comm_get_errhandler(order->comm, &handler);
+    bool hopeful = error_handler_is_fatal(handler);
+    PMPI_Errhandler_free(&handler);
+    return GUARDED(arena_admit(order->size, total, hopeful));
 }
 
-/* What the ranks of a shared window tell each other before they have memory. */
+/* What ranks tell each other of the memory that they want, where the ledger is not enough. */
 struct claim {
     int64_t size;
     int64_t alignment;
-    int64_t offset; /* rank 0's: of the whole, in its arena */
+    int64_t offset; /* rank 0's in a shared window: of the whole, in its arena */
+    int host;
     int error;
     bool apart;
 };
@@ -67,6 +74,21 @@ static int exchange_claims(const struct window *window, MPI_Comm comm, struct cl
         if (claims[i].error)
             return error_share(comm, i, claims[i].error, error);
     return MPI_SUCCESS;
+}
+
+/* Parts that each fit their host may not fit it together. */
+static int admit_together(const struct window *window, const struct window_order *order)
+{
+    struct claim *claims = allocate_or_die(window->size, sizeof *claims);
+    claims[window->rank].size = order->size;
+    claims[window->rank].host = job.host_leader;
+    exchange_claims(window, order->comm, claims, MPI_SUCCESS);
+    int64_t total = 0;
+    for (int i = 0; i < window->size; i++)
+        total += claims[i].host == job.host_leader ? claims[i].size : 0;
+    int error = exchange_claims(window, order->comm, claims, admit(order, total));
+    free(claims);
+    return error;
 }
 
 /* Notes each rank's offset from the start in its region, for a block that starts where rank 0's
@@ -88,7 +110,7 @@ static int64_t line_up(struct window *window, const struct claim *claims)
     return total > 0 ? total + alignment - arena_page() : 0;
 }
 
-/* A shared window is one block of rank 0's arena. Each rank puts the memory behind its own part. */
+/* A shared window is one block of rank 0's arena. Each rank chooses where its own part lands. */
 static int share_memory(struct window *window, const struct window_order *order, int error,
                         struct span *mine)
 {
@@ -99,23 +121,23 @@ static int share_memory(struct window *window, const struct window_order *order,
     error = exchange_claims(window, order->comm, claims, error);
     int64_t total = error ? 0 : line_up(window, claims);
     if (total > 0) {
-        guard_enter();
-        if (window->rank == 0)
-            error = arena_take(total, &claims[0].offset);
-        guard_leave();
+        error = GUARDED(headroom_is_ample(total)) ? MPI_SUCCESS : admit(order, total);
+        if (window->rank == 0 && !error) {
+            error = GUARDED(arena_take(total, window->size > 1, &claims[0].offset, &(void *){0}));
+            window->shared = (struct span){0, error ? 0 : total, claims[0].offset};
+        }
         error = exchange_claims(window, order->comm, claims, error);
     }
     if (total > 0 && !error) {
         line_up(window, claims);
-        int holder = window_process(window, 0), next = window->rank + 1;
+        int holder = window_process(window, 0);
         int64_t start = window_neighbour(window, window->rank)->region.base;
-        /* The gaps get memory too, since the block may be kept for another use. */
-        int64_t from = window->rank > 0 ? start : 0;
-        int64_t to = next < window->size ? window_neighbour(window, next)->region.base : total;
         guard_enter();
         char *whole = view_reach(holder, claims[0].offset, total);
-        error = whole ? arena_reserve(holder, claims[0].offset + from, to - from) : MPI_ERR_NO_MEM;
+        if (window->rank > 0)
+            numa_adopt(holder, claims[0].offset + start, order->size);
         guard_leave();
+        error = whole ? MPI_SUCCESS : MPI_ERR_NO_MEM;
         window->shared = (struct span){(intptr_t)whole, total, claims[0].offset};
         *mine = (struct span){(intptr_t)whole + start, order->size, claims[0].offset + start};
     }
@@ -129,7 +151,7 @@ static int make_part(struct window *window, const struct window_order *order, st
     bool allocating = order->flavour == MPI_WIN_FLAVOR_ALLOCATE && order->size > 0;
     int64_t alignment = allocating ? alignment_of(order) : arena_page();
     window->block.size = alignment + (allocating ? smaller(order->size, LARGEST_PART) : 0);
-    int error = arena_allocate(window->block.size, &window->block.offset, &window->control);
+    int error = arena_take(window->block.size, false, &window->block.offset, &window->control);
     if (error)
         return error;
     int64_t start = (intptr_t)window->control, gap = round_up(start + 1, alignment) - start;
@@ -138,9 +160,6 @@ static int make_part(struct window *window, const struct window_order *order, st
     else if (order->flavour == MPI_WIN_FLAVOR_CREATE)
         memory.offset = view_offset_of(order->base, order->size);
 
-    memset(window->control, 0, sizeof *window->control);
-    if (order->flavour != MPI_WIN_FLAVOR_CREATE)
-        window_clear_if_small((void *)memory.address, memory.size);
     window->control->seal = control_seal(window->block.offset);
     window->control->memory = memory;
     window->control->owner = job.self;
@@ -173,8 +192,23 @@ static int make_handle(struct window *window, const struct window_order *order)
     return FAIL(error, "the host MPI refuses the info, or has no handle left for another window");
 }
 
+/* The program may have given the MPI library addresses in our neighbours' arenas. We could be
+ * computing by the time that their pages go back to the kernel, and would keep them pinned. */
+static void deregister_neighbours(const struct window *window)
+{
+    if (window->rank > 0 && window->shared.size > 0)
+        view_deregister((void *)window->shared.address, window->shared.size);
+    for (int i = 0; window->queried && !window->shared.size && i < window->roster->near_count;
+         i++) {
+        int rank = window->roster->near_ranks[i];
+        const struct region *region = &window_neighbour(window, rank)->region;
+        if (rank != window->rank && region->control && !region->pid)
+            view_deregister((void *)region->base, ledger_read(&window->ledger, rank, COLUMN_SIZE));
+    }
+}
+
 /* Releases all but the handle. */
-static void dismantle(struct window *window, bool was_complete)
+static void dismantle(struct window *window)
 {
     guard_enter();
     if (window->tag > 0)
@@ -186,8 +220,10 @@ static void dismantle(struct window *window, bool was_complete)
         meeting_clear(window);
         arena_free(window->block.offset, window->block.size);
     }
-    if (window->rank == 0 && window->shared.size > 0)
-        (was_complete ? arena_free : arena_discard)(window->shared.offset, window->shared.size);
+    if (window->rank == 0 && window->shared.size > 0) {
+        numa_adopt(job.self, window->shared.offset, window->shared.size);
+        arena_free(window->shared.offset, window->shared.size);
+    }
     guard_leave();
     tally_tables(-window->size * (int64_t)sizeof *window->targets);
     roster_release(window->roster);
@@ -197,10 +233,12 @@ static void dismantle(struct window *window, bool was_complete)
     free(window);
 }
 
-static int exchange_parts(struct window *window, const struct window_order *order, int error)
+static int exchange_parts(struct window *window, const struct window_order *order, bool tight,
+                          int error)
 {
     int64_t mine[COLUMNS] = {
         [COLUMN_SIZE] = order->size,
+        [COLUMN_TIGHT] = tight,
         [COLUMN_UNIT] = order->unit,
         [COLUMN_CONTROL] = window->block.offset / CONTROL_SIZE,
         [COLUMN_TAG] = window->tag,
@@ -208,7 +246,9 @@ static int exchange_parts(struct window *window, const struct window_order *orde
     };
     atomic_thread_fence(memory_order_seq_cst);
     int culprit, first = ledger_exchange(&window->ledger, order->comm, mine, error, &culprit);
-    return first ? error_share(order->comm, culprit, first, error) : MPI_SUCCESS;
+    if (first)
+        return error_share(order->comm, culprit, first, error);
+    return ledger_most(&window->ledger, COLUMN_TIGHT) ? admit_together(window, order) : MPI_SUCCESS;
 }
 
 static struct window *describe(const struct window_order *order, struct roster *roster)
@@ -238,17 +278,21 @@ int window_create(const struct window_order *order, struct roster *roster, struc
     int error = check_order(order);
     if (order->flavour == MPI_WIN_FLAVOR_SHARED)
         error = share_memory(window, order, error, &memory);
+    bool tight = !error && order->flavour == MPI_WIN_FLAVOR_ALLOCATE &&
+                 !GUARDED(headroom_is_ample(order->size));
+    if (tight)
+        error = admit(order, order->size);
     guard_enter();
     if (!error)
         error = make_part(window, order, memory);
     guard_leave();
     if (!error)
         error = make_handle(window, order);
-    error = exchange_parts(window, order, error);
+    error = exchange_parts(window, order, tight, error);
     if (error) {
         if (window->handle != MPI_WIN_NULL)
             PMPI_Win_free(&window->handle);
-        dismantle(window, false);
+        dismantle(window);
         return error;
     }
 
@@ -280,6 +324,7 @@ int window_destroy(struct window *window)
     if (map_find(&window_table, (uintptr_t)window->handle) == window)
         map_remove(&window_table, (uintptr_t)window->handle);
     guard_leave();
-    dismantle(window, true);
+    deregister_neighbours(window);
+    dismantle(window);
     return MPI_SUCCESS;
 }

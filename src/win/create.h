@@ -20,10 +20,6 @@ int window_check_size_and_unit(const struct window_order *order);
  * fails on all and leaves nothing behind. */
 int window_create(const struct window_order *order, struct roster *roster, struct window **made);
 
-/* MPI does not promise zeroed windows, but the hosts give them and programs forget to clear their
- * counters and mutexes. Clearing large ones too would slow the programs that churn through them. */
-void window_clear_if_small(void *memory, int64_t size);
-
 /* Every rank has completed its operations. Returns an error that the host has already raised. */
 int window_destroy(struct window *window);
 

@@ -1,18 +1,28 @@
 #include "win/heap.h"
 
 #include "node/base.h"
+#include "node/log.h"
 #include "node/map.h"
 #include "win/arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
 
 /* A small block's size is a power of two, to which it is also aligned. */
 enum { SMALLEST_SHIFT = 6, LARGEST_SHIFT = 11, SLAB = 32 * 1024 };
 
-struct spare {
-    struct spare *next;
+/* Small blocks of one size. It lies outside them, where no late put can reach it. */
+struct slab {
+    LIST_ENTRY(slab) link;
+    char *memory;
+    int shift, in_use;
+    uint64_t taken[(SLAB >> SMALLEST_SHIFT) / 64];
 };
 
-static struct spare *spares[LARGEST_SHIFT + 1];
-static struct map sizes; /* of the blocks in use, by address */
+static LIST_HEAD(, slab) with_room[LARGEST_SHIFT + 1];
+static struct map slabs; /* of the small blocks in use, by address */
+static struct map sizes; /* of the others */
 
 static int shift_for(int64_t size)
 {
@@ -20,13 +30,6 @@ static int shift_for(int64_t size)
     while (INT64_C(1) << shift < size)
         shift++;
     return shift;
-}
-
-static void keep(void *memory, int shift)
-{
-    struct spare *spare = memory;
-    spare->next = spares[shift];
-    spares[shift] = spare;
 }
 
 /* Takes enough to hold an aligned block, and gives back both ends. */
@@ -44,17 +47,53 @@ static void *allocate_pages(int64_t size, int64_t alignment)
     return memory + gap;
 }
 
+static void free_pages(void *memory, int64_t size)
+{
+    arena_free(view_offset_of(memory, size), size);
+}
+
+static struct slab *add_slab(int shift)
+{
+    char *memory = allocate_pages(SLAB, 1);
+    if (!memory)
+        return NULL;
+    struct slab *slab = allocate_or_die(1, sizeof *slab);
+    slab->memory = memory;
+    slab->shift = shift;
+    LIST_INSERT_HEAD(&with_room[shift], slab, link);
+    return slab;
+}
+
 static void *allocate_small(int shift)
 {
-    char *slab = spares[shift] ? NULL : allocate_pages(SLAB, 1);
-    for (int at = SLAB; slab && at > 0;) {
-        at -= 1 << shift;
-        keep(slab + at, shift);
-    }
-    struct spare *spare = spares[shift];
-    if (spare)
-        spares[shift] = spare->next;
-    return spare;
+    struct slab *slab =
+        LIST_EMPTY(&with_room[shift]) ? add_slab(shift) : LIST_FIRST(&with_room[shift]);
+    if (!slab)
+        return NULL;
+    int word = 0;
+    while (slab->taken[word] == UINT64_MAX)
+        word++;
+    int bit = __builtin_ctzll(~slab->taken[word]);
+    slab->taken[word] |= UINT64_C(1) << bit;
+    if (++slab->in_use == SLAB >> shift)
+        LIST_REMOVE(slab, link);
+    char *memory = slab->memory + ((64 * word + bit) << shift);
+    map_put(&slabs, (uintptr_t)memory, slab);
+    return memset(memory, 0, (size_t)1 << shift);
+}
+
+/* An empty slab stays only if no other has room, so that one block cannot make it come and go. */
+static void free_small(struct slab *slab, const char *memory)
+{
+    int64_t index = (memory - slab->memory) >> slab->shift;
+    slab->taken[index / 64] &= ~(UINT64_C(1) << index % 64);
+    if (slab->in_use-- == SLAB >> slab->shift)
+        LIST_INSERT_HEAD(&with_room[slab->shift], slab, link);
+    if (slab->in_use > 0 || (LIST_FIRST(&with_room[slab->shift]) == slab && !LIST_NEXT(slab, link)))
+        return;
+    LIST_REMOVE(slab, link);
+    free_pages(slab->memory, SLAB);
+    free(slab);
 }
 
 void *heap_allocate(int64_t size, int64_t alignment)
@@ -62,8 +101,9 @@ void *heap_allocate(int64_t size, int64_t alignment)
     if (size <= 0 || alignment > ARENA_ALIGNMENT)
         return NULL;
     size = larger(size, smaller(alignment, arena_page()));
-    void *memory = size <= 1 << LARGEST_SHIFT ? allocate_small(shift_for(size))
-                                              : allocate_pages(size, alignment);
+    if (size <= 1 << LARGEST_SHIFT)
+        return allocate_small(shift_for(size));
+    void *memory = allocate_pages(size, alignment);
     if (memory)
         map_put(&sizes, (uintptr_t)memory, (void *)size);
     return memory;
@@ -71,13 +111,14 @@ void *heap_allocate(int64_t size, int64_t alignment)
 
 bool heap_free(void *memory)
 {
-    int64_t size = (intptr_t)map_find(&sizes, (uintptr_t)memory);
-    if (!size)
+    struct slab *slab = map_find(&slabs, (uintptr_t)memory);
+    int64_t size = slab ? 0 : (intptr_t)map_find(&sizes, (uintptr_t)memory);
+    if (!slab && !size)
         return false;
-    map_remove(&sizes, (uintptr_t)memory);
-    if (size <= 1 << LARGEST_SHIFT)
-        keep(memory, shift_for(size));
+    map_remove(slab ? &slabs : &sizes, (uintptr_t)memory);
+    if (slab)
+        free_small(slab, memory);
     else
-        arena_free(view_offset_of(memory, size), size);
+        free_pages(memory, size);
     return true;
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Returns NULL if the arena cannot meet the request. */
+/* Returns zeroed memory, or NULL if the arena cannot meet the request. */
 void *heap_allocate(int64_t size, int64_t alignment);
 
 /* Returns false, and does nothing, for memory that is not from heap_allocate. */

@@ -9,14 +9,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#define FIRST_VIEW (64 * MIB)
 enum { LOGGED_HOLES = 128 };
 
 /* We map each arena from its start. One that outgrows its view gets another of twice the size or
@@ -24,14 +23,15 @@ enum { LOGGED_HOLES = 128 };
 struct view {
     char *memory;
     int64_t size;
-    int64_t holes_seen;
+    int64_t holes_seen; /* by this view and all older ones */
     struct view *older;
 };
 
 /* The host MPI caches which pages it has registered with the network, and learns that an address
  * has new pages only by intercepting calls such as munmap and madvise. A punched hole would leave
  * the network card working on dead pages. So every process that maps an arena reads this log, and
- * calls madvise on the holes, before it takes any new address from its view. */
+ * calls madvise on the holes, before it takes any new address from its view. Until then, pages that
+ * it has registered stay pinned, so it does that in all its views. */
 struct hole_log {
     _Atomic int64_t length; /* of the file */
     _Atomic int64_t count;
@@ -42,19 +42,22 @@ struct hole_log {
 
 static int own_file = -1;
 static struct map views; /* the newest, by process */
-
-/* A child's stores must not reach its parent, as they would not in memory from malloc. */
-static void make_private_in_child(void)
-{
-    for (const struct view *view = map_find(&views, job.self); view; view = view->older)
-        (void)mmap(view->memory, view->size, PROT_READ | PROT_WRITE,
-                   MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, own_file, 0);
-}
+static struct view *_Atomic own;
 
 void view_start(int file)
 {
     own_file = file;
-    pthread_atfork(NULL, NULL, make_private_in_child);
+}
+
+int view_own_file(void)
+{
+    return own_file;
+}
+
+char *view_own(void)
+{
+    const struct view *view = own;
+    return view ? view->memory : NULL;
 }
 
 int view_open_file(int process)
@@ -94,7 +97,7 @@ static void *map_aligned(int file, int64_t size)
 
 static struct view *add_view(int process, int64_t end)
 {
-    int64_t size = FIRST_VIEW;
+    int64_t size = ARENA_HUGE_PAGES;
     while (size < end)
         size *= 2;
     int file = view_open_file(process);
@@ -109,20 +112,30 @@ static struct view *add_view(int process, int64_t end)
     }
     if (process != job.self)
         madvise(memory, size, MADV_DONTDUMP);
-    if (size > FIRST_VIEW)
-        madvise(memory, size, MADV_HUGEPAGE);
+    /* The mapping through which a page is first touched decides its size. */
+    madvise(memory, ARENA_HUGE_PAGES, MADV_NOHUGEPAGE);
+    madvise((char *)memory + ARENA_HUGE_PAGES, size - ARENA_HUGE_PAGES, MADV_HUGEPAGE);
     struct view *view = allocate_or_die(1, sizeof *view);
     *view = (struct view){memory, size, 0, map_find(&views, process)};
-    view->holes_seen = log_of(view)->count;
+    view->holes_seen = view->older ? view->older->holes_seen : log_of(view)->count;
     map_put(&views, process, view);
+    if (process == job.self)
+        own = view;
     return view;
 }
 
-/* On shared memory this loses no data. */
+void view_deregister(void *memory, int64_t size)
+{
+    int64_t page = getpagesize(), start = round_up((intptr_t)memory, page);
+    int64_t end = ((intptr_t)memory + size) / page * page;
+    if (start < end)
+        madvise((void *)start, end - start, MADV_DONTNEED);
+}
+
 static void forget_pages(const struct view *view, int64_t offset, int64_t size)
 {
-    if (offset < view->size)
-        madvise(view->memory + offset, smaller(size, view->size - offset), MADV_DONTNEED);
+    for (; view && offset < view->size; view = view->older)
+        view_deregister(view->memory + offset, smaller(size, view->size - offset));
 }
 
 static void catch_up(struct view *view)
@@ -130,10 +143,19 @@ static void catch_up(struct view *view)
     const struct hole_log *log = log_of(view);
     int64_t first = view->holes_seen;
     view->holes_seen = log->count;
-    for (int64_t i = larger(first, view->holes_seen - LOGGED_HOLES); i < view->holes_seen; i++)
+    for (int64_t i = first; i < view->holes_seen && log->count - first < LOGGED_HOLES; i++)
         forget_pages(view, log->holes[i % LOGGED_HOLES].offset, log->holes[i % LOGGED_HOLES].size);
     if (log->count - first >= LOGGED_HOLES)
         forget_pages(view, 0, view->size);
+}
+
+void view_catch_up(void)
+{
+    for (size_t i = 0; i < views.capacity; i++) {
+        struct view *view = views.entries[i].value;
+        if (view && view->holes_seen != log_of(view)->count)
+            catch_up(view);
+    }
 }
 
 void *view_reach(int process, int64_t offset, int64_t size)
@@ -157,17 +179,16 @@ void *view_reach_or_die(int process, int64_t offset, int64_t size)
     return memory;
 }
 
-void view_extend(int process, int64_t length)
+void view_extend(int64_t length)
 {
-    /* The ranks of a shared window extend one arena at the same time. */
-    _Atomic int64_t *known = &log_of(map_find(&views, process))->length;
-    for (int64_t old = *known; old < length && !atomic_compare_exchange_weak(known, &old, length);)
-        continue;
+    log_of(own)->length = length;
 }
 
 int64_t view_length(int process)
 {
-    const struct hole_log *log = view_reach_or_die(process, 0, sizeof *log);
+    /* A thread that forks asks without the guard. */
+    const struct hole_log *log =
+        process == job.self && own ? log_of(own) : view_reach_or_die(process, 0, sizeof *log);
     return log->length;
 }
 
@@ -181,17 +202,34 @@ int64_t view_offset_of(const void *memory, int64_t size)
     return NOT_IN_ARENA;
 }
 
-void view_punch(int64_t offset, int64_t size)
+bool view_punch(int64_t offset, int64_t size)
 {
-    fallocate(own_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
-    struct view *newest = map_find(&views, job.self);
-    if (!newest)
-        return;
-    struct hole_log *log = log_of(newest);
+    if (fallocate(own_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size) != 0)
+        return false;
+    struct hole_log *log = log_of(own);
     log->holes[log->count % LOGGED_HOLES].offset = offset;
     log->holes[log->count % LOGGED_HOLES].size = size;
     log->count++;
-    /* At once and in every view, since registered pages stay pinned until the host hears. */
-    for (struct view *view = newest; view; view = view->older)
-        catch_up(view);
+    catch_up(own);
+    return true;
+}
+
+/* The MPI library intercepts mmap, and takes locks that may have been held at the fork. Should the
+ * kernel refuse the mapping, the child's stores must still not reach its parent. */
+void view_make_private(int file, int64_t start, int64_t end)
+{
+    for (const struct view *view = own; view && start < view->size; view = view->older) {
+        int64_t size = smaller(end, view->size) - start;
+        if (size > 0 &&
+            syscall(SYS_mmap, view->memory + start, size, (long)PROT_READ | PROT_WRITE,
+                    (long)MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, (long)file, start) == -1)
+            syscall(SYS_mprotect, view->memory + start, size, (long)PROT_READ);
+    }
+}
+
+void view_stop_in_child(void)
+{
+    close(own_file);
+    own_file = -1;
+    own = NULL;
 }

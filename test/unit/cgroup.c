@@ -7,10 +7,10 @@
 
 int main(int argc, char **argv)
 {
-    int64_t bytes = cgroup_headroom(argv[argc - 1]);
-    if (bytes == PROCFILE_UNLIMITED)
+    struct cgroup_room room = cgroup_room(argv[argc - 1]);
+    if (room.limit == PROCFILE_UNLIMITED && room.unused == PROCFILE_UNLIMITED)
         puts("unlimited");
     else
-        printf("%" PRId64 "\n", bytes);
+        printf("%" PRId64 " of %" PRId64 "\n", room.unused, room.limit);
     return 0;
 }

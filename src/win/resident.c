@@ -1,0 +1,73 @@
+#include "win/resident.h"
+
+#include "node/base.h"
+#include "win/view.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { FIRST_PROBE = 16, LAST_PROBE = 4096 }; /* in pages */
+
+#define PIECE (64 * KIB)
+
+/* Pages that a dense block left behind would be searched for data at each reuse by a sparse one,
+ * for ever. Giving them back and getting them again costs about this many searches. */
+enum { SEARCHES_PER_TRIM = 16 };
+
+/* SEEK_DATA finds the start, since mincore misses a page in swap. mincore finds the end, since
+ * SEEK_HOLE would walk on through every block that follows. */
+struct extent resident_next(char *arena, int64_t start, int64_t end)
+{
+    int64_t page = getpagesize();
+    start = start < end ? lseek(view_own_file(), start, SEEK_DATA) : end;
+    if (start < 0 || start >= end)
+        return (struct extent){end, end};
+    struct extent run = {start, start + page};
+    for (int64_t probe = FIRST_PROBE; probe <= LAST_PROBE && run.end < end; probe *= 4) {
+        unsigned char present[LAST_PROBE];
+        int64_t pages = smaller(probe, (end - run.end) / page);
+        if (mincore(arena + run.end, pages * page, present) != 0)
+            break;
+        for (int64_t i = 0; i < pages; i++, run.end += page)
+            if (!(present[i] & 1))
+                return run;
+    }
+    return run;
+}
+
+static bool is_zero(const char *memory, int64_t size)
+{
+    enum { LINE = 64 };
+    static const char zeros[LINE];
+    return memcmp(memory, zeros, LINE) == 0 && memcmp(memory, memory + LINE, size - LINE) == 0;
+}
+
+/* Returns whether it found a whole piece that was clear already. */
+static bool clear_run(char *arena, struct extent run, bool trimming)
+{
+    bool wasted = false;
+    for (int64_t at = run.start; at < run.end;) {
+        int64_t start = at;
+        while (at < run.end && is_zero(arena + at, smaller(PIECE, run.end - at)))
+            at = smaller(at + PIECE, run.end);
+        wasted |= at - start >= PIECE;
+        if (trimming && at - start >= PIECE)
+            view_punch(start, at - start);
+        int64_t size = smaller(PIECE, run.end - at);
+        memset(arena + at, 0, size);
+        at += size;
+    }
+    return wasted;
+}
+
+void resident_clear(char *arena, int64_t start, int64_t end)
+{
+    static int vain_searches;
+    bool trimming = vain_searches == SEARCHES_PER_TRIM, wasted = false;
+    for (struct extent run; (run = resident_next(arena, start, end)).start < end; start = run.end)
+        wasted |= clear_run(arena, run, trimming);
+    if (wasted)
+        vain_searches = trimming ? 0 : vain_searches + 1;
+}
