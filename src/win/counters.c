@@ -37,7 +37,6 @@ static int allocate(struct window *window, int count)
     int error = arena_allocate(bytes_of(count), &window->control->counters, &window->counters);
     if (error)
         return error;
-    memset((void *)window->counters, 0, bytes_of(count));
     window->counter_count = window->control->counter_count = count;
     return MPI_SUCCESS;
 }

@@ -2,8 +2,6 @@
 
 #include "win/arena.h"
 
-#include <string.h>
-
 int stripes_locate(int64_t *offset)
 {
     static struct latch *stripes;
@@ -12,7 +10,6 @@ int stripes_locate(int64_t *offset)
         int error = arena_allocate(STRIPES * sizeof *stripes, &place, &stripes);
         if (error)
             return error;
-        memset(stripes, 0, STRIPES * sizeof *stripes);
     }
     *offset = place;
     return MPI_SUCCESS;
