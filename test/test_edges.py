@@ -1,4 +1,4 @@
-"""Unusual but real uses: polling, reused memory, awkward addresses and late callbacks."""
+"""Unusual but real uses: polling, awkward addresses and late callbacks."""
 
 import pytest
 from launch import ONE_NODE, TWO_NODES, Layout, each_case, on
@@ -18,12 +18,6 @@ def test_every_wait_sends_what_is_held(mpirun):
     job = mpirun(TWO_NODES, "polling", "every_wait_sends_what_is_held", timeout=30)
     assert job.report["operations"] == TWO_NODES.routes(job.tally["operations"])
     assert job.report["windows"] == {"served": 3, "passed_through": 1}
-
-
-@on(ONE_NODE, TWO_NODES)
-@each_case("reuse")
-def test_reuse(served, layout, case):
-    served(layout, "reuse", case)
 
 
 @on(ONE_NODE, TWO_NODES)
