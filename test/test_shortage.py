@@ -87,6 +87,22 @@ def test_ranks_fill_a_control_group_at_the_same_time(served, limited, layout, fl
     check_told(job, layout, "cannot allocate 200.0 MiB", "Use more nodes")
 
 
+@pytest.mark.parametrize("layout, flavour", [(TWO_NODES, "allocate"), (ONE_NODE, "shared")], ids=str)
+def test_sparse_windows_need_only_fit_the_node(mpirun, limited, layout, flavour):
+    env = {"TEST_FLAVOUR": flavour}
+    job = mpirun(within(layout, *limited), "shortage", "sparse", 400, env=env, check=False)
+    assert "granted" in job.stdout, job.stderr
+    assert job.returncode != 0
+    assert re.search(r"allocate 300.0 MiB on \S+, where the window needs 600.0 MiB", job.stderr)
+
+
+def test_a_rank_that_fills_its_memory_can_fork(served, limited):
+    cases = "with_memory_full,with_memory_full_and_a_child_that_waits"
+    job = served(within(ONE_NODE, *limited), "forks", cases, 130)
+    # Only for each rank's last child.
+    assert job.stderr.count("has forked with no room for a copy of its 130.0 MiB") == 2, job.stderr
+
+
 @pytest.fixture(scope="module")
 def cgroup_reader(tmp_path_factory):
     executable = tmp_path_factory.mktemp("cgroup") / "cgroup"

@@ -70,8 +70,31 @@ static void to_the_brim(void)
     go_on();
 }
 
+static void leave_untouched(MPI_Aint bytes)
+{
+    char *base;
+    MPI_Win win;
+    (flavour_is("shared") ? MPI_Win_allocate_shared : MPI_Win_allocate)(
+        bytes / size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
+    *base = 1;
+}
+
+/* The argument is the node's memory. Windows of half of that add up to far more. One that exceeds
+ * only what is free is granted while errors are fatal, and the last ends the job. */
+static void sparse(void)
+{
+    MPI_Aint node = numeric_argument() * MIB;
+    for (int i = 0; i < 6; i++)
+        leave_untouched(node / 2);
+    leave_untouched(node - MIB);
+    if (rank == 0)
+        dprintf(STDOUT_FILENO, "granted\n");
+    barrier();
+    leave_untouched(node * 3 / 2);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(too_much_on_the_last_rank), CASE(granted),
-                     CASE(to_the_brim));
+                     CASE(to_the_brim), CASE(sparse));
 }
