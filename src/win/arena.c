@@ -94,12 +94,6 @@ int64_t arena_page(void)
     return getpagesize();
 }
 
-static void discard(int64_t offset, int64_t size)
-{
-    if (!view_punch(offset, size))
-        resident_clear(view_own(), offset, offset + size);
-}
-
 /* Long extents take the fewest calls. From their tops, since blocks are taken from the bottom. */
 static void keep_at_most(int64_t most)
 {
@@ -108,7 +102,7 @@ static void keep_at_most(int64_t most)
         struct extent top = extents_longest(&kept);
         int64_t size = smaller(top.end - top.start, round_up(kept.total - most, arena_page()));
         extents_remove(&kept, top.end - size, size);
-        discard(top.end - size, size);
+        resident_discard(top.end - size, size);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -184,7 +178,7 @@ static int take(int64_t size, int64_t *offset, void *memory)
     if (used && size <= SMALL_BLOCK)
         memset(block, 0, size);
     else if (used)
-        resident_clear(view_own(), *offset, *offset + size);
+        resident_clear(*offset, size);
     *(void **)memory = block;
     return MPI_SUCCESS;
 }
@@ -228,7 +222,7 @@ void arena_free(int64_t offset, int64_t size)
     extents_remove(&shared, offset, size);
     extents_give(&vacant, offset, size);
     if (size > most_kept())
-        discard(offset, size);
+        resident_discard(offset, size);
     else
         extents_give(&kept, offset, size);
     /* Some room to spare lets small blocks that lie together go back in one call. */

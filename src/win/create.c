@@ -20,6 +20,9 @@
 /* More than any host has, and small enough to add up. */
 #define LARGEST_PART (INT64_C(1) << 61)
 
+/* Placing the parts of a smaller shared window would take longer than the rest of making it. */
+#define LEAST_PLACED (256 * KIB)
+
 struct map window_table;
 
 int window_check_size_and_unit(const struct window_order *order)
@@ -134,7 +137,7 @@ static int share_memory(struct window *window, const struct window_order *order,
         int64_t start = window_neighbour(window, window->rank)->region.base;
         guard_enter();
         char *whole = view_reach(holder, claims[0].offset, total);
-        if (window->rank > 0)
+        if (window->rank > 0 && total >= LEAST_PLACED)
             numa_adopt(holder, claims[0].offset + start, order->size);
         guard_leave();
         error = whole ? MPI_SUCCESS : MPI_ERR_NO_MEM;
@@ -221,7 +224,8 @@ static void dismantle(struct window *window)
         arena_free(window->block.offset, window->block.size);
     }
     if (window->rank == 0 && window->shared.size > 0) {
-        numa_adopt(job.self, window->shared.offset, window->shared.size);
+        if (window->size > 1 && window->shared.size >= LEAST_PLACED)
+            numa_adopt(job.self, window->shared.offset, window->shared.size);
         arena_free(window->shared.offset, window->shared.size);
     }
     guard_leave();

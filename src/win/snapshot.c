@@ -33,7 +33,7 @@ static struct extent next_run(const struct extents *vacant, const struct extents
         if (window.start < gap.start)
             gap = window;
         int64_t end = smaller(gap.start, length);
-        struct extent run = resident_next(view_own(), offset, end);
+        struct extent run = resident_next(offset, end);
         if (run.start < end)
             return run;
         offset = gap.end;
