@@ -41,33 +41,38 @@ static struct extents shared; /* with a forked child */
 /* Over the sets. The guard will not do, since any thread may fork at any thread level. So may a
  * signal handler, which must not wait for the thread that it has interrupted. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static _Thread_local bool forking; /* with an arena */
+static _Thread_local bool locked_for_fork;
 
 static void before_fork(void)
 {
-    forking = view_own() != NULL;
-    if (!forking)
+    locked_for_fork = view_own_file() >= 0;
+    if (!locked_for_fork)
         return;
     int error = errno;
     pthread_mutex_lock(&lock);
-    snapshot_take(&vacant, &shared);
+    if (view_own())
+        snapshot_take(&vacant, &shared);
     errno = error;
 }
 
 static void after_fork_in_parent(void)
 {
-    if (!forking)
+    if (!locked_for_fork)
         return;
     int error = errno;
-    snapshot_hand_over();
+    if (view_own())
+        snapshot_hand_over();
     pthread_mutex_unlock(&lock);
     errno = error;
 }
 
 static void after_fork_in_child(void)
 {
-    if (forking)
+    if (!locked_for_fork)
+        return;
+    if (view_own())
         snapshot_install(&shared);
+    view_stop_in_child();
 }
 
 /* The oldest handlers run closest to the fork, so what the program's own store before it is in the

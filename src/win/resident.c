@@ -3,6 +3,7 @@
 #include "node/base.h"
 #include "win/view.h"
 
+#include <errno.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,9 +25,10 @@ static struct extents known;
 struct extent resident_next(int64_t start, int64_t end)
 {
     int64_t page = getpagesize();
-    start = start < end ? lseek(view_own_file(), start, SEEK_DATA) : end;
-    if (start < 0 || start >= end)
+    int64_t data = start < end ? lseek(view_own_file(), start, SEEK_DATA) : end;
+    if (data >= end || (data < 0 && errno == ENXIO))
         return (struct extent){end, end};
+    start = larger(start, data);
     struct extent run = {start, start + page};
     for (int64_t probe = FIRST_PROBE; probe <= LAST_PROBE && run.end < end; probe *= 4) {
         unsigned char present[LAST_PROBE];

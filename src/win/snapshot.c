@@ -46,7 +46,8 @@ static struct extent next_run(const struct extents *vacant, const struct extents
 static bool fill(const struct extents *vacant, const struct extents *shared)
 {
     int64_t available = headroom_of_memory(), floor = available / 4, left = wanted;
-    int64_t step = clamp(floor / job.host_size, 64 * KIB, 64 * MIB), allowed = 0;
+    int64_t step = clamp(floor / job.host_size, 64 * KIB, 64 * MIB);
+    int64_t allowed = wanted <= MIB ? wanted : 0; /* the reserve has room for that */
     for (struct extent run = {0}; (run = next_run(vacant, shared, run.end)).end;) {
         for (int64_t at = run.start; at < run.end;) {
             if (allowed == 0) {
@@ -101,8 +102,10 @@ static bool outwait_child(void)
         return got >= 0;
     int64_t end = clock_now() + wanted * NANOSECONDS_PER_BYTE;
     for (int64_t used = 0, before; !awaits_hangup(clock_now() + PATIENCE);) {
+        struct timespec time = {0};
+        clock_gettime(clock, &time);
         before = used;
-        used = clock_read(clock);
+        used = time.tv_sec * SECOND + time.tv_nsec;
         if (used - before < PATIENCE / LEAST_BUSY || clock_now() > end)
             return false;
     }
@@ -135,5 +138,4 @@ void snapshot_install(const struct extents *shared)
     if (copy < 0)
         TEMP_FAILURE_RETRY(write(lifeline[1], &(pid_t){getpid()}, sizeof(pid_t)));
     close(copy >= 0 ? copy : lifeline[0]);
-    view_stop_in_child();
 }

@@ -14,7 +14,7 @@ void snapshot_take(const struct extents *vacant, const struct extents *shared);
  * execute a program. */
 void snapshot_hand_over(void);
 
-/* In the child: puts the copy in place of all but `shared`, and lets go of the arena. */
+/* In the child: puts the copy in place of all but `shared`. */
 void snapshot_install(const struct extents *shared);
 
 #endif

@@ -55,7 +55,7 @@ void view_catch_up(void);
 /* In a forked child: maps a range of `file` privately over the same of our own arena. */
 void view_make_private(int file, int64_t start, int64_t end);
 
-/* Then: leaves the child without an arena of its own. */
+/* In a forked child: leaves it without an arena of its own. */
 void view_stop_in_child(void);
 
 #endif
