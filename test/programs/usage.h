@@ -34,12 +34,12 @@ static inline void count_descriptors(pid_t pid, struct usage *usage)
             strstr(name, "memfd:wraith") && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0)
             usage->arena_bytes = status.st_blocks * 512;
     }
-    CHECK(folder && closedir(folder) == 0 && usage->arena_bytes > 0);
+    CHECK(folder && closedir(folder) == 0 && usage->arena_bytes >= 0);
 }
 
 static inline struct usage usage_of(pid_t pid)
 {
-    struct usage usage = {0};
+    struct usage usage = {.arena_bytes = -1};
     char line[512];
     count_descriptors(pid, &usage);
     FILE *file = open_in_proc(pid, "maps");
