@@ -12,7 +12,6 @@
 #include "win/snapshot.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -85,7 +84,7 @@ __attribute__((constructor)) static void watch_forks(void)
 int arena_open(void)
 {
     int file = headroom_of_file() < arena_page() ? -1 : memfd_create("wraith", MFD_CLOEXEC);
-    if (file >= 0 && (fchmod(file, S_IRUSR | S_IWUSR) || fallocate(file, 0, 0, arena_page()))) {
+    if (file >= 0 && (fchmod(file, S_IRUSR | S_IWUSR) || ftruncate(file, arena_page()))) {
         close(file);
         file = -1;
     }

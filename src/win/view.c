@@ -153,8 +153,11 @@ void view_catch_up(void)
 {
     for (size_t i = 0; i < views.capacity; i++) {
         struct view *view = views.entries[i].value;
-        if (view && view->holes_seen != log_of(view)->count)
-            catch_up(view);
+        if (!view || view->holes_seen == log_of(view)->count)
+            continue;
+        catch_up(view);
+        /* UCX only queues the pages, and looks at how many wait when it next hears of any. */
+        view_deregister(view->memory, getpagesize());
     }
 }
 
