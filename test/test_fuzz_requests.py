@@ -18,7 +18,8 @@ UNDER_TEST = {
 }
 SUPPORT = {
     "node": "error guard identity job log map procfile settings stuck tally trace vigil wait",
-    "win": "arena cgroup element extents headroom keeper numa resident snapshot staging stripes view",
+    "win": "arena cgroup element extents headroom keeper staging stripes view "
+    "numa resident snapshot",
 }
 
 

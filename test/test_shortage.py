@@ -87,7 +87,9 @@ def test_ranks_fill_a_control_group_at_the_same_time(served, limited, layout, fl
     check_told(job, layout, "cannot allocate 200.0 MiB", "Use more nodes")
 
 
-@pytest.mark.parametrize("layout, flavour", [(TWO_NODES, "allocate"), (ONE_NODE, "shared")], ids=str)
+@pytest.mark.parametrize(
+    "layout, flavour", [(TWO_NODES, "allocate"), (ONE_NODE, "shared")], ids=str
+)
 def test_sparse_windows_need_only_fit_the_node(mpirun, limited, layout, flavour):
     env = {"TEST_FLAVOUR": flavour}
     job = mpirun(within(layout, *limited), "shortage", "sparse", 400, env=env, check=False)
@@ -139,7 +141,12 @@ GROUPS = {
         },
         "350 of 900",
     ),
-    "a container with its own namespace": ("0::/", [UNIFIED], {"": second_version(500, 100)}, "450 of 500"),
+    "a container with its own namespace": (
+        "0::/",
+        [UNIFIED],
+        {"": second_version(500, 100)},
+        "450 of 500",
+    ),
     "no limit": ("0::/user", [UNIFIED], {"user": second_version("max", 100)}, "unlimited"),
     "both versions": (
         "0::/\n5:pids:/other\n4:cpu,memory:/job/task",

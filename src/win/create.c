@@ -23,6 +23,9 @@
 /* Placing the parts of a smaller shared window would take longer than the rest of making it. */
 #define LEAST_PLACED (256 * KIB)
 
+/* In place of an error class: the rank's host might not have room for all the parts there. */
+enum { TIGHT = INT_MAX / 2 };
+
 struct map window_table;
 
 int window_check_size_and_unit(const struct window_order *order)
@@ -80,16 +83,17 @@ static int exchange_claims(const struct window *window, MPI_Comm comm, struct cl
 }
 
 /* Parts that each fit their host may not fit it together. */
-static int admit_together(const struct window *window, const struct window_order *order)
+static int admit_together(const struct window *window, const struct window_order *order, int error)
 {
     struct claim *claims = allocate_or_die(window->size, sizeof *claims);
     claims[window->rank].size = order->size;
     claims[window->rank].host = job.host_leader;
-    exchange_claims(window, order->comm, claims, MPI_SUCCESS);
+    error = exchange_claims(window, order->comm, claims, error);
     int64_t total = 0;
-    for (int i = 0; i < window->size; i++)
+    for (int i = 0; i < window->size && !error; i++)
         total += claims[i].host == job.host_leader ? claims[i].size : 0;
-    int error = exchange_claims(window, order->comm, claims, admit(order, total));
+    if (!error)
+        error = exchange_claims(window, order->comm, claims, admit(order, total));
     free(claims);
     return error;
 }
@@ -242,17 +246,18 @@ static int exchange_parts(struct window *window, const struct window_order *orde
 {
     int64_t mine[COLUMNS] = {
         [COLUMN_SIZE] = order->size,
-        [COLUMN_TIGHT] = tight,
         [COLUMN_UNIT] = order->unit,
         [COLUMN_CONTROL] = window->block.offset / CONTROL_SIZE,
         [COLUMN_TAG] = window->tag,
         [COLUMN_MAPPED] = !error && window->control->memory.offset != NOT_IN_ARENA,
     };
     atomic_thread_fence(memory_order_seq_cst);
-    int culprit, first = ledger_exchange(&window->ledger, order->comm, mine, error, &culprit);
-    if (first)
-        return error_share(order->comm, culprit, first, error);
-    return ledger_most(&window->ledger, COLUMN_TIGHT) ? admit_together(window, order) : MPI_SUCCESS;
+    int culprit, verdict = !error && tight ? TIGHT : error;
+    int first = ledger_exchange(&window->ledger, order->comm, mine, verdict, &culprit);
+    if (first != TIGHT)
+        return first ? error_share(order->comm, culprit, first, error) : MPI_SUCCESS;
+    error = admit_together(window, order, error);
+    return error ? error : exchange_parts(window, order, false, MPI_SUCCESS);
 }
 
 static struct window *describe(const struct window_order *order, struct roster *roster)

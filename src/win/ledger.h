@@ -12,7 +12,6 @@
 
 enum column {
     COLUMN_SIZE,
-    COLUMN_TIGHT, /* 1 if its host might not have room for every part there */
     COLUMN_UNIT,
     COLUMN_CONTROL, /* the offset of its control block, in units of CONTROL_SIZE */
     COLUMN_TAG,     /* the first of those on which it receives this window's notices */
