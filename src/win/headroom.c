@@ -38,7 +38,7 @@ int64_t headroom_capacity(void)
 
 bool headroom_is_ample(int64_t size)
 {
-    int64_t now = clock_now();
+    int64_t now = clock_read(CLOCK_MONOTONIC_COARSE);
     if (size > credit || now >= credit_end) {
         credit = full_credit = headroom_of_memory() / CREDITS_PER_SHARE / job.host_size;
         credit_end = now + CREDIT_TIME;
