@@ -18,7 +18,8 @@ UNDER_TEST = {
 }
 SUPPORT = {
     "node": "error guard identity job log map procfile settings stuck tally trace vigil wait",
-    "win": "arena cgroup element extents headroom interval_tree keeper staging stripes view",
+    "win": "arena cgroup element extents headroom interval_tree keeper numa resident snapshot "
+    "staging stripes view",
 }
 REPLACED = "log_corruption doorbell_wake doorbell_ring process_vm_readv process_vm_writev".split()
 

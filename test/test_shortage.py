@@ -87,6 +87,24 @@ def test_ranks_fill_a_control_group_at_the_same_time(served, limited, layout, fl
     check_told(job, layout, "cannot allocate 200.0 MiB", "Use more nodes")
 
 
+@pytest.mark.parametrize(
+    "layout, flavour", [(TWO_NODES, "allocate"), (ONE_NODE, "shared")], ids=str
+)
+def test_sparse_windows_need_only_fit_the_node(mpirun, limited, layout, flavour):
+    env = {"TEST_FLAVOUR": flavour}
+    job = mpirun(within(layout, *limited), "shortage", "sparse", 400, env=env, check=False)
+    assert "granted" in job.stdout, job.stderr
+    assert job.returncode != 0
+    assert re.search(r"allocate 300.0 MiB on \S+, where the window needs 600.0 MiB", job.stderr)
+
+
+def test_a_rank_that_fills_its_memory_can_fork(served, limited):
+    cases = "with_memory_full,with_memory_full_and_a_child_that_waits"
+    job = served(within(ONE_NODE, *limited), "forks", cases, 130)
+    # Only for each rank's last child.
+    assert job.stderr.count("has forked with no room for a copy of its 130.0 MiB") == 2, job.stderr
+
+
 @pytest.fixture(scope="module")
 def cgroup_reader(tmp_path_factory):
     executable = tmp_path_factory.mktemp("cgroup") / "cgroup"
@@ -121,9 +139,14 @@ GROUPS = {
             "job/step": second_version(900, 100),
             "job/step/task": second_version("max", 100),
         },
-        350,
+        "350 of 900",
     ),
-    "a container with its own namespace": ("0::/", [UNIFIED], {"": second_version(500, 100)}, 450),
+    "a container with its own namespace": (
+        "0::/",
+        [UNIFIED],
+        {"": second_version(500, 100)},
+        "450 of 500",
+    ),
     "no limit": ("0::/user", [UNIFIED], {"user": second_version("max", 100)}, "unlimited"),
     "both versions": (
         "0::/\n5:pids:/other\n4:cpu,memory:/job/task",
@@ -133,13 +156,13 @@ GROUPS = {
             f"/ {MEMORY}",
         ],
         {"job": first_version(1000, 700), "job/task": first_version(NONE, 100, 1000)},
-        350,
+        "350 of 1000",
     ),
     "a container under a limit that it cannot see": (
         "4:memory:/pod/box",
         ["/pod/b /other rw - cgroup cgroup rw,memory", f"/pod/box {MEMORY}"],
         {"": first_version(NONE, 100, 600)},
-        550,
+        "550 of 600",
     ),
     "nothing mounted": ("0::/job", [], {}, "unlimited"),
 }
