@@ -7,6 +7,18 @@ pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("datatypes")
+@each_case("datatypes", besides=["struct_of_a_long_vector"])
 def test_datatypes(served, layout, case):
     served(layout, "datatypes", case)
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_a_long_regular_part_takes_few_messages(served, layout):
+    job = served(layout, "datatypes", "struct_of_a_long_vector")
+    # Each rank's two operations take 8 chunks each, or 2000 as lists of pieces.
+    assert max(rank["messages"] for rank in job.report["per_rank"]) <= 30
+
+
+@on(TWO_NODES)
+def test_nested_types_on_private_memory(served, layout):
+    served(layout, "datatypes", "random_nesting", "14", env={"TEST_FLAVOUR": "malloc"})

@@ -47,7 +47,7 @@ static void aim_answer(struct flight *flight, struct cursor *result, bool staged
     /* The program may free the datatype before the answer comes. */
     layout_copy(&flight->result_layout, result->layout);
     flight->result = *result;
-    flight->result.layout = &flight->result_layout;
+    cursor_move(&flight->result, &flight->result_layout);
     cursor_skip(result, bytes);
 }
 
@@ -100,9 +100,9 @@ void chunker_move(struct chunker *chunker, const struct transfer *copy)
 {
     chunker->cursors.origin.repetition += copy->origin_base - chunker->transfer->origin_base;
     chunker->transfer = copy;
-    chunker->cursors.target.layout = &copy->target;
-    chunker->cursors.origin.layout = &copy->origin;
-    chunker->cursors.result.layout = &copy->result;
+    cursor_move(&chunker->cursors.target, &copy->target);
+    cursor_move(&chunker->cursors.origin, &copy->origin);
+    cursor_move(&chunker->cursors.result, &copy->result);
 }
 
 void chunk_name_recipients(struct message *message, const struct transfer *transfer, bool counting)
@@ -116,17 +116,40 @@ void chunk_name_recipients(struct message *message, const struct transfer *trans
     }
 }
 
+/* Describes the part of a nested layout that comes next, if that takes fewer messages than a list
+ * of its pieces. Returns whether it does. */
+static bool describe_leaf(struct chunker *chunker, struct message *message)
+{
+    _Static_assert((int)LAYOUT_SHORT_LIST == MESSAGE_BLOCKS, "no nested layout fits a message");
+    struct cursor *target = &chunker->cursors.target;
+    if (!layout_is_nested(target->layout) || target->leaf->blocks > MESSAGE_BLOCKS)
+        return false;
+    int64_t left = target->leaf_end - chunker->done;
+    int64_t mean_piece = target->leaf->length / larger(target->leaf->blocks, 1);
+    if (left / mean_piece < MESSAGE_BLOCKS)
+        return false;
+    struct header *header = &message->header;
+    struct layout leaf;
+    cursor_find_leaf(target, &leaf);
+    message_write_layout(message, &leaf);
+    header->skip = leaf.size - left;
+    header->bytes = smaller(header->bytes, left);
+    cursor_start(target, target->layout, 0);
+    cursor_seek(target, chunker->done + header->bytes);
+    return true;
+}
+
 static void describe(struct chunker *chunker, struct message *message)
 {
     const struct transfer *transfer = chunker->transfer;
     struct header *header = &message->header;
     header->bytes = smaller(chunker->most, transfer->bytes - chunker->done);
-    if (transfer->target.blocks > MESSAGE_BLOCKS) {
-        header->bytes =
-            chunk_describe_pieces(message, &chunker->cursors.target, header->bytes, chunker->unit);
-    } else {
+    if (transfer->target.blocks <= MESSAGE_BLOCKS) {
         message_write_layout(message, &transfer->target);
         header->skip = chunker->done;
+    } else if (!describe_leaf(chunker, message)) {
+        header->bytes =
+            chunk_describe_pieces(message, &chunker->cursors.target, header->bytes, chunker->unit);
     }
     chunker->done += header->bytes;
     chunker->is_over = chunker->done == transfer->bytes;

@@ -4,18 +4,86 @@
 
 #include <stdlib.h>
 
+/* Sets the indices of a layout's repetition, and returns its distance from the first. */
+static int64_t find_repetition(const struct layout *layout, int64_t number, int64_t *index)
+{
+    int64_t distance = 0;
+    for (int i = 0; i < layout->dimensions; i++) {
+        index[i] = number % layout->dimension[i].count;
+        distance += index[i] * layout->dimension[i].stride;
+        number /= layout->dimension[i].count;
+    }
+    return distance;
+}
+
+static const struct layout_part *find_part(const struct layout_store *store, int64_t byte)
+{
+    int64_t low = 0, high = byte > 0 ? store->part_count : 1;
+    while (high - low > 1) {
+        int64_t middle = low + (high - low) / 2;
+        if (store->parts[middle].start <= byte)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &store->parts[low];
+}
+
+/* Goes to the start of the leaf that holds `byte` of `layout`, and returns which of the leaf's
+ * bytes that is. */
+static int64_t descend(struct cursor *cursor, const struct layout *layout, int64_t base,
+                       int64_t byte)
+{
+    while (layout_is_nested(layout)) {
+        cursor->parent = layout->store;
+        cursor->parent_repetition = base + layout->offset;
+        if (byte >= layout->length) {
+            cursor->parent_repetition +=
+                find_repetition(layout, byte / layout->length, cursor->index);
+            byte %= layout->length;
+        }
+        cursor->part = find_part(cursor->parent, byte);
+        byte -= cursor->part->start;
+        base = cursor->parent_repetition + cursor->part->offset;
+        layout = &cursor->parent->shapes[cursor->part->shape];
+    }
+    cursor_enter(cursor, layout, base);
+    return byte;
+}
+
+void cursor_next_leaf(struct cursor *cursor)
+{
+    const struct layout_store *parent = cursor->parent;
+    if (parent && ++cursor->part < parent->parts + parent->part_count) {
+        descend(cursor, &parent->shapes[cursor->part->shape],
+                cursor->parent_repetition + cursor->part->offset, 0);
+    } else {
+        if (cursor->leaf_end == cursor->layout->size)
+            cursor->leaf_end = 0;
+        descend(cursor, cursor->layout, cursor->base, cursor->leaf_end);
+    }
+    cursor->leaf_end += cursor->leaf->size;
+}
+
+void cursor_find_leaf(const struct cursor *cursor, struct layout *leaf)
+{
+    *leaf = *cursor->leaf;
+    leaf->store = NULL;
+    layout_shift(leaf, cursor->parent_repetition + cursor->part->offset);
+}
+
 void cursor_seek(struct cursor *cursor, int64_t bytes)
 {
     if (bytes == 0)
         return;
-    const struct layout *layout = cursor->layout;
-    int64_t repetitions = bytes / layout->length;
-    for (int i = 0; i < layout->dimensions; i++) {
-        cursor->index[i] = repetitions % layout->dimension[i].count;
-        cursor->repetition += cursor->index[i] * layout->dimension[i].stride;
-        repetitions /= layout->dimension[i].count;
+    if (layout_is_nested(cursor->layout)) {
+        int64_t within = descend(cursor, cursor->layout, cursor->base, bytes);
+        cursor->leaf_end = bytes - within + cursor->leaf->size;
+        bytes = within;
     }
-    cursor_skip(cursor, bytes % layout->length);
+    const struct layout *leaf = cursor->leaf;
+    cursor->repetition += find_repetition(leaf, bytes / leaf->length, cursor->index);
+    cursor_skip(cursor, bytes % leaf->length);
 }
 
 void cursor_skip(struct cursor *cursor, int64_t bytes)

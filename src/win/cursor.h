@@ -11,10 +11,19 @@
  * of ours. */
 struct cursor {
     const struct layout *layout;
-    int64_t repetition; /* the position of the current one */
-    int64_t block;      /* the current one in the list */
-    int64_t within;     /* bytes of that block that lie behind us */
+    const struct layout *leaf; /* the layout itself or, if that is nested, a part that is not */
+    int64_t repetition;        /* the position of the leaf's current one */
+    int64_t block;             /* the current one in the list */
+    int64_t within;            /* bytes of that block that lie behind us */
     int64_t index[LAYOUT_DIMENSIONS];
+
+    /* Only for a nested layout. A cursor keeps no stack, so that it can be copied and dropped:
+     * after the last of a store's parts it finds its way from the top again. */
+    int64_t base;
+    int64_t leaf_end; /* the bytes of the layout up to there */
+    const struct layout_store *parent;
+    const struct layout_part *part; /* that the leaf is */
+    int64_t parent_repetition;
 };
 
 /* What lies ahead: `count` pieces of `length` bytes, `stride` apart. */
@@ -22,18 +31,41 @@ struct run {
     int64_t position, length, count, stride;
 };
 
+/* For the functions below: goes to the leaf that follows `leaf_end`. */
+void cursor_next_leaf(struct cursor *cursor);
+
+static inline void cursor_enter(struct cursor *cursor, const struct layout *leaf, int64_t base)
+{
+    cursor->leaf = leaf;
+    cursor->repetition = base + leaf->offset;
+    cursor->block = cursor->within = 0;
+    if (leaf->dimensions)
+        memset(cursor->index, 0, sizeof cursor->index);
+}
+
 static inline void cursor_start(struct cursor *cursor, const struct layout *layout, int64_t base)
 {
     cursor->layout = layout;
-    cursor->repetition = base + layout->offset;
-    cursor->block = cursor->within = 0;
-    if (layout->dimensions)
-        memset(cursor->index, 0, sizeof cursor->index);
+    cursor_enter(cursor, layout, base);
+    if (!layout_is_nested(layout))
+        return;
+    cursor->base = base;
+    cursor->leaf_end = 0;
+    cursor->parent = NULL;
+    cursor_next_leaf(cursor);
+}
+
+/* Goes on in a copy of its layout. */
+static inline void cursor_move(struct cursor *cursor, const struct layout *copy)
+{
+    if (cursor->leaf == cursor->layout)
+        cursor->leaf = copy;
+    cursor->layout = copy;
 }
 
 static inline struct run cursor_peek(const struct cursor *cursor)
 {
-    const struct layout *layout = cursor->layout;
+    const struct layout *layout = cursor->leaf;
     struct run run = {cursor->repetition + cursor->within, layout->length - cursor->within, 1, 0};
     if (layout->blocks) {
         run.position += layout->list[cursor->block].offset;
@@ -58,7 +90,7 @@ static inline struct run run_cut(struct run run, int64_t length)
 static inline void cursor_advance(struct cursor *cursor, const struct run *run, int64_t length,
                                   int64_t count)
 {
-    const struct layout *layout = cursor->layout;
+    const struct layout *layout = cursor->leaf;
     if (length < run->length) {
         if (length * count < run->length) {
             cursor->within += length * count;
@@ -80,6 +112,8 @@ static inline void cursor_advance(struct cursor *cursor, const struct run *run, 
         cursor->repetition -= cursor->index[i] * dimension->stride;
         cursor->index[i] = 0;
     }
+    if (layout != cursor->layout)
+        cursor_next_leaf(cursor);
 }
 
 /* If the next `bytes` lie in one piece, passes them and returns their address. Otherwise returns
@@ -95,6 +129,9 @@ static inline char *cursor_take_flat(struct cursor *cursor, int64_t bytes)
 
 /* Moves a cursor that has just started to byte `bytes`, without walking there. */
 void cursor_seek(struct cursor *cursor, int64_t bytes);
+
+/* In a nested layout: sets `leaf` to the current one, where it lies. It needs no release. */
+void cursor_find_leaf(const struct cursor *cursor, struct layout *leaf);
 
 void cursor_skip(struct cursor *cursor, int64_t bytes);
 

@@ -1,9 +1,11 @@
-/* A derived type carries its record as an attribute, so the host tells us when it goes. */
+/* A derived type carries its record as an attribute, so the host tells us when it goes. So do
+ * the types that it is made of, which are then flattened once, however often they are used. */
 #include "win/datatype.h"
 
 #include "node/error.h"
 #include "node/job.h"
 #include "node/log.h"
+#include "win/layout_pool.h"
 
 #include <stdlib.h>
 
@@ -29,29 +31,85 @@ void datatype_stop(void)
     PMPI_Type_free_keyval(&keyval);
 }
 
+static const struct datatype *find_record(MPI_Datatype handle)
+{
+    const struct datatype *type = datatype_find_known(handle);
+    int found = type != NULL;
+    if (!found)
+        PMPI_Type_get_attr(handle, keyval, &type, &found);
+    return found ? type : NULL;
+}
+
+/* `pool` may be NULL. */
+static int make_record(const struct recipe *recipe, struct layout_pool *pool,
+                       const struct datatype **type)
+{
+    struct datatype *record = resize_or_die(NULL, 1, sizeof *record);
+    int error = flatten(recipe, record);
+    if (error) {
+        forget(recipe->handle, keyval, record, NULL);
+        return error;
+    }
+    if (pool)
+        layout_pool_share(pool, &record->layout);
+    if (record->predefined)
+        map_put(&predefined_datatypes, (uintptr_t)recipe->handle, record);
+    else
+        PMPI_Type_set_attr(recipe->handle, keyval, record);
+    *type = record;
+    return MPI_SUCCESS;
+}
+
+/* A type that waits for the records of its members. Types may nest deeper than a thread's stack
+ * would allow. */
+struct frame {
+    struct frame *outer;
+    struct recipe recipe;
+    int64_t found;
+};
+
+static struct frame *push(struct frame *outer, MPI_Datatype handle)
+{
+    struct frame *frame = resize_or_die(NULL, 1, sizeof *frame);
+    frame->outer = outer;
+    frame->found = 0;
+    recipe_read(handle, &frame->recipe);
+    return frame;
+}
+
+static int make_records(MPI_Datatype handle, const struct datatype **type)
+{
+    struct layout_pool pool = {0};
+    int error = MPI_SUCCESS;
+    for (struct frame *frame = push(NULL, handle); frame;) {
+        struct recipe *recipe = &frame->recipe;
+        if (!error && frame->found < recipe->type_count) {
+            recipe->members[frame->found] = find_record(recipe->types[frame->found]);
+            if (recipe->members[frame->found])
+                frame->found++;
+            else
+                frame = push(frame, recipe->types[frame->found]);
+            continue;
+        }
+        struct frame *outer = frame->outer;
+        if (!error)
+            error = make_record(recipe, outer ? &pool : NULL, type);
+        recipe_release(recipe);
+        free(frame);
+        frame = outer;
+    }
+    layout_pool_release(&pool);
+    return error;
+}
+
 static int find_or_flatten(MPI_Datatype handle, const struct datatype **type)
 {
     /* Datatype calls report a bad handle to the world's error handler, which is not the one that
      * the program expects, and none of them tells whether a type is committed. A send does both. */
     if (PMPI_Send(type, 1, handle, MPI_PROC_NULL, 0, job.alone) != MPI_SUCCESS)
         return FAIL(MPI_ERR_TYPE, "a datatype is null, freed or not committed");
-    int found;
-    PMPI_Type_get_attr(handle, keyval, type, &found);
-    if (found)
-        return MPI_SUCCESS;
-
-    struct datatype *record = resize_or_die(NULL, 1, sizeof *record);
-    int error = flatten(handle, record);
-    if (error) {
-        forget(handle, keyval, record, NULL);
-        return error;
-    }
-    if (record->predefined)
-        map_put(&predefined_datatypes, (uintptr_t)handle, record);
-    else
-        PMPI_Type_set_attr(handle, keyval, record);
-    *type = record;
-    return MPI_SUCCESS;
+    *type = find_record(handle);
+    return *type ? MPI_SUCCESS : make_records(handle, type);
 }
 
 int datatype_find(MPI_Datatype handle, const struct datatype **type)

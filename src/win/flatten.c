@@ -2,82 +2,8 @@
 
 #include "node/base.h"
 #include "node/error.h"
-#include "node/log.h"
+#include "win/layout_builder.h"
 #include "win/predefined.h"
-
-#include <stdlib.h>
-
-/* The call that made a type. */
-struct recipe {
-    int constructor;
-    int64_t *numbers; /* its numeric arguments, in order, whatever their C type */
-    MPI_Datatype *types;
-    MPI_Count integers, addresses, large_counts, type_count;
-};
-
-static void read_envelope(MPI_Datatype handle, struct recipe *recipe)
-{
-#if MPI_VERSION >= 4
-    PMPI_Type_get_envelope_c(handle, &recipe->integers, &recipe->addresses, &recipe->large_counts,
-                             &recipe->type_count, &recipe->constructor);
-#else
-    int integers, addresses, types;
-    PMPI_Type_get_envelope(handle, &integers, &addresses, &types, &recipe->constructor);
-    recipe->integers = integers;
-    recipe->addresses = addresses;
-    recipe->large_counts = 0;
-    recipe->type_count = types;
-#endif
-}
-
-static bool is_predefined(int constructor)
-{
-    return constructor == MPI_COMBINER_NAMED || constructor == MPI_COMBINER_F90_INTEGER ||
-           constructor == MPI_COMBINER_F90_REAL || constructor == MPI_COMBINER_F90_COMPLEX;
-}
-
-static void read_contents(MPI_Datatype handle, struct recipe *recipe)
-{
-    int64_t count = recipe->integers + recipe->addresses + recipe->large_counts;
-    /* One allocation, widest items first: ARMCI-MPI makes a new type for every operation. */
-    recipe->numbers = resize_or_die(NULL, 2 * count + recipe->type_count, sizeof(int64_t));
-    MPI_Count *large_counts = (MPI_Count *)(recipe->numbers + count);
-    MPI_Aint *addresses = (MPI_Aint *)(large_counts + recipe->large_counts);
-    recipe->types = (MPI_Datatype *)(addresses + recipe->addresses);
-    int *integers = (int *)(recipe->types + recipe->type_count);
-#if MPI_VERSION >= 4
-    PMPI_Type_get_contents_c(handle, recipe->integers, recipe->addresses, recipe->large_counts,
-                             recipe->type_count, integers, addresses, large_counts, recipe->types);
-#else
-    PMPI_Type_get_contents(handle, (int)recipe->integers, (int)recipe->addresses,
-                           (int)recipe->type_count, integers, addresses, recipe->types);
-#endif
-    /* Only the two array constructors have integers after their large counts. */
-    int64_t leading = recipe->integers, *out = recipe->numbers;
-    if (recipe->large_counts && recipe->constructor == MPI_COMBINER_SUBARRAY)
-        leading = 1;
-    if (recipe->large_counts && recipe->constructor == MPI_COMBINER_DARRAY)
-        leading = 3;
-    for (int64_t i = 0; i < leading; i++)
-        *out++ = integers[i];
-    for (int64_t i = 0; i < recipe->addresses; i++)
-        *out++ = addresses[i];
-    for (int64_t i = 0; i < recipe->large_counts; i++)
-        *out++ = large_counts[i];
-    for (int64_t i = leading; i < recipe->integers; i++)
-        *out++ = integers[i];
-}
-
-static void discard(struct recipe *recipe)
-{
-    for (int64_t i = 0; i < recipe->type_count; i++) {
-        struct recipe part;
-        read_envelope(recipe->types[i], &part);
-        if (!is_predefined(part.constructor))
-            PMPI_Type_free(&recipe->types[i]);
-    }
-    free(recipe->numbers);
-}
 
 /* Appends `count` of `type` at `offset`. */
 static void append(struct layout_builder *builder, const struct layout *type, int64_t extent,
@@ -113,19 +39,14 @@ static int flatten_struct(const struct recipe *recipe, struct datatype *type)
     int64_t count = recipe->numbers[0];
     const int64_t *lengths = recipe->numbers + 1, *offsets = lengths + count;
     struct layout_builder builder = {0};
-    struct datatype member = {0};
     for (int64_t i = 0; i < count && !builder.error; i++) {
-        if (i == 0 || recipe->types[i] != recipe->types[i - 1]) {
-            layout_release(&member.layout);
-            builder.error = flatten(recipe->types[i], &member);
-        }
-        if (lengths[i] == 0 || member.layout.size == 0)
+        const struct datatype *member = recipe->members[i];
+        if (lengths[i] == 0 || member->layout.size == 0)
             continue;
-        bool alike = type->element == ELEMENT_NONE || type->element == member.element;
-        type->element = alike ? member.element : ELEMENT_MIXED;
-        append(&builder, &member.layout, member.extent, lengths[i], offsets[i]);
+        bool alike = type->element == ELEMENT_NONE || type->element == member->element;
+        type->element = alike ? member->element : ELEMENT_MIXED;
+        append(&builder, &member->layout, member->extent, lengths[i], offsets[i]);
     }
-    layout_release(&member.layout);
     return layout_finish(&builder, &type->layout);
 }
 
@@ -232,33 +153,24 @@ static int construct(const struct recipe *recipe, struct layout *layout, int64_t
     }
 }
 
-int flatten(MPI_Datatype handle, struct datatype *type)
+int flatten(const struct recipe *recipe, struct datatype *type)
 {
-    struct recipe recipe;
     MPI_Count lower, extent;
-    read_envelope(handle, &recipe);
-    PMPI_Type_get_extent_x(handle, &lower, &extent);
+    PMPI_Type_get_extent_x(recipe->handle, &lower, &extent);
     type->extent = extent;
     type->element = ELEMENT_NONE;
-    type->predefined = is_predefined(recipe.constructor);
+    type->predefined = recipe_is_predefined(recipe);
     layout_set_flat(&type->layout, 0);
     if (type->predefined)
-        return flatten_predefined(handle, recipe.constructor, type);
+        return flatten_predefined(recipe->handle, recipe->constructor, type);
     /* Open MPI keeps no recipe for some empty types. */
-    if (recipe.type_count == 0)
+    if (recipe->type_count == 0)
         return MPI_SUCCESS;
+    if (recipe->constructor == MPI_COMBINER_STRUCT)
+        return flatten_struct(recipe, type);
 
-    read_contents(handle, &recipe);
-    int error;
-    if (recipe.constructor == MPI_COMBINER_STRUCT) {
-        error = flatten_struct(&recipe, type);
-    } else {
-        error = flatten(recipe.types[0], type);
-        if (!error)
-            error = construct(&recipe, &type->layout, type->extent);
-        type->extent = extent;
-        type->predefined = false;
-    }
-    discard(&recipe);
-    return error;
+    const struct datatype *old = recipe->members[0];
+    type->element = old->element;
+    layout_copy(&type->layout, &old->layout);
+    return construct(recipe, &type->layout, old->extent);
 }

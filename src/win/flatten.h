@@ -1,11 +1,10 @@
-/* Turns an MPI datatype into a layout, by asking the host how it was made. */
+/* Turns the recipe of an MPI datatype into a layout. */
 #ifndef WIN_FLATTEN_H
 #define WIN_FLATTEN_H
 
 #include "win/element.h"
 #include "win/layout.h"
-
-#include <mpi.h>
+#include "win/recipe.h"
 
 struct datatype {
     int64_t extent;
@@ -14,7 +13,8 @@ struct datatype {
     struct layout layout;
 };
 
-/* Returns an MPI error class. The caller releases the layout, even after a failure. */
-int flatten(MPI_Datatype handle, struct datatype *type);
+/* The recipe's members are flattened already. Returns an MPI error class. The caller releases the
+ * layout, even after a failure. */
+int flatten(const struct recipe *recipe, struct datatype *type);
 
 #endif

@@ -2,20 +2,18 @@
 
 #include "node/base.h"
 #include "node/error.h"
-#include "win/cursor.h"
+#include "win/layout_builder.h"
 
-#include <stdatomic.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A list this long takes 4 GiB. */
-#define MOST_BLOCKS (INT64_C(1) << 28)
-
-struct block_store {
-    atomic_long references;
-    struct block list[];
-};
+bool layout_repeats_alike(const struct layout *one, const struct layout *other)
+{
+    return one->size == other->size && one->length == other->length &&
+           one->blocks == other->blocks && one->dimensions == other->dimensions &&
+           memcmp(one->dimension, other->dimension, one->dimensions * sizeof *one->dimension) == 0;
+}
 
 void layout_copy(struct layout *copy, const struct layout *layout)
 {
@@ -26,11 +24,18 @@ void layout_copy(struct layout *copy, const struct layout *layout)
         atomic_fetch_add(&layout->store->references, 1);
 }
 
+/* It recurses no deeper than the MPI library does to free the datatype. */
 void layout_release(struct layout *layout)
 {
-    if (layout->store && atomic_fetch_sub(&layout->store->references, 1) == 1)
-        free(layout->store);
+    struct layout_store *store = layout->store;
     layout->store = NULL;
+    if (!store || atomic_fetch_sub(&store->references, 1) > 1)
+        return;
+    for (int64_t i = 0; i < store->shape_count; i++)
+        layout_release(&store->shapes[i]);
+    free(store->shapes);
+    free(store->parts);
+    free(store);
 }
 
 int layout_refuse_overflow(void)
@@ -38,103 +43,16 @@ int layout_refuse_overflow(void)
     return FAIL(MPI_ERR_COUNT, "the data would span more than 2^63 bytes");
 }
 
-static void add_block(struct layout_builder *builder, int64_t offset, int64_t length)
+/* Makes room for another dimension. The innermost becomes a list if that is short, and otherwise
+ * all of them go into a nested layout. */
+static int free_a_dimension(struct layout *layout)
 {
-    struct block *last = builder->blocks ? &builder->store->list[builder->blocks - 1] : NULL;
-    if (last && last->offset + last->length == offset) {
-        last->length += length;
-        return;
-    }
-    if (!builder->store || builder->blocks == builder->capacity) {
-        int64_t capacity = larger(2 * builder->capacity, 16);
-        struct block_store *store =
-            realloc(builder->store, sizeof *store + capacity * sizeof *store->list);
-        if (!store) {
-            builder->error = FAIL(MPI_ERR_NO_MEM, "no memory to list the datatype's pieces");
-            return;
-        }
-        builder->store = store;
-        builder->capacity = capacity;
-    }
-    builder->store->list[builder->blocks++] = (struct block){offset, length};
-}
-
-/* Lists every block of `part`, and releases it. */
-static void spell_out(struct layout_builder *builder, struct layout *part)
-{
-    if (part->size / part->length > (MOST_BLOCKS - builder->blocks) / larger(part->blocks, 1))
-        builder->error = FAIL(MPI_ERR_TYPE, "the datatype has more than 2^28 irregular pieces. "
-                                            "Split the transfer, or use vector or subarray types");
-    struct cursor cursor;
-    cursor_start(&cursor, part, 0);
-    for (int64_t left = part->size; left > 0 && !builder->error;) {
-        struct run run = cursor_peek(&cursor);
-        add_block(builder, run.position, run.length);
-        cursor_advance(&cursor, &run, run.length, 1);
-        left -= run.length;
-    }
-    layout_release(part);
-}
-
-void layout_append(struct layout_builder *builder, struct layout *part)
-{
-    if (part->size == 0 || builder->error) {
-        layout_release(part);
-    } else if (++builder->parts == 1) {
-        builder->first = *part;
-    } else {
-        if (builder->parts == 2)
-            spell_out(builder, &builder->first);
-        spell_out(builder, part);
-    }
-}
-
-/* Makes a layout of the builder's list. */
-static int adopt_list(struct layout_builder *builder, struct layout *whole)
-{
-    struct block_store *store = builder->store;
-    layout_set_flat(whole, 0);
-    if (builder->error || builder->blocks == 0) {
-        free(store);
-        return builder->error;
-    }
-    whole->low = INT64_MAX;
-    whole->high = INT64_MIN;
-    for (int64_t i = 0; i < builder->blocks; i++) {
-        whole->low = smaller(whole->low, store->list[i].offset);
-        whole->high = larger(whole->high, store->list[i].offset + store->list[i].length);
-        whole->size += store->list[i].length;
-    }
-    whole->length = whole->size;
-    if (builder->blocks == 1) {
-        whole->offset = whole->low;
-        free(store);
-    } else {
-        atomic_init(&store->references, 1);
-        whole->store = store;
-        whole->list = store->list;
-        whole->blocks = builder->blocks;
-    }
-    return MPI_SUCCESS;
-}
-
-int layout_finish(struct layout_builder *builder, struct layout *whole)
-{
-    if (builder->parts != 1)
-        return adopt_list(builder, whole);
-    *whole = builder->first;
-    return builder->error;
-}
-
-/* Makes room for another dimension by turning the innermost into a list. */
-static int fold_innermost(struct layout *layout)
-{
-    struct layout_builder builder = {0};
     struct layout inner = *layout;
     inner.dimensions = 1;
     inner.size = inner.length * inner.dimension[0].count;
-    spell_out(&builder, &inner);
-    int error = adopt_list(&builder, &inner);
+    if (layout_count_blocks(&inner) > LAYOUT_SHORT_LIST)
+        return layout_nest(layout);
+    int error = layout_list(&inner);
     layout->offset = inner.offset;
     layout->length = inner.length;
     layout->blocks = inner.blocks;
@@ -171,18 +89,21 @@ int layout_repeat(struct layout *layout, int64_t count, int64_t stride)
         layout_set_flat(layout, 0);
         return MPI_SUCCESS;
     }
-    if (layout_widen(layout, count, stride))
-        return MPI_ERR_COUNT;
-
-    if (layout_is_flat(layout) && stride == layout->length) {
-        layout->length = layout->size;
-    } else if (layout->dimensions &&
-               continues(&layout->dimension[layout->dimensions - 1], stride)) {
-        layout->dimension[layout->dimensions - 1].count *= count;
-    } else {
-        int error = layout->dimensions == LAYOUT_DIMENSIONS ? fold_innermost(layout) : MPI_SUCCESS;
-        layout->dimension[layout->dimensions++] = (struct dimension){count, stride};
+    struct dimension *outermost = layout->dimension + larger(layout->dimensions - 1, 0);
+    bool extends = layout->dimensions && continues(outermost, stride);
+    int error = MPI_SUCCESS;
+    if (!extends && layout->dimensions == LAYOUT_DIMENSIONS)
+        error = free_a_dimension(layout);
+    if (!error)
+        error = layout_widen(layout, count, stride);
+    if (error)
         return error;
-    }
+
+    if (extends)
+        outermost->count *= count;
+    else if (layout_is_flat(layout) && stride == layout->length)
+        layout->length = layout->size;
+    else
+        layout->dimension[layout->dimensions++] = (struct dimension){count, stride};
     return MPI_SUCCESS;
 }

@@ -1,6 +1,9 @@
 /* Derived datatypes at the origin, the target and the result. MPI_Pack and MPI_Unpack say where
  * the data belongs, and every byte around it must stay as it was. */
 #include "buffers.h"
+#include "random_types.h"
+
+#include <malloc.h>
 
 enum { WINDOW_BYTES = 8 * MIB };
 enum call { PUT, GET, ADD, REPLACE, GET_AND_ADD, GET_AND_REPLACE, ATOMIC_GET, CALLS };
@@ -215,10 +218,163 @@ static void repeated_source(void)
     MPI_Win_free(&win);
 }
 
+/* As origin, target and result, against itself and against plain elements. */
+static void try_everywhere(struct shape shape, MPI_Datatype element, enum call call)
+{
+    struct shape plain = {element, packed_bytes(shape) / size_of(element), "plain"};
+    trial(call, plain, shape, plain, false);
+    trial(call, shape, plain, shape, true);
+    trial(call, shape, shape, shape, false);
+}
+
+static void random_nesting(void)
+{
+    int seeds = *argument ? (int)numeric_argument() : 42;
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    for (int seed = 0; seed < seeds; seed++) {
+        enum call call = seed % CALLS;
+        bool has_hole = seed % 5 == 0 && call != ADD && call != GET_AND_ADD;
+        struct grower grower = {seed, has_hole ? MPI_SHORT_INT : MPI_INT};
+        char name[32];
+        snprintf(name, sizeof name, "seed %d", seed);
+        MPI_Datatype type = grow(&grower, 2 + seed % 6, seed % 4 ? 40 * KIB : 600 * KIB);
+        struct shape shape = {committed(type), 1 + draw(&grower, 3), name};
+        try_everywhere(shape, grower.element, call);
+        free_shape(&shape);
+    }
+    MPI_Win_free(&win);
+}
+
+/* `inner`, which it takes over, and an int beyond it. */
+static MPI_Datatype with_one_more(MPI_Datatype inner)
+{
+    MPI_Datatype type;
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, extent_of(inner) + INT},
+                           (MPI_Datatype[]){inner, MPI_INT}, &type);
+    MPI_Type_free(&inner);
+    return type;
+}
+
+/* Each level has two of the one before, with a gap that no other level continues. */
+static MPI_Datatype doubled(MPI_Datatype type, int levels, bool by_struct)
+{
+    for (int level = 0; level < levels; level++) {
+        MPI_Datatype inner = type;
+        MPI_Aint step = extent_of(inner) + (1 + level) * INT;
+        if (by_struct)
+            MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){step, 0},
+                                   (MPI_Datatype[]){inner, inner}, &type);
+        else
+            MPI_Type_create_hvector(2, 1, step, inner, &type);
+        MPI_Type_free(&inner);
+    }
+    return type;
+}
+
+static void deep_nesting(void)
+{
+    MPI_Datatype chain = vector_of(300, 1, 2, MPI_INT);
+    for (int level = 0; level < 100; level++)
+        chain = with_one_more(chain);
+    struct shape shapes[] = {
+        {committed(chain), 3, "chain"},
+        {committed(doubled(vector_of(200, 1, 2, MPI_INT), 9, false)), 1, "ten dimensions"},
+        {committed(doubled(vector_of(20, 1, 2, MPI_INT), 8, true)), 2, "doubled structs"},
+    };
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    for (int i = 0; i < LENGTH(shapes); i++) {
+        try_everywhere(shapes[i], MPI_INT, PUT);
+        try_everywhere(shapes[i], MPI_INT, GET_AND_ADD);
+        free_shape(&shapes[i]);
+    }
+    MPI_Win_free(&win);
+}
+
+/* The suite counts the messages of this one. */
+static void struct_of_a_long_vector(void)
+{
+    struct shape shape = {committed(with_one_more(vector_of(250000, 1, 2, MPI_INT))), 2, "struct"};
+    mine = window_on(MPI_COMM_WORLD, WINDOW_BYTES, 1, &win);
+    trial(PUT, shape, shape, shape, false);
+    trial(GET_AND_ADD, shape, shape, shape, false);
+    free_shape(&shape);
+    MPI_Win_free(&win);
+}
+
+static MPI_Datatype indexed_vectors(void)
+{
+    MPI_Datatype type, vector = vector_of(1 << 28, 1, 2, MPI_INT);
+    MPI_Type_indexed(3, (int[]){1, 2, 1}, (int[]){0, 2, 5}, vector, &type);
+    MPI_Type_free(&vector);
+    return type;
+}
+
+/* Its last blocks are cut short. */
+static MPI_Datatype uneven_darray(void)
+{
+    MPI_Datatype type;
+    MPI_Type_create_darray(4, 0, 2, (int[]){60001, 60001},
+                           (int[]){MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_CYCLIC}, (int[]){2, 2},
+                           (int[]){2, 2}, MPI_ORDER_C, MPI_INT, &type);
+    return type;
+}
+
+static MPI_Datatype one_list_many_times(void)
+{
+    enum { USES = 300 };
+    MPI_Datatype list = scattered(1000, 1).type, types[USES], type;
+    MPI_Aint offsets[USES];
+    int lengths[USES];
+    for (int i = 0; i < USES; i++) {
+        types[i] = i % 2 ? MPI_INT : list;
+        offsets[i] = i * extent_of(list);
+        lengths[i] = 1;
+    }
+    MPI_Type_create_struct(USES, lengths, offsets, types, &type);
+    MPI_Type_free(&list);
+    return type;
+}
+
+static long heap_in_use(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (long)(heap.uordblks + heap.hblkhd);
+}
+
+/* The types are far too large to fill, so each is the result of a get of its first int. */
+static void memory_follows_the_description(void)
+{
+    MPI_Datatype types[] = {
+        with_one_more(vector_of(1 << 29, 1, 2, MPI_INT)),
+        indexed_vectors(),
+        uneven_darray(),
+        doubled(vector_of(1 << 22, 1, 2, MPI_INT), 10, false),
+        one_list_many_times(),
+    };
+    int *ints = window_on(MPI_COMM_WORLD, INT, 1, &win);
+    MPI_Win_lock_all(0, win);
+    *ints = 100 + rank;
+    settle(win);
+    for (int i = 0; i < LENGTH(types); i++) {
+        int first = 0;
+        describe("type %d", i);
+        MPI_Type_commit(&types[i]);
+        long before = heap_in_use();
+        RMA(next, MPI_Get(&first, 1, types[i], next, 0, 1, MPI_INT, win));
+        MPI_Win_flush(next, win);
+        CHECK_EQUAL(first, 100 + next);
+        CHECK(heap_in_use() - before < MIB);
+        MPI_Type_free(&types[i]);
+    }
+    unlock_and_free(&win);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(every_pair), CASE(around_the_block_limit),
                      CASE(beyond_an_inline_payload), CASE(several_chunks),
                      CASE(freed_while_pending), CASE(reused_handles), CASE(mixed_elements),
-                     CASE(pairs_with_holes), CASE(absolute_addresses), CASE(repeated_source));
+                     CASE(pairs_with_holes), CASE(absolute_addresses), CASE(repeated_source),
+                     CASE(random_nesting), CASE(deep_nesting), CASE(struct_of_a_long_vector),
+                     CASE(memory_follows_the_description));
 }
