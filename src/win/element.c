@@ -19,9 +19,11 @@
         }                                                                                          \
     }
 
+/* As in MPICH and Open MPI, the origin's value wins unless the target's is strictly better. So a
+ * NaN gets in, and so does the sign of a zero. */
 #define ORDER_KERNELS(name, type)                                                                  \
-    KERNEL(min_##name, type, b < a ? b : a)                                                        \
-    KERNEL(max_##name, type, b > a ? b : a)
+    KERNEL(min_##name, type, a < b ? a : b)                                                        \
+    KERNEL(max_##name, type, a > b ? a : b)
 
 #define LOGICAL_KERNELS(name, type)                                                                \
     KERNEL(land_##name, type, a != 0 && b != 0)                                                    \
@@ -46,6 +48,7 @@
     ORDER_KERNELS(name, type)                                                                      \
     LOGICAL_KERNELS(name, type)
 
+/* Here both libraries keep the target's value unless the origin's is strictly better. */
 #define LOCATION_KERNEL(name, value_type, index_type, wins)                                        \
     static void name(char *target, const char *origin, int64_t bytes)                              \
     {                                                                                              \
@@ -57,8 +60,10 @@
             memcpy(&b, origin + at, sizeof b);                                                     \
             memcpy(&i, target + at + sizeof a, sizeof i);                                          \
             memcpy(&j, origin + at + sizeof b, sizeof j);                                          \
-            if (b wins a || (b == a && j < i))                                                     \
+            if (b wins a)                                                                          \
                 memcpy(target + at, origin + at, size);                                            \
+            else if (b == a && j < i)                                                              \
+                memcpy(target + at + sizeof a, &j, sizeof j);                                      \
         }                                                                                          \
     }
 
@@ -71,9 +76,11 @@
 #define LOGICAL(name)                                                                              \
     [COMBINE_LAND] = land_##name, [COMBINE_LOR] = lor_##name, [COMBINE_LXOR] = lxor_##name
 #define BITWISE [COMBINE_BAND] = band, [COMBINE_BOR] = bor, [COMBINE_BXOR] = bxor
+/* Open MPI compares and swaps the bits of any type. */
 #define SWAP [COMBINE_SWAP_IF_EQUAL] = swap_if_equal
 #define INTEGER(sign, bits) ARITHMETIC(bits), ORDER(sign##bits), LOGICAL(bits), BITWISE, SWAP
-#define REAL(name) ARITHMETIC(name), ORDER(name), LOGICAL(name)
+#define REAL(name) ARITHMETIC(name), ORDER(name), LOGICAL(name), SWAP
+#define COMPLEX(name) ARITHMETIC(name), SWAP
 #define PAIR(name) [COMBINE_MINLOC] = minloc_##name, [COMBINE_MAXLOC] = maxloc_##name
 
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -140,7 +147,7 @@ const struct element_kind element_kinds[ELEMENTS] = {
     [ELEMENT_NONE] = {.size = 1},
     [ELEMENT_MIXED] = {.size = 1},
     [ELEMENT_OPAQUE] = {.size = 1},
-    [ELEMENT_BYTE] = {1, {BITWISE, SWAP}},
+    [ELEMENT_BYTE] = {1, {INTEGER(u, 8)}}, /* as in Open MPI */
     [ELEMENT_INT8] = {1, {INTEGER(i, 8)}},
     [ELEMENT_INT16] = {2, {INTEGER(i, 16)}},
     [ELEMENT_INT32] = {4, {INTEGER(i, 32)}},
@@ -159,22 +166,22 @@ const struct element_kind element_kinds[ELEMENTS] = {
     [ELEMENT_FLOAT] = {sizeof(float), {REAL(float)}},
     [ELEMENT_DOUBLE] = {sizeof(double), {REAL(double)}},
     [ELEMENT_LONG_DOUBLE] = {sizeof(long double), {REAL(long_double)}},
-    [ELEMENT_FLOAT_COMPLEX] = {2 * sizeof(float), {ARITHMETIC(float_complex)}},
-    [ELEMENT_DOUBLE_COMPLEX] = {2 * sizeof(double), {ARITHMETIC(double_complex)}},
-    [ELEMENT_LONG_DOUBLE_COMPLEX] = {2 * sizeof(long double), {ARITHMETIC(long_double_complex)}},
+    [ELEMENT_FLOAT_COMPLEX] = {2 * sizeof(float), {COMPLEX(float_complex)}},
+    [ELEMENT_DOUBLE_COMPLEX] = {2 * sizeof(double), {COMPLEX(double_complex)}},
+    [ELEMENT_LONG_DOUBLE_COMPLEX] = {2 * sizeof(long double), {COMPLEX(long_double_complex)}},
 #ifdef __FLT128_MAX__
     [ELEMENT_QUAD] = {16, {REAL(quad)}},
-    [ELEMENT_QUAD_COMPLEX] = {32, {ARITHMETIC(quad_complex)}},
+    [ELEMENT_QUAD_COMPLEX] = {32, {COMPLEX(quad_complex)}},
 #else
     [ELEMENT_QUAD] = {.size = 16},
     [ELEMENT_QUAD_COMPLEX] = {.size = 32},
 #endif
     [ELEMENT_SHORT_INT] = {sizeof(short) + sizeof(int), {PAIR(short_int)}},
-    [ELEMENT_INT_INT] = {2 * sizeof(int), {PAIR(int_int)}},
-    [ELEMENT_LONG_INT] = {sizeof(long) + sizeof(int), {PAIR(long_int)}},
-    [ELEMENT_FLOAT_INT] = {sizeof(float) + sizeof(int), {PAIR(float_int)}},
-    [ELEMENT_DOUBLE_INT] = {sizeof(double) + sizeof(int), {PAIR(double_int)}},
-    [ELEMENT_LONG_DOUBLE_INT] = {sizeof(long double) + sizeof(int), {PAIR(long_double_int)}},
-    [ELEMENT_FLOAT_FLOAT] = {2 * sizeof(float), {PAIR(float_float)}},
-    [ELEMENT_DOUBLE_DOUBLE] = {2 * sizeof(double), {PAIR(double_double)}},
+    [ELEMENT_INT_INT] = {2 * sizeof(int), {PAIR(int_int), SWAP}},
+    [ELEMENT_LONG_INT] = {sizeof(long) + sizeof(int), {PAIR(long_int), SWAP}},
+    [ELEMENT_FLOAT_INT] = {sizeof(float) + sizeof(int), {PAIR(float_int), SWAP}},
+    [ELEMENT_DOUBLE_INT] = {sizeof(double) + sizeof(int), {PAIR(double_int), SWAP}},
+    [ELEMENT_LONG_DOUBLE_INT] = {sizeof(long double) + sizeof(int), {PAIR(long_double_int), SWAP}},
+    [ELEMENT_FLOAT_FLOAT] = {2 * sizeof(float), {PAIR(float_float), SWAP}},
+    [ELEMENT_DOUBLE_DOUBLE] = {2 * sizeof(double), {PAIR(double_double), SWAP}},
 };

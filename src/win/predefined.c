@@ -135,6 +135,7 @@ enum element predefined_element(MPI_Datatype type, int constructor, int64_t size
         enum element element;
     } singular[] = {
         {MPI_BYTE, ELEMENT_BYTE},
+        {MPI_PACKED, ELEMENT_BYTE},
         {MPI_C_BOOL, ELEMENT_BOOL},
         {MPI_CXX_BOOL, ELEMENT_BOOL},
         {MPI_LONG_DOUBLE, ELEMENT_LONG_DOUBLE},

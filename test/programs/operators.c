@@ -3,6 +3,7 @@
 #include "elements.h"
 
 #include <float.h>
+#include <math.h>
 
 enum { COUNT = 37, LARGEST_EXTENT = 32, BYTES = 4 * KIB, START = 64, UNTOUCHED = 0xa5 };
 _Static_assert(START + COUNT * LARGEST_EXTENT < BYTES, "the elements fit the window");
@@ -154,8 +155,90 @@ static void wide_fortran_kinds(void)
     try_all(kinds, LENGTH(kinds));
 }
 
+/* Neither of these is greater than the other, so the operator's rule for a tie decides. */
+static const long double ties[][2] = {{1, NAN}, {NAN, 1}, {NAN, -NAN}, {0.0, -0.0}, {-0.0, 0.0}};
+
+static bool is_same(long double a, long double b)
+{
+    return (isnan(a) ? isnan(b) : a == b) && !signbit(a) == !signbit(b);
+}
+
+/* As MPICH and Open MPI do: a number takes the origin's value, and a pair keeps the target's, with
+ * the lower index if the values are equal. */
+static void try_tie(const struct element *element, MPI_Op op, const long double tie[2])
+{
+    enum { OLD_INDEX = COUNT / 2 };
+    MPI_Aint lower, extent;
+    MPI_Type_get_extent(element->type, &lower, &extent);
+    describe("%s, %Lg and then %Lg", element->name, tie[0], tie[1]);
+    for (int i = 0; i < COUNT; i++) {
+        store(element, mine + START + i * extent, (struct value){{tie[0], OLD_INDEX}});
+        store(element, operands + i * extent, (struct value){{tie[1], i}});
+    }
+    settle(win);
+    issue(ACCUMULATE, element->type, extent, op);
+    settle(win);
+    for (int i = 0; i < COUNT; i++) {
+        const char *result = mine + START + i * extent;
+        CHECK(is_same(load_part(element->parts[0], result), tie[element->group != PAIR]));
+        if (element->group == PAIR)
+            CHECK_EQUAL(load_part(element->parts[1], result),
+                        tie[0] == tie[1] && i < OLD_INDEX ? i : OLD_INDEX);
+    }
+}
+
+static void nans_and_signed_zeros(void)
+{
+    mine = window_on(MPI_COMM_WORLD, BYTES, 1, &win);
+    MPI_Win_lock_all(0, win);
+    for (const struct element *e = elements; e < elements + LENGTH(elements); e++) {
+        if (e->parts[0].encoding < REAL || e->group == COMPLEX || !host_has(e->type))
+            continue;
+        for (int i = 0; i < LENGTH(ties); i++) {
+            try_tie(e, e->group == PAIR ? MPI_MAXLOC : MPI_MAX, ties[i]);
+            try_tie(e, e->group == PAIR ? MPI_MINLOC : MPI_MIN, ties[i]);
+        }
+    }
+    unlock_and_free(&win);
+}
+
+/* The standard has neither of these, but Open MPI does. */
+
+static void arithmetic_on_bytes(void)
+{
+    const struct element bytes[] = {ONE(MPI_BYTE, C_INTEGER, UNSIGNED, 1)};
+    try_all(bytes, LENGTH(bytes));
+}
+
+static void swaps_of_any_bits(void)
+{
+    mine = window_on(MPI_COMM_WORLD, BYTES, 1, &win);
+    MPI_Win_lock_all(0, win);
+    for (const struct element *e = elements; e < elements + LENGTH(elements); e++) {
+        if (e->group & SWAPPABLE || e->type == MPI_SHORT_INT || !host_has(e->type))
+            continue;
+        int bytes;
+        MPI_Type_size(e->type, &bytes);
+        for (int differs = 0; differs < 2; differs++) {
+            describe("%s, differs %d", e->name, differs);
+            fill_random(mine, bytes, 1);
+            fill_random(comparands, bytes, 1);
+            fill_random(operands, bytes, 2);
+            comparands[bytes - 1] ^= differs;
+            settle(win);
+            RMA(next, MPI_Compare_and_swap(operands, comparands, results, e->type, next, 0, win));
+            settle(win);
+            comparands[bytes - 1] ^= differs;
+            CHECK_BYTES(results, comparands, bytes);
+            CHECK_BYTES(mine, differs ? comparands : operands, bytes);
+        }
+    }
+    unlock_and_free(&win);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(named_types), CASE(fortran_kinds),
-                     CASE(wide_fortran_kinds));
+                     CASE(wide_fortran_kinds), CASE(nans_and_signed_zeros),
+                     CASE(arithmetic_on_bytes), CASE(swaps_of_any_bits));
 }
