@@ -81,7 +81,7 @@ static int check_elements(struct action action)
         element_kinds[action.element].kernels[action.combiner])
         return MPI_SUCCESS;
     if (action.combiner == COMBINE_SWAP_IF_EQUAL)
-        return FAIL(MPI_ERR_TYPE, "only integers, logicals and bytes can be compared and swapped");
+        return FAIL(MPI_ERR_TYPE, "this datatype cannot be compared and swapped");
     return FAIL(MPI_ERR_OP, "the operator is not defined on this datatype");
 }
 

@@ -289,7 +289,8 @@ static void wrong_type(void)
            MPI_ERR_TYPE);
     refuse(IS_OPEN_MPI ? 1 << COMPARE_AND_SWAP : SINGLE, "a derived type",
            with_layouts(one, (struct items){1, derived}, 0), MPI_ERR_TYPE);
-    refuse(1 << COMPARE_AND_SWAP, "a real type", with_layouts(real, real, 0), MPI_ERR_TYPE);
+    struct items pair = {1, MPI_SHORT_INT};
+    refuse(1 << COMPARE_AND_SWAP, "a type with a hole", with_layouts(pair, pair, 0), MPI_ERR_TYPE);
     MPI_Win_unlock_all(win);
     MPI_Type_free(&mixed);
     MPI_Type_free(&derived);
