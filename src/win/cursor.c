@@ -97,11 +97,13 @@ void cursor_skip(struct cursor *cursor, int64_t bytes)
     }
 }
 
-/* Inlined with a constant length, each piece is one load and one store. */
+/* Inlined with a constant length, each piece is one load and one store. A loop that short takes
+ * twice the time if it happens to straddle a cache line, hence the unrolling. */
 static inline void copy_pieces(const struct run *to, const struct run *from, int64_t count,
                                int64_t length)
 {
     int64_t out = to->position, in = from->position;
+#pragma GCC unroll 4
     for (int64_t out_step = to->stride, in_step = from->stride; count > 0; count--) {
         memmove((void *)out, (const void *)in, length);
         out += out_step;
@@ -150,13 +152,15 @@ void cursor_copy(struct cursor *to, struct cursor *from, int64_t bytes)
     while (bytes > 0) {
         struct run out = cursor_peek(to), in = cursor_peek(from);
         int64_t length = smaller(smaller(out.length, in.length), bytes), count = 1;
-        struct run cut_out = {out.position, length, 1, 0}, cut_in = {in.position, length, 1, 0};
         if (length < bytes && (out.count > 1 || in.count > 1)) {
-            cut_out = run_cut(out, length);
-            cut_in = run_cut(in, length);
+            struct run cut_out = run_cut(out, length), cut_in = run_cut(in, length);
             count = smaller(smaller(cut_out.count, cut_in.count), bytes / length);
+            run_copy(&cut_out, &cut_in, count);
+        } else if (length <= COPY_UNAFFECTED) {
+            copy_storing_once((char *)out.position, (const char *)in.position, length);
+        } else {
+            copy_long_piece(out.position, in.position, length);
         }
-        run_copy(&cut_out, &cut_in, count);
         cursor_advance(to, &out, length, count);
         cursor_advance(from, &in, length, count);
         bytes -= length * count;

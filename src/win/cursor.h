@@ -112,7 +112,7 @@ static inline void cursor_advance(struct cursor *cursor, const struct run *run, 
         cursor->repetition -= cursor->index[i] * dimension->stride;
         cursor->index[i] = 0;
     }
-    if (layout != cursor->layout)
+    if (__builtin_expect(layout != cursor->layout, 0))
         cursor_next_leaf(cursor);
 }
 
