@@ -68,10 +68,15 @@ static void accumulate_in_place(struct action action, const struct region *regio
         struct run out = action.fetches ? cursor_peek(result) : at;
         int64_t length = smaller(smaller(at.length, bytes), smaller(in.length, out.length));
         struct run step = within_granule(run_cut(at, length), element_kinds[action.element].size);
-        struct run step_in = run_cut(in, step.length), step_out = run_cut(out, step.length);
-        int64_t count = smaller(step.count, smaller(step_in.count, step_out.count));
-        if (count > 1)
-            count = smaller(count, bytes / step.length);
+        struct run step_in = {in.position, step.length, 1, 0};
+        struct run step_out = {out.position, step.length, 1, 0};
+        int64_t count = 1;
+        if (step.count > 1) {
+            step_in = run_cut(in, step.length);
+            step_out = run_cut(out, step.length);
+            count = smaller(smaller(step.count, bytes / step.length),
+                            smaller(step_in.count, step_out.count));
+        }
 
         take_stripe(&grip, region, at.position, writes);
         if (action.fetches) {
