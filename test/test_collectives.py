@@ -36,11 +36,26 @@ def test_other_flavours(served, flavour, layout):
 
 @on(single_ranks(6))
 def test_a_reduction_sends_two_parcels_for_each_node_but_one(served, layout):
-    assert sum(parcels(served(layout, "collectives", "ten_sums"))) == 10 * 2 * (layout.nodes - 1)
+    sent = parcels(served(layout, "collectives", "ten_sums"))
+    # An eleventh closes the window.
+    assert sum(sent) == 11 * 2 * (layout.nodes - 1)
 
 
 @on(*map(single_ranks, [5, 7, 10]))
 def test_an_all_to_all_follows_the_mesh(served, layout):
     sent = parcels(served(layout, "collectives", "ten_exchanges"))
     assert min(sent) > 0
-    assert max(sent) <= 10 * min(2 * math.sqrt(layout.nodes), layout.nodes - 1)
+    closing = math.ceil(math.log2(layout.nodes))
+    assert max(sent) <= 10 * min(2 * math.sqrt(layout.nodes), layout.nodes - 1) + closing
+
+
+@on(GHOSTLESS, UNEVEN)
+def test_ranks_that_disagree(served, layout):
+    job = served(layout, "disagreements", all_cases("disagreements"))
+    # Three of the four windows that are left at the end have had surplus calls.
+    assert job.stdout.count("raised ARG") == job.stdout.count("raised") == 3 * layout.world_size
+
+
+@on(single_ranks(7))
+def test_nodes_that_disagree_on_the_algorithm(served, layout):
+    served(layout, "disagreements", "reduction_against_all_to_all")

@@ -1,7 +1,9 @@
 #include "redirect/arrival.h"
 
 #include "redirect/check.h"
+#include "redirect/collective.h"
 #include "redirect/progress.h"
+#include "win/meeting.h"
 
 /* A neighbour's write is noticed sooner without a call to the host or the kernel in between. This
  * many looks take a few microseconds. */
@@ -37,16 +39,6 @@ static int await(struct window *window, struct thresholds thresholds)
     }
 }
 
-/* Reports a collective that came to nothing, once. */
-static int take_failure(const struct window *window)
-{
-    atomic_bool *spoiled = &window->control->desk.spoiled;
-    if (window->rounds == 0 || !*spoiled || !atomic_exchange(spoiled, false))
-        return MPI_SUCCESS;
-    return FAIL(MPI_ERR_ARG, "a collective wrote no result, because its ranks disagreed on the "
-                             "count, type or operator, or one of them made an error");
-}
-
 int arrival_find(struct window *window, struct thresholds thresholds, bool waiting, int *index)
 {
     if (thresholds.count < 0)
@@ -63,7 +55,7 @@ int arrival_find(struct window *window, struct thresholds thresholds, bool waiti
         *index = await(window, thresholds);
     else if (*index == MPI_UNDEFINED)
         progress_nudge();
-    return take_failure(window);
+    return meeting_take_failure(window) ? collective_failure() : MPI_SUCCESS;
 }
 
 int arrival_read(struct window *window, int counter, MPI_Count *value)

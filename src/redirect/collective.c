@@ -6,20 +6,14 @@
 #include "win/datatype.h"
 #include "win/round.h"
 
-/* These bound what a ghost holds, and how long a round keeps it from other work. */
-#define LARGEST_OPERAND (64 * KIB)
-#define MOST_FROM_A_NODE (4 * MIB)
-
-/* A call is cut into rounds of so many elements. */
 struct shape {
-    int64_t count, per_round;
+    int64_t count;
     int64_t size, extent; /* of an element */
     int64_t offset;       /* of the result */
     struct action action;
 };
 
-static int find_shape(const struct window *window, const struct collective *collective,
-                      struct shape *shape)
+static int find_shape(const struct collective *collective, struct shape *shape)
 {
     const struct datatype *type;
     if (collective->origin.count < 0)
@@ -34,10 +28,6 @@ static int find_shape(const struct window *window, const struct collective *coll
     shape->count = collective->origin.count;
     shape->size = type->layout.size;
     shape->extent = type->extent;
-    int64_t most = collective->reduces
-                       ? LARGEST_OPERAND
-                       : MOST_FROM_A_NODE / window->size / window->roster->fullest_node;
-    shape->per_round = larger(most / shape->extent, 1);
     return MPI_SUCCESS;
 }
 
@@ -69,29 +59,28 @@ static int check(struct window *window, const struct collective *collective, str
     return error;
 }
 
-/* Describes the round that starts at element `first`, as it lies in the result. An all-to-all moves
- * the padding between a piece's elements too. */
+/* Describes the round as it lies in the result. An all-to-all moves the padding between a piece's
+ * elements too. */
 static struct ticket describe(const struct window *window, const struct collective *collective,
-                              const struct shape *shape, int64_t first)
+                              const struct shape *shape)
 {
-    int64_t count = smaller(shape->per_round, shape->count - first);
     struct ticket ticket = {
-        .terms = {.reduces = collective->reduces},
-        .offset = shape->offset + first * shape->extent,
-        .counter = first + count == shape->count ? collective->counter : NO_COUNTER,
+        .terms = {.reduces = collective->reduces,
+                  .element = shape->action.element,
+                  .combiner = shape->action.combiner},
+        .offset = shape->offset,
+        .counter = collective->counter,
     };
     if (collective->reduces) {
         ticket.length = shape->size;
-        ticket.count = count;
+        ticket.count = shape->count;
         ticket.stride = shape->extent;
-        ticket.terms.element = shape->action.element;
-        ticket.terms.combiner = shape->action.combiner;
     } else {
-        ticket.length = count > 0 ? (count - 1) * shape->extent + shape->size : 0;
+        ticket.length = shape->count > 0 ? (shape->count - 1) * shape->extent + shape->size : 0;
         ticket.count = window->size;
         ticket.stride = shape->count * shape->extent;
     }
-    ticket.terms.bytes = (int32_t)(ticket.length * (collective->reduces ? count : 1));
+    ticket.terms.bytes = ticket.length * (collective->reduces ? shape->count : 1);
     return ticket;
 }
 
@@ -108,9 +97,11 @@ static int contribute(struct window *window, const struct ticket *ticket, intptr
     return MPI_SUCCESS;
 }
 
-static void convene(struct window *window)
+static void join(struct window *window, struct ticket ticket)
 {
-    int64_t number = window->rounds - 1;
+    int64_t number = window->rounds;
+    if (!meeting_join(window, ticket))
+        return;
     if (roster_is_one_node(window->roster)) {
         struct round round = {.place = meeting_place(window), .number = number};
         while (round_step(&round) != ROUND_OVER)
@@ -127,30 +118,20 @@ static void convene(struct window *window)
 
 int collective_join(struct window *window, const struct collective *collective)
 {
-    int64_t start = trace_now(), first = 0;
-    struct shape shape = {.per_round = 1};
-    int error = find_shape(window, collective, &shape);
+    int64_t start = trace_now();
+    struct shape shape = {0};
+    int error = find_shape(collective, &shape);
     if (!error)
         error = check(window, collective, &shape);
-    /* A count that no rank has room for is nobody's, so no rank awaits all its rounds. */
-    if (error && window->flavour != MPI_WIN_FLAVOR_DYNAMIC &&
-        shape.count * shape.size > ledger_most(&window->ledger, COLUMN_SIZE))
-        shape.count = 0;
-    do {
-        for (struct wait wait = {0}; !meeting_has_room(window); progress_pause(&wait))
-            STUCK_EXPLAIN(&wait, window->handle, MEETING_AWAITED);
-        struct ticket ticket = describe(window, collective, &shape, first);
-        if (!error)
-            error =
-                contribute(window, &ticket, (intptr_t)collective->origin.address - shape.offset);
-        if (error) {
-            ticket.terms.spoiled = true;
-            ticket.counter = NO_COUNTER;
-        }
-        if (meeting_join(window, ticket))
-            convene(window);
-        first += shape.per_round;
-    } while (first < shape.count);
+    for (struct wait wait = {0}; !meeting_has_room(window); progress_pause(&wait))
+        STUCK_EXPLAIN(&wait, window->handle, MEETING_AWAITED);
+    struct ticket ticket = describe(window, collective, &shape);
+    if (!error)
+        error = contribute(window, &ticket, (intptr_t)collective->origin.address - shape.offset);
+    if (error)
+        ticket = (struct ticket){.terms = {.reduces = collective->reduces, .spoiled = true},
+                                 .counter = NO_COUNTER};
+    join(window, ticket);
     progress_nudge();
     if (error)
         return error;
@@ -164,4 +145,18 @@ int collective_join(struct window *window, const struct collective *collective)
                                 .peer = window->rank,
                                 .kind = direct ? EVENT_DIRECT : EVENT_GHOST});
     return MPI_SUCCESS;
+}
+
+void collective_join_closing(struct window *window)
+{
+    /* No call reduces with this operator. */
+    struct terms terms = {.reduces = true, .combiner = COMBINE_NO_OP};
+    join(window, (struct ticket){.terms = terms, .counter = NO_COUNTER});
+}
+
+int collective_failure(void)
+{
+    return FAIL(MPI_ERR_ARG,
+                "a collective wrote no result, because its ranks disagreed on the function, count, "
+                "type or operator, or one of them made an error or did not call it");
 }

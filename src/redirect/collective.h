@@ -16,4 +16,11 @@ struct collective {
  * it. The caller holds the guard, which is dropped while it waits for room. */
 int collective_join(struct window *window, const struct collective *collective);
 
+/* The same for a round that moves no data, and is spoiled unless every rank joins it this way. The
+ * window has no round under way. */
+void collective_join_closing(struct window *window);
+
+/* Returns the error of a round that came to nothing. */
+int collective_failure(void);
+
 #endif

@@ -1,7 +1,5 @@
 #include "redirect/progress.h"
 
-#include "win/meeting.h"
-
 enum { CALLS_PER_POKE = 16, BYTES_PER_NANOSECOND = 10 };
 
 #define SHORTEST_SLEEP (25 * MICROSECOND)
@@ -112,19 +110,6 @@ struct flight *progress_take_flight(struct window *window, int rank, enum comman
 
 void progress_finish(struct window *window)
 {
-    for (struct wait wait = {0}; window->in_flight || !meeting_is_idle(window);) {
-        if (window->in_flight) {
-            progress_pause_for_ghosts(&wait);
-        } else {
-            STUCK_EXPLAIN(&wait, window->handle, MEETING_AWAITED);
-            progress_pause(&wait);
-        }
-    }
-}
-
-void progress_finish_all(void)
-{
-    for (size_t i = 0; i < window_table.capacity; i++)
-        if (window_table.entries[i].value)
-            progress_finish(window_table.entries[i].value);
+    for (struct wait wait = {0}; window->in_flight;)
+        progress_pause_for_ghosts(&wait);
 }

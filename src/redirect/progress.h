@@ -42,8 +42,7 @@ void progress_await(struct window *window, int rank, enum landing landing);
 /* Returns a flight for a command to the rank's own ghost, once there is room. */
 struct flight *progress_take_flight(struct window *window, int rank, enum command command);
 
-/* Waits until the window has nothing under way, its collectives included. */
+/* Waits until the ghosts have answered all of the window's messages. */
 void progress_finish(struct window *window);
-void progress_finish_all(void);
 
 #endif

@@ -6,15 +6,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How many rounds of collectives a rank may have under way on a window. */
+/* A round is one call of a collective. A rank may have this many under way on a window. */
 enum { ROUNDS = 16 };
 
 /* What all ranks of a round must agree on. */
 struct terms {
-    int32_t bytes; /* of each rank's operand, or of each piece in an all-to-all */
+    int64_t bytes; /* of each rank's operand, or of each piece in an all-to-all */
     bool reduces;
     uint8_t element, combiner;
-    bool spoiled; /* they do not, or one of them has made an error */
+    bool spoiled;  /* they do not, or one of them has made an error */
+    uint8_t mixed; /* some nodes reduce and others do not */
 };
 
 static inline void terms_merge(struct terms *terms, struct terms other)
@@ -22,6 +23,7 @@ static inline void terms_merge(struct terms *terms, struct terms other)
     terms->spoiled |= other.spoiled || other.bytes != terms->bytes ||
                       other.reduces != terms->reduces || other.element != terms->element ||
                       other.combiner != terms->combiner;
+    terms->mixed |= other.mixed;
 }
 
 /* A rank's part in one round. */

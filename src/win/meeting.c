@@ -7,6 +7,12 @@
 
 #include <stdlib.h>
 
+/* A rank starts no further round while its contributions take more than this. */
+#define MOST_UNDER_WAY (64 * MIB)
+
+/* A larger block is kept only for a next round that fills half of it. */
+#define LARGEST_KEPT (4 * MIB)
+
 /* The arrays of a meeting follow it, in the order in which that lists them. */
 struct plan {
     int size, nodes, node, members;
@@ -77,9 +83,18 @@ static void write_plan(struct window *window)
     free(numbers);
 }
 
+static int64_t contribution_size(const struct ticket *ticket)
+{
+    return ticket->length * ticket->count;
+}
+
 bool meeting_has_room(const struct window *window)
 {
-    return window->rounds - window->control->desk.finished < ROUNDS;
+    const struct desk *desk = &window->control->desk;
+    int64_t finished = desk->finished, bytes = 0;
+    for (int64_t round = finished; round < window->rounds; round++)
+        bytes += contribution_size(&desk->tickets[round % ROUNDS]);
+    return window->rounds - finished < ROUNDS && bytes <= MOST_UNDER_WAY;
 }
 
 static void release(struct holding *holding)
@@ -98,8 +113,12 @@ char *meeting_make_room(struct window *window, int64_t bytes)
         *holding = *previous;
         previous->size = 0;
     }
+    for (int64_t round = window->rounds + 1, end = window->control->desk.finished + ROUNDS;
+         round < end; round++)
+        if (window->contributions[round % ROUNDS].size > LARGEST_KEPT)
+            release(&window->contributions[round % ROUNDS]);
     bytes = round_up(larger(bytes, 1), arena_page());
-    if (holding->size >= bytes)
+    if (holding->size >= bytes && holding->size <= larger(2 * bytes, LARGEST_KEPT))
         return view_reach(job.self, holding->offset, bytes);
     release(holding);
     char *memory;
@@ -168,34 +187,51 @@ struct terms meeting_terms(const struct meeting *meeting)
     return terms;
 }
 
-char *meeting_contribution(const struct meeting *meeting, int member, int64_t bytes)
+char *meeting_contribution(const struct meeting *meeting, int member)
 {
-    return view_reach_or_die(meeting->members[member].process, ticket_of(meeting, member)->block,
-                             bytes);
+    const struct ticket *ticket = ticket_of(meeting, member);
+    return view_reach_or_die(meeting->members[member].process, ticket->block,
+                             contribution_size(ticket));
 }
 
-static int write_result(struct address address, const struct ticket *ticket, const char *result)
+static int write_result(struct address address, struct ticket ticket, struct slice slice,
+                        const char *result)
 {
+    if (!ticket.terms.reduces) {
+        ticket.offset += slice.start;
+        ticket.length = slice.bytes;
+        slice = (struct slice){0, contribution_size(&ticket)};
+    }
     struct layout layout;
-    ticket_lay_out(ticket, &layout);
-    if (layout.size == 0)
-        return MPI_SUCCESS;
+    ticket_lay_out(&ticket, &layout);
     struct region region;
     int error = region_open(&region, address.process, address.control);
     if (!error)
         error = region_check(&region, &layout);
     struct action put = {.combiner = COMBINE_REPLACE};
-    return error ? error : apply_packed(put, &region, &layout, 0, layout.size, result, NULL);
+    return error ? error
+                 : apply_packed(put, &region, &layout, slice.start, slice.bytes, result, NULL);
 }
 
-void meeting_dismiss(const struct meeting *meeting, int member, const char *result)
+void meeting_deliver(const struct meeting *meeting, int member, struct slice slice,
+                     const char *result)
 {
     struct address address = meeting->members[member];
-    struct control *control = control_at(address);
-    const struct ticket *ticket = ticket_of(meeting, member);
-    /* A rank that spoiled the round itself has had its error. */
-    if (!ticket->terms.spoiled && (!result || write_result(address, ticket, result)))
-        control->desk.spoiled = true;
-    counter_raise_at(address.process, control, ticket->counter);
-    control->desk.finished++;
+    if (slice.bytes > 0 && write_result(address, *ticket_of(meeting, member), slice, result))
+        control_at(address)->desk.spoiled = true;
+}
+
+void meeting_dismiss(const struct meeting *meeting, bool spoiled)
+{
+    /* The first member goes last: it holds the plan, and its count lets the next round open. */
+    for (int member = meeting_population(meeting, meeting->node) - 1; member >= 0; member--) {
+        struct address address = meeting->members[member];
+        struct control *control = control_at(address);
+        const struct ticket *ticket = ticket_of(meeting, member);
+        /* A rank that spoiled the round itself has had its error. */
+        if (spoiled && !ticket->terms.spoiled)
+            control->desk.spoiled = true;
+        counter_raise_at(address.process, control, ticket->counter);
+        control->desk.finished++;
+    }
 }

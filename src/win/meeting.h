@@ -43,6 +43,13 @@ static inline bool meeting_is_idle(const struct window *window)
     return window->control->desk.finished == window->rounds;
 }
 
+/* Returns whether a round has come to nothing since the last time that it was asked. */
+static inline bool meeting_take_failure(const struct window *window)
+{
+    atomic_bool *spoiled = &window->control->desk.spoiled;
+    return window->rounds > 0 && *spoiled && atomic_exchange(spoiled, false);
+}
+
 /* Returns room for the next round's contribution, or NULL. */
 char *meeting_make_room(struct window *window, int64_t bytes);
 
@@ -66,10 +73,19 @@ static inline int meeting_population(const struct meeting *meeting, int node)
 struct terms meeting_terms(const struct meeting *meeting);
 
 /* The round may change it. */
-char *meeting_contribution(const struct meeting *meeting, int member, int64_t bytes);
+char *meeting_contribution(const struct meeting *meeting, int member);
 
-/* Gives a member its result, which is NULL if the round came to nothing. Members take their turns
- * in order, and after the last the window may be freed. */
-void meeting_dismiss(const struct meeting *meeting, int member, const char *result);
+/* A long round is carried out one slice at a time. This is some of the bytes that its terms give.
+ */
+struct slice {
+    int64_t start, bytes;
+};
+
+/* Writes a slice of a member's result. That of an all-to-all is the slice of each piece. */
+void meeting_deliver(const struct meeting *meeting, int member, struct slice slice,
+                     const char *result);
+
+/* Ends the round for every member, after which the window may be freed. */
+void meeting_dismiss(const struct meeting *meeting, bool spoiled);
 
 #endif

@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+#define MOST_FROM_A_NODE (4 * MIB)
+
 static int count_columns(const struct meeting *meeting)
 {
     int columns = 1;
@@ -43,7 +45,7 @@ static int next_source(const struct meeting *meeting, int relay, int source)
 
 static int64_t piece_size(const struct round *round)
 {
-    return round->terms.spoiled ? 0 : round->terms.bytes;
+    return round->terms.spoiled ? 0 : round->slice.bytes;
 }
 
 static int64_t block_size(const struct round *round, int from, int to)
@@ -63,9 +65,9 @@ static char *pack_block(const struct round *round, int to, char *at)
     const struct meeting *meeting = &round->meeting;
     int64_t piece = piece_size(round);
     for (int member = 0; member < meeting_population(meeting, meeting->node) && piece; member++) {
-        const char *pieces = meeting_contribution(meeting, member, meeting->size * piece);
+        const char *pieces = meeting_contribution(meeting, member) + round->slice.start;
         for (int i = meeting->first[to]; i < meeting->first[to + 1]; i++, at += piece)
-            memcpy(at, pieces + meeting->ranks[i] * piece, piece);
+            memcpy(at, pieces + meeting->ranks[i] * round->terms.bytes, piece);
     }
     return at;
 }
@@ -151,14 +153,23 @@ static void hand_out(struct round *round, struct parcel *const *parcels, int cou
         round_expect(parcels[i], parcels[i]->node == meeting->node % columns + i * columns);
         find_rows(round, parcels[i], rows);
     }
-    for (int member = 0, end = meeting_population(meeting, meeting->node); member < end; member++) {
+    for (int member = 0; member < meeting_population(meeting, meeting->node) && piece; member++) {
         for (int rank = 0; rank < meeting->size; rank++)
             memcpy(result + rank * piece, rows[rank] + member * piece, piece);
-        meeting_dismiss(meeting, member, round->terms.spoiled ? NULL : result);
+        meeting_deliver(meeting, member, round->slice, result);
     }
     free(result);
     free(rows);
 }
 
-const struct stage mesh_stages[] = {
-    {none, along_row}, {count_sources, along_column}, {count_relays, hand_out}, {0}};
+static int64_t longest_slice(const struct round *round)
+{
+    const struct meeting *meeting = &round->meeting;
+    int64_t fullest = 1;
+    for (int node = 0; node < meeting->nodes; node++)
+        fullest = larger(fullest, meeting_population(meeting, node));
+    return larger(MOST_FROM_A_NODE / meeting->size / fullest, 1);
+}
+
+const struct algorithm mesh_algorithm = {
+    longest_slice, {{none, along_row}, {count_sources, along_column}, {count_relays, hand_out}}};

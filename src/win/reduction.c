@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+#define LARGEST_OPERAND (64 * KIB)
+
 struct ranks {
     int first, end;
 };
@@ -53,8 +55,8 @@ static int combine(const struct round *round, struct partial *partials, int coun
             struct partial *left = &partials[kept - 2], *right = left + 1;
             if (!are_siblings(left->ranks, right->ranks, round->meeting.size))
                 break;
-            if (round->terms.bytes > 0)
-                function(left->data, right->data, round->terms.bytes);
+            if (round->slice.bytes > 0)
+                function(left->data, right->data, round->slice.bytes);
             left->ranks.end = right->ranks.end;
         }
     }
@@ -64,7 +66,7 @@ static int combine(const struct round *round, struct partial *partials, int coun
 /* In a parcel, each partial is its ranks and then its data. */
 static int64_t packed_size(const struct round *round)
 {
-    return (int64_t)sizeof(struct ranks) + round->terms.bytes;
+    return (int64_t)sizeof(struct ranks) + round->slice.bytes;
 }
 
 static struct parcel *pack(const struct round *round, const struct partial *partials, int count)
@@ -73,9 +75,17 @@ static struct parcel *pack(const struct round *round, const struct partial *part
     char *at = parcel->data;
     for (int i = 0; i < count; i++, at += packed_size(round)) {
         memcpy(at, &partials[i].ranks, sizeof(struct ranks));
-        memcpy(at + sizeof(struct ranks), partials[i].data, round->terms.bytes);
+        if (round->slice.bytes > 0)
+            memcpy(at + sizeof(struct ranks), partials[i].data, round->slice.bytes);
     }
     return parcel;
+}
+
+/* A round of no bytes may have no contributions. */
+static char *operand_of(const struct round *round, int member)
+{
+    struct slice slice = round->slice;
+    return slice.bytes > 0 ? meeting_contribution(&round->meeting, member) + slice.start : NULL;
 }
 
 static struct parcel *gather(const struct round *round, struct parcel *const *parcels, int count)
@@ -90,8 +100,7 @@ static struct parcel *gather(const struct round *round, struct parcel *const *pa
     struct partial *partials = allocate_or_die(total, sizeof *partials), *next = partials;
     for (int member = 0; member < members; member++) {
         int rank = meeting->ranks[meeting->first[meeting->node] + member];
-        *next++ = (struct partial){{rank, rank + 1},
-                                   meeting_contribution(meeting, member, round->terms.bytes)};
+        *next++ = (struct partial){{rank, rank + 1}, operand_of(round, member)};
     }
     for (int i = 0; i < count; i++) {
         for (int64_t at = 0; at < parcels[i]->bytes; at += step, next++) {
@@ -132,9 +141,17 @@ static void go_down(struct round *round, struct parcel *const *parcels, int coun
         memcpy(copy->data, whole->data, whole->bytes);
         round_send(round, meeting->node + (1 << child), round->stage, copy);
     }
-    const char *result = round->terms.spoiled ? NULL : whole->data + sizeof(struct ranks);
-    for (int member = 0, end = meeting_population(meeting, meeting->node); member < end; member++)
-        meeting_dismiss(meeting, member, result);
+    if (round->terms.spoiled)
+        return;
+    for (int member = 0; member < meeting_population(meeting, meeting->node); member++)
+        meeting_deliver(meeting, member, round->slice, whole->data + sizeof(struct ranks));
 }
 
-const struct stage reduction_stages[] = {{count_children, go_up}, {one, go_down}, {0}};
+static int64_t longest_slice(const struct round *round)
+{
+    int64_t element = element_kinds[round->terms.element].size;
+    return LARGEST_OPERAND / element * element;
+}
+
+const struct algorithm reduction_algorithm = {longest_slice,
+                                              {{count_children, go_up}, {one, go_down}}};

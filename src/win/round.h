@@ -1,5 +1,6 @@
-/* One node's work in a round of a collective. It goes in stages, each of which takes some parcels
- * from other nodes and sends some on. Callers hold the guard. */
+/* One node's work in a round of a collective. Each slice goes in stages, each of which takes some
+ * parcels from other nodes and sends some on. After the first slice every node knows whether the
+ * ranks agree, and so whether more follow. Callers hold the guard. */
 #ifndef WIN_ROUND_H
 #define WIN_ROUND_H
 
@@ -9,6 +10,7 @@ struct parcel {
     struct parcel *next;
     int node, sender; /* the node and the process that sent it */
     int stage;        /* that takes it */
+    unsigned slice;   /* its number */
     struct terms terms;
     int64_t bytes;
     _Alignas(16) char data[];
@@ -27,7 +29,10 @@ struct round {
     bool is_open;
     struct meeting meeting;
     struct terms terms;
+    struct slice slice;
+    unsigned slice_number;
     int stage;
+    int paused_stage; /* of the reduction, while mixed terms take the round through the mesh */
     struct parcel *parcels;
 };
 
@@ -54,7 +59,12 @@ struct stage {
     void (*run)(struct round *round, struct parcel *const *parcels, int count);
 };
 
-/* Each ends with an empty stage. */
-extern const struct stage reduction_stages[], mesh_stages[];
+struct algorithm {
+    /* This bounds what a ghost holds, and how long a stage keeps it from other work. */
+    int64_t (*longest_slice)(const struct round *round);
+    struct stage stages[4]; /* the last is empty */
+};
+
+extern const struct algorithm reduction_algorithm, mesh_algorithm;
 
 #endif

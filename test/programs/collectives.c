@@ -79,7 +79,7 @@ static void check_exchange(int round, int count)
         CHECK_SERIES(mine + me + (long)from * count, count, stamp(round, from) + (long)me * count);
 }
 
-/* On both sides of one round, and more rounds than may be under way. */
+/* On both sides of one slice, and many slices. */
 static void sums_follow_the_tree(void)
 {
     const int counts[] = {0, 1, 100, 1100, 8192, 8193, LONGEST};
@@ -94,7 +94,7 @@ static void sums_follow_the_tree(void)
     close_window();
 }
 
-/* The last length takes several rounds. */
+/* The last length takes several slices. */
 static void exchanges_of_every_length(void)
 {
     const int counts[] = {0, 1, 7, 1100, 600000 / size};
