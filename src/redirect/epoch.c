@@ -2,7 +2,6 @@
 #include "redirect/epoch.h"
 
 #include "redirect/leniency.h"
-#include "win/notice.h"
 
 int epoch_sync(void)
 {
@@ -71,13 +70,5 @@ int epoch_close_for_good(struct window *window)
     if (window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "MPI_Win_wait has not ended the last MPI_Win_post");
     int error = HOST_FREES_OPEN_WINDOWS ? close_what_is_open(window) : MPI_SUCCESS;
-    if (!error)
-        error = epoch_check_no_access(window);
-    if (error)
-        return error;
-    progress_finish(window);
-    guard_leave();
-    notice_barrier(window, "MPI_Win_free");
-    guard_enter();
-    return MPI_SUCCESS;
+    return error ? error : epoch_check_no_access(window);
 }

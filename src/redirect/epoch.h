@@ -24,7 +24,7 @@ int epoch_test(struct window *window, int *over);
 /* epoch.c */
 int epoch_sync(void);
 
-/* Checks that the window may be freed, and waits until no rank has anything under way. */
+/* Checks that the window may be freed. */
 int epoch_close_for_good(struct window *window);
 
 /* Completes the operations on `rank`, or EVERY_RANK. Returns a ghost's refusal of any, once. */

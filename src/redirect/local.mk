@@ -6,6 +6,7 @@ libwraith_la_SOURCES += \
 	src/redirect/channel.c src/redirect/channel.h \
 	src/redirect/check.c src/redirect/check.h \
 	src/redirect/chunk.c src/redirect/chunk.h \
+	src/redirect/closing.c src/redirect/closing.h \
 	src/redirect/collective.c src/redirect/collective.h \
 	src/redirect/completion.c src/redirect/completion.h \
 	src/redirect/convoy.c src/redirect/convoy.h \

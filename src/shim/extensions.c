@@ -1,6 +1,7 @@
 /* Entry points of the extensions to RMA. */
 #include "redirect/arrival.h"
 #include "redirect/channel.h"
+#include "redirect/closing.h"
 #include "redirect/collective.h"
 #include "redirect/progress.h"
 #include "shim/watch.h"
@@ -40,10 +41,17 @@ int wraith_win_is_served(MPI_Win win, int *served)
     return MPI_SUCCESS;
 }
 
+static int set_counters(struct window *window, int counters)
+{
+    int failure = closing_await(window, "wraith_win_set_counters");
+    int error = counters_replace(window, counters);
+    return error ? error : failure;
+}
+
 int wraith_win_set_counters(MPI_Win win, int counters)
 {
     struct window *window = window_find(win);
-    return SERVE(__func__, (progress_finish(window), counters_replace(window, counters)));
+    return SERVE(__func__, set_counters(window, counters));
 }
 
 int wraith_put_counted(const void *origin, int origin_count, MPI_Datatype origin_type, int target,

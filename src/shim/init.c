@@ -57,7 +57,8 @@ int MPI_Finalize(void)
     bool later = job.active && sessions > 0;
     end_is_due = later;
     pthread_mutex_unlock(&mutex);
-    return later ? MPI_SUCCESS : PMPI_Finalize();
+    int error = later ? MPI_SUCCESS : PMPI_Finalize();
+    return error ? error : lifetime_final_error;
 }
 
 int MPI_Finalized(int *flag)

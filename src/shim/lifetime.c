@@ -14,6 +14,7 @@
 #include "node/trace.h"
 #include "node/vigil.h"
 #include "node/wait.h"
+#include "redirect/closing.h"
 #include "redirect/progress.h"
 #include "shim/host.h"
 #include "shim/world.h"
@@ -28,6 +29,8 @@
 #include <unistd.h>
 
 #define TIME_TO_ABORT SECOND
+
+int lifetime_final_error;
 
 static int64_t began;
 static pid_t owes_finalize; /* this process, while ghosts may be waiting for it, and otherwise 0 */
@@ -116,7 +119,7 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
     (void)comm, (void)keyval, (void)value, (void)state;
     world_close();
     guard_enter();
-    progress_finish_all();
+    lifetime_final_error = closing_await_all();
     guard_leave();
     MPI_Request request;
     PMPI_Ibarrier(job.users, &request);

@@ -6,4 +6,7 @@
  * PMPI_Finalize undoes it. */
 int lifetime_begin(int *argc, char ***argv, const int *required, int *provided);
 
+/* The MPI error class of what failed during the shutdown, which has been raised already. */
+extern int lifetime_final_error;
+
 #endif

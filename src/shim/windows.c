@@ -1,6 +1,7 @@
 /* Entry points that make and free windows and their memory. */
 #include "node/info.h"
 #include "redirect/channel.h"
+#include "redirect/closing.h"
 #include "redirect/epoch.h"
 #include "shim/passage.h"
 #include "shim/world.h"
@@ -70,13 +71,15 @@ int MPI_Win_free(MPI_Win *win)
     int error = GUARDED(epoch_close_for_good(window));
     if (error)
         return WINDOW_RAISE(window, error);
+    /* Other ranks may have had this error already, so the window goes in spite of it. */
+    int failure = WINDOW_RAISE(window, GUARDED(closing_await(window, __func__)));
     guard_enter();
     channel_close_all(window);
     guard_leave();
     error = window_destroy(window);
     if (!error)
         *win = MPI_WIN_NULL;
-    return error;
+    return error ? error : failure;
 }
 
 static int check_dynamic(const struct window *window)
