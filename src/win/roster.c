@@ -47,7 +47,6 @@ void roster_stop(void)
 
 static void survey(struct roster *roster)
 {
-    int *populations = allocate_or_die(job.nodes, sizeof *populations);
     roster->near_ranks = allocate_or_die(job_node_of(job.self)->size, sizeof *roster->near_ranks);
     roster->all_have_ghosts = true;
     for (int rank = 0; rank < roster->size; rank++) {
@@ -59,10 +58,7 @@ static void survey(struct roster *roster)
         roster->all_have_ghosts &= job.processes[process].ghost != NO_PROCESS;
         if (job_shares_node(process))
             roster->near_ranks[roster->near_count++] = rank;
-        roster->fullest_node =
-            (int)larger(roster->fullest_node, ++populations[job.processes[process].node]);
     }
-    free(populations);
 }
 
 static struct roster *enrol(MPI_Comm comm, bool is_world)

@@ -15,7 +15,6 @@ struct roster {
     bool has_strangers; /* from another job; nothing below is then set */
     bool all_have_ghosts;
     int near_count, *near_ranks; /* those on this node, ascending */
-    int fullest_node;            /* the most ranks that any node has */
 };
 
 /* `world` has the job's ranks, in order. */
