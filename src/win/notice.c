@@ -21,7 +21,7 @@ void notice_give_tags(int first)
     extents_give(&free_tags, first, NOTICES);
 }
 
-static int tag_of(const struct window *window, int rank, enum notice notice)
+int notice_tag(const struct window *window, int rank, enum notice notice)
 {
     return (int)ledger_read(&window->ledger, rank, COLUMN_TAG) + (int)notice;
 }
@@ -29,7 +29,7 @@ static int tag_of(const struct window *window, int rank, enum notice notice)
 struct exchange notice_send(const struct window *window, int rank, enum notice notice)
 {
     struct exchange exchange = {.rank = rank};
-    PMPI_Isend(NULL, 0, MPI_BYTE, window_process(window, rank), tag_of(window, rank, notice),
+    PMPI_Isend(NULL, 0, MPI_BYTE, window_process(window, rank), notice_tag(window, rank, notice),
                job.everyone, &exchange.request);
     return exchange;
 }
@@ -38,7 +38,7 @@ struct exchange notice_expect(const struct window *window, int rank, enum notice
 {
     struct exchange exchange = {.rank = rank};
     PMPI_Irecv(NULL, 0, MPI_BYTE, window_process(window, rank),
-               tag_of(window, window->rank, notice), job.everyone, &exchange.request);
+               notice_tag(window, window->rank, notice), job.everyone, &exchange.request);
     return exchange;
 }
 
@@ -50,7 +50,7 @@ void notice_await(const struct window *window, int count, struct exchange *excha
         PMPI_Test(&exchanges[i].request, &done, MPI_STATUS_IGNORE);
         if (done)
             continue;
-        STUCK_EXPLAIN(&wait, window->handle, "word from rank %d, which must call %s",
+        STUCK_EXPLAIN(&wait, window->handle, NOTICE_AWAITED,
                       window_world_rank(window, exchanges[i].rank), call);
         wait_pause(&wait);
     }
@@ -65,9 +65,10 @@ int64_t notice_maximum(const struct window *window, int64_t value, const char *c
         int to = (int)((window->rank + distance) % size);
         struct exchange pair[] = {{.rank = from}, {.rank = to}};
         PMPI_Irecv(&theirs, 1, MPI_INT64_T, window_process(window, from),
-                   tag_of(window, window->rank, NOTICE_BARRIER), job.everyone, &pair[0].request);
+                   notice_tag(window, window->rank, NOTICE_BARRIER), job.everyone,
+                   &pair[0].request);
         PMPI_Isend(&value, 1, MPI_INT64_T, window_process(window, to),
-                   tag_of(window, to, NOTICE_BARRIER), job.everyone, &pair[1].request);
+                   notice_tag(window, to, NOTICE_BARRIER), job.everyone, &pair[1].request);
         notice_await(window, 2, pair, call);
         value = larger(value, theirs);
     }

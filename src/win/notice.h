@@ -5,12 +5,17 @@
 
 #include "win/window.h"
 
-enum notice { NOTICE_BARRIER, NOTICE_POSTED, NOTICE_COMPLETED, NOTICES };
+enum notice { NOTICE_BARRIER, NOTICE_POSTED, NOTICE_COMPLETED, NOTICE_CENSUS, NOTICES };
 
 /* Each rank picks the tags that it receives on, so making a window takes no agreement. Under the
  * guard. */
 int notice_take_tags(void);
 void notice_give_tags(int first);
+
+/* Returns the one on which `rank` receives. */
+int notice_tag(const struct window *window, int rank, enum notice notice);
+
+#define NOTICE_AWAITED "word from rank %d, which must call %s"
 
 /* A notice on its way to or from a rank. */
 struct exchange {
