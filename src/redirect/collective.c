@@ -3,6 +3,7 @@
 #include "node/trace.h"
 #include "redirect/check.h"
 #include "redirect/progress.h"
+#include "win/census.h"
 #include "win/datatype.h"
 #include "win/round.h"
 
@@ -123,6 +124,7 @@ int collective_join(struct window *window, const struct collective *collective)
     int error = find_shape(collective, &shape);
     if (!error)
         error = check(window, collective, &shape);
+    census_announce(window);
     for (struct wait wait = {0}; !meeting_has_room(window); progress_pause(&wait))
         STUCK_EXPLAIN(&wait, window->handle, MEETING_AWAITED);
     struct ticket ticket = describe(window, collective, &shape);

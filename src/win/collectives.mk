@@ -1,4 +1,5 @@
 libwraith_la_SOURCES += \
+	src/win/census.c src/win/census.h \
 	src/win/desk.h \
 	src/win/meeting.c src/win/meeting.h \
 	src/win/mesh.c \

@@ -39,6 +39,7 @@ struct desk {
     struct ticket tickets[ROUNDS];
     _Atomic int64_t finished; /* rounds */
     atomic_bool spoiled;      /* one of them came to nothing, and the rank has yet to hear */
+    bool announced;           /* the rank has told the next census of its collectives */
     /* In the window's first rank on the node. */
     atomic_int arrivals[ROUNDS];
     int64_t plan, plan_size;

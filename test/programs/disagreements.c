@@ -117,7 +117,7 @@ static void surplus_calls_and_then_free(void)
 {
     for (int counters = 0; counters < 2; counters++) {
         begin(counters);
-        call_alone(counters ? 0 : size - 1, counters ? MORE_THAN_UNDER_WAY : 3, WRAITH_NO_COUNTER);
+        call_alone(counters ? 0 : size - 1, MORE_THAN_UNDER_WAY, WRAITH_NO_COUNTER);
         check_free_fails();
     }
 }
