@@ -43,7 +43,7 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def measure(options: argparse.Namespace, ranks: int, pattern: str) -> Report:
+def run_job(options: argparse.Namespace, ranks: int, pattern: str, iterations: int) -> Report:
     """wraith-bench checks the data, and fails if it is wrong."""
     tools, nodes = options.prefix / "bin", -(-ranks // options.per_node)
     print(f"{pattern}: {ranks} ranks, {nodes} nodes", file=sys.stderr)
@@ -51,7 +51,7 @@ def measure(options: argparse.Namespace, ranks: int, pattern: str) -> Report:
         report = Path(folder, "report.json")
         command = ["timeout", options.timeout, tools / "wraith-run", "-n", ranks]
         command += ["--simulate-nodes", nodes, f"--report={report}", tools / "wraith-bench"]
-        command += ["patterns", "--pattern", pattern, "--iterations", options.iterations]
+        command += ["patterns", "--pattern", pattern, "--iterations", iterations]
         done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
         if done.returncode == 124:
             sys.exit(f"scaling.py: stopped after {options.timeout} s. Raise --timeout.")
@@ -60,6 +60,17 @@ def measure(options: argparse.Namespace, ranks: int, pattern: str) -> Report:
         if f" {pattern} " not in done.stdout:
             sys.exit(f"scaling.py: Wraith did not serve the window:\n{done.stderr}")
         return dict(json.loads(report.read_text()))
+
+
+def measure(options: argparse.Namespace, ranks: int, pattern: str) -> Report:
+    """A window with collectives ends with one more, which the difference of two jobs leaves out."""
+    report = run_job(options, ranks, pattern, options.iterations)
+    if pattern in ("reduction", "mesh"):
+        longer = run_job(options, ranks, pattern, 2 * options.iterations)
+        for table, key in ("per_rank", "messages"), ("per_ghost", "parcels"):
+            for row, longer_row in zip(report[table], longer[table]):
+                row[key] = longer_row[key] - row[key]
+    return report
 
 
 def figures(iterations: int) -> dict[str, Callable[[Report], float]]:
