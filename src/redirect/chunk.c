@@ -3,8 +3,10 @@
 #include "win/copy.h"
 #include "win/staging.h"
 
-int64_t chunk_describe_pieces(struct message *message, struct cursor *target, int64_t bytes,
-                              int64_t unit)
+/* For a list too long for one message: describes just the pieces that come next. Returns their
+ * bytes. */
+static int64_t describe_pieces(struct message *message, struct cursor *target, int64_t bytes,
+                               int64_t unit)
 {
     struct block pieces[MESSAGE_BLOCKS];
     int count = MESSAGE_BLOCKS;
@@ -105,7 +107,8 @@ void chunker_move(struct chunker *chunker, const struct transfer *copy)
     cursor_move(&chunker->cursors.result, &copy->result);
 }
 
-void chunk_name_recipients(struct message *message, const struct transfer *transfer, bool counting)
+/* Once the message has its layout: adds the other recipients, and everyone's counters or none. */
+static void name_recipients(struct message *message, const struct transfer *transfer, bool counting)
 {
     message->header.others = (uint16_t)transfer->other_count;
     message->header.counter = counting ? transfer->counter : NO_COUNTER;
@@ -149,12 +152,12 @@ static void describe(struct chunker *chunker, struct message *message)
         header->skip = chunker->done;
     } else if (!describe_leaf(chunker, message)) {
         header->bytes =
-            chunk_describe_pieces(message, &chunker->cursors.target, header->bytes, chunker->unit);
+            describe_pieces(message, &chunker->cursors.target, header->bytes, chunker->unit);
     }
     chunker->done += header->bytes;
     chunker->is_over = chunker->done == transfer->bytes;
     /* Only the last chunk counts. */
-    chunk_name_recipients(message, transfer, chunker->is_over);
+    name_recipients(message, transfer, chunker->is_over);
 }
 
 void chunker_load(struct chunker *chunker, struct flight *flight)

@@ -27,12 +27,4 @@ void chunker_move(struct chunker *chunker, const struct transfer *copy);
 /* Puts the next chunk into a flight. Even a transfer of nothing has one. */
 void chunker_load(struct chunker *chunker, struct flight *flight);
 
-/* For a list too long for one message: describes just the pieces that come next. Returns their
- * bytes. */
-int64_t chunk_describe_pieces(struct message *message, struct cursor *target, int64_t bytes,
-                              int64_t unit);
-
-/* Once the message has its layout: adds the other recipients, and everyone's counters or none. */
-void chunk_name_recipients(struct message *message, const struct transfer *transfer, bool counting);
-
 #endif
