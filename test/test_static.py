@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from launch import HOST, MPICC, MPIFC, ONE_NODE, PROGRAMS, SANITIZER, TWO_NODES, on, run
+from launch import HOST, LIBRARY, MPICC, MPIFC, ONE_NODE, PROGRAMS, SANITIZER, TWO_NODES, on, run
 
 RING = ["-D_GNU_SOURCE", PROGRAMS / "ring.c"]
 CASES = {"TEST_CASES": "world windows handles_cross_languages attributes error_handlers"}
@@ -50,6 +50,14 @@ def test_wraith_run_adds_no_second_wraith(prefix, ring, tmp_path):
     written = json.loads(report.read_text())
     assert (written["ranks"], written["ghosts"]) == (4, 2)
     assert written["operations"] == {"direct": 10, "ghost": 10, "host": 0}
+
+
+@pytest.mark.parametrize("second_copy", [[], [LIBRARY]], ids=len)
+def test_a_profiler_sees_the_start_and_the_end(served, program, ring, second_copy):
+    libraries = [program("io_profiler", "-shared", "-fPIC", "-DBOTH"), *second_copy]
+    preload = f"LD_PRELOAD={':'.join(map(str, libraries))}"
+    job = served(TWO_NODES, Path("/usr/bin/env"), preload, ring, preload=False, timeout=20)
+    assert job.stdout.count("profile: 1 start, 2 ranks") == 2
 
 
 def test_fixed_addresses_and_discarded_sections(served, link):

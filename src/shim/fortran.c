@@ -5,8 +5,8 @@
  * their `error` may be NULL. */
 #include "node/log.h"
 #include "shim/callbacks.h"
+#include "shim/dynamic.h"
 #include "shim/host.h"
-#include "shim/libraries.h"
 #include "shim/passage.h"
 #include "shim/world.h"
 
@@ -28,8 +28,8 @@ static void *find_in_binding(const char *name)
     int count = 0;
     struct library *libraries = function ? NULL : libraries_list(&count);
     for (int i = 0; i < count && !function; i++)
-        if (strncmp(basename(libraries[i].path), "libmpi", 6) == 0)
-            function = library_symbol(&libraries[i], name);
+        if (library_is_fortran_binding(&libraries[i]))
+            function = dynamic_find(&libraries[i], name);
     free(libraries);
     if (!function)
         log_fatal("cannot find %s. Link the program with MPI's Fortran compiler.", name);

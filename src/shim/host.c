@@ -3,8 +3,8 @@
 #include "node/base.h"
 #include "node/drain.h"
 #include "node/log.h"
+#include "shim/dynamic.h"
 #include "shim/imports.h"
-#include "shim/libraries.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -38,13 +38,13 @@ static const char *find_host(const struct library *libraries, int count)
 {
     const struct library *host = NULL;
     for (const struct library *at = libraries; at < libraries + count; at++) {
-        if (strncmp(basename(at->path), "libmpi", 6) != 0 || !library_symbol(at, "PMPI_Init"))
+        if (!library_is_mpi(at))
             continue;
         if (host)
             refuse("it has loaded both", host->path, at->path);
         host = at;
     }
-    if (host && (library_symbol(host, "ompi_mpi_comm_world") != NULL) != FAMILY_HAS_OMPI_SYMBOLS)
+    if (host && (dynamic_find(host, "ompi_mpi_comm_world") != NULL) != FAMILY_HAS_OMPI_SYMBOLS)
         refuse("it has loaded", host->path, NULL);
     return host ? host->path : NULL;
 }
@@ -100,6 +100,7 @@ static void load_fortran_binding(const char *host)
                  extension);
         dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
     }
+    dlerror();
 }
 
 /* The wrappers' weak references draw nothing from an archive, and a Fortran binding in the same

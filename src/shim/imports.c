@@ -1,84 +1,189 @@
 #include "shim/imports.h"
 
 #include "node/log.h"
-#include "shim/libraries.h"
+#include "shim/dynamic.h"
+#include "shim/init.h"
 
-#include <dlfcn.h>
-#include <elf.h>
-#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-_Static_assert(sizeof(void *) == 8, "Wraith needs a 64-bit machine");
+/* One of our entry points. Its plain name is MPI_X or mpi_x_, and its shifted name has a P or p in
+ * front. Each pointer but the first two may be NULL. */
+struct entry {
+    const char *name;
+    void *exported;
+    void *ours; /* what stands in for the MPI library's */
+    void *native_plain, *native_shifted;
+    void *profiler_plain;   /* the first behind us */
+    void *profiler_shifted; /* the first of all */
+    bool has_layer_beneath; /* someone else stands in for the MPI library's, and we call that */
+};
 
-/* Returns 0 for a tag that is missing. */
-static Elf64_Xword dynamic_value(const struct library *library, Elf64_Sxword tag)
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct entry *entries; /* by name */
+static size_t entry_count;
+
+/* If we are behind the MPI library, the program has not asked for us. */
+static bool ahead_of_native;
+
+static bool is_fortran(const struct entry *entry)
 {
-    for (int i = 0; i < library->segment_count; i++) {
-        if (library->segments[i].p_type != PT_DYNAMIC)
-            continue;
-        const Elf64_Dyn *entry = (const Elf64_Dyn *)(library->bias + library->segments[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == tag)
-                return entry->d_un.d_val;
+    return entry->name[0] == 'm';
+}
+
+static bool is_shifted(const char *name)
+{
+    return name[0] == 'P' || name[0] == 'p';
+}
+
+static bool is_mpi_name(const char *name)
+{
+    return (name[0] == 'M' && strncmp(name, "MPI", 3) == 0) ||
+           (name[0] == 'm' && strncmp(name, "mpi_", 4) == 0);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(((const struct entry *)left)->name, ((const struct entry *)right)->name);
+}
+
+static struct entry *find_entry(const char *name)
+{
+    name += is_shifted(name);
+    if (!entries || !is_mpi_name(name))
+        return NULL;
+    return bsearch(&(struct entry){.name = name}, entries, entry_count, sizeof *entries, by_name);
+}
+
+/* The exported forms of these three first call a profiler that stands behind us. */
+static void *inner_form(const char *name, void *exported)
+{
+    return strcmp(name, "MPI_Init") == 0          ? (void *)init_start
+           : strcmp(name, "MPI_Init_thread") == 0 ? (void *)init_start_thread
+           : strcmp(name, "MPI_Finalize") == 0    ? (void *)init_finish
+                                                  : exported;
+}
+
+static void list_entries(const struct library *ours)
+{
+    struct symbols symbols = dynamic_symbols(ours);
+    entries = allocate_or_die(symbols.count, sizeof *entries);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const char *name = symbols.names + symbols.table[i].st_name;
+        void *function = dynamic_address_of(ours, &symbols.table[i]);
+        if (function && is_mpi_name(name))
+            entries[entry_count++] = (struct entry){
+                .name = name, .exported = function, .ours = inner_form(name, function)};
     }
-    return 0;
+    qsort(entries, entry_count, sizeof *entries, by_name);
 }
 
-/* The loader has added the bias already, unless the section is read-only. */
-static const void *dynamic_address(const struct library *library, Elf64_Sxword tag)
+static void note_profiler(struct entry *entry, const struct library *library, bool is_behind,
+                          const char *name, void *function)
 {
-    Elf64_Addr address = dynamic_value(library, tag);
-    return (const void *)(address && address < library->bias ? address + library->bias : address);
-}
-
-static void store(const struct library *library, void **slot, void *function)
-{
-    const Elf64_Phdr *segment = library_segment(library, PT_LOAD, slot);
-    if (!segment || !(segment->p_flags & PF_W) || *slot == function)
+    if (!is_shifted(name)) {
+        if (is_behind && is_fortran(entry))
+            entry->has_layer_beneath = true;
+        else if (is_behind && !entry->profiler_plain)
+            entry->profiler_plain = function;
         return;
-    /* The loader seals only the whole pages of this segment. */
-    const Elf64_Phdr *sealed = library_segment(library, PT_GNU_RELRO, slot);
-    size_t size = getpagesize();
-    Elf64_Addr page = (Elf64_Addr)slot / size * size;
-    if (sealed && page + size > library->bias + sealed->p_vaddr + sealed->p_memsz)
-        sealed = NULL;
-    if (sealed && mprotect((void *)page, size, PROT_READ | PROT_WRITE) != 0)
-        log_fatal("cannot hide the ghosts from %s: mprotect: %s", library->path, strerror(errno));
-    *slot = function;
-    if (sealed)
-        mprotect((void *)page, size, PROT_READ);
+    }
+    bool has_plain = dynamic_find(library, entry->name);
+    /* Beneath us, its start and its end would wait for the ghosts. */
+    if (!has_plain && entry->ours != entry->exported && !entry->profiler_plain)
+        entry->profiler_plain = function;
+    if (!has_plain && entry->ours == entry->exported)
+        entry->has_layer_beneath = true;
+    else if (!entry->profiler_shifted)
+        entry->profiler_shifted = function;
 }
 
-static void redirect_table(const struct library *library, const struct library *ours,
-                           Elf64_Sxword table_tag, Elf64_Sxword size_tag)
+/* Takes the libraries in the loader's order. Returns whether this one is a profiler. */
+static bool note_definitions(const struct library *library, bool is_behind)
 {
-    const Elf64_Rela *table = dynamic_address(library, table_tag);
-    const Elf64_Sym *symbols = dynamic_address(library, DT_SYMTAB);
-    const char *names = dynamic_address(library, DT_STRTAB);
-    size_t count = table && symbols && names ? dynamic_value(library, size_tag) / sizeof *table : 0;
-    for (const Elf64_Rela *entry = table; count > 0; count--, entry++) {
-        if (ELF64_R_SYM(entry->r_info) == STN_UNDEF || entry->r_addend)
-            continue;
-        /* An import with a value stands in for the function everywhere, and so for us too. */
-        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
-        const char *name = names + symbol->st_name;
-        if (symbol->st_shndx != SHN_UNDEF || symbol->st_value || strncmp(name, "PMPI", 4) != 0)
-            continue;
-        void *function = library_symbol(ours, name + 1);
-        if (function)
-            store(library, (void **)(library->bias + entry->r_offset), function);
+    bool is_native = library_is_mpi(library) || library_is_fortran_binding(library);
+    bool is_profiler = false;
+    struct symbols symbols = dynamic_symbols(library);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const char *name = symbols.names + symbols.table[i].st_name;
+        void *function = dynamic_address_of(library, &symbols.table[i]);
+        struct entry *entry = function ? find_entry(name) : NULL;
+        if (entry && is_native) {
+            void **native = is_shifted(name) ? &entry->native_shifted : &entry->native_plain;
+            *native = *native ? *native : function;
+            ahead_of_native |= is_behind && !is_fortran(entry) && *native == function;
+        } else if (entry && !entry->native_shifted) {
+            note_profiler(entry, library, is_behind, name, function);
+            is_profiler = true;
+        }
     }
+    return is_profiler;
+}
+
+static struct entry *find_taken_entry(const char *name)
+{
+    struct entry *entry = find_entry(name);
+    return entry && entry->native_shifted && !entry->has_layer_beneath ? entry : NULL;
+}
+
+static void *native_import(const struct library *library, const char *name, void *now)
+{
+    (void)library;
+    const struct entry *entry = is_shifted(name) ? find_taken_entry(name) : NULL;
+    return entry ? entry->native_shifted : now;
+}
+
+static void *foreign_import(const struct library *library, const char *name, void *now)
+{
+    const struct entry *entry = find_entry(name);
+    if (!entry)
+        return now;
+    if (is_fortran(entry) && (entry->has_layer_beneath || library_is_fortran_binding(library)))
+        return native_import(library, name, now);
+    if (is_shifted(name) && entry->has_layer_beneath)
+        return dynamic_find(library, name) ? now : entry->ours;
+    if (is_shifted(name))
+        return entry->profiler_shifted ? entry->profiler_shifted : entry->ours;
+    if (now == entry->exported || (now && now == entry->native_plain && ahead_of_native))
+        return entry->profiler_plain ? entry->profiler_plain : entry->exported;
+    return now;
+}
+
+/* Our Fortran routines call the binding's by their plain names. */
+static void *native_symbol(const struct library *library, const char *name, void *now)
+{
+    (void)library;
+    const struct entry *entry = find_taken_entry(name);
+    bool is_ours = entry && (is_shifted(name) || (ahead_of_native && !is_fortran(entry)));
+    return is_ours ? entry->ours : now;
+}
+
+static void *wraith_symbol(const struct library *library, const char *name, void *now)
+{
+    (void)library;
+    const struct entry *entry = is_shifted(name) ? NULL : find_entry(name);
+    if (!entry || is_fortran(entry))
+        return now;
+    return entry->profiler_plain ? entry->profiler_plain : entry->exported;
+}
+
+/* A profiler's constructor may have run before ours, and kept what dlsym gave it. */
+static void *profiler_variable(void *now)
+{
+    for (const struct entry *entry = entries; entry < entries + entry_count; entry++)
+        if ((now == entry->native_shifted || now == entry->native_plain) &&
+            !entry->has_layer_beneath)
+            return entry->ours;
+    return now;
 }
 
 /* Open MPI keeps parts of itself in plug-ins. */
-static bool is_part_of_host(const struct library *library)
+static bool is_part_of_native(const struct library *library)
 {
     const char *name = basename(library->path);
     return strncmp(name, "mca_", 4) == 0 || strncmp(name, "libmca_", 7) == 0 ||
-           (strncmp(name, "libmpi", 6) == 0 && library_symbol(library, "PMPI_Init"));
+           library_is_mpi(library);
 }
 
 /* An ELF note marks each object that holds Wraith, since a program need not export any of our
@@ -103,10 +208,36 @@ static bool holds_wraith(const struct library *library)
     return false;
 }
 
+static void redirect(const struct library *libraries, int count, const struct library *ours)
+{
+    bool first_time = !entries, *ran_early = allocate_or_die(count, sizeof *ran_early);
+    if (first_time)
+        list_entries(ours);
+    for (int i = 0; i < count; i++) {
+        bool is_behind = &libraries[i] > ours;
+        if (!holds_wraith(&libraries[i]))
+            ran_early[i] = note_definitions(&libraries[i], is_behind) && is_behind && first_time;
+    }
+    /* Imports first, so that none of ours or the MPI library's is bound by the new symbols. */
+    for (int i = 0; i < count; i++) {
+        const struct library *at = &libraries[i];
+        bool is_foreign = !holds_wraith(at) && !is_part_of_native(at);
+        if (ran_early[i])
+            dynamic_rewrite_variables(at, profiler_variable);
+        dynamic_rewrite_imports(at, is_foreign ? foreign_import : native_import);
+    }
+    for (const struct library *at = libraries; at < libraries + count; at++) {
+        if (holds_wraith(at))
+            dynamic_rewrite_symbols(at, wraith_symbol);
+        else if (library_is_mpi(at) || library_is_fortran_binding(at))
+            dynamic_rewrite_symbols(at, native_symbol);
+    }
+    free(ran_early);
+}
+
 /* wraith-run preloads a second copy of us into a program that has the static library. The calls go
- * to the first in the loader's order, so the other must do nothing, and neither may lead the
- * other's PMPI_* calls back into Wraith. */
-__attribute__((constructor)) void imports_redirect(void)
+ * to the first in the loader's order, so the other must do nothing. */
+__attribute__((constructor(101))) void imports_redirect(void)
 {
     int count;
     struct library *libraries = libraries_list(&count);
@@ -114,12 +245,17 @@ __attribute__((constructor)) void imports_redirect(void)
     bool is_first = true;
     for (const struct library *at = libraries; at < ours; at++)
         is_first = is_first && !holds_wraith(at);
-    for (const struct library *at = libraries; is_first && at < libraries + count; at++) {
-        if (at == ours || holds_wraith(at) || is_part_of_host(at))
-            continue;
-        redirect_table(at, ours, DT_JMPREL, DT_PLTRELSZ);
-        redirect_table(at, ours, DT_RELA, DT_RELASZ);
-    }
+    pthread_mutex_lock(&mutex);
+    if (is_first)
+        redirect(libraries, count, ours);
+    pthread_mutex_unlock(&mutex);
     free(libraries);
-    dlerror();
+}
+
+void *imports_profiler(const char *name)
+{
+    if (!entries)
+        imports_redirect();
+    const struct entry *entry = find_entry(name);
+    return entry && entry->native_shifted ? entry->profiler_plain : NULL;
 }

@@ -1,10 +1,16 @@
-/* Fortran bindings and profilers call PMPI_*, which would take them past us to a world with ghosts
- * in it. So we aim their imports at our own entry points. */
+/* Puts Wraith in the MPI library's place, for everyone else in the process.
+ *
+ * Fortran bindings and profilers call PMPI_*, and some define those names too and find the next
+ * with dlsym. Whatever would reach the MPI library, and a world with ghosts in it, is led to our
+ * entry points. A profiler that was loaded behind us is moved ahead, and our own calls pass it by.
+ */
 #ifndef SHIM_IMPORTS_H
 #define SHIM_IMPORTS_H
 
-/* Covers every object that is loaded now, apart from the host MPI and those that hold Wraith. Also
- * runs when we are loaded. */
+/* Covers every object that is loaded now, and later look-ups. Also runs when we are loaded. */
 void imports_redirect(void);
+
+/* Returns the form of this entry point in a profiler that stands behind us, or NULL. */
+void *imports_profiler(const char *name);
 
 #endif

@@ -2,6 +2,8 @@
  *
  * Ghosts need one start and one end in which every process takes part. So the first session starts
  * the host's world, unknown to the program, and the world outlasts every session. */
+#include "shim/init.h"
+
 #include "node/drain.h"
 #include "node/error.h"
 #include "node/guard.h"
@@ -10,6 +12,7 @@
 #include "node/log.h"
 #include "node/settings.h"
 #include "shim/host.h"
+#include "shim/imports.h"
 #include "shim/lifetime.h"
 #include "shim/world.h"
 
@@ -33,12 +36,12 @@ static int initialise(int *argc, char ***argv, const int *required, int *provide
     return error;
 }
 
-int MPI_Init(int *argc, char ***argv)
+int init_start(int *argc, char ***argv)
 {
     return initialise(argc, argv, NULL, NULL);
 }
 
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+int init_start_thread(int *argc, char ***argv, int required, int *provided)
 {
     return initialise(argc, argv, &required, provided);
 }
@@ -51,13 +54,33 @@ int MPI_Initialized(int *flag)
     return error;
 }
 
-int MPI_Finalize(void)
+int init_finish(void)
 {
     pthread_mutex_lock(&mutex);
     bool later = job.active && sessions > 0;
     end_is_due = later;
     pthread_mutex_unlock(&mutex);
     return later ? MPI_SUCCESS : PMPI_Finalize();
+}
+
+/* A program that has the static library calls these directly, past any profiler. */
+#define THROUGH_PROFILER(inner, ...)                                                               \
+    void *profiler = imports_profiler(__func__);                                                   \
+    return (profiler ? (__typeof__(&(inner)))profiler : (inner))(__VA_ARGS__)
+
+int MPI_Init(int *argc, char ***argv)
+{
+    THROUGH_PROFILER(init_start, argc, argv);
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    THROUGH_PROFILER(init_start_thread, argc, argv, required, provided);
+}
+
+int MPI_Finalize(void)
+{
+    THROUGH_PROFILER(init_finish, );
 }
 
 int MPI_Finalized(int *flag)

@@ -1,8 +1,9 @@
 #include "shim/libraries.h"
 
 #include "node/log.h"
+#include "shim/dynamic.h"
 
-#include <dlfcn.h>
+#include <string.h>
 
 struct list {
     struct library *libraries;
@@ -49,12 +50,16 @@ const ElfW(Phdr) *
     return NULL;
 }
 
-void *library_symbol(const struct library *library, const char *name)
+/* A profiler may have a name like these and define PMPI_Init, but hardly this function. */
+bool library_is_mpi(const struct library *library)
 {
-    void *handle = dlopen(*library->path ? library->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    if (!handle)
-        return NULL;
-    void *address = dlsym(handle, name);
-    dlclose(handle);
-    return address && library_segment(library, PT_LOAD, address) ? address : NULL;
+    return strncmp(basename(library->path), "libmpi", 6) == 0 &&
+           dynamic_find(library, "PMPI_Group_incl");
+}
+
+bool library_is_fortran_binding(const struct library *library)
+{
+    const char *name = basename(library->path);
+    return strncmp(name, "libmpi", 6) == 0 &&
+           (strstr(name, "fort") || strstr(name, "_mpifh") || strstr(name, "_usempi"));
 }

@@ -22,7 +22,7 @@ const struct library *libraries_find_ours(const struct library *libraries, int c
 const ElfW(Phdr) *
     library_segment(const struct library *library, ElfW(Word) type, const void *address);
 
-/* Looks `name` up in the library itself, and not in those that it needs. */
-void *library_symbol(const struct library *library, const char *name);
+bool library_is_mpi(const struct library *library);
+bool library_is_fortran_binding(const struct library *library);
 
 #endif

@@ -16,6 +16,7 @@
 #include "node/wait.h"
 #include "redirect/progress.h"
 #include "shim/host.h"
+#include "shim/imports.h"
 #include "shim/world.h"
 #include "win/access.h"
 #include "win/arena.h"
@@ -178,6 +179,7 @@ int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
     atexit(cut_ghost_exit_short);
     int error =
         required ? PMPI_Init_thread(argc, argv, *required, provided) : PMPI_Init(argc, argv);
+    imports_redirect(); /* for the plug-ins that have just been loaded */
     if (!error && !settings.disable)
         start_up(problem);
     return error;

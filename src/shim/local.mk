@@ -2,11 +2,12 @@ libwraith_la_SOURCES += \
 	src/shim/callbacks.c src/shim/callbacks.h \
 	src/shim/casper.c \
 	src/shim/counted.h \
+	src/shim/dynamic.c src/shim/dynamic.h \
 	src/shim/extensions.c \
 	src/shim/fortran.c \
 	src/shim/host.c src/shim/host.h \
 	src/shim/imports.c src/shim/imports.h \
-	src/shim/init.c \
+	src/shim/init.c src/shim/init.h \
 	src/shim/libraries.c src/shim/libraries.h \
 	src/shim/lifetime.c src/shim/lifetime.h \
 	src/shim/operations.c \
