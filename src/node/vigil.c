@@ -6,6 +6,8 @@
 #include "node/log.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -22,6 +24,32 @@ static _Atomic int64_t next_look = INT64_MAX;
 static int *neighbours, count, absences;
 static pid_t watcher; /* and not its child, after a fork */
 
+static pthread_t thread;
+static bool has_thread;
+static sem_t dismissal;
+
+static void *keep_looking(void *unused)
+{
+    for (;;) {
+        struct timespec next = clock_timespec(clock_read(CLOCK_REALTIME) + INTERVAL);
+        if (sem_timedwait(&dismissal, &next) == 0)
+            return unused;
+        vigil_look();
+    }
+}
+
+/* Nobody else would miss a node's only ghost while its ranks compute or wait in the MPI library.
+ * The program's signals must not come to this thread. */
+static void watch_lone_ghost(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sem_init(&dismissal, 0, 0);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    has_thread = pthread_create(&thread, NULL, keep_looking, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 void vigil_start(void)
 {
     neighbours = allocate_or_die(job_node_of(job.self)->size, sizeof *neighbours);
@@ -30,11 +58,17 @@ void vigil_start(void)
             neighbours[count++] = process;
     watcher = getpid();
     next_look = clock_now() + INTERVAL;
+    if (job_node_of(job.self)->ghosts == 1 && job.processes[job.self].index == 0)
+        watch_lone_ghost();
 }
 
 void vigil_stop(void)
 {
     next_look = INT64_MAX;
+    if (has_thread && getpid() == watcher) {
+        sem_post(&dismissal);
+        pthread_join(thread, NULL);
+    }
     free(neighbours);
 }
 
