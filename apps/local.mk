@@ -3,12 +3,21 @@ check_SCRIPTS = wraith-run-uninstalled
 CLEANFILES += wraith-run wraith-run-uninstalled
 EXTRA_DIST += apps/run/wraith-run.in
 
-wraith-run: apps/run/wraith-run.in Makefile
-	$(AM_V_GEN)$(fill_in) $(srcdir)/apps/run/wraith-run.in >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
+pkglibexec_PROGRAMS = wraith-keeper wraith-summarise
+wraith_keeper_SOURCES = apps/run/keeper.c
+wraith_summarise_SOURCES = apps/run/summarise.c
+# The compiler is MPI's, and they have no use for its library.
+wraith_keeper_LDFLAGS = -Wl,--as-needed
+wraith_summarise_LDFLAGS = -Wl,--as-needed
 
-# For `make check`, with the library of the build folder.
+wraith-run: apps/run/wraith-run.in Makefile
+	$(AM_V_GEN)sed 's|[@]pkglibexecdir@|$(pkglibexecdir)|' $(srcdir)/apps/run/wraith-run.in | \
+	    $(fill_in) >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
+
+# For `make check`, with the library and the helpers of the build folder.
 wraith-run-uninstalled: apps/run/wraith-run.in Makefile
-	$(AM_V_GEN)sed 's|[@]libdir@|$(abs_builddir)/.libs|' $(srcdir)/apps/run/wraith-run.in | \
+	$(AM_V_GEN)sed -e 's|[@]libdir@|$(abs_builddir)/.libs|' \
+	    -e 's|[@]pkglibexecdir@|$(abs_builddir)|' $(srcdir)/apps/run/wraith-run.in | \
 	    $(fill_in) >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
 
 # Not linked with libwraith, so that one binary measures MPI with and without it.

@@ -178,8 +178,7 @@ def test_ctrl_c(prefix, endings, tmp_path, stage, options):
         timeout=20,
     )
     scene.check_aftermath()
-    # Without --report the status is the launcher's, and MPICH's is sometimes 0 (docs/faults.md).
-    assert job.returncode != 0 or not (options or HOST.is_open_mpi)
+    assert job.returncode != 0
     assert not list(scratch.glob("tmp.*"))
 
 
@@ -198,6 +197,7 @@ def test_killing_wraith_run_ends_the_job(prefix, endings, tmp_path):
         scene.check_aftermath()
 
     run_with_a_report(prefix, tmp_path, endings, "transfer", "none", 0, check=False, meanwhile=kill)
+    assert not list(tmp_path.glob("tmp.*"))
 
 
 def test_wraith_run_passes_a_warning_on(prefix, program, tmp_path):
@@ -217,13 +217,11 @@ def test_a_signal_that_the_ranks_handle_spares_the_ghosts(served, program, numbe
     served(TWO_NODES, Path("/bin/sh"), "-c", script, "sh", *command)
 
 
-@pytest.mark.parametrize("sender", ["stranger", "the launcher's parent"])
-def test_anyone_else_can_terminate_a_ghost(ended, sender):
+def test_the_ghosts_follow_ranks_that_a_signal_ends(ended):
     def terminate(scene, _):
-        if sender == "stranger":
-            run(["sh", "-c", 'kill -TERM "$0"', scene.pids[GHOST]])
-        else:
-            os.kill(scene.pids[GHOST], signal.SIGTERM)
+        for pid in reversed(scene.pids):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
 
     assert ended(TWO_NODES, "transfer", "none", RANK, terminate).returncode != 0
 
@@ -244,3 +242,15 @@ def test_a_launcher_that_does_not_notice(ended, victim, message):
     # Open MPI's launcher hears of it from its own connection to the process.
     # The host may also fail first, if it was copying from the dead process.
     assert HOST.is_open_mpi or message in job.stderr or "Fatal error in" in job.stderr
+
+
+@pytest.mark.skipif(HOST.is_open_mpi, reason="its launcher always notices")
+def test_a_lone_ghost_dies_while_its_ranks_compute(mpirun, program, tmp_path):
+    def kill(launcher):
+        await_file(tmp_path / "ready", launcher)
+        os.kill(published_pids(tmp_path)[GHOST], signal.SIGKILL)
+
+    command = [*UNNOTICED, program("signalled"), 0, 0]
+    job = mpirun(ONE_NODE, *command, check=False, meanwhile=kill, timeout=20)
+    assert job.returncode != 0
+    assert "a ghost (pid" in job.stderr

@@ -221,7 +221,7 @@ def test_mistakes_are_explained(wraith_run, tmp_path, arguments, env, status, me
     assert message in done.stderr
 
 
-@pytest.mark.parametrize("part", ["library", "mpiexec"])
+@pytest.mark.parametrize("part", ["library", "helpers", "mpiexec"])
 def test_broken_installation_is_explained(wraith_run, variant, tmp_path, part):
     absent = tmp_path / "absent"
     done = wraith_run("-n2", "true", using=variant(**{part: absent}), check=False)

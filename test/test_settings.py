@@ -164,6 +164,14 @@ def test_one_process_without_wraith_stops_them_all(prefix, program, odd_one, nam
     assert "Load Wraith in every process, and set WRAITH_DISABLE in all or none" in job.stderr
 
 
+def test_a_process_that_is_only_slow_is_waited_for(served, prefix, program):
+    preload = f"LD_PRELOAD={LIBRARY}:{program('slow_start', '-shared', '-fPIC')}"
+    env = {"WRAITH_START_SECONDS": 0.05}
+    served(ONE_NODE, Path("/usr/bin/env"), preload, program("ring"), env=env, preload=False)
+    command = [prefix / "bin/wraith-run", "-n2", "--simulate-nodes=2", "env", preload]
+    assert "tally" in run([*command, program("ring")], env=env).stdout
+
+
 @pytest.mark.parametrize("odd_one", [0, 1])
 def test_other_settings_may_differ(served, program, odd_one):
     """Process 0 is a rank, and process 1 its ghost."""

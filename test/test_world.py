@@ -1,7 +1,7 @@
 """The program's world has no ghosts in it, and the ghosts run none of the program."""
 
 import pytest
-from launch import HOST, MIXED, ONE_NODE, TWO_NODES, Layout, each_case, on
+from launch import HOST, MIXED, MPICC, ONE_NODE, PROGRAMS, TWO_NODES, Layout, each_case, on, run
 
 pytestmark = pytest.mark.core
 
@@ -55,3 +55,12 @@ def test_rma_works_in_a_finalize_callback(served, layout):
 @on(ONE_NODE, TWO_NODES)
 def test_finalize_with_a_window_left(served, layout):
     served(layout, "lifetime", "leak_a_window")
+
+
+@pytest.mark.skipif(HOST.release >= (5,), reason="this MPI may have no C++ bindings")
+def test_callbacks_of_the_cxx_bindings_get_the_world(mpirun, tmp_path):
+    mpicxx = "mpicxx".join(MPICC.rsplit("mpicc", 1))
+    run([mpicxx, "-w", PROGRAMS / "callbacks.cpp", "-o", tmp_path / "callbacks"])
+    lines = mpirun(ONE_NODE, tmp_path / "callbacks").stdout.splitlines()
+    each = ["copy: world", "delete: other", "delete: world", "error: world"]
+    assert sorted(lines) == sorted(each * 2)

@@ -1,4 +1,4 @@
-/* Launchers and batch systems send some signals to every process, for the program to write a
+/* Launchers, batch systems and pkill send signals to every process, for the program to write a
  * checkpoint or stop in good order. It needs its ghosts for that. */
 #ifndef GHOST_SIGNALS_H
 #define GHOST_SIGNALS_H

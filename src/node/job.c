@@ -2,6 +2,7 @@
 
 #include "node/base.h"
 #include "node/identity.h"
+#include "node/launch.h"
 #include "node/log.h"
 #include "node/settings.h"
 #include "node/stuck.h"
@@ -19,13 +20,15 @@ struct job job = {.crowded = true};
 /* What each process tells all others at start-up. */
 struct introduction {
     struct identity identity;
-    int host_leader; /* the lowest process that the host MPI says shares our memory */
+    int host_leader;               /* the lowest process that the host MPI says shares our memory */
+    int local_process, local_size; /* by the launcher */
+    int ranks_promised;
     int pid;
     int arena_fd;
     int ghosts;
     int node_size;
     bool async;
-    bool launcher_says_alone;
+    bool is_nested;
     bool has_problem;
     bool wants_report, wants_trace;
 };
@@ -92,14 +95,6 @@ static int find_host_leader(void)
     return leader;
 }
 
-static bool launcher_says_alone(void)
-{
-    const char *neighbours = getenv("MPI_LOCALNRANKS");
-    if (!neighbours)
-        neighbours = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    return neighbours && strtol(neighbours, NULL, 10) == 1;
-}
-
 static bool disagree(const char *name, int first, int other, int process)
 {
     if (first != other)
@@ -109,6 +104,12 @@ static bool disagree(const char *name, int first, int other, int process)
 }
 
 /* Every process comes to the same verdict, so all can leave MPI in good order. */
+static _Noreturn void leave_together(void)
+{
+    PMPI_Finalize();
+    _exit(EXIT_FAILURE);
+}
+
 static void exit_on_bad_settings(const struct introduction *all, const char *problem)
 {
     if (problem)
@@ -123,10 +124,33 @@ static void exit_on_bad_settings(const struct introduction *all, const char *pro
         bad = disagree("WRAITH_GHOSTS", all[0].ghosts, all[i].ghosts, i) ||
               disagree("WRAITH_NODE_SIZE", all[0].node_size, all[i].node_size, i) ||
               disagree("CSP_ASYNC_CONFIG", all[0].async, all[i].async, i);
-    if (bad) {
-        PMPI_Finalize();
-        _exit(EXIT_FAILURE);
+    if (bad)
+        leave_together();
+}
+
+/* Whoever started a nested or spawned job left no room for ghosts, and did not name its files. */
+static bool adapt_if_nested(const struct introduction *all)
+{
+    bool is_nested = false;
+    for (int i = 0; i < job.size; i++)
+        is_nested |= all[i].is_nested;
+    if (is_nested) {
+        settings.ghosts = settings.node_size = 0;
+        settings.report = settings.summary = settings.trace = NULL;
     }
+    return is_nested;
+}
+
+static void exit_on_wrong_size(int ranks_promised)
+{
+    if (!ranks_promised || job.ranks == ranks_promised)
+        return;
+    log_message(
+        "wraith-run started %d processes for %d ranks, but %d node(s) with WRAITH_GHOSTS=%d "
+        "leave %d ranks. Name each host once, run its processes in one container, and "
+        "change no WRAITH_* setting after wraith-run.",
+        job.size, ranks_promised, job.nodes, settings.ghosts, job.ranks);
+    leave_together();
 }
 
 struct keyed {
@@ -189,20 +213,36 @@ static void make_node(const struct keyed *members, int size)
     job.nodes++;
 }
 
+/* Whether the launcher's numbers cut the job into runs of consecutive processes. */
+static bool is_launched_in_blocks(const struct introduction *all)
+{
+    for (int i = 0, first = 0; i < job.size; i++) {
+        if (i > first && i == first + all[first].local_size)
+            first = i;
+        if (all[i].local_process != i - first || all[i].local_size != all[first].local_size ||
+            all[i].local_size <= i - first || first + all[i].local_size > job.size)
+            return false;
+    }
+    return true;
+}
+
+/* Ghosts were counted by the launcher's nodes, which MPI can be told to cut up, as with
+ * MPIR_CVAR_NUM_CLIQUES. Some builds of MPICH even call every process a node of its own
+ * (pmodels/mpich#7381). */
 static void find_nodes(const struct introduction *all, struct keyed *order)
 {
-    /* Some builds of MPICH call every process a node of its own (pmodels/mpich#7381). Believe
-     * that only if the launcher says so too. */
-    bool all_alone = true, confirmed = true;
+    bool all_alone = true, in_blocks = is_launched_in_blocks(all);
     job.one_host = true;
     for (int i = 0; i < job.size; i++) {
         all_alone &= all[i].host_leader == i;
-        confirmed &= all[i].launcher_says_alone;
+        /* Numbers that were only inherited may part what MPI joins. */
+        in_blocks &= all[i].host_leader >= i - all[i].local_process;
         job.one_host &= all[i].identity.host == all[0].identity.host;
     }
-    bool trust_host = !all_alone || confirmed;
-    for (int i = 0; i < job.size; i++)
-        order[i] = (struct keyed){{trust_host ? all[i].host_leader : 0, all[i].identity.host}, i};
+    for (int i = 0; i < job.size; i++) {
+        int leader = in_blocks ? i - all[i].local_process : all_alone ? 0 : all[i].host_leader;
+        order[i] = (struct keyed){{leader, all[i].identity.host}, i};
+    }
     qsort(order, job.size, sizeof *order, by_key);
 
     for (int first = 0, length; first < job.size; first += length) {
@@ -217,7 +257,7 @@ static void find_nodes(const struct introduction *all, struct keyed *order)
 }
 
 /* The host's own start lets its processes go at about the same time. One that does not then come
- * here runs without Wraith, and never will. */
+ * here runs without Wraith, unless we can see that it is only slow. */
 static void await_roll_call(MPI_Request *request)
 {
     int64_t limit = settings.start_time >= 0
@@ -233,6 +273,8 @@ static void await_roll_call(MPI_Request *request)
         int64_t now = clock_now();
         waited += smaller(now - before, SECOND);
         before = now;
+        if (limit > 0 && waited > limit && launch_has_wraith_everywhere(job.size))
+            limit = 0;
         if (limit > 0 && waited > limit)
             log_fatal("process %d has waited %.1f s in MPI_Init for the others. Load Wraith in "
                       "every process, and set WRAITH_DISABLE in all or none. If they are only "
@@ -272,15 +314,21 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     mine->ghosts = settings.ghosts;
     mine->async = settings.async;
     mine->node_size = settings.node_size;
-    mine->launcher_says_alone = launcher_says_alone();
+    mine->local_process = launch.local_process;
+    mine->local_size = launch.local_size;
+    mine->ranks_promised = launch.ranks;
+    MPI_Comm parent;
+    PMPI_Comm_get_parent(&parent);
+    mine->is_nested = parent != MPI_COMM_NULL || launch_is_nested(job.self, job.size);
     mine->has_problem = problem != NULL;
     mine->wants_report = settings.report || settings.summary;
     mine->wants_trace = settings.trace != NULL;
     job_allgather(MPI_IN_PLACE, all, sizeof *all, job.everyone);
     exit_on_bad_settings(all, problem);
 
-    job.wants_report = all[0].wants_report;
-    job.wants_trace = all[0].wants_trace;
+    bool is_nested = adapt_if_nested(all);
+    job.wants_report = all[0].wants_report && !is_nested;
+    job.wants_trace = all[0].wants_trace && !is_nested;
     job.processes = allocate_or_die(job.size, sizeof *job.processes);
     for (int i = 0; i < job.size; i++) {
         job.processes[i].pid = all[i].pid;
@@ -291,6 +339,8 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     struct keyed *order = allocate_or_die(job.size, sizeof *order);
     find_machines(all, order);
     find_nodes(all, order);
+    if (!is_nested)
+        exit_on_wrong_size(all[0].ranks_promised);
     free(order);
     free(all);
 

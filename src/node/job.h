@@ -53,8 +53,9 @@ struct job {
 
 extern struct job job;
 
-/* Collective over `world`. Fills `job`. If `problem` is not NULL on any process, or the settings
- * disagree, it prints the cause and ends the job. */
+/* Collective over `world`. Fills `job`. If `problem` is not NULL on any process, the settings
+ * disagree, or the ranks are not those that wraith-run promised, it prints the cause and ends the
+ * job. */
 void job_start(MPI_Comm world, int arena_fd, const char *problem);
 void job_stop(void);
 

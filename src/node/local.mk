@@ -9,6 +9,7 @@ libwraith_la_SOURCES += \
 	src/node/identity.c src/node/identity.h \
 	src/node/info.c src/node/info.h \
 	src/node/job.c src/node/job.h \
+	src/node/launch.c src/node/launch.h \
 	src/node/log.c src/node/log.h \
 	src/node/map.c src/node/map.h \
 	src/node/output.c src/node/output.h \

@@ -1,6 +1,7 @@
 #include "node/settings.h"
 
 #include "node/base.h"
+#include "node/launch.h"
 #include "node/log.h"
 
 #include <ctype.h>
@@ -138,7 +139,8 @@ void settings_warn_of_unknown(void)
 {
     for (char **entry = environ; *entry; entry++) {
         size_t length = strcspn(*entry, "=");
-        bool fine = strncasecmp(*entry, "WRAITH_", strlen("WRAITH_")) != 0;
+        bool fine = strncasecmp(*entry, "WRAITH_", strlen("WRAITH_")) != 0 ||
+                    strncmp(*entry, LAUNCH_VARIABLE "=", strlen(LAUNCH_VARIABLE "=")) == 0;
         for (size_t i = 0; i < COUNT_OF(variables) && !fine; i++)
             fine = strlen(variables[i].name) == length &&
                    strncmp(*entry, variables[i].name, length) == 0;

@@ -2,6 +2,7 @@
 
 #include "node/base.h"
 #include "node/log.h"
+#include "shim/cxx.h"
 #include "shim/world.h"
 
 #include <dlfcn.h>
@@ -13,14 +14,31 @@
 /* An error handler has no argument for state, so each needs a function of its own. */
 enum { HANDLERS = 32 };
 static MPI_Comm_errhandler_function *_Atomic handlers[HANDLERS];
-static atomic_bool handler_is_fortran[HANDLERS];
+static _Atomic enum language handler_languages[HANDLERS];
 
 _Thread_local bool callbacks_are_fortran;
+
+/* MPICH's Fortran and C++ bindings pass functions that it will call in their own convention. */
+static enum language language_of(void *caller)
+{
+    Dl_info library;
+    if (!dladdr(caller, &library) || !library.dli_fname)
+        return LANGUAGE_C;
+    const char *name = basename(library.dli_fname);
+    if (strncmp(name, "libmpi", strlen("libmpi")) != 0)
+        return LANGUAGE_C;
+    return strstr(name, "fort.so")  ? LANGUAGE_FORTRAN
+           : strstr(name, "cxx.so") ? LANGUAGE_CXX
+                                    : LANGUAGE_C;
+}
 
 static void call_handler(int index, MPI_Comm *comm, int *code)
 {
     MPI_Comm world = MPI_COMM_WORLD;
-    if (handler_is_fortran[index]) {
+    if (handler_languages[index] == LANGUAGE_CXX) {
+        cxx_show_world(comm);
+        handlers[index](comm, code);
+    } else if (handler_languages[index] == LANGUAGE_FORTRAN) {
         MPI_Fint handle = world_outward_fortran(*(MPI_Fint *)comm);
         ((void (*)(MPI_Fint *, int *))(procedure *)handlers[index])(&handle, code);
     } else {
@@ -44,12 +62,12 @@ static MPI_Comm_errhandler_function *const relays[HANDLERS] = {ROWS(NAME, 0, 1, 
                                                                    ROWS(NAME, 4, 5, 6, 7)};
 
 MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_function *handler,
-                                                      bool fortran)
+                                                      enum language language)
 {
     for (int i = 0; i < HANDLERS && handler; i++) {
         MPI_Comm_errhandler_function *held = NULL;
         if (atomic_compare_exchange_strong(&handlers[i], &held, handler) || held == handler) {
-            handler_is_fortran[i] = fortran;
+            handler_languages[i] = language;
             return relays[i];
         }
     }
@@ -59,8 +77,11 @@ MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_functi
 int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn,
                                MPI_Errhandler *errhandler)
 {
-    return PMPI_Comm_create_errhandler(callbacks_relay_handler(comm_errhandler_fn, false),
-                                       errhandler);
+    /* A Fortran handler has been given its relay already, which C's then passes through. */
+    bool is_cxx = language_of(__builtin_return_address(0)) == LANGUAGE_CXX;
+    return PMPI_Comm_create_errhandler(
+        callbacks_relay_handler(comm_errhandler_fn, is_cxx ? LANGUAGE_CXX : LANGUAGE_C),
+        errhandler);
 }
 
 #ifndef MPI_Errhandler_create /* a macro where it has been removed */
@@ -120,23 +141,31 @@ static int relay_removal(MPI_Comm comm, int keyval, void *value, void *state)
     return remove(world_outward(comm), keyval, value, state);
 }
 
-/* MPICH's Fortran and C++ bindings pass functions that it will call in their own convention. */
-static bool is_in_binding(void *caller)
+static int relay_cxx_copy(void *comm, int keyval, void *state, void *in, void *out, void *flag)
 {
-    Dl_info library;
-    if (!dladdr(caller, &library) || !library.dli_fname)
-        return false;
-    const char *name = basename(library.dli_fname);
-    return strncmp(name, "libmpi", strlen("libmpi")) == 0 &&
-           (strstr(name, "fort.so") || strstr(name, "cxx.so"));
+    cxx_show_world(comm);
+    return ((__typeof__(&relay_cxx_copy))callbacks_find(keyval)->copy)(comm, keyval, state, in, out,
+                                                                       flag);
+}
+
+static int relay_cxx_removal(void *comm, int keyval, void *value, void *state)
+{
+    cxx_show_world(comm);
+    return ((__typeof__(&relay_cxx_removal))callbacks_find(keyval)->remove)(comm, keyval, value,
+                                                                            state);
 }
 
 static int create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr_function *remove,
                          int *keyval, void *state, void *caller)
 {
-    if (callbacks_are_fortran || is_in_binding(caller))
+    enum language language = callbacks_are_fortran ? LANGUAGE_FORTRAN : language_of(caller);
+    if (language == LANGUAGE_FORTRAN)
         return PMPI_Comm_create_keyval(copy, remove, keyval, state);
-    int error = PMPI_Comm_create_keyval(copy ? relay_copy : NULL, remove ? relay_removal : NULL,
+    bool is_c = language == LANGUAGE_C;
+    procedure *copier = is_c ? (procedure *)relay_copy : (procedure *)relay_cxx_copy;
+    procedure *remover = is_c ? (procedure *)relay_removal : (procedure *)relay_cxx_removal;
+    int error = PMPI_Comm_create_keyval(copy ? (MPI_Comm_copy_attr_function *)copier : NULL,
+                                        remove ? (MPI_Comm_delete_attr_function *)remover : NULL,
                                         keyval, state);
     if (!error)
         callbacks_remember(

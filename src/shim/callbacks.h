@@ -8,9 +8,11 @@
 
 typedef void procedure(void);
 
+enum language { LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN };
+
 /* Returns the function to register in place of `handler`. */
 MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_function *handler,
-                                                      bool fortran);
+                                                      enum language language);
 
 struct callbacks {
     procedure *copy, *remove;

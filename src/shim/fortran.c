@@ -127,7 +127,8 @@ ROUTINE(mpi_attr_put_, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
 
 #define HANDLER_PARAMETERS                                                                         \
     (MPI_Comm_errhandler_function * function, MPI_Fint * handler, MPI_Fint * error)
-#define HANDLER_ARGUMENTS (callbacks_relay_handler(function, true), handler, error, NULL)
+#define HANDLER_ARGUMENTS                                                                          \
+    (callbacks_relay_handler(function, LANGUAGE_FORTRAN), handler, error, NULL)
 BOTH_FORMS(mpi_comm_create_errhandler, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
 ROUTINE(mpi_errhandler_create_, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
 

@@ -1,6 +1,7 @@
 #include "shim/imports.h"
 
 #include "node/log.h"
+#include "shim/cxx.h"
 #include "shim/dynamic.h"
 #include "shim/init.h"
 
@@ -138,7 +139,7 @@ static void *foreign_import(const struct library *library, const char *name, voi
 {
     const struct entry *entry = find_entry(name);
     if (!entry)
-        return now;
+        return cxx_relay_import(name, now);
     if (is_fortran(entry) && (entry->has_layer_beneath || library_is_fortran_binding(library)))
         return native_import(library, name, now);
     if (is_shifted(name) && entry->has_layer_beneath)

@@ -7,6 +7,7 @@
 #include "node/guard.h"
 #include "node/identity.h"
 #include "node/job.h"
+#include "node/launch.h"
 #include "node/log.h"
 #include "node/placement.h"
 #include "node/report.h"
@@ -133,13 +134,6 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
 
 static void start_up(const char *problem)
 {
-    /* The parent's intercommunicator already holds every spawned process. */
-    MPI_Comm parent;
-    PMPI_Comm_get_parent(&parent);
-    if (parent != MPI_COMM_NULL) {
-        settings.ghosts = 0;
-        settings.report = settings.summary = settings.trace = NULL;
-    }
     owes_finalize = getpid();
     job_start(MPI_COMM_WORLD, arena_open(), problem);
     if (job.ranks == job.size)
@@ -172,15 +166,32 @@ static void start_up(const char *problem)
     PMPI_Comm_free_keyval(&keyval);
 }
 
+static void refuse_unhidden_ghosts(void)
+{
+    int process, size;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &process);
+    PMPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size == launch.processes && size != launch.ranks && !launch.has_outer_rank &&
+        !launch_is_nested(process, size))
+        log_fatal("wraith-run started %d processes for %d ranks, but WRAITH_DISABLE was set after "
+                  "it, so all would be ranks. Use wraith-run --plain.",
+                  size, launch.ranks);
+}
+
 int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
 {
     host_prepare();
     const char *problem = settings_read();
+    launch_read();
+    if (!settings.disable)
+        launch_announce();
     atexit(cut_ghost_exit_short);
     int error =
         required ? PMPI_Init_thread(argc, argv, *required, provided) : PMPI_Init(argc, argv);
     imports_redirect(); /* for the plug-ins that have just been loaded */
     if (!error && !settings.disable)
         start_up(problem);
+    else if (!error)
+        refuse_unhidden_ghosts();
     return error;
 }

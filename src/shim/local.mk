@@ -2,6 +2,7 @@ libwraith_la_SOURCES += \
 	src/shim/callbacks.c src/shim/callbacks.h \
 	src/shim/casper.c \
 	src/shim/counted.h \
+	src/shim/cxx.c src/shim/cxx.h \
 	src/shim/dynamic.c src/shim/dynamic.h \
 	src/shim/extensions.c \
 	src/shim/fortran.c \
