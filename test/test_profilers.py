@@ -108,7 +108,7 @@ def test_one_that_uses_dlsym_sees_fortran(mpirun, program, fortran_ring, order):
 def test_one_that_wraps_fortran(mpirun, program, fortran_ring, order):
     command = preloading(order, program("fortran_profiler", *SHARED))
     job = mpirun(ONE_NODE, *command, fortran_ring, preload=False, timeout=20)
-    assert job.stdout.count("profile: the attribute is on the world\n") == 2
+    assert set(job.stdout.splitlines()) == {"profile: the attribute is on the world", "ranks 2"}
 
 
 def test_a_program_that_looks_in_the_mpi_library_itself(mpirun):

@@ -34,12 +34,31 @@ def test_story(mpirun, layout, story):
     assert job.report["operations"] == layout.routes([[0, 2 * windows], [2 * windows, 0]])
 
 
+CAN_RESTART = not HOST.is_open_mpi and HOST.release >= (5,)
+cannot_restart = pytest.mark.skipif(CAN_RESTART, reason="this MPI can start again")
+
+
+@pytest.mark.skipif(not CAN_RESTART, reason="this MPI itself crashes")
+@on(ONE_NODE, TWO_NODES)
+def test_after_finalize(mpirun, layout):
+    steps = "init world finalize open use close open use close".split()
+    assert mpirun(layout, "sessions", 2, *steps).stdout == "done\n" * 2
+
+
+@pytest.mark.skipif(not HOST.is_open_mpi, reason="MPICH itself never runs the callback")
+def test_a_finalize_callback_closes_the_last_session(mpirun):
+    job = mpirun(ONE_NODE, "sessions", 2, "init", "open", "close_at_finalize", "finalize")
+    assert (job.stdout, job.report["ranks"]) == ("done\n" * 2, 2)
+
+
+@cannot_restart
 def test_after_finalize_the_error_is_returned(mpirun):
     job = mpirun(ONE_NODE, "sessions", 2, "init", "finalize", "fail_to_open")
     assert job.stdout == "done\n" * 2
     assert "MPI_Session_init: the ghosts ended with MPI_Finalize" in job.stderr
 
 
+@cannot_restart
 def test_after_finalize_the_error_is_fatal(mpirun):
     job = mpirun(ONE_NODE, "sessions", 2, "init", "finalize", "open_or_die", check=False)
     assert job.returncode != 0 and "done" not in job.stdout

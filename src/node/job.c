@@ -360,5 +360,4 @@ void job_stop(void)
     PMPI_Comm_free(&job.everyone);
     free(job.ghosts);
     free(job.node_table);
-    free(job.processes);
 }

@@ -41,8 +41,8 @@ struct job {
     bool one_host, one_machine;
     int host_leader, host_size; /* the first and the number of those that we can see in /proc */
     bool wants_report, wants_trace;
-    bool crowded; /* this machine has more of our processes than cores */
-    struct process *processes;
+    bool crowded;              /* this machine has more of our processes than cores */
+    struct process *processes; /* outlasts the shutdown, for later sessions */
     struct node *node_table;
     int *ghosts;       /* their processes, node by node */
     MPI_Comm everyone; /* private; all processes */

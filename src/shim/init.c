@@ -14,6 +14,7 @@
 #include "shim/host.h"
 #include "shim/imports.h"
 #include "shim/lifetime.h"
+#include "shim/restart.h"
 #include "shim/world.h"
 
 #include <stdatomic.h>
@@ -97,11 +98,18 @@ static pid_t starter;
 /* Another session may follow the last one closed, so only the exit tells that none will. With one
  * still open, or a status of failure, the other ranks may never come, and the launcher ends the
  * job. */
-static void end_secret_world(int status, void *unused)
+static void end_world_at_exit(int status, void *unused)
 {
     (void)unused;
-    if (status == EXIT_SUCCESS && world_is_secret && sessions == 0 && getpid() == starter)
+    if (status != EXIT_SUCCESS || getpid() != starter)
+        return;
+    if (world_is_secret && sessions == 0)
         PMPI_Finalize();
+#ifdef OPEN_MPI
+    /* Here a callback of MPI_COMM_SELF may close the last session, and only the end runs those. */
+    else if (atomic_exchange(&end_is_due, false))
+        PMPI_Finalize();
+#endif
 }
 
 static int prepare_for_session(MPI_Errhandler errhandler)
@@ -109,7 +117,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
     int started, ended;
     PMPI_Initialized(&started);
     PMPI_Finalized(&ended);
-    if (ended && job.ranks < job.size) {
+    if (ended && job.ranks < job.size && !restart_mpi()) {
         log_message("MPI_Session_init: the ghosts ended with MPI_Finalize, and MPI cannot start "
                     "again without them. Open a session before MPI_Finalize, or set "
                     "WRAITH_GHOSTS=0.");
@@ -118,7 +126,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
         drain_standard_error();
         exit(EXIT_FAILURE);
     }
-    if (started)
+    if (started || ended)
         return MPI_SUCCESS;
     settings_read();
     if (settings.disable) {
@@ -128,11 +136,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
     /* Later sessions may ask for any level. */
     int level = MPI_THREAD_MULTIPLE;
     world_is_secret = true;
-    starter = getpid();
-    int error = lifetime_begin(NULL, NULL, &level, &(int){0});
-    if (!error)
-        on_exit(end_secret_world, NULL);
-    return error;
+    return lifetime_begin(NULL, NULL, &level, &(int){0});
 }
 
 int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
@@ -142,6 +146,10 @@ int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *sess
     if (!error)
         error = PMPI_Session_init(info, errhandler, session);
     sessions += !error;
+    if (job.active && !starter) {
+        starter = getpid();
+        on_exit(end_world_at_exit, NULL);
+    }
     if (!error && !guard_needed && info_is(info, "thread_level", "MPI_THREAD_MULTIPLE"))
         guard_needed = true;
     pthread_mutex_unlock(&mutex);

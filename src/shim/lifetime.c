@@ -18,6 +18,7 @@
 #include "redirect/progress.h"
 #include "shim/host.h"
 #include "shim/imports.h"
+#include "shim/restart.h"
 #include "shim/world.h"
 #include "win/access.h"
 #include "win/arena.h"
@@ -102,11 +103,11 @@ __attribute__((destructor)) static void watch_exit(void)
 
 static _Noreturn void live_as_ghost(int64_t linger)
 {
-    signals_leave_to_ranks();
     rest_start(linger);
     server_run();
     leave_job();
     PMPI_Finalize();
+    restart_await();
     ghost_is_leaving = true;
     exit(EXIT_SUCCESS);
 }
@@ -138,6 +139,9 @@ static void start_up(const char *problem)
     job_start(MPI_COMM_WORLD, arena_open(), problem);
     if (job.ranks == job.size)
         owes_finalize = 0;
+    if (job_is_ghost(job.self))
+        signals_leave_to_ranks();
+    restart_prepare();
     vigil_start();
     if (job.self == 0) {
         settings_warn_of_unknown();

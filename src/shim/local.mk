@@ -15,6 +15,7 @@ libwraith_la_SOURCES += \
 	src/shim/passage.c src/shim/passage.h \
 	src/shim/process_sets.c \
 	src/shim/requests.c \
+	src/shim/restart.c src/shim/restart.h \
 	src/shim/synchronisation.c \
 	src/shim/version.c \
 	src/shim/watch.h \

@@ -6,12 +6,17 @@
 #include <stdlib.h>
 
 #ifdef MPI_SESSION_NULL
-static int drop_ghosts(MPI_Group *group)
+static int drop_ghosts(MPI_Session session, MPI_Group *group)
 {
+    MPI_Group world;
+    int error = PMPI_Group_from_session_pset(session, "mpi://WORLD", &world);
+    if (error)
+        return error;
     int size, ghosts = 0;
     PMPI_Group_size(*group, &size);
     int *processes, *members = allocate_or_die(size, sizeof *members);
-    int error = job_translate(*group, size, job.group, &processes);
+    error = job_translate(*group, size, world, &processes);
+    PMPI_Group_free(&world);
     for (int i = 0; i < size && !error; i++)
         if (processes[i] != MPI_UNDEFINED && job_is_ghost(processes[i]))
             members[ghosts++] = i;
@@ -28,14 +33,14 @@ static int drop_ghosts(MPI_Group *group)
 int MPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup)
 {
     int error = PMPI_Group_from_session_pset(session, pset_name, newgroup);
-    return error || !job.active ? error : drop_ghosts(newgroup);
+    return error || !job.processes ? error : drop_ghosts(session, newgroup);
 }
 
 int MPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info)
 {
     MPI_Group group;
     int size, error = PMPI_Session_get_pset_info(session, pset_name, info);
-    if (error || !job.active || MPI_Group_from_session_pset(session, pset_name, &group))
+    if (error || !job.processes || MPI_Group_from_session_pset(session, pset_name, &group))
         return error;
     char text[16];
     PMPI_Group_size(group, &size);

@@ -96,13 +96,30 @@ static int use_world_in_callback(MPI_Comm comm, int key, void *value, void *stat
     return MPI_SUCCESS;
 }
 
-static void use_world_at_finalize(void)
+static int close_in_callback(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    close_session();
+    return MPI_SUCCESS;
+}
+
+static void call_at_finalize(MPI_Comm_delete_attr_function *callback)
 {
     int key;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, use_world_in_callback, &key, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &key, NULL);
     MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     MPI_Comm_free_keyval(&key);
+}
+
+static void use_world_at_finalize(void)
+{
+    call_at_finalize(use_world_in_callback);
     callbacks_due++;
+}
+
+static void close_at_finalize(void)
+{
+    call_at_finalize(close_in_callback);
 }
 
 static void finalize(void)
@@ -118,7 +135,7 @@ static const struct test_case steps[] = {
     {"use", use_session},           {"close", close_session},
     {"fail_to_open", fail_to_open}, {"init", init},
     {"world", use_world},           {"world_at_finalize", use_world_at_finalize},
-    {"finalize", finalize},
+    {"finalize", finalize},         {"close_at_finalize", close_at_finalize},
 };
 
 int main(int argc, char **argv)
