@@ -14,8 +14,8 @@ FILES = {"WRAITH_REPORT": "report.json", "WRAITH_TRACE": "trace.json"}
 
 # A child that is not to join its parent's job must lose these, with or without Wraith.
 LEAVE_JOB = (
-    "unset $(env | grep -E '^(PMIX?_|OMPI_)' | grep -v -e ALLOW_RUN -e _btl_ -e _osc= | cut -d= -f1);"
-    " exec </dev/null; "
+    "unset $(env | grep -E '^(PMIX?_|OMPI_)' | grep -v -e ALLOW_RUN -e _btl_ -e _osc="
+    " | cut -d= -f1); exec </dev/null; "
 )
 
 

@@ -140,9 +140,7 @@ def test_a_bad_value_stops_every_process(mpirun, name, value):
     assert sum(f"{name}={value} " in line for line in messages(job.stderr)) == 3
 
 
-@pytest.mark.parametrize(
-    "setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2"]
-)
+@pytest.mark.parametrize("setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2"])
 def test_one_process_with_another_value_stops_them_all(prefix, program, setting):
     loader, ring = ["env", f"LD_PRELOAD={LIBRARY}"], program("ring")
     two_and_one = ["-n", 2, *loader, ring, ":", "-n", 1, *loader, setting, ring]
