@@ -140,9 +140,7 @@ def test_a_bad_value_stops_every_process(mpirun, name, value):
     assert sum(f"{name}={value} " in line for line in messages(job.stderr)) == 3
 
 
-@pytest.mark.parametrize(
-    "setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2"]
-)
+@pytest.mark.parametrize("setting", ["WRAITH_GHOSTS=two", "WRAITH_GHOSTS=2", "WRAITH_NODE_SIZE=2"])
 def test_one_process_with_another_value_stops_them_all(prefix, program, setting):
     loader, ring = ["env", f"LD_PRELOAD={LIBRARY}"], program("ring")
     two_and_one = ["-n", 2, *loader, ring, ":", "-n", 1, *loader, setting, ring]
@@ -162,6 +160,14 @@ def test_one_process_without_wraith_stops_them_all(prefix, program, odd_one, nam
     assert job.returncode != 0
     assert "tally" not in job.stdout
     assert "Load Wraith in every process, and set WRAITH_DISABLE in all or none" in job.stderr
+
+
+def test_a_process_that_is_only_slow_is_waited_for(served, prefix, program):
+    preload = f"LD_PRELOAD={LIBRARY}:{program('slow_start', '-shared', '-fPIC')}"
+    env = {"WRAITH_START_SECONDS": 0.05}
+    served(ONE_NODE, Path("/usr/bin/env"), preload, program("ring"), env=env, preload=False)
+    command = [prefix / "bin/wraith-run", "-n2", "--simulate-nodes=2", "env", preload]
+    assert "tally" in run([*command, program("ring")], env=env).stdout
 
 
 @pytest.mark.parametrize("odd_one", [0, 1])

@@ -2,6 +2,8 @@
  *
  * Ghosts need one start and one end in which every process takes part. So the first session starts
  * the host's world, unknown to the program, and the world outlasts every session. */
+#include "shim/init.h"
+
 #include "node/drain.h"
 #include "node/error.h"
 #include "node/guard.h"
@@ -10,7 +12,9 @@
 #include "node/log.h"
 #include "node/settings.h"
 #include "shim/host.h"
+#include "shim/imports.h"
 #include "shim/lifetime.h"
+#include "shim/restart.h"
 #include "shim/world.h"
 
 #include <stdatomic.h>
@@ -33,12 +37,12 @@ static int initialise(int *argc, char ***argv, const int *required, int *provide
     return error;
 }
 
-int MPI_Init(int *argc, char ***argv)
+int init_start(int *argc, char ***argv)
 {
     return initialise(argc, argv, NULL, NULL);
 }
 
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+int init_start_thread(int *argc, char ***argv, int required, int *provided)
 {
     return initialise(argc, argv, &required, provided);
 }
@@ -51,7 +55,7 @@ int MPI_Initialized(int *flag)
     return error;
 }
 
-int MPI_Finalize(void)
+int init_finish(void)
 {
     pthread_mutex_lock(&mutex);
     bool later = job.active && sessions > 0;
@@ -59,6 +63,26 @@ int MPI_Finalize(void)
     pthread_mutex_unlock(&mutex);
     int error = later ? MPI_SUCCESS : PMPI_Finalize();
     return error ? error : lifetime_final_error;
+}
+
+/* A program that has the static library calls these directly, past any profiler. */
+#define THROUGH_PROFILER(inner, ...)                                                               \
+    void *profiler = imports_profiler(__func__);                                                   \
+    return (profiler ? (__typeof__(&(inner)))profiler : (inner))(__VA_ARGS__)
+
+int MPI_Init(int *argc, char ***argv)
+{
+    THROUGH_PROFILER(init_start, argc, argv);
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    THROUGH_PROFILER(init_start_thread, argc, argv, required, provided);
+}
+
+int MPI_Finalize(void)
+{
+    THROUGH_PROFILER(init_finish, );
 }
 
 int MPI_Finalized(int *flag)
@@ -75,11 +99,18 @@ static pid_t starter;
 /* Another session may follow the last one closed, so only the exit tells that none will. With one
  * still open, or a status of failure, the other ranks may never come, and the launcher ends the
  * job. */
-static void end_secret_world(int status, void *unused)
+static void end_world_at_exit(int status, void *unused)
 {
     (void)unused;
-    if (status == EXIT_SUCCESS && world_is_secret && sessions == 0 && getpid() == starter)
+    if (status != EXIT_SUCCESS || getpid() != starter)
+        return;
+    if (world_is_secret && sessions == 0)
         PMPI_Finalize();
+#ifdef OPEN_MPI
+    /* Here a callback of MPI_COMM_SELF may close the last session, and only the end runs those. */
+    else if (atomic_exchange(&end_is_due, false))
+        PMPI_Finalize();
+#endif
 }
 
 static int prepare_for_session(MPI_Errhandler errhandler)
@@ -87,7 +118,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
     int started, ended;
     PMPI_Initialized(&started);
     PMPI_Finalized(&ended);
-    if (ended && job.ranks < job.size) {
+    if (ended && job.ranks < job.size && !restart_mpi()) {
         log_message("MPI_Session_init: the ghosts ended with MPI_Finalize, and MPI cannot start "
                     "again without them. Open a session before MPI_Finalize, or set "
                     "WRAITH_GHOSTS=0.");
@@ -96,7 +127,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
         drain_standard_error();
         exit(EXIT_FAILURE);
     }
-    if (started)
+    if (started || ended)
         return MPI_SUCCESS;
     settings_read();
     if (settings.disable) {
@@ -106,11 +137,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
     /* Later sessions may ask for any level. */
     int level = MPI_THREAD_MULTIPLE;
     world_is_secret = true;
-    starter = getpid();
-    int error = lifetime_begin(NULL, NULL, &level, &(int){0});
-    if (!error)
-        on_exit(end_secret_world, NULL);
-    return error;
+    return lifetime_begin(NULL, NULL, &level, &(int){0});
 }
 
 int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
@@ -120,6 +147,10 @@ int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *sess
     if (!error)
         error = PMPI_Session_init(info, errhandler, session);
     sessions += !error;
+    if (job.active && !starter) {
+        starter = getpid();
+        on_exit(end_world_at_exit, NULL);
+    }
     if (!error && !guard_needed && info_is(info, "thread_level", "MPI_THREAD_MULTIPLE"))
         guard_needed = true;
     pthread_mutex_unlock(&mutex);
