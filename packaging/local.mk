@@ -26,7 +26,7 @@ WraithConfigVersion.cmake: packaging/WraithConfigVersion.cmake.in Makefile
 
 # Automake drops an EXTRA_DIST whose condition is false, and takes a folder with whatever the build
 # and the tests have left in it. So the hook copies the folders, less that litter.
-EXTRA_DIST += autogen.sh quickstart LICENSE README.md pyproject.toml \
+EXTRA_DIST += autogen.sh quickstart CHANGELOG.md LICENSE README.md pyproject.toml \
 	.ci/run .clang-format .clang-tidy .gitignore
 shipped_folders = apps docs examples fortran include man packaging src test
 litter = -name __pycache__ -o -name '.*_cache' -o -name .deps -o -name .libs -o -name .dirstamp \

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 from job import Job
-from launch import HOST, LIBRARY, MPICC, PREFIX, PROGRAMS, SANITIZER, run
+from launch import HOST, LIBRARY, MPICC, PREFIX, PROGRAMS, SANITIZER, WITH_WRAITH, run
 
 CFLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-pthread"]
-WITH_WRAITH = [f"-I{PREFIX}/include", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lwraith"]
 
 
 def pytest_report_header():

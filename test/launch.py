@@ -20,6 +20,7 @@ REPO = Path(__file__).resolve().parent.parent
 PROGRAMS = REPO / "test/programs"
 PREFIX = Path(os.environ.get("TEST_PREFIX", REPO / "build/prefix")).resolve()
 LIBRARY = PREFIX / "lib/libwraith.so"
+WITH_WRAITH = [f"-I{PREFIX}/include", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lwraith"]
 MPICC = os.environ.get("MPICC", "mpicc.mpich")
 MPIFC = os.environ.get("MPIFC", "mpif90".join(MPICC.rsplit("mpicc", 1)))
 MPIEXEC = os.environ.get("MPIEXEC", "mpiexec".join(MPICC.rsplit("mpicc", 1)))

@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import WITH_WRAITH
-from launch import HOST, LAUNCHER, LIBRARY, ONE_NODE, PREFIX, TWO_NODES, on, run
+from launch import HOST, LAUNCHER, LIBRARY, ONE_NODE, PREFIX, TWO_NODES, WITH_WRAITH, on, run
 
 RUN = PREFIX / "bin/wraith-run"
 FILES = {"WRAITH_REPORT": "report.json", "WRAITH_TRACE": "trace.json"}

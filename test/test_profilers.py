@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import WITH_WRAITH
-from launch import LIBRARY, MPIFC, ONE_NODE, PROGRAMS, TWO_NODES, mpi_library, on, run
+from launch import LIBRARY, MPIFC, ONE_NODE, PROGRAMS, TWO_NODES, WITH_WRAITH, mpi_library, on, run
 
 PROFILE = "profile: 2 ranks, 2 puts in all, 2 fetches, 0 sends\n"
 IO_PROFILE = "profile: 1 start, 2 ranks, {} puts\n"

@@ -119,6 +119,20 @@ def test_piston_has_the_mass_of_namd_on_each_axis(small, keywords, bodies, targe
     assert final[13:16] == pytest.approx(halfway + pushes * final[[1, 5, 9]].prod(), abs=1e-7)
 
 
+@pytest.mark.parametrize(
+    "keywords, share",
+    [("", 1 / 3), ("useFlexibleCell yes", 1), ("useFlexibleCell yes; useConstantRatio yes", 1)],
+    ids=["isotropic", "flexible", "constant_ratio"],
+)
+def test_piston_has_the_noise_of_namd_on_each_axis(small, keywords, share):
+    """A heavy piston that forgets at once has only its noise."""
+    commands = f"{BOX}langevinPiston on; langevinPistonTemp 300; langevinPistonTarget 0\n"
+    commands += "langevinPistonPeriod 1e5; langevinPistonDecay 0.01; seed 1; XSTfreq 1\n"
+    done = small(f"{commands}{keywords}\noutputEnergies 1000; run 2000", files=small_system.GAS)
+    rates = read_cells(done.folder / "out.xst")[1:, 13:16]
+    assert np.var(rates, axis=0) * 10 * 1e5**2 == pytest.approx([share] * 3, rel=0.12)
+
+
 def test_pressure_has_the_kinetic_energy_of_the_half_steps(small):
     """For atoms at rest that is m (F timestep / 2 m)^2."""
     commands = (

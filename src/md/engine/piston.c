@@ -71,7 +71,8 @@ static void half_kick(struct engine *engine, const struct tally *tally)
         share(run, vector_add_scaled(engine->strain_rate, factor, vector_of(excess)));
 }
 
-/* The mean of n axes' noise has the variance that a mass of n W calls for. */
+/* The mean of n axes' noise has the variance that a mass of n W calls for. But NAMD gives x and y
+ * at a constant ratio all the noise of one axis. */
 static void half_friction(struct engine *engine, uint32_t which_half)
 {
     const struct run_settings *run = &engine->run;
@@ -79,9 +80,11 @@ static void half_friction(struct engine *engine, uint32_t which_half)
     double variance =
         (1 - kept * kept) * BOLTZMANN * run->piston_temperature / mass_per_axis(engine);
     struct random_stream stream = random_stream(engine->fixed.seed, RANDOM_PISTON, engine->step);
-    engine->strain_rate =
-        share(run, vector_add_scaled(vector_scale(kept, engine->strain_rate), sqrt(variance),
-                                     random_normal(&stream, which_half)));
+    struct vector noise = random_normal(&stream, which_half);
+    if (axes_led_by(run, 0) == 2)
+        noise.y = noise.x;
+    engine->strain_rate = share(
+        run, vector_add_scaled(vector_scale(kept, engine->strain_rate), sqrt(variance), noise));
 }
 
 void piston_finish(struct engine *engine, const struct tally *tally)
