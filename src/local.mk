@@ -1,13 +1,17 @@
 lib_LTLIBRARIES = libwraith.la
 libwraith_la_SOURCES =
+include src/util/local.mk
+include src/job/local.mk
+include src/stats/local.mk
+include src/memory/local.mk
+include src/datatype/local.mk
+include src/target/local.mk
+include src/wire/local.mk
+include src/win/local.mk
+include src/coll/local.mk
 include src/ghost/local.mk
-include src/node/local.mk
 include src/redirect/local.mk
 include src/shim/local.mk
-include src/win/collectives.mk
-include src/win/datatypes.mk
-include src/win/local.mk
-include src/win/memory.mk
 nodist_libwraith_la_SOURCES = wrappers.c
 libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
 libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS)

@@ -220,7 +220,7 @@ def drift_after(file=None, old="", new=""):
         assert old in sources[file]
         sources[file] = sources[file].replace(old, new)
     models = {path.name: path.read_text() for path in MODELS.glob("*.pml")}
-    return drift(models, sources, onlookers=["src/win/keeper.c"])
+    return drift(models, sources, onlookers=["src/target/lock_holder.c"])
 
 
 def test_the_models_follow_the_code():
@@ -231,11 +231,11 @@ def test_the_models_follow_the_code():
 @pytest.mark.parametrize(
     "file, old, new, noticed",
     [
-        ("src/win/turnstile.h", "departures == ticket", "departures >= ticket", True),
-        ("src/win/latch.h", "if (writing) {", "if (writing) { atomic_load(&other);", True),
-        ("src/ghost/porter.c", "porter_step", "porter_look", True),
-        ("src/ghost/rest.c", "promised = ", "latch_drop(l, 0); promised = ", True),
-        ("src/win/latch.h", "if (writing) {", "if (writing)\n{ /* atomic_load( */ count++;", False),
+        ("src/target/win_lock.h", "departures == ticket", "departures >= ticket", True),
+        ("src/target/latch.h", "if (writing) {", "if (writing) { atomic_load(&other);", True),
+        ("src/ghost/lock_server.c", "porter_step", "porter_look", True),
+        ("src/ghost/idle.c", "promised = ", "latch_drop(l, 0); promised = ", True),
+        ("src/target/latch.h", "if (writing) {", "if (writing)\n{ /* atomic_load( */ count++;", False),
     ],
     ids=["condition", "new_step", "renamed", "new_user", "harmless"],
 )

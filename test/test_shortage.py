@@ -108,7 +108,7 @@ def test_a_rank_that_fills_its_memory_can_fork(served, limited):
 @pytest.fixture(scope="module")
 def cgroup_reader(tmp_path_factory):
     executable = tmp_path_factory.mktemp("cgroup") / "cgroup"
-    sources = [REPO / "test/unit/cgroup.c", REPO / "src/win/cgroup.c", REPO / "src/node/procfile.c"]
+    sources = [REPO / "test/unit/cgroup.c", REPO / "src/memory/cgroup.c", REPO / "src/util/procfile.c"]
     run(["cc", "-std=c11", "-D_GNU_SOURCE", f"-I{REPO}/src", *sources, "-o", executable])
     return executable
 

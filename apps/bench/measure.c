@@ -1,6 +1,6 @@
 #include "measure.h"
 
-#include "node/drain.h"
+#include "util/drain.h"
 
 #include <assert.h>
 #include <err.h>

@@ -1,6 +1,6 @@
 #include "failure.h"
 
-#include "node/drain.h"
+#include "util/drain.h"
 
 #include <err.h>
 #include <mpi.h>

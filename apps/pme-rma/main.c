@@ -8,7 +8,7 @@
 #include "md/base/say.h"
 #include "md/base/timer.h"
 #include "md/output/file.h"
-#include "node/drain.h"
+#include "util/drain.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "ghost/backlog.h"
 
-#include "ghost/records.h"
-#include "node/log.h"
+#include "ghost/batch_apply.h"
+#include "util/log.h"
 
 /* How many started tasks, with up to two staging buffers each, an origin may have in one class.
  * Past BUSY in all it is one, so that origins that are slow to take their answers do not crowd out

@@ -1,12 +1,12 @@
 #include "ghost/dispatch.h"
 
 #include "ghost/backlog.h"
-#include "ghost/porter.h"
-#include "ghost/pressure.h"
-#include "ghost/relay.h"
-#include "ghost/screen.h"
-#include "node/log.h"
-#include "node/tally.h"
+#include "ghost/coll_server.h"
+#include "ghost/load.h"
+#include "ghost/lock_server.h"
+#include "ghost/validate.h"
+#include "stats/stats.h"
+#include "util/log.h"
 
 static void hand_over(struct task *task)
 {

@@ -3,7 +3,7 @@
 #ifndef GHOST_FOOTPRINT_H
 #define GHOST_FOOTPRINT_H
 
-#include "win/protocol.h"
+#include "wire/protocol.h"
 
 enum { EVERY_PROCESS = NO_PROCESS - 1 };
 

@@ -6,7 +6,7 @@
 
 #include "ghost/dispatch.h"
 #include "ghost/traffic.h"
-#include "node/log.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 

@@ -1,17 +1,17 @@
 #include "ghost/server.h"
 
 #include "ghost/backlog.h"
+#include "ghost/coll_server.h"
 #include "ghost/dispatch.h"
+#include "ghost/idle.h"
 #include "ghost/inbox.h"
-#include "ghost/porter.h"
-#include "ghost/pressure.h"
-#include "ghost/relay.h"
-#include "ghost/rest.h"
+#include "ghost/load.h"
+#include "ghost/lock_server.h"
 #include "ghost/traffic.h"
-#include "node/doorbell.h"
-#include "node/tally.h"
-#include "node/vigil.h"
-#include "win/view.h"
+#include "job/doorbell.h"
+#include "job/watchdog.h"
+#include "memory/view.h"
+#include "stats/stats.h"
 
 #include <sys/resource.h>
 

@@ -1,6 +1,6 @@
 #include "ghost/signals.h"
 
-#include "node/base.h"
+#include "util/base.h"
 
 #include <signal.h>
 

@@ -1,10 +1,10 @@
 #include "ghost/task.h"
 
 #include "ghost/traffic.h"
-#include "node/log.h"
-#include "node/tally.h"
-#include "node/trace.h"
-#include "win/staging.h"
+#include "stats/stats.h"
+#include "stats/trace.h"
+#include "util/log.h"
+#include "wire/staging.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define GHOST_TASK_H
 
 #include "ghost/footprint.h"
-#include "win/protocol.h"
+#include "wire/protocol.h"
 
 enum task_stage {
     TASK_ARRIVING,

@@ -1,6 +1,6 @@
 #include "ghost/traffic.h"
 
-#include "node/log.h"
+#include "util/log.h"
 
 static MPI_Request *requests;
 static struct task **tasks;

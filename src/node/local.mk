@@ -1,28 +1,28 @@
 libwraith_la_SOURCES += \
-	src/node/ancestry.c src/node/ancestry.h \
-	src/node/base.h \
-	src/node/clocks.c src/node/clocks.h \
-	src/node/doorbell.c src/node/doorbell.h \
-	src/node/drain.h \
-	src/node/error.c src/node/error.h \
-	src/node/guard.c src/node/guard.h \
-	src/node/identity.c src/node/identity.h \
-	src/node/info.c src/node/info.h \
-	src/node/job.c src/node/job.h \
-	src/node/launch.c src/node/launch.h \
-	src/node/log.c src/node/log.h \
-	src/node/map.c src/node/map.h \
-	src/node/output.c src/node/output.h \
-	src/node/placement.c src/node/placement.h \
-	src/node/procfile.c src/node/procfile.h \
-	src/node/report.c src/node/report.h \
-	src/node/report_json.c \
-	src/node/report_summary.c \
-	src/node/seating.c src/node/seating.h \
-	src/node/settings.c src/node/settings.h \
-	src/node/stuck.c src/node/stuck.h \
-	src/node/tally.c src/node/tally.h \
-	src/node/trace.c src/node/trace.h \
-	src/node/trace_file.c \
-	src/node/vigil.c src/node/vigil.h \
-	src/node/wait.c src/node/wait.h
+	src/util/process_tree.c src/util/process_tree.h \
+	src/util/base.h \
+	src/stats/clocks.c src/stats/clocks.h \
+	src/job/doorbell.c src/job/doorbell.h \
+	src/util/drain.h \
+	src/job/error.c src/job/error.h \
+	src/util/global_lock.c src/util/global_lock.h \
+	src/util/host_id.c src/util/host_id.h \
+	src/util/info.c src/util/info.h \
+	src/job/job.c src/job/job.h \
+	src/job/launch.c src/job/launch.h \
+	src/util/log.c src/util/log.h \
+	src/util/map.c src/util/map.h \
+	src/stats/output.c src/stats/output.h \
+	src/job/placement.c src/job/placement.h \
+	src/util/procfile.c src/util/procfile.h \
+	src/stats/report.c src/stats/report.h \
+	src/stats/report_json.c \
+	src/stats/report_summary.c \
+	src/job/binding_plan.c src/job/binding_plan.h \
+	src/job/settings.c src/job/settings.h \
+	src/job/stuck.c src/job/stuck.h \
+	src/stats/stats.c src/stats/stats.h \
+	src/stats/trace.c src/stats/trace.h \
+	src/stats/trace_file.c \
+	src/job/watchdog.c src/job/watchdog.h \
+	src/job/progress.c src/job/progress.h

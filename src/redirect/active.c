@@ -1,7 +1,7 @@
 /* Fences, and post, start, complete and wait. */
-#include "node/log.h"
 #include "redirect/epoch.h"
-#include "win/notice.h"
+#include "util/log.h"
+#include "win/sync_msg.h"
 
 #include <stdlib.h>
 

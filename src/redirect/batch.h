@@ -3,7 +3,7 @@
 #ifndef REDIRECT_BATCH_H
 #define REDIRECT_BATCH_H
 
-#include "redirect/flight.h"
+#include "redirect/request.h"
 #include "redirect/transfer.h"
 
 /* How many batches are held. Readable without the guard. */

@@ -1,6 +1,6 @@
 #include "redirect/bounce.h"
 
-#include "node/log.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 

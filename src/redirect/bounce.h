@@ -4,8 +4,8 @@
 #ifndef REDIRECT_BOUNCE_H
 #define REDIRECT_BOUNCE_H
 
+#include "memory/device.h"
 #include "redirect/operation.h"
-#include "win/device.h"
 
 struct bounce {
     char *origin, *result; /* NULL for a side that needs none */

@@ -1,8 +1,8 @@
 #include "redirect/channel.h"
 
-#include "node/log.h"
 #include "redirect/check.h"
-#include "redirect/remote.h"
+#include "redirect/route.h"
+#include "util/log.h"
 
 #include <limits.h>
 #include <stdlib.h>

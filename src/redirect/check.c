@@ -1,9 +1,9 @@
 #include "redirect/check.h"
 
+#include "datatype/datatype.h"
+#include "datatype/predefined.h"
 #include "redirect/bounce.h"
 #include "redirect/leniency.h"
-#include "win/datatype.h"
-#include "win/predefined.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "redirect/chunk.h"
 
-#include "win/copy.h"
-#include "win/staging.h"
+#include "util/copy.h"
+#include "wire/staging.h"
 
 /* For a list too long for one message: describes just the pieces that come next. Returns their
  * bytes. */

@@ -3,7 +3,7 @@
 #ifndef REDIRECT_CHUNK_H
 #define REDIRECT_CHUNK_H
 
-#include "redirect/flight.h"
+#include "redirect/request.h"
 #include "redirect/transfer.h"
 
 struct chunker {

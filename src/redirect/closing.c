@@ -2,11 +2,11 @@
  * spoiled. The ones before it meet the calls that other ranks have made too many. */
 #include "redirect/closing.h"
 
-#include "node/log.h"
+#include "coll/coll_vote.h"
+#include "coll/node_coll.h"
 #include "redirect/collective.h"
-#include "redirect/progress.h"
-#include "win/census.h"
-#include "win/meeting.h"
+#include "redirect/origin.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 

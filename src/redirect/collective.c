@@ -1,11 +1,11 @@
 #include "redirect/collective.h"
 
-#include "node/trace.h"
+#include "coll/coll_vote.h"
+#include "coll/round.h"
+#include "datatype/datatype.h"
 #include "redirect/check.h"
-#include "redirect/progress.h"
-#include "win/census.h"
-#include "win/datatype.h"
-#include "win/round.h"
+#include "redirect/origin.h"
+#include "stats/trace.h"
 
 struct shape {
     int64_t count;

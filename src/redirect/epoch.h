@@ -3,7 +3,7 @@
 #ifndef REDIRECT_EPOCH_H
 #define REDIRECT_EPOCH_H
 
-#include "redirect/progress.h"
+#include "redirect/origin.h"
 
 /* passive.c */
 int epoch_lock(struct window *window, int type, int rank, int assertions);

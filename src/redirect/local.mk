@@ -1,24 +1,24 @@
 libwraith_la_SOURCES += \
 	src/redirect/active.c \
-	src/redirect/arrival.c src/redirect/arrival.h \
 	src/redirect/batch.c src/redirect/batch.h \
+	src/redirect/batch_repeat.c src/redirect/batch_repeat.h \
+	src/redirect/batch_results.c src/redirect/batch_results.h \
 	src/redirect/bounce.c src/redirect/bounce.h \
 	src/redirect/channel.c src/redirect/channel.h \
 	src/redirect/check.c src/redirect/check.h \
 	src/redirect/chunk.c src/redirect/chunk.h \
 	src/redirect/closing.c src/redirect/closing.h \
 	src/redirect/collective.c src/redirect/collective.h \
-	src/redirect/completion.c src/redirect/completion.h \
-	src/redirect/convoy.c src/redirect/convoy.h \
+	src/redirect/counter_wait.c src/redirect/counter_wait.h \
+	src/redirect/credits.c src/redirect/credits.h \
 	src/redirect/epoch.c src/redirect/epoch.h \
-	src/redirect/flight.c src/redirect/flight.h \
+	src/redirect/grequest.c src/redirect/grequest.h \
 	src/redirect/leniency.h \
-	src/redirect/link.c src/redirect/link.h \
 	src/redirect/lock.c src/redirect/lock.h \
-	src/redirect/manifest.c src/redirect/manifest.h \
 	src/redirect/operation.c src/redirect/operation.h \
+	src/redirect/origin.c src/redirect/origin.h \
 	src/redirect/passive.c \
-	src/redirect/precedent.c src/redirect/precedent.h \
-	src/redirect/progress.c src/redirect/progress.h \
-	src/redirect/remote.c src/redirect/remote.h \
+	src/redirect/pending.c src/redirect/pending.h \
+	src/redirect/request.c src/redirect/request.h \
+	src/redirect/route.c src/redirect/route.h \
 	src/redirect/transfer.c src/redirect/transfer.h

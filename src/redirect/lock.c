@@ -1,9 +1,9 @@
 #include "redirect/lock.h"
 
-#include "node/doorbell.h"
-#include "node/log.h"
-#include "redirect/progress.h"
-#include "win/keeper.h"
+#include "job/doorbell.h"
+#include "redirect/origin.h"
+#include "target/lock_holder.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 

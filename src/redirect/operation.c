@@ -1,11 +1,11 @@
 #include "redirect/operation.h"
 
-#include "node/trace.h"
+#include "redirect/batch_repeat.h"
 #include "redirect/bounce.h"
 #include "redirect/check.h"
 #include "redirect/epoch.h"
-#include "redirect/precedent.h"
-#include "redirect/remote.h"
+#include "redirect/route.h"
+#include "stats/trace.h"
 
 static const char *const operation_names[] = {
     [OPERATION_PUT] = "put",

@@ -2,7 +2,7 @@
 #ifndef REDIRECT_OPERATION_H
 #define REDIRECT_OPERATION_H
 
-#include "redirect/completion.h"
+#include "redirect/grequest.h"
 #include "redirect/transfer.h"
 
 enum operation_kind {

@@ -2,8 +2,8 @@
 #ifndef REDIRECT_TRANSFER_H
 #define REDIRECT_TRANSFER_H
 
-#include "win/protocol.h"
 #include "win/window.h"
+#include "wire/protocol.h"
 
 enum { LARGEST_ELEMENT = 32 };
 

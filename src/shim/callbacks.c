@@ -1,9 +1,9 @@
 #include "shim/callbacks.h"
 
-#include "node/base.h"
-#include "node/log.h"
 #include "shim/cxx.h"
 #include "shim/world.h"
+#include "util/base.h"
+#include "util/log.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "casper.h"
 
-#include "node/settings.h"
+#include "job/settings.h"
 
 int CSP_ghost_size(int *ng)
 {

@@ -1,6 +1,6 @@
 #include "shim/dynamic.h"
 
-#include "node/log.h"
+#include "util/log.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* Entry points of the extensions to RMA. */
-#include "redirect/arrival.h"
 #include "redirect/channel.h"
 #include "redirect/closing.h"
 #include "redirect/collective.h"
-#include "redirect/progress.h"
-#include "shim/watch.h"
+#include "redirect/counter_wait.h"
+#include "redirect/origin.h"
+#include "shim/timing.h"
 #include "shim/world.h"
 
 #include <wraith.h>

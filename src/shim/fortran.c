@@ -3,12 +3,12 @@
  *
  * The mpi_f08 forms have the same arguments, since a handle there is a type with one integer, but
  * their `error` may be NULL. */
-#include "node/log.h"
 #include "shim/callbacks.h"
 #include "shim/dynamic.h"
-#include "shim/host.h"
-#include "shim/passage.h"
+#include "shim/native_check.h"
+#include "shim/passthrough.h"
 #include "shim/world.h"
+#include "util/log.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
  * `error` is optional, and so may be NULL. */
 #include "wraith.h"
 
-#include "node/error.h"
+#include "job/error.h"
 
 #include <stdbool.h>
 #include <stddef.h>

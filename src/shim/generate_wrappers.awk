@@ -78,7 +78,7 @@ END {
     if (!is_wanted("MPI_Send"))
         fail("the input declares no MPI_Send, so it is not mpi.h")
     print "/* Written by generate_wrappers.awk. */"
-    print "#include \"redirect/progress.h\""
+    print "#include \"redirect/origin.h\""
     print "#include \"shim/world.h\"\n"
     print "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\""
     for (n = 1; n <= name_count; n++)

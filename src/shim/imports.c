@@ -1,9 +1,9 @@
 #include "shim/imports.h"
 
-#include "node/log.h"
 #include "shim/cxx.h"
 #include "shim/dynamic.h"
 #include "shim/init.h"
+#include "util/log.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -4,18 +4,18 @@
  * the host's world, unknown to the program, and the world outlasts every session. */
 #include "shim/init.h"
 
-#include "node/drain.h"
-#include "node/error.h"
-#include "node/guard.h"
-#include "node/info.h"
-#include "node/job.h"
-#include "node/log.h"
-#include "node/settings.h"
-#include "shim/host.h"
+#include "job/error.h"
+#include "job/job.h"
+#include "job/settings.h"
 #include "shim/imports.h"
 #include "shim/lifetime.h"
+#include "shim/native_check.h"
 #include "shim/restart.h"
 #include "shim/world.h"
+#include "util/drain.h"
+#include "util/global_lock.h"
+#include "util/info.h"
+#include "util/log.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "shim/libraries.h"
 
-#include "node/log.h"
 #include "shim/dynamic.h"
+#include "util/log.h"
 
 #include <string.h>
 

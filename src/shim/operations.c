@@ -1,6 +1,6 @@
 /* Entry points of the one-sided operations. */
 #include "redirect/operation.h"
-#include "shim/passage.h"
+#include "shim/passthrough.h"
 
 #define ORIGIN origin_addr, origin_count, origin_datatype
 #define RESULT result_addr, result_count, result_datatype
@@ -11,14 +11,14 @@
 
 #define COUNT int
 #define FORM(name) name
-#include "shim/counted.h"
+#include "shim/operation_forms.h"
 #undef COUNT
 #undef FORM
 
 #if MPI_VERSION >= 4
 #define COUNT MPI_Count
 #define FORM(name) name##_c
-#include "shim/counted.h"
+#include "shim/operation_forms.h"
 #endif
 
 int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype,

@@ -1,6 +1,6 @@
 /* Entry points that describe a session's process sets, which have no ghosts either. */
-#include "node/job.h"
-#include "node/log.h"
+#include "job/job.h"
+#include "util/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Entry points that complete requests. Only we can complete those of operations that went to a
  * ghost, or send the rest of a long transfer, so until then a wait becomes a loop of tests. */
-#include "redirect/progress.h"
-#include "shim/watch.h"
+#include "redirect/origin.h"
+#include "shim/timing.h"
 
 static bool advance_pending(void)
 {

@@ -1,6 +1,6 @@
 #include "shim/restart.h"
 
-#include "node/job.h"
+#include "job/job.h"
 
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 50000000
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Entry points that synchronise windows. */
 #include "redirect/epoch.h"
-#include "shim/watch.h"
+#include "shim/timing.h"
 
 /* Returns NULL for a window of the host's, which may keep us for long. */
 static struct window *find_or_hand_over(MPI_Win win)

@@ -1,7 +1,7 @@
 /* Entry points that describe a window. */
-#include "node/job.h"
-#include "redirect/progress.h"
-#include "shim/passage.h"
+#include "job/job.h"
+#include "redirect/origin.h"
+#include "shim/passthrough.h"
 
 static bool is_mapped(const struct window *window, int rank)
 {

@@ -1,14 +1,14 @@
 /* Entry points that make and free windows and their memory. */
-#include "node/info.h"
+#include "memory/device.h"
+#include "memory/heap.h"
 #include "redirect/channel.h"
 #include "redirect/closing.h"
 #include "redirect/epoch.h"
-#include "shim/passage.h"
+#include "shim/passthrough.h"
 #include "shim/world.h"
-#include "win/attachment.h"
-#include "win/device.h"
+#include "target/attachment.h"
+#include "util/info.h"
 #include "win/eligible.h"
-#include "win/heap.h"
 
 static int make_window(struct window_order order, void *baseptr, MPI_Win *handle,
                        const char *function)

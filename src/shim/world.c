@@ -1,9 +1,9 @@
 #include "shim/world.h"
 
-#include "node/base.h"
-#include "node/job.h"
-#include "node/settings.h"
-#include "node/wait.h"
+#include "job/job.h"
+#include "job/progress.h"
+#include "job/settings.h"
+#include "util/base.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 libwraith_la_SOURCES += \
-	src/win/census.c src/win/census.h \
-	src/win/desk.h \
-	src/win/meeting.c src/win/meeting.h \
-	src/win/mesh.c \
-	src/win/reduction.c \
-	src/win/round.c src/win/round.h
+	src/coll/coll_vote.c src/coll/coll_vote.h \
+	src/target/coll_state.h \
+	src/coll/node_coll.c src/coll/node_coll.h \
+	src/coll/mesh.c \
+	src/coll/reduction.c \
+	src/coll/round.c src/coll/round.h

@@ -1,11 +1,11 @@
 libwraith_la_SOURCES += \
-	src/win/copy.h \
-	src/win/cursor.c src/win/cursor.h \
-	src/win/datatype.c src/win/datatype.h \
-	src/win/element.c src/win/element.h \
-	src/win/flatten.c src/win/flatten.h \
-	src/win/layout.c src/win/layout.h \
-	src/win/layout_builder.c src/win/layout_builder.h \
-	src/win/layout_pool.c src/win/layout_pool.h \
-	src/win/predefined.c src/win/predefined.h \
-	src/win/recipe.c src/win/recipe.h
+	src/util/copy.h \
+	src/datatype/cursor.c src/datatype/cursor.h \
+	src/datatype/datatype.c src/datatype/datatype.h \
+	src/datatype/element.c src/datatype/element.h \
+	src/datatype/flatten.c src/datatype/flatten.h \
+	src/datatype/layout.c src/datatype/layout.h \
+	src/datatype/layout_builder.c src/datatype/layout_builder.h \
+	src/datatype/layout_pool.c src/datatype/layout_pool.h \
+	src/datatype/predefined.c src/datatype/predefined.h \
+	src/datatype/contents.c src/datatype/contents.h

@@ -1,11 +1,11 @@
 #include "win/eligible.h"
 
-#include "node/info.h"
-#include "node/job.h"
-#include "node/log.h"
-#include "node/settings.h"
-#include "win/access.h"
-#include "win/device.h"
+#include "job/job.h"
+#include "job/settings.h"
+#include "memory/access.h"
+#include "memory/device.h"
+#include "util/info.h"
+#include "util/log.h"
 
 #include <stdatomic.h>
 #include <string.h>

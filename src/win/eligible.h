@@ -2,7 +2,7 @@
 #ifndef WIN_ELIGIBLE_H
 #define WIN_ELIGIBLE_H
 
-#include "node/tally.h"
+#include "stats/stats.h"
 #include "win/create.h"
 
 /* Returns the roster of `comm`, or NULL if the window is to pass through because of `obstacle`.

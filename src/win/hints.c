@@ -1,8 +1,8 @@
 #include "win/hints.h"
 
-#include "node/base.h"
-#include "node/info.h"
-#include "win/device.h"
+#include "memory/device.h"
+#include "util/base.h"
+#include "util/info.h"
 
 #include <string.h>
 

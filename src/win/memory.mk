@@ -1,10 +1,10 @@
 libwraith_la_SOURCES += \
-	src/win/arena.c src/win/arena.h \
-	src/win/cgroup.c src/win/cgroup.h \
-	src/win/extents.c src/win/extents.h \
-	src/win/headroom.c src/win/headroom.h \
-	src/win/heap.c src/win/heap.h \
-	src/win/numa.c src/win/numa.h \
-	src/win/resident.c src/win/resident.h \
-	src/win/snapshot.c src/win/snapshot.h \
-	src/win/view.c src/win/view.h
+	src/memory/arena.c src/memory/arena.h \
+	src/memory/cgroup.c src/memory/cgroup.h \
+	src/util/extents.c src/util/extents.h \
+	src/memory/headroom.c src/memory/headroom.h \
+	src/memory/heap.c src/memory/heap.h \
+	src/memory/numa.c src/memory/numa.h \
+	src/memory/resident.c src/memory/resident.h \
+	src/memory/snapshot.c src/memory/snapshot.h \
+	src/memory/view.c src/memory/view.h

@@ -2,15 +2,15 @@
 #ifndef WIN_WINDOW_H
 #define WIN_WINDOW_H
 
-#include "node/error.h"
-#include "node/guard.h"
-#include "node/job.h"
-#include "node/map.h"
-#include "node/tally.h"
+#include "job/error.h"
+#include "job/job.h"
+#include "stats/stats.h"
+#include "target/region.h"
+#include "util/global_lock.h"
+#include "util/map.h"
 #include "win/hints.h"
-#include "win/ledger.h"
-#include "win/region.h"
-#include "win/roster.h"
+#include "win/rank_map.h"
+#include "win/target_table.h"
 
 #include <mpi.h>
 

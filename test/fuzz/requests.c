@@ -7,13 +7,13 @@
 
 #include "ghost/backlog.h"
 #include "ghost/dispatch.h"
-#include "ghost/screen.h"
 #include "ghost/traffic.h"
-#include "node/log.h"
+#include "ghost/validate.h"
+#include "util/log.h"
 
 /* For their lists, which must be emptied between inputs. */
-#include "ghost/porter.c" /* NOLINT(bugprone-suspicious-include) */
-#include "ghost/relay.c"  /* NOLINT(bugprone-suspicious-include) */
+#include "ghost/coll_server.c" /* NOLINT(bugprone-suspicious-include) */
+#include "ghost/lock_server.c" /* NOLINT(bugprone-suspicious-include) */
 
 #include <assert.h>
 #include <sanitizer/lsan_interface.h>

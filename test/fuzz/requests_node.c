@@ -1,9 +1,9 @@
 #include "requests_node.h"
-#include "node/base.h"
+#include "util/base.h"
 
-#include "win/arena.h"
-#include "win/attachment.h"
-#include "win/stripes.h"
+#include "memory/arena.h"
+#include "target/attachment.h"
+#include "target/stripes.h"
 
 #include <assert.h>
 #include <errno.h>

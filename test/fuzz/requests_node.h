@@ -2,7 +2,7 @@
 #ifndef REQUESTS_NODE_H
 #define REQUESTS_NODE_H
 
-#include "win/round.h"
+#include "coll/round.h"
 
 /* The job's processes. The other nodes have one rank each. The last holds the private window. */
 enum { TARGET, GHOST, ORIGIN, SECOND_ORIGIN, OTHER_GHOST, HOLDER, PROCESSES };

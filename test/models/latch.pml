@@ -20,7 +20,7 @@ hidden byte watched; /* party 0 comes just once, and must get in if it has set t
 hidden byte writer_ignores_readers, reader_stays_counted, drop_clears_all, writer_backs_off;
 hidden byte any_order;
 
-/* C src/win/latch.h latch_await_clear
+/* C src/target/latch.h latch_await_clear
  * `atomic_load_explicit(&latch->state, memory_order_acquire) & bits` */
 #define IS_CLEAR(bits) ((state[stripe] & (bits)) == 0)
 
@@ -34,7 +34,7 @@ inline come_inside()
     stripe = 0
 }
 
-/* C src/win/latch.h latch_take
+/* C src/target/latch.h latch_take
  * `while (atomic_fetch_or(&latch->state, LATCH_WRITER) & LATCH_WRITER)`
  * `latch_await_clear(latch, LATCH_WRITER);`
  * `latch_await_clear(latch, ~LATCH_WRITER);`
@@ -63,7 +63,7 @@ inline latch_take()
 
 #define LOWEST(set) (set & 1 -> 0 : (set & 2 -> 1 : 2))
 
-/* C src/win/latch.h latch_drop
+/* C src/target/latch.h latch_drop
  * `atomic_fetch_sub(&latch->state, writing ? LATCH_WRITER : 1)` */
 inline latch_drop(stripe)
 {
@@ -76,28 +76,28 @@ inline latch_drop(stripe)
 
 /* A round takes a set of stripes in ascending order, and then drops them:
  *
- * C src/win/apply.c apply_batch
+ * C src/target/apply.c apply_batch
  * `for (uint64_t left = stripes; left; left &= left - 1)`
  * `latch_take(&region->stripes[__builtin_ctzll(left)], writes)` `latch_drop(`
  *
  * An accumulate in place goes through the stripes in any order but holds one at a time, which is a
  * series of rounds with sets of one:
  *
- * C src/win/apply.c take_stripe
+ * C src/target/apply.c take_stripe
  * `apply_let_go(grip); latch_take(`
  *
- * C src/win/apply.c apply_let_go
+ * C src/target/apply.c apply_let_go
  * `latch_drop(`
  *
  * So are the uses of a dynamic window's table, during which no stripe is held:
  *
- * C src/win/attachment.c attachment_add
+ * C src/target/attachment.c attachment_add
  * `latch_take(` `latch_drop(`
  *
- * C src/win/attachment.c attachment_remove
+ * C src/target/attachment.c attachment_remove
  * `latch_take(` `latch_drop(`
  *
- * C src/win/attachment.c attachment_find
+ * C src/target/attachment.c attachment_find
  * `latch_take(` `latch_drop(` */
 proctype party(byte me)
 {

@@ -120,14 +120,14 @@ inline acknowledge()
     refused[party] = refused[party] | !granted << lock
 }
 
-/* C src/ghost/porter.c porter_admit
+/* C src/ghost/lock_server.c porter_admit
  * `COMMAND_TRY:` `try_each(` `COMMAND_UNLOCK:` `release_each(`
  * `default:` `turnstile_arrive(` `remote_waiters++`
  *
- * C src/ghost/porter.c try_each
+ * C src/ghost/lock_server.c try_each
  * `if (!turnstile_try(` `break`
  *
- * C src/ghost/porter.c release_each
+ * C src/ghost/lock_server.c release_each
  * `if (turnstile_depart(` `&& ghost != job.self) doorbell_ring(ghost)`
  *
  * A node has one ghost here. To a sibling, it is a rank that releases and rings. */
@@ -150,7 +150,7 @@ inline porter_admit()
 
 #define FORGET command = 0; party = 0; lock = 0; entrant = 0; seen = 0; granted = false
 
-/* C src/ghost/porter.c porter_step
+/* C src/ghost/lock_server.c porter_step
  * `if (turnstile_is_turn_of(` `remote_waiters--` `stepped = true` `stepped |= turnstile_give_way(`
  *
  * The waiters are looked at in any order, not only the newest first. */

@@ -35,7 +35,7 @@ bool ring_on_way, ring_waiting;
 byte finished;
 bool stopped;
 
-/* C src/node/doorbell.c doorbell_ring
+/* C src/job/doorbell.c doorbell_ring
  * `sendto(` */
 inline doorbell_ring()
 {
@@ -80,13 +80,13 @@ end:
     od
 }
 
-/* C src/node/doorbell.c doorbell_announce
+/* C src/job/doorbell.c doorbell_announce
  * `if (now >= bell->awake_until) { if (now < bell->burst_until) return false;` `doorbell_ring(`
  * `bell->burst_until =` `bell->awake_until =` `return true`
  *
  * To leave a ring out because the ghost should be awake is the same as to lose it.
  *
- * C src/redirect/flight.c take_off
+ * C src/redirect/request.c take_off
  * `flight->unannounced =` `putting_off_rings || !doorbell_announce(`
  * `rings_owed |= flight->unannounced` `restart_ringing(`
  *
@@ -99,7 +99,7 @@ inline take_off()
     fi
 }
 
-/* C src/redirect/flight.c flight_launch
+/* C src/redirect/request.c flight_launch
  * `post(` `take_off(` */
 inline flight_launch()
 {
@@ -125,14 +125,14 @@ inline flight_launch()
     fi
 }
 
-/* C src/redirect/flight.c flight_pay_rings
+/* C src/redirect/request.c flight_pay_rings
  * `if (rings_owed) ring(true)`
  *
- * C src/redirect/flight.c ring
+ * C src/redirect/request.c ring
  * `(flight->unannounced || !only_if_owed))` `(only_if_owed ? doorbell_wake : doorbell_ring)`
  * `flight->unannounced = false` `rings_owed = false`
  *
- * C src/node/doorbell.c doorbell_wake
+ * C src/job/doorbell.c doorbell_wake
  * `burst_until = 0; doorbell_announce(` */
 inline flight_pay_rings()
 {
@@ -145,7 +145,7 @@ inline flight_pay_rings()
     }
 }
 
-/* C src/redirect/flight.c flight_advance
+/* C src/redirect/request.c flight_advance
  * `PMPI_Testsome(` `doorbell_announce(relieved->ghost`
  * `if (now >= next_ring && flying) ring_again(now);`
  * `else if (count > 0) restart_ringing(now);`
@@ -175,13 +175,13 @@ inline flight_advance()
     ended = 0
 }
 
-/* C src/redirect/progress.c progress_await
+/* C src/redirect/origin.c progress_await
  * `flight_falls_short(` `progress_pause(`
  *
- * C src/redirect/progress.c progress_pause
+ * C src/redirect/origin.c progress_pause
  * `take_answers(`
  *
- * C src/redirect/progress.c take_answers
+ * C src/redirect/origin.c take_answers
  * `flight_advance(` */
 inline progress_await(outstanding)
 {
@@ -236,7 +236,7 @@ proctype origin(byte me)
     fi
 }
 
-/* C src/ghost/rest.c rest_note_work
+/* C src/ghost/idle.c rest_note_work
  * `unrung |= arrived && state == WOKEN_BY_TIMER` `expecting = false` `state = WORKING` */
 inline rest_note_work(arrived)
 {
@@ -246,13 +246,13 @@ inline rest_note_work(arrived)
     woken_by_timer = false
 }
 
-/* C src/ghost/rest.c rest_if_due
+/* C src/ghost/idle.c rest_if_due
  * `if (keeps_polling(now))` `nap = DOORBELL_LONGEST_SLEEP`
  * `if (unrung || receiving || relaying) nap =` `else if (expecting && quiet < LONGEST_NAP) nap =`
  * `doorbell_sleep(nap) ? RUNG : WOKEN_BY_TIMER`
  * `if (state == RUNG) { unrung = false;` `expecting =`
  *
- * C src/node/doorbell.c doorbell_sleep
+ * C src/job/doorbell.c doorbell_sleep
  * `return read_rings(MSG_WAITFORONE)` `ppoll(` `read_rings(MSG_DONTWAIT)` */
 inline rest_if_due()
 {

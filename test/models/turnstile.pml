@@ -32,13 +32,13 @@ inline read_turnstile_faults()
     READ(turns_pass); READ(with_giving_way)
 }
 
-/* C src/win/turnstile.h turnstile_step
+/* C src/target/win_lock.h turnstile_step
  * `entrant == ENTRANT_WRITER ? 1 : UINT64_C(1) << 32` */
 #define STEP(entrant) (((entrant == WRITER) != halves_swapped) -> 1 : HALF)
 #define PLUS(counter, entrant) ((counter + STEP(entrant)) % (HALF * HALF))
 #define WRITERS_IN(counter) (halves_swapped -> counter / HALF : counter % HALF)
 
-/* C src/win/turnstile.h turnstile_is_turn_of
+/* C src/target/win_lock.h turnstile_is_turn_of
  * `atomic_load(&turnstile->departures)`
  * `entrant == ENTRANT_WRITER ? departures == ticket`
  * `: (int32_t)(uint32_t)(departures - ticket) >= 0`
@@ -73,7 +73,7 @@ inline come_inside(lock, party, entrant)
     granted = true
 }
 
-/* C src/win/turnstile.h turnstile_arrive
+/* C src/target/win_lock.h turnstile_arrive
  * `atomic_fetch_add(&turnstile->arrivals, turnstile_step(entrant))` */
 inline turnstile_arrive(lock, party, entrant, ticket)
 {
@@ -94,7 +94,7 @@ inline turnstile_enter(lock, party, entrant, ticket, patient)
     fi
 }
 
-/* C src/win/turnstile.h turnstile_give_way
+/* C src/target/win_lock.h turnstile_give_way
  * `entrant != ENTRANT_WRITER || !turnstile_is_turn_of(turnstile, *ticket, ENTRANT_READER) ||`
  * `(atomic_load(&turnstile->arrivals) - *ticket) >> 32 == 0`
  * `*ticket = turnstile_arrive(turnstile, ENTRANT_WRITER);`
@@ -123,7 +123,7 @@ inline read_arrivals(lock, party)
     fresh[lock] = fresh[lock] | BIT(party)
 }
 
-/* C src/win/turnstile.h turnstile_try
+/* C src/target/win_lock.h turnstile_try
  * `ticket = atomic_load(&turnstile->arrivals)`
  * `while (turnstile_is_turn_of(turnstile, ticket, entrant))`
  * `if (atomic_compare_exchange_weak(&turnstile->arrivals, &ticket,`
@@ -163,7 +163,7 @@ inline count_departure(lock, party, entrant)
     ahead[lock] = ahead[lock] & ~IN_EVERY_SET(party)
 }
 
-/* C src/win/turnstile.h turnstile_depart
+/* C src/target/win_lock.h turnstile_depart
  * `atomic_fetch_add(&turnstile->departures, turnstile_step(entrant));`
  * `return atomic_load(&turnstile->remote_waiters) > 0`
  *

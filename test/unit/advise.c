@@ -2,8 +2,8 @@
  *
  * usage: advise GHOSTS_PER_NODE BUSY_SECONDS WAIT_SECONDS MILLIONS_OF_WAKEUPS BUSY_GHOSTS_PER_NODE
  */
-#include "node/base.h"
-#include "node/report.h"
+#include "stats/report.h"
+#include "util/base.h"
 
 #include <stdlib.h>
 

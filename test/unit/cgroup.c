@@ -1,6 +1,6 @@
 /* Prints the headroom that the control groups leave, for a made-up procfs. */
-#include "win/cgroup.h"
-#include "node/procfile.h"
+#include "memory/cgroup.h"
+#include "util/procfile.h"
 
 #include <inttypes.h>
 #include <stdio.h>

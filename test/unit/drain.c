@@ -1,6 +1,6 @@
 /* Prints how much of a message is unread after the drain. The argument is the number of
  * milliseconds after which the message is read, or 0 for never. */
-#include "node/drain.h"
+#include "util/drain.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Sets of extents against a table of flags, and the depth that bounds the work of every call. */
-#include "win/extents.c" /* NOLINT(bugprone-suspicious-include): for the nodes */
+#include "util/extents.c" /* NOLINT(bugprone-suspicious-include): for the nodes */
 
 #include <assert.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * position of each rank's ghost.
  *
  * usage: seat TOPOLOGY THREADS:CPUS...    (0 threads makes a ghost; CPUS is a list such as 0-3) */
-#include "node/seating.h"
+#include "job/binding_plan.h"
 
 #include <stdio.h>
 #include <stdlib.h>

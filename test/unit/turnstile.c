@@ -1,7 +1,7 @@
 /* What models/turnstile.pml cannot show: the turnstile itself, with counters of their real width.
  */
 #undef NDEBUG
-#include "win/turnstile.h"
+#include "target/win_lock.h"
 
 #include <assert.h>
 #include <stddef.h>

@@ -1,0 +1,30 @@
+/* Decides which cores of one machine its ghosts get, and which ranks they serve. Pure: it binds
+ * nothing. */
+#ifndef JOB_BINDING_PLAN_H
+#define JOB_BINDING_PLAN_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+
+enum seat_kind {
+    SEAT_SHARED, /* the ghost takes turns with the ranks */
+    SEAT_THREAD, /* it has a hardware thread of a rank's core */
+    SEAT_CORE,   /* it has a whole core */
+};
+
+struct seat {
+    hwloc_bitmap_t cpus; /* the launcher's binding; a ghost's is narrowed to its seat */
+    int threads;         /* that a rank computes with; 0 marks a ghost */
+    int node;            /* a machine may be cut into several */
+    enum seat_kind kind; /* the result, for a ghost */
+    int ghost;           /* the result, for a rank: the index of its ghost's seat, or -1 */
+};
+
+/* Ranks keep their binding, and no ghost leaves its own. Returns whether the machine is crowded:
+ * whether any thread or ghost is left without a hardware thread to itself.
+ *
+ * The ghosts of a node spread over its NUMA domains in proportion to the ranks there, and a rank
+ * that is bound within a domain is served by a ghost in it, if there is one. */
+bool seating_plan(hwloc_topology_t topology, struct seat *seats, int count);
+
+#endif

@@ -1,0 +1,28 @@
+/* Errors on their way to one of the program's error handlers. */
+#ifndef JOB_ERROR_H
+#define JOB_ERROR_H
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/* Records this thread's latest cause of failure, and evaluates to the error class. */
+#define FAIL(class, ...) (error_describe(__VA_ARGS__), (class))
+void error_describe(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+
+/* For an erroneous call that we carry out, as the host would. Prints the text, which names the
+ * call, under WRAITH_VERBOSE. */
+void error_tolerate(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+
+/* Call the handler, unless `error` is MPI_SUCCESS, and return `error`. The host would print only
+ * the class, so before a handler that ends the job they print the cause. The caller does not hold
+ * the guard. */
+int error_raise_on_comm(MPI_Comm comm, int error, const char *function);
+int error_raise_on_window(MPI_Win window, int error, const char *function);
+
+bool error_handler_is_fatal(MPI_Errhandler handler);
+
+/* Collective, once all ranks of `comm` know that rank `culprit` has failed to make a window.
+ * Returns `our_error`, or without one `its_error` with the culprit's description. */
+int error_share(MPI_Comm comm, int culprit, int its_error, int our_error);
+
+#endif

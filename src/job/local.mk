@@ -1,0 +1,11 @@
+libwraith_la_SOURCES += \
+	src/job/binding_plan.c src/job/binding_plan.h \
+	src/job/doorbell.c src/job/doorbell.h \
+	src/job/error.c src/job/error.h \
+	src/job/job.c src/job/job.h \
+	src/job/launch.c src/job/launch.h \
+	src/job/placement.c src/job/placement.h \
+	src/job/progress.c src/job/progress.h \
+	src/job/settings.c src/job/settings.h \
+	src/job/stuck.c src/job/stuck.h \
+	src/job/watchdog.c src/job/watchdog.h

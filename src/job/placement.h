@@ -1,0 +1,11 @@
+/* Puts the ghosts on cores. */
+#ifndef JOB_PLACEMENT_H
+#define JOB_PLACEMENT_H
+
+#include <stdbool.h>
+
+/* Collective over all processes. Binds the ghosts, deals the ranks out to them, and sets
+ * `job.crowded`. Returns whether this process is a ghost with a core of its own. */
+bool placement_settle(void);
+
+#endif

@@ -1,0 +1,10 @@
+/* The MPI library beneath us. */
+#ifndef SHIM_NATIVE_CHECK_H
+#define SHIM_NATIVE_CHECK_H
+
+/* Before MPI starts: ends the process with a message if the program uses another MPI than the one
+ * we were built for, or a static one. Otherwise loads the host's Fortran binding, and redirects all
+ * imports. */
+void host_prepare(void);
+
+#endif

@@ -1,0 +1,29 @@
+/* What the whole job did, for WRAITH_REPORT and WRAITH_SUMMARY. */
+#ifndef STATS_REPORT_H
+#define STATS_REPORT_H
+
+#include "job/job.h"
+#include "stats/stats.h"
+
+#include <stdio.h>
+
+struct report {
+    int size, ranks, nodes;
+    const struct process *processes;
+    const struct tally *tallies; /* by process */
+    struct tally total;          /* their sum, but with the longest lifetime */
+    const struct window_tally *windows;
+    int window_count;
+};
+
+/* In process 0: opens the files. */
+void report_open(void);
+
+/* Collective over all processes. */
+void report_write(void);
+
+/* report_json.c and report_summary.c */
+void report_print_json(const struct report *report, FILE *file);
+void report_print_summary(const struct report *report, FILE *file);
+
+#endif

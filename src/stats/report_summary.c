@@ -1,0 +1,165 @@
+/* The report in ten lines, of which the last is advice. */
+#include "stats/output.h"
+#include "stats/report.h"
+#include "util/base.h"
+#include "util/log.h"
+
+#include <inttypes.h>
+
+/* Queues at a ghost grow quickly once it is busy half the time. */
+#define OVERLOADED 0.5
+#define COMFORTABLE 0.3
+#define LONG_WAIT 0.1
+
+/* A generous figure for what waking a ghost adds to a request. */
+#define WAKE_UP (50 * MICROSECOND)
+
+/* Shares of the run, over the ranks or the ghosts. */
+struct spread {
+    double mean, most;
+    const struct process *who;
+    const struct tally *whose;
+};
+
+static struct spread spread_of(const struct report *report, bool ghosts)
+{
+    struct spread spread = {.most = -1};
+    for (int i = 0; i < report->size; i++) {
+        const struct tally *one = &report->tallies[i];
+        if ((report->processes[i].rank == NO_PROCESS) != ghosts)
+            continue;
+        double share =
+            (double)(ghosts ? one->busy_time : one->usage.wait) / (double)larger(one->lifetime, 1);
+        spread.mean += share / (ghosts ? report->size - report->ranks : report->ranks);
+        if (share > spread.most)
+            spread = (struct spread){spread.mean, share, &report->processes[i], one};
+    }
+    return spread;
+}
+
+/* Returns the window that was waited on longest, or NULL. */
+static const struct window_tally *slowest_window(const struct report *report, bool passed_only)
+{
+    const struct window_tally *slowest = NULL;
+    for (const struct window_tally *at = report->windows;
+         at < report->windows + report->window_count; at++)
+        if ((!passed_only || at->usage.operations[ROUTE_HOST] > 0) &&
+            (!slowest || at->usage.wait > slowest->usage.wait))
+            slowest = at;
+    return slowest;
+}
+
+static void describe_slowest_window(const struct report *report, FILE *file)
+{
+    const struct window_tally *window = slowest_window(report, false);
+    fputs("  longest wait  ", file);
+    if (!window) {
+        fputs("none\n", file);
+        return;
+    }
+    /* Quoted, so that no name can add a line. */
+    char name[1 + JSON_GROWTH * sizeof window->name] = " ";
+    *(*window->name ? json_string(name + 1, window->name) : name) = '\0';
+    if (window->leader == NO_PROCESS)
+        fprintf(file, "%" PRId64 " unlisted windows", window->count);
+    else
+        fprintf(file, "window %d.%d%s", report->processes[window->leader].rank, window->serial,
+                name);
+    fprintf(file, ", %.3f s over all ranks\n", (double)window->usage.wait / SECOND);
+}
+
+static void advise_on_ghosts(const struct report *report, struct spread waiting, struct spread busy,
+                             FILE *file)
+{
+    int ghosts = 0, ranks = 0;
+    double load = 0;
+    for (int i = 0; i < report->size; i++) {
+        if (report->processes[i].node != busy.who->node)
+            continue;
+        ++*(report->processes[i].rank == NO_PROCESS ? &ghosts : &ranks);
+        if (report->processes[i].rank == NO_PROCESS)
+            load += (double)report->tallies[i].busy_time /
+                    (double)larger(report->tallies[i].lifetime, 1);
+    }
+    /* More ghosts than ranks would be the wrong remedy. */
+    int enough = (int)smaller((int64_t)(load / COMFORTABLE) + 1, ranks);
+    const struct tally *total = &report->total;
+    int64_t waking = smaller(total->wakeups, total->requests) * WAKE_UP;
+    if (busy.most > OVERLOADED && enough > ghosts)
+        fprintf(file, "a ghost is overloaded: try --ghosts %d", enough);
+    else if (busy.most > OVERLOADED)
+        fputs("one target gets more than a ghost can serve: spread its data, or use fewer and "
+              "larger operations",
+              file);
+    else if (enough < ghosts)
+        fprintf(file, "the ghosts are mostly idle: --ghosts %d would do", enough);
+    else if (waiting.mean > LONG_WAIT && !busy.whose->has_own_core &&
+             2 * waking > total->usage.wait)
+        fputs("ranks wait for ghosts to wake: prefetch, use larger operations, or leave each "
+              "ghost a core",
+              file);
+    else if (waiting.mean > LONG_WAIT)
+        fputs("the ghosts keep up, so ranks wait for the network or for each other: see "
+              "WRAITH_TRACE",
+              file);
+    else
+        fputs("the ghosts keep up and ranks wait little: keep these settings", file);
+}
+
+static void advise(const struct report *report, struct spread waiting, struct spread busy,
+                   FILE *file)
+{
+    const int64_t *operations = report->total.usage.operations;
+    const struct window_tally *passed = slowest_window(report, true);
+    fputs("  advice        ", file);
+    if (passed)
+        fprintf(file, "a window passed through because %s: %s",
+                obstacle_texts[passed->obstacle].cause, obstacle_texts[passed->obstacle].remedy);
+    else if (operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_HOST] == 0)
+        fputs("the program made no one-sided operation, so Wraith cannot speed it up", file);
+    else if (busy.who && report->total.requests > 0)
+        advise_on_ghosts(report, waiting, busy, file);
+    else if (busy.who && report->nodes == 1)
+        fputs("on one node the ghosts have no work: --ghosts 0 is as fast", file);
+    else
+        fputs("no operation left its node: keep these settings", file);
+    fputc('\n', file);
+}
+
+void report_print_summary(const struct report *report, FILE *file)
+{
+    const struct tally *total = &report->total;
+    const int64_t *operations = total->usage.operations, *bytes = total->usage.bytes;
+    int64_t all = operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_HOST];
+    int64_t served = all - operations[ROUTE_HOST], passed = 0;
+    for (int i = OBSTACLE_NONE + 1; i < OBSTACLES; i++)
+        passed += total->windows[i];
+    struct spread waiting = spread_of(report, false), busy = spread_of(report, true);
+
+    fprintf(file, "wraith summary  %.2f s; ranks %d, ghosts %d, nodes %d\n",
+            (double)total->lifetime / SECOND, report->ranks, report->size - report->ranks,
+            report->nodes);
+    fprintf(file, "  windows       %" PRId64 " served, %" PRId64 " passed through\n",
+            total->windows[OBSTACLE_NONE], passed);
+    fprintf(file, "  operations    %" PRId64 " direct, %" PRId64 " by ghost, %" PRId64 " by host\n",
+            operations[ROUTE_DIRECT], operations[ROUTE_GHOST], operations[ROUTE_HOST]);
+    fprintf(file, "  data          %s direct, %s by ghost, %s by host\n",
+            log_size((double)bytes[ROUTE_DIRECT]).text, log_size((double)bytes[ROUTE_GHOST]).text,
+            log_size((double)bytes[ROUTE_HOST]).text);
+    fprintf(file, "  waiting       %.1f%% of the run; most on rank %d, %.1f%%\n",
+            100 * waiting.mean, waiting.who ? waiting.who->rank : 0, 100 * waiting.most);
+    describe_slowest_window(report, file);
+    if (busy.who)
+        fprintf(file, "  ghosts busy   %.1f%% of the run; most on node %d, %.1f%%\n",
+                100 * busy.mean, busy.who->node, 100 * busy.most);
+    else
+        fputs("  ghosts busy   there are none\n", file);
+    fprintf(file,
+            "  ghosts' cost  %.3f s of CPU for %" PRId64 " requests and %" PRId64 " wake-ups\n",
+            (double)total->cpu_time / SECOND, total->requests, total->wakeups);
+    fprintf(file,
+            "  effect        %.0f%% of operations needed nothing of their target; time the "
+            "job against --plain\n",
+            100 * (double)served / (double)larger(all, 1));
+    advise(report, waiting, busy, file);
+}

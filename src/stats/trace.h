@@ -1,0 +1,56 @@
+/* The timeline for WRAITH_TRACE. Any thread may add to it, with or without the guard. */
+#ifndef STATS_TRACE_H
+#define STATS_TRACE_H
+
+#include "job/job.h"
+#include "util/base.h"
+
+enum event_kind {
+    EVENT_REGION, /* the program's own */
+    EVENT_WAIT,   /* a call that synchronises */
+    EVENT_DIRECT, /* an operation, by its route */
+    EVENT_GHOST,
+    EVENT_HOST,
+    EVENT_REQUEST, /* a message to a ghost, and the start of an arrow */
+    EVENT_SERVICE, /* its service, and the arrow's end */
+    EVENT_SLEEP,
+    EVENT_KINDS
+};
+
+struct event {
+    const char *name; /* lasts until the trace is written */
+    int64_t start, end;
+    int64_t bytes;
+    int64_t arrow;  /* 0 for none */
+    int64_t queued; /* of a service: the time since its message arrived */
+    int32_t peer;   /* an operation's target in its window, or a service's origin in the world */
+    uint16_t thread;
+    uint8_t kind;
+};
+
+struct timeline {
+    struct event *events;
+    int64_t capacity;
+    _Atomic int64_t count; /* beyond the capacity if events were dropped */
+    _Atomic int threads;
+};
+
+extern struct timeline timeline;
+
+/* Returns the time to start an event with, or 0 if there is no trace. */
+static inline int64_t trace_now(void)
+{
+    return job.wants_trace ? clock_now() : 0;
+}
+
+/* Adds an event that ends now. Returns false if there was no room, or its start is 0. */
+bool trace_record(struct event event);
+
+/* Closes the calling thread's regions. */
+void trace_end_regions(void);
+
+/* trace_file.c. Both are collective over all processes. */
+void trace_start(void);
+void trace_write(void);
+
+#endif

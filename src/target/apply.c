@@ -1,0 +1,267 @@
+#include "target/apply.h"
+
+#include "target/stripes.h"
+#include "util/copy.h"
+#include "util/log.h"
+
+#include <stdlib.h>
+
+enum { SMALL_STAGE = 256, LARGE_STAGE = 4 * GRANULE };
+
+/* The most that goes to the kernel at once when nothing is staged. */
+#define LARGEST_CROSSING (64 * MIB)
+
+static void combine(struct action action, const struct run *target, const struct run *origin,
+                    int64_t count)
+{
+    if (action.combiner == COMBINE_REPLACE) {
+        run_copy(target, origin, count);
+        return;
+    }
+    kernel *function = element_kinds[action.element].kernels[action.combiner];
+    for (int64_t i = 0; i < count; i++)
+        function((char *)(target->position + i * target->stride),
+                 (const char *)(origin->position + i * origin->stride), target->length);
+}
+
+/* Shortens a run of the target to the elements that start in its first granule. */
+static struct run within_granule(struct run run, int64_t element)
+{
+    int64_t room = stripe_room(run.position);
+    if (run.length > room) {
+        run.length = round_up(room, element);
+        run.count = 1;
+    } else if (run.count > 1) {
+        run.count = run.stride > 0 ? smaller(run.count, (room - run.length) / run.stride + 1) : 1;
+    }
+    return run;
+}
+
+void apply_let_go(struct grip *grip)
+{
+    if (grip->stripe)
+        latch_drop(grip->stripe, grip->writing);
+    grip->stripe = NULL;
+}
+
+/* Holds one stripe at a time, and so can be in no deadlock. */
+static void take_stripe(struct grip *grip, const struct region *region, int64_t position,
+                        bool writing)
+{
+    struct latch *stripe = &region->stripes[stripe_at(position)];
+    if (stripe == grip->stripe && writing == grip->writing)
+        return;
+    apply_let_go(grip);
+    latch_take(stripe, writing);
+    *grip = (struct grip){stripe, writing};
+}
+
+static void accumulate_in_place(struct action action, const struct region *region,
+                                struct cursor *target, struct cursor *origin, struct cursor *result,
+                                int64_t bytes)
+{
+    bool writes = action.combiner != COMBINE_NO_OP;
+    struct grip grip = {0};
+    while (bytes > 0) {
+        struct run at = cursor_peek(target);
+        struct run in = writes ? cursor_peek(origin) : at;
+        struct run out = action.fetches ? cursor_peek(result) : at;
+        int64_t length = smaller(smaller(at.length, bytes), smaller(in.length, out.length));
+        struct run step = within_granule(run_cut(at, length), element_kinds[action.element].size);
+        struct run step_in = {in.position, step.length, 1, 0};
+        struct run step_out = {out.position, step.length, 1, 0};
+        int64_t count = 1;
+        if (step.count > 1) {
+            step_in = run_cut(in, step.length);
+            step_out = run_cut(out, step.length);
+            count = smaller(smaller(step.count, bytes / step.length),
+                            smaller(step_in.count, step_out.count));
+        }
+
+        take_stripe(&grip, region, at.position, writes);
+        if (action.fetches) {
+            run_copy(&step_out, &step, count);
+            cursor_advance(result, &out, step.length, count);
+        }
+        if (writes) {
+            combine(action, &step, &step_in, count);
+            cursor_advance(origin, &in, step.length, count);
+        }
+        cursor_advance(target, &at, step.length, count);
+        bytes -= step.length * count;
+    }
+    apply_let_go(&grip);
+}
+
+/* Part of an operation, on memory that we cannot compute in. */
+struct batch {
+    struct block pieces[REGION_PIECES];
+    int count;
+    int64_t bytes;
+    bool always_staged;
+    char *old, *supplied; /* room for `bytes` each */
+};
+
+static uint64_t stripes_of(const struct batch *batch)
+{
+    _Static_assert(STRIPES == 64, "one bit for each stripe");
+    uint64_t stripes = 0;
+    for (const struct block *piece = batch->pieces; piece < batch->pieces + batch->count; piece++)
+        for (int64_t at = piece->offset; at < piece->offset + piece->length; at += stripe_room(at))
+            stripes |= UINT64_C(1) << stripe_at(at);
+    return stripes;
+}
+
+/* Returns our side's next bytes if they can go without staging. */
+static char *take_as_it_lies(struct cursor *ours, const struct batch *batch)
+{
+    return batch->always_staged ? NULL : cursor_take_flat(ours, batch->bytes);
+}
+
+static int apply_batch(struct action action, const struct region *region, struct batch *batch,
+                       struct cursor *origin, struct cursor *result)
+{
+    bool writes = action.combiner != COMBINE_NO_OP;
+    bool computes = writes && action.combiner != COMBINE_REPLACE;
+    char *supplied = writes ? take_as_it_lies(origin, batch) : NULL;
+    if (writes && !supplied)
+        cursor_pack(supplied = batch->supplied, origin, batch->bytes);
+    char *old = action.fetches && !computes ? take_as_it_lies(result, batch) : NULL;
+    if (!old)
+        old = batch->old;
+
+    /* In ascending order, like everyone else who takes several. */
+    uint64_t stripes = action.atomic ? stripes_of(batch) : 0;
+    for (uint64_t left = stripes; left; left &= left - 1)
+        latch_take(&region->stripes[__builtin_ctzll(left)], writes);
+    int error = MPI_SUCCESS;
+    if (action.fetches || computes)
+        error = region_read(region, batch->pieces, batch->count, old);
+    if (!error && action.fetches && old == batch->old)
+        cursor_unpack(result, old, batch->bytes);
+    /* A failed swap stores nothing, since the target may be storing there itself. */
+    bool idle = action.combiner == COMBINE_SWAP_IF_EQUAL && !error &&
+                memcmp(old, supplied + batch->bytes, batch->bytes) != 0;
+    if (!error && writes && !idle) {
+        if (computes)
+            element_kinds[action.element].kernels[action.combiner](old, supplied, batch->bytes);
+        error = region_write(region, batch->pieces, batch->count, computes ? old : supplied);
+    }
+    for (uint64_t left = stripes; left; left &= left - 1)
+        latch_drop(&region->stripes[__builtin_ctzll(left)], writes);
+    return error;
+}
+
+static bool has_overlaps(const struct batch *batch)
+{
+    const struct block *pieces = batch->pieces;
+    int64_t end = INT64_MIN;
+    for (int i = 0; i < batch->count; i++) {
+        for (int j = 0; j < i && pieces[i].offset < end; j++)
+            if (pieces[j].offset < pieces[i].offset + pieces[i].length &&
+                pieces[i].offset < pieces[j].offset + pieces[j].length)
+                return true;
+        end = larger(end, pieces[i].offset + pieces[i].length);
+    }
+    return false;
+}
+
+/* MPI forbids a target type that names an element twice, but that is the usual scatter-add and the
+ * hosts apply each update. In one batch the last would overwrite the others. */
+static int apply_piece_by_piece(struct action action, const struct region *region,
+                                struct batch *batch, struct cursor *origin, struct cursor *result)
+{
+    int error = MPI_SUCCESS, count = batch->count;
+    int64_t bytes = batch->bytes;
+    batch->count = 1;
+    for (int i = 0; i < count && !error; i++) {
+        batch->pieces[0] = batch->pieces[i];
+        batch->bytes = batch->pieces[0].length;
+        error = apply_batch(action, region, batch, origin, result);
+    }
+    batch->bytes = bytes;
+    return error;
+}
+
+/* For another process's private memory, and for elements with a hole in them. */
+static int apply_in_batches(struct action action, const struct region *region,
+                            struct cursor *target, struct cursor *origin, struct cursor *result,
+                            int64_t bytes)
+{
+    int64_t unit = action.atomic ? element_kinds[action.element].size : 1;
+    struct batch batch;
+    struct cursor *ours = action.fetches ? result : origin;
+    int64_t here = cursor_peek(ours).position, there = cursor_peek(target).position;
+    batch.always_staged = action.combiner <= COMBINE_REPLACE &&
+                          (action.fetches ? copy_would_crawl(here, there, bytes)
+                                          : copy_would_crawl(there, here, bytes));
+    bool unstaged = !action.atomic && !batch.always_staged && layout_is_flat(ours->layout);
+    int64_t most = unstaged ? LARGEST_CROSSING : smaller(bytes, LARGE_STAGE / unit * unit);
+    char small[2 * SMALL_STAGE];
+    char *room =
+        unstaged || most <= SMALL_STAGE ? NULL : resize_or_die(NULL, 1, 2 * most + COPY_SLACK);
+    batch.old = room ? copy_safe_place(room) : small;
+    batch.supplied = batch.old + (unstaged ? 0 : most);
+
+    int error = MPI_SUCCESS;
+    for (; bytes > 0 && !error; bytes -= batch.bytes) {
+        batch.count = REGION_PIECES;
+        batch.bytes =
+            cursor_collect(target, batch.pieces, &batch.count, smaller(bytes, most), unit);
+        bool apart = action.combiner > COMBINE_REPLACE && action.element != ELEMENT_SHORT_INT &&
+                     has_overlaps(&batch);
+        error =
+            (apart ? apply_piece_by_piece : apply_batch)(action, region, &batch, origin, result);
+    }
+    free(room);
+    return error;
+}
+
+int apply(struct action action, const struct region *region, struct cursor *target,
+          struct cursor *origin, struct cursor *result, int64_t bytes)
+{
+    if (region->pid || (action.atomic && action.element == ELEMENT_SHORT_INT))
+        return apply_in_batches(action, region, target, origin, result, bytes);
+    if (action.atomic)
+        accumulate_in_place(action, region, target, origin, result, bytes);
+    else if (action.fetches)
+        cursor_copy(result, target, bytes);
+    else
+        cursor_copy(target, origin, bytes);
+    return MPI_SUCCESS;
+}
+
+int apply_packed(struct action action, const struct region *region, const struct layout *layout,
+                 int64_t skip, int64_t bytes, const char *supplied, char *fetched)
+{
+    struct layout flat;
+    struct cursor target, origin, result;
+    layout_set_flat(&flat, 2 * bytes);
+    cursor_start(&target, layout, region->base);
+    cursor_seek(&target, skip);
+    cursor_start(&origin, &flat, (intptr_t)supplied);
+    cursor_start(&result, &flat, (intptr_t)fetched);
+    return apply(action, region, &target, &origin, &result, bytes);
+}
+
+int apply_flat(struct action action, const struct region *region, int64_t offset, int64_t bytes,
+               const char *supplied, char *fetched, struct grip *grip)
+{
+    if (region->pid || (action.atomic && bytes > stripe_room(region->base + offset))) {
+        struct layout layout;
+        layout_set_flat(&layout, bytes);
+        layout.offset = offset;
+        apply_let_go(grip);
+        return apply_packed(action, region, &layout, 0, bytes, supplied, fetched);
+    }
+    char *target = (char *)(region->base + offset);
+    if (action.atomic)
+        take_stripe(grip, region, region->base + offset, action.combiner != COMBINE_NO_OP);
+    if (action.fetches)
+        memmove(fetched, target, bytes);
+    if (action.combiner == COMBINE_REPLACE)
+        copy_storing_once(target, supplied, bytes);
+    else if (action.combiner != COMBINE_NO_OP)
+        element_kinds[action.element].kernels[action.combiner](target, supplied, bytes);
+    return MPI_SUCCESS;
+}

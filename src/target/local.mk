@@ -1,0 +1,11 @@
+libwraith_la_SOURCES += \
+	src/target/apply.c src/target/apply.h \
+	src/target/attachment.c src/target/attachment.h \
+	src/target/coll_state.h \
+	src/target/control.h \
+	src/target/counters.c src/target/counters.h \
+	src/target/latch.h \
+	src/target/lock_holder.c src/target/lock_holder.h \
+	src/target/region.c src/target/region.h \
+	src/target/stripes.c src/target/stripes.h \
+	src/target/win_lock.h

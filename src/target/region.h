@@ -1,0 +1,39 @@
+/* How this process gets at the window memory of a rank on its node. */
+#ifndef TARGET_REGION_H
+#define TARGET_REGION_H
+
+#include "datatype/layout.h"
+#include "target/control.h"
+
+#include <sys/types.h>
+
+struct region {
+    struct control *control;
+    struct latch *stripes;
+    int64_t base; /* the position of byte 0 of the window */
+    pid_t pid;    /* whose addresses the positions are, or 0 if ours */
+};
+
+/* Returns NULL unless a live window's control block is there. Any offset may be tried. The caller
+ * holds the guard. */
+const struct control *region_find_control(int process, int64_t offset);
+
+/* These return MPI error classes, and their callers hold the guard. */
+
+/* Finds the control block at `offset` in the arena of `process`, and the memory that it names. */
+int region_open(struct region *region, int process, int64_t offset);
+
+/* Checks that `layout` lies in the window. In a dynamic one it aims the region at it, and memory
+ * that is not there may be an error only when it is read or written. */
+int region_check(struct region *region, const struct layout *layout);
+
+/* The check for a window that is not dynamic. */
+int region_check_bounds(const struct layout *layout, int64_t size);
+
+/* Copy between the region's pieces and packed bytes of ours. The guard is not needed. */
+enum { REGION_PIECES = 256 };
+int region_read(const struct region *region, const struct block *pieces, int count, char *to);
+int region_write(const struct region *region, const struct block *pieces, int count,
+                 const char *from);
+
+#endif

@@ -1,0 +1,67 @@
+#include "win/target_table.h"
+
+#include "job/job.h"
+#include "job/progress.h"
+#include "stats/stats.h"
+#include "util/log.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+/* One maximum finds them all. */
+struct extremes {
+    int64_t most[COLUMNS], minus_least[COLUMNS];
+    int64_t failure; /* greater for a lower rank, with the error in its low half */
+};
+
+static struct extremes find_extremes(MPI_Comm comm, const int64_t *mine, int rank, int error)
+{
+    struct extremes extremes = {.failure = error ? (int64_t)(INT_MAX - rank) << 32 | error : 0};
+    for (int i = 0; i < COLUMNS && !error; i++) {
+        extremes.most[i] = mine[i];
+        extremes.minus_least[i] = -mine[i];
+    }
+    MPI_Request request;
+    PMPI_Iallreduce(MPI_IN_PLACE, &extremes, sizeof extremes / sizeof(int64_t), MPI_INT64_T,
+                    MPI_MAX, comm, &request);
+    wait_for_requests(1, &request, WAIT_FOR_WINDOW);
+    return extremes;
+}
+
+int ledger_exchange(struct ledger *ledger, MPI_Comm comm, const int64_t mine[COLUMNS], int error,
+                    int *culprit)
+{
+    int rank, ranks;
+    PMPI_Comm_rank(comm, &rank);
+    PMPI_Comm_size(comm, &ranks);
+    struct extremes extremes = find_extremes(comm, mine, rank, error);
+    if (extremes.failure) {
+        *culprit = INT_MAX - (int)(extremes.failure >> 32);
+        return (int)(extremes.failure & INT_MAX);
+    }
+
+    unsigned char row[COLUMNS * sizeof(int64_t)];
+    for (int i = 0; i < COLUMNS; i++) {
+        int64_t least = ledger->columns[i].least = -extremes.minus_least[i];
+        ledger->columns[i].most = extremes.most[i];
+        ledger->columns[i].start = (int)ledger->row_size;
+        uint64_t value = mine[i] - least;
+        for (uint64_t spread = extremes.most[i] - least; spread; spread >>= 8, value >>= 8) {
+            row[ledger->row_size++] = (unsigned char)value;
+            ledger->columns[i].mask = ledger->columns[i].mask << 8 | UCHAR_MAX;
+        }
+    }
+    /* Reading loads a whole word. */
+    ledger->size = ranks * ledger->row_size;
+    ledger->rows = allocate_or_die(ledger->size + sizeof(uint64_t), 1);
+    tally_tables(ledger->size);
+    if (ledger->row_size > 0)
+        job_allgather(row, ledger->rows, (int)ledger->row_size, comm);
+    return MPI_SUCCESS;
+}
+
+void ledger_release(struct ledger *ledger)
+{
+    tally_tables(-ledger->size);
+    free(ledger->rows);
+}

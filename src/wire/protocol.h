@@ -1,0 +1,230 @@
+/* What origins and ghosts send each other, on `job.everyone`.
+ *
+ * An origin sends a message and, if the data does not fit in it, a payload. The ghost answers
+ * every message once. Payload and answer bear the tag that the message names.
+ *
+ * The answer to a fetch is the data; to anything else it is empty. A refusal is told by its length:
+ * empty for a fetch, and otherwise one byte, which numbers the recipient at fault.
+ *
+ * A batch is a message of several short operations. Its answer is the data that they fetch and, if
+ * any was refused, one byte for each to say which.
+ *
+ * A try or an unlock may list further locks of the node. A try takes them in turn until one is not
+ * free, and its answer is the number taken, as an int32_t.
+ *
+ * Ghosts send each other parcels, which get no answer. Their payloads bear TAG_PARCEL. */
+#ifndef WIRE_PROTOCOL_H
+#define WIRE_PROTOCOL_H
+
+#include "job/job.h"
+#include "target/apply.h"
+#include "target/counters.h"
+
+#include <stddef.h>
+
+enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_PARCEL, TAG_FIRST_ANSWER };
+
+enum {
+    MESSAGE_SIZE = 8192, /* common transports still send this much eagerly */
+    MESSAGE_BLOCKS = 256,
+    MESSAGE_RECIPIENTS = 160,
+    CHUNKS_STARTED = 4,           /* that a ghost works on at a time for one origin */
+    STAGED_CHUNK = 256 * 1024,    /* the most that one message may make the ghost buffer */
+    UNSTAGED_CHUNK = 1024 * 1024, /* the most that it may move otherwise */
+};
+
+enum command {
+    COMMAND_OPERATE,
+    COMMAND_BATCH,
+    COMMAND_LOCK, /* these three have the kind of entrant in `skip` */
+    COMMAND_TRY,  /* refused rather than queued */
+    COMMAND_UNLOCK,
+    COMMAND_CONVENE, /* the node's ranks have all joined the round that `skip` numbers */
+    COMMAND_PARCEL,
+    COMMAND_STOP, /* gets no answer */
+};
+
+/* A message that asks for it gets the ghost's load first, as one byte on the next tag. */
+enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
+
+struct header {
+    uint8_t command;
+    uint8_t counted : 1; /* it overtakes no earlier message with this mark */
+    uint8_t urgent : 1;
+    uint8_t asks_load : 1;
+    uint16_t dimensions, blocks;
+    uint16_t others; /* recipients besides the target */
+    int32_t counter; /* the target's, to raise afterwards, or NO_COUNTER */
+    struct action action;
+    uint16_t tag;
+    uint16_t number; /* among those from its sender to this ghost, unless it says to stop */
+    int32_t process; /* the target */
+    int64_t control; /* the offset of its control block */
+    /* The target's layout, and the part of it that this message is about. */
+    int64_t size, low, high, offset, length;
+    int64_t skip, bytes;
+    int64_t arrow; /* that joins it to its service in the trace, or 0 */
+};
+
+/* Just before it is sent. The caller holds the guard. */
+void message_number(struct header *header, int ghost);
+
+struct recipient {
+    int32_t process, counter;
+    int64_t control;
+    int64_t shift; /* of the layout, from where the header has it */
+};
+
+/* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's
+ * data if that fits. A batch's holds `length` bytes of records, which fetch `bytes` in all, and
+ * that of a try or an unlock holds `length` bytes of further locks. */
+struct message {
+    struct header header;
+    _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header)];
+};
+
+static inline int64_t message_layout_size(const struct header *header)
+{
+    return (int64_t)(header->dimensions * sizeof(struct dimension) +
+                     header->blocks * sizeof(struct block));
+}
+
+_Static_assert(LAYOUT_DIMENSIONS * sizeof(struct dimension) +
+                       MESSAGE_BLOCKS * sizeof(struct block) +
+                       MESSAGE_RECIPIENTS * sizeof(struct recipient) <=
+                   MESSAGE_SIZE - sizeof(struct header),
+               "the longest description fits");
+
+static inline struct recipient *message_others(struct message *message)
+{
+    return (struct recipient *)(void *)(message->tail + message_layout_size(&message->header));
+}
+
+static inline int64_t message_preamble_size(const struct header *header)
+{
+    return message_layout_size(header) + header->others * (int64_t)sizeof(struct recipient);
+}
+
+static inline bool message_has_payload(const struct message *message)
+{
+    const struct header *header = &message->header;
+    return message_preamble_size(header) + action_supply(header->action, header->bytes) >
+           (int64_t)sizeof message->tail;
+}
+
+/* Returns where the origin's data goes if there is no payload. */
+static inline char *message_data(struct message *message)
+{
+    return message->tail + message_preamble_size(&message->header);
+}
+
+static inline int message_size(const struct message *message)
+{
+    const struct header *header = &message->header;
+    int64_t data = message_has_payload(message) ? 0 : action_supply(header->action, header->bytes);
+    if (header->command == COMMAND_BATCH || header->command == COMMAND_TRY ||
+        header->command == COMMAND_UNLOCK)
+        data = header->length;
+    return (int)((int64_t)offsetof(struct message, tail) + message_preamble_size(header) + data);
+}
+
+/* The layout has at most MESSAGE_BLOCKS blocks. */
+static inline void message_write_layout(struct message *message, const struct layout *layout)
+{
+    struct header *header = &message->header;
+    header->dimensions = (uint16_t)layout->dimensions;
+    header->blocks = (uint16_t)layout->blocks;
+    header->size = layout->size;
+    header->low = layout->low;
+    header->high = layout->high;
+    header->offset = layout->offset;
+    header->length = layout->length;
+    size_t size = layout->dimensions * sizeof *layout->dimension;
+    if (size)
+        memcpy(message->tail, layout->dimension, size);
+    if (layout->blocks)
+        memcpy(message->tail + size, layout->list, layout->blocks * sizeof *layout->list);
+}
+
+/* The layout borrows its list from the message. */
+static inline void message_read_layout(const struct message *message, struct layout *layout)
+{
+    const struct header *header = &message->header;
+    layout->dimensions = header->dimensions;
+    layout->blocks = header->blocks;
+    layout->size = header->size;
+    layout->low = header->low;
+    layout->high = header->high;
+    layout->offset = header->offset;
+    layout->length = header->length;
+    layout->store = NULL;
+    size_t size = layout->dimensions * sizeof *layout->dimension;
+    if (layout->dimensions > 0)
+        memcpy(layout->dimension, message->tail, size);
+    layout->list = (const struct block *)(const void *)(message->tail + size);
+}
+
+struct lock_name {
+    uint64_t process : 30;
+    uint64_t control : 34; /* its offset, in units of CONTROL_SIZE */
+};
+
+/* With the one in the header. */
+enum { MESSAGE_LOCKS = 1 + (MESSAGE_SIZE - sizeof(struct header)) / sizeof(struct lock_name) };
+
+static inline int message_lock_count(const struct header *header)
+{
+    return 1 + (int)(header->length / (int64_t)sizeof(struct lock_name));
+}
+
+static inline void message_add_lock(struct message *message, int process, int64_t control)
+{
+    struct lock_name name = {process, control / CONTROL_SIZE};
+    memcpy(message->tail + message->header.length, &name, sizeof name);
+    message->header.length += sizeof name;
+}
+
+static inline struct recipient message_lock(const struct message *message, int index)
+{
+    const struct header *header = &message->header;
+    if (index == 0)
+        return (struct recipient){.process = header->process, .control = header->control};
+    struct lock_name name;
+    memcpy(&name, message->tail + (index - 1) * sizeof name, sizeof name);
+    return (struct recipient){.process = name.process,
+                              .control = (int64_t)name.control * CONTROL_SIZE};
+}
+
+/* One contiguous operation of a batch. It is followed by a recipient, unless that is the same as
+ * for the record before, and then by the origin's data, padded to a multiple of 8 bytes. */
+struct record {
+    struct action action;
+    uint16_t bytes;
+    bool has_recipient;
+    int64_t offset;
+};
+
+enum { LARGEST_RECORD = 512, MOST_RECORDS = MESSAGE_SIZE / sizeof(struct record) };
+
+static inline struct recipient *record_recipient(struct record *record)
+{
+    return (struct recipient *)(record + 1);
+}
+
+static inline char *record_data(struct record *record)
+{
+    return (char *)(record_recipient(record) + record->has_recipient);
+}
+
+static inline int64_t record_size(const struct record *record)
+{
+    return (int64_t)(sizeof *record + record->has_recipient * sizeof(struct recipient)) +
+           ((action_supply(record->action, record->bytes) + 7) & ~7);
+}
+
+static inline struct record *record_next(struct record *record)
+{
+    return (struct record *)(void *)((char *)record + record_size(record));
+}
+
+#endif
