@@ -1,7 +1,7 @@
 # Writes the Fortran module `wraith` from the declarations in wraith.h.
 #
-# The module holds interfaces and constants only, so a program links nothing for it but libwraith,
-# where src/shim/fortran_extensions.c defines the routines.
+# The module holds interfaces and constants only, so a program links nothing for it but libwraith.
+# With `-v language=c` this writes the routines behind it, for src/shim/fortran_extensions.c.
 
 BEGIN {
     kinds["int"] = kinds["wraith_channel"] = "integer(c_int)"
@@ -18,6 +18,12 @@ function fail(message) {
 
 function parameter_name(parameter) {
     gsub(/^.*[ *]|\[\]$/, "", parameter)
+    return parameter
+}
+
+function parameter_type(parameter) {
+    sub(/^const /, "", parameter)
+    sub(/ \*?[a-z_]+(\[\])?$/, "", parameter)
     return parameter
 }
 
@@ -38,9 +44,7 @@ function print_buffer(by_descriptor) {
 }
 
 function print_declaration(routine, parameter, f08, by_descriptor,    type, name, kind, intent) {
-    type = parameter
-    sub(/^const /, "", type)
-    sub(/ \*?[a-z_]+(\[\])?$/, "", type)
+    type = parameter_type(parameter)
     name = parameter_name(parameter)
     if (type == "void" && name == "origin") {
         print_buffer(by_descriptor)
@@ -106,6 +110,41 @@ function print_interface(routine) {
     print "  end interface"
 }
 
+# Fortran passes everything by address, and handles as integers.
+function print_routine(routine,    parameters, count, i, name, type, list, names, arguments) {
+    count = split(parameters_of[routine], parameters, ", ")
+    for (i = 1; i <= count; i++) {
+        name = parameter_name(parameters[i])
+        type = parameter_type(parameters[i])
+        names = names name ", "
+        if (parameters[i] ~ /[*\]]/) {
+            list = list parameters[i] ", "
+            arguments = arguments ", " (name == "origin" ? "buffer(origin)" : name)
+        } else if (type in handles) {
+            list = list "const int *" name ", "
+            arguments = arguments ", " (type == "MPI_Datatype" ? "MPI_Type" : type) "_f2c(*" name ")"
+        } else {
+            list = list "const " type " *" name ", "
+            arguments = arguments ", *" name
+        }
+    }
+    print "\nvoid " routine "_(" list "int *error)\n{"
+    if (list ~ /\*index/)
+        print "    *index = MPI_UNDEFINED;"
+    print "    give(error, " routine "(" substr(arguments, 3) "));"
+    print (list ~ /\*index/ ? "    *index = position(*index);\n}" : "}")
+    if (list ~ /\*win/)
+        print "ALIAS(" routine "_, " routine "_f08_);"
+    if (routine !~ /_init$/)
+        return
+    sub(/void/, "struct descriptor", list)
+    sub(/origin/, "origin->address", names)
+    print "\nvoid " routine "_gfortran(" list "int *error)\n{"
+    print "    if (!refuse_gaps(origin, *win, channel, error, \"" routine "\"))"
+    print "        " routine "_(" names "error);\n}"
+    print "ALIAS(" routine "_gfortran, " routine "_f08_gfortran);"
+}
+
 /^#define WRAITH_[A-Z_]+ ./ {
     value = $0
     gsub(/^#define [A-Z_]+ \(?|\)$/, "", value)
@@ -125,6 +164,11 @@ function print_interface(routine) {
 }
 
 END {
+    if (language == "c") {
+        for (n = 1; n <= routine_count; n++)
+            print_routine(routines[n])
+        exit
+    }
     print "! Wraith's extensions to MPI, for programs that use mpi or mpi_f08. wraith(3) is their manual."
     print "! Generated from wraith.h. For another compiler, run its MPI wrapper with -c on this file."
     print "module wraith"

@@ -34,7 +34,7 @@ void wraith_region_end(void);
 #define WRAITH_NO_COUNTER (-1)
 #define WRAITH_MAX_COUNTERS (1 << 20)
 
-/* Sets `*served` to 1 if Wraith serves the window, and to 0 if it passes to the host MPI. */
+/* Sets `*served` to 1 if Wraith serves the window, and to 0 if it passes to the MPI library. */
 int wraith_win_is_served(MPI_Win win, int *served);
 
 /* Gives this rank `counters` counters, all at 0, in place of any it had. Collective. */

@@ -6,7 +6,7 @@ import pytest
 from launch import HOST, LIBRARY, ONE_NODE, TWO_NODES, on
 
 WHY = (
-    "wraith: created and dynamic windows pass to the host MPI, because the kernel refuses "
+    "wraith: created and dynamic windows pass to the MPI library, because the kernel refuses "
     "process_vm_readv (Operation not permitted)."
 )
 # The hosts use the same system calls, and in a container have to be told not to.

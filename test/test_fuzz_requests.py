@@ -12,14 +12,21 @@ from launch import MPICC, REPO, run
 
 SECONDS = int(os.environ.get("TEST_FUZZ_SECONDS", 0))
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+BATCH = 1
 UNDER_TEST = {
-    "ghost": "backlog dispatch pressure records screen task traffic",
-    "win": "apply attachment counters cursor layout meeting mesh protocol reduction region round",
+    "coll": "mesh node_coll reduction round",
+    "datatype": "cursor layout",
+    "ghost": "backlog batch_apply coll_server load lock_server server task traffic validate",
+    "target": "apply attachment counters region",
 }
 SUPPORT = {
-    "node": "error guard identity job log map procfile settings stuck tally trace vigil wait",
-    "win": "arena cgroup element extents headroom interval_tree keeper numa resident snapshot "
-    "staging stripes view",
+    "datatype": "element layout_builder",
+    "job": "error job progress settings stuck watchdog",
+    "memory": "arena cgroup headroom interval_tree numa resident snapshot view",
+    "stats": "stats trace",
+    "target": "lock_holder stripes",
+    "util": "extents global_lock host_id log map procfile",
+    "wire": "staging",
 }
 REPLACED = "log_corruption doorbell_wake doorbell_ring process_vm_readv process_vm_writev".split()
 
@@ -58,8 +65,11 @@ def seeds():
     low, high = (1, 8), (2, -8)
     puts = [(0, -8, 16, 15, 0), (0, 1992, 16, 15, 0), (0, -8, 16, *low), (0, 1992, 16, *high)]
     for window in range(4):
-        for command, *fields in [*puts, (1, 0, 3, 15, 0)]:
-            header = struct.pack("<B23xq24xqq16xBb6x", command, window, *fields)
+        for command, offset, length, lie, error in [*puts, (BATCH, 0, 3, 15, 0)]:
+            header = struct.pack("<B11xBb2xq", command, lie, error, window)
+            header += struct.pack("<40xqq16x", offset, length)
+            if command == BATCH:
+                header = header[:24] + struct.pack("<q64x", length)
             yield b"\0\x3f\x10" + header + bytes([0, 0, 0, 1, 7]).ljust(128, b"\0")
 
 

@@ -36,7 +36,7 @@ PLANS = {
 @pytest.fixture(scope="module")
 def seat(tmp_path_factory):
     executable = tmp_path_factory.mktemp("seat") / "seat"
-    sources = [REPO / name for name in ("test/unit/seat.c", "src/job/binding_plan.c", "src/util/log.c")]
+    sources = [REPO / name for name in ("test/unit/binding_plan.c", "src/job/binding_plan.c", "src/util/log.c")]
     hwloc = run(["pkg-config", "--cflags", "--libs", "hwloc"]).stdout.split()
     run([MPICC, "-D_GNU_SOURCE", f"-I{REPO}/src", *sources, "-o", executable, *hwloc])
     return executable

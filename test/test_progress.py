@@ -12,6 +12,11 @@ def test_progress(served, layout, case):
     served(layout, "progress", case)
 
 
+@pytest.mark.parametrize("longs", [1, 2048], ids=["held", "queued"])
+def test_puts_arrive_while_their_origin_is_blocked(served, longs):
+    served(TWO_NODES, "blocked_origin", "every_kind_of_call", longs, timeout=20)
+
+
 def test_a_ghost_sleeps_and_is_woken(served):
     activity = served(TWO_NODES, "progress", "after_silences").report["ghost_activity"]
     assert activity["wakeups"] > 0

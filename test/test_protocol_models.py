@@ -24,7 +24,7 @@ SHARING = "assertion violated sharing"
 TRUST = "assertion violated trust"
 
 # Settings of the models: NAME=NUMBER, or NAME for 1.
-READER, WRITER = "watched_entrant=1", "watched_entrant=2"
+READER, WRITER = "watched_mode=1", "watched_mode=2"
 BAD_RINGS = "rings_overtake rings_lost=255"
 TIMERS = "naps long_timer"
 
@@ -233,8 +233,8 @@ def test_the_models_follow_the_code():
     [
         ("src/target/win_lock.h", "departures == ticket", "departures >= ticket", True),
         ("src/target/latch.h", "if (writing) {", "if (writing) { atomic_load(&other);", True),
-        ("src/ghost/lock_server.c", "porter_step", "porter_look", True),
-        ("src/ghost/idle.c", "promised = ", "latch_drop(l, 0); promised = ", True),
+        ("src/ghost/lock_server.c", "lock_server_step", "lock_server_look", True),
+        ("src/ghost/idle.c", "prctl(", "latch_drop(l, 0); prctl(", True),
         ("src/target/latch.h", "if (writing) {", "if (writing)\n{ /* atomic_load( */ count++;", False),
     ],
     ids=["condition", "new_step", "renamed", "new_user", "harmless"],
@@ -243,10 +243,10 @@ def test_drift_is_noticed(file, old, new, noticed):
     assert (drift_after(file, old, new) != drift_after()) == noticed
 
 
-def test_the_turnstile_at_full_width(tmp_path):
-    source = REPO / "test/unit/turnstile.c"
-    run([MPICC, "-D_GNU_SOURCE", f"-I{REPO}/src", source, "-o", tmp_path / "turnstile"])
-    assert run([tmp_path / "turnstile"], check=False).returncode == 0
+def test_the_win_lock_at_full_width(tmp_path):
+    source = REPO / "test/unit/win_lock.c"
+    run([MPICC, "-D_GNU_SOURCE", f"-I{REPO}/src", source, "-o", tmp_path / "win_lock"])
+    assert run([tmp_path / "win_lock"], check=False).returncode == 0
 
 
 def test_an_unlock_rings_before_it_returns(served, program):

@@ -81,7 +81,8 @@ def test_advice_on_real_jobs(mpirun, layout, windows, advice):
 @pytest.fixture(scope="module")
 def advise(tmp_path_factory):
     executable = tmp_path_factory.mktemp("advise") / "advise"
-    sources = [REPO / f"src/node/{name}.c" for name in ("report_summary", "output", "log", "tally")]
+    sources = [REPO / f"src/stats/{name}.c" for name in ("report_summary", "output", "stats")]
+    sources.append(REPO / "src/util/log.c")
     unused = ["-ffunction-sections", "-Wl,--gc-sections"]
     flags = ["-D_GNU_SOURCE", f"-I{REPO}/src", *unused]
     run([MPICC, *flags, REPO / "test/unit/advise.c", *sources, "-o", executable])

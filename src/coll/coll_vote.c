@@ -12,58 +12,51 @@ static int partner(const struct window *window, int level, int direction)
     return (int)((window->rank + direction * (INT64_C(1) << level) + window->size) % window->size);
 }
 
-static struct exchange tell(const struct window *window, int level, bool any)
+static struct sync_msg tell(const struct window *window, int level, bool any)
 {
     static const bool answers[] = {false, true};
-    struct exchange exchange = {.rank = partner(window, level, 1)};
-    PMPI_Isend(&answers[any], 1, MPI_BYTE, window_process(window, exchange.rank),
-               notice_tag(window, exchange.rank, NOTICE_CENSUS), job.everyone, &exchange.request);
-    return exchange;
+    struct sync_msg msg = {.rank = partner(window, level, 1)};
+    PMPI_Isend(&answers[any], 1, MPI_BYTE, window_process(window, msg.rank),
+               sync_msg_tag(window, msg.rank, SYNC_VOTE), job.everyone, &msg.request);
+    return msg;
 }
 
-void census_announce(struct window *window)
+void coll_vote_announce(struct window *window)
 {
-    struct desk *desk = &window->control->desk;
-    for (int level = 0; !desk->announced && has_level(window, level); level++) {
-        struct exchange exchange = tell(window, level, true);
-        PMPI_Request_free(&exchange.request);
+    struct coll_state *state = &window->control->coll_state;
+    for (int level = 0; !state->announced && has_level(window, level); level++) {
+        struct sync_msg msg = tell(window, level, true);
+        PMPI_Request_free(&msg.request);
     }
-    desk->announced = true;
+    state->announced = true;
 }
 
-static void start_exchange(struct census *census, const struct window *window, bool announced)
+static void start_exchange(struct coll_vote *vote, const struct window *window, bool announced)
 {
-    census->received.rank = partner(window, census->level, -1);
-    PMPI_Irecv(&census->theirs, 1, MPI_BYTE, window_process(window, census->received.rank),
-               notice_tag(window, window->rank, NOTICE_CENSUS), job.everyone,
-               &census->received.request);
-    census->sent.request = MPI_REQUEST_NULL;
+    vote->received.rank = partner(window, vote->level, -1);
+    PMPI_Irecv(&vote->theirs, 1, MPI_BYTE, window_process(window, vote->received.rank),
+               sync_msg_tag(window, window->rank, SYNC_VOTE), job.everyone,
+               &vote->received.request);
+    vote->sent.request = MPI_REQUEST_NULL;
     if (!announced)
-        census->sent = tell(window, census->level, census->any);
-    census->is_exchanging = true;
+        vote->sent = tell(window, vote->level, vote->any);
+    vote->is_exchanging = true;
 }
 
-static bool is_done(struct exchange *exchange)
+bool coll_vote_step(struct coll_vote *vote, struct window *window)
 {
-    int done;
-    PMPI_Test(&exchange->request, &done, MPI_STATUS_IGNORE);
-    return done;
-}
-
-bool census_step(struct census *census, struct window *window)
-{
-    struct desk *desk = &window->control->desk;
-    census->any |= desk->announced;
+    struct coll_state *state = &window->control->coll_state;
+    vote->any |= state->announced;
     atomic_thread_fence(memory_order_seq_cst);
-    for (; has_level(window, census->level); census->level++) {
-        if (!census->is_exchanging)
-            start_exchange(census, window, desk->announced);
-        if (!is_done(&census->received) || !is_done(&census->sent))
+    for (; has_level(window, vote->level); vote->level++) {
+        if (!vote->is_exchanging)
+            start_exchange(vote, window, state->announced);
+        if (!progress_test(&vote->received.request) || !progress_test(&vote->sent.request))
             return false;
-        census->any |= census->theirs;
-        census->is_exchanging = false;
+        vote->any |= vote->theirs;
+        vote->is_exchanging = false;
     }
     atomic_thread_fence(memory_order_seq_cst);
-    desk->announced = false;
+    state->announced = false;
     return true;
 }

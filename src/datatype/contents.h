@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct recipe {
+struct contents {
     MPI_Datatype handle;
     int constructor;
     int64_t *numbers; /* its numeric arguments, in order, whatever their C type */
@@ -15,12 +15,12 @@ struct recipe {
     MPI_Count integers, addresses, large_counts, type_count;
 };
 
-void recipe_read(MPI_Datatype handle, struct recipe *recipe);
-void recipe_release(struct recipe *recipe);
+void contents_read(MPI_Datatype handle, struct contents *contents);
+void contents_release(struct contents *contents);
 
-static inline bool recipe_is_predefined(const struct recipe *recipe)
+static inline bool contents_is_predefined(const struct contents *contents)
 {
-    int constructor = recipe->constructor;
+    int constructor = contents->constructor;
     return constructor == MPI_COMBINER_NAMED || constructor == MPI_COMBINER_F90_INTEGER ||
            constructor == MPI_COMBINER_F90_REAL || constructor == MPI_COMBINER_F90_COMPLEX;
 }

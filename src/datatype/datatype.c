@@ -1,5 +1,5 @@
-/* A derived type carries its record as an attribute, so the host tells us when it goes. So do
- * the types that it is made of, which are then flattened once, however often they are used. */
+/* A derived type carries its record as an attribute, so the MPI library tells us when it goes. So
+ * do the types that it is made of, which are then flattened once, however often they are used. */
 #include "datatype/datatype.h"
 
 #include "datatype/layout_pool.h"
@@ -41,21 +41,21 @@ static const struct datatype *find_record(MPI_Datatype handle)
 }
 
 /* `pool` may be NULL. */
-static int make_record(const struct recipe *recipe, struct layout_pool *pool,
+static int make_record(const struct contents *contents, struct layout_pool *pool,
                        const struct datatype **type)
 {
     struct datatype *record = resize_or_die(NULL, 1, sizeof *record);
-    int error = flatten(recipe, record);
+    int error = flatten(contents, record);
     if (error) {
-        forget(recipe->handle, keyval, record, NULL);
+        forget(contents->handle, keyval, record, NULL);
         return error;
     }
     if (pool)
         layout_pool_share(pool, &record->layout);
     if (record->predefined)
-        map_put(&predefined_datatypes, (uintptr_t)recipe->handle, record);
+        map_put(&predefined_datatypes, (uintptr_t)contents->handle, record);
     else
-        PMPI_Type_set_attr(recipe->handle, keyval, record);
+        PMPI_Type_set_attr(contents->handle, keyval, record);
     *type = record;
     return MPI_SUCCESS;
 }
@@ -64,7 +64,7 @@ static int make_record(const struct recipe *recipe, struct layout_pool *pool,
  * would allow. */
 struct frame {
     struct frame *outer;
-    struct recipe recipe;
+    struct contents contents;
     int64_t found;
 };
 
@@ -73,7 +73,7 @@ static struct frame *push(struct frame *outer, MPI_Datatype handle)
     struct frame *frame = resize_or_die(NULL, 1, sizeof *frame);
     frame->outer = outer;
     frame->found = 0;
-    recipe_read(handle, &frame->recipe);
+    contents_read(handle, &frame->contents);
     return frame;
 }
 
@@ -82,19 +82,19 @@ static int make_records(MPI_Datatype handle, const struct datatype **type)
     struct layout_pool pool = {0};
     int error = MPI_SUCCESS;
     for (struct frame *frame = push(NULL, handle); frame;) {
-        struct recipe *recipe = &frame->recipe;
-        if (!error && frame->found < recipe->type_count) {
-            recipe->members[frame->found] = find_record(recipe->types[frame->found]);
-            if (recipe->members[frame->found])
+        struct contents *contents = &frame->contents;
+        if (!error && frame->found < contents->type_count) {
+            contents->members[frame->found] = find_record(contents->types[frame->found]);
+            if (contents->members[frame->found])
                 frame->found++;
             else
-                frame = push(frame, recipe->types[frame->found]);
+                frame = push(frame, contents->types[frame->found]);
             continue;
         }
         struct frame *outer = frame->outer;
         if (!error)
-            error = make_record(recipe, outer ? &pool : NULL, type);
-        recipe_release(recipe);
+            error = make_record(contents, outer ? &pool : NULL, type);
+        contents_release(contents);
         free(frame);
         frame = outer;
     }

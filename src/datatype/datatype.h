@@ -9,7 +9,7 @@ void datatype_start(void);
 void datatype_stop(void);
 
 /* Sets `type`, which lasts as long as the handle. Returns an MPI error class. The caller holds
- * the guard. */
+ * the global lock. */
 int datatype_find(MPI_Datatype handle, const struct datatype **type);
 
 extern struct map predefined_datatypes;

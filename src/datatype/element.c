@@ -71,17 +71,16 @@
     LOCATION_KERNEL(minloc_##name, value_type, index_type, <)                                      \
     LOCATION_KERNEL(maxloc_##name, value_type, index_type, >)
 
-#define ARITHMETIC(name) [COMBINE_SUM] = sum_##name, [COMBINE_PROD] = prod_##name
-#define ORDER(name) [COMBINE_MIN] = min_##name, [COMBINE_MAX] = max_##name
-#define LOGICAL(name)                                                                              \
-    [COMBINE_LAND] = land_##name, [COMBINE_LOR] = lor_##name, [COMBINE_LXOR] = lxor_##name
-#define BITWISE [COMBINE_BAND] = band, [COMBINE_BOR] = bor, [COMBINE_BXOR] = bxor
+#define ARITHMETIC(name) [OP_SUM] = sum_##name, [OP_PROD] = prod_##name
+#define ORDER(name) [OP_MIN] = min_##name, [OP_MAX] = max_##name
+#define LOGICAL(name) [OP_LAND] = land_##name, [OP_LOR] = lor_##name, [OP_LXOR] = lxor_##name
+#define BITWISE [OP_BAND] = band, [OP_BOR] = bor, [OP_BXOR] = bxor
 /* Open MPI compares and swaps the bits of any type. */
-#define SWAP [COMBINE_SWAP_IF_EQUAL] = swap_if_equal
+#define SWAP [OP_SWAP_IF_EQUAL] = swap_if_equal
 #define INTEGER(sign, bits) ARITHMETIC(bits), ORDER(sign##bits), LOGICAL(bits), BITWISE, SWAP
 #define REAL(name) ARITHMETIC(name), ORDER(name), LOGICAL(name), SWAP
 #define COMPLEX(name) ARITHMETIC(name), SWAP
-#define PAIR(name) [COMBINE_MINLOC] = minloc_##name, [COMBINE_MAXLOC] = maxloc_##name
+#define PAIR(name) [OP_MINLOC] = minloc_##name, [OP_MAXLOC] = maxloc_##name
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

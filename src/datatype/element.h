@@ -41,31 +41,31 @@ enum element {
     ELEMENTS
 };
 
-enum combiner {
-    COMBINE_NO_OP,
-    COMBINE_REPLACE,
-    COMBINE_SUM,
-    COMBINE_PROD,
-    COMBINE_MIN,
-    COMBINE_MAX,
-    COMBINE_LAND,
-    COMBINE_LOR,
-    COMBINE_LXOR,
-    COMBINE_BAND,
-    COMBINE_BOR,
-    COMBINE_BXOR,
-    COMBINE_MINLOC,
-    COMBINE_MAXLOC,
-    COMBINE_SWAP_IF_EQUAL, /* one element; the origin holds the new value, then the expected one */
-    COMBINERS
+enum op {
+    OP_NO_OP,
+    OP_REPLACE,
+    OP_SUM,
+    OP_PROD,
+    OP_MIN,
+    OP_MAX,
+    OP_LAND,
+    OP_LOR,
+    OP_LXOR,
+    OP_BAND,
+    OP_BOR,
+    OP_BXOR,
+    OP_MINLOC,
+    OP_MAXLOC,
+    OP_SWAP_IF_EQUAL, /* one element; the origin holds the new value, then the expected one */
+    OPS
 };
 
 /* Combines `bytes` of packed elements into the target. Neither side need be aligned. */
 typedef void kernel(char *target, const char *origin, int64_t bytes);
 
 struct element_kind {
-    int64_t size;               /* without padding */
-    kernel *kernels[COMBINERS]; /* NULL for NO_OP, REPLACE and operators that do not apply */
+    int64_t size;         /* without padding */
+    kernel *kernels[OPS]; /* NULL for NO_OP, REPLACE and operators that do not apply */
 };
 
 extern const struct element_kind element_kinds[ELEMENTS];

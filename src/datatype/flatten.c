@@ -34,13 +34,13 @@ static int flatten_predefined(MPI_Datatype handle, int constructor, struct datat
     return layout_finish(&builder, &type->layout);
 }
 
-static int flatten_struct(const struct recipe *recipe, struct datatype *type)
+static int flatten_struct(const struct contents *contents, struct datatype *type)
 {
-    int64_t count = recipe->numbers[0];
-    const int64_t *lengths = recipe->numbers + 1, *offsets = lengths + count;
+    int64_t count = contents->numbers[0];
+    const int64_t *lengths = contents->numbers + 1, *offsets = lengths + count;
     struct layout_builder builder = {0};
     for (int64_t i = 0; i < count && !builder.error; i++) {
-        const struct datatype *member = recipe->members[i];
+        const struct datatype *member = contents->members[i];
         if (lengths[i] == 0 || member->layout.size == 0)
             continue;
         bool alike = type->element == ELEMENT_NONE || type->element == member->element;
@@ -123,10 +123,10 @@ static int make_darray(struct layout *layout, int64_t extent, const int64_t *num
     return error;
 }
 
-static int construct(const struct recipe *recipe, struct layout *layout, int64_t extent)
+static int construct(const struct contents *contents, struct layout *layout, int64_t extent)
 {
-    const int64_t *numbers = recipe->numbers;
-    switch (recipe->constructor) {
+    const int64_t *numbers = contents->numbers;
+    switch (contents->constructor) {
     case MPI_COMBINER_DUP:
     case MPI_COMBINER_RESIZED:
         return MPI_SUCCESS;
@@ -149,28 +149,29 @@ static int construct(const struct recipe *recipe, struct layout *layout, int64_t
     case MPI_COMBINER_DARRAY:
         return make_darray(layout, extent, numbers);
     default:
-        return FAIL(MPI_ERR_TYPE, "the datatype has the unknown combiner %d", recipe->constructor);
+        return FAIL(MPI_ERR_TYPE, "the datatype has the unknown combiner %d",
+                    contents->constructor);
     }
 }
 
-int flatten(const struct recipe *recipe, struct datatype *type)
+int flatten(const struct contents *contents, struct datatype *type)
 {
     MPI_Count lower, extent;
-    PMPI_Type_get_extent_x(recipe->handle, &lower, &extent);
+    PMPI_Type_get_extent_x(contents->handle, &lower, &extent);
     type->extent = extent;
     type->element = ELEMENT_NONE;
-    type->predefined = recipe_is_predefined(recipe);
+    type->predefined = contents_is_predefined(contents);
     layout_set_flat(&type->layout, 0);
     if (type->predefined)
-        return flatten_predefined(recipe->handle, recipe->constructor, type);
-    /* Open MPI keeps no recipe for some empty types. */
-    if (recipe->type_count == 0)
+        return flatten_predefined(contents->handle, contents->constructor, type);
+    /* Open MPI keeps no contents for some empty types. */
+    if (contents->type_count == 0)
         return MPI_SUCCESS;
-    if (recipe->constructor == MPI_COMBINER_STRUCT)
-        return flatten_struct(recipe, type);
+    if (contents->constructor == MPI_COMBINER_STRUCT)
+        return flatten_struct(contents, type);
 
-    const struct datatype *old = recipe->members[0];
+    const struct datatype *old = contents->members[0];
     type->element = old->element;
     layout_copy(&type->layout, &old->layout);
-    return construct(recipe, &type->layout, old->extent);
+    return construct(contents, &type->layout, old->extent);
 }

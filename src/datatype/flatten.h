@@ -1,4 +1,4 @@
-/* Turns the recipe of an MPI datatype into a layout. */
+/* Turns the contents of an MPI datatype into a layout. */
 #ifndef DATATYPE_FLATTEN_H
 #define DATATYPE_FLATTEN_H
 
@@ -13,8 +13,8 @@ struct datatype {
     struct layout layout;
 };
 
-/* The recipe's members are flattened already. Returns an MPI error class. The caller releases the
+/* The members are flattened already. Returns an MPI error class. The caller releases the
  * layout, even after a failure. */
-int flatten(const struct recipe *recipe, struct datatype *type);
+int flatten(const struct contents *contents, struct datatype *type);
 
 #endif

@@ -88,8 +88,6 @@ int layout_refuse_overflow(void);
 /* Changes only the size and bounds, as layout_repeat would. */
 int layout_widen(struct layout *layout, int64_t count, int64_t stride);
 
-int layout_repeat(struct layout *layout, int64_t count, int64_t stride);
-
 static inline int layout_shift(struct layout *layout, int64_t distance)
 {
     if (__builtin_add_overflow(layout->offset, distance, &layout->offset) ||

@@ -185,6 +185,15 @@ void layout_append(struct layout_builder *builder, struct layout *part)
     }
 }
 
+/* This and layout_nest rewrite a layout without dimensions. */
+static int layout_list(struct layout *layout)
+{
+    struct layout_builder builder = {0};
+    add_blocks(&builder, layout);
+    take_list(&builder, layout);
+    return builder.error;
+}
+
 int layout_finish(struct layout_builder *builder, struct layout *whole)
 {
     if (builder->appended == 1) {
@@ -200,18 +209,65 @@ int layout_finish(struct layout_builder *builder, struct layout *whole)
     return builder->error;
 }
 
-int layout_list(struct layout *layout)
-{
-    struct layout_builder builder = {0};
-    add_blocks(&builder, layout);
-    take_list(&builder, layout);
-    return builder.error;
-}
-
-int layout_nest(struct layout *layout)
+static int layout_nest(struct layout *layout)
 {
     struct layout_builder builder = {0};
     add_part(&builder, layout);
     *layout = builder.nested;
     return builder.error;
+}
+
+/* Makes room for another dimension. The innermost becomes a list if that is short, and otherwise
+ * all of them go into a nested layout. */
+static int free_a_dimension(struct layout *layout)
+{
+    struct layout inner = *layout;
+    inner.dimensions = 1;
+    inner.size = inner.length * inner.dimension[0].count;
+    if (layout_count_blocks(&inner) > LAYOUT_SHORT_LIST)
+        return layout_nest(layout);
+    int error = layout_list(&inner);
+    layout->offset = inner.offset;
+    layout->length = inner.length;
+    layout->blocks = inner.blocks;
+    layout->list = inner.list;
+    layout->store = inner.store;
+    layout->dimensions--;
+    memmove(layout->dimension, layout->dimension + 1,
+            layout->dimensions * sizeof *layout->dimension);
+    return error;
+}
+
+static bool continues(const struct dimension *dimension, int64_t stride)
+{
+    int64_t span;
+    return !__builtin_mul_overflow(dimension->count, dimension->stride, &span) && span == stride;
+}
+
+int layout_repeat(struct layout *layout, int64_t count, int64_t stride)
+{
+    if (count == 1)
+        return MPI_SUCCESS;
+    if (count == 0 || layout->size == 0) {
+        layout_release(layout);
+        layout_set_flat(layout, 0);
+        return MPI_SUCCESS;
+    }
+    struct dimension *outermost = layout->dimension + larger(layout->dimensions - 1, 0);
+    bool extends = layout->dimensions && continues(outermost, stride);
+    int error = MPI_SUCCESS;
+    if (!extends && layout->dimensions == LAYOUT_DIMENSIONS)
+        error = free_a_dimension(layout);
+    if (!error)
+        error = layout_widen(layout, count, stride);
+    if (error)
+        return error;
+
+    if (extends)
+        outermost->count *= count;
+    else if (layout_is_flat(layout) && stride == layout->length)
+        layout->length = layout->size;
+    else
+        layout->dimension[layout->dimensions++] = (struct dimension){count, stride};
+    return MPI_SUCCESS;
 }

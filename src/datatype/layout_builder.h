@@ -1,4 +1,5 @@
-/* Joins layouts end to end, in memory that grows with their number and not with their size.
+/* Repeats layouts and joins them end to end, in memory that grows with their number and not with
+ * their size.
  *
  * The functions return MPI error classes. After a failure a layout is only fit to be released. */
 #ifndef DATATYPE_LAYOUT_BUILDER_H
@@ -24,8 +25,6 @@ struct layout_builder {
 void layout_append(struct layout_builder *builder, struct layout *part);
 int layout_finish(struct layout_builder *builder, struct layout *whole);
 
-/* These rewrite a layout without dimensions: as a list of its blocks, or as one nested part. */
-int layout_list(struct layout *layout);
-int layout_nest(struct layout *layout);
+int layout_repeat(struct layout *layout, int64_t count, int64_t stride);
 
 #endif

@@ -1,5 +1,6 @@
 /* Lets equal layouts share one store. Open MPI gives out a new copy of a datatype for each use of
- * it in another, so its handles do not tell that they are the same. Callers hold the guard. */
+ * it in another, so its handles do not tell that they are the same. Callers hold the global lock.
+ */
 #ifndef DATATYPE_LAYOUT_POOL_H
 #define DATATYPE_LAYOUT_POOL_H
 

@@ -6,7 +6,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
-/* The members of a family differ only in size, which for Fortran's types the host decides. */
+/* The members of a family differ only in size, which for Fortran's types the MPI library decides.
+ */
 enum family { SIGNED, UNSIGNED, REAL, COMPLEX, REAL_PAIR, FAMILIES };
 
 static enum element member(enum family family, int64_t size)
@@ -160,17 +161,17 @@ enum element predefined_element(MPI_Datatype type, int constructor, int64_t size
     return family == FAMILIES ? ELEMENT_OPAQUE : member(family, size);
 }
 
-enum combiner predefined_combiner(MPI_Op op)
+enum op predefined_op(MPI_Op op)
 {
     static const MPI_Op ops[] = {
-        [COMBINE_NO_OP] = MPI_NO_OP,   [COMBINE_REPLACE] = MPI_REPLACE, [COMBINE_SUM] = MPI_SUM,
-        [COMBINE_PROD] = MPI_PROD,     [COMBINE_MIN] = MPI_MIN,         [COMBINE_MAX] = MPI_MAX,
-        [COMBINE_LAND] = MPI_LAND,     [COMBINE_LOR] = MPI_LOR,         [COMBINE_LXOR] = MPI_LXOR,
-        [COMBINE_BAND] = MPI_BAND,     [COMBINE_BOR] = MPI_BOR,         [COMBINE_BXOR] = MPI_BXOR,
-        [COMBINE_MINLOC] = MPI_MINLOC, [COMBINE_MAXLOC] = MPI_MAXLOC,
+        [OP_NO_OP] = MPI_NO_OP,   [OP_REPLACE] = MPI_REPLACE, [OP_SUM] = MPI_SUM,
+        [OP_PROD] = MPI_PROD,     [OP_MIN] = MPI_MIN,         [OP_MAX] = MPI_MAX,
+        [OP_LAND] = MPI_LAND,     [OP_LOR] = MPI_LOR,         [OP_LXOR] = MPI_LXOR,
+        [OP_BAND] = MPI_BAND,     [OP_BOR] = MPI_BOR,         [OP_BXOR] = MPI_BXOR,
+        [OP_MINLOC] = MPI_MINLOC, [OP_MAXLOC] = MPI_MAXLOC,
     };
     for (size_t i = 0; i < COUNT_OF(ops); i++)
         if (ops[i] == op)
-            return (enum combiner)i;
-    return COMBINERS;
+            return (enum op)i;
+    return OPS;
 }

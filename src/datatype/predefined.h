@@ -1,4 +1,4 @@
-/* MPI's predefined datatypes and operators, in our terms. */
+/* MPI's predefined datatypes and operators, in our arguments. */
 #ifndef DATATYPE_PREDEFINED_H
 #define DATATYPE_PREDEFINED_H
 
@@ -10,6 +10,6 @@
 enum element predefined_element(MPI_Datatype type, int constructor, int64_t size);
 
 /* Returns COMBINERS for anything but a predefined operator. */
-enum combiner predefined_combiner(MPI_Op op);
+enum op predefined_op(MPI_Op op);
 
 #endif

@@ -3,7 +3,9 @@
 #include "ghost/batch_apply.h"
 #include "util/log.h"
 
-/* How many started tasks, with up to two staging buffers each, an origin may have in one class.
+#include <assert.h>
+
+/* How many started tasks, with up to two staging buffers each, an origin may have in one priority.
  * Past BUSY in all it is one, so that origins that are slow to take their answers do not crowd out
  * the rest. */
 enum { SHARE = CHUNKS_STARTED, BUSY = 64, MOST_STARTED = 512 };
@@ -11,35 +13,20 @@ enum { SHARE = CHUNKS_STARTED, BUSY = 64, MOST_STARTED = 512 };
 /* Urgent work goes first, but not for ever. */
 enum { URGENT_STEPS_IN_A_ROW = 16 };
 
-struct client {
-    struct task *first, *last; /* not yet applied, in order of arrival */
-    struct task *unstarted;    /* the first of them that is not */
-    struct task *reading;      /* gets whose answers are still leaving from the window itself */
-    int started;
-    struct client *next_in_turn;
-};
-
-static struct class
+static struct priority *priority_of(struct backlog *backlog, const struct task *task)
 {
-    struct client *clients;                /* by process */
-    struct client *first_turn, *last_turn; /* those with a queue */
-    int turns, started;
-} classes[2]; /* normal, then urgent */
-
-static struct class *class_of(const struct task *task)
-{
-    struct class *class = &classes[task->message->header.urgent];
-    if (!class->clients)
-        class->clients = allocate_or_die(job.size, sizeof *class->clients);
-    return class;
+    struct priority *priority = task->message->header.urgent ? &backlog->urgent : &backlog->normal;
+    if (!priority->clients)
+        priority->clients = allocate_or_die(job.size, sizeof *priority->clients);
+    return priority;
 }
 
-static void take_last_turn(struct class *class, struct client *client)
+static void take_last_turn(struct priority *priority, struct client *client)
 {
     client->next_in_turn = NULL;
-    *(class->first_turn ? &class->last_turn->next_in_turn : &class->first_turn) = client;
-    class->last_turn = client;
-    class->turns++;
+    *(priority->first_turn ? &priority->last_turn->next_in_turn : &priority->first_turn) = client;
+    priority->last_turn = client;
+    priority->turns++;
 }
 
 static bool is_batch(const struct task *task)
@@ -50,8 +37,8 @@ static bool is_batch(const struct task *task)
 static bool conflict(const struct task *earlier, const struct task *later)
 {
     if (is_batch(later))
-        return is_batch(earlier) || records_conflict(later->message, &earlier->footprint, false);
-    return is_batch(earlier) ? records_conflict(earlier->message, &later->footprint, false)
+        return is_batch(earlier) || batch_conflicts(later->message, &earlier->footprint, false);
+    return is_batch(earlier) ? batch_conflicts(earlier->message, &later->footprint, false)
                              : footprints_conflict(&earlier->footprint, &later->footprint);
 }
 
@@ -69,7 +56,7 @@ static bool would_spoil_a_get(const struct client *client, const struct task *ta
 {
     for (const struct task *get = client->reading; get; get = get->next)
         if (is_batch(task)
-                ? records_conflict(task->message, &get->footprint, true)
+                ? batch_conflicts(task->message, &get->footprint, true)
                 : task->footprint.writes && footprints_conflict(&get->footprint, &task->footprint))
             return true;
     return false;
@@ -77,7 +64,7 @@ static bool would_spoil_a_get(const struct client *client, const struct task *ta
 
 static bool reads_in_place(const struct task *task)
 {
-    return task->in_place && task->message->header.action.fetches;
+    return task->in_place && task->message->header.operation.action.fetches;
 }
 
 /* Returns whether the task has been answered. */
@@ -85,21 +72,21 @@ static bool carry_on(struct task *task)
 {
     if (!is_batch(task))
         return task_apply(task);
-    records_apply(task);
+    batch_apply(task);
     return true;
 }
 
-void backlog_admit(struct task *task)
+void backlog_admit(struct backlog *backlog, struct task *task)
 {
-    struct class *class = class_of(task);
-    struct client *client = &class->clients[task->origin];
+    struct priority *priority = priority_of(backlog, task);
+    struct client *client = &priority->clients[task->origin];
     if (!task_is_bulky(task) && !must_follow(client, task) && !would_spoil_a_get(client, task)) {
         while (!carry_on(task))
             continue;
         return;
     }
     if (!client->first)
-        take_last_turn(class, client);
+        take_last_turn(priority, client);
     *(client->first ? &client->last->next : &client->first) = task;
     client->last = task;
     if (!client->unstarted)
@@ -119,6 +106,7 @@ static bool would_overtake(const struct client *client, const struct task *task)
 
 static void dequeue(struct client *client, struct task *task)
 {
+    assert(task == client->first && task != client->unstarted);
     client->first = task->next;
     if (reads_in_place(task)) {
         task->next = client->reading;
@@ -126,7 +114,7 @@ static void dequeue(struct client *client, struct task *task)
     }
 }
 
-static bool step(struct class *class, struct client *client)
+static bool step(struct priority *priority, struct client *client)
 {
     struct task *task = client->first;
     if (task->stage == TASK_READY && !would_spoil_a_get(client, task)) {
@@ -135,59 +123,62 @@ static bool step(struct class *class, struct client *client)
         return true;
     }
     task = client->unstarted;
-    if (!task || class->started == MOST_STARTED ||
-        client->started >= (class->started < BUSY ? SHARE : 1) || would_overtake(client, task))
+    if (!task || priority->started == MOST_STARTED ||
+        client->started >= (priority->started < BUSY ? SHARE : 1) || would_overtake(client, task))
         return false;
     client->unstarted = task->next;
     /* A get in place takes nothing of ours. */
     task->has_share = !reads_in_place(task);
     client->started += task->has_share;
-    class->started += task->has_share;
+    priority->started += task->has_share;
     task_start(task);
     return true;
 }
 
-static bool step_class(struct class *class)
+static bool step_priority(struct priority *priority)
 {
     bool stepped = false;
-    for (int left = class->turns; left > 0 && !stepped; left--) {
-        struct client *client = class->first_turn;
-        class->first_turn = client->next_in_turn;
-        class->turns--;
-        stepped = step(class, client);
+    for (int left = priority->turns; left > 0 && !stepped; left--) {
+        struct client *client = priority->first_turn;
+        priority->first_turn = client->next_in_turn;
+        priority->turns--;
+        stepped = step(priority, client);
         if (client->first)
-            take_last_turn(class, client);
+            take_last_turn(priority, client);
     }
     return stepped;
 }
 
-bool backlog_step(void)
+bool backlog_step(struct backlog *backlog)
 {
-    static int in_a_row;
-    if (in_a_row < URGENT_STEPS_IN_A_ROW && step_class(&classes[true])) {
-        in_a_row++;
+    if (backlog->urgent_in_a_row < URGENT_STEPS_IN_A_ROW && step_priority(&backlog->urgent)) {
+        backlog->urgent_in_a_row++;
         return true;
     }
-    in_a_row = 0;
-    return step_class(&classes[false]) || step_class(&classes[true]);
+    backlog->urgent_in_a_row = 0;
+    return step_priority(&backlog->normal) || step_priority(&backlog->urgent);
 }
 
-bool backlog_has_others(int origin)
+static bool has_others(const struct priority *priority, int origin)
 {
-    for (const struct class *class = classes; class < classes + COUNT_OF(classes); class ++)
-        if (class->turns > 0 && class->turns > (class->clients[origin].first != NULL))
-            return true;
-    return false;
+    return priority->turns > 0 && priority->turns > (priority->clients[origin].first != NULL);
 }
 
-void backlog_retire(struct task *task)
+bool backlog_has_others(struct backlog *backlog, int origin)
+{
+    return has_others(&backlog->normal, origin) || has_others(&backlog->urgent, origin);
+}
+
+void backlog_retire(struct backlog *backlog, struct task *task)
 {
     if (task->has_share) {
-        class_of(task)->clients[task->origin].started--;
-        class_of(task)->started--;
+        struct priority *priority = priority_of(backlog, task);
+        assert(priority->clients[task->origin].started > 0);
+        priority->clients[task->origin].started--;
+        priority->started--;
     }
     if (reads_in_place(task)) {
-        struct task **link = &class_of(task)->clients[task->origin].reading;
+        struct task **link = &priority_of(backlog, task)->clients[task->origin].reading;
         while (*link != task)
             link = &(*link)->next;
         *link = task->next;

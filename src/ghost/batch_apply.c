@@ -3,71 +3,60 @@
 #include "stats/trace.h"
 #include "util/log.h"
 
-static struct record *first_of(struct message *batch)
-{
-    return (struct record *)(void *)batch->tail;
-}
-
-static struct record *end_of(struct message *batch)
-{
-    return (struct record *)(void *)(batch->tail + batch->header.length);
-}
-
-static int check(struct region *region, const struct record *record, struct grip *grip)
+static int check(struct region *region, const struct record *record, struct held_stripe *held)
 {
     const struct control *control = region->control;
     if (!control->dynamic && record->offset >= 0 &&
         record->offset <= control->memory.size - record->bytes)
         return MPI_SUCCESS;
-    apply_let_go(grip);
+    apply_release_stripe(held);
     struct layout layout;
     layout_set_flat(&layout, record->bytes);
     int error = layout_shift(&layout, record->offset);
     return error ? error : region_check(region, &layout);
 }
 
-void records_apply(struct task *task)
+void batch_apply(struct task *task)
 {
-    struct header *header = &task->message->header;
+    const struct header *header = &task->message->header;
     task->service = trace_now();
-    char *answer = task->owned = resize_or_die(NULL, 1, header->bytes + MOST_RECORDS);
-    char *fetched = answer, *refusals = answer + header->bytes;
+    char *answer = task->owned = resize_or_die(NULL, 1, header->batch.fetched + MOST_RECORDS);
+    char *fetched = answer, *refusals = answer + header->batch.fetched;
     struct recipient recipient = {header->process, NO_COUNTER, header->control, 0};
     struct region region;
-    struct grip grip = {0};
-    int64_t count = 0, bytes = 0;
+    struct held_stripe held = {0};
+    int64_t count = 0;
     bool any_refused = false;
-    for (struct record *record = first_of(task->message), *end = end_of(task->message);
+    for (struct record *record = message_records(task->message),
+                       *end = message_records_end(task->message);
          record < end; record = record_next(record)) {
         if (record->has_recipient)
             recipient = *record_recipient(record);
         if (record->has_recipient || count == 0) {
-            apply_let_go(&grip);
+            apply_release_stripe(&held);
             task_open(&region, recipient.process, recipient.control);
         }
         bool refused =
-            record->bytes > 0 && (check(&region, record, &grip) ||
+            record->bytes > 0 && (check(&region, record, &held) ||
                                   apply_flat(record->action, &region, record->offset, record->bytes,
-                                             record_data(record), fetched, &grip));
+                                             record_data(record), fetched, &held));
         if (!refused && recipient.counter != NO_COUNTER)
             counter_raise_at(recipient.process, region.control, recipient.counter);
         fetched += record->action.fetches ? record->bytes : 0;
-        bytes += record->bytes;
+        task->moved += record->bytes;
         refusals[count++] = (char)refused;
         any_refused |= refused;
     }
-    apply_let_go(&grip);
-    /* From here on the header serves only the report and the trace. */
-    header->bytes = bytes;
+    apply_release_stripe(&held);
     task_answer(task, answer, refusals - answer + (any_refused ? count : 0));
 }
 
-bool records_conflict(struct message *batch, const struct footprint *footprint, bool writes_only)
+bool batch_conflicts(struct message *batch, const struct footprint *footprint, bool writes_only)
 {
     const struct control *control =
         region_find_control(batch->header.process, batch->header.control);
-    for (struct record *record = first_of(batch), *end = end_of(batch); record < end;
-         record = record_next(record)) {
+    for (struct record *record = message_records(batch), *end = message_records_end(batch);
+         record < end; record = record_next(record)) {
         const struct recipient *recipient = record_recipient(record);
         if (record->has_recipient)
             control = region_find_control(recipient->process, recipient->control);

@@ -5,10 +5,10 @@
 #include "ghost/task.h"
 
 /* Applies all its records, and answers it. */
-void records_apply(struct task *task);
+void batch_apply(struct task *task);
 
 /* Returns whether any of its records, or with `writes_only` any that writes, conflicts with the
  * footprint. */
-bool records_conflict(struct message *batch, const struct footprint *footprint, bool writes_only);
+bool batch_conflicts(struct message *batch, const struct footprint *footprint, bool writes_only);
 
 #endif

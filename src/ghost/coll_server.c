@@ -1,7 +1,5 @@
 #include "ghost/coll_server.h"
 
-#include "coll/round.h"
-#include "ghost/traffic.h"
 #include "ghost/validate.h"
 #include "job/doorbell.h"
 #include "stats/stats.h"
@@ -9,119 +7,110 @@
 
 #include <stdlib.h>
 
-struct entry {
-    struct entry *next;
-    bool convened;
-    struct round round;
-};
-
-static struct entry *entries;
-static int convened;
-static bool news; /* some round may be able to move */
-
 static void send_with(struct task *task, const void *data, int64_t bytes, int tag)
 {
-    task->stage = TASK_PARCEL_OUT;
-    PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, tag, job.everyone, traffic_add(task));
+    task->stage = TASK_COLL_OUT;
+    PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, tag, job.everyone,
+               traffic_add(task->traffic, task));
 }
 
-/* A parcel travels whole, as the data of its message. */
-static void post(struct address place, int64_t number, struct parcel *parcel)
+/* A coll_msg travels whole, as the data of its message. */
+static void post(void *context, struct address place, int64_t number, struct coll_msg *msg)
 {
-    static struct message message;
+    struct coll_server *server = context;
+    int ghost = job.processes[place.process].ghost;
+    if (!server->sent)
+        server->sent = allocate_or_die(job.size - job.ranks, sizeof *server->sent);
+    struct message message;
     message.header = (struct header){
-        .command = COMMAND_PARCEL,
-        .action = {.combiner = COMBINE_REPLACE},
+        .command = COMMAND_COLL_MSG,
+        .number = server->sent[job_ghost_number(ghost)]++,
         .process = place.process,
         .control = place.control,
-        .skip = number,
-        .bytes = (int64_t)sizeof *parcel + parcel->bytes,
+        .coll = {number, (int64_t)sizeof *msg + msg->bytes},
     };
     bool has_payload = message_has_payload(&message);
     if (!has_payload)
-        memcpy(message.tail, parcel, message.header.bytes);
-    int ghost = job.processes[place.process].ghost, size = message_size(&message);
-    message_number(&message.header, ghost);
-    struct task *task = task_new(&message, size, ghost);
+        memcpy(message.tail, msg, message.header.coll.bytes);
+    int size = message_size(&message);
+    struct task *task = task_new(server->traffic, &message, size, ghost);
     send_with(task, task->message, size, TAG_MESSAGE);
     if (has_payload) {
-        task = task_new(&message, size, ghost);
-        task->owned = parcel;
-        send_with(task, parcel, message.header.bytes, TAG_PARCEL);
+        task = task_new(server->traffic, &message, size, ghost);
+        task->owned = msg;
+        send_with(task, msg, message.header.coll.bytes, TAG_COLL);
     } else {
-        free(parcel);
+        free(msg);
     }
     doorbell_wake(ghost);
-    tally.messages++;
+    stats.messages++;
 }
 
-static struct entry *entry_for(const struct header *header)
+static struct served_round *entry_for(struct coll_server *server, const struct header *header)
 {
-    news = true;
-    struct entry **place = &entries;
+    server->news = true;
+    struct served_round **place = &server->rounds;
     for (; *place; place = &(*place)->next) {
         const struct round *round = &(*place)->round;
         if (round->place.process == header->process && round->place.control == header->control &&
-            round->number == header->skip)
+            round->number == header->coll.round)
             return *place;
     }
     *place = allocate_or_die(1, sizeof **place);
-    (*place)->round = (struct round){
-        .place = {header->process, header->control}, .number = header->skip, .post = post};
+    (*place)->round = (struct round){.place = {header->process, header->control},
+                                     .number = header->coll.round,
+                                     .post = post,
+                                     .context = server};
     return *place;
 }
 
-void relay_admit(struct task *task)
+void coll_server_admit(struct coll_server *server, struct task *task)
 {
     const struct header *header = &task->message->header;
-    if (header->command == COMMAND_CONVENE) {
-        entry_for(header)->convened = true;
-        convened++;
+    if (header->command == COMMAND_COLL_START) {
+        entry_for(server, header)->started = true;
+        server->started++;
         task_acknowledge(task, true);
         return;
     }
-    task->owned = resize_or_die(NULL, 1, header->bytes);
+    task->owned = resize_or_die(NULL, 1, header->coll.bytes);
     if (message_has_payload(task->message)) {
-        task->stage = TASK_PARCEL_IN;
-        PMPI_Irecv(task->owned, (int)header->bytes, MPI_BYTE, task->origin, TAG_PARCEL,
-                   job.everyone, traffic_add(task));
+        task->stage = TASK_COLL_IN;
+        PMPI_Irecv(task->owned, (int)header->coll.bytes, MPI_BYTE, task->origin, TAG_COLL,
+                   job.everyone, traffic_add(task->traffic, task));
     } else {
-        memcpy(task->owned, task->message->tail, header->bytes);
-        relay_take_parcel(task);
+        memcpy(task->owned, task->message->tail, header->coll.bytes);
+        coll_server_take_msg(server, task);
     }
 }
 
-void relay_take_parcel(struct task *task)
+void coll_server_take_msg(struct coll_server *server, struct task *task)
 {
     const struct header *header = &task->message->header;
-    struct parcel *parcel = task->owned;
-    const char *fault = screen_parcel(parcel, header);
+    struct coll_msg *msg = task->owned;
+    const char *fault = validate_msg(msg, header);
     if (fault)
         log_corruption(task->origin, fault);
-    parcel->sender = task->origin;
-    round_receive(&entry_for(header)->round, parcel);
+    msg->sender = task->origin;
+    round_receive(&entry_for(server, header)->round, msg);
     task->owned = NULL;
     task_free(task);
 }
 
-bool relay_step(void)
+bool coll_server_step(struct coll_server *server)
 {
-    for (struct entry **place = &entries; news && *place; place = &(*place)->next) {
-        struct entry *entry = *place;
-        enum round_step step = entry->convened ? round_step(&entry->round) : ROUND_WAITS;
+    for (struct served_round **place = &server->rounds; server->news && *place;
+         place = &(*place)->next) {
+        struct served_round *entry = *place;
+        enum round_step step = entry->started ? round_step(&entry->round) : ROUND_WAITS;
         if (step == ROUND_OVER) {
             *place = entry->next;
-            convened--;
+            server->started--;
             free(entry);
         }
         if (step != ROUND_WAITS)
             return true;
     }
-    news = false;
+    server->news = false;
     return false;
-}
-
-bool relay_is_waiting(void)
-{
-    return convened > 0;
 }

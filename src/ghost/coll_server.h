@@ -1,19 +1,32 @@
-/* The rounds of collectives in a ghost, and the parcels that it exchanges with others for them. */
+/* The rounds of collectives in a ghost, and the messages that it exchanges with others for them. */
 #ifndef GHOST_COLL_SERVER_H
 #define GHOST_COLL_SERVER_H
 
+#include "coll/round.h"
 #include "ghost/task.h"
 
-/* Takes over a message that convenes a round or brings a parcel. */
-void relay_admit(struct task *task);
+struct served_round {
+    struct served_round *next;
+    bool started; /* the node's ranks have all joined it */
+    struct round round;
+};
 
-/* Takes over a task whose parcel has come in. */
-void relay_take_parcel(struct task *task);
+/* Start it zeroed, but for `traffic`. */
+struct coll_server {
+    struct traffic *traffic;
+    struct served_round *rounds;
+    int started;
+    bool news;      /* some round may be able to move */
+    uint16_t *sent; /* messages, by ghost */
+};
+
+/* Takes over a task that starts a round or brings a coll_msg. */
+void coll_server_admit(struct coll_server *server, struct task *task);
+
+/* Takes over a task whose coll_msg has come in. */
+void coll_server_take_msg(struct coll_server *server, struct task *task);
 
 /* Runs one stage of a round. Returns false if none could be. */
-bool relay_step(void);
-
-/* Returns whether a round waits for other nodes. */
-bool relay_is_waiting(void);
+bool coll_server_step(struct coll_server *server);
 
 #endif

@@ -21,7 +21,7 @@ static inline struct footprint footprint_in(const struct control *control, struc
     uint64_t start = (uint64_t)control->memory.address;
     return (struct footprint){
         .process = control->owner,
-        .writes = action.combiner != COMBINE_NO_OP,
+        .writes = action.op != OP_NO_OP,
         .unordered =
             action.atomic && atomic_load_explicit(&control->unordered, memory_order_relaxed),
         .low = (int64_t)(start + (uint64_t)low),

@@ -1,42 +1,16 @@
-/* One receive usually takes all messages in turn. But a host may send even a short message only
- * with its sender's help, and that receive is then jammed for as long as the sender computes.
+/* One receive usually takes all messages in turn. But an MPI library may send even a short message
+ * only with its sender's help, and that receive is then jammed for as long as the sender computes.
  * Meanwhile each further message gets a receive of its own. A receive tells its sender only when it
  * ends, so messages bear numbers, and one that comes too early is parked. */
 #include "ghost/inbox.h"
 
-#include "ghost/dispatch.h"
-#include "ghost/traffic.h"
+#include "job/native.h"
 #include "util/log.h"
 
 #include <stdlib.h>
 
-/* MPICH 5.0.2 over UCX never completes a receive from any source whose message came first. 4.0 is
- * sound and the releases between are untested, so after 4.0 we probe, and then name the source. */
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40100000
-#define MUST_NAME_SOURCE true
-#else
-#define MUST_NAME_SOURCE false
-#endif
-
 /* Between two looks for a jam, which would otherwise slow a ghost that polls. */
 #define LOOK_INTERVAL (50 * MICROSECOND)
-
-struct delivery {
-    struct task task; /* stands for it in the traffic */
-    struct delivery *next;
-    int origin, size;
-    struct message message;
-};
-
-static struct delivery usual;
-static bool listening, jammed, idle, closed;
-static int others; /* receives that are posted besides the usual one */
-static int64_t next_look;
-
-static struct sender {
-    uint16_t due; /* the number of its next message */
-    struct delivery *parked;
-} * senders;
 
 /* Returns MPI_PROC_NULL unless a message has come that no receive has taken. */
 static int find_sender(void)
@@ -47,77 +21,77 @@ static int find_sender(void)
     return found ? status.MPI_SOURCE : MPI_PROC_NULL;
 }
 
-static void receive(struct delivery *delivery, int source)
+static void receive(struct inbox *inbox, struct delivery *delivery, int source)
 {
     delivery->task.stage = TASK_ARRIVING;
     PMPI_Irecv(&delivery->message, sizeof delivery->message, MPI_BYTE, source, TAG_MESSAGE,
-               job.everyone, traffic_add(&delivery->task));
+               job.everyone, traffic_add(inbox->traffic, &delivery->task));
 }
 
-static void post_usual_receive(void)
+static void post_usual_receive(struct inbox *inbox)
 {
-    int source = MUST_NAME_SOURCE ? find_sender() : MPI_ANY_SOURCE;
-    listening = source != MPI_PROC_NULL;
-    if (listening)
-        receive(&usual, source);
+    int source = native.must_name_source ? find_sender() : MPI_ANY_SOURCE;
+    inbox->listening = source != MPI_PROC_NULL;
+    if (inbox->listening)
+        receive(inbox, &inbox->usual, source);
 }
 
-static bool look_past_jam(void)
+static bool look_past_jam(struct inbox *inbox)
 {
     int source = find_sender();
     if (source == MPI_PROC_NULL)
         return false;
-    receive(resize_or_die(NULL, 1, sizeof(struct delivery)), source);
-    others++;
-    return jammed = true;
+    receive(inbox, resize_or_die(NULL, 1, sizeof(struct delivery)), source);
+    inbox->others++;
+    return inbox->jammed = true;
 }
 
-bool inbox_listen(void)
+void inbox_listen(struct inbox *inbox)
 {
-    if (!senders)
-        senders = allocate_or_die(job.size, sizeof *senders);
-    if (jammed)
-        look_past_jam();
-    else if (!listening && !closed)
-        post_usual_receive();
-    return listening;
+    if (!inbox->senders)
+        inbox->senders = allocate_or_die(job.size, sizeof *inbox->senders);
+    if (inbox->jammed)
+        look_past_jam(inbox);
+    else if (!inbox->listening && !inbox->closed)
+        post_usual_receive(inbox);
 }
 
-bool inbox_note_idleness(void)
+bool inbox_note_idleness(struct inbox *inbox)
 {
     /* Not in the pass after a message, which is all that a sleeping ghost usually makes. */
-    bool was_idle = idle;
-    idle = true;
-    if (!was_idle || !listening || jammed || clock_now() < next_look)
+    bool was_idle = inbox->idle;
+    inbox->idle = true;
+    if (!was_idle || !inbox->listening || inbox->jammed || clock_now() < inbox->next_look)
         return false;
-    next_look = clock_now() + LOOK_INTERVAL;
-    return look_past_jam();
+    inbox->next_look = clock_now() + LOOK_INTERVAL;
+    return look_past_jam(inbox);
 }
 
-static bool is_in_turn(const struct delivery *delivery)
+static bool is_in_turn(const struct inbox *inbox, const struct delivery *delivery)
 {
     const struct header *header = &delivery->message.header;
     /* What is too short to bear a number is refused at once. */
     return delivery->size < (int)sizeof *header || header->command == COMMAND_STOP ||
-           header->number == senders[delivery->origin].due;
+           header->number == inbox->senders[delivery->origin].due;
 }
 
-static void park(struct delivery *delivery)
+static void park(struct inbox *inbox, struct delivery *delivery)
 {
-    struct sender *sender = &senders[delivery->origin];
-    if (others == 0 && (delivery == &usual || !listening))
+    struct sender *sender = &inbox->senders[delivery->origin];
+    if (inbox->others == 0 && (delivery == &inbox->usual || !inbox->listening))
         log_corruption(delivery->origin, "it is out of turn");
-    if (delivery == &usual)
-        delivery = memcpy(resize_or_die(NULL, 1, sizeof usual), &usual, sizeof usual);
+    if (delivery == &inbox->usual)
+        delivery =
+            memcpy(resize_or_die(NULL, 1, sizeof inbox->usual), &inbox->usual, sizeof inbox->usual);
     delivery->next = sender->parked;
     sender->parked = delivery;
 }
 
 /* Returns NULL if the sender's next message is not among those parked. */
-static struct delivery *unpark(struct sender *sender)
+static struct delivery *unpark(struct inbox *inbox, struct sender *sender)
 {
     struct delivery **link = &sender->parked;
-    while (*link && !is_in_turn(*link))
+    while (*link && !is_in_turn(inbox, *link))
         link = &(*link)->next;
     struct delivery *delivery = *link;
     if (delivery)
@@ -125,40 +99,36 @@ static struct delivery *unpark(struct sender *sender)
     return delivery;
 }
 
-static int hand_on(struct delivery *delivery)
+static int hand_on(struct inbox *inbox, struct delivery *delivery)
 {
-    struct sender *sender = &senders[delivery->origin];
+    struct sender *sender = &inbox->senders[delivery->origin];
     int count = 0;
-    for (; delivery; delivery = unpark(sender), count++) {
-        closed |= !dispatch_admit(&delivery->message, delivery->size, delivery->origin);
+    for (; delivery; delivery = unpark(inbox, sender), count++) {
+        inbox->closed |=
+            !inbox->admit(inbox->context, &delivery->message, delivery->size, delivery->origin);
         sender->due++;
-        if (delivery != &usual)
+        if (delivery != &inbox->usual)
             free(delivery);
     }
     return count;
 }
 
-int inbox_take(struct task *task, const MPI_Status *status)
+int inbox_take(struct inbox *inbox, struct task *task, const MPI_Status *status)
 {
     struct delivery *delivery = (struct delivery *)task;
-    bool is_usual = delivery == &usual;
+    bool is_usual = delivery == &inbox->usual;
     delivery->origin = status->MPI_SOURCE;
     PMPI_Get_count(status, MPI_BYTE, &delivery->size);
     if (is_usual)
-        listening = jammed = idle = false;
+        inbox->listening = inbox->jammed = inbox->idle = false;
     else
-        others--;
+        inbox->others--;
     int count = 0;
-    if (is_in_turn(delivery))
-        count = hand_on(delivery);
+    if (is_in_turn(inbox, delivery))
+        count = hand_on(inbox, delivery);
     else
-        park(delivery);
-    if (is_usual && !closed)
-        post_usual_receive();
+        park(inbox, delivery);
+    if (is_usual && !inbox->closed)
+        post_usual_receive(inbox);
     return count;
-}
-
-bool inbox_is_closed(void)
-{
-    return closed;
 }

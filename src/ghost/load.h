@@ -1,12 +1,16 @@
-/* Whether origins queue for this ghost, which it tells those that ask. */
+/* Whether origins queue for this server, which it tells those that ask. */
 #ifndef GHOST_LOAD_H
 #define GHOST_LOAD_H
 
-#include "ghost/task.h"
+#include "ghost/backlog.h"
 
-void pressure_note_arrival(const struct task *task);
+/* Start it zeroed. */
+struct load_meter {
+    int share;    /* of recent messages that found another origin's work ahead of them */
+    int previous; /* the origin of the last message */
+    bool is_busy; /* no pass has been idle since then */
+};
 
-/* After a pass that did nothing. */
-void pressure_note_idleness(void);
+void load_note_arrival(struct load_meter *meter, struct backlog *backlog, const struct task *task);
 
 #endif

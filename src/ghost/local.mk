@@ -2,8 +2,8 @@ libwraith_la_SOURCES += \
 	src/ghost/backlog.c src/ghost/backlog.h \
 	src/ghost/batch_apply.c src/ghost/batch_apply.h \
 	src/ghost/coll_server.c src/ghost/coll_server.h \
-	src/ghost/dispatch.c src/ghost/dispatch.h \
 	src/ghost/footprint.h \
+	src/ghost/ghost.c src/ghost/ghost.h \
 	src/ghost/idle.c src/ghost/idle.h \
 	src/ghost/inbox.c src/ghost/inbox.h \
 	src/ghost/load.c src/ghost/load.h \

@@ -3,16 +3,14 @@
 #include "job/doorbell.h"
 #include "target/lock_holder.h"
 
-static struct task *waiters;
-
-static struct turnstile *turnstile_of(const struct task *task)
+static struct win_lock *win_lock_of(const struct task *task)
 {
-    return &task->region.control->turnstile;
+    return &task->region.control->win_lock;
 }
 
-static enum entrant entrant_of(const struct task *task)
+static enum lock_mode mode_of(const struct task *task)
 {
-    return (enum entrant)task->message->header.skip;
+    return (enum lock_mode)task->message->header.lock.mode;
 }
 
 static void open_lock(struct task *task, int index)
@@ -23,31 +21,29 @@ static void open_lock(struct task *task, int index)
 
 static void try_each(struct task *task)
 {
-    struct header *header = &task->message->header;
-    for (task->taken = 0; task->taken < message_lock_count(header); task->taken++) {
+    for (task->taken = 0; task->taken <= task->message->header.lock.others; task->taken++) {
         open_lock(task, task->taken);
-        if (!turnstile_try(turnstile_of(task), entrant_of(task)))
+        if (!win_lock_try(win_lock_of(task), mode_of(task)))
             break;
-        keeper_note(task->region.control, entrant_of(task), task->origin);
+        lock_holder_note(task->region.control, mode_of(task), task->origin);
     }
-    header->bytes = 0; /* for the report, which counts only a program's data */
     task_answer(task, &task->taken, sizeof task->taken);
 }
 
 /* Those who wait for a lock do so in its rank's own ghost. */
 static void release_each(struct task *task)
 {
-    for (int i = 0; i < message_lock_count(&task->message->header); i++) {
+    for (int i = 0; i <= task->message->header.lock.others; i++) {
         open_lock(task, i);
         int ghost = job.processes[task->region.control->owner].ghost;
-        keeper_forget(task->region.control, entrant_of(task));
-        if (turnstile_depart(turnstile_of(task), entrant_of(task)) && ghost != job.self)
+        lock_holder_forget(task->region.control, mode_of(task));
+        if (win_lock_release(win_lock_of(task), mode_of(task)) && ghost != job.self)
             doorbell_ring(ghost);
     }
     task_acknowledge(task, true);
 }
 
-void porter_admit(struct task *task)
+void lock_server_admit(struct lock_server *server, struct task *task)
 {
     switch (task->message->header.command) {
     case COMMAND_TRY:
@@ -58,32 +54,32 @@ void porter_admit(struct task *task)
         break;
     default:
         open_lock(task, 0);
-        task->ticket = turnstile_arrive(turnstile_of(task), entrant_of(task));
-        turnstile_of(task)->remote_waiters++;
-        task->wait = (struct wait){0};
+        task->ticket = win_lock_enqueue(win_lock_of(task), mode_of(task));
+        win_lock_of(task)->remote_waiters++;
+        task->stuck = (struct stuck){0};
         task->in_the_way_since = 0;
-        task->next = waiters;
-        waiters = task;
+        task->next = server->waiters;
+        server->waiters = task;
     }
 }
 
-bool porter_step(void)
+bool lock_server_step(struct lock_server *server)
 {
     bool stepped = false;
-    for (struct task **link = &waiters; *link;) {
+    for (struct task **link = &server->waiters; *link;) {
         struct task *task = *link;
-        if (turnstile_is_turn_of(turnstile_of(task), task->ticket, entrant_of(task))) {
+        if (win_lock_is_turn_of(win_lock_of(task), task->ticket, mode_of(task))) {
             *link = task->next;
-            turnstile_of(task)->remote_waiters--;
-            keeper_note(task->region.control, entrant_of(task), task->origin);
+            win_lock_of(task)->remote_waiters--;
+            lock_holder_note(task->region.control, mode_of(task), task->origin);
             task_acknowledge(task, true);
             stepped = true;
         } else {
-            stepped |= turnstile_give_way(turnstile_of(task), &task->ticket, entrant_of(task),
-                                          &task->in_the_way_since);
-            if (stuck_is_due(&task->wait))
-                keeper_explain(&task->wait, MPI_WIN_NULL, task->region.control, entrant_of(task),
-                               task->origin);
+            stepped |= win_lock_give_way(win_lock_of(task), &task->ticket, mode_of(task),
+                                         &task->in_the_way_since);
+            if (stuck_is_due(&task->stuck))
+                lock_holder_explain(&task->stuck, MPI_WIN_NULL, task->region.control, mode_of(task),
+                                    task->origin);
             link = &task->next;
         }
     }

@@ -4,10 +4,15 @@
 
 #include "ghost/task.h"
 
+/* Start it zeroed. */
+struct lock_server {
+    struct task *waiters;
+};
+
 /* Answers the task, now or once its lock is free. */
-void porter_admit(struct task *task);
+void lock_server_admit(struct lock_server *server, struct task *task);
 
 /* Answers those whose turn has come. Returns whether any had. */
-bool porter_step(void);
+bool lock_server_step(struct lock_server *server);
 
 #endif

@@ -1,89 +1,84 @@
 #include "ghost/server.h"
 
-#include "ghost/backlog.h"
-#include "ghost/coll_server.h"
-#include "ghost/dispatch.h"
-#include "ghost/idle.h"
-#include "ghost/inbox.h"
-#include "ghost/load.h"
-#include "ghost/lock_server.h"
-#include "ghost/traffic.h"
-#include "job/doorbell.h"
-#include "job/watchdog.h"
-#include "memory/view.h"
+#include "ghost/validate.h"
 #include "stats/stats.h"
-
-#include <sys/resource.h>
+#include "util/log.h"
 
 /* New messages come before bulky work, but not for ever. */
 enum { ARRIVALS_PER_STEP = 32 };
 
-/* A ghost that never comes to rest must release freed pages too. */
-enum { PASSES_PER_CATCH_UP = 4096 };
-
 #define LONGEST_IDLE_PASS (5 * MICROSECOND)
 
-static int arrivals; /* since the last step of the backlog */
-
-static void move_on(struct task *task, const MPI_Status *status)
+bool server_admit(void *context, struct message *message, int size, int origin)
 {
+    struct server *server = context;
+    const char *fault = validate_message(message, size, origin);
+    if (fault)
+        log_corruption(origin, fault);
+    if (message->header.command == COMMAND_STOP)
+        return false;
+    stats.requests += message->header.command != COMMAND_COLL_MSG;
+    struct task *task = task_new(&server->traffic, message, size, origin);
+    switch (message->header.command) {
+    case COMMAND_OPERATE:
+        task_resolve(task);
+        /* fall through */
+    case COMMAND_BATCH:
+        load_note_arrival(&server->load, &server->backlog, task);
+        backlog_admit(&server->backlog, task);
+        break;
+    case COMMAND_COLL_START:
+    case COMMAND_COLL_MSG:
+        coll_server_admit(&server->collectives, task);
+        break;
+    default:
+        lock_server_admit(&server->locks, task);
+    }
+    return true;
+}
+
+void server_move_on(void *context, struct task *task, const MPI_Status *status)
+{
+    struct server *server = context;
     if (task->stage == TASK_ARRIVING)
-        arrivals += inbox_take(task, status);
+        server->arrivals += inbox_take(&server->inbox, task, status);
+    else if (task->stage == TASK_RECEIVING)
+        task->stage = TASK_READY;
+    else if (task->stage == TASK_COLL_IN)
+        coll_server_take_msg(&server->collectives, task);
     else
-        dispatch_move_on(task);
+        backlog_retire(&server->backlog, task);
 }
 
-static void rest(void)
+static enum progress advance(void *state)
 {
-    unsigned stages = traffic_stages();
-    unsigned moving = 1U << TASK_RECEIVING | 1U << TASK_PARCEL_IN | 1U << TASK_PARCEL_OUT;
-    pressure_note_idleness();
-    vigil_look();
-    rest_if_due(stages & moving, stages & 1U << TASK_ANSWERING, relay_is_waiting());
-}
-
-static void serve(void)
-{
+    struct server *server = state;
     int64_t start = job.wants_report ? clock_now() : 0;
-    bool listening = inbox_listen();
-    int before = arrivals;
-    bool worked = traffic_advance(move_on), arrived = arrivals != before;
-    if (!arrived || arrivals >= ARRIVALS_PER_STEP) {
-        arrivals = 0;
-        worked |= backlog_step();
-        worked |= relay_step();
+    inbox_listen(&server->inbox);
+    int before = server->arrivals, listening = server->inbox.listening;
+    bool worked = traffic_advance(&server->traffic, server_move_on, server);
+    server->has_arrival = server->arrivals != before;
+    if (!server->has_arrival || server->arrivals >= ARRIVALS_PER_STEP) {
+        server->arrivals = 0;
+        worked |= backlog_step(&server->backlog);
+        worked |= coll_server_step(&server->collectives);
     }
-    worked |= porter_step();
-    /* A long pass that ended nothing has moved data inside the host. */
+    worked |= lock_server_step(&server->locks);
+    /* A long pass that ended nothing has moved data inside the MPI library. */
     if (start &&
-        (worked || (traffic_count() > listening && clock_now() - start > LONGEST_IDLE_PASS)))
-        tally.busy_time += clock_now() - start;
-    if (worked)
-        rest_note_work(arrived);
-    else if (!inbox_note_idleness())
-        rest();
+        (worked || (server->traffic.count > listening && clock_now() - start > LONGEST_IDLE_PASS)))
+        stats.busy_time += clock_now() - start;
+    if (worked || inbox_note_idleness(&server->inbox))
+        return PROGRESS_MADE;
+    server->load.is_busy = false;
+    return PROGRESS_POLLED;
 }
 
-void server_run(void)
+void server_init(struct server *server)
 {
-    int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    for (unsigned passes = 1; !inbox_is_closed() || traffic_count() > 0; passes++) {
-        serve();
-        if (passes % PASSES_PER_CATCH_UP == 0)
-            view_catch_up();
-    }
-    tally.cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    tally.peak_resident = usage.ru_maxrss * KIB;
-}
-
-void server_stop_node(void)
-{
-    struct header stop = {.command = COMMAND_STOP};
-    const struct node *node = job_node_of(job.self);
-    for (int i = node->first_ghost; i < node->first_ghost + node->ghosts; i++) {
-        PMPI_Send(&stop, sizeof stop, MPI_BYTE, job.ghosts[i], TAG_MESSAGE, job.everyone);
-        doorbell_ring(job.ghosts[i]);
-    }
+    *server = (struct server){
+        .source = {.state = server, .advance = advance},
+        .inbox = {.traffic = &server->traffic, .admit = server_admit, .context = server},
+        .collectives = {.traffic = &server->traffic},
+    };
 }

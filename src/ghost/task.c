@@ -1,33 +1,33 @@
 #include "ghost/task.h"
 
-#include "ghost/traffic.h"
 #include "stats/stats.h"
 #include "stats/trace.h"
 #include "util/log.h"
-#include "wire/staging.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-struct task *task_new(const struct message *message, int size, int origin)
+struct task *task_new(struct traffic *traffic, const struct message *message, int size, int origin)
 {
     size_t start = round_up(sizeof(struct task), _Alignof(struct message));
     struct task *task = resize_or_die(NULL, 1, start + size);
     task->next = NULL;
+    task->traffic = traffic;
     task->stage = TASK_QUEUED;
     task->origin = origin;
     task->error = task->served = task->culprit = 0;
     task->missed = task->in_place = task->has_share = false;
     task->payload = task->answer = task->owned = NULL;
     task->arrival = trace_now();
-    task->service = 0;
+    task->service = task->moved = 0;
     task->message = memcpy((char *)task + start, message, size);
     return task;
 }
 
 void task_free(struct task *task)
 {
-    staging_give(task->payload);
-    staging_give(task->answer);
+    staging_give(&task->traffic->staging, task->payload);
+    staging_give(&task->traffic->staging, task->answer);
     free(task->owned);
     free(task);
 }
@@ -44,7 +44,7 @@ void task_open(struct region *region, int process, int64_t control)
 static struct recipient aim(struct task *task, int which)
 {
     const struct header *header = &task->message->header;
-    struct recipient recipient = {header->process, header->counter, header->control, 0};
+    struct recipient recipient = {header->process, header->operation.counter, header->control, 0};
     if (which > 0)
         recipient = message_others(task->message)[which - 1];
     task_open(&task->region, recipient.process, recipient.control);
@@ -61,38 +61,39 @@ static struct recipient aim(struct task *task, int which)
 
 static struct footprint footprint_of(const struct task *task)
 {
-    const struct header *header = &task->message->header;
-    if (header->others)
+    const struct operation_header *operation = &task->message->header.operation;
+    if (operation->others)
         return (struct footprint){.process = EVERY_PROCESS, .writes = true};
     const struct control *control = task->region.control;
     if (task->error || !layout_is_flat(&task->layout))
-        return footprint_in(control, header->action, header->low, header->high);
-    int64_t start = task->layout.offset + header->skip;
-    return footprint_in(control, header->action, start, start + header->bytes);
+        return footprint_in(control, operation->action, operation->low, operation->high);
+    int64_t start = task->layout.offset + operation->skip;
+    return footprint_in(control, operation->action, start, start + operation->bytes);
 }
 
 void task_resolve(struct task *task)
 {
-    const struct header *header = &task->message->header;
+    const struct operation_header *operation = &task->message->header.operation;
     /* If one recipient is refused, none is written to. */
-    for (int which = header->others; which >= 0; which--)
+    for (int which = operation->others; which >= 0; which--)
         aim(task, which);
-    task->in_place = !task->error && !header->action.atomic && !header->others &&
+    task->in_place = !task->error && !operation->action.atomic && !operation->others &&
                      !task->region.pid && layout_is_flat(&task->layout) && task_is_bulky(task);
     task->footprint = footprint_of(task);
+    task->moved = operation->bytes;
 }
 
 bool task_is_bulky(const struct task *task)
 {
     const struct header *header = &task->message->header;
     return header->command == COMMAND_OPERATE &&
-           (message_has_payload(task->message) || header->bytes > MESSAGE_SIZE ||
-            header->bytes * header->others > STAGED_CHUNK);
+           (message_has_payload(task->message) || header->operation.bytes > MESSAGE_SIZE ||
+            header->operation.bytes * header->operation.others > STAGED_CHUNK);
 }
 
 static char *place_in_window(const struct task *task)
 {
-    return (char *)(task->region.base + task->layout.offset + task->message->header.skip);
+    return (char *)(task->region.base + task->layout.offset + task->message->header.operation.skip);
 }
 
 void task_start(struct task *task)
@@ -104,21 +105,21 @@ void task_start(struct task *task)
     }
     task->stage = TASK_RECEIVING;
     if (!task->in_place)
-        task->payload = staging_take();
-    PMPI_Irecv(task->in_place ? place_in_window(task) : task->payload, (int)header->bytes, MPI_BYTE,
-               task->origin, header->tag, job.everyone, traffic_add(task));
+        task->payload = staging_take(&task->traffic->staging);
+    PMPI_Irecv(task->in_place ? place_in_window(task) : task->payload, (int)header->operation.bytes,
+               MPI_BYTE, task->origin, header->tag, job.everyone, traffic_add(task->traffic, task));
 }
 
 static const char *name_of(const struct header *header)
 {
     switch (header->command) {
     case COMMAND_OPERATE:
-        if (header->action.atomic)
-            return header->action.fetches ? "serve atomic fetch" : "serve accumulate";
-        return header->action.fetches ? "serve get" : "serve put";
+        if (header->operation.action.atomic)
+            return header->operation.action.fetches ? "serve atomic fetch" : "serve accumulate";
+        return header->operation.action.fetches ? "serve get" : "serve put";
     case COMMAND_BATCH:
         return "serve batch";
-    case COMMAND_CONVENE:
+    case COMMAND_COLL_START:
         return "serve collective";
     default:
         return header->command != COMMAND_UNLOCK ? "serve lock" : "serve unlock";
@@ -129,18 +130,19 @@ void task_answer(struct task *task, const void *data, int64_t bytes)
 {
     const struct header *header = &task->message->header;
     int64_t start = task->service ? task->service : trace_now();
+    assert(task->stage != TASK_ANSWERING);
     task->stage = TASK_ANSWERING;
     /* The answer tells the origin that the target's own loads will see the data. */
     atomic_thread_fence(memory_order_seq_cst);
     PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, header->tag, job.everyone,
-               traffic_add(task));
-    tally.bytes += header->bytes;
+               traffic_add(task->traffic, task));
+    stats.bytes += task->moved;
     if (start)
         trace_record((struct event){
             .name = name_of(header),
             .start = start,
-            .bytes = header->bytes,
-            .arrow = header->arrow,
+            .bytes = task->moved,
+            .flow = trace_flow(task->origin, header->flow),
             .queued = start - task->arrival,
             .peer = job.processes[task->origin].rank,
             .kind = EVENT_SERVICE,
@@ -154,28 +156,30 @@ void task_acknowledge(struct task *task, bool granted)
 
 static char *room_for_answer(struct task *task)
 {
-    const struct header *header = &task->message->header;
+    const struct operation_header *operation = &task->message->header.operation;
     if (task->in_place)
         return place_in_window(task);
-    if (header->bytes > MESSAGE_SIZE)
-        return task->answer = staging_take();
-    return task->owned = resize_or_die(NULL, 1, header->bytes);
+    if (operation->bytes > MESSAGE_SIZE)
+        return task->answer = staging_take(&task->traffic->staging);
+    return task->owned = resize_or_die(NULL, 1, operation->bytes);
 }
 
 bool task_apply(struct task *task)
 {
-    const struct header *header = &task->message->header;
+    const struct operation_header *operation = &task->message->header.operation;
+    assert(task->stage == TASK_READY || !message_has_payload(task->message));
     if (task->served == 0)
         task->service = trace_now();
-    struct recipient recipient = {.process = header->process, .counter = header->counter};
+    struct recipient recipient = {.process = task->message->header.process,
+                                  .counter = operation->counter};
     if (task->served > 0)
         recipient = aim(task, task->served);
-    char *fetched = header->action.fetches ? room_for_answer(task) : NULL;
+    char *fetched = operation->action.fetches ? room_for_answer(task) : NULL;
     int error = task->error;
-    if (!task->in_place && !error && header->bytes > 0)
-        error =
-            apply_packed(header->action, &task->region, &task->layout, header->skip, header->bytes,
-                         task->payload ? task->payload : message_data(task->message), fetched);
+    if (!task->in_place && !error && operation->bytes > 0)
+        error = apply_packed(operation->action, &task->region, &task->layout, operation->skip,
+                             operation->bytes,
+                             task->payload ? task->payload : message_data(task->message), fetched);
     if (!error)
         counter_raise_at(recipient.process, task->region.control, recipient.counter);
     /* Memory that is not there shows only now, and the other recipients still get their data. */
@@ -183,12 +187,12 @@ bool task_apply(struct task *task)
         task->missed = true;
         task->culprit = (uint8_t)task->served;
     }
-    if (task->served++ < header->others)
+    if (task->served++ < operation->others)
         return false;
-    staging_give(task->payload);
+    staging_give(&task->traffic->staging, task->payload);
     task->payload = NULL;
-    if (header->action.fetches)
-        task_answer(task, fetched, task->error || task->missed ? 0 : header->bytes);
+    if (operation->action.fetches)
+        task_answer(task, fetched, task->error || task->missed ? 0 : operation->bytes);
     else
         task_acknowledge(task, !task->error && !task->missed);
     return true;

@@ -1,8 +1,9 @@
-/* One message in a ghost, from its arrival until its answer has left. */
+/* One message in a server, from its arrival until its answer has left. */
 #ifndef GHOST_TASK_H
 #define GHOST_TASK_H
 
 #include "ghost/footprint.h"
+#include "ghost/traffic.h"
 #include "wire/protocol.h"
 
 enum task_stage {
@@ -11,26 +12,28 @@ enum task_stage {
     TASK_RECEIVING,
     TASK_READY,
     TASK_ANSWERING,
-    TASK_PARCEL_IN,
-    TASK_PARCEL_OUT,
+    TASK_COLL_IN,
+    TASK_COLL_OUT,
 };
 
 struct task {
     struct task *next; /* in whichever queue it waits */
+    struct traffic *traffic;
     enum task_stage stage;
     int origin;
     int error;              /* for which nothing is written */
     bool missed;            /* some of a recipient's memory was not there */
     uint8_t culprit;        /* the recipient that the error is about */
     int served;             /* recipients */
-    bool in_place;          /* the host moves its data straight to or from the window */
+    bool in_place;          /* the MPI library moves its data straight to or from the window */
     bool has_share;         /* it counts against its origin's share of the ghost */
     char *payload, *answer; /* staging buffers, or NULL */
     void *owned;            /* from malloc, or NULL */
     int32_t taken;          /* of the locks that it tries */
+    int64_t moved;          /* bytes of the program's data, for the report */
     uint64_t ticket;
     int64_t in_the_way_since;
-    struct wait wait;         /* for a lock */
+    struct stuck stuck;       /* for a lock */
     int64_t arrival, service; /* when each began, if there is a trace */
     struct region region;
     struct layout layout;
@@ -39,7 +42,7 @@ struct task {
 };
 
 /* Copies the first `size` bytes of a message. */
-struct task *task_new(const struct message *message, int size, int origin);
+struct task *task_new(struct traffic *traffic, const struct message *message, int size, int origin);
 void task_free(struct task *task);
 
 /* Opens a window that a message names. */

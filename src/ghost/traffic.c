@@ -2,61 +2,44 @@
 
 #include "util/log.h"
 
-static MPI_Request *requests;
-static struct task **tasks;
-static int count, capacity;
-
-/* Sized apart from the above, which may grow while these are being read. */
-static int *indices;
-static MPI_Status *statuses;
-static int result_capacity;
-
-MPI_Request *traffic_add(struct task *task)
+MPI_Request *traffic_add(struct traffic *traffic, struct task *task)
 {
-    if (count == capacity) {
-        capacity = 2 * capacity + 64;
-        requests = resize_or_die(requests, capacity, sizeof(MPI_Request));
-        tasks = resize_or_die(tasks, capacity, sizeof(struct task *));
+    if (traffic->count == traffic->capacity) {
+        traffic->capacity = 2 * traffic->capacity + 64;
+        traffic->requests =
+            resize_or_die(traffic->requests, traffic->capacity, sizeof(MPI_Request));
+        traffic->tasks = resize_or_die(traffic->tasks, traffic->capacity, sizeof(struct task *));
     }
-    tasks[count] = task;
-    return &requests[count++];
+    traffic->tasks[traffic->count] = task;
+    return &traffic->requests[traffic->count++];
 }
 
-bool traffic_advance(void (*done)(struct task *task, const MPI_Status *status))
+bool traffic_advance(struct traffic *traffic,
+                     void (*done)(void *context, struct task *task, const MPI_Status *status),
+                     void *context)
 {
-    if (result_capacity < capacity) {
-        result_capacity = capacity;
-        indices = resize_or_die(indices, capacity, sizeof *indices);
-        statuses = resize_or_die(statuses, capacity, sizeof *statuses);
+    if (traffic->result_capacity < traffic->capacity) {
+        traffic->result_capacity = traffic->capacity;
+        traffic->indices =
+            resize_or_die(traffic->indices, traffic->capacity, sizeof *traffic->indices);
+        traffic->statuses =
+            resize_or_die(traffic->statuses, traffic->capacity, sizeof *traffic->statuses);
     }
     int ended;
-    PMPI_Testsome(count, requests, &ended, indices, statuses);
+    PMPI_Testsome(traffic->count, traffic->requests, &ended, traffic->indices, traffic->statuses);
     if (ended <= 0)
         return false;
     for (int i = 0; i < ended; i++) {
-        struct task *task = tasks[indices[i]];
-        tasks[indices[i]] = NULL;
-        done(task, &statuses[i]);
+        struct task *task = traffic->tasks[traffic->indices[i]];
+        traffic->tasks[traffic->indices[i]] = NULL;
+        done(context, task, &traffic->statuses[i]);
     }
     int kept = 0;
-    for (int i = 0; i < count; i++) {
-        tasks[kept] = tasks[i];
-        requests[kept] = requests[i];
-        kept += tasks[i] != NULL;
+    for (int i = 0; i < traffic->count; i++) {
+        traffic->tasks[kept] = traffic->tasks[i];
+        traffic->requests[kept] = traffic->requests[i];
+        kept += traffic->tasks[i] != NULL;
     }
-    count = kept;
+    traffic->count = kept;
     return true;
-}
-
-int traffic_count(void)
-{
-    return count;
-}
-
-unsigned traffic_stages(void)
-{
-    unsigned stages = 0;
-    for (int i = 0; i < count; i++)
-        stages |= 1U << tasks[i]->stage;
-    return stages;
 }

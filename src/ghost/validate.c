@@ -29,7 +29,7 @@ static bool is_flag(const bool *flag)
 
 static bool is_action(const struct action *action)
 {
-    return action->combiner < COMBINERS && action->element < ELEMENTS && is_flag(&action->atomic) &&
+    return action->op < OPS && action->element < ELEMENTS && is_flag(&action->atomic) &&
            is_flag(&action->fetches);
 }
 
@@ -47,12 +47,11 @@ static bool is_whole(int64_t bytes, int64_t unit)
 static bool applies(struct action action, int64_t bytes)
 {
     if (!action.atomic)
-        return action.combiner == (action.fetches ? COMBINE_NO_OP : COMBINE_REPLACE);
-    if (action.combiner == COMBINE_SWAP_IF_EQUAL && bytes != unit_of(action))
+        return action.op == (action.fetches ? OP_NO_OP : OP_REPLACE);
+    if (action.op == OP_SWAP_IF_EQUAL && bytes != unit_of(action))
         return false;
-    return is_whole(bytes, unit_of(action)) &&
-           (action.combiner <= COMBINE_REPLACE || bytes == 0 ||
-            element_kinds[action.element].kernels[action.combiner]);
+    return is_whole(bytes, unit_of(action)) && (action.op <= OP_REPLACE || bytes == 0 ||
+                                                element_kinds[action.element].kernels[action.op]);
 }
 
 /* Sets the size and bounds of one repetition, from its start. */
@@ -87,7 +86,7 @@ static bool states_its_bounds(const struct layout *layout, int64_t unit)
 }
 
 /* Anything longer than a staging buffer must go straight to or from the window. */
-static int64_t longest_part(const struct header *header, const struct layout *layout,
+static int64_t longest_part(const struct operation_header *header, const struct layout *layout,
                             const struct control *control)
 {
     bool in_place = !header->action.atomic && !header->others && layout_is_flat(layout) &&
@@ -96,14 +95,14 @@ static int64_t longest_part(const struct header *header, const struct layout *la
     return in_place ? UNSTAGED_CHUNK : STAGED_CHUNK;
 }
 
-static const char *screen_operation(struct message *message, const struct control *control)
+static const char *validate_operation(struct message *message, const struct control *control)
 {
-    const struct header *header = &message->header;
-    struct action action = header->action;
+    const struct operation_header *header = &message->header.operation;
     struct layout layout;
     message_read_layout(message, &layout);
+    struct action action = header->action;
     if (!applies(action, header->bytes) || (header->others && action.fetches) ||
-        (action.combiner == COMBINE_SWAP_IF_EQUAL &&
+        (action.op == OP_SWAP_IF_EQUAL &&
          (!layout_is_flat(&layout) || message_has_payload(message))))
         return wrong_action;
     /* That pair has a hole in it, and is gathered before it is used. */
@@ -120,9 +119,9 @@ static const char *screen_operation(struct message *message, const struct contro
     return NULL;
 }
 
-static const char *screen_batch(struct message *message)
+static const char *validate_batch(struct message *message)
 {
-    const char *end = message->tail + message->header.length;
+    const char *end = message->tail + message->header.batch.length;
     int64_t fetched = 0, size = 0;
     const struct record *checked = NULL;
     for (char *at = message->tail; at < end; at += size) {
@@ -145,63 +144,55 @@ static const char *screen_batch(struct message *message)
             return wrong_window;
         fetched += checked->action.fetches ? checked->bytes : 0;
     }
-    return fetched == message->header.bytes && fetched <= MESSAGE_SIZE ? NULL : wrong_size;
+    return fetched == message->header.batch.fetched && fetched <= MESSAGE_SIZE ? NULL : wrong_size;
 }
 
-static const char *screen_locks(const struct message *message)
+static const char *validate_locks(const struct message *message)
 {
-    for (int i = 1; i < message_lock_count(&message->header); i++) {
+    for (int i = 1; i <= message->header.lock.others; i++) {
         struct recipient lock = message_lock(message, i);
         if (!window_at(lock.process, lock.control))
             return wrong_window;
     }
-    return is_within(message->header.skip, 0, ENTRANT_WRITER) ? NULL
-                                                              : "its kind of lock is unknown";
+    return message->header.lock.mode <= MODE_EXCLUSIVE ? NULL : "its kind of lock is unknown";
 }
 
 /* Whether the message's size can be worked out from these counts. */
 static bool has_sound_counts(const struct header *header)
 {
-    bool described = header->dimensions || header->blocks || header->others;
+    const struct operation_header *operation = &header->operation;
     switch (header->command) {
     case COMMAND_OPERATE:
-        return header->dimensions <= LAYOUT_DIMENSIONS && header->blocks <= MESSAGE_BLOCKS &&
-               header->others <= MESSAGE_RECIPIENTS && is_within(header->bytes, 0, UNSTAGED_CHUNK);
+        return operation->dimensions <= LAYOUT_DIMENSIONS && operation->blocks <= MESSAGE_BLOCKS &&
+               operation->others <= MESSAGE_RECIPIENTS &&
+               is_within(operation->bytes, 0, UNSTAGED_CHUNK);
     case COMMAND_BATCH:
-        return !described && is_within(header->bytes, 0, MESSAGE_SIZE) &&
-               is_within(header->length, 0, MESSAGE_SIZE - sizeof *header);
+        return is_within(header->batch.length, 0, MESSAGE_SIZE - sizeof *header);
     case COMMAND_LOCK:
-        return !described && header->bytes == 0 && header->length == 0;
-    case COMMAND_TRY:
-    case COMMAND_UNLOCK:
-        return !described && header->action.combiner == COMBINE_NO_OP &&
-               is_within(header->bytes, 0, sizeof(int32_t)) &&
-               is_within(header->length, 0, MESSAGE_SIZE - sizeof *header) &&
-               is_whole(header->length, sizeof(struct lock_name));
-    case COMMAND_PARCEL:
-        return !described && header->action.combiner == COMBINE_REPLACE &&
-               is_within(header->bytes, sizeof(struct parcel), INT_MAX);
+        return header->lock.others == 0;
+    case COMMAND_COLL_MSG:
+        return is_within(header->coll.bytes, sizeof(struct coll_msg), INT_MAX);
     default:
-        return !described && header->bytes == 0;
+        return true;
     }
 }
 
-const char *screen_message(struct message *message, int size, int origin)
+const char *validate_message(struct message *message, int size, int origin)
 {
     const struct header *header = &message->header;
     if (size < (int)sizeof *header)
         return wrong_size;
     if (header->command > COMMAND_STOP ||
-        job_is_ghost(origin) != (header->command == COMMAND_PARCEL))
+        job_is_ghost(origin) != (header->command == COMMAND_COLL_MSG))
         return "its command is unknown, or not for its sender to give";
-    if (!is_action(&header->action))
+    if (header->command == COMMAND_OPERATE && !is_action(&header->operation.action))
         return wrong_action;
     if (!has_sound_counts(header) || size != message_size(message))
         return wrong_size;
     if (header->command == COMMAND_STOP)
         return NULL;
     /* The load may be sent on the next. */
-    if (header->command != COMMAND_PARCEL &&
+    if (header->command != COMMAND_COLL_MSG &&
         !is_within(header->tag, TAG_FIRST_ANSWER, JOB_TAG_LAST - 1))
         return "its tag is not for an answer";
     const struct control *control = window_at(header->process, header->control);
@@ -209,23 +200,23 @@ const char *screen_message(struct message *message, int size, int origin)
         return wrong_window;
     switch (header->command) {
     case COMMAND_OPERATE:
-        return screen_operation(message, control);
+        return validate_operation(message, control);
     case COMMAND_BATCH:
-        return screen_batch(message);
+        return validate_batch(message);
     case COMMAND_LOCK:
     case COMMAND_TRY:
     case COMMAND_UNLOCK:
-        return screen_locks(message);
-    case COMMAND_CONVENE:
-        return control->desk.plan_size > 0 ? NULL : "no rank has joined its collective";
+        return validate_locks(message);
+    case COMMAND_COLL_START:
+        return control->coll_state.plan_size > 0 ? NULL : "no rank has joined its collective";
     default:
         return NULL;
     }
 }
 
-const char *screen_parcel(const struct parcel *parcel, const struct header *header)
+const char *validate_msg(const struct coll_msg *msg, const struct header *header)
 {
-    bool sound = parcel->bytes == header->bytes - (int64_t)sizeof *parcel &&
-                 is_flag(&parcel->terms.reduces) && is_flag(&parcel->terms.spoiled);
-    return sound ? NULL : "its parcel is not the one that it states";
+    bool sound = msg->bytes == header->coll.bytes - (int64_t)sizeof *msg &&
+                 is_flag(&msg->args.reduces) && is_flag(&msg->args.spoiled);
+    return sound ? NULL : "its collective's data is not the one that it states";
 }

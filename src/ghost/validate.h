@@ -9,9 +9,9 @@
 #include "wire/protocol.h"
 
 /* Returns NULL, or what is wrong with the `size` bytes that `origin` sent. */
-const char *screen_message(struct message *message, int size, int origin);
+const char *validate_message(struct message *message, int size, int origin);
 
-/* The same for the parcel that a message brings, once it has come. */
-const char *screen_parcel(const struct parcel *parcel, const struct header *header);
+/* The same for the message that a message brings, once it has come. */
+const char *validate_msg(const struct coll_msg *msg, const struct header *header);
 
 #endif

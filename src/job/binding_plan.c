@@ -29,12 +29,12 @@ static hwloc_obj_t claim(hwloc_topology_t topology, hwloc_obj_type_t type, bool 
 
 struct plan {
     hwloc_topology_t topology;
-    struct seat *seats;
+    struct binding *bindings;
     int count;
     hwloc_bitmap_t taken, scratch;
     hwloc_const_bitmap_t *domains; /* the CPUs of each */
     int domain_count;
-    int *homes; /* by seat: the domain that holds it, or ANYWHERE */
+    int *homes; /* by binding: the domain that holds it, or ANYWHERE */
 };
 
 /* Memory of several kinds, such as HBM beside DRAM, makes NUMA nodes with the same CPUs. */
@@ -83,7 +83,7 @@ static int emptiest_domain(struct plan *plan, hwloc_const_bitmap_t cpus)
     return emptiest;
 }
 
-static bool seat_rank(struct plan *plan, const struct seat *rank)
+static bool binding_rank(struct plan *plan, const struct binding *rank)
 {
     for (int thread = 0; thread < rank->threads; thread++) {
         hwloc_const_bitmap_t near = within(plan, rank->cpus, emptiest_domain(plan, rank->cpus));
@@ -100,13 +100,13 @@ static int count_in(const struct plan *plan, int node, int domain, bool ghosts)
 {
     int count = 0;
     for (int i = 0; i < plan->count; i++)
-        count += plan->seats[i].node == node && plan->homes[i] == domain &&
-                 (plan->seats[i].threads == 0) == ghosts;
+        count += plan->bindings[i].node == node && plan->homes[i] == domain &&
+                 (plan->bindings[i].threads == 0) == ghosts;
     return count;
 }
 
 /* That with the most ranks for each ghost, unbound ones being everywhere alike. */
-static int neediest_domain(const struct plan *plan, const struct seat *ghost)
+static int neediest_domain(const struct plan *plan, const struct binding *ghost)
 {
     int neediest = ANYWHERE, unbound = count_in(plan, ghost->node, ANYWHERE, false);
     double most = 0;
@@ -123,25 +123,26 @@ static int neediest_domain(const struct plan *plan, const struct seat *ghost)
     return neediest;
 }
 
-static bool has_siblings(const struct plan *plan, const struct seat *ghost)
+static bool has_siblings(const struct plan *plan, const struct binding *ghost)
 {
-    for (const struct seat *seat = plan->seats; seat < plan->seats + plan->count; seat++)
-        if (seat != ghost && seat->node == ghost->node && seat->threads == 0)
+    for (const struct binding *binding = plan->bindings; binding < plan->bindings + plan->count;
+         binding++)
+        if (binding != ghost && binding->node == ghost->node && binding->threads == 0)
             return true;
     return false;
 }
 
 /* A core of its own is worth more than nearness. */
-static bool seat_ghost(struct plan *plan, struct seat *ghost)
+static bool binding_ghost(struct plan *plan, struct binding *ghost)
 {
     static const hwloc_obj_type_t types[] = {
-        [SEAT_THREAD] = HWLOC_OBJ_PU, [SEAT_CORE] = HWLOC_OBJ_CORE};
-    int *home = &plan->homes[ghost - plan->seats];
+        [BINDING_THREAD] = HWLOC_OBJ_PU, [BINDING_CORE] = HWLOC_OBJ_CORE};
+    int *home = &plan->homes[ghost - plan->bindings];
     if (*home == ANYWHERE)
         *home = neediest_domain(plan, ghost);
     hwloc_const_bitmap_t near = within(plan, ghost->cpus, *home);
     hwloc_obj_t place = NULL;
-    for (ghost->kind = SEAT_CORE; ghost->kind != SEAT_SHARED; ghost->kind--) {
+    for (ghost->kind = BINDING_CORE; ghost->kind != BINDING_SHARED; ghost->kind--) {
         place = claim(plan->topology, types[ghost->kind], true, near, plan->taken);
         if (!place)
             place = claim(plan->topology, types[ghost->kind], true, ghost->cpus, plan->taken);
@@ -158,7 +159,7 @@ static bool seat_ghost(struct plan *plan, struct seat *ghost)
 static int pool_of(const struct plan *plan, int rank)
 {
     int home = plan->homes[rank];
-    return count_in(plan, plan->seats[rank].node, home, true) > 0 ? home : ANYWHERE;
+    return count_in(plan, plan->bindings[rank].node, home, true) > 0 ? home : ANYWHERE;
 }
 
 /* The ranks of a pool are dealt out to its ghosts in blocks. */
@@ -167,12 +168,12 @@ static int choose_ghost(const struct plan *plan, const int *pools, int rank)
     int position = 0, ranks = 0, ghosts = 0, pool = pools[rank];
     int *candidates = allocate_or_die(plan->count, sizeof *candidates);
     for (int i = 0; i < plan->count; i++) {
-        if (plan->seats[i].node != plan->seats[rank].node)
+        if (plan->bindings[i].node != plan->bindings[rank].node)
             continue;
-        if (plan->seats[i].threads > 0 && pools[i] == pool) {
+        if (plan->bindings[i].threads > 0 && pools[i] == pool) {
             position += i < rank;
             ranks++;
-        } else if (plan->seats[i].threads == 0 && (pool == ANYWHERE || plan->homes[i] == pool)) {
+        } else if (plan->bindings[i].threads == 0 && (pool == ANYWHERE || plan->homes[i] == pool)) {
             candidates[ghosts++] = i;
         }
     }
@@ -187,44 +188,45 @@ static void deal_ranks(const struct plan *plan)
     for (int i = 0; i < plan->count; i++)
         pools[i] = pool_of(plan, i);
     for (int i = 0; i < plan->count; i++)
-        plan->seats[i].ghost = plan->seats[i].threads > 0 ? choose_ghost(plan, pools, i) : -1;
+        plan->bindings[i].ghost = plan->bindings[i].threads > 0 ? choose_ghost(plan, pools, i) : -1;
     free(pools);
 }
 
 /* Ranks choose before ghosts, and whoever has the fewest choices goes first. */
 static int by_turn(const void *left, const void *right)
 {
-    const struct seat *a = *(struct seat *const *)left, *b = *(struct seat *const *)right;
+    const struct binding *a = *(struct binding *const *)left, *b = *(struct binding *const *)right;
     if (!a->threads != !b->threads)
         return a->threads ? -1 : 1;
     int difference = hwloc_bitmap_weight(a->cpus) - hwloc_bitmap_weight(b->cpus);
     return difference ? difference : (int)(a - b);
 }
 
-bool seating_plan(hwloc_topology_t topology, struct seat *seats, int count)
+bool binding_plan(hwloc_topology_t topology, struct binding *bindings, int count)
 {
-    struct seat **turns = allocate_or_die(count, sizeof(struct seat *));
+    struct binding **turns = allocate_or_die(count, sizeof(struct binding *));
     for (int i = 0; i < count; i++)
-        turns[i] = &seats[i];
-    qsort(turns, count, sizeof(struct seat *), by_turn);
+        turns[i] = &bindings[i];
+    qsort(turns, count, sizeof(struct binding *), by_turn);
 
     struct plan plan = {topology,
-                        seats,
+                        bindings,
                         count,
                         hwloc_bitmap_alloc(),
                         hwloc_bitmap_alloc(),
                         .homes = allocate_or_die(count, sizeof(int))};
     list_domains(&plan);
     for (int i = 0; i < count; i++)
-        plan.homes[i] = domain_holding(&plan, seats[i].cpus);
-    bool crowded = false;
+        plan.homes[i] = domain_holding(&plan, bindings[i].cpus);
+    bool oversubscribed = false;
     for (int i = 0; i < count; i++)
-        crowded |= !(turns[i]->threads ? seat_rank(&plan, turns[i]) : seat_ghost(&plan, turns[i]));
+        oversubscribed |=
+            !(turns[i]->threads ? binding_rank(&plan, turns[i]) : binding_ghost(&plan, turns[i]));
     deal_ranks(&plan);
     free(plan.homes);
     free(plan.domains);
     hwloc_bitmap_free(plan.scratch);
     hwloc_bitmap_free(plan.taken);
     free(turns);
-    return crowded;
+    return oversubscribed;
 }

@@ -6,25 +6,25 @@
 #include <hwloc.h>
 #include <stdbool.h>
 
-enum seat_kind {
-    SEAT_SHARED, /* the ghost takes turns with the ranks */
-    SEAT_THREAD, /* it has a hardware thread of a rank's core */
-    SEAT_CORE,   /* it has a whole core */
+enum binding_kind {
+    BINDING_SHARED, /* the ghost takes turns with the ranks */
+    BINDING_THREAD, /* it has a hardware thread of a rank's core */
+    BINDING_CORE,   /* it has a whole core */
 };
 
-struct seat {
-    hwloc_bitmap_t cpus; /* the launcher's binding; a ghost's is narrowed to its seat */
-    int threads;         /* that a rank computes with; 0 marks a ghost */
-    int node;            /* a machine may be cut into several */
-    enum seat_kind kind; /* the result, for a ghost */
-    int ghost;           /* the result, for a rank: the index of its ghost's seat, or -1 */
+struct binding {
+    hwloc_bitmap_t cpus;    /* the launcher's binding; a ghost's is narrowed to its own cores */
+    int threads;            /* that a rank computes with; 0 marks a ghost */
+    int node;               /* a machine may be cut into several */
+    enum binding_kind kind; /* the result, for a ghost */
+    int ghost;              /* the result, for a rank: the index of its ghost's binding, or -1 */
 };
 
-/* Ranks keep their binding, and no ghost leaves its own. Returns whether the machine is crowded:
- * whether any thread or ghost is left without a hardware thread to itself.
+/* Ranks keep their binding, and no ghost leaves its own. Returns whether the machine is
+ * oversubscribed: whether any thread or ghost is left without a hardware thread to itself.
  *
  * The ghosts of a node spread over its NUMA domains in proportion to the ranks there, and a rank
  * that is bound within a domain is served by a ghost in it, if there is one. */
-bool seating_plan(hwloc_topology_t topology, struct seat *seats, int count);
+bool binding_plan(hwloc_topology_t topology, struct binding *bindings, int count);
 
 #endif

@@ -105,13 +105,13 @@ static void listen_for_rings(struct bell *bell)
     if (!choose_address(&name.sin_addr)) {
         log_message("%s has no IPv4 address on %s, so its ghost wakes by timer alone. "
                     "Name an interface in WRAITH_INTERFACE.",
-                    identity_host_name(), settings.interface ? settings.interface : "any network");
+                    host_name(), settings.interface ? settings.interface : "any network");
     } else if (bell_socket < 0 || bind(bell_socket, (struct sockaddr *)&name, length) != 0 ||
                getsockname(bell_socket, (struct sockaddr *)&name, &length) != 0 ||
                setsockopt(bell_socket, SOL_SOCKET, SO_RCVTIMEO, &longest, sizeof longest) != 0 ||
                getrandom(&bell->token, sizeof bell->token, 0) != sizeof bell->token) {
         log_message("cannot open the doorbell on %s (%s), so its ghost wakes by timer alone.",
-                    identity_host_name(), strerror(errno));
+                    host_name(), strerror(errno));
     } else {
         admit_only(bell->token);
         bell->address = name.sin_addr;

@@ -9,13 +9,13 @@
 #define FAIL(class, ...) (error_describe(__VA_ARGS__), (class))
 void error_describe(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 
-/* For an erroneous call that we carry out, as the host would. Prints the text, which names the
- * call, under WRAITH_VERBOSE. */
+/* For an erroneous call that we carry out, as the MPI library would. Prints the text, which names
+ * the call, under WRAITH_VERBOSE. */
 void error_tolerate(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 
-/* Call the handler, unless `error` is MPI_SUCCESS, and return `error`. The host would print only
- * the class, so before a handler that ends the job they print the cause. The caller does not hold
- * the guard. */
+/* Call the handler, unless `error` is MPI_SUCCESS, and return `error`. The MPI library would print
+ * only the class, so before a handler that ends the job they print the cause. The caller does not
+ * hold the global lock. */
 int error_raise_on_comm(MPI_Comm comm, int error, const char *function);
 int error_raise_on_window(MPI_Win window, int error, const char *function);
 

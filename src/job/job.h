@@ -1,7 +1,8 @@
 /* The job's processes: which share a node, and which are ghosts.
  *
- * A "process" is a rank of the host's real world. A "rank" is one of the world that the program
- * sees. */
+ * A "process" is a rank of the MPI library's real world. A "rank" is one of the world that the
+ * program sees. Start-up fills `job`, and until shutdown nothing changes it, so any thread may read
+ * it. */
 #ifndef JOB_JOB_H
 #define JOB_JOB_H
 
@@ -41,7 +42,7 @@ struct job {
     bool one_host, one_machine;
     int host_leader, host_size; /* the first and the number of those that we can see in /proc */
     bool wants_report, wants_trace;
-    bool crowded;              /* this machine has more of our processes than cores */
+    bool oversubscribed;       /* this machine has more of our processes than cores */
     struct process *processes; /* outlasts the shutdown, for later sessions */
     struct node *node_table;
     int *ghosts;       /* their processes, node by node */
@@ -52,19 +53,6 @@ struct job {
 };
 
 extern struct job job;
-
-/* Collective over `world`. Fills `job`. If `problem` is not NULL on any process, the settings
- * disagree, or the ranks are not those that wraith-run promised, it prints the cause and ends the
- * job. */
-void job_start(MPI_Comm world, int arena_fd, const char *problem);
-void job_stop(void);
-
-/* A polite MPI_Allgather of `bytes` from each member. The caller does not hold the guard. */
-int job_allgather(const void *mine, void *all, int bytes, MPI_Comm comm);
-
-/* Polite, blocking messages between two processes, while no ghost is serving. */
-void job_send(const void *data, int bytes, int process);
-void job_receive(void *data, int bytes, int process);
 
 static inline bool job_is_ghost(int process)
 {

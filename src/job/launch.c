@@ -1,26 +1,18 @@
 #include "job/launch.h"
 
+#include "job/native.h"
 #include "job/settings.h"
 #include "util/base.h"
 #include "util/log.h"
 #include "util/process_tree.h"
 
 #include <glob.h>
-#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#ifdef OPEN_MPI
-#define LOCAL_PROCESS "OMPI_COMM_WORLD_LOCAL_RANK"
-#define LOCAL_SIZE "OMPI_COMM_WORLD_LOCAL_SIZE"
-#else
-#define LOCAL_PROCESS "MPI_LOCALRANKID"
-#define LOCAL_SIZE "MPI_LOCALNRANKS"
-#endif
 
 /* What LAUNCH_VARIABLE becomes for our descendants. */
 #define STARTED "started"
@@ -98,7 +90,7 @@ static void drop_outputs_of(const char *pid)
 
 static void find_outer_ranks(void)
 {
-    for (int pid = getppid(); pid; pid = ancestry_parent_of(pid)) {
+    for (int pid = getppid(); pid; pid = process_parent(pid)) {
         char text[16];
         snprintf(text, sizeof text, "%d", pid);
         if (count_marks(text, MARK) > 0) {
@@ -130,8 +122,8 @@ void launch_read(void)
     launch.ranks = take_number(&rest, 0);
     launch.processes = take_number(&rest, 0);
     launch.process = take_number(&rest, -1);
-    launch.local_process = number_in(LOCAL_PROCESS, -1);
-    launch.local_size = number_in(LOCAL_SIZE, 0);
+    launch.local_process = number_in(native.local_process_variable, -1);
+    launch.local_size = number_in(native.local_size_variable, 0);
     find_outer_ranks();
 
     /* A rank took Wraith out of LD_PRELOAD, so whoever has put it back knows of the ghosts. */
@@ -144,15 +136,15 @@ void launch_read(void)
 /* The name is common to the job's processes on the launcher's node. */
 static void name_mark(void)
 {
-#ifdef OPEN_MPI
-    const char *space = getenv("PMIX_NAMESPACE");
-    snprintf(mark, sizeof mark, MARK "%.100s.", space ? space : "");
-#else
+    if (native.is_open_mpi) {
+        const char *space = getenv("PMIX_NAMESPACE");
+        snprintf(mark, sizeof mark, MARK "%.100s.", space ? space : "");
+        return;
+    }
     struct ucred agent = {0};
     getsockopt(number_in("PMI_FD", -1), SOL_SOCKET, SO_PEERCRED, &agent,
                &(socklen_t){sizeof agent});
     snprintf(mark, sizeof mark, MARK "%d.", agent.pid);
-#endif
 }
 
 void launch_announce(void)

@@ -8,8 +8,6 @@
 
 #include <stdbool.h>
 
-#define LAUNCH_VARIABLE "WRAITH_LAUNCH"
-
 struct launch {
     int ranks, processes;          /* that wraith-run started, or 0 */
     int process;                   /* which of them we are, or descend from; -1 if unknown */

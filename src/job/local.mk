@@ -4,8 +4,10 @@ libwraith_la_SOURCES += \
 	src/job/error.c src/job/error.h \
 	src/job/job.c src/job/job.h \
 	src/job/launch.c src/job/launch.h \
+	src/job/native.c src/job/native.h \
 	src/job/placement.c src/job/placement.h \
 	src/job/progress.c src/job/progress.h \
 	src/job/settings.c src/job/settings.h \
+	src/job/startup.c src/job/startup.h \
 	src/job/stuck.c src/job/stuck.h \
 	src/job/watchdog.c src/job/watchdog.h

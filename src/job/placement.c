@@ -24,9 +24,9 @@ enum { MOST_CPUS = 8192 };
 struct placement {
     cpu_set_t cpus[MOST_CPUS / CPU_SETSIZE];
     int threads;
-    enum seat_kind kind;
+    enum binding_kind kind;
     int ghost;
-    bool crowded;
+    bool oversubscribed;
 };
 
 static int computing_threads(void)
@@ -35,24 +35,24 @@ static int computing_threads(void)
     return (int)clamp(text ? strtol(text, NULL, 10) : 1, 1, MOST_CPUS);
 }
 
-static void print_seat(int process, const struct seat *seat, int ghost)
+static void print_binding(int process, const struct binding *binding, int ghost)
 {
     static const char *const kinds[] = {
-        [SEAT_SHARED] = "shared with ranks",
-        [SEAT_THREAD] = "a hardware thread of its own",
-        [SEAT_CORE] = "a core of its own",
+        [BINDING_SHARED] = "shared with ranks",
+        [BINDING_THREAD] = "a hardware thread of its own",
+        [BINDING_CORE] = "a core of its own",
     };
     const struct process *who = &job.processes[process];
     char cpus[256], role[64];
-    hwloc_bitmap_list_snprintf(cpus, sizeof cpus, seat->cpus);
+    hwloc_bitmap_list_snprintf(cpus, sizeof cpus, binding->cpus);
     if (job_is_ghost(process))
-        snprintf(role, sizeof role, "ghost (%s)", kinds[seat->kind]);
+        snprintf(role, sizeof role, "ghost (%s)", kinds[binding->kind]);
     else if (ghost == NO_PROCESS)
         snprintf(role, sizeof role, "rank %d, with no ghost", who->rank);
     else
         snprintf(role, sizeof role, "rank %d, served by process %d", who->rank, ghost);
-    log_message("process %d on node %d (%s), CPUs %s: %s", process, who->node, identity_host_name(),
-                cpus, role);
+    log_message("process %d on node %d (%s), CPUs %s: %s", process, who->node, host_name(), cpus,
+                role);
 }
 
 /* Returns NULL, having said why, if there is none to be had. */
@@ -62,7 +62,7 @@ static hwloc_topology_t load_topology(void)
     if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16) {
         log_message("the program has loaded hwloc %u but Wraith was built for hwloc %d, so the "
                     "ghosts of %s get no cores of their own.",
-                    hwloc_get_api_version() >> 16, HWLOC_API_VERSION >> 16, identity_host_name());
+                    hwloc_get_api_version() >> 16, HWLOC_API_VERSION >> 16, host_name());
         return NULL;
     }
     hwloc_topology_t topology;
@@ -79,7 +79,7 @@ static hwloc_topology_t load_topology(void)
     hwloc_topology_destroy(topology);
     log_message("hwloc cannot read the topology of %s, so its ghosts get no cores of their own. "
                 "Check /sys and any HWLOC_* variables.",
-                identity_host_name());
+                host_name());
     return NULL;
 }
 
@@ -88,26 +88,26 @@ static void plan(struct placement *placements, const int *processes, int count)
     hwloc_topology_t topology = load_topology();
     if (!topology)
         return;
-    struct seat *seats = allocate_or_die(count, sizeof *seats);
+    struct binding *bindings = allocate_or_die(count, sizeof *bindings);
     for (int i = 0; i < count; i++) {
-        seats[i] = (struct seat){.cpus = hwloc_bitmap_alloc(),
-                                 .threads = placements[i].threads,
-                                 .node = job.processes[processes[i]].node};
-        hwloc_cpuset_from_glibc_sched_affinity(topology, seats[i].cpus, placements[i].cpus,
+        bindings[i] = (struct binding){.cpus = hwloc_bitmap_alloc(),
+                                       .threads = placements[i].threads,
+                                       .node = job.processes[processes[i]].node};
+        hwloc_cpuset_from_glibc_sched_affinity(topology, bindings[i].cpus, placements[i].cpus,
                                                sizeof placements->cpus);
     }
-    bool crowded = seating_plan(topology, seats, count);
+    bool oversubscribed = binding_plan(topology, bindings, count);
     for (int i = 0; i < count; i++) {
-        hwloc_cpuset_to_glibc_sched_affinity(topology, seats[i].cpus, placements[i].cpus,
+        hwloc_cpuset_to_glibc_sched_affinity(topology, bindings[i].cpus, placements[i].cpus,
                                              sizeof placements->cpus);
-        placements[i].kind = seats[i].kind;
-        placements[i].ghost = seats[i].ghost < 0 ? NO_PROCESS : processes[seats[i].ghost];
-        placements[i].crowded = crowded;
+        placements[i].kind = bindings[i].kind;
+        placements[i].ghost = bindings[i].ghost < 0 ? NO_PROCESS : processes[bindings[i].ghost];
+        placements[i].oversubscribed = oversubscribed;
         if (settings.verbose)
-            print_seat(processes[i], &seats[i], placements[i].ghost);
-        hwloc_bitmap_free(seats[i].cpus);
+            print_binding(processes[i], &bindings[i], placements[i].ghost);
+        hwloc_bitmap_free(bindings[i].cpus);
     }
-    free(seats);
+    free(bindings);
     hwloc_topology_destroy(topology);
 }
 
@@ -155,21 +155,21 @@ static void ask_for_short_slices(void)
 static void publish_ghost(int ghost)
 {
     int *ghosts = allocate_or_die(job.size, sizeof *ghosts);
-    job_allgather(&ghost, ghosts, sizeof ghost, job.everyone);
+    wait_allgather(&ghost, ghosts, sizeof ghost, job.everyone);
     for (int i = 0; i < job.size; i++)
         job.processes[i].ghost = ghosts[i];
     free(ghosts);
 }
 
-bool placement_settle(void)
+bool placement_bind(void)
 {
     bool ghost = job_is_ghost(job.self);
     int leader = job.processes[job.self].machine;
     /* It comes back unchanged if no plan can be made. */
     struct placement given, asked = {.threads = ghost ? 0 : computing_threads(),
-                                     .kind = SEAT_SHARED,
+                                     .kind = BINDING_SHARED,
                                      .ghost = job.processes[job.self].ghost,
-                                     .crowded = true};
+                                     .oversubscribed = true};
     sched_getaffinity(0, sizeof asked.cpus, asked.cpus);
 
     MPI_Request requests[2];
@@ -180,13 +180,13 @@ bool placement_settle(void)
         lead_machine();
     wait_for_requests(2, requests, WAIT_FOR_START);
 
-    job.crowded = given.crowded;
+    job.oversubscribed = given.oversubscribed;
     if (settings.ghosts > 1)
         publish_ghost(given.ghost);
     if (!ghost)
         return false;
     ask_for_short_slices();
-    if (CPU_EQUAL_S(sizeof given.cpus, given.cpus, asked.cpus) && given.kind == SEAT_SHARED)
+    if (CPU_EQUAL_S(sizeof given.cpus, given.cpus, asked.cpus) && given.kind == BINDING_SHARED)
         return false;
-    return sched_setaffinity(0, sizeof given.cpus, given.cpus) == 0 && given.kind == SEAT_CORE;
+    return sched_setaffinity(0, sizeof given.cpus, given.cpus) == 0 && given.kind == BINDING_CORE;
 }

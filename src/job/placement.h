@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* Collective over all processes. Binds the ghosts, deals the ranks out to them, and sets
- * `job.crowded`. Returns whether this process is a ghost with a core of its own. */
-bool placement_settle(void);
+ * `job.oversubscribed`. Returns whether this process is a ghost with a core of its own. */
+bool placement_bind(void);
 
 #endif

@@ -1,31 +1,73 @@
 #include "job/progress.h"
 
 #include "job/job.h"
-#include "job/stuck.h"
 #include "job/watchdog.h"
 #include "util/base.h"
-#include "util/global_lock.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
 
 /* A yield reaches only processes of our own scheduling group, and with autogroups each rank has
- * its own. Past this time a wait on a crowded machine therefore sleeps. */
+ * its own. Past this time a wait on an oversubscribed machine therefore sleeps. */
 #define YIELDING_TIME (200 * MICROSECOND)
 #define NAP (20 * MICROSECOND)
+#define SHORTEST_SLEEP (25 * MICROSECOND)
 
-enum { PAUSES_PER_VIGIL = 64 };
+enum { PAUSES_PER_CHECK = 64 };
 
-void wait_pause(struct wait *wait)
+static struct {
+    struct progress_source *sources;
+    bool has_polled; /* the MPI library, since the last progress */
+    bool is_running;
+} engine;
+
+void progress_register(struct progress_source *source)
 {
-    if (++wait->pauses % PAUSES_PER_VIGIL == 0)
-        vigil_look();
-    if (!job.crowded && !guard_needed)
+    source->next = engine.sources;
+    engine.sources = source;
+}
+
+void progress_deregister(struct progress_source *source)
+{
+    struct progress_source **link = &engine.sources;
+    while (*link != source)
+        link = &(*link)->next;
+    *link = source->next;
+}
+
+bool progress(void)
+{
+    /* The MPI library may call back into the program, and that into us. */
+    if (engine.is_running)
+        return false;
+    engine.is_running = true;
+    enum progress most = engine.has_polled ? PROGRESS_POLLED : PROGRESS_IDLE;
+    for (const struct progress_source *source = engine.sources; source; source = source->next)
+        most = (enum progress)larger(most, source->advance(source->state));
+    if (most == PROGRESS_IDLE)
+        PMPI_Iprobe(MPI_ANY_SOURCE, JOB_TAG_UNUSED, job.everyone, &(int){0}, MPI_STATUS_IGNORE);
+    engine.is_running = engine.has_polled = false;
+    return most == PROGRESS_MADE;
+}
+
+bool progress_test(MPI_Request *request)
+{
+    int done = 0;
+    int error = UNLOCKED(PMPI_Test(request, &done, MPI_STATUS_IGNORE));
+    engine.has_polled = !error && !done;
+    return error || done;
+}
+
+void wait_back_off(struct wait *wait)
+{
+    if (++wait->pauses % PAUSES_PER_CHECK == 0)
+        watchdog_check();
+    if (!job.oversubscribed && !global_lock_needed)
         return;
     int64_t now = clock_now();
-    if (!wait->since)
-        wait->since = now;
-    if (!job.crowded || now - wait->since < YIELDING_TIME) {
+    if (!wait->quiet_since)
+        wait->quiet_since = now;
+    if (!job.oversubscribed || now - wait->quiet_since < YIELDING_TIME) {
         sched_yield();
     } else {
         struct timespec nap = clock_timespec(NAP);
@@ -33,46 +75,50 @@ void wait_pause(struct wait *wait)
     }
 }
 
-void wait_pause_guarded(struct wait *wait)
+/* The copier may need our very core, and a yield does not reach it. So we sleep, at first for about
+ * as long as its copy must take. */
+static void sleep_through_copy(struct wait *wait, int64_t time)
 {
-    guard_leave();
-    wait_pause(wait);
-    guard_enter();
-}
-
-void wait_sleep_guarded(int64_t time)
-{
+    struct timespec nap = clock_timespec(larger(wait->quiet_since ? 0 : time, SHORTEST_SLEEP));
+    if (!wait->quiet_since)
+        wait->quiet_since = clock_now();
+    watchdog_check();
     /* The thread is the program's, and Linux would add 50 microseconds. */
     int slack = prctl(PR_GET_TIMERSLACK, 0UL, 0UL, 0UL, 0UL);
-    struct timespec nap = clock_timespec(time);
-    guard_leave();
-    vigil_look();
     prctl(PR_SET_TIMERSLACK, (unsigned long)MICROSECOND, 0UL, 0UL, 0UL);
     nanosleep(&nap, NULL);
     prctl(PR_SET_TIMERSLACK, (unsigned long)larger(slack, 0), 0UL, 0UL, 0UL);
-    guard_enter();
 }
 
-void wait_drive_host(void)
+void wait_turn(struct wait *wait)
 {
-    int found;
-    PMPI_Iprobe(MPI_ANY_SOURCE, JOB_TAG_UNUSED, job.everyone, &found, MPI_STATUS_IGNORE);
-}
-
-int wait_for_requests(int count, MPI_Request *requests, const char *what)
-{
-    struct wait wait = {0};
-    for (int i = 0; i < count;) {
-        int done;
-        int error = PMPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
-        if (error)
-            return error;
-        if (done) {
-            i++;
-        } else {
-            STUCK_EXPLAIN(&wait, MPI_WIN_NULL, "%s", what);
-            wait_pause(&wait);
-        }
+    if (progress()) {
+        wait->quiet_since = 0;
+        return;
     }
-    return MPI_SUCCESS;
+    int64_t copying = 0;
+    for (const struct progress_source *source = engine.sources; source; source = source->next)
+        if (job.oversubscribed && source->copy_time)
+            copying += source->copy_time(source->state);
+    global_unlock();
+    if (copying)
+        sleep_through_copy(wait, copying);
+    else
+        wait_back_off(wait);
+    global_lock();
+}
+
+void wait_for_requests(int count, MPI_Request *requests, const char *what)
+{
+    global_lock();
+    for (int i = 0; i < count; i++)
+        WAIT_UNTIL(progress_test(&requests[i]), stuck_say, MPI_WIN_NULL, "%s", what);
+    global_unlock();
+}
+
+void wait_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    PMPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm, &request);
+    wait_for_requests(1, &request, comm == job.everyone ? WAIT_FOR_START : WAIT_FOR_WINDOW);
 }

@@ -1,25 +1,49 @@
-/* Waiting without keeping the core from the process that we wait for. */
+/* The progress engine: one function that advances all that this process owes, and one loop that
+ * waits on it. Unless a function says otherwise, the caller holds the global lock. */
 #ifndef JOB_PROGRESS_H
 #define JOB_PROGRESS_H
 
-#include <mpi.h>
-#include <stdint.h>
+#include "job/stuck.h"
+#include "util/global_lock.h"
+
+enum progress { PROGRESS_IDLE, PROGRESS_POLLED /* the MPI library, in vain */, PROGRESS_MADE };
+
+/* Something that has work to do: a rank's origin, or a server. */
+struct progress_source {
+    void *state;
+    enum progress (*advance)(void *state); /* never waits */
+    /* Returns how long another process of this machine will take to copy what we have sent it, or 0
+     * if that is not worth giving up the core for. May be NULL. */
+    int64_t (*copy_time)(const void *state);
+    struct progress_source *next;
+};
+
+void progress_register(struct progress_source *source);
+void progress_deregister(struct progress_source *source);
+
+/* Advances every source and the MPI library once. Returns whether any source has moved. */
+bool progress(void);
+
+/* MPI_Test for a request of ours, with the global lock dropped. */
+bool progress_test(MPI_Request *request);
 
 /* One wait's history. Start it zeroed. */
 struct wait {
     unsigned pauses;
-    int64_t since;       /* the last sign of progress */
-    int64_t began, told; /* for stuck.h: when, and how long it had lasted at the last message */
+    int64_t quiet_since;
+    struct stuck stuck;
 };
 
-/* The pause between two looks at what we wait for. The caller does not hold the guard. */
-void wait_pause(struct wait *wait);
+/* The wait loop, which drops the global lock between turns. If it lasts for WRAITH_STUCK_SECONDS it
+ * calls explain(stuck, ...), for which stuck_say will do. */
+#define WAIT_UNTIL(condition, explain, ...)                                                        \
+    for (struct wait wait_ = {0}; !(condition); wait_turn(&wait_))                                 \
+    stuck_is_due(&wait_.stuck) ? explain(&wait_.stuck, __VA_ARGS__) : (void)0
 
-/* The same for a caller that holds the guard, which is dropped meanwhile. */
-void wait_pause_guarded(struct wait *wait);
+void wait_turn(struct wait *wait);
 
-/* Gives the core up for about this long. The caller holds the guard, which is dropped meanwhile. */
-void wait_sleep_guarded(int64_t time);
+/* Lets others have the core, and makes no progress. It does not touch the global lock. */
+void wait_back_off(struct wait *wait);
 
 /* Between two looks at a cache line that another core is about to write. */
 static inline void wait_spin(void)
@@ -31,12 +55,10 @@ static inline void wait_spin(void)
 #endif
 }
 
-/* Lets the host MPI advance the program's own messages. */
-void wait_drive_host(void);
-
-/* A polite MPI_Waitall. `what` is for stuck.h. The caller does not hold the guard. Returns an MPI
- * error code. */
-int wait_for_requests(int count, MPI_Request *requests, const char *what);
+/* These stand in for blocking calls of the MPI library, which would keep the core from the process
+ * that they wait for. Their callers do not hold the global lock. */
+void wait_for_requests(int count, MPI_Request *requests, const char *what);
+void wait_allgather(const void *mine, void *all, int bytes, MPI_Comm comm);
 
 #define WAIT_FOR_START "the other processes to start"
 #define WAIT_FOR_END "the other processes to end"

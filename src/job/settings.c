@@ -1,6 +1,5 @@
 #include "job/settings.h"
 
-#include "job/launch.h"
 #include "util/base.h"
 #include "util/log.h"
 

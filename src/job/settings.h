@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* For our own use; see launch.h. */
+#define LAUNCH_VARIABLE "WRAITH_LAUNCH"
+
 struct settings {
     int ghosts;
     int node_size; /* 0: a node is a whole host */

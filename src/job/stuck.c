@@ -9,18 +9,18 @@
 #include <stdio.h>
 #include <unistd.h>
 
-bool stuck_look_at_clock(struct wait *wait)
+bool stuck_look_at_clock(struct stuck *stuck)
 {
     int64_t now = clock_now();
-    if (!wait->began)
-        wait->began = now;
-    if (now - wait->began < larger(settings.stuck_time, 2 * wait->told))
+    if (!stuck->began)
+        stuck->began = now;
+    if (now - stuck->began < larger(settings.stuck_time, 2 * stuck->told))
         return false;
-    wait->told = now - wait->began;
+    stuck->told = now - stuck->began;
     return true;
 }
 
-void stuck_say(const struct wait *wait, MPI_Win window, const char *format, ...)
+void stuck_say(const struct stuck *stuck, MPI_Win window, const char *format, ...)
 {
     char who[32], what[256], name[MPI_MAX_OBJECT_NAME] = "";
     if (!job.active)
@@ -35,7 +35,7 @@ void stuck_say(const struct wait *wait, MPI_Win window, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
-    log_message("%s (pid %d on %s) has waited %.1f s%s%s%s for %s.", who, getpid(),
-                identity_host_name(), (double)wait->told / SECOND, *name ? " in window \"" : "",
-                name, *name ? "\"" : "", what);
+    log_message("%s (pid %d on %s) has waited %.1f s%s%s%s for %s.", who, getpid(), host_name(),
+                (double)stuck->told / SECOND, *name ? " in window \"" : "", name, *name ? "\"" : "",
+                what);
 }

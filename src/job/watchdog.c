@@ -21,20 +21,20 @@
 enum { LOOKS_OF_GRACE = 6 };
 
 static _Atomic int64_t next_look = INT64_MAX;
-static int *neighbours, count, absences;
+static int *neighbours, count, misses;
 static pid_t watcher; /* and not its child, after a fork */
 
 static pthread_t thread;
 static bool has_thread;
-static sem_t dismissal;
+static sem_t stop;
 
 static void *keep_looking(void *unused)
 {
     for (;;) {
         struct timespec next = clock_timespec(clock_read(CLOCK_REALTIME) + INTERVAL);
-        if (sem_timedwait(&dismissal, &next) == 0)
+        if (sem_timedwait(&stop, &next) == 0)
             return unused;
-        vigil_look();
+        watchdog_check();
     }
 }
 
@@ -44,13 +44,13 @@ static void watch_lone_ghost(void)
 {
     sigset_t all, before;
     sigfillset(&all);
-    sem_init(&dismissal, 0, 0);
+    sem_init(&stop, 0, 0);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     has_thread = pthread_create(&thread, NULL, keep_looking, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void vigil_start(void)
+void watchdog_start(void)
 {
     neighbours = allocate_or_die(job_node_of(job.self)->size, sizeof *neighbours);
     for (int process = 0; process < job.size; process++)
@@ -62,17 +62,17 @@ void vigil_start(void)
         watch_lone_ghost();
 }
 
-void vigil_stop(void)
+void watchdog_stop(void)
 {
     next_look = INT64_MAX;
     if (has_thread && getpid() == watcher) {
-        sem_post(&dismissal);
+        sem_post(&stop);
         pthread_join(thread, NULL);
     }
     free(neighbours);
 }
 
-static const struct process *find_absentee(void)
+static const struct process *find_dead(void)
 {
     for (int i = 0; i < count; i++)
         if (kill(job.processes[neighbours[i]].pid, 0) != 0 && errno == ESRCH)
@@ -80,17 +80,17 @@ static const struct process *find_absentee(void)
     return NULL;
 }
 
-void vigil_look(void)
+void watchdog_check(void)
 {
     int64_t due = next_look, now = clock_now();
     if (now < due || !atomic_compare_exchange_strong(&next_look, &due, now + INTERVAL))
         return;
-    const struct process *absentee = getpid() == watcher ? find_absentee() : NULL;
-    if (!absentee || ++absences <= LOOKS_OF_GRACE)
+    const struct process *dead = getpid() == watcher ? find_dead() : NULL;
+    if (!dead || ++misses <= LOOKS_OF_GRACE)
         return;
-    if (absentee->rank == NO_PROCESS)
-        log_fatal("a ghost (pid %d on %s) has died, so the job cannot go on.", absentee->pid,
-                  identity_host_name());
+    if (dead->rank == NO_PROCESS)
+        log_fatal("a ghost (pid %d on %s) has died, so the job cannot go on.", dead->pid,
+                  host_name());
     log_fatal("rank %d (pid %d on %s) has ended without MPI_Finalize, so the job cannot go on.",
-              absentee->rank, absentee->pid, identity_host_name());
+              dead->rank, dead->pid, host_name());
 }

@@ -5,10 +5,10 @@
 #ifndef JOB_WATCHDOG_H
 #define JOB_WATCHDOG_H
 
-void vigil_start(void);
-void vigil_stop(void);
+void watchdog_start(void);
+void watchdog_stop(void);
 
 /* For a process that has nothing to do. Any thread may call it, and as often as it likes. */
-void vigil_look(void);
+void watchdog_check(void);
 
 #endif

@@ -12,7 +12,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { DEEPEST_ANCESTRY = 64 };
+enum { DEEPEST_TREE = 64 };
 
 struct access node_access;
 
@@ -51,8 +51,8 @@ static void try_neighbours(void)
 
 static bool descends_from(int pid, int ancestor)
 {
-    for (int depth = 0; pid > 1 && pid != ancestor && depth < DEEPEST_ANCESTRY; depth++)
-        pid = ancestry_parent_of(pid);
+    for (int depth = 0; pid > 1 && pid != ancestor && depth < DEEPEST_TREE; depth++)
+        pid = process_parent(pid);
     return pid == ancestor;
 }
 
@@ -63,7 +63,7 @@ static void admit_neighbours(void)
     int ancestor = getppid();
     for (int i = 0; i < job.size; i++)
         while (job_shares_node(i) && ancestor > 1 && !descends_from(job.processes[i].pid, ancestor))
-            ancestor = ancestry_parent_of(ancestor);
+            ancestor = process_parent(ancestor);
     if (ancestor > 1)
         prctl(PR_SET_PTRACER, (unsigned long)ancestor, 0UL, 0UL, 0UL);
 }

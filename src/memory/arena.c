@@ -37,8 +37,8 @@ static struct extents vacant;
 static struct extents kept;   /* vacant, and perhaps with memory and old data behind them */
 static struct extents shared; /* with a forked child */
 
-/* Over the sets. The guard will not do, since any thread may fork at any thread level. So may a
- * signal handler, which must not wait for the thread that it has interrupted. */
+/* Over the sets. The global lock will not do, since any thread may fork at any thread level. So may
+ * a signal handler, which must not wait for the thread that it has interrupted. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Thread_local bool locked_for_fork;
 
@@ -127,14 +127,14 @@ int arena_admit(int64_t size, int64_t total, bool hopeful)
     return FAIL(
         MPI_ERR_NO_MEM,
         "cannot allocate %s on %s%s: %s of memory is free. Use more nodes or smaller arrays",
-        log_size((double)size).text, identity_host_name(), whole, log_size((double)available).text);
+        log_size((double)size).text, host_name(), whole, log_size((double)available).text);
 }
 
 static int refuse(int64_t size, int cause)
 {
     return FAIL(MPI_ERR_NO_MEM,
                 "cannot allocate %s of shared memory on %s: %s. Use more nodes or smaller arrays",
-                log_size((double)size).text, identity_host_name(), strerror(cause));
+                log_size((double)size).text, host_name(), strerror(cause));
 }
 
 /* Brings a block within the file, which commits nothing. */
@@ -149,8 +149,7 @@ static int grow(int64_t offset, int64_t size)
         return FAIL(MPI_ERR_NO_MEM,
                     "cannot allocate %s on %s: shared memory counts against the limit of %s on "
                     "file size. Raise it with ulimit -f",
-                    log_size((double)size).text, identity_host_name(),
-                    log_size((double)limit).text);
+                    log_size((double)size).text, host_name(), log_size((double)limit).text);
     int64_t length = smaller(round_up(offset + size, GROWTH), limit);
     if (ftruncate(view_own_file(), length) != 0)
         return refuse(size, errno);

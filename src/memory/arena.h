@@ -1,7 +1,7 @@
 /* Each process's shared memory: one nameless file, which its neighbours open through /proc.
  *
  * A place in it is a process and an offset. A new block reads as zeros, and gets its memory as it
- * is touched. The caller of every function holds the guard. */
+ * is touched. The caller of every function holds the global lock. */
 #ifndef MEMORY_ARENA_H
 #define MEMORY_ARENA_H
 

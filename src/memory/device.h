@@ -5,13 +5,13 @@
 
 #include <stdbool.h>
 
-/* Whether the host MPI may be able to move a GPU's memory. */
+/* Whether the MPI library may be able to move a GPU's memory. */
 extern bool device_is_possible;
 
-/* Once the host MPI has started, by when one that supports a GPU has loaded its driver. */
+/* Once the MPI library has started, by when one that supports a GPU has loaded its driver. */
 void device_start(void);
 
-/* Asks the kernel, unless the address tells. The caller holds the guard. */
+/* Asks the kernel, unless the address tells. The caller holds the global lock. */
 bool device_probe(const void *memory);
 
 /* For every buffer, and so free of cost in a process without a GPU. */

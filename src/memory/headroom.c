@@ -7,7 +7,7 @@
 
 #include <sys/resource.h>
 
-/* For the host MPI's buffers, and for the program to deal with a refusal. */
+/* For the MPI library's buffers, and for the program to deal with a refusal. */
 #define RESERVE (16 * MIB)
 #define RESERVE_PER_PROCESS (2 * MIB)
 

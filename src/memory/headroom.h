@@ -12,7 +12,7 @@ int64_t headroom_of_memory(void);
 int64_t headroom_capacity(void);
 
 /* Returns whether every process of the host could have `size` bytes several times over, and seldom
- * needs a look to say so. Under the guard, like the next. */
+ * needs a look to say so. Under the global lock, like the next. */
 bool headroom_is_ample(int64_t size);
 
 /* Notes that a block has been freed, which puts off the next look. */

@@ -1,5 +1,5 @@
-/* MPI_Alloc_mem's memory. It comes from the arena, so windows over it are mapped. Under the
- * guard. */
+/* MPI_Alloc_mem's memory. It comes from the arena, so windows over it are mapped. Under the global
+ * lock. */
 #ifndef MEMORY_HEAP_H
 #define MEMORY_HEAP_H
 

@@ -1,6 +1,6 @@
 /* A set of ranges of addresses, which may overlap. It lies in its owner's arena, where the other
- * processes of the node can read it. Start it zeroed. Callers hold the guard, and keep readers out
- * while it changes. */
+ * processes of the node can read it. Start it zeroed. Callers hold the global lock, and keep
+ * readers out while it changes. */
 #ifndef MEMORY_INTERVAL_TREE_H
 #define MEMORY_INTERVAL_TREE_H
 

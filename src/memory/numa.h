@@ -1,5 +1,5 @@
 /* The NUMA node on which a page of an arena lands. Left alone, it is that of whoever touches the
- * page first, who may be a neighbour or a ghost. Callers hold the guard. */
+ * page first, who may be a neighbour or a ghost. Callers hold the global lock. */
 #ifndef MEMORY_NUMA_H
 #define MEMORY_NUMA_H
 

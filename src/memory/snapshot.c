@@ -123,7 +123,7 @@ void snapshot_hand_over(void)
         log_message("pid %d on %s has forked with no room for a copy of its %s of windows and "
                     "MPI_Alloc_mem, so the child may see its later stores there. Use more nodes or "
                     "smaller arrays.",
-                    getpid(), identity_host_name(), log_size((double)wanted).text);
+                    getpid(), host_name(), log_size((double)wanted).text);
     close(lifeline[0]);
 }
 

@@ -27,7 +27,7 @@ struct view {
     struct view *older;
 };
 
-/* The host MPI caches which pages it has registered with the network, and learns that an address
+/* The MPI library caches which pages it has registered with the network, and learns that an address
  * has new pages only by intercepting calls such as munmap and madvise. A punched hole would leave
  * the network card working on dead pages. So every process that maps an arena reads this log, and
  * calls madvise on the holes, before it takes any new address from its view. Until then, pages that
@@ -107,7 +107,7 @@ static struct view *add_view(int process, int64_t end)
         error_describe(
             "cannot map %s of the shared memory of process %d on %s: %s. Raise ulimit -v "
             "and ulimit -n",
-            log_size((double)size).text, process, identity_host_name(), strerror(errno));
+            log_size((double)size).text, process, host_name(), strerror(errno));
         return NULL;
     }
     if (process != job.self)
@@ -189,7 +189,7 @@ void view_extend(int64_t length)
 
 int64_t view_length(int process)
 {
-    /* A thread that forks asks without the guard. */
+    /* A thread that forks asks without the global lock. */
     const struct hole_log *log =
         process == job.self && own ? log_of(own) : view_reach_or_die(process, 0, sizeof *log);
     return log->length;

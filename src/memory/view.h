@@ -1,4 +1,4 @@
-/* This process's mappings of the node's arenas. Callers hold the guard.
+/* This process's mappings of the node's arenas. Callers hold the global lock.
  *
  * An arena's first page has its length, and a log of the ranges whose memory went back to the
  * kernel. */
@@ -19,7 +19,7 @@ enum { ARENA_HUGE_PAGES = 64 << 20 };
 /* `file` is our own arena. */
 void view_start(int file);
 
-/* Return its descriptor or -1, and its newest view or NULL. They need no guard. */
+/* Return its descriptor or -1, and its newest view or NULL. They need no global lock. */
 int view_own_file(void);
 char *view_own(void);
 

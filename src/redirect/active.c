@@ -14,10 +14,8 @@ int epoch_fence(struct window *window, int assertions)
     if (window->holds || window->hold_all || window->accessing || window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "a lock, start or post is still open");
     /* Everyone completes before the barrier, and starts anew only after it, so one is enough. */
-    error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
-    guard_leave();
-    notice_barrier(window, "MPI_Win_fence");
-    guard_enter();
+    error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
+    sync_barrier(window, "MPI_Win_fence");
     window->busy_since_fence = false;
     window->fenced = !(assertions & MPI_MODE_NOSUCCEED);
     return error;
@@ -28,7 +26,7 @@ static int translate(const struct window *window, MPI_Group group, int **ranks, 
 {
     if (group == MPI_GROUP_NULL || PMPI_Group_size(group, count) != MPI_SUCCESS)
         return FAIL(MPI_ERR_GROUP, "the group is null or freed");
-    job_translate(group, *count, window->roster->group, ranks);
+    job_translate(group, *count, window->rank_map->group, ranks);
     for (int i = 0; i < *count; i++) {
         if ((*ranks)[i] == MPI_UNDEFINED) {
             free(*ranks);
@@ -38,14 +36,11 @@ static int translate(const struct window *window, MPI_Group group, int **ranks, 
     return MPI_SUCCESS;
 }
 
-static void await(const struct window *window, int count, struct exchange *exchanges,
-                  const char *call)
+static void await(const struct window *window, int count, struct sync_msg *msgs, const char *call)
 {
-    progress_nudge();
-    guard_leave();
-    notice_await(window, count, exchanges, call);
+    origin_send_held(window->origin);
+    sync_msg_await(window, count, msgs, call);
     atomic_thread_fence(memory_order_seq_cst);
-    guard_enter();
 }
 
 int epoch_post(struct window *window, MPI_Group group, int assertions)
@@ -65,24 +60,25 @@ int epoch_post(struct window *window, MPI_Group group, int assertions)
     atomic_thread_fence(memory_order_seq_cst);
     for (int i = 0; i < count; i++) {
         window->exposure[window->exposure_count++] =
-            notice_expect(window, ranks[i], NOTICE_COMPLETED);
+            sync_msg_expect(window, ranks[i], SYNC_COMPLETED);
         if (!(assertions & MPI_MODE_NOCHECK))
             window->exposure[window->exposure_count++] =
-                notice_send(window, ranks[i], NOTICE_POSTED);
+                sync_msg_send(window, ranks[i], SYNC_POSTED);
     }
     free(ranks);
     return MPI_SUCCESS;
 }
 
-static void exchange_notices(struct window *window,
-                             struct exchange (*post)(const struct window *, int, enum notice),
-                             enum notice notice, const char *call)
+static void exchange_with_targets(struct window *window,
+                                  struct sync_msg (*post)(const struct window *, int,
+                                                          enum sync_kind),
+                                  enum sync_kind kind, const char *call)
 {
-    struct exchange *exchanges = allocate_or_die(window->access_count, sizeof *exchanges);
+    struct sync_msg *msgs = allocate_or_die(window->access_count, sizeof *msgs);
     for (int i = 0; i < window->access_count; i++)
-        exchanges[i] = post(window, window->access_ranks[i], notice);
-    await(window, window->access_count, exchanges, call);
-    free(exchanges);
+        msgs[i] = post(window, window->access_ranks[i], kind);
+    await(window, window->access_count, msgs, call);
+    free(msgs);
 }
 
 int epoch_start(struct window *window, MPI_Group group, int assertions)
@@ -97,7 +93,7 @@ int epoch_start(struct window *window, MPI_Group group, int assertions)
     window->fenced = false;
     window->accessing = true;
     if (!(assertions & MPI_MODE_NOCHECK))
-        exchange_notices(window, notice_expect, NOTICE_POSTED, "MPI_Win_post");
+        exchange_with_targets(window, sync_msg_expect, SYNC_POSTED, "MPI_Win_post");
     for (int i = 0; i < window->access_count; i++)
         window->targets[window->access_ranks[i]].started = true;
     return MPI_SUCCESS;
@@ -107,8 +103,8 @@ int epoch_complete(struct window *window)
 {
     if (!window->accessing)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_start is open");
-    int error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
-    exchange_notices(window, notice_send, NOTICE_COMPLETED, "MPI_Win_wait");
+    int error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
+    exchange_with_targets(window, sync_msg_send, SYNC_COMPLETED, "MPI_Win_wait");
     for (int i = 0; i < window->access_count; i++)
         window->targets[window->access_ranks[i]].started = false;
     free(window->access_ranks);
@@ -132,9 +128,9 @@ int epoch_test(struct window *window, int *over)
         return FAIL(MPI_ERR_ARG, "the pointer to the flag is NULL");
     if (!window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_post is open");
-    progress_nudge();
+    epoch_sync(window);
     *over = 1;
     for (int i = 0; i < window->exposure_count && *over; i++)
-        PMPI_Test(&window->exposure[i].request, over, MPI_STATUS_IGNORE);
+        *over = progress_test(&window->exposure[i].request);
     return *over ? epoch_wait(window) : MPI_SUCCESS;
 }

@@ -1,13 +1,34 @@
-/* Combining: short operations for one ghost are held, and share a message. Callers hold the guard.
- * Nothing here waits. */
+/* Combining: short operations for one ghost are held, and share a message.  Nothing here waits. */
 #ifndef REDIRECT_BATCH_H
 #define REDIRECT_BATCH_H
 
 #include "redirect/request.h"
 #include "redirect/transfer.h"
 
-/* How many batches are held. Readable without the guard. */
-extern atomic_int batches_held;
+enum { MOST_HELD = 32 };
+
+/* Start it zeroed, but for `requests`. */
+struct batches {
+    struct request_table *requests;
+    struct batch {
+        const struct window *window;
+        int ghost;
+        int rank, counter; /* of the last record */
+        struct request *request;
+    } held[MOST_HELD];
+    atomic_int count; /* readable without the global lock */
+    unsigned streak;  /* of short operations; set it to 0 to end a burst */
+    int64_t last_look;
+    bool grown; /* a record has been added since somebody cleared this */
+
+    /* The last record, if its batch is still held and it is a plain write. */
+    struct {
+        struct request *request; /* NULL if not */
+        struct record record;
+        int rank;
+        uint64_t serial; /* changes with every record but one that is added alike */
+    } latest;
+};
 
 static inline bool batch_can_take(const struct transfer *transfer)
 {
@@ -17,29 +38,23 @@ static inline bool batch_can_take(const struct transfer *transfer)
 
 /* Notes one more short operation, and returns whether it comes in a burst. The first few of a burst
  * do not, since the program may be about to compute while they travel. */
-bool batch_note_operation(void);
-void batch_end_burst(void);
+bool batch_note_operation(struct batches *batches);
 
-/* Returns false if that needs a new batch, for which the link has no room. */
-bool batch_add(struct window *window, int ghost, const struct transfer *transfer,
-               struct completion *completion);
-
-/* Counts the calls of batch_add that took a transfer. */
-uint64_t batch_serial(void);
+/* Returns false if that needs a new batch, for which there is no credit. */
+bool batch_add(struct batches *batches, struct window *window, int ghost,
+               const struct transfer *transfer, struct grequest *grequest);
 
 /* Adds a write like the last, at `offset`. Returns false if its batch has gone or is full, or if
  * the serial has moved on. */
-bool batch_repeat(uint64_t serial, int64_t offset, const void *data);
+bool batch_add_alike(struct batches *batches, uint64_t serial, int64_t offset, const void *data);
 
 /* Sends the one batch that another message from the window to the ghost must not overtake. */
-void batch_send(const struct window *window, int ghost);
+void batch_send(struct batches *batches, const struct window *window, int ghost);
 
 /* The same for the batches of other windows that may lie over the same memory. */
-void batch_send_overlapping(const struct window *window, int ghost);
+void batch_send_overlapping(struct batches *batches, const struct window *window, int ghost);
 
-void batch_send_all(void);
-
-/* Sends all, unless one has grown since the last call. */
-void batch_send_if_stale(void);
+/* Sends all, and then rings their ghosts. */
+void batch_send_all(struct batches *batches);
 
 #endif

@@ -4,28 +4,28 @@
 
 #include <stdlib.h>
 
-struct manifest *manifest_new(void)
+struct batch_results *batch_results_new(void)
 {
-    struct manifest *manifest = resize_or_die(NULL, 1, sizeof *manifest);
-    manifest->count = manifest->fetch_count = 0;
-    return manifest;
+    struct batch_results *batch_results = resize_or_die(NULL, 1, sizeof *batch_results);
+    batch_results->count = batch_results->fetch_count = 0;
+    return batch_results;
 }
 
-void manifest_deliver(struct manifest *manifest, struct window *window, int64_t fetched,
-                      int64_t length)
+void batch_results_deliver(struct batch_results *batch_results, struct window *window,
+                           int64_t fetched, int64_t length)
 {
-    const char *data = manifest->answer, *refused = data + fetched;
+    const char *data = batch_results->answer, *refused = data + fetched;
     bool any_refused = length > fetched;
-    for (int i = 0; any_refused && i < manifest->count; i++)
+    for (int i = 0; any_refused && i < batch_results->count; i++)
         if (refused[i])
-            window_note_refusal(window, manifest->ranks[i]);
-    for (int i = 0; i < manifest->fetch_count; i++) {
-        const struct fetch *fetch = &manifest->fetches[i];
+            window_note_refusal(window, batch_results->ranks[i]);
+    for (int i = 0; i < batch_results->fetch_count; i++) {
+        const struct fetch *fetch = &batch_results->fetches[i];
         if (!any_refused || !refused[fetch->record])
             memcpy(fetch->result, data, fetch->bytes);
         data += fetch->bytes;
-        if (fetch->completion)
-            completion_reduce(fetch->completion);
+        if (fetch->grequest)
+            grequest_reduce(fetch->grequest);
     }
-    free(manifest);
+    free(batch_results);
 }

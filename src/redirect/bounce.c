@@ -24,7 +24,7 @@ static MPI_Datatype packed_type(int64_t bytes)
 
 /* A message to ourselves, since every MPI that supports a GPU can send from it and receive on it.
  */
-static int copy_by_host(struct buffer theirs, char *ours, int64_t bytes, bool inward)
+static int copy_by_native(struct buffer theirs, char *ours, int64_t bytes, bool inward)
 {
     struct buffer packed = {ours, 1, packed_type(bytes)};
     struct buffer from = inward ? theirs : packed, to = inward ? packed : theirs;
@@ -32,7 +32,8 @@ static int copy_by_host(struct buffer theirs, char *ours, int64_t bytes, bool in
         SEND_TO_SELF(from.address, from.count, from.type, 0, JOB_TAG_UNUSED, (void *)to.address,
                      to.count, to.type, 0, JOB_TAG_UNUSED, job.alone, MPI_STATUS_IGNORE);
     PMPI_Type_free(&packed.type);
-    return error ? FAIL(MPI_ERR_BUFFER, "the host MPI cannot copy the buffer at %p", theirs.address)
+    return error ? FAIL(MPI_ERR_BUFFER, "the MPI library cannot copy the buffer at %p",
+                        theirs.address)
                  : MPI_SUCCESS;
 }
 
@@ -58,11 +59,11 @@ int bounce_begin(struct bounce *bounce, const struct operation *operation,
     if (bounce_is_on_device(transfer->origin_base, &transfer->origin)) {
         error = stand_in(&bounce->origin, supplied, &transfer->origin_base, &transfer->origin);
         if (!error)
-            error = copy_by_host(operation->origin, bounce->origin, supplied, true);
+            error = copy_by_native(operation->origin, bounce->origin, supplied, true);
     }
     if (!error && *compare && device_holds(*compare)) {
         struct buffer theirs = {*compare, 1, operation->origin.type};
-        error = copy_by_host(theirs, bounce->compare, supplied, true);
+        error = copy_by_native(theirs, bounce->compare, supplied, true);
         *compare = bounce->compare;
     }
     if (!error && transfer->action.fetches && transfer->bytes > 0)
@@ -79,7 +80,7 @@ int bounce_deliver(const struct bounce *bounce, const struct operation *operatio
     if (!bounce->result || bytes == 0)
         return MPI_SUCCESS;
     if (bounce_is_on_device(base, layout))
-        return copy_by_host(operation->result, bounce->result, bytes, false);
+        return copy_by_native(operation->result, bounce->result, bytes, false);
     struct cursor result;
     cursor_start(&result, layout, base);
     cursor_unpack(&result, bounce->result, bytes);

@@ -1,6 +1,6 @@
-/* Host memory that stands in for an operation's buffers: for those on a GPU, which the host MPI
+/* Host memory that stands in for an operation's buffers: for those on a GPU, which the MPI library
  * copies for us, and for a result that is too small. The functions return MPI error classes, and
- * their callers hold the guard. */
+ * their callers hold the global lock. */
 #ifndef REDIRECT_BOUNCE_H
 #define REDIRECT_BOUNCE_H
 

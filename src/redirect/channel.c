@@ -1,6 +1,7 @@
 #include "redirect/channel.h"
 
 #include "redirect/check.h"
+#include "redirect/origin.h"
 #include "redirect/route.h"
 #include "util/log.h"
 
@@ -24,8 +25,6 @@ struct member {
     int64_t offset;
 };
 
-static struct map channels;
-
 static int by_node(const void *left, const void *right)
 {
     const struct member *a = left, *b = right;
@@ -41,16 +40,16 @@ static void release(struct channel *channel)
 }
 
 static int check_member(const struct window *window, const struct transfer *model,
-                        struct audience audience, struct member *member)
+                        struct target_list targets, struct member *member)
 {
     struct transfer trial;
     transfer_copy(&trial, model);
-    trial.rank = audience.ranks[member->position];
+    trial.rank = targets.ranks[member->position];
     int error = window_check_rank(window, trial.rank);
     if (!error)
-        error = check_counter_or_none(window, audience.counters[member->position]);
+        error = check_counter_or_none(window, targets.counters[member->position]);
     if (!error)
-        error = check_place(window, audience.displacements[member->position], &trial);
+        error = check_place(window, targets.displacements[member->position], &trial);
     if (!error) {
         member->offset = trial.target.offset;
         member->node = window_is_near(window, trial.rank)
@@ -79,13 +78,13 @@ static int count_transfers(const struct member *members, int count)
     return transfers;
 }
 
-static void group(struct channel *channel, const struct transfer *model, struct audience audience,
+static void group(struct channel *channel, const struct transfer *model, struct target_list targets,
                   const struct member *members, int count)
 {
     const struct window *window = channel->window;
     for (int i = 0, first = 0; i < count; i++) {
-        int position = members[i].position, counter = audience.counters[position];
-        int rank = audience.ranks[position];
+        int position = members[i].position, counter = targets.counters[position];
+        int rank = targets.ranks[position];
         channel->highest_counter = (int)larger(channel->highest_counter, counter);
         if (shares_transfer(members, first, i)) {
             channel->recipients[i] = (struct recipient){window_process(window, rank), counter,
@@ -100,46 +99,46 @@ static void group(struct channel *channel, const struct transfer *model, struct 
         transfer->rank = rank;
         transfer->counter = counter;
         transfer->others = &channel->recipients[i + 1];
-        check_place(window, audience.displacements[position], transfer);
+        check_place(window, targets.displacements[position], transfer);
         channel->remote_count += members[i].node != INT_MAX;
     }
 }
 
-static int check_audience(struct audience audience)
+static int check_targets(struct target_list targets)
 {
-    if (audience.count < 0)
-        return FAIL(MPI_ERR_COUNT, "the number of targets, %d, is negative", audience.count);
-    if (audience.count > 0 && (!audience.ranks || !audience.displacements || !audience.counters))
+    if (targets.count < 0)
+        return FAIL(MPI_ERR_COUNT, "the number of targets, %d, is negative", targets.count);
+    if (targets.count > 0 && (!targets.ranks || !targets.displacements || !targets.counters))
         return FAIL(MPI_ERR_ARG, "an array of ranks, displacements or counters is NULL");
     return MPI_SUCCESS;
 }
 
 /* The caller releases the channel, even after a failure. */
 static int plan(struct channel *channel, struct window *window, const struct operation *operation,
-                struct audience audience)
+                struct target_list targets)
 {
     *channel =
         (struct channel){.window = window, .kind = operation->kind, .highest_counter = NO_COUNTER};
-    int error = check_audience(audience);
+    int error = check_targets(targets);
     if (error)
         return error;
     struct transfer model;
     transfer_clear(&model, MPI_PROC_NULL);
     model.counted = true;
     error = check_operands(operation, &model);
-    struct member *members = allocate_or_die(audience.count, sizeof *members);
+    struct member *members = allocate_or_die(targets.count, sizeof *members);
     int count = 0;
-    for (int i = 0; i < audience.count && !error; i++) {
+    for (int i = 0; i < targets.count && !error; i++) {
         members[count].position = i;
-        if (audience.ranks[i] != MPI_PROC_NULL)
-            error = check_member(window, &model, audience, &members[count++]);
+        if (targets.ranks[i] != MPI_PROC_NULL)
+            error = check_member(window, &model, targets, &members[count++]);
     }
     if (!error) {
         qsort(members, count, sizeof *members, by_node);
         channel->recipients = resize_or_die(NULL, count, sizeof *channel->recipients);
         channel->transfers =
             resize_or_die(NULL, count_transfers(members, count), sizeof *channel->transfers);
-        group(channel, &model, audience, members, count);
+        group(channel, &model, targets, members, count);
     }
     free(members);
     transfer_release(&model);
@@ -150,8 +149,8 @@ static int send_transfers(const struct channel *channel, int first, int end, boo
 {
     int error = MPI_SUCCESS;
     for (int i = first; i < end && !error; i++)
-        error = operation_send(channel->window, channel->kind, &channel->transfers[i], NULL,
-                               more_follow);
+        error = route_operation(channel->window, channel->kind, &channel->transfers[i], NULL,
+                                more_follow);
     return error;
 }
 
@@ -170,35 +169,35 @@ static int start(int count, struct channel *const *list, const struct channel **
         error = send_transfers(*last = list[i], 0, list[i]->remote_count, count > 1);
     }
     if (remote)
-        remote_send_held();
+        origin_send_held((*last)->window->origin);
     for (int i = 0; i < count && !error; i++)
         error = send_transfers(*last = list[i], list[i]->remote_count, list[i]->count, false);
     for (int i = 0; i < count && remote; i++)
         if (list[i]->remote_count > 0)
-            remote_see_off(list[i]->window);
+            route_finish_counted(list[i]->window);
     return error;
 }
 
 int channel_send_once(struct window *window, const struct operation *operation,
-                      struct audience audience)
+                      struct target_list targets)
 {
     struct channel channel, *list = &channel;
-    int error = plan(&channel, window, operation, audience);
+    int error = plan(&channel, window, operation, targets);
     if (!error)
         error = start(1, &list, &(const struct channel *){NULL});
     release(&channel);
     return error;
 }
 
-int channel_open(struct window *window, const struct operation *operation, struct audience audience,
-                 wraith_channel *handle)
+int channel_open(struct window *window, const struct operation *operation,
+                 struct target_list targets, wraith_channel *handle)
 {
-    static wraith_channel latest;
+    struct origin *origin = window->origin;
     if (!handle)
         return FAIL(MPI_ERR_ARG, "the pointer to the channel is NULL");
     *handle = WRAITH_CHANNEL_NULL;
     struct channel *channel = allocate_or_die(1, sizeof *channel);
-    int error = plan(channel, window, operation, audience);
+    int error = plan(channel, window, operation, targets);
     if (error) {
         release(channel);
         free(channel);
@@ -211,19 +210,20 @@ int channel_open(struct window *window, const struct operation *operation, struc
     window->channels = channel;
     /* A number is not soon reused, so that a stale handle is an error. */
     do
-        latest = latest % INT_MAX + 1;
-    while (map_find(&channels, latest));
-    map_put(&channels, *handle = latest, channel);
+        origin->last_channel = origin->last_channel % INT_MAX + 1;
+    while (map_find(&origin->channels, origin->last_channel));
+    map_put(&origin->channels, *handle = origin->last_channel, channel);
     return MPI_SUCCESS;
 }
 
-static int find(wraith_channel handle, struct channel **channel)
+static int find(struct origin *origin, wraith_channel handle, struct channel **channel)
 {
-    *channel = map_find(&channels, handle);
+    *channel = map_find(&origin->channels, handle);
     return *channel ? MPI_SUCCESS : FAIL(MPI_ERR_ARG, "%d is no channel, or a freed one", handle);
 }
 
-int channel_start_all(int count, const wraith_channel *handles, MPI_Win *blamed)
+int channel_start_all(struct origin *origin, int count, const wraith_channel *handles,
+                      MPI_Win *blamed)
 {
     *blamed = MPI_WIN_NULL;
     if (count < 0)
@@ -236,7 +236,7 @@ int channel_start_all(int count, const wraith_channel *handles, MPI_Win *blamed)
         list = resize_or_die(NULL, count, sizeof(struct channel *));
     int error = MPI_SUCCESS;
     for (int i = 0; i < count && !error; i++) {
-        error = find(handles[i], &list[i]);
+        error = find(origin, handles[i], &list[i]);
         if (!error && !list[i]->window)
             error = FAIL(MPI_ERR_ARG, "the window of channel %d has been freed", handles[i]);
     }
@@ -250,11 +250,11 @@ int channel_start_all(int count, const wraith_channel *handles, MPI_Win *blamed)
     return error;
 }
 
-int channel_free(wraith_channel *handle)
+int channel_free(struct origin *origin, wraith_channel *handle)
 {
     struct channel *channel;
-    int error =
-        handle ? find(*handle, &channel) : FAIL(MPI_ERR_ARG, "the pointer to the channel is NULL");
+    int error = handle ? find(origin, *handle, &channel)
+                       : FAIL(MPI_ERR_ARG, "the pointer to the channel is NULL");
     if (error)
         return error;
     if (channel->window) {
@@ -262,7 +262,7 @@ int channel_free(wraith_channel *handle)
         if (channel->next)
             channel->next->link = channel->link;
     }
-    map_remove(&channels, *handle);
+    map_remove(&origin->channels, *handle);
     *handle = WRAITH_CHANNEL_NULL;
     release(channel);
     free(channel);

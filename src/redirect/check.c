@@ -1,9 +1,10 @@
 #include "redirect/check.h"
 
 #include "datatype/datatype.h"
+#include "datatype/layout_builder.h"
 #include "datatype/predefined.h"
+#include "job/native.h"
 #include "redirect/bounce.h"
-#include "redirect/leniency.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -11,22 +12,20 @@
 static int choose_action(const struct operation *operation, struct action *action)
 {
     static const struct action actions[] = {
-        [OPERATION_PUT] = {.combiner = COMBINE_REPLACE},
-        [OPERATION_GET] = {.combiner = COMBINE_NO_OP, .fetches = true},
-        [OPERATION_ACCUMULATE] = {.combiner = COMBINERS, .atomic = true},
-        [OPERATION_GET_ACCUMULATE] = {.combiner = COMBINERS, .atomic = true, .fetches = true},
-        [OPERATION_FETCH_AND_OP] = {.combiner = COMBINERS, .atomic = true, .fetches = true},
-        [OPERATION_COMPARE_AND_SWAP] = {.combiner = COMBINE_SWAP_IF_EQUAL,
-                                        .atomic = true,
-                                        .fetches = true},
+        [OPERATION_PUT] = {.op = OP_REPLACE},
+        [OPERATION_GET] = {.op = OP_NO_OP, .fetches = true},
+        [OPERATION_ACCUMULATE] = {.op = OPS, .atomic = true},
+        [OPERATION_GET_ACCUMULATE] = {.op = OPS, .atomic = true, .fetches = true},
+        [OPERATION_FETCH_AND_OP] = {.op = OPS, .atomic = true, .fetches = true},
+        [OPERATION_COMPARE_AND_SWAP] = {.op = OP_SWAP_IF_EQUAL, .atomic = true, .fetches = true},
     };
     *action = actions[operation->kind];
-    if (action->combiner != COMBINERS)
+    if (action->op != OPS)
         return MPI_SUCCESS;
-    action->combiner = predefined_combiner(operation->op);
-    if (action->combiner == COMBINERS)
+    action->op = predefined_op(operation->op);
+    if (action->op == OPS)
         return FAIL(MPI_ERR_OP, "one-sided operations take only predefined operators");
-    if (action->combiner == COMBINE_NO_OP && !action->fetches)
+    if (action->op == OP_NO_OP && !action->fetches)
         return FAIL(MPI_ERR_OP, "MPI_NO_OP is only for operations that fetch");
     return MPI_SUCCESS;
 }
@@ -71,16 +70,15 @@ static int check_elements(struct action action)
     if (!action.atomic || action.element == ELEMENT_NONE)
         return MPI_SUCCESS;
     if (action.element == ELEMENT_MIXED) {
-        if (!HOST_TAKES_ANY_DATATYPE || action.combiner > COMBINE_REPLACE)
+        if (!native.takes_any_datatype || action.op > OP_REPLACE)
             return FAIL(
                 MPI_ERR_TYPE,
                 "the target datatype of an accumulate must be built from one predefined type");
         error_tolerate("an accumulate on elements of several types");
     }
-    if (action.combiner <= COMBINE_REPLACE ||
-        element_kinds[action.element].kernels[action.combiner])
+    if (action.op <= OP_REPLACE || element_kinds[action.element].kernels[action.op])
         return MPI_SUCCESS;
-    if (action.combiner == COMBINE_SWAP_IF_EQUAL)
+    if (action.op == OP_SWAP_IF_EQUAL)
         return FAIL(MPI_ERR_TYPE, "this datatype cannot be compared and swapped");
     return FAIL(MPI_ERR_OP, "the operator is not defined on this datatype");
 }
@@ -96,7 +94,7 @@ static bool is_like_target(const struct buffer *buffer, const struct operation *
 static bool lay_out_alike(const struct operation *operation, struct transfer *transfer)
 {
     struct action *action = &transfer->action;
-    bool supplies = action->combiner != COMBINE_NO_OP;
+    bool supplies = action->op != OP_NO_OP;
     const struct datatype *type = datatype_find_known(operation->target.type);
     if (!type || type->layout.size != type->extent || operation->target.count <= 0 ||
         operation->target.count > INT_MAX ||
@@ -142,8 +140,8 @@ static int lay_out_buffer(struct layout *layout, const struct buffer *buffer, st
         error = check_buffer(buffer, layout);
     if (error || !action.atomic || element == action.element || action.element == ELEMENT_NONE)
         return error;
-    return check_other_element(element, layout->size, action.element,
-                               action.combiner > COMBINE_REPLACE, lenient);
+    return check_other_element(element, layout->size, action.element, action.op > OP_REPLACE,
+                               lenient);
 }
 
 static int lay_out_all(const struct operation *operation, struct transfer *transfer, bool lenient)
@@ -151,12 +149,12 @@ static int lay_out_all(const struct operation *operation, struct transfer *trans
     struct action *action = &transfer->action;
     bool must_be_predefined =
         operation->kind == OPERATION_COMPARE_AND_SWAP ||
-        (operation->kind == OPERATION_FETCH_AND_OP && !HOST_TAKES_ANY_DATATYPE);
+        (operation->kind == OPERATION_FETCH_AND_OP && !native.takes_any_datatype);
     int error = lay_out(&transfer->target, operation->target.count, operation->target.type,
                         &action->element, must_be_predefined);
-    if (!error && action->combiner != COMBINE_NO_OP)
+    if (!error && action->op != OP_NO_OP)
         error = lay_out_buffer(&transfer->origin, &operation->origin, *action, lenient);
-    struct action fetch = {COMBINE_NO_OP, action->element, action->atomic, true};
+    struct action fetch = {OP_NO_OP, action->element, action->atomic, true};
     if (!error && action->fetches)
         error = lay_out_buffer(&transfer->result, &operation->result, fetch, lenient);
     if (error)
@@ -217,13 +215,15 @@ int check_place(const struct window *window, MPI_Aint displacement, struct trans
     }
     int64_t offset;
     if (__builtin_mul_overflow(
-            displacement, ledger_read(&window->ledger, transfer->rank, COLUMN_UNIT), &offset) ||
+            displacement, target_table_read(&window->target_table, transfer->rank, COLUMN_UNIT),
+            &offset) ||
         layout_shift(&transfer->target, offset))
         return FAIL(MPI_ERR_RMA_RANGE, "the displacement %lld is beyond any window",
                     (long long)displacement);
     return dynamic ? MPI_SUCCESS
-                   : region_check_bounds(&transfer->target,
-                                         ledger_read(&window->ledger, transfer->rank, COLUMN_SIZE));
+                   : region_check_bounds(
+                         &transfer->target,
+                         target_table_read(&window->target_table, transfer->rank, COLUMN_SIZE));
 }
 
 int check_counter(const struct window *window, int counter)

@@ -1,5 +1,5 @@
 /* The checks that turn an operation into a transfer. They return MPI error classes, and their
- * callers hold the guard. */
+ * callers hold the global lock. */
 #ifndef REDIRECT_CHECK_H
 #define REDIRECT_CHECK_H
 

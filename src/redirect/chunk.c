@@ -1,7 +1,6 @@
 #include "redirect/chunk.h"
 
 #include "util/copy.h"
-#include "wire/staging.h"
 
 /* For a list too long for one message: describes just the pieces that come next. Returns their
  * bytes. */
@@ -24,36 +23,39 @@ static int64_t describe_pieces(struct message *message, struct cursor *target, i
     return part.size;
 }
 
-static void load_origin(struct flight *flight, struct cursor *origin, bool staged)
+static void load_origin(struct staging *staging, struct request *request, struct cursor *origin,
+                        bool staged)
 {
-    const struct header *header = &flight->message.header;
+    const struct operation_header *header = &request->message.header.operation;
     int64_t bytes = action_supply(header->action, header->bytes);
-    if (!message_has_payload(&flight->message)) {
-        cursor_pack(message_data(&flight->message), origin, bytes);
+    if (!message_has_payload(&request->message)) {
+        cursor_pack(message_data(&request->message), origin, bytes);
         return;
     }
-    flight->payload = staged ? NULL : cursor_take_flat(origin, bytes);
-    flight->payload_staged = !flight->payload;
-    if (flight->payload_staged)
-        cursor_pack(flight->payload = staging_take(), origin, bytes);
+    request->payload = staged ? NULL : cursor_take_flat(origin, bytes);
+    request->payload_staged = !request->payload;
+    if (request->payload_staged)
+        cursor_pack(request->payload = staging_take(staging), origin, bytes);
 }
 
-static void aim_answer(struct flight *flight, struct cursor *result, bool staged)
+static void aim_answer(struct staging *staging, struct request *request, struct cursor *result,
+                       bool staged)
 {
-    int64_t bytes = flight->message.header.bytes;
-    flight->answer = staged ? NULL : cursor_take_flat(result, bytes);
-    flight->answer_staged = !flight->answer;
-    if (!flight->answer_staged)
+    int64_t bytes = request->answer_size = request->message.header.operation.bytes;
+    request->answer = staged ? NULL : cursor_take_flat(result, bytes);
+    request->answer_staged = !request->answer;
+    if (!request->answer_staged)
         return;
-    flight->answer = staging_take();
+    request->answer = staging_take(staging);
     /* The program may free the datatype before the answer comes. */
-    layout_copy(&flight->result_layout, result->layout);
-    flight->result = *result;
-    cursor_move(&flight->result, &flight->result_layout);
+    layout_copy(&request->result_layout, result->layout);
+    request->result = *result;
+    cursor_move(&request->result, &request->result_layout);
     cursor_skip(result, bytes);
 }
 
-/* Between nodes of one machine, the host has the kernel copy straight to or from the window. */
+/* Between nodes of one machine, the MPI library has the kernel copy straight to or from the window.
+ */
 static bool would_crawl(const struct window *window, const struct transfer *transfer)
 {
     int process = window_process(window, transfer->rank);
@@ -84,7 +86,7 @@ void chunker_start(struct chunker *chunker, const struct window *window,
 {
     struct action action = transfer->action;
     bool in_place = !action.atomic && !transfer->other_count && transfer_is_flat(transfer) &&
-                    ledger_read(&window->ledger, transfer->rank, COLUMN_MAPPED);
+                    target_table_read(&window->target_table, transfer->rank, COLUMN_MAPPED);
     chunker->transfer = transfer;
     transfer_start_cursors(&chunker->cursors, transfer, 0);
     chunker->done = 0;
@@ -110,8 +112,8 @@ void chunker_move(struct chunker *chunker, const struct transfer *copy)
 /* Once the message has its layout: adds the other recipients, and everyone's counters or none. */
 static void name_recipients(struct message *message, const struct transfer *transfer, bool counting)
 {
-    message->header.others = (uint16_t)transfer->other_count;
-    message->header.counter = counting ? transfer->counter : NO_COUNTER;
+    message->header.operation.others = (uint8_t)transfer->other_count;
+    message->header.operation.counter = counting ? transfer->counter : NO_COUNTER;
     for (int i = 0; i < transfer->other_count; i++) {
         message_others(message)[i] = transfer->others[i];
         if (!counting)
@@ -131,7 +133,7 @@ static bool describe_leaf(struct chunker *chunker, struct message *message)
     int64_t mean_piece = target->leaf->length / larger(target->leaf->blocks, 1);
     if (left / mean_piece < MESSAGE_BLOCKS)
         return false;
-    struct header *header = &message->header;
+    struct operation_header *header = &message->header.operation;
     struct layout leaf;
     cursor_find_leaf(target, &leaf);
     message_write_layout(message, &leaf);
@@ -145,7 +147,7 @@ static bool describe_leaf(struct chunker *chunker, struct message *message)
 static void describe(struct chunker *chunker, struct message *message)
 {
     const struct transfer *transfer = chunker->transfer;
-    struct header *header = &message->header;
+    struct operation_header *header = &message->header.operation;
     header->bytes = smaller(chunker->most, transfer->bytes - chunker->done);
     if (transfer->target.blocks <= MESSAGE_BLOCKS) {
         message_write_layout(message, &transfer->target);
@@ -160,16 +162,16 @@ static void describe(struct chunker *chunker, struct message *message)
     name_recipients(message, transfer, chunker->is_over);
 }
 
-void chunker_load(struct chunker *chunker, struct flight *flight)
+void chunker_load(struct staging *staging, struct chunker *chunker, struct request *request)
 {
     const struct transfer *transfer = chunker->transfer;
-    struct header *header = &flight->message.header;
-    header->action = transfer->action;
+    struct header *header = &request->message.header;
+    header->operation.action = transfer->action;
     header->counted = transfer->counted;
-    flight->for_several = transfer->other_count > 0;
-    describe(chunker, &flight->message);
-    if (transfer->action.combiner != COMBINE_NO_OP)
-        load_origin(flight, &chunker->cursors.origin, chunker->always_staged);
+    request->for_several = transfer->other_count > 0;
+    describe(chunker, &request->message);
+    if (transfer->action.op != OP_NO_OP)
+        load_origin(staging, request, &chunker->cursors.origin, chunker->always_staged);
     if (transfer->action.fetches)
-        aim_answer(flight, &chunker->cursors.result, chunker->always_staged);
+        aim_answer(staging, request, &chunker->cursors.result, chunker->always_staged);
 }

@@ -1,5 +1,4 @@
-/* Cuts a transfer into messages, so that the ghost can serve others between two of them. Callers
- * hold the guard. */
+/* Cuts a transfer into messages, so that the ghost can serve others between two of them.  */
 #ifndef REDIRECT_CHUNK_H
 #define REDIRECT_CHUNK_H
 
@@ -24,7 +23,7 @@ void chunker_start(struct chunker *chunker, const struct window *window,
 /* Goes on with a copy of its transfer. */
 void chunker_move(struct chunker *chunker, const struct transfer *copy);
 
-/* Puts the next chunk into a flight. Even a transfer of nothing has one. */
-void chunker_load(struct chunker *chunker, struct flight *flight);
+/* Puts the next chunk into a request. Even a transfer of nothing has one. */
+void chunker_load(struct staging *staging, struct chunker *chunker, struct request *request);
 
 #endif

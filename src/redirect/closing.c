@@ -12,15 +12,15 @@
 
 struct closing {
     struct window *window;
-    struct census census;
+    struct coll_vote vote;
     bool has_joined, has_failed, has_closed;
 };
 
 static void close_rounds(struct closing *closing)
 {
-    if (closing->has_closed || !meeting_is_idle(closing->window))
+    if (closing->has_closed || !node_coll_is_idle(closing->window))
         return;
-    bool spoiled = meeting_take_failure(closing->window);
+    bool spoiled = node_coll_take_failure(closing->window);
     closing->has_failed |= spoiled;
     closing->has_closed = closing->has_joined && !spoiled;
     closing->has_joined = true;
@@ -31,38 +31,40 @@ static void close_rounds(struct closing *closing)
 /* Returns whether it is over. */
 static bool step(struct closing *closing)
 {
-    bool counted = census_step(&closing->census, closing->window);
-    if (!closing->census.any)
+    bool counted = coll_vote_step(&closing->vote, closing->window);
+    if (!closing->vote.any)
         return counted;
     close_rounds(closing);
     return counted && closing->has_closed && !closing->window->in_flight;
 }
 
-static void explain(const struct wait *wait, const struct closing *closing, const char *call)
+static void explain(const struct stuck *stuck, const struct closing *closing, const char *call)
 {
     const struct window *window = closing->window;
-    if (closing->census.any)
-        stuck_say(wait, window->handle, "%s, or to call %s", MEETING_AWAITED, call);
+    if (closing->vote.any)
+        stuck_say(stuck, window->handle, "%s, or to call %s", COLL_AWAITED, call);
     else
-        stuck_say(wait, window->handle, NOTICE_AWAITED,
-                  window_world_rank(window, closing->census.received.rank), call);
+        stuck_say(stuck, window->handle, SYNC_AWAITED,
+                  window_world_rank(window, closing->vote.received.rank), call);
+}
+
+/* Returns one that is not over, or NULL. */
+static const struct closing *step_all(struct closing *closings, size_t count)
+{
+    const struct closing *open = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!step(&closings[i]))
+            open = &closings[i];
+    return open;
 }
 
 /* All at once, since ranks know their windows in different orders. */
 static void close_all(struct closing *closings, size_t count, const char *call)
 {
     for (size_t i = 0; i < count; i++)
-        progress_finish(closings[i].window);
-    for (struct wait wait = {0};; progress_pause(&wait)) {
-        const struct closing *open = NULL;
-        for (size_t i = 0; i < count; i++)
-            if (!step(&closings[i]))
-                open = &closings[i];
-        if (!open)
-            return;
-        if (stuck_is_due(&wait))
-            explain(&wait, open, call);
-    }
+        origin_await_all(closings[i].window);
+    const struct closing *open;
+    WAIT_UNTIL(!(open = step_all(closings, count)), explain, open, call);
 }
 
 int closing_await(struct window *window, const char *call)
@@ -70,11 +72,8 @@ int closing_await(struct window *window, const char *call)
     struct closing closing = {.window = window};
     close_all(&closing, 1, call);
     /* The last round may still be ending for other ranks, which reads our memory. */
-    if (closing.census.any) {
-        guard_leave();
-        notice_barrier(window, call);
-        guard_enter();
-    }
+    if (closing.vote.any)
+        sync_barrier(window, call);
     return closing.has_failed ? collective_failure() : MPI_SUCCESS;
 }
 
@@ -87,12 +86,12 @@ int closing_await_all(void)
             closings[count++].window = window_table.entries[i].value;
     close_all(closings, count, "MPI_Finalize");
     int error = MPI_SUCCESS;
-    guard_leave();
+    global_unlock();
     for (size_t i = 0; i < count; i++)
         if (closings[i].has_failed)
             error = error_raise_on_window(closings[i].window->handle, collective_failure(),
                                           "MPI_Finalize");
-    guard_enter();
+    global_lock();
     free(closings);
     return error;
 }

@@ -1,5 +1,5 @@
 /* Brings a window's traffic and collectives to an end on all its ranks, even if they have not made
- * the same number of calls. Callers hold the guard, which is dropped meanwhile. */
+ * the same number of calls. Callers hold the global lock, which is dropped meanwhile. */
 #ifndef REDIRECT_CLOSING_H
 #define REDIRECT_CLOSING_H
 

@@ -4,7 +4,7 @@
 #include "coll/round.h"
 #include "datatype/datatype.h"
 #include "redirect/check.h"
-#include "redirect/origin.h"
+#include "redirect/epoch.h"
 #include "stats/trace.h"
 
 struct shape {
@@ -62,59 +62,59 @@ static int check(struct window *window, const struct collective *collective, str
 
 /* Describes the round as it lies in the result. An all-to-all moves the padding between a piece's
  * elements too. */
-static struct ticket describe(const struct window *window, const struct collective *collective,
-                              const struct shape *shape)
+static struct coll_entry describe(const struct window *window, const struct collective *collective,
+                                  const struct shape *shape)
 {
-    struct ticket ticket = {
-        .terms = {.reduces = collective->reduces,
-                  .element = shape->action.element,
-                  .combiner = shape->action.combiner},
+    struct coll_entry entry = {
+        .args = {.reduces = collective->reduces,
+                 .element = shape->action.element,
+                 .op = shape->action.op},
         .offset = shape->offset,
         .counter = collective->counter,
     };
     if (collective->reduces) {
-        ticket.length = shape->size;
-        ticket.count = shape->count;
-        ticket.stride = shape->extent;
+        entry.length = shape->size;
+        entry.count = shape->count;
+        entry.stride = shape->extent;
     } else {
-        ticket.length = shape->count > 0 ? (shape->count - 1) * shape->extent + shape->size : 0;
-        ticket.count = window->size;
-        ticket.stride = shape->count * shape->extent;
+        entry.length = shape->count > 0 ? (shape->count - 1) * shape->extent + shape->size : 0;
+        entry.count = window->size;
+        entry.stride = shape->count * shape->extent;
     }
-    ticket.terms.bytes = ticket.length * (collective->reduces ? shape->count : 1);
-    return ticket;
+    entry.args.bytes = entry.length * (collective->reduces ? shape->count : 1);
+    return entry;
 }
 
-static int contribute(struct window *window, const struct ticket *ticket, intptr_t origin)
+static int contribute(struct window *window, const struct coll_entry *entry, intptr_t origin)
 {
-    char *room = meeting_make_room(window, ticket->length * ticket->count);
+    char *room = node_coll_make_room(window, entry->length * entry->count);
     if (!room)
         return MPI_ERR_NO_MEM;
     struct layout layout;
     struct cursor cursor;
-    ticket_lay_out(ticket, &layout);
+    coll_entry_lay_out(entry, &layout);
     cursor_start(&cursor, &layout, origin);
     cursor_pack(room, &cursor, layout.size);
     return MPI_SUCCESS;
 }
 
-static void join(struct window *window, struct ticket ticket)
+static void join(struct window *window, struct coll_entry entry)
 {
     int64_t number = window->rounds;
-    if (!meeting_join(window, ticket))
+    if (!node_coll_join(window, entry))
         return;
-    if (roster_is_one_node(window->roster)) {
-        struct round round = {.place = meeting_place(window), .number = number};
+    if (rank_map_is_one_node(window->rank_map)) {
+        struct round round = {.place = node_coll_place(window), .number = number};
         while (round_step(&round) != ROUND_OVER)
             continue;
         return;
     }
-    int leader = window->roster->near_ranks[0];
-    struct flight *flight = progress_take_flight(window, leader, COMMAND_CONVENE);
-    flight->message.header.skip = number;
-    flight_launch(flight);
-    flight_pay_rings();
-    progress_await(window, leader, LANDING_SENT);
+    int leader = window->rank_map->near_ranks[0];
+    struct request *request = origin_take_request(window, leader, COMMAND_COLL_START);
+    request->message.header.coll.round = number;
+    request_launch(&window->origin->requests, request);
+    request_pay_rings(&window->origin->requests);
+    origin_await(window, leader, COMPLETE_SENT);
 }
 
 int collective_join(struct window *window, const struct collective *collective)
@@ -124,23 +124,22 @@ int collective_join(struct window *window, const struct collective *collective)
     int error = find_shape(collective, &shape);
     if (!error)
         error = check(window, collective, &shape);
-    census_announce(window);
-    for (struct wait wait = {0}; !meeting_has_room(window); progress_pause(&wait))
-        STUCK_EXPLAIN(&wait, window->handle, MEETING_AWAITED);
-    struct ticket ticket = describe(window, collective, &shape);
+    coll_vote_announce(window);
+    WAIT_UNTIL(node_coll_has_room(window), stuck_say, window->handle, COLL_AWAITED);
+    struct coll_entry entry = describe(window, collective, &shape);
     if (!error)
-        error = contribute(window, &ticket, (intptr_t)collective->origin.address - shape.offset);
+        error = contribute(window, &entry, (intptr_t)collective->origin.address - shape.offset);
     if (error)
-        ticket = (struct ticket){.terms = {.reduces = collective->reduces, .spoiled = true},
-                                 .counter = NO_COUNTER};
-    join(window, ticket);
-    progress_nudge();
+        entry = (struct coll_entry){.args = {.reduces = collective->reduces, .spoiled = true},
+                                    .counter = NO_COUNTER};
+    join(window, entry);
+    epoch_sync(window);
     if (error)
         return error;
 
-    bool direct = roster_is_one_node(window->roster);
+    bool direct = rank_map_is_one_node(window->rank_map);
     int64_t bytes = shape.count * shape.size * (collective->reduces ? 1 : window->size);
-    tally_operation(window->tally, direct ? ROUTE_DIRECT : ROUTE_GHOST, bytes);
+    stats_operation(window->stats, direct ? ROUTE_DIRECT : ROUTE_GHOST, bytes);
     trace_record((struct event){.name = collective->reduces ? "allreduce" : "alltoall",
                                 .start = start,
                                 .bytes = bytes,
@@ -152,8 +151,8 @@ int collective_join(struct window *window, const struct collective *collective)
 void collective_join_closing(struct window *window)
 {
     /* No call reduces with this operator. */
-    struct terms terms = {.reduces = true, .combiner = COMBINE_NO_OP};
-    join(window, (struct ticket){.terms = terms, .counter = NO_COUNTER});
+    struct coll_args args = {.reduces = true, .op = OP_NO_OP};
+    join(window, (struct coll_entry){.args = args, .counter = NO_COUNTER});
 }
 
 int collective_failure(void)

@@ -13,7 +13,7 @@ struct collective {
 };
 
 /* Returns an MPI error class. A call that fails still takes part, so that the other ranks hear of
- * it. The caller holds the guard, which is dropped while it waits for room. */
+ * it. The caller holds the global lock, which is dropped while it waits for room. */
 int collective_join(struct window *window, const struct collective *collective);
 
 /* The same for a round that moves no data, and is spoiled unless every rank joins it this way. The

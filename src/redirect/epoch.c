@@ -1,12 +1,13 @@
 /* What the two kinds of synchronisation share. */
 #include "redirect/epoch.h"
 
-#include "redirect/leniency.h"
+#include "job/native.h"
 
-int epoch_sync(void)
+int epoch_sync(struct window *window)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    progress_nudge();
+    origin_send_held(window->origin);
+    origin_poll(window->origin);
     return MPI_SUCCESS;
 }
 
@@ -24,12 +25,11 @@ static int take_refusal(struct window *window, int rank)
     return error;
 }
 
-int epoch_settle(struct window *window, int rank, enum landing landing)
+int epoch_complete_operations(struct window *window, int rank, enum completion_level level)
 {
     if (window->in_flight)
-        progress_await(window, rank, landing);
-    atomic_thread_fence(memory_order_seq_cst);
-    progress_nudge();
+        origin_await(window, rank, level);
+    epoch_sync(window);
     return window->refusals ? take_refusal(window, rank) : MPI_SUCCESS;
 }
 
@@ -69,6 +69,6 @@ int epoch_close_for_good(struct window *window)
 {
     if (window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "MPI_Win_wait has not ended the last MPI_Win_post");
-    int error = HOST_FREES_OPEN_WINDOWS ? close_what_is_open(window) : MPI_SUCCESS;
+    int error = native.frees_open_windows ? close_what_is_open(window) : MPI_SUCCESS;
     return error ? error : epoch_check_no_access(window);
 }

@@ -5,32 +5,32 @@
 
 #include <stdlib.h>
 
-struct completion {
+struct grequest {
+    atomic_int *open;
     int waits_for;
-    MPI_Request request; /* a generalised one, once published */
+    MPI_Request request; /* once published */
 };
 
-atomic_int completions_pending;
-
-struct completion *completion_begin(void)
+struct grequest *grequest_begin(atomic_int *open)
 {
-    struct completion *completion = allocate_or_die(1, sizeof *completion);
-    completion->request = MPI_REQUEST_NULL;
-    return completion;
+    struct grequest *grequest = allocate_or_die(1, sizeof *grequest);
+    grequest->request = MPI_REQUEST_NULL;
+    grequest->open = open;
+    return grequest;
 }
 
-void completion_extend(struct completion *completion)
+void grequest_extend(struct grequest *grequest)
 {
-    completion->waits_for++;
+    grequest->waits_for++;
 }
 
-void completion_reduce(struct completion *completion)
+void grequest_reduce(struct grequest *grequest)
 {
-    if (--completion->waits_for > 0 || completion->request == MPI_REQUEST_NULL)
+    if (--grequest->waits_for > 0 || grequest->request == MPI_REQUEST_NULL)
         return;
-    PMPI_Grequest_complete(completion->request);
-    completions_pending--;
-    free(completion);
+    PMPI_Grequest_complete(grequest->request);
+    --*grequest->open;
+    free(grequest);
 }
 
 static int describe(void *state, MPI_Status *status)
@@ -54,15 +54,15 @@ static int cancel(void *state, int complete)
     return MPI_SUCCESS;
 }
 
-MPI_Request completion_publish(struct completion *completion)
+MPI_Request grequest_publish(struct grequest *grequest)
 {
     MPI_Request request;
-    if (completion && completion->waits_for > 0) {
-        PMPI_Grequest_start(describe, release, cancel, NULL, &completion->request);
-        completions_pending++;
-        return completion->request;
+    if (grequest && grequest->waits_for > 0) {
+        PMPI_Grequest_start(describe, release, cancel, NULL, &grequest->request);
+        ++*grequest->open;
+        return grequest->request;
     }
-    free(completion);
+    free(grequest);
     PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, JOB_TAG_UNUSED, job.alone, &request);
     return request;
 }

@@ -1,19 +1,17 @@
-/* The MPI_Request of a request-based operation. Callers hold the guard. */
+/* The generalised request of a request-based operation. Callers hold the global lock. */
 #ifndef REDIRECT_GREQUEST_H
 #define REDIRECT_GREQUEST_H
 
 #include <mpi.h>
 #include <stdatomic.h>
 
-/* How many requests only progress_advance can complete. Readable without the guard. */
-extern atomic_int completions_pending;
-
-/* The count of things that the request waits for starts at zero. */
-struct completion *completion_begin(void);
-void completion_extend(struct completion *completion);
-void completion_reduce(struct completion *completion);
+/* The count of things that the request waits for starts at zero. `open` counts those that have been
+ * published, and that only progress can complete. */
+struct grequest *grequest_begin(atomic_int *open);
+void grequest_extend(struct grequest *grequest);
+void grequest_reduce(struct grequest *grequest);
 
 /* Returns the request, once nothing more will be added. Given NULL, one that is complete. */
-MPI_Request completion_publish(struct completion *completion);
+MPI_Request grequest_publish(struct grequest *grequest);
 
 #endif

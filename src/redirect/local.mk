@@ -1,5 +1,6 @@
 libwraith_la_SOURCES += \
 	src/redirect/active.c \
+	src/redirect/balance.c src/redirect/balance.h \
 	src/redirect/batch.c src/redirect/batch.h \
 	src/redirect/batch_repeat.c src/redirect/batch_repeat.h \
 	src/redirect/batch_results.c src/redirect/batch_results.h \
@@ -13,9 +14,9 @@ libwraith_la_SOURCES += \
 	src/redirect/credits.c src/redirect/credits.h \
 	src/redirect/epoch.c src/redirect/epoch.h \
 	src/redirect/grequest.c src/redirect/grequest.h \
-	src/redirect/leniency.h \
+	src/redirect/issue.c src/redirect/issue.h \
 	src/redirect/lock.c src/redirect/lock.h \
-	src/redirect/operation.c src/redirect/operation.h \
+	src/redirect/operation.h \
 	src/redirect/origin.c src/redirect/origin.h \
 	src/redirect/passive.c \
 	src/redirect/pending.c src/redirect/pending.h \

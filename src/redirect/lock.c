@@ -26,58 +26,57 @@ static struct control *control_of(const struct window *window, int rank)
 }
 
 static void ask_ghost(struct window *window, struct lock_group *group, enum command command,
-                      enum entrant entrant)
+                      enum lock_mode mode)
 {
-    struct flight *flight = progress_take_flight(window, group->ranks[0], command);
-    flight->message.header.skip = entrant;
+    struct request *request = origin_take_request(window, group->ranks[0], command);
+    request->message.header.lock.mode = mode;
     for (int i = 1; i < group->count; i++)
-        message_add_lock(&flight->message, window_process(window, group->ranks[i]),
+        message_add_lock(&request->message, window_process(window, group->ranks[i]),
                          window_control(window, group->ranks[i]));
     if (command == COMMAND_TRY) {
-        flight->answer = (char *)&group->taken;
-        flight->message.header.bytes = sizeof group->taken;
+        request->answer = (char *)&group->taken;
+        request->answer_size = sizeof group->taken;
     }
-    flight_launch(flight);
+    request_launch(&window->origin->requests, request);
 }
 
-/* A queued request keeps its flight. So that there are always flights left for the unlocks that it
- * waits for, the threads beyond half as many only try, again and again. */
-static void acquire_by_ghost(struct window *window, int rank, enum entrant entrant)
+/* A queued request keeps its request. So that there are always requests left for the unlocks that
+ * it waits for, the threads beyond half as many only try, again and again. */
+static bool acquire_by_ghost(struct window *window, int rank, enum lock_mode mode)
 {
-    static int queued;
-    for (struct wait wait = {0};; wait_pause_guarded(&wait)) {
-        bool queuing = queued < CONTROL_FLIGHTS / 2;
-        struct lock_group one = {&rank, 1, 0};
-        queued += queuing;
-        ask_ghost(window, &one, queuing ? COMMAND_LOCK : COMMAND_TRY, entrant);
-        progress_await(window, rank, LANDING_ANSWERED);
-        queued -= queuing;
-        if (queuing || one.taken)
-            return;
-        STUCK_EXPLAIN(&wait, window->handle, "a lock on rank %d", window_world_rank(window, rank));
-    }
+    bool queuing = window->origin->queued_locks < CONTROL_REQUESTS / 2;
+    struct lock_group one = {&rank, 1, 0};
+    window->origin->queued_locks += queuing;
+    ask_ghost(window, &one, queuing ? COMMAND_LOCK : COMMAND_TRY, mode);
+    origin_await(window, rank, COMPLETE_ANSWERED);
+    window->origin->queued_locks -= queuing;
+    return queuing || one.taken;
 }
 
-void lock_acquire(struct window *window, int rank, enum entrant entrant)
+static bool enter(struct control *control, uint64_t *ticket, enum lock_mode mode,
+                  int64_t *in_the_way_since)
+{
+    struct win_lock *lock = &control->win_lock;
+    if (win_lock_is_turn_of(lock, *ticket, mode))
+        return true;
+    if (win_lock_give_way(lock, ticket, mode, in_the_way_since) && lock->remote_waiters > 0)
+        doorbell_ring(job.processes[control->owner].ghost);
+    return false;
+}
+
+void lock_acquire(struct window *window, int rank, enum lock_mode mode)
 {
     if (!window_is_near(window, rank)) {
-        acquire_by_ghost(window, rank, entrant);
+        WAIT_UNTIL(acquire_by_ghost(window, rank, mode), stuck_say, window->handle,
+                   "a lock on rank %d", window_world_rank(window, rank));
         return;
     }
     struct control *control = control_of(window, rank);
-    struct turnstile *turnstile = &control->turnstile;
-    uint64_t ticket = turnstile_arrive(turnstile, entrant);
+    uint64_t ticket = win_lock_enqueue(&control->win_lock, mode);
     int64_t in_the_way_since = 0;
-    for (struct wait wait = {0}; !turnstile_is_turn_of(turnstile, ticket, entrant);) {
-        if (turnstile_give_way(turnstile, &ticket, entrant, &in_the_way_since) &&
-            turnstile->remote_waiters > 0)
-            doorbell_ring(job.processes[window_process(window, rank)].ghost);
-        if (stuck_is_due(&wait))
-            keeper_explain(&wait, window->handle, control, entrant, NO_PROCESS);
-        progress_advance();
-        wait_pause_guarded(&wait);
-    }
-    keeper_note(control, entrant, job.self);
+    WAIT_UNTIL(enter(control, &ticket, mode, &in_the_way_since), lock_holder_explain,
+               window->handle, control, mode, NO_PROCESS);
+    lock_holder_note(control, mode, job.self);
 }
 
 /* A ghost's answer sets `taken`. */
@@ -85,34 +84,33 @@ static void try_to_share(struct window *window, struct lock_group *group)
 {
     group->taken = 0;
     if (!window_is_near(window, group->ranks[0])) {
-        ask_ghost(window, group, COMMAND_TRY, ENTRANT_READER);
+        ask_ghost(window, group, COMMAND_TRY, MODE_SHARED);
         return;
     }
-    while (
-        group->taken < group->count &&
-        turnstile_try(&control_of(window, group->ranks[group->taken])->turnstile, ENTRANT_READER))
+    while (group->taken < group->count &&
+           win_lock_try(&control_of(window, group->ranks[group->taken])->win_lock, MODE_SHARED))
         group->taken++;
 }
 
-static void release(struct window *window, struct lock_group group, enum entrant entrant)
+static void release(struct window *window, struct lock_group group, enum lock_mode mode)
 {
     if (!window_is_near(window, group.ranks[0])) {
-        ask_ghost(window, &group, COMMAND_UNLOCK, entrant);
+        ask_ghost(window, &group, COMMAND_UNLOCK, mode);
         return;
     }
     for (int i = 0; i < group.count; i++) {
         struct control *control = control_of(window, group.ranks[i]);
-        keeper_forget(control, entrant);
-        if (turnstile_depart(&control->turnstile, entrant))
+        lock_holder_forget(control, mode);
+        if (win_lock_release(&control->win_lock, mode))
             doorbell_ring(job.processes[control->owner].ghost);
     }
 }
 
-void lock_release(struct window *window, int rank, enum entrant entrant)
+void lock_release(struct window *window, int rank, enum lock_mode mode)
 {
-    release(window, (struct lock_group){.ranks = &rank, .count = 1}, entrant);
-    flight_pay_rings();
-    progress_await(window, rank, LANDING_SENT);
+    release(window, (struct lock_group){.ranks = &rank, .count = 1}, mode);
+    request_pay_rings(&window->origin->requests);
+    origin_await(window, rank, COMPLETE_SENT);
 }
 
 /* The ranks from `first` up to `end`. */
@@ -154,7 +152,7 @@ static int share_range(struct window *window, int first, int end)
     struct lock_group *last = groups.list + groups.count;
     for (struct lock_group *group = groups.list; group < last; group++)
         try_to_share(window, group);
-    progress_await(window, EVERY_RANK, LANDING_ANSWERED);
+    origin_await(window, EVERY_RANK, COMPLETE_ANSWERED);
 
     int refused = end;
     for (const struct lock_group *group = groups.list; group < last; group++)
@@ -167,7 +165,7 @@ static int share_range(struct window *window, int first, int end)
         if (kept < group->taken)
             release(window,
                     (struct lock_group){.ranks = group->ranks + kept, .count = group->taken - kept},
-                    ENTRANT_READER);
+                    MODE_SHARED);
     }
     free_groups(groups);
     return refused;
@@ -180,7 +178,7 @@ void lock_acquire_all(struct window *window)
     for (int first = 0, end = window->size; first < window->size;) {
         int next = share_range(window, first, end);
         if (next < end)
-            lock_acquire(window, next++, ENTRANT_READER);
+            lock_acquire(window, next++, MODE_SHARED);
         end = (int)smaller(next + 2 * (int64_t)(next - first), window->size);
         first = next;
     }
@@ -190,8 +188,8 @@ void lock_release_all(struct window *window)
 {
     struct lock_groups groups = group_by_node(window, 0, window->size);
     for (int i = 0; i < groups.count; i++)
-        release(window, groups.list[i], ENTRANT_READER);
+        release(window, groups.list[i], MODE_SHARED);
     free_groups(groups);
-    flight_pay_rings();
-    progress_await(window, EVERY_RANK, LANDING_SENT);
+    request_pay_rings(&window->origin->requests);
+    origin_await(window, EVERY_RANK, COMPLETE_SENT);
 }

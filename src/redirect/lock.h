@@ -1,12 +1,12 @@
 /* Takes and releases the locks of a window's ranks: directly on this node, and through a ghost on
- * another. Callers hold the guard, which is dropped while they wait, and have opened the ranks of
- * this node that they name. */
+ * another. Callers hold the global lock, which is dropped while they wait, and have opened the
+ * ranks of this node that they name. */
 #ifndef REDIRECT_LOCK_H
 #define REDIRECT_LOCK_H
 
 #include "win/window.h"
 
-void lock_acquire(struct window *window, int rank, enum entrant entrant);
+void lock_acquire(struct window *window, int rank, enum lock_mode mode);
 
 /* Takes a shared lock on every rank. That needs one message for each node, unless a writer is in
  * the way. */
@@ -14,7 +14,7 @@ void lock_acquire_all(struct window *window);
 
 /* Nothing depends on when a remote lock is released, so these wait only until their messages have
  * left. */
-void lock_release(struct window *window, int rank, enum entrant entrant);
+void lock_release(struct window *window, int rank, enum lock_mode mode);
 void lock_release_all(struct window *window);
 
 #endif

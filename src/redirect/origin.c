@@ -1,115 +1,110 @@
 #include "redirect/origin.h"
 
-enum { CALLS_PER_POKE = 16, BYTES_PER_NANOSECOND = 10 };
+enum { CALLS_PER_POLL = 16, BYTES_PER_NANOSECOND = 10 };
 
-#define SHORTEST_SLEEP (25 * MICROSECOND)
-
-static bool take_answers(void)
+static enum progress advance(void *state)
 {
-    bool answered = flight_advance();
-    if (answered && convoys_waiting)
-        convoy_advance();
-    return answered;
+    struct origin *origin = state;
+    batch_send_all(&origin->batches);
+    enum progress progress = request_advance(&origin->requests);
+    if (progress == PROGRESS_MADE && origin->pending.count)
+        pending_advance(&origin->pending);
+    return progress;
 }
 
-bool progress_advance(void)
+static int64_t copy_time(const void *state)
 {
-    batch_end_burst();
-    batch_send_all();
-    flight_pay_rings();
-    return take_answers();
+    const struct origin *origin = state;
+    int64_t payload = job.one_machine ? request_payload_bytes(&origin->requests) : 0;
+    return payload < STAGED_CHUNK ? 0 : smaller(payload, UNSTAGED_CHUNK) / BYTES_PER_NANOSECOND;
 }
 
-/* When nodes share a crowded machine, the ghost may need our very core to take a long payload, and
- * a yield does not reach it. So we sleep, at first for about as long as its copy must take. */
-static bool make_way(struct wait *wait)
+void origin_start(struct origin *origin)
 {
-    int64_t payload = job.crowded && job.one_machine ? flight_payload_bytes() : 0;
-    if (payload < STAGED_CHUNK)
-        return false;
-    int64_t copying = wait->since ? 0 : smaller(payload, UNSTAGED_CHUNK) / BYTES_PER_NANOSECOND;
-    if (!wait->since)
-        wait->since = clock_now();
-    wait_sleep_guarded(larger(copying, SHORTEST_SLEEP));
-    return true;
+    request_table_start(&origin->requests);
+    origin->batches.requests = origin->pending.requests = &origin->requests;
+    origin->source = (struct progress_source){origin, advance, copy_time, NULL};
+    progress_register(&origin->source);
 }
 
-void progress_pause(struct wait *wait)
+void origin_stop(struct origin *origin)
 {
-    batch_send_all();
-    if (take_answers())
-        wait->since = 0;
-    else if (!make_way(wait))
-        wait_pause_guarded(wait);
+    progress_deregister(&origin->source);
+    request_table_stop(&origin->requests);
 }
 
-static void blame(const struct wait *wait, const struct flight *flight)
+void origin_send_held(struct origin *origin)
 {
-    if (!flight)
+    origin->batches.streak = 0;
+    if (!origin_holds_back(origin))
         return;
-    const struct header *header = &flight->message.header;
-    const struct process *ghost = &job.processes[flight->ghost];
-    int rank = window_world_rank(flight->window, flight->rank);
+    batch_send_all(&origin->batches);
+    request_pay_rings(&origin->requests);
+}
+
+void origin_poll(struct origin *origin)
+{
+    if (++origin->polls % CALLS_PER_POLL != 0)
+        return;
+    /* Progress would send a batch that is still filling. */
+    if (!origin->batches.grown || !origin->batches.count)
+        progress();
+    origin->batches.grown = false;
+}
+
+void origin_explain(const struct stuck *stuck, const struct origin *origin,
+                    const struct flush_scope *scope)
+{
+    const struct request *request =
+        scope ? request_find_incomplete(&origin->requests, scope) : NULL;
+    if (!request)
+        request = request_oldest(&origin->requests);
+    if (!request)
+        return;
+    const struct header *header = &request->message.header;
+    const struct process *ghost = &job.processes[request->ghost];
+    int rank = window_world_rank(request->window, request->rank);
     if (header->command == COMMAND_LOCK)
-        stuck_say(wait, flight->window->handle, "%s lock on rank %d, from its ghost (pid %d)",
-                  header->skip == ENTRANT_WRITER ? "an exclusive" : "a shared", rank, ghost->pid);
+        stuck_say(stuck, request->window->handle, "%s lock on rank %d, from its ghost (pid %d)",
+                  header->lock.mode == MODE_EXCLUSIVE ? "an exclusive" : "a shared", rank,
+                  ghost->pid);
     else
-        stuck_say(wait, flight->window->handle, "the ghost of rank %d (pid %d) to answer %s", rank,
-                  ghost->pid, flight->lane == LANE_CONTROL ? "a synchronisation" : "an operation");
+        stuck_say(stuck, request->window->handle, "the ghost of rank %d (pid %d) to answer %s",
+                  rank, ghost->pid,
+                  request->lane == LANE_CONTROL ? "a synchronisation" : "an operation");
 }
 
-void progress_explain(const struct wait *wait)
+void origin_hand_over(struct origin *origin)
 {
-    blame(wait, flight_oldest());
+    struct flush_scope scope = {NULL, EVERY_RANK, COMPLETE_LOCAL, origin->requests.next_sequence++};
+    origin_send_held(origin);
+    WAIT_UNTIL(!pending_is_incomplete(&origin->pending, &scope), origin_explain, origin, NULL);
+    request_pay_rings(&origin->requests);
 }
 
-void progress_pause_for_ghosts(struct wait *wait)
+static bool is_complete(const struct origin *origin, const struct flush_scope *scope)
 {
-    if (stuck_is_due(wait))
-        progress_explain(wait);
-    progress_pause(wait);
+    return !scope->window->in_flight || (!request_find_incomplete(&origin->requests, scope) &&
+                                         !pending_is_incomplete(&origin->pending, scope));
 }
 
-void progress_poke(void)
+void origin_await(struct window *window, int rank, enum completion_level level)
 {
-    static unsigned calls;
-    if (++calls % CALLS_PER_POKE != 0)
-        return;
-    batch_send_if_stale();
-    take_answers();
+    struct origin *origin = window->origin;
+    struct flush_scope scope = {window, rank, level, origin->requests.next_sequence++};
+    WAIT_UNTIL(is_complete(origin, &scope), origin_explain, origin, &scope);
 }
 
-void progress_nudge(void)
+void origin_await_all(struct window *window)
 {
-    batch_end_burst();
-    if (batches_held) {
-        batch_send_all();
-        flight_pay_rings();
-    }
-    progress_poke();
+    WAIT_UNTIL(!window->in_flight, origin_explain, window->origin, NULL);
 }
 
-void progress_await(struct window *window, int rank, enum landing landing)
+struct request *origin_take_request(struct window *window, int rank, enum command command)
 {
-    struct goal goal = {window, rank, landing, flight_next_sequence()};
-    for (struct wait wait = {0};
-         window->in_flight && (flight_falls_short(&goal) || convoy_falls_short(&goal));) {
-        if (stuck_is_due(&wait))
-            blame(&wait, flight_falls_short(&goal) ? flight_falls_short(&goal) : flight_oldest());
-        progress_pause(&wait);
-    }
-}
-
-struct flight *progress_take_flight(struct window *window, int rank, enum command command)
-{
+    struct request_table *requests = &window->origin->requests;
     int ghost = job.processes[window_process(window, rank)].ghost;
-    for (struct wait wait = {0}; !link_has_room(ghost, LANE_CONTROL, false);)
-        progress_pause_for_ghosts(&wait);
-    return flight_take(window, rank, ghost, LANE_CONTROL, command);
-}
-
-void progress_finish(struct window *window)
-{
-    for (struct wait wait = {0}; window->in_flight;)
-        progress_pause_for_ghosts(&wait);
+    WAIT_UNTIL(request_has_room(requests, ghost, LANE_CONTROL, false), origin_explain,
+               window->origin, NULL);
+    return request_take(requests, window, rank, ghost, LANE_CONTROL, command);
 }

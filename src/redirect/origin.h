@@ -1,48 +1,57 @@
-/* Moves along what an origin has under way, and waits for it. Unless a function says otherwise, the
- * caller holds the guard, which waiting drops. */
+/* All that a rank has under way to other nodes. Unless a function of this folder says otherwise,
+ * its caller holds the global lock, which waiting drops. */
 #ifndef REDIRECT_ORIGIN_H
 #define REDIRECT_ORIGIN_H
 
-#include "job/stuck.h"
-#include "redirect/batch.h"
+#include "redirect/batch_repeat.h"
 #include "redirect/pending.h"
 
-/* Sends what is held or has room, handles the answers that have come, and drives the host MPI.
- * Returns whether any had. */
-bool progress_advance(void);
+struct origin {
+    struct progress_source source;
+    struct request_table requests;
+    struct batches batches;
+    struct last_write last_write;
+    struct pending_queues pending;
+    atomic_int grequests; /* that only our progress can complete */
+    int queued_locks;     /* requests that wait in a ghost */
+    unsigned polls;
+    struct map channels; /* by handle */
+    wraith_channel last_channel;
+};
 
-/* One turn of a wait. */
-void progress_pause(struct wait *wait);
+/* For one that is zeroed. In between, progress advances it. */
+void origin_start(struct origin *origin);
+void origin_stop(struct origin *origin);
 
-/* The same, for a wait that only the ghosts' answers hold up. */
-void progress_pause_for_ghosts(struct wait *wait);
-
-/* For a wait of that kind that stuck.h finds due. */
-void progress_explain(const struct wait *wait);
-
-/* Advances now and then. A program may spin on operations that need no message while it waits for
- * another rank, and count on them to move its other messages along. */
-void progress_poke(void);
-
-/* The same, and sends all that is held. The program may go on to compute or to poll its memory, and
- * count on what it has issued being under way. */
-void progress_nudge(void);
-
-/* Without the guard, before a call in which the host may keep us for long. */
-static inline void progress_before_host(void)
+/* Returns whether it holds back any message or ring. Needs no global lock. */
+static inline bool origin_holds_back(const struct origin *origin)
 {
-    if (atomic_load_explicit(&batches_held, memory_order_relaxed) |
-        atomic_load_explicit(&convoys_waiting, memory_order_relaxed))
-        (void)GUARDED(progress_advance());
+    return origin->batches.count || origin->pending.count || origin->requests.rings_owed;
 }
 
+/* Sends the batches and rings that it holds, and ends the burst. The program may go on to compute
+ * or to poll its memory, and count on what it has issued being under way. */
+void origin_send_held(struct origin *origin);
+
+/* Calls progress now and then. A program may spin on calls that need not wait, and count on them to
+ * move its messages along. */
+void origin_poll(struct origin *origin);
+
+/* Waits until all that was issued before this call is in the MPI library's hands. That takes only
+ * the ghosts' answers, and no call by any other rank. */
+void origin_hand_over(struct origin *origin);
+
 /* Waits for the window's traffic to `rank`, or EVERY_RANK, that began before this call. */
-void progress_await(struct window *window, int rank, enum landing landing);
+void origin_await(struct window *window, int rank, enum completion_level level);
 
-/* Returns a flight for a command to the rank's own ghost, once there is room. */
-struct flight *progress_take_flight(struct window *window, int rank, enum command command);
+/* Waits until the window has none at all. */
+void origin_await_all(struct window *window);
 
-/* Waits until the ghosts have answered all of the window's messages. */
-void progress_finish(struct window *window);
+/* Returns a request for a command to the rank's own ghost, once there is room. */
+struct request *origin_take_request(struct window *window, int rank, enum command command);
+
+/* For WAIT_UNTIL, if only the ghosts' answers hold it up. `scope` may be NULL. */
+void origin_explain(const struct stuck *stuck, const struct origin *origin,
+                    const struct flush_scope *scope);
 
 #endif

@@ -37,7 +37,7 @@ int epoch_lock(struct window *window, int type, int rank, int assertions)
         return MPI_SUCCESS;
     }
     target->hold = HOLD_PENDING;
-    lock_acquire(window, rank, type == MPI_LOCK_EXCLUSIVE ? ENTRANT_WRITER : ENTRANT_READER);
+    lock_acquire(window, rank, type == MPI_LOCK_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED);
     target->hold = type == MPI_LOCK_EXCLUSIVE ? HOLD_EXCLUSIVE : HOLD_SHARED;
     return MPI_SUCCESS;
 }
@@ -54,9 +54,9 @@ int epoch_unlock(struct window *window, int rank)
     if (hold <= HOLD_PENDING)
         return FAIL(MPI_ERR_RMA_SYNC, "this rank holds no MPI_Win_lock on rank %d", rank);
     target->hold = HOLD_PENDING;
-    error = epoch_settle(window, rank, LANDING_REMOTE);
+    error = epoch_complete_operations(window, rank, COMPLETE_REMOTE);
     if (hold != HOLD_UNCHECKED)
-        lock_release(window, rank, hold == HOLD_EXCLUSIVE ? ENTRANT_WRITER : ENTRANT_READER);
+        lock_release(window, rank, hold == HOLD_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED);
     target->hold = HOLD_NONE;
     window->holds--;
     return error;
@@ -64,13 +64,13 @@ int epoch_unlock(struct window *window, int rank)
 
 int epoch_lock_all(struct window *window, int assertions)
 {
-    const struct roster *roster = window->roster;
+    const struct rank_map *rank_map = window->rank_map;
     bool checked = !(assertions & MPI_MODE_NOCHECK);
     int error = epoch_check_assertions(assertions, MPI_MODE_NOCHECK);
     if (!error)
         error = epoch_check_no_access(window);
-    for (int i = 0; checked && i < roster->near_count && !error; i++)
-        error = window_open(window, roster->near_ranks[i]);
+    for (int i = 0; checked && i < rank_map->near_count && !error; i++)
+        error = window_open(window, rank_map->near_ranks[i]);
     if (error)
         return error;
     window->fenced = false;
@@ -88,14 +88,14 @@ int epoch_unlock_all(struct window *window)
     if (hold <= HOLD_PENDING)
         return FAIL(MPI_ERR_RMA_SYNC, "this rank holds no MPI_Win_lock_all");
     window->hold_all = HOLD_PENDING;
-    int error = epoch_settle(window, EVERY_RANK, LANDING_REMOTE);
+    int error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
     if (hold == HOLD_SHARED)
         lock_release_all(window);
     window->hold_all = HOLD_NONE;
     return error;
 }
 
-int epoch_flush(struct window *window, int rank, enum landing landing)
+int epoch_flush(struct window *window, int rank, enum completion_level level)
 {
     if (rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
@@ -107,12 +107,12 @@ int epoch_flush(struct window *window, int rank, enum landing landing)
             return FAIL(MPI_ERR_RMA_SYNC, "a flush needs a lock on its target, rank %d", rank);
         error_tolerate("a flush of rank %d, which it has not locked", rank);
     }
-    return epoch_settle(window, rank, landing);
+    return epoch_complete_operations(window, rank, level);
 }
 
-int epoch_flush_all(struct window *window, enum landing landing)
+int epoch_flush_all(struct window *window, enum completion_level level)
 {
     if (!window->hold_all && !window->holds)
         return FAIL(MPI_ERR_RMA_SYNC, "a flush needs a lock");
-    return epoch_settle(window, EVERY_RANK, landing);
+    return epoch_complete_operations(window, EVERY_RANK, level);
 }

@@ -8,152 +8,164 @@
 /* Past this many in all, each ghost and lane still gets one. */
 enum { MOST_WAITING = 256 };
 
-struct shipment {
+/* A transfer on its way out. */
+struct stream {
     struct window *window;
     int ghost;
     enum lane lane;
     uint64_t sequence;
-    struct completion *completion;
+    struct grequest *grequest;
     struct chunker chunker;
 };
 
-struct convoy {
-    struct convoy *next_queue; /* if this is the first of its own */
-    struct convoy *next;
-    struct shipment shipment;
+struct pending {
+    struct pending *next_queue; /* if this is the first of its own */
+    struct pending *next;
+    struct stream stream;
     struct transfer transfer;
+    char data[]; /* of a short one */
 };
 
-atomic_int convoys_waiting;
-
-static struct convoy *queues;
-
 /* Returns whether the last chunk has gone. */
-static bool send_chunks(struct shipment *shipment)
+static bool send_chunks(struct request_table *requests, struct stream *stream)
 {
-    struct chunker *chunker = &shipment->chunker;
+    struct chunker *chunker = &stream->chunker;
     while (!chunker->is_over &&
-           link_has_room(shipment->ghost, shipment->lane, chunker->may_stage)) {
-        struct flight *flight = flight_take(shipment->window, chunker->transfer->rank,
-                                            shipment->ghost, shipment->lane, COMMAND_OPERATE);
-        flight->sequence = shipment->sequence;
-        flight->completion = shipment->completion;
-        chunker_load(chunker, flight);
-        flight_launch(flight);
+           request_has_room(requests, stream->ghost, stream->lane, chunker->may_stage)) {
+        struct request *request = request_take(requests, stream->window, chunker->transfer->rank,
+                                               stream->ghost, stream->lane, COMMAND_OPERATE);
+        request->sequence = stream->sequence;
+        request->grequest = stream->grequest;
+        chunker_load(&requests->staging, chunker, request);
+        request_launch(requests, request);
     }
     return chunker->is_over;
 }
 
-/* Counts a convoy among the things that others wait for, or with -1 ends that. */
-static void count(const struct shipment *shipment, int change)
+/* Counts a transfer among the things that others wait for, or with -1 ends that. */
+static void count(struct pending_queues *all, const struct stream *stream, int change)
 {
-    convoys_waiting += change;
-    shipment->window->in_flight += change;
-    link_pin(shipment->ghost, change);
-    if (shipment->completion)
-        (change > 0 ? completion_extend : completion_reduce)(shipment->completion);
+    all->count += change;
+    stream->window->in_flight += change;
+    request_balance(all->requests, stream->ghost)->pins += change;
+    if (stream->grequest)
+        (change > 0 ? grequest_extend : grequest_reduce)(stream->grequest);
 }
 
-bool convoy_begin(struct window *window, int ghost, const struct transfer *transfer,
-                  struct completion *completion)
+/* Programs count on a short operation's data being copied inside its call. */
+static void copy_origin(struct pending *pending, int64_t bytes)
 {
-    struct shipment shipment = {.window = window,
-                                .ghost = ghost,
-                                .lane = lane_of(window->hints.urgent, true),
-                                .sequence = flight_next_sequence(),
-                                .completion = completion};
-    struct convoy **place = &queues;
-    while (*place &&
-           ((*place)->shipment.ghost != ghost || (*place)->shipment.lane != shipment.lane))
+    struct transfer *transfer = &pending->transfer;
+    cursor_pack(pending->data, &pending->stream.chunker.cursors.origin, bytes);
+    layout_release(&transfer->origin);
+    layout_set_flat(&transfer->origin, bytes);
+    transfer->origin_base = (intptr_t)pending->data;
+    chunker_start(&pending->stream.chunker, pending->stream.window, transfer);
+}
+
+bool pending_send(struct pending_queues *all, struct window *window, int ghost,
+                  const struct transfer *transfer, struct grequest *grequest)
+{
+    struct stream stream = {.window = window,
+                            .ghost = ghost,
+                            .lane = lane_of(window->hints.urgent, true),
+                            .sequence = all->requests->next_sequence++,
+                            .grequest = grequest};
+    struct pending **place = &all->queues;
+    while (*place && ((*place)->stream.ghost != ghost || (*place)->stream.lane != stream.lane))
         place = &(*place)->next_queue;
-    if (*place && convoys_waiting >= MOST_WAITING)
+    if (*place && all->count >= MOST_WAITING)
         return false;
-    chunker_start(&shipment.chunker, window, transfer);
-    if (!*place && send_chunks(&shipment))
+    chunker_start(&stream.chunker, window, transfer);
+    if (!*place && send_chunks(all->requests, &stream))
         return true;
 
-    struct convoy *convoy = allocate_or_die(1, sizeof *convoy);
-    convoy->shipment = shipment;
-    transfer_copy(&convoy->transfer, transfer);
-    chunker_move(&convoy->shipment.chunker, &convoy->transfer);
-    count(&shipment, 1);
+    int64_t copied = chunk_is_whole(transfer) ? transfer->origin.size : 0;
+    struct pending *pending = allocate_or_die(1, sizeof *pending + copied);
+    pending->stream = stream;
+    transfer_copy(&pending->transfer, transfer);
+    chunker_move(&pending->stream.chunker, &pending->transfer);
+    if (copied)
+        copy_origin(pending, copied);
+    count(all, &stream, 1);
     while (*place)
         place = &(*place)->next;
-    *place = convoy;
+    *place = pending;
     return true;
 }
 
-static void advance_lane(enum lane lane)
+static void advance_lane(struct pending_queues *all, enum lane lane)
 {
-    for (struct convoy **place = &queues; *place;) {
-        struct convoy *convoy = *place;
-        if (convoy->shipment.lane != lane || !send_chunks(&convoy->shipment)) {
-            place = &convoy->next_queue;
+    for (struct pending **place = &all->queues; *place;) {
+        struct pending *pending = *place;
+        if (pending->stream.lane != lane || !send_chunks(all->requests, &pending->stream)) {
+            place = &pending->next_queue;
             continue;
         }
-        if (convoy->next)
-            convoy->next->next_queue = convoy->next_queue;
-        *place = convoy->next ? convoy->next : convoy->next_queue;
-        count(&convoy->shipment, -1);
-        transfer_release(&convoy->transfer);
-        free(convoy);
+        if (pending->next)
+            pending->next->next_queue = pending->next_queue;
+        *place = pending->next ? pending->next : pending->next_queue;
+        count(all, &pending->stream, -1);
+        transfer_release(&pending->transfer);
+        free(pending);
     }
 }
 
 /* Bulk is held back only while something urgent is in flight, and after a pause all of that may
  * have been answered. */
-void convoy_advance(void)
+void pending_advance(struct pending_queues *all)
 {
-    advance_lane(LANE_URGENT_BULK);
-    advance_lane(LANE_BULK);
+    advance_lane(all, LANE_URGENT_BULK);
+    advance_lane(all, LANE_BULK);
 }
 
-static bool holds_back(const struct convoy *convoy, const struct goal *goal)
+static bool is_in(const struct pending *pending, const struct flush_scope *scope)
 {
-    return convoy->shipment.window == goal->window && convoy->shipment.sequence < goal->before &&
-           (goal->rank == EVERY_RANK || goal->rank == convoy->transfer.rank ||
-            convoy->transfer.other_count > 0) &&
-           (goal->landing > LANDING_LEFT ||
-            (goal->landing == LANDING_LEFT && convoy->transfer.counted));
+    return (!scope->window || pending->stream.window == scope->window) &&
+           pending->stream.sequence < scope->before &&
+           (scope->rank == EVERY_RANK || scope->rank == pending->transfer.rank ||
+            pending->transfer.other_count > 0) &&
+           (scope->level > COMPLETE_LEFT ||
+            (scope->level == COMPLETE_LEFT && pending->transfer.counted));
 }
 
-bool convoy_falls_short(const struct goal *goal)
+bool pending_is_incomplete(const struct pending_queues *all, const struct flush_scope *scope)
 {
-    for (const struct convoy *queue = queues; queue; queue = queue->next_queue)
-        for (const struct convoy *convoy = queue; convoy; convoy = convoy->next)
-            if (holds_back(convoy, goal))
+    for (const struct pending *queue = all->queues; queue; queue = queue->next_queue)
+        for (const struct pending *pending = queue; pending; pending = pending->next)
+            if (is_in(pending, scope))
                 return true;
     return false;
 }
 
-static bool keep_order(const struct shipment *shipment, const struct window *window,
+static bool keep_order(const struct stream *stream, const struct window *window,
                        const struct transfer *later)
 {
-    const struct transfer *earlier = shipment->chunker.transfer;
-    bool same_window = shipment->window == window;
-    if (!same_window && !windows_may_overlap(shipment->window, window))
+    const struct transfer *earlier = stream->chunker.transfer;
+    bool same_window = stream->window == window;
+    if (!same_window && !windows_may_overlap(stream->window, window))
         return false;
     if (same_window && earlier->counted && later->counted)
         return true;
     int process = window_process(window, later->rank);
     if (earlier->other_count || later->other_count)
-        return job_on_one_node(shipment->ghost, process);
-    return window_process(shipment->window, earlier->rank) == process &&
+        return job_on_one_node(stream->ghost, process);
+    return window_process(stream->window, earlier->rank) == process &&
            (!same_window ||
             (earlier->target.low < later->target.high && later->target.low < earlier->target.high));
 }
 
-enum precedence convoy_precedence(const struct window *window, int ghost,
-                                  const struct transfer *transfer)
+enum precedence pending_precedence(const struct pending_queues *all, const struct window *window,
+                                   int ghost, const struct transfer *transfer)
 {
     enum precedence precedence = PRECEDENCE_NONE;
-    for (const struct convoy *queue = queues; queue; queue = queue->next_queue) {
-        const struct convoy *convoy = queue;
-        while (convoy && !keep_order(&convoy->shipment, window, transfer))
-            convoy = convoy->next;
-        if (convoy && convoy->shipment.ghost != ghost)
+    for (const struct pending *queue = all->queues; queue; queue = queue->next_queue) {
+        const struct pending *pending = queue;
+        while (pending && !keep_order(&pending->stream, window, transfer))
+            pending = pending->next;
+        if (pending && pending->stream.ghost != ghost)
             return PRECEDENCE_ELSEWHERE;
-        if (convoy)
+        if (pending)
             precedence = PRECEDENCE_SAME_QUEUE;
     }
     return precedence;

@@ -1,28 +1,32 @@
-/* Bulky transfers, whose chunks leave as their link has room. Those that must wait keep their order
- * for each ghost and lane, and hold up nothing else. Callers hold the guard. Nothing here waits. */
+/* Transfers that go in chunks, which leave as their ghost has credit. Those that must wait keep
+ * their order for each ghost and lane, and hold up nothing else. Nothing here waits. */
 #ifndef REDIRECT_PENDING_H
 #define REDIRECT_PENDING_H
 
 #include "redirect/request.h"
 #include "redirect/transfer.h"
 
-/* How many are waiting. Readable without the guard. */
-extern atomic_int convoys_waiting;
+/* Start it zeroed, but for `requests`. */
+struct pending_queues {
+    struct request_table *requests;
+    struct pending *queues; /* the first transfer of each */
+    atomic_int count;       /* of transfers; readable without the global lock */
+};
 
-/* Returns false if too many are waiting already. The transfer's recipients must last until it has
- * left. */
-bool convoy_begin(struct window *window, int ghost, const struct transfer *transfer,
-                  struct completion *completion);
+/* Sends the chunks that have credit, and queues the rest. Returns false, having done nothing, if
+ * too many are waiting already. The transfer's recipients must last until it has left. */
+bool pending_send(struct pending_queues *all, struct window *window, int ghost,
+                  const struct transfer *transfer, struct grequest *grequest);
 
-/* Sends the chunks for which there is room. */
-void convoy_advance(void);
+/* Sends the chunks that now have credit. */
+void pending_advance(struct pending_queues *all);
 
-/* Returns whether a convoy has yet to reach the goal. */
-bool convoy_falls_short(const struct goal *goal);
+/* Returns whether a transfer of the scope is waiting. Its window may be NULL, for any. */
+bool pending_is_incomplete(const struct pending_queues *all, const struct flush_scope *scope);
 
-/* Where the waiting convoys are that must be applied before a transfer to `ghost`. */
+/* Where the waiting transfers are that must be applied before this one to `ghost`. */
 enum precedence { PRECEDENCE_NONE, PRECEDENCE_SAME_QUEUE, PRECEDENCE_ELSEWHERE };
-enum precedence convoy_precedence(const struct window *window, int ghost,
-                                  const struct transfer *transfer);
+enum precedence pending_precedence(const struct pending_queues *all, const struct window *window,
+                                   int ghost, const struct transfer *transfer);
 
 #endif

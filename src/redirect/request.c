@@ -3,322 +3,336 @@
 #include "job/doorbell.h"
 #include "stats/trace.h"
 #include "util/log.h"
-#include "wire/staging.h"
 
-enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, RECEIVING_LOAD, LEGS };
+#include <assert.h>
+#include <stdlib.h>
 
 /* A ring can be lost, or come before the message. So while no answer comes we ring again, at
  * growing intervals. */
 #define FIRST_RING (80 * MICROSECOND)
 #define SLOWEST_RING (2 * MILLISECOND)
 
-static struct flight *flights; /* those without a window are free */
-static MPI_Request requests[FLIGHTS][LEGS];
-static int flying, multicasts;
-static int first_free; /* no earlier flight is free */
-static int end;        /* no flight from here on is in use */
-static bool rings_owed, putting_off_rings;
-static uint64_t next_sequence;
-static int64_t next_ring, ring_interval;
-static int64_t last_look; /* any answer that we find has come since then */
-
-uint64_t flight_next_sequence(void)
+void request_table_start(struct request_table *table)
 {
-    return next_sequence++;
+    table->credits = credits_new();
+    table->balances = allocate_or_die(job.nodes, sizeof *table->balances);
+    table->sent = allocate_or_die(job.size - job.ranks, sizeof *table->sent);
+    table->slots = allocate_or_die(REQUESTS, sizeof *table->slots);
 }
 
-struct flight *flight_take(struct window *window, int rank, int ghost, enum lane lane,
-                           enum command command)
+void request_table_stop(struct request_table *table)
 {
-    if (!flights)
-        flights = allocate_or_die(FLIGHTS, sizeof *flights);
-    while (flights[first_free].window)
-        first_free++;
-    for (int leg = 0; leg < LEGS; leg++)
-        requests[first_free][leg] = MPI_REQUEST_NULL;
-    end = (int)larger(end, first_free + 1);
-    link_count(ghost, lane, 1);
-    window->in_flight++;
+    free(table->credits.used);
+    free(table->balances);
+    free(table->sent);
+    free(table->slots);
+}
 
-    struct flight *flight = &flights[first_free];
-    flight->window = window;
-    flight->rank = rank;
-    flight->completion = NULL;
-    flight->manifest = NULL;
-    flight->payload = flight->answer = NULL;
-    flight->for_several = flight->payload_staged = flight->answer_staged = false;
-    flight->is_launched = flight->unannounced = flight->holds_buffers = false;
-    flight->sequence = flight_next_sequence();
-    flight->ghost = ghost;
-    flight->lane = lane;
-    flight->message.header = (struct header){
+/* Counts a request as under way, or with -1 as over. */
+static void count_request(struct request_table *table, struct request *request, int change)
+{
+    credits_count(&table->credits, request->ghost, request->lane, change);
+    request_balance(table, request->ghost)->pins += change;
+    request->window->in_flight += change;
+}
+
+struct request *request_take(struct request_table *table, struct window *window, int rank,
+                             int ghost, enum lane lane, enum command command)
+{
+    while (table->slots[table->first_free].window)
+        table->first_free++;
+    assert(table->first_free < REQUESTS);
+    for (int leg = 0; leg < LEGS; leg++)
+        table->legs[table->first_free][leg] = MPI_REQUEST_NULL;
+    table->end = (int)larger(table->end, table->first_free + 1);
+
+    struct request *request = &table->slots[table->first_free];
+    request->window = window;
+    request->rank = rank;
+    request->grequest = NULL;
+    request->batch_results = NULL;
+    request->payload = request->answer = NULL;
+    request->answer_size = 0;
+    request->for_several = request->payload_staged = request->answer_staged = false;
+    request->is_launched = request->unannounced = request->holds_buffers = false;
+    request->sequence = table->next_sequence++;
+    request->ghost = ghost;
+    request->lane = lane;
+    count_request(table, request, 1);
+    request->message.header = (struct header){
         .command = command,
         .urgent = window->hints.urgent,
-        .counter = NO_COUNTER,
-        .tag = TAG_FIRST_ANSWER + 2 * first_free,
+        .tag = TAG_FIRST_ANSWER + 2 * table->first_free,
         .process = window_process(window, rank),
         .control = window_control(window, rank),
     };
-    return flight;
+    return request;
 }
 
-static void restart_ringing(int64_t now)
+static void restart_ringing(struct request_table *table, int64_t now)
 {
-    ring_interval = FIRST_RING;
-    next_ring = now + ring_interval;
+    table->ring_interval = FIRST_RING;
+    table->next_ring = now + table->ring_interval;
 }
 
-static void take_off(struct flight *flight)
+static void announce(struct request_table *table, struct request *request)
 {
-    flight->is_launched = true;
+    request->is_launched = true;
     int64_t now = clock_now();
-    flight->unannounced = putting_off_rings || !doorbell_announce(flight->ghost, now);
+    request->unannounced = table->putting_off_rings || !doorbell_announce(request->ghost, now);
     /* A ghost that is woken on our own core does its work before the ring returns. The calls that
      * send other commands count as waiting from start to end. */
-    if (job.wants_report && flight->lane != LANE_CONTROL)
-        tally_wait(flight->window->tally, clock_now() - now);
-    rings_owed |= flight->unannounced;
-    restart_ringing(now);
-    if (!flying++)
-        last_look = now;
-    if (flight->holds_buffers && flight->completion)
-        completion_extend(flight->completion);
+    if (job.wants_report && request->lane != LANE_CONTROL)
+        stats_wait(request->window->stats, clock_now() - now);
+    if (request->unannounced)
+        atomic_store_explicit(&table->rings_owed, true, memory_order_relaxed);
+    restart_ringing(table, now);
+    if (!table->launched++)
+        table->last_look = now;
+    if (request->holds_buffers && request->grequest)
+        grequest_extend(request->grequest);
 }
 
-static void post(struct flight *flight, MPI_Request *legs)
+static void post(struct request *request, MPI_Request *legs)
 {
-    const struct header *header = &flight->message.header;
-    PMPI_Isend(&flight->message, message_size(&flight->message), MPI_BYTE, flight->ghost,
+    const struct header *header = &request->message.header;
+    PMPI_Isend(&request->message, message_size(&request->message), MPI_BYTE, request->ghost,
                TAG_MESSAGE, job.everyone, &legs[SENDING_MESSAGE]);
-    if (flight->payload)
-        PMPI_Isend(flight->payload, (int)header->bytes, MPI_BYTE, flight->ghost, header->tag,
-                   job.everyone, &legs[SENDING_PAYLOAD]);
-    char *answer = flight->answer ? flight->answer : (char *)&flight->culprit;
-    int room = flight->answer ? (int)header->bytes : 1;
-    if (flight->manifest) {
-        answer = flight->manifest->answer;
-        room = (int)header->bytes + flight->manifest->count;
+    if (request->payload)
+        PMPI_Isend(request->payload, (int)header->operation.bytes, MPI_BYTE, request->ghost,
+                   header->tag, job.everyone, &legs[SENDING_PAYLOAD]);
+    char *answer = request->answer ? request->answer : (char *)&request->culprit;
+    int room = request->answer ? (int)request->answer_size : 1;
+    if (request->batch_results) {
+        answer = request->batch_results->answer;
+        room = (int)header->batch.fetched + request->batch_results->count;
     }
-    PMPI_Irecv(answer, room, MPI_BYTE, flight->ghost, header->tag, job.everyone,
+    PMPI_Irecv(answer, room, MPI_BYTE, request->ghost, header->tag, job.everyone,
                &legs[RECEIVING_ANSWER]);
     if (header->asks_load)
-        PMPI_Irecv(&flight->load, 1, MPI_BYTE, flight->ghost, header->tag + 1, job.everyone,
+        PMPI_Irecv(&request->load, 1, MPI_BYTE, request->ghost, header->tag + 1, job.everyone,
                    &legs[RECEIVING_LOAD]);
 }
 
-void flight_launch(struct flight *flight)
+static bool is_multicast(const struct request *request)
 {
-    struct header *header = &flight->message.header;
-    int64_t start = trace_now();
-    tally.messages++;
-    multicasts += header->others > 0;
-    /* An arrow with no start would be an error in the trace. */
-    if (start && timeline.count < timeline.capacity)
-        header->arrow = (int64_t)job.self << 32 | (uint32_t)tally.messages;
-    header->asks_load = flight->lane != LANE_CONTROL && link_wants_load(flight->ghost);
-    flight->holds_buffers |= flight->answer || (flight->payload && !flight->payload_staged);
-    message_number(header, flight->ghost);
-    post(flight, requests[flight - flights]);
-    take_off(flight);
-    if (start)
-        trace_record((struct event){
-            .name = "request", .start = start, .arrow = header->arrow, .kind = EVENT_REQUEST});
+    const struct header *header = &request->message.header;
+    return header->command == COMMAND_OPERATE && header->operation.others > 0;
 }
 
-static int refused_rank(struct flight *flight)
+void request_launch(struct request_table *table, struct request *request)
 {
-    if (!flight->message.header.others || flight->culprit == 0)
-        return flight->rank;
-    int rank = 0, process = message_others(&flight->message)[flight->culprit - 1].process;
-    while (window_process(flight->window, rank) != process)
+    struct header *header = &request->message.header;
+    assert(request->window && !request->is_launched);
+    int64_t start = trace_now();
+    stats.messages++;
+    table->multicasts += is_multicast(request);
+    /* A flow with no start would be an error in the trace. */
+    if (start && timeline.count < timeline.capacity)
+        header->flow = (uint32_t)stats.messages;
+    header->asks_load = request->lane != LANE_CONTROL &&
+                        balance_wants_load(request_balance(table, request->ghost), request->ghost);
+    request->holds_buffers |= request->answer || (request->payload && !request->payload_staged);
+    header->number = table->sent[job_ghost_number(request->ghost)]++;
+    post(request, table->legs[request - table->slots]);
+    announce(table, request);
+    if (start)
+        trace_record((struct event){.name = "request",
+                                    .start = start,
+                                    .flow = trace_flow(job.self, header->flow),
+                                    .kind = EVENT_REQUEST});
+}
+
+static int refused_rank(struct request *request)
+{
+    if (!is_multicast(request) || request->culprit == 0)
+        return request->rank;
+    int rank = 0, process = message_others(&request->message)[request->culprit - 1].process;
+    while (window_process(request->window, rank) != process)
         rank++;
     return rank;
 }
 
-static void take_answer(struct flight *flight, const MPI_Status *status)
+static void take_answer(struct request_table *table, struct request *request,
+                        const MPI_Status *status)
 {
-    int length, expected = flight->answer ? (int)flight->message.header.bytes : 0;
+    int length, expected = (int)request->answer_size;
     PMPI_Get_count(status, MPI_BYTE, &length);
-    doorbell_heard_from(flight->ghost, last_look);
-    if (flight->manifest)
-        manifest_deliver(flight->manifest, flight->window, flight->message.header.bytes, length);
-    else if (length == expected && flight->answer_staged)
-        cursor_unpack(&flight->result, flight->answer, length);
+    doorbell_heard_from(request->ghost, table->last_look);
+    if (request->batch_results)
+        batch_results_deliver(request->batch_results, request->window,
+                              request->message.header.batch.fetched, length);
+    else if (length == expected && request->answer_staged)
+        cursor_unpack(&request->result, request->answer, length);
     else if (length != expected)
-        window_note_refusal(flight->window, refused_rank(flight));
-    if (flight->answer_staged) {
-        layout_release(&flight->result_layout);
-        staging_give(flight->answer);
+        window_note_refusal(request->window, refused_rank(request));
+    if (request->answer_staged) {
+        layout_release(&request->result_layout);
+        staging_give(&table->staging, request->answer);
     }
 }
 
-/* Acts on whichever of the flight's legs are over. */
-static void settle(int index)
+/* Acts on whichever of the request's legs are over. */
+static void retire_if_done(struct request_table *table, int index)
 {
-    struct flight *flight = &flights[index];
-    const MPI_Request *legs = requests[index];
+    struct request *request = &table->slots[index];
+    const MPI_Request *legs = table->legs[index];
     bool answered = legs[RECEIVING_ANSWER] == MPI_REQUEST_NULL;
-    if (!flight->window || legs[SENDING_PAYLOAD] != MPI_REQUEST_NULL)
+    if (!request->window || legs[SENDING_PAYLOAD] != MPI_REQUEST_NULL)
         return;
-    if (flight->holds_buffers && (answered || (flight->payload && !flight->answer))) {
-        flight->holds_buffers = false;
-        if (flight->completion)
-            completion_reduce(flight->completion);
+    if (request->holds_buffers && (answered || (request->payload && !request->answer))) {
+        request->holds_buffers = false;
+        if (request->grequest)
+            grequest_reduce(request->grequest);
     }
     if (!answered || legs[SENDING_MESSAGE] != MPI_REQUEST_NULL ||
         legs[RECEIVING_LOAD] != MPI_REQUEST_NULL)
         return;
-    if (flight->message.header.asks_load)
-        link_note_load(flight->ghost, flight->load);
-    if (flight->payload_staged)
-        staging_give(flight->payload);
-    link_count(flight->ghost, flight->lane, -1);
-    flight->window->in_flight--;
-    flight->window = NULL;
-    flying--;
-    multicasts -= flight->message.header.others > 0;
-    first_free = (int)smaller(first_free, index);
-    while (end > 0 && !flights[end - 1].window)
-        end--;
+    if (request->message.header.asks_load)
+        balance_note_load(request_balance(table, request->ghost), request->ghost, request->load);
+    if (request->payload_staged)
+        staging_give(&table->staging, request->payload);
+    count_request(table, request, -1);
+    request->window = NULL;
+    table->launched--;
+    table->multicasts -= is_multicast(request);
+    table->first_free = (int)smaller(table->first_free, index);
+    while (table->end > 0 && !table->slots[table->end - 1].window)
+        table->end--;
 }
 
-static void ring(bool only_if_owed)
+static void ring(struct request_table *table, bool only_if_owed)
 {
-    for (int i = 0, rung = NO_PROCESS; i < end; i++) {
-        struct flight *flight = &flights[i];
-        if (flight->window && flight->is_launched && flight->ghost != rung &&
-            (flight->unannounced || !only_if_owed))
-            (only_if_owed ? doorbell_wake : doorbell_ring)(rung = flight->ghost);
-        flight->unannounced = false;
+    for (int i = 0, rung = NO_PROCESS; i < table->end; i++) {
+        struct request *request = &table->slots[i];
+        if (request->window && request->is_launched && request->ghost != rung &&
+            (request->unannounced || !only_if_owed))
+            (only_if_owed ? doorbell_wake : doorbell_ring)(rung = request->ghost);
+        request->unannounced = false;
     }
-    rings_owed = false;
+    atomic_store_explicit(&table->rings_owed, false, memory_order_relaxed);
 }
 
-void flight_put_off_rings(bool putting_off)
+void request_pay_rings(struct request_table *table)
 {
-    putting_off_rings = putting_off;
+    if (table->rings_owed)
+        ring(table, true);
 }
 
-void flight_pay_rings(void)
+static void ring_again(struct request_table *table, int64_t now)
 {
-    if (rings_owed)
-        ring(true);
+    ring(table, false);
+    table->ring_interval = smaller(2 * table->ring_interval, SLOWEST_RING);
+    table->next_ring = now + table->ring_interval;
 }
 
-static void ring_again(int64_t now)
+static bool frees_ghost_buffer(const struct request_table *table, const struct request *request)
 {
-    ring(false);
-    ring_interval = smaller(2 * ring_interval, SLOWEST_RING);
-    next_ring = now + ring_interval;
-}
-
-static bool frees_ghost_buffer(const struct flight *flight)
-{
-    const struct header *header = &flight->message.header;
-    return flight->answer && header->bytes > MESSAGE_SIZE &&
-           link_flying(flight->ghost, flight->lane) > CHUNKS_STARTED &&
+    const struct operation_header *header = &request->message.header.operation;
+    return request->answer_size > MESSAGE_SIZE &&
+           credits_used(&table->credits, request->ghost, request->lane) > CHUNKS_STARTED &&
            (header->action.atomic || header->dimensions || header->blocks);
 }
 
-bool flight_advance(void)
+enum progress request_advance(struct request_table *table)
 {
-    static int indices[FLIGHTS * LEGS];
-    static MPI_Status statuses[FLIGHTS * LEGS];
-    if (!flying) {
-        wait_drive_host();
-        return false;
-    }
+    if (!table->launched)
+        return PROGRESS_IDLE;
     int count;
-    PMPI_Testsome(end * LEGS, &requests[0][0], &count, indices, statuses);
+    PMPI_Testsome(table->end * LEGS, &table->legs[0][0], &count, table->ended, table->statuses);
     int64_t now = clock_now();
-    const struct flight *relieved = NULL;
+    const struct request *relieved = NULL;
     for (int i = 0; i < count; i++) {
-        struct flight *flight = &flights[indices[i] / LEGS];
-        if (indices[i] % LEGS == RECEIVING_ANSWER)
-            take_answer(flight, &statuses[i]);
-        if (indices[i] % LEGS == RECEIVING_ANSWER && frees_ghost_buffer(flight))
-            relieved = flight;
+        struct request *request = &table->slots[table->ended[i] / LEGS];
+        if (table->ended[i] % LEGS == RECEIVING_ANSWER)
+            take_answer(table, request, &table->statuses[i]);
+        if (table->ended[i] % LEGS == RECEIVING_ANSWER && frees_ghost_buffer(table, request))
+            relieved = request;
     }
     for (int i = 0; i < count; i++)
-        settle(indices[i] / LEGS);
+        retire_if_done(table, table->ended[i] / LEGS);
     /* It sleeps while we take its answers, and would not know that it can go on. */
-    if (relieved && link_flying(relieved->ghost, relieved->lane) > 0)
+    if (relieved && credits_used(&table->credits, relieved->ghost, relieved->lane) > 0)
         doorbell_announce(relieved->ghost, now);
-    last_look = now;
-    if (now >= next_ring && flying)
-        ring_again(now);
+    table->last_look = now;
+    if (now >= table->next_ring && table->launched)
+        ring_again(table, now);
     else if (count > 0)
-        restart_ringing(now);
+        restart_ringing(table, now);
     else
-        flight_pay_rings();
-    return count > 0;
+        request_pay_rings(table);
+    return count > 0 ? PROGRESS_MADE : PROGRESS_POLLED;
 }
 
-int64_t flight_payload_bytes(void)
+int64_t request_payload_bytes(const struct request_table *table)
 {
     int64_t bytes = 0;
-    for (int i = 0; i < end; i++)
-        if (flights[i].window && requests[i][SENDING_PAYLOAD] != MPI_REQUEST_NULL)
-            bytes += flights[i].message.header.bytes;
+    for (int i = 0; i < table->end; i++)
+        if (table->slots[i].window && table->legs[i][SENDING_PAYLOAD] != MPI_REQUEST_NULL)
+            bytes += table->slots[i].message.header.operation.bytes;
     return bytes;
 }
 
-static bool has_landed(const struct flight *flight, enum landing landing)
+static bool has_reached(const struct request_table *table, const struct request *request,
+                        enum completion_level level)
 {
-    const MPI_Request *legs = requests[flight - flights];
-    bool sent = flight->is_launched && legs[SENDING_MESSAGE] == MPI_REQUEST_NULL;
-    switch (landing) {
-    case LANDING_SENT:
-        return sent || flight->lane != LANE_CONTROL;
-    case LANDING_LEFT:
-        return !flight->message.header.counted ||
+    const MPI_Request *legs = table->legs[request - table->slots];
+    bool sent = request->is_launched && legs[SENDING_MESSAGE] == MPI_REQUEST_NULL;
+    switch (level) {
+    case COMPLETE_SENT:
+        return sent || request->lane != LANE_CONTROL;
+    case COMPLETE_LEFT:
+        return !request->message.header.counted ||
                (sent && legs[SENDING_PAYLOAD] == MPI_REQUEST_NULL);
-    case LANDING_LOCAL:
-        return !flight->holds_buffers;
-    case LANDING_REMOTE:
-        return flight->lane == LANE_CONTROL;
+    case COMPLETE_LOCAL:
+        return !request->holds_buffers;
+    case COMPLETE_REMOTE:
+        return request->lane == LANE_CONTROL;
     default:
         return false;
     }
 }
 
-static bool may_reach(const struct flight *flight, int rank)
+static bool may_reach(const struct request *request, int rank)
 {
-    return rank == EVERY_RANK || rank == flight->rank ||
-           (flight->for_several &&
-            job_on_one_node(flight->ghost, window_process(flight->window, rank)));
+    return rank == EVERY_RANK || rank == request->rank ||
+           (request->for_several &&
+            job_on_one_node(request->ghost, window_process(request->window, rank)));
 }
 
-const struct flight *flight_falls_short(const struct goal *goal)
+const struct request *request_find_incomplete(const struct request_table *table,
+                                              const struct flush_scope *scope)
 {
-    for (int i = 0; i < end; i++) {
-        const struct flight *flight = &flights[i];
-        if (flight->window == goal->window && flight->sequence < goal->before &&
-            may_reach(flight, goal->rank) && !has_landed(flight, goal->landing))
-            return flight;
+    for (int i = 0; i < table->end; i++) {
+        const struct request *request = &table->slots[i];
+        if (request->window == scope->window && request->sequence < scope->before &&
+            may_reach(request, scope->rank) && !has_reached(table, request, scope->level))
+            return request;
     }
     return NULL;
 }
 
-const struct flight *flight_oldest(void)
+const struct request *request_oldest(const struct request_table *table)
 {
-    const struct flight *oldest[2] = {NULL, NULL};
-    for (int i = 0; i < end; i++) {
-        const struct flight **of_kind = &oldest[flights[i].lane == LANE_CONTROL];
-        if (flights[i].window && (!*of_kind || flights[i].sequence < (*of_kind)->sequence))
-            *of_kind = &flights[i];
+    const struct request *oldest[2] = {NULL, NULL};
+    for (int i = 0; i < table->end; i++) {
+        const struct request **of_kind = &oldest[table->slots[i].lane == LANE_CONTROL];
+        if (table->slots[i].window &&
+            (!*of_kind || table->slots[i].sequence < (*of_kind)->sequence))
+            *of_kind = &table->slots[i];
     }
     return oldest[0] ? oldest[0] : oldest[1];
 }
 
-bool flight_precedes_elsewhere(const struct window *window, int ghost, bool is_multicast)
+bool request_precedes_elsewhere(const struct request_table *table, const struct window *window,
+                                int ghost, bool multicasting)
 {
-    for (int i = 0; (is_multicast || multicasts > 0) && i < end; i++) {
-        const struct flight *flight = &flights[i];
-        if (flight->window && flight->lane != LANE_CONTROL &&
-            (is_multicast || flight->message.header.others) && flight->ghost != ghost &&
-            job_on_one_node(flight->ghost, ghost) &&
-            (flight->window == window || windows_may_overlap(flight->window, window)))
+    for (int i = 0; (multicasting || table->multicasts > 0) && i < table->end; i++) {
+        const struct request *request = &table->slots[i];
+        if (request->window && request->lane != LANE_CONTROL &&
+            (multicasting || is_multicast(request)) && request->ghost != ghost &&
+            job_on_one_node(request->ghost, ghost) &&
+            (request->window == window || windows_may_overlap(request->window, window)))
             return true;
     }
     return false;

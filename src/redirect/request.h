@@ -1,42 +1,45 @@
-/* Messages to ghosts that have not been answered yet. Callers hold the guard. Nothing here waits.
- */
+/* An origin's messages to ghosts that have not been answered yet. Nothing here waits. */
 #ifndef REDIRECT_REQUEST_H
 #define REDIRECT_REQUEST_H
 
+#include "job/progress.h"
+#include "redirect/balance.h"
 #include "redirect/batch_results.h"
 #include "redirect/credits.h"
+#include "wire/staging.h"
 
 enum { EVERY_RANK = -1 };
 
 /* How far something has got. */
-enum landing {
-    LANDING_SENT,     /* the message has left */
-    LANDING_LEFT,     /* a counted write has left with all its data */
-    LANDING_LOCAL,    /* the origin's buffers are free */
-    LANDING_REMOTE,   /* an operation has been applied */
-    LANDING_ANSWERED, /* the ghost has answered, even a request for a lock */
+enum completion_level {
+    COMPLETE_SENT,     /* the message has left */
+    COMPLETE_LEFT,     /* a counted write has left with all its data */
+    COMPLETE_LOCAL,    /* the origin's buffers are free */
+    COMPLETE_REMOTE,   /* an operation has been applied */
+    COMPLETE_ANSWERED, /* the ghost has answered, even a request for a lock */
 };
 
 /* What a caller waits for: the window's traffic to `rank`, or EVERY_RANK, that began `before`. */
-struct goal {
+struct flush_scope {
     const struct window *window;
     int rank;
-    enum landing landing;
+    enum completion_level level;
     uint64_t before;
 };
 
-struct flight {
+struct request {
     struct window *window;
     int rank;
-    bool for_several;              /* other ranks of that one's node may be its targets too */
-    struct completion *completion; /* told when the origin's buffers are free again, or NULL */
+    bool for_several;          /* other ranks of that one's node may be its targets too */
+    struct grequest *grequest; /* told when the origin's buffers are free again, or NULL */
 
     char *payload; /* the origin's own memory, unless staged */
     char *answer;  /* the result's own memory, unless staged */
+    int64_t answer_size;
     bool payload_staged, answer_staged;
     struct layout result_layout; /* with `result`, where a staged answer goes */
     struct cursor result;
-    struct manifest *manifest; /* of a batch */
+    struct batch_results *batch_results; /* of a batch */
 
     uint64_t sequence;
     int ghost;
@@ -46,36 +49,72 @@ struct flight {
     struct message message;
 };
 
-/* Numbers things in the order in which they begin. */
-uint64_t flight_next_sequence(void);
+/* Each request has up to this many sends and receives. */
+enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, RECEIVING_LOAD, LEGS };
 
-/* Returns a flight whose header names the target. The link must have room. */
-struct flight *flight_take(struct window *window, int rank, int ghost, enum lane lane,
-                           enum command command);
+struct request_table {
+    struct credits credits;
+    struct staging staging;
+    struct balance *balances; /* by node */
+    uint16_t *sent;           /* messages, by ghost */
+    uint64_t next_sequence;   /* numbers requests and pending transfers as they begin */
 
-/* A flight that is not a batch is launched before the guard is next dropped. */
-void flight_launch(struct flight *flight);
+    struct request *slots; /* those without a window are free */
+    int first_free;        /* no earlier slot is free */
+    int end;               /* no slot from here on is in use */
+    int launched, multicasts;
+    MPI_Request legs[REQUESTS][LEGS];
+    int ended[REQUESTS * LEGS];
+    MPI_Status statuses[REQUESTS * LEGS];
 
-/* While more messages are about to follow, so that one ring serves them all. */
-void flight_put_off_rings(bool putting_off);
+    bool putting_off_rings; /* more messages are about to follow, and one ring serves them all */
+    atomic_bool rings_owed; /* readable without the global lock */
+    int64_t next_ring, ring_interval;
+    int64_t last_look; /* any answer that we find has come since then */
+};
+
+/* For a table that is zeroed. */
+void request_table_start(struct request_table *table);
+void request_table_stop(struct request_table *table);
+
+static inline struct balance *request_balance(const struct request_table *table, int process)
+{
+    return &table->balances[job.processes[process].node];
+}
+
+/* `staged` tells whether the request may need a staging buffer. */
+static inline bool request_has_room(const struct request_table *table, int ghost, enum lane lane,
+                                    bool staged)
+{
+    return credits_allow(&table->credits, ghost, lane, staged ? table->staging.in_use : 0);
+}
+
+/* Returns a request whose header names the target. There must be room for it. */
+struct request *request_take(struct request_table *table, struct window *window, int rank,
+                             int ghost, enum lane lane, enum command command);
+
+/* A request that is not a batch is launched before the global lock is next dropped. */
+void request_launch(struct request_table *table, struct request *request);
 
 /* Rings the ghosts whose ring was put off. */
-void flight_pay_rings(void);
+void request_pay_rings(struct request_table *table);
 
-/* Handles the answers that have come, and drives the host MPI. Returns whether any had. */
-bool flight_advance(void);
+/* Handles the answers that have come, if any request is launched. */
+enum progress request_advance(struct request_table *table);
 
 /* Returns how much payload ghosts have yet to take. */
-int64_t flight_payload_bytes(void);
+int64_t request_payload_bytes(const struct request_table *table);
 
-/* Returns a flight that has yet to reach the goal, or NULL. */
-const struct flight *flight_falls_short(const struct goal *goal);
+/* Returns a request that has yet to reach the goal, or NULL. */
+const struct request *request_find_incomplete(const struct request_table *table,
+                                              const struct flush_scope *scope);
 
-/* Returns the oldest flight, which is an operation's if there is any such, or NULL. */
-const struct flight *flight_oldest(void);
+/* Returns the oldest request, which is an operation's if there is any such, or NULL. */
+const struct request *request_oldest(const struct request_table *table);
 
 /* A multicast goes to one ghost of a node, whichever serves each of its targets. Returns whether a
  * transfer to `ghost` could for that reason overtake one that is with a sibling. */
-bool flight_precedes_elsewhere(const struct window *window, int ghost, bool is_multicast);
+bool request_precedes_elsewhere(const struct request_table *table, const struct window *window,
+                                int ghost, bool multicasting);
 
 #endif

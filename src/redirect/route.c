@@ -1,82 +1,140 @@
 #include "redirect/route.h"
 
-#include "job/settings.h"
 #include "redirect/chunk.h"
 #include "redirect/origin.h"
+#include "stats/trace.h"
 
-static bool send_whole(struct window *window, int ghost, const struct transfer *transfer,
-                       struct completion *completion)
+enum protocol {
+    PROTOCOL_DIRECT,  /* we apply it ourselves, inside the call */
+    PROTOCOL_BATCH,   /* it is held, to share a message to the ghost with other short ones */
+    PROTOCOL_EAGER,   /* one message holds it all */
+    PROTOCOL_CHUNKED, /* its messages leave in turn, behind the transfers that are pending */
+    PROTOCOL_NOT_YET, /* it must follow a transfer that goes another way */
+};
+
+/* Sets `ghost` for a protocol that has one. */
+static enum protocol choose(const struct window *window, const struct transfer *transfer,
+                            bool more_follow, int *ghost)
 {
+    if (window_is_near(window, transfer->rank))
+        return PROTOCOL_DIRECT;
+    struct origin *origin = window->origin;
+    int process = window_process(window, transfer->rank);
+    *ghost = balance_choose(request_balance(&origin->requests, process), process);
+
+    /* Operations that overlap keep their order. */
+    if (job_node_of(process)->ghosts > 1 &&
+        request_precedes_elsewhere(&origin->requests, window, *ghost, transfer->other_count > 0))
+        return PROTOCOL_NOT_YET;
+    enum precedence precedence =
+        origin->pending.count ? pending_precedence(&origin->pending, window, *ghost, transfer)
+                              : PRECEDENCE_NONE;
+    if (precedence != PRECEDENCE_NONE)
+        return precedence == PRECEDENCE_SAME_QUEUE && !transfer->counted ? PROTOCOL_CHUNKED
+                                                                         : PROTOCOL_NOT_YET;
+
+    if (settings.combine && batch_can_take(transfer) &&
+        ((transfer->counted ? more_follow : batch_note_operation(&origin->batches)) ||
+         credits_are_low(&origin->requests.credits, *ghost, lane_of(window->hints.urgent, false))))
+        return PROTOCOL_BATCH;
+    return chunk_is_whole(transfer) ? PROTOCOL_EAGER : PROTOCOL_CHUNKED;
+}
+
+static bool send_eagerly(struct window *window, int ghost, const struct transfer *transfer,
+                         struct grequest *grequest)
+{
+    struct request_table *requests = &window->origin->requests;
     enum lane lane = lane_of(window->hints.urgent, false);
-    if (!link_has_room(ghost, lane, !layout_is_flat(&transfer->result)))
+    if (!request_has_room(requests, ghost, lane, !layout_is_flat(&transfer->result)))
         return false;
     struct chunker chunker;
     chunker_start(&chunker, window, transfer);
-    struct flight *flight = flight_take(window, transfer->rank, ghost, lane, COMMAND_OPERATE);
-    flight->completion = completion;
-    chunker_load(&chunker, flight);
-    flight_launch(flight);
+    struct request *request =
+        request_take(requests, window, transfer->rank, ghost, lane, COMMAND_OPERATE);
+    request->grequest = grequest;
+    chunker_load(&requests->staging, &chunker, request);
+    request_launch(requests, request);
     return true;
 }
 
 /* Returns false if the transfer must wait. */
-static bool try_to_send(struct window *window, const struct transfer *transfer,
-                        struct completion *completion, bool held)
+static bool send_to_ghost(struct window *window, const struct transfer *transfer,
+                          struct grequest *grequest, bool more_follow, enum protocol protocol,
+                          const int *ghost)
 {
-    int ghost = link_choose(window_process(window, transfer->rank));
-    if (job_node_of(ghost)->ghosts > 1 &&
-        flight_precedes_elsewhere(window, ghost, transfer->other_count > 0))
+    struct origin *origin = window->origin;
+    if (protocol == PROTOCOL_NOT_YET)
         return false;
-    enum precedence precedence =
-        convoys_waiting ? convoy_precedence(window, ghost, transfer) : PRECEDENCE_NONE;
-    bool follows = precedence != PRECEDENCE_NONE;
-    if (precedence == PRECEDENCE_ELSEWHERE || (follows && transfer->counted))
-        return false;
-    batch_send_overlapping(window, ghost);
-    if (follows || (!held && !chunk_is_whole(transfer))) {
-        batch_send(window, ghost);
-        return convoy_begin(window, ghost, transfer, completion);
-    }
-    if (held || (settings.combine && batch_can_take(transfer) &&
-                 link_is_busy(ghost, lane_of(window->hints.urgent, false))))
-        return batch_add(window, ghost, transfer, completion);
-    batch_send(window, ghost);
-    return send_whole(window, ghost, transfer, completion);
-}
-
-void remote_send(struct window *window, const struct transfer *transfer,
-                 struct completion *completion, bool more_follow)
-{
-    bool held = settings.combine && batch_can_take(transfer) &&
-                (transfer->counted ? more_follow : batch_note_operation());
     /* A ghost that shares a core would otherwise be woken for each few messages. */
-    flight_put_off_rings(more_follow && job.crowded);
-    bool sent = try_to_send(window, transfer, completion, held);
-    flight_put_off_rings(false);
-    if (sent)
-        return;
+    origin->requests.putting_off_rings = more_follow && job.oversubscribed;
+    batch_send_overlapping(&origin->batches, window, *ghost);
+    if (protocol != PROTOCOL_BATCH)
+        batch_send(&origin->batches, window, *ghost);
+    bool sent = protocol == PROTOCOL_BATCH
+                    ? batch_add(&origin->batches, window, *ghost, transfer, grequest)
+                : protocol == PROTOCOL_EAGER
+                    ? send_eagerly(window, *ghost, transfer, grequest)
+                    : pending_send(&origin->pending, window, *ghost, transfer, grequest);
+    origin->requests.putting_off_rings = false;
+    return sent;
+}
+
+int route_send(struct window *window, const struct transfer *transfer, struct grequest **grequest,
+               bool more_follow)
+{
+    if (transfer->bytes == 0 && transfer->counter == NO_COUNTER && !transfer->other_count)
+        return MPI_SUCCESS;
+    int ghost = NO_PROCESS;
+    enum protocol protocol = choose(window, transfer, more_follow, &ghost);
+    if (protocol == PROTOCOL_DIRECT)
+        return transfer_directly(window, transfer);
+
+    struct grequest *told =
+        grequest ? *grequest = grequest_begin(&window->origin->grequests) : NULL;
+    if (send_to_ghost(window, transfer, told, more_follow, protocol, &ghost))
+        return MPI_SUCCESS;
     int64_t start = clock_now();
-    struct wait wait = {0};
-    do
-        progress_pause_for_ghosts(&wait);
-    while (!try_to_send(window, transfer, completion, held));
-    tally_wait(window->tally, clock_now() - start);
+    WAIT_UNTIL(send_to_ghost(window, transfer, told, more_follow,
+                             choose(window, transfer, more_follow, &ghost), &ghost),
+               origin_explain, window->origin, NULL);
+    stats_wait(window->stats, clock_now() - start);
+    return MPI_SUCCESS;
 }
 
-void remote_send_held(void)
+static const char *const operation_names[] = {
+    [OPERATION_PUT] = "put",
+    [OPERATION_GET] = "get",
+    [OPERATION_ACCUMULATE] = "accumulate",
+    [OPERATION_GET_ACCUMULATE] = "get-accumulate",
+    [OPERATION_FETCH_AND_OP] = "fetch-and-op",
+    [OPERATION_COMPARE_AND_SWAP] = "compare-and-swap",
+};
+
+int route_operation(struct window *window, enum operation_kind kind,
+                    const struct transfer *transfer, struct grequest **grequest, bool more_follow)
 {
-    flight_put_off_rings(true);
-    batch_send_all();
-    flight_put_off_rings(false);
-    flight_pay_rings();
+    int64_t began = trace_now();
+    int error = route_send(window, transfer, grequest, more_follow);
+    if (error)
+        return error;
+    bool direct = window_is_near(window, transfer->rank);
+    for (int i = 0; i <= transfer->other_count; i++)
+        stats_operation(window->stats, direct ? ROUTE_DIRECT : ROUTE_GHOST, transfer->bytes);
+    if (began)
+        trace_record((struct event){.name = operation_names[kind],
+                                    .start = began,
+                                    .bytes = transfer->bytes,
+                                    .peer = transfer->rank,
+                                    .kind = direct ? EVENT_DIRECT : EVENT_GHOST});
+    return MPI_SUCCESS;
 }
 
-void remote_see_off(struct window *window)
+void route_finish_counted(struct window *window)
 {
-    remote_send_held();
+    origin_send_held(window->origin);
     int64_t start = job.wants_report ? clock_now() : 0;
-    progress_await(window, EVERY_RANK, LANDING_LEFT);
-    flight_pay_rings();
+    origin_await(window, EVERY_RANK, COMPLETE_LEFT);
+    request_pay_rings(&window->origin->requests);
     if (start)
-        tally_wait(window->tally, clock_now() - start);
+        stats_wait(window->stats, clock_now() - start);
 }

@@ -23,10 +23,10 @@ void transfer_start_cursors(struct cursors *cursors, const struct transfer *tran
 static int apply_transfer(const struct region *region, const struct transfer *transfer)
 {
     if (transfer->bytes <= LARGEST_QUICK_COPY && transfer_is_flat(transfer)) {
-        struct grip grip = {0};
+        struct held_stripe held = {0};
         int error = apply_flat(transfer->action, region, transfer->target.offset, transfer->bytes,
-                               transfer_origin(transfer), transfer_result(transfer), &grip);
-        apply_let_go(&grip);
+                               transfer_origin(transfer), transfer_result(transfer), &held);
+        apply_release_stripe(&held);
         return error;
     }
     struct cursors cursors;
@@ -49,9 +49,9 @@ int transfer_directly(struct window *window, const struct transfer *transfer)
     struct region region;
     int error = transfer_aim(window, transfer, &region);
     if (!error && transfer->bytes > 0) {
-        guard_leave();
+        global_unlock();
         error = apply_transfer(&region, transfer);
-        guard_enter();
+        global_lock();
     }
     if (error || transfer->counter == NO_COUNTER)
         return error;

@@ -71,12 +71,13 @@ static inline char *transfer_result(const struct transfer *transfer)
 /* `base` is the position of the window. */
 void transfer_start_cursors(struct cursors *cursors, const struct transfer *transfer, int64_t base);
 
-/* These are for a target on this node, and return MPI error classes. The caller holds the guard. */
+/* These are for a target on this node, and return MPI error classes. The caller holds the global
+ * lock. */
 
 /* Sets `region` to the target's, once it has checked that the memory is there. */
 int transfer_aim(struct window *window, const struct transfer *transfer, struct region *region);
 
-/* Drops the guard meanwhile. */
+/* Drops the global lock meanwhile. */
 int transfer_directly(struct window *window, const struct transfer *transfer);
 
 #endif

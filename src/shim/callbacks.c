@@ -46,29 +46,29 @@ static void call_handler(int index, MPI_Comm *comm, int *code)
     }
 }
 
-#define RELAY(row, column)                                                                         \
-    static void relay_##row##column(MPI_Comm *comm, int *code, ...)                                \
+#define TRAMPOLINE(row, column)                                                                    \
+    static void trampoline_##row##column(MPI_Comm *comm, int *code, ...)                           \
     {                                                                                              \
         call_handler(4 * (row) + (column), comm, code);                                            \
     }
-#define NAME(row, column) relay_##row##column,
+#define NAME(row, column) trampoline_##row##column,
 #define ROW(each, row) each(row, 0) each(row, 1) each(row, 2) each(row, 3)
 #define ROWS(each, a, b, c, d) ROW(each, a) ROW(each, b) ROW(each, c) ROW(each, d)
 
-ROWS(RELAY, 0, 1, 2, 3)
-ROWS(RELAY, 4, 5, 6, 7)
+ROWS(TRAMPOLINE, 0, 1, 2, 3)
+ROWS(TRAMPOLINE, 4, 5, 6, 7)
 
-static MPI_Comm_errhandler_function *const relays[HANDLERS] = {ROWS(NAME, 0, 1, 2, 3)
-                                                                   ROWS(NAME, 4, 5, 6, 7)};
+static MPI_Comm_errhandler_function *const trampolines[HANDLERS] = {ROWS(NAME, 0, 1, 2, 3)
+                                                                        ROWS(NAME, 4, 5, 6, 7)};
 
-MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_function *handler,
-                                                      enum language language)
+MPI_Comm_errhandler_function *callbacks_trampoline_for(MPI_Comm_errhandler_function *handler,
+                                                       enum language language)
 {
     for (int i = 0; i < HANDLERS && handler; i++) {
         MPI_Comm_errhandler_function *held = NULL;
         if (atomic_compare_exchange_strong(&handlers[i], &held, handler) || held == handler) {
             handler_languages[i] = language;
-            return relays[i];
+            return trampolines[i];
         }
     }
     return handler;
@@ -77,10 +77,10 @@ MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_functi
 int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn,
                                MPI_Errhandler *errhandler)
 {
-    /* A Fortran handler has been given its relay already, which C's then passes through. */
+    /* A Fortran handler has been given its trampoline already, which C's then passes through. */
     bool is_cxx = language_of(__builtin_return_address(0)) == LANGUAGE_CXX;
     return PMPI_Comm_create_errhandler(
-        callbacks_relay_handler(comm_errhandler_fn, is_cxx ? LANGUAGE_CXX : LANGUAGE_C),
+        callbacks_trampoline_for(comm_errhandler_fn, is_cxx ? LANGUAGE_CXX : LANGUAGE_C),
         errhandler);
 }
 
@@ -128,31 +128,31 @@ struct callbacks *callbacks_find(int keyval)
     return &find_or_add(keyval)->callbacks;
 }
 
-static int relay_copy(MPI_Comm comm, int keyval, void *state, void *in, void *out, int *flag)
+static int trampoline_copy(MPI_Comm comm, int keyval, void *state, void *in, void *out, int *flag)
 {
     MPI_Comm_copy_attr_function *copy = (MPI_Comm_copy_attr_function *)callbacks_find(keyval)->copy;
     return copy(world_outward(comm), keyval, state, in, out, flag);
 }
 
-static int relay_removal(MPI_Comm comm, int keyval, void *value, void *state)
+static int trampoline_removal(MPI_Comm comm, int keyval, void *value, void *state)
 {
     MPI_Comm_delete_attr_function *remove =
         (MPI_Comm_delete_attr_function *)callbacks_find(keyval)->remove;
     return remove(world_outward(comm), keyval, value, state);
 }
 
-static int relay_cxx_copy(void *comm, int keyval, void *state, void *in, void *out, void *flag)
+static int trampoline_cxx_copy(void *comm, int keyval, void *state, void *in, void *out, void *flag)
 {
     cxx_show_world(comm);
-    return ((__typeof__(&relay_cxx_copy))callbacks_find(keyval)->copy)(comm, keyval, state, in, out,
-                                                                       flag);
+    return ((__typeof__(&trampoline_cxx_copy))callbacks_find(keyval)->copy)(comm, keyval, state, in,
+                                                                            out, flag);
 }
 
-static int relay_cxx_removal(void *comm, int keyval, void *value, void *state)
+static int trampoline_cxx_removal(void *comm, int keyval, void *value, void *state)
 {
     cxx_show_world(comm);
-    return ((__typeof__(&relay_cxx_removal))callbacks_find(keyval)->remove)(comm, keyval, value,
-                                                                            state);
+    return ((__typeof__(&trampoline_cxx_removal))callbacks_find(keyval)->remove)(comm, keyval,
+                                                                                 value, state);
 }
 
 static int create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr_function *remove,
@@ -162,8 +162,9 @@ static int create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr
     if (language == LANGUAGE_FORTRAN)
         return PMPI_Comm_create_keyval(copy, remove, keyval, state);
     bool is_c = language == LANGUAGE_C;
-    procedure *copier = is_c ? (procedure *)relay_copy : (procedure *)relay_cxx_copy;
-    procedure *remover = is_c ? (procedure *)relay_removal : (procedure *)relay_cxx_removal;
+    procedure *copier = is_c ? (procedure *)trampoline_copy : (procedure *)trampoline_cxx_copy;
+    procedure *remover =
+        is_c ? (procedure *)trampoline_removal : (procedure *)trampoline_cxx_removal;
     int error = PMPI_Comm_create_keyval(copy ? (MPI_Comm_copy_attr_function *)copier : NULL,
                                         remove ? (MPI_Comm_delete_attr_function *)remover : NULL,
                                         keyval, state);

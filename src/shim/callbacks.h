@@ -1,4 +1,4 @@
-/* The host hands our handle for the world to the program's callbacks, which compare it with
+/* The MPI library hands our handle for the world to the program's callbacks, which compare it with
  * MPI_COMM_WORLD. So each callback is reached through one of ours. */
 #ifndef SHIM_CALLBACKS_H
 #define SHIM_CALLBACKS_H
@@ -11,8 +11,8 @@ typedef void procedure(void);
 enum language { LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN };
 
 /* Returns the function to register in place of `handler`. */
-MPI_Comm_errhandler_function *callbacks_relay_handler(MPI_Comm_errhandler_function *handler,
-                                                      enum language language);
+MPI_Comm_errhandler_function *callbacks_trampoline_for(MPI_Comm_errhandler_function *handler,
+                                                       enum language language);
 
 struct callbacks {
     procedure *copy, *remove;
@@ -23,8 +23,8 @@ struct callbacks {
     } fortran_state;
 };
 
-/* MPI does not say when a key's last attribute goes, so its callbacks are kept until the host gives
- * its number to another key. */
+/* MPI does not say when a key's last attribute goes, so its callbacks are kept until the MPI
+ * library gives its number to another key. */
 void callbacks_remember(int keyval, struct callbacks callbacks);
 struct callbacks *callbacks_find(int keyval);
 

@@ -160,3 +160,17 @@ dynamic_rewrite_variables(const struct library *library, void *(*choose)(void *n
         }
     }
 }
+
+/* A profiler may have a name like these and define PMPI_Init, but hardly this function. */
+bool library_is_mpi(const struct library *library)
+{
+    return strncmp(basename(library->path), "libmpi", 6) == 0 &&
+           dynamic_find(library, "PMPI_Group_incl");
+}
+
+bool library_is_fortran_binding(const struct library *library)
+{
+    const char *name = basename(library->path);
+    return strncmp(name, "libmpi", 6) == 0 &&
+           (strstr(name, "fort") || strstr(name, "_mpifh") || strstr(name, "_usempi"));
+}

@@ -22,6 +22,9 @@ static inline void *dynamic_address_of(const struct library *library, const Elf6
     return symbol->st_shndx == SHN_UNDEF ? NULL : (void *)(library->bias + symbol->st_value);
 }
 
+bool library_is_mpi(const struct library *library);
+bool library_is_fortran_binding(const struct library *library);
+
 /* Returns what a name should lead to, given what it leads to `now`. */
 typedef void *dynamic_choice(const struct library *library, const char *name, void *now);
 

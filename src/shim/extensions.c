@@ -3,9 +3,11 @@
 #include "redirect/closing.h"
 #include "redirect/collective.h"
 #include "redirect/counter_wait.h"
-#include "redirect/origin.h"
+#include "redirect/issue.h"
+#include "shim/rank.h"
 #include "shim/timing.h"
 #include "shim/world.h"
+#include "win/counter_array.h"
 
 #include <wraith.h>
 
@@ -27,9 +29,9 @@ static int refuse(MPI_Win win, const char *function)
     return raise_anywhere(win, error, function);
 }
 
-/* Evaluates a call under the guard if `window` is served, and raises any error. */
+/* Evaluates a call under the global lock if `window` is served, and raises any error. */
 #define SERVE(function, call)                                                                      \
-    (window ? window_raise(window, GUARDED(call), function) : refuse(win, function))
+    (window ? window_raise(window, LOCKED(call), function) : refuse(win, function))
 
 int wraith_win_is_served(MPI_Win win, int *served)
 {
@@ -60,7 +62,7 @@ int wraith_put_counted(const void *origin, int origin_count, MPI_Datatype origin
 {
     struct window *window = window_find(win);
     struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
-    return SERVE(__func__, operation_count(window, &put, counter));
+    return SERVE(__func__, issue_counted(window, &put, counter));
 }
 
 int wraith_accumulate_counted(const void *origin, int origin_count, MPI_Datatype origin_type,
@@ -70,7 +72,7 @@ int wraith_accumulate_counted(const void *origin, int origin_count, MPI_Datatype
     struct window *window = window_find(win);
     struct operation accumulate = {
         .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
-    return SERVE(__func__, operation_count(window, &accumulate, counter));
+    return SERVE(__func__, issue_counted(window, &accumulate, counter));
 }
 
 int wraith_put_multicast(const void *origin, int origin_count, MPI_Datatype origin_type,
@@ -82,16 +84,16 @@ int wraith_put_multicast(const void *origin, int origin_count, MPI_Datatype orig
     struct operation put = {.kind = OPERATION_PUT,
                             .origin = {ORIGIN},
                             .target = {.count = target_count, .type = target_type}};
-    struct audience audience = {targets, ranks, counters, displacements};
-    return SERVE(__func__, channel_send_once(window, &put, audience));
+    struct target_list list = {targets, ranks, counters, displacements};
+    return SERVE(__func__, channel_send_once(window, &put, list));
 }
 
 static int wait_for_any(MPI_Win win, struct thresholds thresholds, int *index, const char *function)
 {
     struct window *window = window_find(win);
-    int64_t start = watch_begin();
-    int error = SERVE(function, arrival_find(window, thresholds, true, index));
-    return watch_end(start, win, function, error);
+    int64_t start = timing_begin();
+    int error = SERVE(function, counter_find(window, thresholds, true, index));
+    return timing_end(start, win, function, error);
 }
 
 static int test_any(MPI_Win win, struct thresholds thresholds, int *index, int *reached,
@@ -100,7 +102,7 @@ static int test_any(MPI_Win win, struct thresholds thresholds, int *index, int *
     struct window *window = window_find(win);
     if (index)
         *index = MPI_UNDEFINED;
-    int error = SERVE(function, arrival_find(window, thresholds, false, reached ? index : NULL));
+    int error = SERVE(function, counter_find(window, thresholds, false, reached ? index : NULL));
     if (reached && index)
         *reached = *index != MPI_UNDEFINED || thresholds.count == 0;
     return error;
@@ -131,13 +133,13 @@ int wraith_counter_testany(MPI_Win win, int count, const int counters[], const M
 int wraith_counter_read(MPI_Win win, int counter, MPI_Count *value)
 {
     struct window *window = window_find(win);
-    return SERVE(__func__, arrival_read(window, counter, value));
+    return SERVE(__func__, counter_read(window, counter, value));
 }
 
 int wraith_counter_reset(MPI_Win win, int counter)
 {
     struct window *window = window_find(win);
-    return SERVE(__func__, arrival_reset(window, counter));
+    return SERVE(__func__, counter_reset(window, counter));
 }
 
 int wraith_put_init(const void *origin, int origin_count, MPI_Datatype origin_type, int targets,
@@ -149,8 +151,8 @@ int wraith_put_init(const void *origin, int origin_count, MPI_Datatype origin_ty
     struct operation put = {.kind = OPERATION_PUT,
                             .origin = {ORIGIN},
                             .target = {.count = target_count, .type = target_type}};
-    struct audience audience = {targets, ranks, counters, displacements};
-    return SERVE(__func__, channel_open(window, &put, audience, channel));
+    struct target_list list = {targets, ranks, counters, displacements};
+    return SERVE(__func__, channel_open(window, &put, list, channel));
 }
 
 int wraith_accumulate_init(const void *origin, int origin_count, MPI_Datatype origin_type,
@@ -161,27 +163,27 @@ int wraith_accumulate_init(const void *origin, int origin_count, MPI_Datatype or
     struct window *window = window_find(win);
     struct operation accumulate = {
         .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
-    struct audience audience = {1, &target, &counter, &displacement};
-    return SERVE(__func__, channel_open(window, &accumulate, audience, channel));
+    struct target_list list = {1, &target, &counter, &displacement};
+    return SERVE(__func__, channel_open(window, &accumulate, list, channel));
 }
 
 int wraith_channel_start(wraith_channel channel)
 {
     MPI_Win blamed;
-    int error = GUARDED(channel_start_all(1, &channel, &blamed));
+    int error = LOCKED(channel_start_all(&rank_origin, 1, &channel, &blamed));
     return raise_anywhere(blamed, error, __func__);
 }
 
 int wraith_channel_startall(int count, const wraith_channel channels[])
 {
     MPI_Win blamed;
-    int error = GUARDED(channel_start_all(count, channels, &blamed));
+    int error = LOCKED(channel_start_all(&rank_origin, count, channels, &blamed));
     return raise_anywhere(blamed, error, __func__);
 }
 
 int wraith_channel_free(wraith_channel *channel)
 {
-    return raise_anywhere(MPI_WIN_NULL, GUARDED(channel_free(channel)), __func__);
+    return raise_anywhere(MPI_WIN_NULL, LOCKED(channel_free(&rank_origin, channel)), __func__);
 }
 
 int wraith_allreduce_counted(const void *origin, int count, MPI_Datatype type, MPI_Op op,

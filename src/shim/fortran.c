@@ -1,8 +1,9 @@
-/* The few Fortran routines that reach the host by no C entry point, whether MPI_* or PMPI_*: those
- * of attributes and error handlers. Each adjusts its arguments and calls the binding's own.
+/* The few Fortran routines that reach the MPI library by no C entry point, whether MPI_* or PMPI_*:
+ * those of attributes and error handlers. Each adjusts its arguments and calls the binding's own.
  *
  * The mpi_f08 forms have the same arguments, since a handle there is a type with one integer, but
  * their `error` may be NULL. */
+#include "job/native.h"
 #include "shim/callbacks.h"
 #include "shim/dynamic.h"
 #include "shim/native_check.h"
@@ -14,12 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Fortran's numbers for the predefined keys. MPICH's are one above those of C. */
-#ifdef OPEN_MPI
-#define C_KEY(key) (key)
-#else
-#define C_KEY(key) ((key)-1)
-#endif
+#define C_KEY(key) ((key)-native.fortran_key_shift)
 
 /* An interpreter loads a binding privately, out of reach of RTLD_NEXT. */
 static void *find_in_binding(const char *name)
@@ -40,7 +36,7 @@ static void *find_in_binding(const char *name)
 static void *next(void *_Atomic *cache, const char *name)
 {
     if (!*cache) {
-        host_prepare();
+        native_check();
         *cache = find_in_binding(name);
     }
     return *cache;
@@ -128,7 +124,7 @@ ROUTINE(mpi_attr_put_, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
 #define HANDLER_PARAMETERS                                                                         \
     (MPI_Comm_errhandler_function * function, MPI_Fint * handler, MPI_Fint * error)
 #define HANDLER_ARGUMENTS                                                                          \
-    (callbacks_relay_handler(function, LANGUAGE_FORTRAN), handler, error, NULL)
+    (callbacks_trampoline_for(function, LANGUAGE_FORTRAN), handler, error, NULL)
 BOTH_FORMS(mpi_comm_create_errhandler, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
 ROUTINE(mpi_errhandler_create_, FORWARD, HANDLER_PARAMETERS, HANDLER_ARGUMENTS)
 
@@ -140,8 +136,8 @@ typedef void key_maker(copier *, remover *, MPI_Fint *, void *, MPI_Fint *);
     (procedure * copy, procedure * remove, MPI_Fint * key, void *state, MPI_Fint *error)
 #define KEY_ARGUMENTS(state_type) (sizeof(state_type), copy, remove, key, state, error)
 
-static void relay_copy(MPI_Fint *comm, MPI_Fint *key, void *state, void *in, void *out,
-                       MPI_Fint *flag, MPI_Fint *error)
+static void trampoline_copy(MPI_Fint *comm, MPI_Fint *key, void *state, void *in, void *out,
+                            MPI_Fint *flag, MPI_Fint *error)
 {
     MPI_Fint outward = world_outward_fortran(*comm);
     struct callbacks *callbacks = callbacks_find(*key);
@@ -149,7 +145,8 @@ static void relay_copy(MPI_Fint *comm, MPI_Fint *key, void *state, void *in, voi
     ((copier *)callbacks->copy)(&outward, key, &callbacks->fortran_state, in, out, flag, error);
 }
 
-static void relay_removal(MPI_Fint *comm, MPI_Fint *key, void *value, void *state, MPI_Fint *error)
+static void trampoline_removal(MPI_Fint *comm, MPI_Fint *key, void *value, void *state,
+                               MPI_Fint *error)
 {
     MPI_Fint outward = world_outward_fortran(*comm);
     struct callbacks *callbacks = callbacks_find(*key);
@@ -163,7 +160,7 @@ static void create_key(key_maker *binding, size_t state_size, EXPAND(KEY_PARAMET
     memcpy(&callbacks.fortran_state, state, state_size);
     MPI_Fint outcome;
     callbacks_are_fortran = true;
-    binding(relay_copy, relay_removal, key, state, &outcome);
+    binding(trampoline_copy, trampoline_removal, key, state, &outcome);
     callbacks_are_fortran = false;
     if (outcome == MPI_SUCCESS)
         callbacks_remember(*key, callbacks);

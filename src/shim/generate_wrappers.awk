@@ -1,8 +1,8 @@
-# Writes a C wrapper for each MPI function that takes a communicator.
+# Writes a C wrapper for each MPI function that takes a communicator, tests requests or may block.
 #
-# Reads the host's preprocessed mpi.h. The wrappers replace MPI_COMM_WORLD with the world that has
-# no ghosts, and first send any operations that are held. They are weak, so an entry point written
-# by hand takes their place.
+# Reads the MPI library's preprocessed mpi.h. The wrappers replace MPI_COMM_WORLD with the world that
+# has no ghosts, and first see to the operations that are held back (rank.h). They are weak, so an
+# entry point written by hand takes their place.
 #
 # This is POSIX awk without character classes or intervals, which older mawks lack.
 
@@ -31,9 +31,27 @@ function note_prototype(text,    name) {
     parameters_of[name] = text
 }
 
+function takes(name, pattern) {
+    return (" " parameters_of[name] ",") ~ ("[ ,]" pattern)
+}
+
+function is_test(name) {
+    return name ~ /^MPI_(Test(all|any|some)?|Request_get_status.*|Parrived)$/
+}
+
+# When in doubt, a call may block.
+function is_local(name) {
+    return name ~ /^MPIX?_(I[^n]|Ineighbor|Comm_idup|File_i|Bsend|Attr_|Pack|Unpack|Topo_test)/ ||
+        name ~ /(end|ecv)_init|_(iflush|get|test|remote)_|_(attr|errhandler|get|c2f|toint)$/ ||
+        name ~ /^MPI_(Comm_(rank|size|group|compare|set_name)|Cart_(coords|rank|shift))$|ph_neighbors/
+}
+
 function is_wanted(name) {
     return !(name in unwrapped) && (("P" name) in profiling_names) &&
-        (" " parameters_of[name] ",") ~ /[ ,]MPI_Comm( ?,| [^*])/
+        (takes(name, "MPI_Comm( ?,| [^*])") || is_test(name) ||
+         !is_local(name) && (takes(name, "MPI_(File|Message)[ ,*]") ||
+                             name ~ /_(detach|flush)_buffer|Buffer_(detach|flush)|_from_groups?$/ ||
+                             name ~ /^MPI_(Comm_(disconnect|free|join)|[A-Za-z]*(Lookup|ublish)_name)$/))
 }
 
 function with_name(declaration, position) {
@@ -52,7 +70,7 @@ function argument(declaration,    bare, is_array, name) {
     return bare == "MPI_Comm " name && !is_array ? "world_inward(" name ")" : name
 }
 
-function print_wrapper(name,    parts, count, i, declaration, declarations, arguments) {
+function print_wrapper(name,    parts, count, i, declaration, declarations, arguments, kind) {
     count = split(parameters_of[name], parts, ",")
     for (i = 1; i <= count; i++) {
         declaration = with_name(trim(parts[i]), i - 1)
@@ -62,7 +80,9 @@ function print_wrapper(name,    parts, count, i, declaration, declarations, argu
     # Headers declare functions that some builds of the library lack.
     print "\n#pragma weak P" name
     print "__attribute__((weak)) int " name "(" declarations ")"
-    print "{\n    progress_before_host();\n    return P" name "(" arguments ");\n}"
+    kind = is_test(name) ? "testing" : is_local(name) ? "local" : "blocking"
+    print "{\n    rank_before_" kind "_call();"
+    print "    return P" name "(" arguments ");\n}"
 }
 
 {
@@ -78,7 +98,7 @@ END {
     if (!is_wanted("MPI_Send"))
         fail("the input declares no MPI_Send, so it is not mpi.h")
     print "/* Written by generate_wrappers.awk. */"
-    print "#include \"redirect/origin.h\""
+    print "#include \"shim/rank.h\""
     print "#include \"shim/world.h\"\n"
     print "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\""
     for (n = 1; n <= name_count; n++)

@@ -2,7 +2,6 @@
 
 #include "shim/cxx.h"
 #include "shim/dynamic.h"
-#include "shim/init.h"
 #include "util/log.h"
 
 #include <pthread.h>
@@ -57,13 +56,12 @@ static struct entry *find_entry(const char *name)
     return bsearch(&(struct entry){.name = name}, entries, entry_count, sizeof *entries, by_name);
 }
 
-/* The exported forms of these three first call a profiler that stands behind us. */
 static void *inner_form(const char *name, void *exported)
 {
-    return strcmp(name, "MPI_Init") == 0          ? (void *)init_start
-           : strcmp(name, "MPI_Init_thread") == 0 ? (void *)init_start_thread
-           : strcmp(name, "MPI_Finalize") == 0    ? (void *)init_finish
-                                                  : exported;
+    for (int i = 0; i < INNER_FORMS; i++)
+        if (strcmp(name, imports_inner_forms[i].name) == 0)
+            return imports_inner_forms[i].function;
+    return exported;
 }
 
 static void list_entries(const struct library *ours)
@@ -139,7 +137,7 @@ static void *foreign_import(const struct library *library, const char *name, voi
 {
     const struct entry *entry = find_entry(name);
     if (!entry)
-        return cxx_relay_import(name, now);
+        return cxx_trampoline_for(name, now);
     if (is_fortran(entry) && (entry->has_layer_beneath || library_is_fortran_binding(library)))
         return native_import(library, name, now);
     if (is_shifted(name) && entry->has_layer_beneath)

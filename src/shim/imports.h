@@ -7,6 +7,14 @@
 #ifndef SHIM_IMPORTS_H
 #define SHIM_IMPORTS_H
 
+/* The exported forms of these first call a profiler that stands behind us, and that reaches them by
+ * the inner ones. They are defined with the entry points. */
+enum { INNER_FORMS = 3 };
+extern const struct inner_form {
+    const char *name;
+    void *function;
+} imports_inner_forms[INNER_FORMS];
+
 /* Covers every object that is loaded now, and later look-ups. Also runs when we are loaded. */
 void imports_redirect(void);
 

@@ -1,15 +1,15 @@
 /* Entry points that start and end MPI, in the world model and the sessions model.
  *
  * Ghosts need one start and one end in which every process takes part. So the first session starts
- * the host's world, unknown to the program, and the world outlasts every session. */
-#include "shim/init.h"
-
+ * the MPI library's world, unknown to the program, and the world outlasts every session. */
 #include "job/error.h"
 #include "job/job.h"
+#include "job/native.h"
 #include "job/settings.h"
 #include "shim/imports.h"
 #include "shim/lifetime.h"
 #include "shim/native_check.h"
+#include "shim/rank.h"
 #include "shim/restart.h"
 #include "shim/world.h"
 #include "util/drain.h"
@@ -37,12 +37,12 @@ static int initialise(int *argc, char ***argv, const int *required, int *provide
     return error;
 }
 
-int init_start(int *argc, char ***argv)
+static int init_start(int *argc, char ***argv)
 {
     return initialise(argc, argv, NULL, NULL);
 }
 
-int init_start_thread(int *argc, char ***argv, int required, int *provided)
+static int init_start_thread(int *argc, char ***argv, int required, int *provided)
 {
     return initialise(argc, argv, &required, provided);
 }
@@ -55,8 +55,9 @@ int MPI_Initialized(int *flag)
     return error;
 }
 
-int init_finish(void)
+static int init_finish(void)
 {
+    rank_before_blocking_call();
     pthread_mutex_lock(&mutex);
     bool later = job.active && sessions > 0;
     end_is_due = later;
@@ -64,6 +65,12 @@ int init_finish(void)
     int error = later ? MPI_SUCCESS : PMPI_Finalize();
     return error ? error : lifetime_final_error;
 }
+
+const struct inner_form imports_inner_forms[INNER_FORMS] = {
+    {"MPI_Init", (void *)init_start},
+    {"MPI_Init_thread", (void *)init_start_thread},
+    {"MPI_Finalize", (void *)init_finish},
+};
 
 /* A program that has the static library calls these directly, past any profiler. */
 #define THROUGH_PROFILER(inner, ...)                                                               \
@@ -106,11 +113,9 @@ static void end_world_at_exit(int status, void *unused)
         return;
     if (world_is_secret && sessions == 0)
         PMPI_Finalize();
-#ifdef OPEN_MPI
-    /* Here a callback of MPI_COMM_SELF may close the last session, and only the end runs those. */
-    else if (atomic_exchange(&end_is_due, false))
+    /* A callback of MPI_COMM_SELF may close the last session, and only the end runs those. */
+    else if (native.runs_callbacks_in_session && atomic_exchange(&end_is_due, false))
         PMPI_Finalize();
-#endif
 }
 
 static int prepare_for_session(MPI_Errhandler errhandler)
@@ -131,7 +136,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
         return MPI_SUCCESS;
     settings_read();
     if (settings.disable) {
-        host_prepare();
+        native_check();
         return MPI_SUCCESS;
     }
     /* Later sessions may ask for any level. */
@@ -151,14 +156,15 @@ int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *sess
         starter = getpid();
         on_exit(end_world_at_exit, NULL);
     }
-    if (!error && !guard_needed && info_is(info, "thread_level", "MPI_THREAD_MULTIPLE"))
-        guard_needed = true;
+    if (!error && !global_lock_needed && info_is(info, "thread_level", "MPI_THREAD_MULTIPLE"))
+        global_lock_needed = true;
     pthread_mutex_unlock(&mutex);
     return error;
 }
 
 int MPI_Session_finalize(MPI_Session *session)
 {
+    rank_before_blocking_call();
     int error = PMPI_Session_finalize(session);
     pthread_mutex_lock(&mutex);
     bool last = !error && --sessions == 0 && end_is_due && job.active;

@@ -1,9 +1,6 @@
 #include "shim/libraries.h"
 
-#include "shim/dynamic.h"
 #include "util/log.h"
-
-#include <string.h>
 
 struct list {
     struct library *libraries;
@@ -48,18 +45,4 @@ const ElfW(Phdr) *
             return segment;
     }
     return NULL;
-}
-
-/* A profiler may have a name like these and define PMPI_Init, but hardly this function. */
-bool library_is_mpi(const struct library *library)
-{
-    return strncmp(basename(library->path), "libmpi", 6) == 0 &&
-           dynamic_find(library, "PMPI_Group_incl");
-}
-
-bool library_is_fortran_binding(const struct library *library)
-{
-    const char *name = basename(library->path);
-    return strncmp(name, "libmpi", 6) == 0 &&
-           (strstr(name, "fort") || strstr(name, "_mpifh") || strstr(name, "_usempi"));
 }

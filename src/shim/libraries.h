@@ -22,7 +22,4 @@ const struct library *libraries_find_ours(const struct library *libraries, int c
 const ElfW(Phdr) *
     library_segment(const struct library *library, ElfW(Word) type, const void *address);
 
-bool library_is_mpi(const struct library *library);
-bool library_is_fortran_binding(const struct library *library);
-
 #endif

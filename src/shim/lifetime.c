@@ -1,8 +1,8 @@
 #include "shim/lifetime.h"
 
 #include "datatype/datatype.h"
+#include "ghost/ghost.h"
 #include "ghost/idle.h"
-#include "ghost/server.h"
 #include "ghost/signals.h"
 #include "job/doorbell.h"
 #include "job/job.h"
@@ -10,13 +10,14 @@
 #include "job/placement.h"
 #include "job/progress.h"
 #include "job/settings.h"
+#include "job/startup.h"
 #include "job/watchdog.h"
 #include "memory/access.h"
 #include "memory/arena.h"
 #include "redirect/closing.h"
-#include "redirect/origin.h"
 #include "shim/imports.h"
 #include "shim/native_check.h"
+#include "shim/rank.h"
 #include "shim/restart.h"
 #include "shim/world.h"
 #include "stats/report.h"
@@ -41,8 +42,8 @@ static pid_t owes_finalize; /* this process, while ghosts may be waiting for it,
 static void leave_job(void)
 {
     owes_finalize = 0;
-    vigil_stop();
-    tally.lifetime = clock_now() - began;
+    watchdog_stop();
+    stats.lifetime = clock_now() - began;
     trace_write();
     report_write();
     doorbell_stop();
@@ -51,9 +52,9 @@ static void leave_job(void)
 
 static bool ghost_is_leaving;
 
-/* Exit handlers run newest first, and this one is registered just before the host starts. A ghost
- * therefore runs the host's, in which MPICH 5 signs off from its launcher, but neither runs the
- * program's nor flushes its buffers. */
+/* Exit handlers run newest first, and this one is registered just before the MPI library starts. A
+ * ghost therefore runs the MPI library's, in which MPICH 5 signs off from its launcher, but neither
+ * runs the program's nor flushes its buffers. */
 static void cut_ghost_exit_short(void)
 {
     if (ghost_is_leaving)
@@ -65,8 +66,9 @@ static void *abort_with(void *status)
     log_abort(*(int *)status);
 }
 
-/* The thread that exits may hold the host's lock, in a signal handler or after a fatal error, and
- * cannot take it again. Another then waits for it in vain, and no launcher overlooks a signal. */
+/* The thread that exits may hold the MPI library's lock, in a signal handler or after a fatal
+ * error, and cannot take it again. Another then waits for it in vain, and no launcher overlooks a
+ * signal. */
 static _Noreturn void abort_from_another_thread(int status)
 {
     pthread_t thread;
@@ -89,10 +91,10 @@ static void abort_if_unfinished(int status, void *unused)
     fflush(NULL);
     if (status == EXIT_SUCCESS) {
         log_message("pid %d on %s exits without MPI_Finalize, so the job fails.", getpid(),
-                    identity_host_name());
+                    host_name());
         status = EXIT_FAILURE;
     }
-    if (guard_needed)
+    if (global_lock_needed)
         abort_from_another_thread(status);
     log_abort(status);
 }
@@ -106,8 +108,7 @@ __attribute__((destructor)) static void watch_exit(void)
 
 static _Noreturn void live_as_ghost(int64_t linger)
 {
-    rest_start(linger);
-    server_run();
+    ghost_run(linger);
     leave_job();
     PMPI_Finalize();
     restart_await();
@@ -121,16 +122,16 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
 {
     (void)comm, (void)keyval, (void)value, (void)state;
     world_close();
-    guard_enter();
+    global_lock();
     lifetime_final_error = closing_await_all();
-    guard_leave();
+    global_unlock();
     MPI_Request request;
     PMPI_Ibarrier(job.users, &request);
     wait_for_requests(1, &request, "the other ranks to reach MPI_Finalize");
     if (job.processes[job.self].index == 0)
-        server_stop_node();
-    link_stop();
-    roster_stop();
+        ghost_stop_node();
+    origin_stop(&rank_origin);
+    rank_map_stop();
     datatype_stop();
     leave_job();
     return MPI_SUCCESS;
@@ -145,15 +146,15 @@ static void start_up(const char *problem)
     if (job_is_ghost(job.self))
         signals_leave_to_ranks();
     restart_prepare();
-    vigil_start();
+    watchdog_start();
     if (job.self == 0) {
         settings_warn_of_unknown();
         if (settings.verbose)
             settings_print();
         report_open();
     }
-    tally.has_own_core = placement_settle();
-    int64_t linger = rest_promised_linger(tally.has_own_core);
+    stats.has_own_core = placement_bind();
+    int64_t linger = idle_promised_linger(stats.has_own_core);
     access_probe();
     doorbell_start(linger);
     trace_start();
@@ -163,11 +164,11 @@ static void start_up(const char *problem)
 
     int level, keyval;
     PMPI_Query_thread(&level);
-    guard_needed = level == MPI_THREAD_MULTIPLE;
+    global_lock_needed = level == MPI_THREAD_MULTIPLE;
     datatype_start();
-    link_start();
+    origin_start(&rank_origin);
     world_open();
-    roster_start(world_of_ranks);
+    rank_map_start(world_of_ranks);
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
     PMPI_Comm_free_keyval(&keyval);
@@ -187,7 +188,7 @@ static void refuse_unhidden_ghosts(void)
 
 int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
 {
-    host_prepare();
+    native_check();
     const char *problem = settings_read();
     launch_read();
     if (!settings.disable)

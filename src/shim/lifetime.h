@@ -1,4 +1,4 @@
-/* Start-up and shutdown of the host and the ghosts. */
+/* Start-up and shutdown of the MPI library and the ghosts. */
 #ifndef SHIM_LIFETIME_H
 #define SHIM_LIFETIME_H
 

@@ -6,7 +6,7 @@ libwraith_la_SOURCES += \
 	src/shim/extensions.c \
 	src/shim/fortran.c \
 	src/shim/imports.c src/shim/imports.h \
-	src/shim/init.c src/shim/init.h \
+	src/shim/init.c \
 	src/shim/libraries.c src/shim/libraries.h \
 	src/shim/lifetime.c src/shim/lifetime.h \
 	src/shim/native_check.c src/shim/native_check.h \
@@ -14,6 +14,7 @@ libwraith_la_SOURCES += \
 	src/shim/operations.c \
 	src/shim/passthrough.c src/shim/passthrough.h \
 	src/shim/process_sets.c \
+	src/shim/rank.c src/shim/rank.h \
 	src/shim/requests.c \
 	src/shim/restart.c src/shim/restart.h \
 	src/shim/synchronisation.c \

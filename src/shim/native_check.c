@@ -1,5 +1,6 @@
 #include "shim/native_check.h"
 
+#include "job/native.h"
 #include "shim/dynamic.h"
 #include "shim/imports.h"
 #include "util/base.h"
@@ -14,14 +15,18 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A family's releases share a file name, but each needs wrappers of its own. */
 #ifdef OPEN_MPI
 #define TEXT(number) #number
 #define RELEASE(major) "Open MPI " TEXT(major)
 #define FAMILY RELEASE(OMPI_MAJOR_VERSION)
-#define FAMILY_HAS_OMPI_SYMBOLS true
+#define IS_BUILT_FOR(native)                                                                       \
+    ((native).is_open_mpi && (!(native).major || (native).major == OMPI_MAJOR_VERSION))
 #else
 #define FAMILY "MPICH " MPICH_VERSION
-#define FAMILY_HAS_OMPI_SYMBOLS false
+#define IS_BUILT_FOR(native)                                                                       \
+    (!(native).is_open_mpi &&                                                                      \
+     (!(native).major || 100 * (native).major + (native).minor == MPICH_NUMVERSION / 100000))
 #endif
 
 static _Noreturn void refuse(const char *what, const char *path, const char *other_path)
@@ -34,69 +39,44 @@ static _Noreturn void refuse(const char *what, const char *path, const char *oth
 }
 
 /* We bring our own MPI into the process, so a program with another has two. */
-static const char *find_host(const struct library *libraries, int count)
+static const char *find_native(const struct library *libraries, int count)
 {
-    const struct library *host = NULL;
+    const struct library *mpi = NULL;
     for (const struct library *at = libraries; at < libraries + count; at++) {
         if (!library_is_mpi(at))
             continue;
-        if (host)
-            refuse("it has loaded both", host->path, at->path);
-        host = at;
+        if (mpi)
+            refuse("it has loaded both", mpi->path, at->path);
+        mpi = at;
     }
-    if (host && (dynamic_find(host, "ompi_mpi_comm_world") != NULL) != FAMILY_HAS_OMPI_SYMBOLS)
-        refuse("it has loaded", host->path, NULL);
-    return host ? host->path : NULL;
+    return mpi ? mpi->path : NULL;
 }
 
-#ifdef OPEN_MPI
-/* Open MPI's releases share their file names, so only one libmpi is loaded: the program's, or ours
- * if the program names only the Fortran binding. */
-static void check_release(const struct library *libraries, int count, const char *host)
+/* Only one of Open MPI's releases is loaded: the program's, or ours if the program names only the
+ * Fortran binding. */
+static void check_fortran_binding(const struct library *libraries, int count, const char *mpi)
 {
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    PMPI_Get_library_version(version, &(int){0});
-    const char *number = strstr(version, " v");
-    if (number && strtol(number + 2, NULL, 10) != OMPI_MAJOR_VERSION)
-        refuse("it has loaded", host, NULL);
-
-    char *folder = realpath(host, NULL);
+    char *folder = realpath(mpi, NULL);
     for (const struct library *at = libraries; folder && at < libraries + count; at++) {
         if (strncmp(basename(at->path), "libmpi_mpifh.", 13) != 0)
             continue;
         char *binding = realpath(at->path, NULL);
         if (binding && strncmp(binding, folder, basename(folder) - folder) != 0)
-            refuse("it has loaded both", host, at->path);
+            refuse("it has loaded both", mpi, at->path);
         free(binding);
     }
     free(folder);
 }
-#else
-/* MPICH's releases share a file name too, and each needs its own workarounds and wrappers. */
-static void check_release(const struct library *libraries, int count, const char *host)
-{
-    (void)libraries, (void)count;
-    static const char label[] = "MPICH Version:";
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "", *end;
-    PMPI_Get_library_version(version, &(int){0});
-    if (strncmp(version, label, strlen(label)) != 0)
-        return;
-    long major = strtol(version + strlen(label), &end, 10);
-    long minor = *end ? strtol(end + 1, NULL, 10) : 0;
-    if (100 * major + minor != MPICH_NUMVERSION / 100000)
-        refuse("it has loaded", host, NULL);
-}
-#endif
 
 /* An interpreter may load Fortran code at any later time, when we would not notice. The binding is
  * loaded globally so that such code shares its common blocks. */
-static void load_fortran_binding(const char *host)
+static void load_fortran_binding(const char *mpi)
 {
     static const char *const suffixes[] = {"fort", "_mpifh"};
-    const char *extension = strstr(basename(host), ".so");
+    const char *extension = strstr(basename(mpi), ".so");
     for (size_t i = 0; extension && i < COUNT_OF(suffixes); i++) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s%s%s", (int)(extension - host), host, suffixes[i],
+        snprintf(path, sizeof path, "%.*s%s%s", (int)(extension - mpi), mpi, suffixes[i],
                  extension);
         dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
     }
@@ -105,7 +85,7 @@ static void load_fortran_binding(const char *host)
 
 /* The wrappers' weak references draw nothing from an archive, and a Fortran binding in the same
  * object has no imports to redirect. */
-static void refuse_static_host(const struct library *libraries, int count)
+static void refuse_static_native(const struct library *libraries, int count)
 {
     if (!library_segment(libraries_find_ours(libraries, count), PT_LOAD, (const void *)PMPI_Init))
         return;
@@ -115,15 +95,18 @@ static void refuse_static_host(const struct library *libraries, int count)
     _exit(EXIT_FAILURE);
 }
 
-void host_prepare(void)
+void native_check(void)
 {
     int count;
     struct library *libraries = libraries_list(&count);
-    refuse_static_host(libraries, count);
-    const char *host = find_host(libraries, count);
-    if (host) {
-        check_release(libraries, count, host);
-        load_fortran_binding(host);
+    refuse_static_native(libraries, count);
+    const char *mpi = find_native(libraries, count);
+    native_identify();
+    if (mpi) {
+        if (!IS_BUILT_FOR(native))
+            refuse("it has loaded", mpi, NULL);
+        check_fortran_binding(libraries, count, mpi);
+        load_fortran_binding(mpi);
     }
     free(libraries);
     imports_redirect();

@@ -3,8 +3,8 @@
 #define SHIM_NATIVE_CHECK_H
 
 /* Before MPI starts: ends the process with a message if the program uses another MPI than the one
- * we were built for, or a static one. Otherwise loads the host's Fortran binding, and redirects all
- * imports. */
-void host_prepare(void);
+ * we were built for, or a static one. Otherwise loads the MPI library's Fortran binding, and
+ * redirects all imports. */
+void native_check(void);
 
 #endif

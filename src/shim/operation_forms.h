@@ -7,9 +7,9 @@ int FORM(MPI_Put)(const void *origin_addr, COUNT origin_count, MPI_Datatype orig
 {
     struct window *window = window_find(win);
     if (!window)
-        return PASSED(target_count, target_datatype, FORM(PMPI_Put)(ORIGIN, HOST_TARGET, win));
+        return PASSED(target_count, target_datatype, FORM(PMPI_Put)(ORIGIN, NATIVE_TARGET, win));
     struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
-    return WINDOW_RAISE(window, operation_issue(window, &put));
+    return WINDOW_RAISE(window, issue_operation(window, &put));
 }
 
 int FORM(MPI_Rput)(const void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
@@ -19,9 +19,9 @@ int FORM(MPI_Rput)(const void *origin_addr, COUNT origin_count, MPI_Datatype ori
     struct window *window = window_find(win);
     if (!window)
         return PASSED(target_count, target_datatype,
-                      FORM(PMPI_Rput)(ORIGIN, HOST_TARGET, win, request));
+                      FORM(PMPI_Rput)(ORIGIN, NATIVE_TARGET, win, request));
     struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
-    return WINDOW_RAISE(window, operation_request(window, &put, request));
+    return WINDOW_RAISE(window, issue_with_request(window, &put, request));
 }
 
 int FORM(MPI_Get)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
@@ -30,9 +30,9 @@ int FORM(MPI_Get)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_dat
 {
     struct window *window = window_find(win);
     if (!window)
-        return PASSED(target_count, target_datatype, FORM(PMPI_Get)(ORIGIN, HOST_TARGET, win));
+        return PASSED(target_count, target_datatype, FORM(PMPI_Get)(ORIGIN, NATIVE_TARGET, win));
     struct operation get = {.kind = OPERATION_GET, .result = {ORIGIN}, .target = {TARGET}};
-    return WINDOW_RAISE(window, operation_issue(window, &get));
+    return WINDOW_RAISE(window, issue_operation(window, &get));
 }
 
 int FORM(MPI_Rget)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
@@ -42,9 +42,9 @@ int FORM(MPI_Rget)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_da
     struct window *window = window_find(win);
     if (!window)
         return PASSED(target_count, target_datatype,
-                      FORM(PMPI_Rget)(ORIGIN, HOST_TARGET, win, request));
+                      FORM(PMPI_Rget)(ORIGIN, NATIVE_TARGET, win, request));
     struct operation get = {.kind = OPERATION_GET, .result = {ORIGIN}, .target = {TARGET}};
-    return WINDOW_RAISE(window, operation_request(window, &get, request));
+    return WINDOW_RAISE(window, issue_with_request(window, &get, request));
 }
 
 int FORM(MPI_Accumulate)(const void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
@@ -54,10 +54,10 @@ int FORM(MPI_Accumulate)(const void *origin_addr, COUNT origin_count, MPI_Dataty
     struct window *window = window_find(win);
     if (!window)
         return PASSED(target_count, target_datatype,
-                      FORM(PMPI_Accumulate)(ORIGIN, HOST_TARGET, op, win));
+                      FORM(PMPI_Accumulate)(ORIGIN, NATIVE_TARGET, op, win));
     struct operation accumulate = {
         .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
-    return WINDOW_RAISE(window, operation_issue(window, &accumulate));
+    return WINDOW_RAISE(window, issue_operation(window, &accumulate));
 }
 
 int FORM(MPI_Raccumulate)(const void *origin_addr, COUNT origin_count, MPI_Datatype origin_datatype,
@@ -68,10 +68,10 @@ int FORM(MPI_Raccumulate)(const void *origin_addr, COUNT origin_count, MPI_Datat
     struct window *window = window_find(win);
     if (!window)
         return PASSED(target_count, target_datatype,
-                      FORM(PMPI_Raccumulate)(ORIGIN, HOST_TARGET, op, win, request));
+                      FORM(PMPI_Raccumulate)(ORIGIN, NATIVE_TARGET, op, win, request));
     struct operation accumulate = {
         .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
-    return WINDOW_RAISE(window, operation_request(window, &accumulate, request));
+    return WINDOW_RAISE(window, issue_with_request(window, &accumulate, request));
 }
 
 int FORM(MPI_Get_accumulate)(const void *origin_addr, COUNT origin_count,
@@ -83,9 +83,9 @@ int FORM(MPI_Get_accumulate)(const void *origin_addr, COUNT origin_count,
     struct window *window = window_find(win);
     if (!window)
         return PASSED(target_count, target_datatype,
-                      FORM(PMPI_Get_accumulate)(ORIGIN, RESULT, HOST_TARGET, op, win));
+                      FORM(PMPI_Get_accumulate)(ORIGIN, RESULT, NATIVE_TARGET, op, win));
     struct operation exchange = {OPERATION_GET_ACCUMULATE, {ORIGIN}, {RESULT}, {TARGET}, op, NULL};
-    return WINDOW_RAISE(window, operation_issue(window, &exchange));
+    return WINDOW_RAISE(window, issue_operation(window, &exchange));
 }
 
 int FORM(MPI_Rget_accumulate)(const void *origin_addr, COUNT origin_count,
@@ -97,7 +97,7 @@ int FORM(MPI_Rget_accumulate)(const void *origin_addr, COUNT origin_count,
     struct window *window = window_find(win);
     if (!window)
         return PASSED(target_count, target_datatype,
-                      FORM(PMPI_Rget_accumulate)(ORIGIN, RESULT, HOST_TARGET, op, win, request));
+                      FORM(PMPI_Rget_accumulate)(ORIGIN, RESULT, NATIVE_TARGET, op, win, request));
     struct operation exchange = {OPERATION_GET_ACCUMULATE, {ORIGIN}, {RESULT}, {TARGET}, op, NULL};
-    return WINDOW_RAISE(window, operation_request(window, &exchange, request));
+    return WINDOW_RAISE(window, issue_with_request(window, &exchange, request));
 }

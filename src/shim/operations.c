@@ -1,13 +1,13 @@
 /* Entry points of the one-sided operations. */
-#include "redirect/operation.h"
+#include "redirect/issue.h"
 #include "shim/passthrough.h"
 
 #define ORIGIN origin_addr, origin_count, origin_datatype
 #define RESULT result_addr, result_count, result_datatype
 #define TARGET target_rank, target_disp, target_count, target_datatype
-#define HOST_DISPLACEMENT passage_displacement(win, target_rank, target_disp)
-#define HOST_TARGET target_rank, HOST_DISPLACEMENT, target_count, target_datatype
-#define PASSED(count, type, call) passage_count(__func__, win, target_rank, count, type, call)
+#define NATIVE_DISPLACEMENT passthrough_displacement(win, target_rank, target_disp)
+#define NATIVE_TARGET target_rank, NATIVE_DISPLACEMENT, target_count, target_datatype
+#define PASSED(count, type, call) passthrough_count(__func__, win, target_rank, count, type, call)
 
 #define COUNT int
 #define FORM(name) name
@@ -28,7 +28,7 @@ int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype da
     if (!window)
         return PASSED(1, datatype,
                       PMPI_Fetch_and_op(origin_addr, result_addr, datatype, target_rank,
-                                        HOST_DISPLACEMENT, op, win));
+                                        NATIVE_DISPLACEMENT, op, win));
     struct operation fetch = {
         .kind = OPERATION_FETCH_AND_OP,
         .origin = {origin_addr, 1, datatype},
@@ -36,7 +36,7 @@ int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype da
         .target = {target_rank, target_disp, 1, datatype},
         .op = op,
     };
-    return WINDOW_RAISE(window, operation_issue(window, &fetch));
+    return WINDOW_RAISE(window, issue_operation(window, &fetch));
 }
 
 int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr,
@@ -46,7 +46,7 @@ int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void
     if (!window)
         return PASSED(1, datatype,
                       PMPI_Compare_and_swap(origin_addr, compare_addr, result_addr, datatype,
-                                            target_rank, HOST_DISPLACEMENT, win));
+                                            target_rank, NATIVE_DISPLACEMENT, win));
     struct operation swap = {
         .kind = OPERATION_COMPARE_AND_SWAP,
         .origin = {origin_addr, 1, datatype},
@@ -54,5 +54,5 @@ int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void
         .target = {target_rank, target_disp, 1, datatype},
         .compare = compare_addr,
     };
-    return WINDOW_RAISE(window, operation_issue(window, &swap));
+    return WINDOW_RAISE(window, issue_operation(window, &swap));
 }

@@ -1,7 +1,10 @@
 #include "shim/passthrough.h"
 
 #include "job/job.h"
+#include "job/native.h"
+#include "job/progress.h"
 #include "memory/arena.h"
+#include "shim/rank.h"
 #include "stats/trace.h"
 #include "util/base.h"
 #include "util/host_id.h"
@@ -11,188 +14,178 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* MPICH 4.0 reads and writes at the wrong address in a window whose base is not aligned
- * (pmodels/mpich#6140), even one that it has allocated. So it gets only bases on a page. */
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
-#define HOST_NEEDS_ALIGNED_BASES true
-#else
-#define HOST_NEEDS_ALIGNED_BASES false
-#endif
+static struct map realigned_windows; /* by the MPI library's handle */
 
-/* Open MPI 4.1 crashes in a compare-and-swap on a window that it has allocated. */
-#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
-#define HOST_MUST_NOT_ALLOCATE true
-#else
-#define HOST_MUST_NOT_ALLOCATE HOST_NEEDS_ALIGNED_BASES
-#endif
-
-static struct map disguises; /* by the host's handle */
-
-static int ask_host(const struct window_order *order, void *baseptr, MPI_Win *handle)
+static int create_native(const struct window_args *args, void *baseptr, MPI_Win *handle)
 {
-    if (order->flavour == MPI_WIN_FLAVOR_DYNAMIC)
-        return PMPI_Win_create_dynamic(order->info, order->comm, handle);
-    bool shared = order->flavour == MPI_WIN_FLAVOR_SHARED;
+    if (args->flavour == MPI_WIN_FLAVOR_DYNAMIC)
+        return PMPI_Win_create_dynamic(args->info, args->comm, handle);
+    bool shared = args->flavour == MPI_WIN_FLAVOR_SHARED;
 #if MPI_VERSION >= 4
-    if (order->unit > INT_MAX)
-        return order->flavour == MPI_WIN_FLAVOR_CREATE
-                   ? PMPI_Win_create_c(order->base, order->size, order->unit, order->info,
-                                       order->comm, handle)
+    if (args->unit > INT_MAX)
+        return args->flavour == MPI_WIN_FLAVOR_CREATE
+                   ? PMPI_Win_create_c(args->base, args->size, args->unit, args->info, args->comm,
+                                       handle)
                    : (shared ? PMPI_Win_allocate_shared_c : PMPI_Win_allocate_c)(
-                         order->size, order->unit, order->info, order->comm, baseptr, handle);
+                         args->size, args->unit, args->info, args->comm, baseptr, handle);
 #endif
-    int unit = (int)larger(order->unit, INT_MIN);
-    if (order->flavour == MPI_WIN_FLAVOR_CREATE)
-        return PMPI_Win_create(order->base, order->size, unit, order->info, order->comm, handle);
-    return (shared ? PMPI_Win_allocate_shared : PMPI_Win_allocate)(order->size, unit, order->info,
-                                                                   order->comm, baseptr, handle);
+    int unit = (int)larger(args->unit, INT_MIN);
+    if (args->flavour == MPI_WIN_FLAVOR_CREATE)
+        return PMPI_Win_create(args->base, args->size, unit, args->info, args->comm, handle);
+    return (shared ? PMPI_Win_allocate_shared : PMPI_Win_allocate)(args->size, unit, args->info,
+                                                                   args->comm, baseptr, handle);
 }
 
-static int find_memory(const struct window_order *order, struct disguise *disguise)
+static int find_memory(const struct window_args *args, struct realigned_win *realigned)
 {
-    int error = window_check_size_and_unit(order);
-    if (error || order->flavour == MPI_WIN_FLAVOR_CREATE)
+    int error = window_check_size_and_unit(args);
+    if (error || args->flavour == MPI_WIN_FLAVOR_CREATE)
         return error;
     /* calloc touches no page that is fresh from the kernel. */
-    int64_t alignment = larger(arena_page(), info_alignment(order->info));
-    disguise->allocation = calloc((size_t)order->size + alignment, 1);
-    if (!disguise->allocation)
+    int64_t alignment = larger(arena_page(), info_alignment(args->info));
+    realigned->allocation = calloc((size_t)args->size + alignment, 1);
+    if (!realigned->allocation)
         return FAIL(MPI_ERR_NO_MEM, "cannot allocate %s on %s. Use more nodes or smaller arrays",
-                    log_size((double)order->size).text, identity_host_name());
-    disguise->base = (void *)round_up((intptr_t)disguise->allocation, alignment);
+                    log_size((double)args->size).text, host_name());
+    realigned->base = (void *)round_up((intptr_t)realigned->allocation, alignment);
     return MPI_SUCCESS;
 }
 
 /* Tells all ranks our shift, or with a unit of 0 our error. Returns ours or else the first. */
-static int exchange_shifts(MPI_Comm comm, struct disguise *disguise, struct shift mine, int ranks)
+static int exchange_shifts(MPI_Comm comm, struct realigned_win *realigned, struct shift mine,
+                           int ranks)
 {
-    job_allgather(&mine, disguise->shifts, sizeof mine, comm);
+    wait_allgather(&mine, realigned->shifts, sizeof mine, comm);
     for (int i = 0; i < ranks; i++) {
-        if (disguise->shifts[i].unit == 0)
-            return error_share(comm, i, (int)disguise->shifts[i].bytes,
+        if (realigned->shifts[i].unit == 0)
+            return error_share(comm, i, (int)realigned->shifts[i].bytes,
                                mine.unit ? MPI_SUCCESS : (int)mine.bytes);
-        if (disguise->shifts[i].bytes)
-            disguise->ranks = ranks;
+        if (realigned->shifts[i].bytes)
+            realigned->ranks = ranks;
     }
     return MPI_SUCCESS;
 }
 
-static int create_aligned(const struct window_order *order, void *baseptr, MPI_Win *handle)
+static int create_aligned(const struct window_args *args, void *baseptr, MPI_Win *handle)
 {
     int ranks;
-    PMPI_Comm_size(order->comm, &ranks);
-    struct disguise *disguise = allocate_or_die(1, sizeof *disguise + ranks * sizeof(struct shift));
-    *disguise = (struct disguise){
-        .base = order->base,
-        .size = order->size,
-        .unit = (int)clamp(order->unit, 1, INT_MAX),
-        .flavour = order->flavour,
+    PMPI_Comm_size(args->comm, &ranks);
+    struct realigned_win *realigned =
+        allocate_or_die(1, sizeof *realigned + ranks * sizeof(struct shift));
+    *realigned = (struct realigned_win){
+        .base = args->base,
+        .size = args->size,
+        .unit = (int)clamp(args->unit, 1, INT_MAX),
+        .flavour = args->flavour,
     };
-    int error = find_memory(order, disguise);
-    int64_t shift = order->size > 0 ? (intptr_t)disguise->base % arena_page() : 0;
-    error = exchange_shifts(order->comm, disguise,
-                            error ? (struct shift){error, 0} : (struct shift){shift, order->unit},
+    int error = find_memory(args, realigned);
+    int64_t shift = args->size > 0 ? (intptr_t)realigned->base % arena_page() : 0;
+    error = exchange_shifts(args->comm, realigned,
+                            error ? (struct shift){error, 0} : (struct shift){shift, args->unit},
                             ranks);
-    struct window_order aligned = {
+    struct window_args aligned = {
         MPI_WIN_FLAVOR_CREATE,
-        (void *)((intptr_t)disguise->base - shift),
-        order->size + shift,
-        disguise->ranks ? 1 : order->unit,
-        order->info,
-        order->comm,
+        (void *)((intptr_t)realigned->base - shift),
+        args->size + shift,
+        realigned->ranks ? 1 : args->unit,
+        args->info,
+        args->comm,
         false,
+        NULL,
     };
-    error = error ? error_raise_on_comm(order->comm, error,
+    error = error ? error_raise_on_comm(args->comm, error,
                                         baseptr ? "MPI_Win_allocate" : "MPI_Win_create")
-                  : ask_host(&aligned, NULL, handle);
+                  : create_native(&aligned, NULL, handle);
     if (error) {
-        free(disguise->allocation);
-        free(disguise);
+        free(realigned->allocation);
+        free(realigned);
         return error;
     }
-    guard_enter();
-    map_put(&disguises, (uintptr_t)*handle, disguise);
-    guard_leave();
+    global_lock();
+    map_put(&realigned_windows, (uintptr_t)*handle, realigned);
+    global_unlock();
     if (baseptr)
-        *(void **)baseptr = disguise->base;
+        *(void **)baseptr = realigned->base;
     return MPI_SUCCESS;
 }
 
-int passage_create(const struct window_order *order, enum obstacle obstacle, void *baseptr,
-                   MPI_Win *handle)
+int passthrough_create(const struct window_args *args, enum pass_reason reason, void *baseptr,
+                       MPI_Win *handle)
 {
+    rank_before_blocking_call();
     bool at_risk =
-        order->flavour == MPI_WIN_FLAVOR_CREATE
-            ? HOST_NEEDS_ALIGNED_BASES
-            : HOST_MUST_NOT_ALLOCATE && order->flavour == MPI_WIN_FLAVOR_ALLOCATE && baseptr;
+        args->flavour == MPI_WIN_FLAVOR_CREATE
+            ? native.needs_aligned_bases
+            : native.must_not_allocate && args->flavour == MPI_WIN_FLAVOR_ALLOCATE && baseptr;
     /* The processes of another job may not be running our code. */
-    bool aligning = at_risk && handle && job_holds_all_of(order->comm);
-    int error = (aligning ? create_aligned : ask_host)(order, baseptr, handle);
+    bool aligning = at_risk && handle && job_holds_all_of(args->comm);
+    int error = (aligning ? create_aligned : create_native)(args, baseptr, handle);
     if (error || !handle)
         return error;
-    guard_enter();
+    global_lock();
     /* Another thread may be about to forget a window that had this handle. */
     map_remove(&window_table, (uintptr_t)*handle);
     if (!aligning)
-        map_remove(&disguises, (uintptr_t)*handle);
-    guard_leave();
-    tally_open_window(*handle, order->comm, order->flavour, obstacle);
+        map_remove(&realigned_windows, (uintptr_t)*handle);
+    global_unlock();
+    stats_open_window(*handle, args->comm, args->flavour, reason);
     return MPI_SUCCESS;
 }
 
-struct disguise *passage_disguise(MPI_Win handle)
+struct realigned_win *passthrough_realigned(MPI_Win handle)
 {
-    guard_enter();
-    struct disguise *disguise = map_find(&disguises, (uintptr_t)handle);
-    guard_leave();
-    return disguise;
+    global_lock();
+    struct realigned_win *realigned = map_find(&realigned_windows, (uintptr_t)handle);
+    global_unlock();
+    return realigned;
 }
 
-MPI_Aint passage_displacement(MPI_Win handle, int rank, MPI_Aint displacement)
+MPI_Aint passthrough_displacement(MPI_Win handle, int rank, MPI_Aint displacement)
 {
-    const struct disguise *disguise = passage_disguise(handle);
-    if (!disguise || rank < 0 || rank >= disguise->ranks || displacement < 0)
+    const struct realigned_win *realigned = passthrough_realigned(handle);
+    if (!realigned || rank < 0 || rank >= realigned->ranks || displacement < 0)
         return displacement;
     MPI_Aint bytes;
-    if (__builtin_mul_overflow(displacement, disguise->shifts[rank].unit, &bytes) ||
-        __builtin_add_overflow(bytes, disguise->shifts[rank].bytes, &bytes))
+    if (__builtin_mul_overflow(displacement, realigned->shifts[rank].unit, &bytes) ||
+        __builtin_add_overflow(bytes, realigned->shifts[rank].bytes, &bytes))
         return -1;
     return bytes;
 }
 
-int passage_free(MPI_Win *handle)
+int passthrough_free(MPI_Win *handle)
 {
-    struct disguise *disguise = handle ? passage_disguise(*handle) : NULL;
-    uintptr_t key = disguise ? (uintptr_t)*handle : 0;
+    struct realigned_win *realigned = handle ? passthrough_realigned(*handle) : NULL;
+    uintptr_t key = realigned ? (uintptr_t)*handle : 0;
     if (handle)
-        tally_close_window(*handle);
+        stats_close_window(*handle);
+    rank_before_blocking_call();
     int error = PMPI_Win_free(handle);
-    if (disguise && !error) {
-        guard_enter();
-        if (map_find(&disguises, key) == disguise)
-            map_remove(&disguises, key);
-        guard_leave();
-        free(disguise->allocation);
-        free(disguise);
+    if (realigned && !error) {
+        global_lock();
+        if (map_find(&realigned_windows, key) == realigned)
+            map_remove(&realigned_windows, key);
+        global_unlock();
+        free(realigned->allocation);
+        free(realigned);
     }
     return error;
 }
 
-int passage_count(const char *function, MPI_Win handle, int rank, MPI_Count count,
-                  MPI_Datatype type, int error)
+int passthrough_count(const char *function, MPI_Win handle, int rank, MPI_Count count,
+                      MPI_Datatype type, int error)
 {
     if (error || rank == MPI_PROC_NULL || !(job.wants_report || job.wants_trace))
         return error;
     MPI_Count size = 0;
     if (count > 0)
         PMPI_Type_size_x(type, &size);
-    guard_enter();
-    tally_operation(tally_find_window(handle), ROUTE_HOST, count * size);
-    guard_leave();
+    global_lock();
+    stats_operation(stats_find_window(handle), ROUTE_NATIVE, count * size);
+    global_unlock();
     trace_record((struct event){.name = function,
                                 .start = trace_now(),
                                 .bytes = count * size,
                                 .peer = rank,
-                                .kind = EVENT_HOST});
+                                .kind = EVENT_NATIVE});
     return MPI_SUCCESS;
 }

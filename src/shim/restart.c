@@ -1,8 +1,9 @@
 #include "shim/restart.h"
 
 #include "job/job.h"
+#include "job/native.h"
 
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 50000000
+#ifdef MPI_SESSION_NULL
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -27,6 +28,8 @@ static void note_summons(int number, siginfo_t *info, void *context)
 
 void restart_prepare(void)
 {
+    if (!native.can_restart)
+        return;
     first_rank = job.processes[job_first_process(job.processes[job.self].node)].pid;
     first_rank_ended = (int)syscall(SYS_pidfd_open, first_rank, 0);
     can_restart = first_rank_ended >= 0;
@@ -106,10 +109,5 @@ void restart_prepare(void)
 
 void restart_await(void)
 {
-}
-
-bool restart_mpi(void)
-{
-    return false;
 }
 #endif

@@ -1,21 +1,22 @@
 /* Entry points that describe a window. */
 #include "job/job.h"
-#include "redirect/origin.h"
 #include "shim/passthrough.h"
+#include "shim/rank.h"
 
 static bool is_mapped(const struct window *window, int rank)
 {
-    return rank == window->rank ||
-           (window_is_near(window, rank) && ledger_read(&window->ledger, rank, COLUMN_MAPPED));
+    return rank == window->rank || (window_is_near(window, rank) &&
+                                    target_table_read(&window->target_table, rank, COLUMN_MAPPED));
 }
 
 /* Returns our own rank if no part that we can load from has any memory. */
 static int first_with_memory(const struct window *window)
 {
-    const struct roster *roster = window->roster;
-    for (int i = 0; i < roster->near_count; i++) {
-        int rank = roster->near_ranks[i];
-        if (ledger_read(&window->ledger, rank, COLUMN_SIZE) > 0 && is_mapped(window, rank))
+    const struct rank_map *rank_map = window->rank_map;
+    for (int i = 0; i < rank_map->near_count; i++) {
+        int rank = rank_map->near_ranks[i];
+        if (target_table_read(&window->target_table, rank, COLUMN_SIZE) > 0 &&
+            is_mapped(window, rank))
             return rank;
     }
     return window->rank;
@@ -36,8 +37,10 @@ static int query_part(struct window *window, int rank, MPI_Aint *size, MPI_Aint 
     if (error)
         return error;
     error = is_mapped(window, rank) ? window_open(window, rank) : MPI_SUCCESS;
-    *size = is_mapped(window, rank) && !error ? ledger_read(&window->ledger, rank, COLUMN_SIZE) : 0;
-    *unit = ledger_read(&window->ledger, rank, COLUMN_UNIT);
+    *size = is_mapped(window, rank) && !error
+                ? target_table_read(&window->target_table, rank, COLUMN_SIZE)
+                : 0;
+    *unit = target_table_read(&window->target_table, rank, COLUMN_UNIT);
     /* Our arena may have been mapped anew since, but the program knows its part by one address. */
     *(void **)baseptr = !*size ? NULL
                         : rank == window->rank
@@ -52,7 +55,7 @@ int MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, 
     if (!window)
         return PMPI_Win_shared_query(win, rank, size, disp_unit, baseptr);
     MPI_Aint unit = 0;
-    int error = GUARDED(query_part(window, rank, size, disp_unit ? &unit : NULL, baseptr));
+    int error = LOCKED(query_part(window, rank, size, disp_unit ? &unit : NULL, baseptr));
     if (!error && disp_unit)
         *disp_unit = unit == (int)unit ? (int)unit : MPI_UNDEFINED;
     return WINDOW_RAISE(window, error);
@@ -65,7 +68,7 @@ int MPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp
     struct window *window = window_find(win);
     if (!window)
         return PMPI_Win_shared_query_c(win, rank, size, disp_unit, baseptr);
-    return WINDOW_RAISE(window, GUARDED(query_part(window, rank, size, disp_unit, baseptr)));
+    return WINDOW_RAISE(window, LOCKED(query_part(window, rank, size, disp_unit, baseptr)));
 }
 #endif
 
@@ -74,7 +77,7 @@ int MPI_Win_get_group(MPI_Win win, MPI_Group *group)
     struct window *window = window_find(win);
     if (!window || !group)
         return PMPI_Win_get_group(win, group);
-    return PMPI_Group_excl(window->roster->group, 0, &(int){0}, group);
+    return PMPI_Group_excl(window->rank_map->group, 0, &(int){0}, group);
 }
 
 int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag)
@@ -83,18 +86,18 @@ int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag
     if (error)
         return error;
     struct window *window = window_find(win);
-    struct disguise *disguise = window ? NULL : passage_disguise(win);
+    struct realigned_win *realigned = window ? NULL : passthrough_realigned(win);
     void **value = attribute_val;
-    if (!window && !disguise)
+    if (!window && !realigned)
         return MPI_SUCCESS;
     if (win_keyval == MPI_WIN_BASE)
-        *value = window ? window->base : disguise->base;
+        *value = window ? window->base : realigned->base;
     else if (win_keyval == MPI_WIN_SIZE)
-        *value = window ? &window->bytes : &disguise->size;
+        *value = window ? &window->bytes : &realigned->size;
     else if (win_keyval == MPI_WIN_DISP_UNIT)
-        *value = window ? &window->unit : &disguise->unit;
+        *value = window ? &window->unit : &realigned->unit;
     else if (win_keyval == MPI_WIN_CREATE_FLAVOR)
-        *value = window ? &window->flavour : &disguise->flavour;
+        *value = window ? &window->flavour : &realigned->flavour;
     else if (window && win_keyval == MPI_WIN_MODEL)
         *value = &window->model;
     return MPI_SUCCESS;
@@ -103,18 +106,20 @@ int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag
 int MPI_Win_set_info(MPI_Win win, MPI_Info info)
 {
     struct window *window = window_find(win);
-    MPI_Info rest = window ? hints_leave_for_host(info) : MPI_INFO_NULL;
-    if (rest == MPI_INFO_NULL)
+    MPI_Info rest = window ? hints_for_native(info) : MPI_INFO_NULL;
+    if (rest == MPI_INFO_NULL) {
+        rank_before_blocking_call();
         return PMPI_Win_set_info(win, info);
-    guard_enter();
+    }
+    global_lock();
     struct hints hints = window->hints;
     hints_update(&hints, info);
     /* Operations keep their order only within one priority. */
-    while (hints.urgent != window->hints.urgent && window->in_flight)
-        progress_await(window, EVERY_RANK, LANDING_ANSWERED);
+    if (hints.urgent != window->hints.urgent)
+        origin_await_all(window);
     window->hints = hints;
     window->control->unordered = hints.unordered;
-    guard_leave();
+    global_unlock();
     int error = PMPI_Win_set_info(win, rest);
     PMPI_Info_free(&rest);
     return error;
@@ -125,9 +130,9 @@ int MPI_Win_get_info(MPI_Win win, MPI_Info *info_used)
     int error = PMPI_Win_get_info(win, info_used);
     struct window *window = window_find(win);
     if (window && !error) {
-        guard_enter();
+        global_lock();
         hints_export(&window->hints, *info_used);
-        guard_leave();
+        global_unlock();
     }
     return error;
 }

@@ -5,77 +5,78 @@
 #include "redirect/closing.h"
 #include "redirect/epoch.h"
 #include "shim/passthrough.h"
+#include "shim/rank.h"
 #include "shim/world.h"
 #include "target/attachment.h"
 #include "util/info.h"
 #include "win/eligible.h"
 
-static int make_window(struct window_order order, void *baseptr, MPI_Win *handle,
+#define ARGS(flavour, base, size, unit)                                                            \
+    ((struct window_args){flavour, base, size, unit, info, comm, false, &rank_origin})
+
+static int make_window(struct window_args args, void *baseptr, MPI_Win *handle,
                        const char *function)
 {
-    progress_before_host();
-    order.comm = world_inward(order.comm);
+    rank_before_local_call();
+    args.comm = world_inward(args.comm);
     bool allocates =
-        order.flavour == MPI_WIN_FLAVOR_ALLOCATE || order.flavour == MPI_WIN_FLAVOR_SHARED;
-    /* The host knows how to complain of null pointers. */
-    enum obstacle obstacle = OBSTACLE_DECLINED;
-    struct roster *roster = handle && (baseptr || !allocates)
-                                ? eligible_roster(order.comm, order.flavour, order.info, &obstacle)
-                                : NULL;
-    if (!roster)
-        return passage_create(&order, obstacle, baseptr, handle);
+        args.flavour == MPI_WIN_FLAVOR_ALLOCATE || args.flavour == MPI_WIN_FLAVOR_SHARED;
+    /* The MPI library knows how to complain of null pointers. */
+    enum pass_reason reason = PASS_DECLINED;
+    struct rank_map *rank_map = handle && (baseptr || !allocates)
+                                    ? eligible_rank_map(args.comm, args.flavour, args.info, &reason)
+                                    : NULL;
+    if (!rank_map)
+        return passthrough_create(&args, reason, baseptr, handle);
     struct window *window;
-    order.needs_host = eligible_needs_host(&order);
-    int error = window_create(&order, roster, &window);
-    if (error == WINDOW_NEEDS_HOST)
-        return passage_create(&order, eligible_device_obstacle(&order), baseptr, handle);
+    args.needs_native = eligible_needs_native(&args);
+    int error = window_create(&args, rank_map, &window);
+    if (error == WINDOW_NEEDS_NATIVE)
+        return passthrough_create(&args, eligible_device_reason(&args), baseptr, handle);
     *handle = error ? MPI_WIN_NULL : window->handle;
     if (!error && allocates)
         *(void **)baseptr = window->base;
-    return error_raise_on_comm(order.comm, error, function);
+    return error_raise_on_comm(args.comm, error, function);
 }
 
 int MPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
                    MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm, false};
-    return make_window(order, NULL, win, __func__);
+    return make_window(ARGS(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit), NULL, win, __func__);
 }
 
 int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
                      MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, comm, false};
-    return make_window(order, baseptr, win, __func__);
+    return make_window(ARGS(MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit), baseptr, win,
+                       __func__);
 }
 
 int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
                             void *baseptr, MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, comm, false};
-    return make_window(order, baseptr, win, __func__);
+    return make_window(ARGS(MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit), baseptr, win, __func__);
 }
 
 int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, comm, false};
-    return make_window(order, NULL, win, __func__);
+    return make_window(ARGS(MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1), NULL, win, __func__);
 }
 
 int MPI_Win_free(MPI_Win *win)
 {
-    progress_before_host();
+    rank_before_local_call();
     struct window *window = win ? window_find(*win) : NULL;
     if (!window)
-        return passage_free(win);
-    int error = GUARDED(epoch_close_for_good(window));
+        return passthrough_free(win);
+    int error = LOCKED(epoch_close_for_good(window));
     if (error)
         return WINDOW_RAISE(window, error);
     /* Other ranks may have had this error already, so the window goes in spite of it. */
-    int failure = WINDOW_RAISE(window, GUARDED(closing_await(window, __func__)));
-    guard_enter();
+    int failure = WINDOW_RAISE(window, LOCKED(closing_await(window, __func__)));
+    global_lock();
     channel_close_all(window);
-    guard_leave();
+    global_unlock();
     error = window_destroy(window);
     if (!error)
         *win = MPI_WIN_NULL;
@@ -105,7 +106,7 @@ int MPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
     struct window *window = window_find(win);
     if (!window)
         return PMPI_Win_attach(win, base, size);
-    return WINDOW_RAISE(window, GUARDED(attach(window, base, size)));
+    return WINDOW_RAISE(window, LOCKED(attach(window, base, size)));
 }
 
 int MPI_Win_detach(MPI_Win win, const void *base)
@@ -114,10 +115,10 @@ int MPI_Win_detach(MPI_Win win, const void *base)
     if (!window)
         return PMPI_Win_detach(win, base);
     int error = check_dynamic(window);
-    guard_enter();
+    global_lock();
     if (!error)
         attachment_remove(window->control, base);
-    guard_leave();
+    global_unlock();
     return WINDOW_RAISE(window, error);
 }
 
@@ -125,22 +126,20 @@ int MPI_Win_detach(MPI_Win win, const void *base)
 int MPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
                      MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm, false};
-    return make_window(order, NULL, win, __func__);
+    return make_window(ARGS(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit), NULL, win, __func__);
 }
 
 int MPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
                        void *baseptr, MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, comm, false};
-    return make_window(order, baseptr, win, __func__);
+    return make_window(ARGS(MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit), baseptr, win,
+                       __func__);
 }
 
 int MPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
                               void *baseptr, MPI_Win *win)
 {
-    struct window_order order = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, comm, false};
-    return make_window(order, baseptr, win, __func__);
+    return make_window(ARGS(MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit), baseptr, win, __func__);
 }
 #endif
 
@@ -149,9 +148,9 @@ int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
     void *memory = NULL;
     if (job.active && baseptr) {
         int64_t alignment = info_alignment(info);
-        guard_enter();
+        global_lock();
         memory = heap_allocate(size, alignment);
-        guard_leave();
+        global_unlock();
     }
     if (!memory)
         return PMPI_Alloc_mem(size, info, baseptr);
@@ -161,5 +160,5 @@ int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
 
 int MPI_Free_mem(void *base)
 {
-    return GUARDED(heap_free(base)) ? MPI_SUCCESS : PMPI_Free_mem(base);
+    return LOCKED(heap_free(base)) ? MPI_SUCCESS : PMPI_Free_mem(base);
 }

@@ -3,6 +3,7 @@
 #include "job/job.h"
 #include "job/progress.h"
 #include "job/settings.h"
+#include "shim/rank.h"
 #include "util/base.h"
 
 #include <stdatomic.h>
@@ -35,7 +36,7 @@ void world_close(void)
     world_of_ranks = MPI_COMM_WORLD;
 }
 
-/* The host also reports to its own world those errors that belong to no communicator. */
+/* The MPI library also reports to its own world those errors that belong to no communicator. */
 int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
 {
     int error = PMPI_Comm_set_errhandler(world_inward(comm), errhandler);
@@ -45,9 +46,9 @@ int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
 }
 
 /* A program spawns the difference between this and the size of its world. */
-int world_universe_size(int hosts_size)
+int world_universe_size(int native_size)
 {
-    return (int)larger(hosts_size - (job.size - job.ranks), smaller(hosts_size, job.ranks));
+    return (int)larger(native_size - (job.size - job.ranks), smaller(native_size, job.ranks));
 }
 
 /* Open MPI keeps the predefined attributes on its own world, and on duplicates of it. */
@@ -79,6 +80,7 @@ int MPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler)
 /* Simulated nodes share no memory, as far as the program can tell. */
 int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
 {
+    rank_before_blocking_call();
     int error = PMPI_Comm_split_type(world_inward(comm), split_type, key, info, newcomm);
     if (error || !settings.node_size || !job_holds_all_of(*newcomm))
         return error;

@@ -5,18 +5,18 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-/* The host's own world until start-up. Even a job without ghosts has ours, so that its attributes
- * are deleted while we can still serve their callbacks. */
+/* The MPI library's own world until start-up. Even a job without ghosts has ours, so that its
+ * attributes are deleted while we can still serve their callbacks. */
 extern MPI_Comm world_of_ranks __attribute__((visibility("hidden")));
 
 /* Collective over the ranks. */
 void world_open(void);
 void world_close(void);
 
-/* Takes the ghosts out of the host's MPI_UNIVERSE_SIZE. */
-int world_universe_size(int hosts_size);
+/* Takes the ghosts out of the MPI library's MPI_UNIVERSE_SIZE. */
+int world_universe_size(int native_size);
 
-/* From the program's handle to the host's. */
+/* From the program's handle to the MPI library's. */
 static inline MPI_Comm world_inward(MPI_Comm comm)
 {
     return comm == MPI_COMM_WORLD ? world_of_ranks : comm;

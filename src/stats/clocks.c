@@ -1,6 +1,7 @@
 #include "stats/clocks.h"
 
 #include "job/job.h"
+#include "stats/gather.h"
 #include "util/base.h"
 
 enum { ROUNDS = 8 };
@@ -9,9 +10,9 @@ static void tell_the_time(void)
 {
     for (int process = 1; process < job.size; process++) {
         for (int round = 0; round < ROUNDS; round++) {
-            job_receive(NULL, 0, process);
+            gather_receive(NULL, 0, process);
             int64_t now = clock_now();
-            job_send(&now, sizeof now, process);
+            gather_send(&now, sizeof now, process);
         }
     }
 }
@@ -24,8 +25,8 @@ struct clock_mark clocks_compare(void)
         tell_the_time();
     for (int round = 0; job.self != 0 && round < ROUNDS; round++) {
         int64_t asked = clock_now(), theirs;
-        job_send(NULL, 0, 0);
-        job_receive(&theirs, sizeof theirs, 0);
+        gather_send(NULL, 0, 0);
+        gather_receive(&theirs, sizeof theirs, 0);
         least = larger(least, theirs - clock_now());
         most = smaller(most, theirs - asked);
     }

@@ -1,5 +1,6 @@
 libwraith_la_SOURCES += \
 	src/stats/clocks.c src/stats/clocks.h \
+	src/stats/gather.h \
 	src/stats/output.c src/stats/output.h \
 	src/stats/report.c src/stats/report.h \
 	src/stats/report_json.c \

@@ -2,6 +2,7 @@
 
 #include "job/progress.h"
 #include "job/settings.h"
+#include "stats/gather.h"
 #include "stats/output.h"
 #include "util/base.h"
 #include "util/log.h"
@@ -18,25 +19,25 @@ void report_open(void)
 }
 
 /* As unsigned, the shared records' NO_PROCESS sorts last. */
-static int by_identity(const void *left, const void *right)
+static int by_window(const void *left, const void *right)
 {
-    const struct window_tally *a = left, *b = right;
+    const struct window_stats *a = left, *b = right;
     if (a->leader != b->leader)
         return (unsigned)a->leader < (unsigned)b->leader ? -1 : 1;
     return a->serial - b->serial;
 }
 
 /* Leaves one record for each window, and returns how many. */
-static int merge(struct window_tally *windows, int count)
+static int merge(struct window_stats *windows, int count)
 {
-    qsort(windows, count, sizeof *windows, by_identity);
+    qsort(windows, count, sizeof *windows, by_window);
     int kept = 0;
     for (int i = 0; i < count; i++) {
-        if (kept == 0 || by_identity(&windows[kept - 1], &windows[i]) != 0) {
+        if (kept == 0 || by_window(&windows[kept - 1], &windows[i]) != 0) {
             windows[kept++] = windows[i];
             continue;
         }
-        struct window_tally *sum = &windows[kept - 1];
+        struct window_stats *sum = &windows[kept - 1];
         /* Of the ranks that named it, the first has its way. */
         if (*windows[i].name && (!*sum->name || windows[i].count))
             memcpy(sum->name, windows[i].name, sizeof sum->name);
@@ -47,34 +48,34 @@ static int merge(struct window_tally *windows, int count)
 }
 
 /* Up a binomial tree, so that no process holds one window's records from many ranks. */
-static struct window_tally *gather_windows(int *count)
+static struct window_stats *gather_windows(int *count)
 {
-    struct window_tally *windows = tally_list_windows(count);
+    struct window_stats *windows = stats_list_windows(count);
     for (int distance = 1; distance < job.size; distance *= 2) {
         if (job.self & distance) {
-            job_send(count, sizeof *count, job.self - distance);
-            job_send(windows, *count * (int)sizeof *windows, job.self - distance);
+            gather_send(count, sizeof *count, job.self - distance);
+            gather_send(windows, *count * (int)sizeof *windows, job.self - distance);
             return windows;
         }
         if (job.self + distance >= job.size)
             continue;
         int more;
-        job_receive(&more, sizeof more, job.self + distance);
+        gather_receive(&more, sizeof more, job.self + distance);
         windows = resize_or_die(windows, *count + more, sizeof *windows);
-        job_receive(windows + *count, more * (int)sizeof *windows, job.self + distance);
+        gather_receive(windows + *count, more * (int)sizeof *windows, job.self + distance);
         *count = merge(windows, *count + more);
     }
     *count = merge(windows, *count);
     return windows;
 }
 
-static struct tally sum_of(const struct tally *tallies)
+static struct stats sum_of(const struct stats *each)
 {
-    struct tally total = {0};
-    for (const struct tally *one = tallies; one < tallies + job.size; one++) {
+    struct stats total = {0};
+    for (const struct stats *one = each; one < each + job.size; one++) {
         total.lifetime = larger(total.lifetime, one->lifetime);
         usage_add(&total.usage, &one->usage);
-        for (int i = 0; i < OBSTACLES; i++)
+        for (int i = 0; i < PASS_REASONS; i++)
             total.windows[i] += one->windows[i];
         total.requests += one->requests;
         total.wakeups += one->wakeups;
@@ -88,16 +89,16 @@ void report_write(void)
 {
     if (!job.wants_report)
         return;
-    struct tally *tallies = allocate_or_die(job.self == 0 ? job.size : 0, sizeof *tallies);
+    struct stats *each = allocate_or_die(job.self == 0 ? job.size : 0, sizeof *each);
     MPI_Request request;
-    PMPI_Igather(&tally, sizeof tally, MPI_BYTE, tallies, sizeof tally, MPI_BYTE, 0, job.everyone,
+    PMPI_Igather(&stats, sizeof stats, MPI_BYTE, each, sizeof stats, MPI_BYTE, 0, job.everyone,
                  &request);
     wait_for_requests(1, &request, WAIT_FOR_END);
     int count;
-    struct window_tally *windows = gather_windows(&count);
+    struct window_stats *windows = gather_windows(&count);
     if (job.self == 0) {
-        struct report report = {job.size, job.ranks,       job.nodes, job.processes,
-                                tallies,  sum_of(tallies), windows,   count};
+        struct report report = {job.size, job.ranks,    job.nodes, job.processes,
+                                each,     sum_of(each), windows,   count};
         if (json.file)
             report_print_json(&report, json.file);
         if (summary.file)
@@ -106,5 +107,5 @@ void report_write(void)
         output_close(&summary);
     }
     free(windows);
-    free(tallies);
+    free(each);
 }

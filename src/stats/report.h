@@ -10,9 +10,9 @@
 struct report {
     int size, ranks, nodes;
     const struct process *processes;
-    const struct tally *tallies; /* by process */
-    struct tally total;          /* their sum, but with the longest lifetime */
-    const struct window_tally *windows;
+    const struct stats *stats; /* by process */
+    struct stats total;        /* their sum, but with the longest lifetime */
+    const struct window_stats *windows;
     int window_count;
 };
 

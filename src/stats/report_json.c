@@ -32,7 +32,7 @@ static void print_usage(FILE *file, const struct usage *usage, const char *separ
 
 static void print_totals(const struct report *report, FILE *file)
 {
-    const struct tally *total = &report->total;
+    const struct stats *total = &report->total;
     fprintf(file, "{\n  \"version\": \"%s\",\n", PACKAGE_VERSION);
     fprintf(file, "  \"ranks\": %d,\n  \"ghosts\": %d,\n  \"nodes\": %d,\n  ", report->ranks,
             report->size - report->ranks, report->nodes);
@@ -40,17 +40,17 @@ static void print_totals(const struct report *report, FILE *file)
     fputs(",\n  ", file);
     print_usage(file, &total->usage, ",\n  ");
     int64_t passed = 0;
-    for (int i = OBSTACLE_NONE + 1; i < OBSTACLES; i++)
+    for (int i = PASS_NONE + 1; i < PASS_REASONS; i++)
         passed += total->windows[i];
     fprintf(file, ",\n  \"windows\": {\"served\": %" PRId64 ", \"passed_through\": %" PRId64 "},\n",
-            total->windows[OBSTACLE_NONE], passed);
+            total->windows[PASS_NONE], passed);
     fprintf(file, "  \"ghost_activity\": {\"requests\": %" PRId64 ", \"wakeups\": %" PRId64 ", ",
             total->requests, total->wakeups);
     print_billionths(file, "cpu_seconds", total->cpu_time);
     fputc('}', file);
 }
 
-static void print_rank(const struct process *process, const struct tally *one, FILE *file)
+static void print_rank(const struct process *process, const struct stats *one, FILE *file)
 {
     fprintf(file, "\"rank\": %d, \"node\": %d, ", process->rank, process->node);
     print_billionths(file, "seconds", one->lifetime);
@@ -60,7 +60,7 @@ static void print_rank(const struct process *process, const struct tally *one, F
             one->table_bytes);
 }
 
-static void print_ghost(const struct process *process, const struct tally *one, FILE *file)
+static void print_ghost(const struct process *process, const struct stats *one, FILE *file)
 {
     fprintf(file,
             "\"node\": %d, \"own_core\": %s, \"requests\": %" PRId64 ", \"bytes\": %" PRId64
@@ -84,13 +84,13 @@ static void print_processes(const struct report *report, bool ghosts, FILE *file
         if ((report->processes[i].rank == NO_PROCESS) != ghosts)
             continue;
         fprintf(file, "%s\n    {\"process\": %d, ", printed++ ? "," : "", i);
-        (ghosts ? print_ghost : print_rank)(&report->processes[i], &report->tallies[i], file);
+        (ghosts ? print_ghost : print_rank)(&report->processes[i], &report->stats[i], file);
         fputc('}', file);
     }
     fputs("\n  ]", file);
 }
 
-static void print_window(const struct report *report, const struct window_tally *window, FILE *file)
+static void print_window(const struct report *report, const struct window_stats *window, FILE *file)
 {
     char name[JSON_GROWTH * sizeof window->name];
     *json_string(name, window->name) = '\0';
@@ -105,10 +105,10 @@ static void print_window(const struct report *report, const struct window_tally 
                 report->processes[window->leader].rank, window->serial, name, flavour,
                 window->ranks);
     fprintf(file, ", \"count\": %" PRId64 ", \"passed_through_because\": ", window->count);
-    if (window->obstacle == OBSTACLE_NONE)
+    if (window->reason == PASS_NONE)
         fputs("null, ", file);
     else
-        fprintf(file, "\"%s\", ", obstacle_texts[window->obstacle].cause);
+        fprintf(file, "\"%s\", ", pass_reasons[window->reason].cause);
     print_usage(file, &window->usage, ", ");
 }
 

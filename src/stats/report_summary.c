@@ -18,14 +18,14 @@
 struct spread {
     double mean, most;
     const struct process *who;
-    const struct tally *whose;
+    const struct stats *whose;
 };
 
 static struct spread spread_of(const struct report *report, bool ghosts)
 {
     struct spread spread = {.most = -1};
     for (int i = 0; i < report->size; i++) {
-        const struct tally *one = &report->tallies[i];
+        const struct stats *one = &report->stats[i];
         if ((report->processes[i].rank == NO_PROCESS) != ghosts)
             continue;
         double share =
@@ -38,12 +38,12 @@ static struct spread spread_of(const struct report *report, bool ghosts)
 }
 
 /* Returns the window that was waited on longest, or NULL. */
-static const struct window_tally *slowest_window(const struct report *report, bool passed_only)
+static const struct window_stats *slowest_window(const struct report *report, bool passed_only)
 {
-    const struct window_tally *slowest = NULL;
-    for (const struct window_tally *at = report->windows;
+    const struct window_stats *slowest = NULL;
+    for (const struct window_stats *at = report->windows;
          at < report->windows + report->window_count; at++)
-        if ((!passed_only || at->usage.operations[ROUTE_HOST] > 0) &&
+        if ((!passed_only || at->usage.operations[ROUTE_NATIVE] > 0) &&
             (!slowest || at->usage.wait > slowest->usage.wait))
             slowest = at;
     return slowest;
@@ -51,7 +51,7 @@ static const struct window_tally *slowest_window(const struct report *report, bo
 
 static void describe_slowest_window(const struct report *report, FILE *file)
 {
-    const struct window_tally *window = slowest_window(report, false);
+    const struct window_stats *window = slowest_window(report, false);
     fputs("  longest wait  ", file);
     if (!window) {
         fputs("none\n", file);
@@ -78,12 +78,12 @@ static void advise_on_ghosts(const struct report *report, struct spread waiting,
             continue;
         ++*(report->processes[i].rank == NO_PROCESS ? &ghosts : &ranks);
         if (report->processes[i].rank == NO_PROCESS)
-            load += (double)report->tallies[i].busy_time /
-                    (double)larger(report->tallies[i].lifetime, 1);
+            load +=
+                (double)report->stats[i].busy_time / (double)larger(report->stats[i].lifetime, 1);
     }
     /* More ghosts than ranks would be the wrong remedy. */
     int enough = (int)smaller((int64_t)(load / COMFORTABLE) + 1, ranks);
-    const struct tally *total = &report->total;
+    const struct stats *total = &report->total;
     int64_t waking = smaller(total->wakeups, total->requests) * WAKE_UP;
     if (busy.most > OVERLOADED && enough > ghosts)
         fprintf(file, "a ghost is overloaded: try --ghosts %d", enough);
@@ -110,12 +110,12 @@ static void advise(const struct report *report, struct spread waiting, struct sp
                    FILE *file)
 {
     const int64_t *operations = report->total.usage.operations;
-    const struct window_tally *passed = slowest_window(report, true);
+    const struct window_stats *passed = slowest_window(report, true);
     fputs("  advice        ", file);
     if (passed)
-        fprintf(file, "a window passed through because %s: %s",
-                obstacle_texts[passed->obstacle].cause, obstacle_texts[passed->obstacle].remedy);
-    else if (operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_HOST] == 0)
+        fprintf(file, "a window passed through because %s: %s", pass_reasons[passed->reason].cause,
+                pass_reasons[passed->reason].remedy);
+    else if (operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_NATIVE] == 0)
         fputs("the program made no one-sided operation, so Wraith cannot speed it up", file);
     else if (busy.who && report->total.requests > 0)
         advise_on_ghosts(report, waiting, busy, file);
@@ -128,11 +128,11 @@ static void advise(const struct report *report, struct spread waiting, struct sp
 
 void report_print_summary(const struct report *report, FILE *file)
 {
-    const struct tally *total = &report->total;
+    const struct stats *total = &report->total;
     const int64_t *operations = total->usage.operations, *bytes = total->usage.bytes;
-    int64_t all = operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_HOST];
-    int64_t served = all - operations[ROUTE_HOST], passed = 0;
-    for (int i = OBSTACLE_NONE + 1; i < OBSTACLES; i++)
+    int64_t all = operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_NATIVE];
+    int64_t served = all - operations[ROUTE_NATIVE], passed = 0;
+    for (int i = PASS_NONE + 1; i < PASS_REASONS; i++)
         passed += total->windows[i];
     struct spread waiting = spread_of(report, false), busy = spread_of(report, true);
 
@@ -140,12 +140,12 @@ void report_print_summary(const struct report *report, FILE *file)
             (double)total->lifetime / SECOND, report->ranks, report->size - report->ranks,
             report->nodes);
     fprintf(file, "  windows       %" PRId64 " served, %" PRId64 " passed through\n",
-            total->windows[OBSTACLE_NONE], passed);
+            total->windows[PASS_NONE], passed);
     fprintf(file, "  operations    %" PRId64 " direct, %" PRId64 " by ghost, %" PRId64 " by host\n",
-            operations[ROUTE_DIRECT], operations[ROUTE_GHOST], operations[ROUTE_HOST]);
+            operations[ROUTE_DIRECT], operations[ROUTE_GHOST], operations[ROUTE_NATIVE]);
     fprintf(file, "  data          %s direct, %s by ghost, %s by host\n",
             log_size((double)bytes[ROUTE_DIRECT]).text, log_size((double)bytes[ROUTE_GHOST]).text,
-            log_size((double)bytes[ROUTE_HOST]).text);
+            log_size((double)bytes[ROUTE_NATIVE]).text);
     fprintf(file, "  waiting       %.1f%% of the run; most on rank %d, %.1f%%\n",
             100 * waiting.mean, waiting.who ? waiting.who->rank : 0, 100 * waiting.most);
     describe_slowest_window(report, file);

@@ -11,29 +11,29 @@
 
 const char *const route_names[ROUTES] = {"direct", "ghost", "host"};
 
-const struct obstacle_text obstacle_texts[OBSTACLES] = {
-    [OBSTACLE_DECLINED] = {"async_config is off", "remove that info key, or CSP_ASYNC_CONFIG"},
-    [OBSTACLE_OTHER_JOB] = {"it spans several jobs", "start its ranks as one job"},
-    [OBSTACLE_NO_MAPPING] = {"the processes of a node cannot share memory",
-                             "run them as one user, in one container"},
-    [OBSTACLE_NO_COPYING] = {"the kernel refuses process_vm_readv",
-                             "allow that call, or use MPI_Win_allocate"},
-    [OBSTACLE_DEVICE] = {"it is not in host memory", "only the host MPI can serve a GPU's memory"},
-    [OBSTACLE_DEVICE_MAY_ATTACH] = {"it is dynamic, and a GPU's memory may be attached",
-                                    "if none is, give it mpi_assert_memory_alloc_kinds=mpi,system"},
-    [OBSTACLE_NO_GHOST] = {"one of its nodes has no ghost", "give each node one with --ghosts 1"},
-    [OBSTACLE_SEVERAL_NODES] = {"it is shared but spans nodes",
-                                "make its communicator with MPI_Comm_split_type"},
+const struct pass_reason_text pass_reasons[PASS_REASONS] = {
+    [PASS_DECLINED] = {"async_config is off", "remove that info key, or CSP_ASYNC_CONFIG"},
+    [PASS_OTHER_JOB] = {"it spans several jobs", "start its ranks as one job"},
+    [PASS_NO_MAPPING] = {"the processes of a node cannot share memory",
+                         "run them as one user, in one container"},
+    [PASS_NO_COPYING] = {"the kernel refuses process_vm_readv",
+                         "allow that call, or use MPI_Win_allocate"},
+    [PASS_DEVICE] = {"it is not in host memory", "only the MPI library can serve a GPU's memory"},
+    [PASS_DEVICE_MAY_ATTACH] = {"it is dynamic, and a GPU's memory may be attached",
+                                "if none is, give it mpi_assert_memory_alloc_kinds=mpi,system"},
+    [PASS_NO_GHOST] = {"one of its nodes has no ghost", "give each node one with --ghosts 1"},
+    [PASS_SEVERAL_NODES] = {"it is shared but spans nodes",
+                            "make its communicator with MPI_Comm_split_type"},
 };
 
-struct tally tally;
+struct stats stats;
 
 struct record {
-    struct window_tally window;
+    struct window_stats window;
     struct record *next;
 };
 
-static struct record *records, *unlisted[OBSTACLES];
+static struct record *records, *unlisted[PASS_REASONS];
 static int record_count;
 static struct map open_windows; /* their records, by handle */
 
@@ -46,17 +46,17 @@ void usage_add(struct usage *sum, const struct usage *part)
     sum->wait += part->wait;
 }
 
-void tally_tables(int64_t bytes)
+void stats_tables(int64_t bytes)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static int64_t in_use;
     pthread_mutex_lock(&mutex);
     in_use += bytes;
-    tally.table_bytes = larger(tally.table_bytes, in_use);
+    stats.table_bytes = larger(stats.table_bytes, in_use);
     pthread_mutex_unlock(&mutex);
 }
 
-static struct record *add_record(struct window_tally window)
+static struct record *add_record(struct window_stats window)
 {
     struct record *record = allocate_or_die(1, sizeof *record);
     *record = (struct record){window, records};
@@ -76,8 +76,8 @@ static bool is_first_of_job(MPI_Comm comm)
     return rank == 0;
 }
 
-struct window_tally *tally_open_window(MPI_Win handle, MPI_Comm comm, int flavour,
-                                       enum obstacle obstacle)
+struct window_stats *stats_open_window(MPI_Win handle, MPI_Comm comm, int flavour,
+                                       enum pass_reason reason)
 {
     static int serials;
     if (!job.active || !job.wants_report)
@@ -91,37 +91,38 @@ struct window_tally *tally_open_window(MPI_Win handle, MPI_Comm comm, int flavou
     if (!job_holds_all_of(comm)) {
         counts = is_first_of_job(comm);
     } else {
-        guard_enter();
+        global_lock();
         if (rank == 0 && serials < LISTED_WINDOWS)
             name[1] = serials++;
-        guard_leave();
+        global_unlock();
         MPI_Request request;
         PMPI_Ibcast(name, 2, MPI_INT, 0, comm, &request);
         wait_for_requests(1, &request, WAIT_FOR_WINDOW);
     }
 
-    guard_enter();
+    global_lock();
     bool listed = name[1] < LISTED_WINDOWS;
-    if (!listed && !unlisted[obstacle])
-        unlisted[obstacle] = add_record((struct window_tally){
-            .leader = NO_PROCESS, .serial = (int)obstacle, .obstacle = obstacle});
-    struct record *record = listed ? add_record((struct window_tally){
-                                         name[0], name[1], ranks, flavour, .obstacle = obstacle})
-                                   : unlisted[obstacle];
+    if (!listed && !unlisted[reason])
+        unlisted[reason] = add_record(
+            (struct window_stats){.leader = NO_PROCESS, .serial = (int)reason, .reason = reason});
+    struct record *record =
+        listed
+            ? add_record((struct window_stats){name[0], name[1], ranks, flavour, .reason = reason})
+            : unlisted[reason];
     record->window.count += counts;
-    tally.windows[obstacle] += counts;
+    stats.windows[reason] += counts;
     map_put(&open_windows, (uintptr_t)handle, &record->window);
-    guard_leave();
+    global_unlock();
     return &record->window;
 }
 
-struct window_tally *tally_find_window(MPI_Win handle)
+struct window_stats *stats_find_window(MPI_Win handle)
 {
     return map_find(&open_windows, (uintptr_t)handle);
 }
 
 /* Programs name a window after making it, so we ask as late as we can. */
-static void read_name(struct window_tally *window, MPI_Win handle)
+static void read_name(struct window_stats *window, MPI_Win handle)
 {
     char name[MPI_MAX_OBJECT_NAME] = "";
     if (window->leader != NO_PROCESS)
@@ -129,22 +130,22 @@ static void read_name(struct window_tally *window, MPI_Win handle)
     snprintf(window->name, sizeof window->name, "%.*s", (int)sizeof window->name - 1, name);
 }
 
-void tally_close_window(MPI_Win handle)
+void stats_close_window(MPI_Win handle)
 {
-    guard_enter();
-    struct window_tally *window = tally_find_window(handle);
+    global_lock();
+    struct window_stats *window = stats_find_window(handle);
     if (window)
         read_name(window, handle);
     map_remove(&open_windows, (uintptr_t)handle);
-    guard_leave();
+    global_unlock();
 }
 
-struct window_tally *tally_list_windows(int *count)
+struct window_stats *stats_list_windows(int *count)
 {
     for (size_t i = 0; i < open_windows.capacity; i++)
         if (open_windows.entries[i].value)
             read_name(open_windows.entries[i].value, (MPI_Win)open_windows.entries[i].key);
-    struct window_tally *list = allocate_or_die(record_count, sizeof *list);
+    struct window_stats *list = allocate_or_die(record_count, sizeof *list);
     *count = 0;
     for (const struct record *record = records; record; record = record->next)
         list[(*count)++] = record->window;

@@ -1,4 +1,4 @@
-/* What this process has done, for the report. Callers hold the guard. */
+/* What this process has done, for the report. Callers hold the global lock. */
 #ifndef STATS_STATS_H
 #define STATS_STATS_H
 
@@ -6,26 +6,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum route { ROUTE_DIRECT, ROUTE_GHOST, ROUTE_HOST, ROUTES };
+enum route { ROUTE_DIRECT, ROUTE_GHOST, ROUTE_NATIVE, ROUTES };
 extern const char *const route_names[ROUTES];
 
 /* Why a window passes through. */
-enum obstacle {
-    OBSTACLE_NONE,
-    OBSTACLE_DECLINED,
-    OBSTACLE_OTHER_JOB,
-    OBSTACLE_NO_MAPPING,
-    OBSTACLE_NO_COPYING,
-    OBSTACLE_NO_GHOST,
-    OBSTACLE_SEVERAL_NODES,
-    OBSTACLE_DEVICE,
-    OBSTACLE_DEVICE_MAY_ATTACH,
-    OBSTACLES
+enum pass_reason {
+    PASS_NONE,
+    PASS_DECLINED,
+    PASS_OTHER_JOB,
+    PASS_NO_MAPPING,
+    PASS_NO_COPYING,
+    PASS_NO_GHOST,
+    PASS_SEVERAL_NODES,
+    PASS_DEVICE,
+    PASS_DEVICE_MAY_ATTACH,
+    PASS_REASONS
 };
 
-extern const struct obstacle_text {
+extern const struct pass_reason_text {
     const char *cause, *remedy;
-} obstacle_texts[OBSTACLES];
+} pass_reasons[PASS_REASONS];
 
 struct usage {
     int64_t operations[ROUTES], bytes[ROUTES];
@@ -34,63 +34,64 @@ struct usage {
 
 void usage_add(struct usage *sum, const struct usage *part);
 
-struct tally {
+struct stats {
     int64_t lifetime;
     struct usage usage;
-    int64_t windows[OBSTACLES]; /* of which this is the first rank */
-    int64_t messages;           /* to ghosts */
-    int64_t table_bytes;        /* the peak */
+    int64_t windows[PASS_REASONS]; /* of which this is the first rank */
+    int64_t messages;              /* to ghosts */
+    int64_t table_bytes;           /* the peak */
     /* In a ghost. */
     int64_t requests, bytes, wakeups, busy_time, cpu_time, peak_resident;
     bool has_own_core;
 };
 
-extern struct tally tally;
+extern struct stats stats;
 
 /* A rank lists the first LISTED_WINDOWS of which it is the first rank. The others share one record
- * for each obstacle, whose `leader` is NO_PROCESS. */
+ * for each reason, whose `leader` is NO_PROCESS. */
 enum { LISTED_WINDOWS = 1000 };
 
-struct window_tally {
+struct window_stats {
     int leader, serial;
     int ranks, flavour;
-    enum obstacle obstacle;
+    enum pass_reason reason;
     int64_t count;
     struct usage usage;
     char name[64];
 };
 
-/* Collective over `comm`, and without the guard. Returns the window's record, or NULL if no report
- * is wanted. */
-struct window_tally *tally_open_window(MPI_Win handle, MPI_Comm comm, int flavour,
-                                       enum obstacle obstacle);
+/* Collective over `comm`, and without the global lock. Returns the window's record, or NULL if no
+ * report is wanted. */
+struct window_stats *stats_open_window(MPI_Win handle, MPI_Comm comm, int flavour,
+                                       enum pass_reason reason);
 
-/* Before the handle is freed. Without the guard. */
-void tally_close_window(MPI_Win handle);
+/* Before the handle is freed. Without the global lock. */
+void stats_close_window(MPI_Win handle);
 
 /* Returns NULL for a window without a record. */
-struct window_tally *tally_find_window(MPI_Win handle);
+struct window_stats *stats_find_window(MPI_Win handle);
 
 /* At shutdown: returns a copy of the records, for the caller to free. */
-struct window_tally *tally_list_windows(int *count);
+struct window_stats *stats_list_windows(int *count);
 
-/* Counts memory, taken or given back, that grows with the ranks of a window. Needs no guard. */
-void tally_tables(int64_t bytes);
+/* Counts memory, taken or given back, that grows with the ranks of a window. Needs no global lock.
+ */
+void stats_tables(int64_t bytes);
 
 /* `window` may be NULL. */
-static inline void tally_operation(struct window_tally *window, enum route route, int64_t bytes)
+static inline void stats_operation(struct window_stats *window, enum route route, int64_t bytes)
 {
-    tally.usage.operations[route]++;
-    tally.usage.bytes[route] += bytes;
+    stats.usage.operations[route]++;
+    stats.usage.bytes[route] += bytes;
     if (window) {
         window->usage.operations[route]++;
         window->usage.bytes[route] += bytes;
     }
 }
 
-static inline void tally_wait(struct window_tally *window, int64_t time)
+static inline void stats_wait(struct window_stats *window, int64_t time)
 {
-    tally.usage.wait += time;
+    stats.usage.wait += time;
     if (window)
         window->usage.wait += time;
 }

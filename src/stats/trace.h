@@ -1,4 +1,4 @@
-/* The timeline for WRAITH_TRACE. Any thread may add to it, with or without the guard. */
+/* The timeline for WRAITH_TRACE. Any thread may add to it, with or without the global lock. */
 #ifndef STATS_TRACE_H
 #define STATS_TRACE_H
 
@@ -10,9 +10,9 @@ enum event_kind {
     EVENT_WAIT,   /* a call that synchronises */
     EVENT_DIRECT, /* an operation, by its route */
     EVENT_GHOST,
-    EVENT_HOST,
-    EVENT_REQUEST, /* a message to a ghost, and the start of an arrow */
-    EVENT_SERVICE, /* its service, and the arrow's end */
+    EVENT_NATIVE,
+    EVENT_REQUEST, /* a message to a ghost, and the start of a flow */
+    EVENT_SERVICE, /* its service, and the flow's end */
     EVENT_SLEEP,
     EVENT_KINDS
 };
@@ -21,7 +21,7 @@ struct event {
     const char *name; /* lasts until the trace is written */
     int64_t start, end;
     int64_t bytes;
-    int64_t arrow;  /* 0 for none */
+    int64_t flow;   /* 0 for none */
     int64_t queued; /* of a service: the time since its message arrived */
     int32_t peer;   /* an operation's target in its window, or a service's origin in the world */
     uint16_t thread;
@@ -41,6 +41,12 @@ extern struct timeline timeline;
 static inline int64_t trace_now(void)
 {
     return job.wants_trace ? clock_now() : 0;
+}
+
+/* Names the flow of a process's message. `serial` is 0 for none. */
+static inline int64_t trace_flow(int process, uint32_t serial)
+{
+    return serial ? (int64_t)process << 32 | serial : 0;
 }
 
 /* Adds an event that ends now. Returns false if there was no room, or its start is 0. */

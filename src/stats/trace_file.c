@@ -3,6 +3,7 @@
 #include "job/progress.h"
 #include "job/settings.h"
 #include "stats/clocks.h"
+#include "stats/gather.h"
 #include "stats/output.h"
 #include "stats/trace.h"
 #include "util/log.h"
@@ -67,12 +68,12 @@ static char *put_event(char *end, const struct event *event)
     end = stpcpy(json_decimal(end, on_file_clock(event->end) - start, 3), ",\"cat\":\"");
     end = json_string(stpcpy(stpcpy(end, categories[event->kind]), "\",\"name\":"), event->name);
     end = stpcpy(put_arguments(end, event), "}");
-    if (!event->arrow)
+    if (!event->flow)
         return end;
     bool leaving = event->kind == EVENT_REQUEST;
     end = put_place(end, leaving ? "s" : "f", start, event->thread);
     end = stpcpy(end, leaving ? "" : ",\"bp\":\"e\"");
-    end = json_integer(stpcpy(end, ",\"cat\":\"rma\",\"name\":\"rma\",\"id\":"), event->arrow);
+    end = json_integer(stpcpy(end, ",\"cat\":\"rma\",\"name\":\"rma\",\"id\":"), event->flow);
     return stpcpy(end, "}");
 }
 
@@ -98,8 +99,8 @@ static char *put_heading(char *end, int64_t dropped)
 static void deliver(const char *text, int length)
 {
     if (job.self != 0) {
-        job_send(&length, sizeof length, 0);
-        job_send(text, length, 0);
+        gather_send(&length, sizeof length, 0);
+        gather_send(text, length, 0);
     } else if (output.file) {
         fwrite(text, 1, length, output.file);
     }
@@ -119,11 +120,11 @@ static void deliver_timeline(char *text, int64_t dropped)
     deliver(text, 0);
 }
 
-static void relay_timeline(char *text, int process)
+static void forward_timeline(char *text, int process)
 {
     for (int length = 1; length > 0;) {
-        job_receive(&length, sizeof length, process);
-        job_receive(text, length, process);
+        gather_receive(&length, sizeof length, process);
+        gather_receive(text, length, process);
         deliver(text, length);
     }
 }
@@ -150,7 +151,7 @@ void trace_write(void)
             total);
     deliver_timeline(text, dropped);
     for (int process = 1; job.self == 0 && process < job.size; process++)
-        relay_timeline(text, process);
+        forward_timeline(text, process);
     if (output.file)
         fputs("\n]}\n", output.file);
     if (output.file && total)

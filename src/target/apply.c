@@ -14,11 +14,11 @@ enum { SMALL_STAGE = 256, LARGE_STAGE = 4 * GRANULE };
 static void combine(struct action action, const struct run *target, const struct run *origin,
                     int64_t count)
 {
-    if (action.combiner == COMBINE_REPLACE) {
+    if (action.op == OP_REPLACE) {
         run_copy(target, origin, count);
         return;
     }
-    kernel *function = element_kinds[action.element].kernels[action.combiner];
+    kernel *function = element_kinds[action.element].kernels[action.op];
     for (int64_t i = 0; i < count; i++)
         function((char *)(target->position + i * target->stride),
                  (const char *)(origin->position + i * origin->stride), target->length);
@@ -37,31 +37,31 @@ static struct run within_granule(struct run run, int64_t element)
     return run;
 }
 
-void apply_let_go(struct grip *grip)
+void apply_release_stripe(struct held_stripe *held)
 {
-    if (grip->stripe)
-        latch_drop(grip->stripe, grip->writing);
-    grip->stripe = NULL;
+    if (held->stripe)
+        latch_drop(held->stripe, held->writing);
+    held->stripe = NULL;
 }
 
 /* Holds one stripe at a time, and so can be in no deadlock. */
-static void take_stripe(struct grip *grip, const struct region *region, int64_t position,
+static void take_stripe(struct held_stripe *held, const struct region *region, int64_t position,
                         bool writing)
 {
     struct latch *stripe = &region->stripes[stripe_at(position)];
-    if (stripe == grip->stripe && writing == grip->writing)
+    if (stripe == held->stripe && writing == held->writing)
         return;
-    apply_let_go(grip);
+    apply_release_stripe(held);
     latch_take(stripe, writing);
-    *grip = (struct grip){stripe, writing};
+    *held = (struct held_stripe){stripe, writing};
 }
 
 static void accumulate_in_place(struct action action, const struct region *region,
                                 struct cursor *target, struct cursor *origin, struct cursor *result,
                                 int64_t bytes)
 {
-    bool writes = action.combiner != COMBINE_NO_OP;
-    struct grip grip = {0};
+    bool writes = action.op != OP_NO_OP;
+    struct held_stripe held = {0};
     while (bytes > 0) {
         struct run at = cursor_peek(target);
         struct run in = writes ? cursor_peek(origin) : at;
@@ -78,7 +78,7 @@ static void accumulate_in_place(struct action action, const struct region *regio
                             smaller(step_in.count, step_out.count));
         }
 
-        take_stripe(&grip, region, at.position, writes);
+        take_stripe(&held, region, at.position, writes);
         if (action.fetches) {
             run_copy(&step_out, &step, count);
             cursor_advance(result, &out, step.length, count);
@@ -90,7 +90,7 @@ static void accumulate_in_place(struct action action, const struct region *regio
         cursor_advance(target, &at, step.length, count);
         bytes -= step.length * count;
     }
-    apply_let_go(&grip);
+    apply_release_stripe(&held);
 }
 
 /* Part of an operation, on memory that we cannot compute in. */
@@ -121,8 +121,8 @@ static char *take_as_it_lies(struct cursor *ours, const struct batch *batch)
 static int apply_batch(struct action action, const struct region *region, struct batch *batch,
                        struct cursor *origin, struct cursor *result)
 {
-    bool writes = action.combiner != COMBINE_NO_OP;
-    bool computes = writes && action.combiner != COMBINE_REPLACE;
+    bool writes = action.op != OP_NO_OP;
+    bool computes = writes && action.op != OP_REPLACE;
     char *supplied = writes ? take_as_it_lies(origin, batch) : NULL;
     if (writes && !supplied)
         cursor_pack(supplied = batch->supplied, origin, batch->bytes);
@@ -140,11 +140,11 @@ static int apply_batch(struct action action, const struct region *region, struct
     if (!error && action.fetches && old == batch->old)
         cursor_unpack(result, old, batch->bytes);
     /* A failed swap stores nothing, since the target may be storing there itself. */
-    bool idle = action.combiner == COMBINE_SWAP_IF_EQUAL && !error &&
+    bool idle = action.op == OP_SWAP_IF_EQUAL && !error &&
                 memcmp(old, supplied + batch->bytes, batch->bytes) != 0;
     if (!error && writes && !idle) {
         if (computes)
-            element_kinds[action.element].kernels[action.combiner](old, supplied, batch->bytes);
+            element_kinds[action.element].kernels[action.op](old, supplied, batch->bytes);
         error = region_write(region, batch->pieces, batch->count, computes ? old : supplied);
     }
     for (uint64_t left = stripes; left; left &= left - 1)
@@ -167,7 +167,7 @@ static bool has_overlaps(const struct batch *batch)
 }
 
 /* MPI forbids a target type that names an element twice, but that is the usual scatter-add and the
- * hosts apply each update. In one batch the last would overwrite the others. */
+ * MPI libraries apply each update. In one batch the last would overwrite the others. */
 static int apply_piece_by_piece(struct action action, const struct region *region,
                                 struct batch *batch, struct cursor *origin, struct cursor *result)
 {
@@ -192,9 +192,9 @@ static int apply_in_batches(struct action action, const struct region *region,
     struct batch batch;
     struct cursor *ours = action.fetches ? result : origin;
     int64_t here = cursor_peek(ours).position, there = cursor_peek(target).position;
-    batch.always_staged = action.combiner <= COMBINE_REPLACE &&
-                          (action.fetches ? copy_would_crawl(here, there, bytes)
-                                          : copy_would_crawl(there, here, bytes));
+    batch.always_staged =
+        action.op <= OP_REPLACE && (action.fetches ? copy_would_crawl(here, there, bytes)
+                                                   : copy_would_crawl(there, here, bytes));
     bool unstaged = !action.atomic && !batch.always_staged && layout_is_flat(ours->layout);
     int64_t most = unstaged ? LARGEST_CROSSING : smaller(bytes, LARGE_STAGE / unit * unit);
     char small[2 * SMALL_STAGE];
@@ -208,8 +208,8 @@ static int apply_in_batches(struct action action, const struct region *region,
         batch.count = REGION_PIECES;
         batch.bytes =
             cursor_collect(target, batch.pieces, &batch.count, smaller(bytes, most), unit);
-        bool apart = action.combiner > COMBINE_REPLACE && action.element != ELEMENT_SHORT_INT &&
-                     has_overlaps(&batch);
+        bool apart =
+            action.op > OP_REPLACE && action.element != ELEMENT_SHORT_INT && has_overlaps(&batch);
         error =
             (apart ? apply_piece_by_piece : apply_batch)(action, region, &batch, origin, result);
     }
@@ -245,23 +245,23 @@ int apply_packed(struct action action, const struct region *region, const struct
 }
 
 int apply_flat(struct action action, const struct region *region, int64_t offset, int64_t bytes,
-               const char *supplied, char *fetched, struct grip *grip)
+               const char *supplied, char *fetched, struct held_stripe *held)
 {
     if (region->pid || (action.atomic && bytes > stripe_room(region->base + offset))) {
         struct layout layout;
         layout_set_flat(&layout, bytes);
         layout.offset = offset;
-        apply_let_go(grip);
+        apply_release_stripe(held);
         return apply_packed(action, region, &layout, 0, bytes, supplied, fetched);
     }
     char *target = (char *)(region->base + offset);
     if (action.atomic)
-        take_stripe(grip, region, region->base + offset, action.combiner != COMBINE_NO_OP);
+        take_stripe(held, region, region->base + offset, action.op != OP_NO_OP);
     if (action.fetches)
         memmove(fetched, target, bytes);
-    if (action.combiner == COMBINE_REPLACE)
+    if (action.op == OP_REPLACE)
         copy_storing_once(target, supplied, bytes);
-    else if (action.combiner != COMBINE_NO_OP)
-        element_kinds[action.element].kernels[action.combiner](target, supplied, bytes);
+    else if (action.op != OP_NO_OP)
+        element_kinds[action.element].kernels[action.op](target, supplied, bytes);
     return MPI_SUCCESS;
 }

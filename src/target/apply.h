@@ -8,7 +8,7 @@
 
 /* A put is a REPLACE and a get is a NO_OP that fetches. Neither is atomic. */
 struct action {
-    uint8_t combiner;
+    uint8_t op;
     uint8_t element;
     bool atomic;
     bool fetches;
@@ -17,13 +17,11 @@ struct action {
 /* Returns how many bytes the origin supplies for `bytes` of the target. */
 static inline int64_t action_supply(struct action action, int64_t bytes)
 {
-    return action.combiner == COMBINE_NO_OP           ? 0
-           : action.combiner == COMBINE_SWAP_IF_EQUAL ? 2 * bytes
-                                                      : bytes;
+    return action.op == OP_NO_OP ? 0 : action.op == OP_SWAP_IF_EQUAL ? 2 * bytes : bytes;
 }
 
 /* Works on the next `bytes` of each cursor that the action uses. Returns an MPI error class. The
- * caller does not hold the guard. */
+ * caller does not hold the global lock. */
 int apply(struct action action, const struct region *region, struct cursor *target,
           struct cursor *origin, struct cursor *result, int64_t bytes);
 
@@ -34,15 +32,15 @@ int apply_packed(struct action action, const struct region *region, const struct
 
 /* A stripe that stays held from one short operation to the next. Start it zeroed, and let go of it
  * before any wait. */
-struct grip {
+struct held_stripe {
     struct latch *stripe;
     bool writing;
 };
 
-void apply_let_go(struct grip *grip);
+void apply_release_stripe(struct held_stripe *held);
 
 /* The same again, and quicker, on `bytes` in one piece. */
 int apply_flat(struct action action, const struct region *region, int64_t offset, int64_t bytes,
-               const char *supplied, char *fetched, struct grip *grip);
+               const char *supplied, char *fetched, struct held_stripe *held);
 
 #endif

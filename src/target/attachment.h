@@ -1,7 +1,7 @@
 /* The memory of a dynamic window. Like MPICH, we serve whatever is at an address, attached or not:
  * PETSc detaches before its peers' operations arrive. So an attachment only says where the rank's
  * arena lies, which others can map. Only under WRAITH_VERBOSE is each one recorded, to tell of the
- * operations that miss. Callers hold the guard. */
+ * operations that miss. Callers hold the global lock. */
 #ifndef TARGET_ATTACHMENT_H
 #define TARGET_ATTACHMENT_H
 

@@ -29,7 +29,7 @@ struct control {
     int64_t stripes;       /* their offset in the owner's arena */
     int counter_count;
     int64_t counters; /* their offset */
-    _Alignas(64) struct turnstile turnstile;
+    _Alignas(64) struct win_lock win_lock;
     atomic_int writer; /* one more than the process that has the exclusive lock, or 0 */
 
     /* A dynamic window's memory: see attachment.h. */
@@ -39,7 +39,7 @@ struct control {
     bool lists_attachments;
     struct interval_tree attachments;
 
-    _Alignas(64) struct desk desk;
+    _Alignas(64) struct coll_state coll_state;
 };
 
 /* Tells a control block from a program's data. */

@@ -1,4 +1,5 @@
-/* The counters that counted writes raise: an array in each rank's arena. Callers hold the guard. */
+/* The counters that counted writes raise: an array in each rank's arena. Callers hold the global
+ * lock. */
 #ifndef TARGET_COUNTERS_H
 #define TARGET_COUNTERS_H
 
@@ -8,13 +9,10 @@
 
 enum { NO_COUNTER = WRAITH_NO_COUNTER };
 
-struct window;
-
-/* Collective, once nothing that counts is under way from this rank. Returns an MPI error class, on
- * every rank or on none. Drops the guard meanwhile. */
-int counters_replace(struct window *window, int count);
-
-void counters_clear(struct window *window);
+static inline int64_t counters_size(int count)
+{
+    return count * (int64_t)sizeof(int64_t);
+}
 
 /* Returns our mapping of the counters that `control`, in the arena of `process`, names. */
 _Atomic int64_t *counters_reach(int process, const struct control *control);

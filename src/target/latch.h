@@ -1,8 +1,9 @@
-/* A reader/writer lock in shared memory, held for microseconds. A writer shuts out new readers. */
+/* A reader/writer lock in shared memory, held for microseconds. A writer shuts out new readers.
+ * It is taken inside progress, so a wait for it makes none. */
 #ifndef TARGET_LATCH_H
 #define TARGET_LATCH_H
 
-#include "job/stuck.h"
+#include "job/progress.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -22,8 +23,9 @@ static inline void latch_await_clear(struct latch *latch, unsigned bits)
             looks--;
             continue;
         }
-        STUCK_EXPLAIN(&wait, MPI_WIN_NULL, "a process of its node to finish an operation");
-        wait_pause(&wait);
+        if (stuck_is_due(&wait.stuck))
+            stuck_say(&wait.stuck, MPI_WIN_NULL, "a process of its node to finish an operation");
+        wait_back_off(&wait);
     }
 }
 

@@ -4,17 +4,17 @@
 
 #include <stdio.h>
 
-void keeper_explain(const struct wait *wait, MPI_Win window, const struct control *control,
-                    enum entrant entrant, int client)
+void lock_holder_explain(const struct stuck *stuck, MPI_Win window, const struct control *control,
+                         enum lock_mode mode, int client)
 {
-    char behalf[48] = "", keeper[48] = "others share it, or are ahead in the queue";
+    char behalf[48] = "", holder[48] = "others share it, or are ahead in the queue";
     if (client != NO_PROCESS)
         snprintf(behalf, sizeof behalf, " on behalf of rank %d", job.processes[client].rank);
     int writer = control->writer;
     if (writer)
-        snprintf(keeper, sizeof keeper, "rank %d holds it exclusively",
+        snprintf(holder, sizeof holder, "rank %d holds it exclusively",
                  job.processes[writer - 1].rank);
-    stuck_say(wait, window, "%s lock on rank %d%s: %s",
-              entrant == ENTRANT_WRITER ? "an exclusive" : "a shared",
-              job.processes[control->owner].rank, behalf, keeper);
+    stuck_say(stuck, window, "%s lock on rank %d%s: %s",
+              mode == MODE_EXCLUSIVE ? "an exclusive" : "a shared",
+              job.processes[control->owner].rank, behalf, holder);
 }

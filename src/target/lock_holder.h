@@ -5,22 +5,22 @@
 #include "target/control.h"
 
 /* Once `process` has got the lock. */
-static inline void keeper_note(struct control *control, enum entrant entrant, int process)
+static inline void lock_holder_note(struct control *control, enum lock_mode mode, int process)
 {
-    if (entrant == ENTRANT_WRITER)
+    if (mode == MODE_EXCLUSIVE)
         atomic_store_explicit(&control->writer, process + 1, memory_order_relaxed);
 }
 
 /* Before it is released. */
-static inline void keeper_forget(struct control *control, enum entrant entrant)
+static inline void lock_holder_forget(struct control *control, enum lock_mode mode)
 {
-    if (entrant == ENTRANT_WRITER)
+    if (mode == MODE_EXCLUSIVE)
         atomic_store_explicit(&control->writer, 0, memory_order_relaxed);
 }
 
 /* For a wait that stuck.h finds due. A ghost names the `client` that it waits on behalf of, and a
  * rank gives NO_PROCESS. */
-void keeper_explain(const struct wait *wait, MPI_Win window, const struct control *control,
-                    enum entrant entrant, int client);
+void lock_holder_explain(const struct stuck *stuck, MPI_Win window, const struct control *control,
+                         enum lock_mode mode, int client);
 
 #endif

@@ -15,10 +15,10 @@ struct region {
 };
 
 /* Returns NULL unless a live window's control block is there. Any offset may be tried. The caller
- * holds the guard. */
+ * holds the global lock. */
 const struct control *region_find_control(int process, int64_t offset);
 
-/* These return MPI error classes, and their callers hold the guard. */
+/* These return MPI error classes, and their callers hold the global lock. */
 
 /* Finds the control block at `offset` in the arena of `process`, and the memory that it names. */
 int region_open(struct region *region, int process, int64_t offset);
@@ -30,7 +30,7 @@ int region_check(struct region *region, const struct layout *layout);
 /* The check for a window that is not dynamic. */
 int region_check_bounds(const struct layout *layout, int64_t size);
 
-/* Copy between the region's pieces and packed bytes of ours. The guard is not needed. */
+/* Copy between the region's pieces and packed bytes of ours. The global lock is not needed. */
 enum { REGION_PIECES = 256 };
 int region_read(const struct region *region, const struct block *pieces, int count, char *to);
 int region_write(const struct region *region, const struct block *pieces, int count,

@@ -25,7 +25,7 @@ static inline int64_t stripe_room(int64_t position)
 }
 
 /* Sets the offset of this rank's stripes in its arena. Returns an MPI error class. The caller holds
- * the guard. */
+ * the global lock. */
 int stripes_locate(int64_t *offset);
 
 #endif

@@ -1,4 +1,4 @@
 #include "util/global_lock.h"
 
-bool guard_needed;
-pthread_mutex_t guard_mutex = PTHREAD_MUTEX_INITIALIZER;
+bool global_lock_needed;
+pthread_mutex_t global_mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -8,28 +8,29 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-extern bool guard_needed;
-extern pthread_mutex_t guard_mutex;
+extern bool global_lock_needed;
+extern pthread_mutex_t global_mutex;
 
-static inline void guard_enter(void)
+static inline void global_lock(void)
 {
-    if (guard_needed)
-        pthread_mutex_lock(&guard_mutex);
+    if (global_lock_needed)
+        pthread_mutex_lock(&global_mutex);
 }
 
-static inline void guard_leave(void)
+static inline void global_unlock(void)
 {
-    if (guard_needed)
-        pthread_mutex_unlock(&guard_mutex);
+    if (global_lock_needed)
+        pthread_mutex_unlock(&global_mutex);
 }
 
-static inline int guard_leave_with(int result)
+static inline int global_pass(int result, void (*then)(void))
 {
-    guard_leave();
+    then();
     return result;
 }
 
-/* Evaluates a call that gives an int under the guard. */
-#define GUARDED(call) (guard_enter(), guard_leave_with(call))
+/* These evaluate a call that gives an int: with the lock taken for it, and with it dropped. */
+#define LOCKED(call) (global_lock(), global_pass(call, global_unlock))
+#define UNLOCKED(call) (global_unlock(), global_pass(call, global_lock))
 
 #endif

@@ -13,7 +13,7 @@ static uint64_t mix(uint64_t hash, const char *text, ssize_t length)
     return hash;
 }
 
-const char *identity_host_name(void)
+const char *host_name(void)
 {
     static char name[HOST_NAME_MAX + 1];
     if (!*name)
@@ -21,9 +21,9 @@ const char *identity_host_name(void)
     return name;
 }
 
-struct identity identity_read(void)
+struct host_id host_id_read(void)
 {
-    const char *name = identity_host_name();
+    const char *name = host_name();
     char text[128];
     ssize_t length = -1;
     int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
@@ -33,8 +33,8 @@ struct identity identity_read(void)
     }
     uint64_t machine = mix(UINT64_C(0xcbf29ce484222325), text, length);
     uint64_t host = mix(machine, name, (ssize_t)strlen(name));
-    struct identity identity = {.machine = length > 0 ? machine : host};
+    struct host_id host_id = {.machine = length > 0 ? machine : host};
     host = mix(host, text, readlink("/proc/self/ns/pid", text, sizeof text));
-    identity.host = mix(host, text, readlink("/proc/self/ns/net", text, sizeof text));
-    return identity;
+    host_id.host = mix(host, text, readlink("/proc/self/ns/net", text, sizeof text));
+    return host_id;
 }

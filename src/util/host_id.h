@@ -4,14 +4,14 @@
 
 #include <stdint.h>
 
-struct identity {
+struct host_id {
     uint64_t machine; /* equal where processes compete for the same cores */
     uint64_t host;    /* equal where they also have the same process ids and loopback device */
 };
 
-struct identity identity_read(void);
+struct host_id host_id_read(void);
 
 /* Returns this host's name, for messages. */
-const char *identity_host_name(void);
+const char *host_name(void);
 
 #endif

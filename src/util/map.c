@@ -31,7 +31,7 @@ void map_remove(struct map *map, uintptr_t key)
     struct map_entry *entry = map_probe(map, key);
     entry->value = NULL;
     map->count--;
-    /* The gap would hide the entries that were pushed past it, so seat those anew. */
+    /* The gap would hide the entries that were pushed past it, so place those anew. */
     size_t mask = map->capacity - 1;
     for (size_t at = (entry - map->entries + 1) & mask; map->entries[at].value;
          at = (at + 1) & mask) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-int ancestry_parent_of(int pid)
+int process_parent(int pid)
 {
     char text[512];
     snprintf(text, sizeof text, "/proc/%d/stat", pid);

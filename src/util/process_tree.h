@@ -3,6 +3,6 @@
 #define UTIL_PROCESS_TREE_H
 
 /* Returns 0 at the top, or on failure. */
-int ancestry_parent_of(int pid);
+int process_parent(int pid);
 
 #endif

@@ -1,20 +1,21 @@
-/* Decides whether a new window is served or left to the host. */
+/* Decides whether a new window is served or left to the MPI library. */
 #ifndef WIN_ELIGIBLE_H
 #define WIN_ELIGIBLE_H
 
 #include "stats/stats.h"
 #include "win/create.h"
 
-/* Returns the roster of `comm`, or NULL if the window is to pass through because of `obstacle`.
+/* Returns the rank map of `comm`, or NULL if the window is to pass through because of `reason`.
  * Every rank decides alike, without communicating. The first window to pass for each unexpected
  * reason is reported. */
-struct roster *eligible_roster(MPI_Comm comm, int flavour, MPI_Info info, enum obstacle *obstacle);
+struct rank_map *eligible_rank_map(MPI_Comm comm, int flavour, MPI_Info info,
+                                   enum pass_reason *reason);
 
-/* Local: returns whether this rank's part has memory that only the host MPI can reach, or may come
- * to have some. */
-bool eligible_needs_host(const struct window_order *order);
+/* Local: returns whether this rank's part has memory that only the MPI library can reach, or may
+ * come to have some. */
+bool eligible_needs_native(const struct window_args *args);
 
 /* Once some rank has said so. */
-enum obstacle eligible_device_obstacle(const struct window_order *order);
+enum pass_reason eligible_device_reason(const struct window_args *args);
 
 #endif

@@ -79,7 +79,7 @@ void hints_update(struct hints *hints, MPI_Info info)
     take(hints, info, false);
 }
 
-MPI_Info hints_leave_for_host(MPI_Info info)
+MPI_Info hints_for_native(MPI_Info info)
 {
     MPI_Info rest = MPI_INFO_NULL;
     if (info == MPI_INFO_NULL || PMPI_Info_dup(info, &rest))
@@ -105,7 +105,7 @@ void hints_drop_alignment(struct hints *hints)
 void hints_export(const struct hints *hints, MPI_Info info)
 {
     for (int i = 0; i < HINTS; i++)
-        /* Only the host knows which GPUs it supports. */
+        /* Only the MPI library knows which GPUs it supports. */
         if (*hints->values[i] && !(i == KINDS && device_is_possible))
             PMPI_Info_set(info, keys[i].name, hints->values[i]);
 }

@@ -1,4 +1,4 @@
-/* The info keys of a served window. Those of a live one are under the guard. */
+/* The info keys of a served window. Those of a live one are under the global lock. */
 #ifndef WIN_HINTS_H
 #define WIN_HINTS_H
 
@@ -21,7 +21,7 @@ void hints_update(struct hints *hints, MPI_Info info);
 
 /* Returns a copy without our keys for the caller to free, or MPI_INFO_NULL. MPICH cuts the lists in
  * the program's info short as it parses them, and aborts on a value that makes no sense. */
-MPI_Info hints_leave_for_host(MPI_Info info);
+MPI_Info hints_for_native(MPI_Info info);
 
 bool hints_assert_host_memory(MPI_Info info);
 

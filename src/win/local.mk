@@ -1,4 +1,5 @@
 libwraith_la_SOURCES += \
+	src/win/counter_array.c src/win/counter_array.h \
 	src/win/create.c src/win/create.h \
 	src/win/eligible.c src/win/eligible.h \
 	src/win/hints.c src/win/hints.h \

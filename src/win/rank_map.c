@@ -9,90 +9,92 @@
 
 static int keyval;
 
-static int64_t bytes_of(const struct roster *roster)
+static int64_t bytes_of(const struct rank_map *rank_map)
 {
-    return roster->size * (int64_t)sizeof *roster->processes;
+    return rank_map->size * (int64_t)sizeof *rank_map->processes;
 }
 
-void roster_release(struct roster *roster)
+void rank_map_release(struct rank_map *rank_map)
 {
-    if (--roster->references > 0)
+    if (--rank_map->references > 0)
         return;
-    tally_tables(-bytes_of(roster));
-    PMPI_Group_free(&roster->group);
-    free(roster->near_ranks);
-    free(roster->processes);
-    free(roster);
+    stats_tables(-bytes_of(rank_map));
+    PMPI_Group_free(&rank_map->group);
+    free(rank_map->near_ranks);
+    free(rank_map->processes);
+    free(rank_map);
 }
 
-static int forget(MPI_Comm comm, int key, void *roster, void *state)
+static int forget(MPI_Comm comm, int key, void *rank_map, void *state)
 {
     (void)comm, (void)key, (void)state;
-    roster_release(roster);
+    rank_map_release(rank_map);
     return MPI_SUCCESS;
 }
 
-static int share(MPI_Comm comm, int key, void *state, void *roster, void *copy, int *copied)
+static int share(MPI_Comm comm, int key, void *state, void *rank_map, void *copy, int *copied)
 {
     (void)comm, (void)key, (void)state;
-    *(struct roster **)copy = roster_hold(roster);
+    *(struct rank_map **)copy = rank_map_hold(rank_map);
     *copied = true;
     return MPI_SUCCESS;
 }
 
-void roster_stop(void)
+void rank_map_stop(void)
 {
     PMPI_Comm_free_keyval(&keyval);
 }
 
-static void survey(struct roster *roster)
+static void survey(struct rank_map *rank_map)
 {
-    roster->near_ranks = allocate_or_die(job_node_of(job.self)->size, sizeof *roster->near_ranks);
-    roster->all_have_ghosts = true;
-    for (int rank = 0; rank < roster->size; rank++) {
-        int process = roster->processes[rank];
+    rank_map->near_ranks =
+        allocate_or_die(job_node_of(job.self)->size, sizeof *rank_map->near_ranks);
+    rank_map->all_have_ghosts = true;
+    for (int rank = 0; rank < rank_map->size; rank++) {
+        int process = rank_map->processes[rank];
         if (process == MPI_UNDEFINED) {
-            roster->has_strangers = true;
+            rank_map->has_strangers = true;
             break;
         }
-        roster->all_have_ghosts &= job.processes[process].ghost != NO_PROCESS;
+        rank_map->all_have_ghosts &= job.processes[process].ghost != NO_PROCESS;
         if (job_shares_node(process))
-            roster->near_ranks[roster->near_count++] = rank;
+            rank_map->near_ranks[rank_map->near_count++] = rank;
     }
 }
 
-static struct roster *enrol(MPI_Comm comm, bool is_world)
+static struct rank_map *enrol(MPI_Comm comm, bool is_world)
 {
-    struct roster *roster = allocate_or_die(1, sizeof *roster);
-    PMPI_Comm_group(comm, &roster->group);
-    PMPI_Comm_size(comm, &roster->size);
+    struct rank_map *rank_map = allocate_or_die(1, sizeof *rank_map);
+    PMPI_Comm_group(comm, &rank_map->group);
+    PMPI_Comm_size(comm, &rank_map->size);
     if (is_world) {
-        roster->processes = allocate_or_die(job.ranks, sizeof *roster->processes);
+        rank_map->processes = allocate_or_die(job.ranks, sizeof *rank_map->processes);
         for (int process = 0; process < job.size; process++)
             if (!job_is_ghost(process))
-                roster->processes[job.processes[process].rank] = process;
+                rank_map->processes[job.processes[process].rank] = process;
     } else {
-        job_translate(roster->group, roster->size, job.group, &roster->processes);
+        job_translate(rank_map->group, rank_map->size, job.group, &rank_map->processes);
     }
-    survey(roster);
-    tally_tables(bytes_of(roster));
-    PMPI_Comm_set_attr(comm, keyval, roster_hold(roster));
-    return roster;
+    survey(rank_map);
+    stats_tables(bytes_of(rank_map));
+    PMPI_Comm_set_attr(comm, keyval, rank_map_hold(rank_map));
+    return rank_map;
 }
 
-/* The world and its duplicates need no translation by the host, which may take quadratic time. */
-void roster_start(MPI_Comm world)
+/* The world and its duplicates need no translation by the MPI library, which may take quadratic
+ * time. */
+void rank_map_start(MPI_Comm world)
 {
     PMPI_Comm_create_keyval(share, forget, &keyval, NULL);
     enrol(world, true);
 }
 
-struct roster *roster_of(MPI_Comm comm)
+struct rank_map *rank_map_of(MPI_Comm comm)
 {
     int inter = 1, found;
     if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter)
         return NULL;
-    struct roster *roster;
-    PMPI_Comm_get_attr(comm, keyval, &roster, &found);
-    return found ? roster : enrol(comm, false);
+    struct rank_map *rank_map;
+    PMPI_Comm_get_attr(comm, keyval, &rank_map, &found);
+    return found ? rank_map : enrol(comm, false);
 }

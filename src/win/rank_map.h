@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-struct roster {
+struct rank_map {
     atomic_int references;
     MPI_Group group;
     int size;
@@ -18,24 +18,24 @@ struct roster {
 };
 
 /* `world` has the job's ranks, in order. */
-void roster_start(MPI_Comm world);
-void roster_stop(void);
+void rank_map_start(MPI_Comm world);
+void rank_map_stop(void);
 
-/* Returns NULL unless `comm` is an intracommunicator. The roster lasts as long as `comm`, or until
- * its last hold is released. The caller does not hold the guard. */
-struct roster *roster_of(MPI_Comm comm);
+/* Returns NULL unless `comm` is an intracommunicator. The rank map lasts as long as `comm`, or
+ * until its last hold is released. The caller does not hold the global lock. */
+struct rank_map *rank_map_of(MPI_Comm comm);
 
-static inline struct roster *roster_hold(struct roster *roster)
+static inline struct rank_map *rank_map_hold(struct rank_map *rank_map)
 {
-    roster->references++;
-    return roster;
+    rank_map->references++;
+    return rank_map;
 }
 
-void roster_release(struct roster *roster);
+void rank_map_release(struct rank_map *rank_map);
 
-static inline bool roster_is_one_node(const struct roster *roster)
+static inline bool rank_map_is_one_node(const struct rank_map *rank_map)
 {
-    return roster->near_count == roster->size;
+    return rank_map->near_count == rank_map->size;
 }
 
 #endif

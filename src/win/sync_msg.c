@@ -1,7 +1,7 @@
 #include "win/sync_msg.h"
 
 #include "job/job.h"
-#include "job/stuck.h"
+#include "job/progress.h"
 #include "util/base.h"
 #include "util/extents.h"
 
@@ -9,76 +9,69 @@
  * numbers, but never between two ranks. */
 static struct extents free_tags;
 
-int notice_take_tags(void)
+int sync_msg_take_tags(void)
 {
     static bool filled;
     if (!filled)
         extents_give(&free_tags, JOB_TAG_FIRST_FREE, JOB_TAG_LAST - JOB_TAG_FIRST_FREE);
     filled = true;
-    return (int)extents_take(&free_tags, NOTICES);
+    return (int)extents_take(&free_tags, SYNC_KINDS);
 }
 
-void notice_give_tags(int first)
+void sync_msg_give_tags(int first)
 {
-    extents_give(&free_tags, first, NOTICES);
+    extents_give(&free_tags, first, SYNC_KINDS);
 }
 
-int notice_tag(const struct window *window, int rank, enum notice notice)
+int sync_msg_tag(const struct window *window, int rank, enum sync_kind kind)
 {
-    return (int)ledger_read(&window->ledger, rank, COLUMN_TAG) + (int)notice;
+    return (int)target_table_read(&window->target_table, rank, COLUMN_TAG) + (int)kind;
 }
 
-struct exchange notice_send(const struct window *window, int rank, enum notice notice)
+struct sync_msg sync_msg_send(const struct window *window, int rank, enum sync_kind kind)
 {
-    struct exchange exchange = {.rank = rank};
-    PMPI_Isend(NULL, 0, MPI_BYTE, window_process(window, rank), notice_tag(window, rank, notice),
-               job.everyone, &exchange.request);
-    return exchange;
+    struct sync_msg msg = {.rank = rank};
+    PMPI_Isend(NULL, 0, MPI_BYTE, window_process(window, rank), sync_msg_tag(window, rank, kind),
+               job.everyone, &msg.request);
+    return msg;
 }
 
-struct exchange notice_expect(const struct window *window, int rank, enum notice notice)
+struct sync_msg sync_msg_expect(const struct window *window, int rank, enum sync_kind kind)
 {
-    struct exchange exchange = {.rank = rank};
+    struct sync_msg msg = {.rank = rank};
     PMPI_Irecv(NULL, 0, MPI_BYTE, window_process(window, rank),
-               notice_tag(window, window->rank, notice), job.everyone, &exchange.request);
-    return exchange;
+               sync_msg_tag(window, window->rank, kind), job.everyone, &msg.request);
+    return msg;
 }
 
-void notice_await(const struct window *window, int count, struct exchange *exchanges,
-                  const char *call)
+void sync_msg_await(const struct window *window, int count, struct sync_msg *msgs, const char *call)
 {
-    struct wait wait = {0};
-    for (int i = 0, done; i < count; i += done != 0) {
-        PMPI_Test(&exchanges[i].request, &done, MPI_STATUS_IGNORE);
-        if (done)
-            continue;
-        STUCK_EXPLAIN(&wait, window->handle, NOTICE_AWAITED,
-                      window_world_rank(window, exchanges[i].rank), call);
-        wait_pause(&wait);
-    }
+    for (int i = 0; i < count; i++)
+        WAIT_UNTIL(progress_test(&msgs[i].request), stuck_say, window->handle, SYNC_AWAITED,
+                   window_world_rank(window, msgs[i].rank), call);
 }
 
 /* Dissemination: after the round at each distance, we have heard of twice as many ranks. */
-int64_t notice_maximum(const struct window *window, int64_t value, const char *call)
+int64_t sync_maximum(const struct window *window, int64_t value, const char *call)
 {
     atomic_thread_fence(memory_order_seq_cst);
     for (int64_t distance = 1, size = window->size, theirs; distance < size; distance *= 2) {
         int from = (int)((window->rank - distance + size) % size);
         int to = (int)((window->rank + distance) % size);
-        struct exchange pair[] = {{.rank = from}, {.rank = to}};
+        struct sync_msg pair[] = {{.rank = from}, {.rank = to}};
         PMPI_Irecv(&theirs, 1, MPI_INT64_T, window_process(window, from),
-                   notice_tag(window, window->rank, NOTICE_BARRIER), job.everyone,
+                   sync_msg_tag(window, window->rank, SYNC_BARRIER), job.everyone,
                    &pair[0].request);
         PMPI_Isend(&value, 1, MPI_INT64_T, window_process(window, to),
-                   notice_tag(window, to, NOTICE_BARRIER), job.everyone, &pair[1].request);
-        notice_await(window, 2, pair, call);
+                   sync_msg_tag(window, to, SYNC_BARRIER), job.everyone, &pair[1].request);
+        sync_msg_await(window, 2, pair, call);
         value = larger(value, theirs);
     }
     atomic_thread_fence(memory_order_seq_cst);
     return value;
 }
 
-void notice_barrier(const struct window *window, const char *call)
+void sync_barrier(const struct window *window, const char *call)
 {
-    notice_maximum(window, 0, call);
+    sync_maximum(window, 0, call);
 }

@@ -1,40 +1,39 @@
 /* Short messages between the ranks of a window. They use a private communicator, since the
- * program may use or free its own while the window lives. */
+ * program may use or free its own while the window lives. Callers hold the global lock, which
+ * waiting drops. */
 #ifndef WIN_SYNC_MSG_H
 #define WIN_SYNC_MSG_H
 
 #include "win/window.h"
 
-enum notice { NOTICE_BARRIER, NOTICE_POSTED, NOTICE_COMPLETED, NOTICE_CENSUS, NOTICES };
+enum sync_kind { SYNC_BARRIER, SYNC_POSTED, SYNC_COMPLETED, SYNC_VOTE, SYNC_KINDS };
 
-/* Each rank picks the tags that it receives on, so making a window takes no agreement. Under the
- * guard. */
-int notice_take_tags(void);
-void notice_give_tags(int first);
+/* Each rank picks the tags that it receives on, so making a window takes no agreement. */
+int sync_msg_take_tags(void);
+void sync_msg_give_tags(int first);
 
 /* Returns the one on which `rank` receives. */
-int notice_tag(const struct window *window, int rank, enum notice notice);
+int sync_msg_tag(const struct window *window, int rank, enum sync_kind kind);
 
-#define NOTICE_AWAITED "word from rank %d, which must call %s"
+#define SYNC_AWAITED "word from rank %d, which must call %s"
 
-/* A notice on its way to or from a rank. */
-struct exchange {
+/* One on its way to or from a rank. */
+struct sync_msg {
     MPI_Request request;
     int rank;
 };
 
-struct exchange notice_send(const struct window *window, int rank, enum notice notice);
-struct exchange notice_expect(const struct window *window, int rank, enum notice notice);
+struct sync_msg sync_msg_send(const struct window *window, int rank, enum sync_kind kind);
+struct sync_msg sync_msg_expect(const struct window *window, int rank, enum sync_kind kind);
 
-/* `call` names what the other ranks must do, for a wait that is stuck. These are called without the
- * guard. */
-void notice_await(const struct window *window, int count, struct exchange *exchanges,
-                  const char *call);
+/* `call` names what the other ranks must do, for a wait that is stuck. */
+void sync_msg_await(const struct window *window, int count, struct sync_msg *msgs,
+                    const char *call);
 
 /* Also orders our loads and stores with those of the other ranks. */
-void notice_barrier(const struct window *window, const char *call);
+void sync_barrier(const struct window *window, const char *call);
 
 /* A barrier that returns the greatest of the ranks' values. */
-int64_t notice_maximum(const struct window *window, int64_t value, const char *call);
+int64_t sync_maximum(const struct window *window, int64_t value, const char *call);
 
 #endif

@@ -28,8 +28,8 @@ static struct extremes find_extremes(MPI_Comm comm, const int64_t *mine, int ran
     return extremes;
 }
 
-int ledger_exchange(struct ledger *ledger, MPI_Comm comm, const int64_t mine[COLUMNS], int error,
-                    int *culprit)
+int target_table_exchange(struct target_table *target_table, MPI_Comm comm,
+                          const int64_t mine[COLUMNS], int error, int *culprit)
 {
     int rank, ranks;
     PMPI_Comm_rank(comm, &rank);
@@ -42,26 +42,26 @@ int ledger_exchange(struct ledger *ledger, MPI_Comm comm, const int64_t mine[COL
 
     unsigned char row[COLUMNS * sizeof(int64_t)];
     for (int i = 0; i < COLUMNS; i++) {
-        int64_t least = ledger->columns[i].least = -extremes.minus_least[i];
-        ledger->columns[i].most = extremes.most[i];
-        ledger->columns[i].start = (int)ledger->row_size;
+        int64_t least = target_table->columns[i].least = -extremes.minus_least[i];
+        target_table->columns[i].most = extremes.most[i];
+        target_table->columns[i].start = (int)target_table->row_size;
         uint64_t value = mine[i] - least;
         for (uint64_t spread = extremes.most[i] - least; spread; spread >>= 8, value >>= 8) {
-            row[ledger->row_size++] = (unsigned char)value;
-            ledger->columns[i].mask = ledger->columns[i].mask << 8 | UCHAR_MAX;
+            row[target_table->row_size++] = (unsigned char)value;
+            target_table->columns[i].mask = target_table->columns[i].mask << 8 | UCHAR_MAX;
         }
     }
     /* Reading loads a whole word. */
-    ledger->size = ranks * ledger->row_size;
-    ledger->rows = allocate_or_die(ledger->size + sizeof(uint64_t), 1);
-    tally_tables(ledger->size);
-    if (ledger->row_size > 0)
-        job_allgather(row, ledger->rows, (int)ledger->row_size, comm);
+    target_table->size = ranks * target_table->row_size;
+    target_table->rows = allocate_or_die(target_table->size + sizeof(uint64_t), 1);
+    stats_tables(target_table->size);
+    if (target_table->row_size > 0)
+        wait_allgather(row, target_table->rows, (int)target_table->row_size, comm);
     return MPI_SUCCESS;
 }
 
-void ledger_release(struct ledger *ledger)
+void target_table_release(struct target_table *target_table)
 {
-    tally_tables(-ledger->size);
-    free(ledger->rows);
+    stats_tables(-target_table->size);
+    free(target_table->rows);
 }

@@ -14,13 +14,13 @@ enum column {
     COLUMN_SIZE,
     COLUMN_UNIT,
     COLUMN_CONTROL, /* the offset of its control block, in units of CONTROL_SIZE */
-    COLUMN_TAG,     /* the first of those on which it receives this window's notices */
+    COLUMN_TAG,     /* the first of those on which it receives this window's sync_msgs */
     COLUMN_MAPPED,  /* 1 if its memory is in an arena */
     COLUMN_ALIASED, /* 1 if an older window may cover the same memory, or it is dynamic */
     COLUMNS
 };
 
-struct ledger {
+struct target_table {
     struct {
         int64_t least, most;
         uint64_t mask;
@@ -30,25 +30,28 @@ struct ledger {
     unsigned char *rows;
 };
 
-/* Collective over `comm`, and without the guard. No value is negative. If any rank has an `error`,
- * returns that of the lowest, sets `culprit` to it, and leaves the ledger empty. */
-int ledger_exchange(struct ledger *ledger, MPI_Comm comm, const int64_t mine[COLUMNS], int error,
-                    int *culprit);
+/* Collective over `comm`, and without the global lock. No value is negative. If any rank has an
+ * `error`, returns that of the lowest, sets `culprit` to it, and leaves the target table empty. */
+int target_table_exchange(struct target_table *target_table, MPI_Comm comm,
+                          const int64_t mine[COLUMNS], int error, int *culprit);
 
-/* Accepts a zeroed ledger. */
-void ledger_release(struct ledger *ledger);
+/* Accepts a zeroed target table. */
+void target_table_release(struct target_table *target_table);
 
-static inline int64_t ledger_most(const struct ledger *ledger, enum column column)
+static inline int64_t target_table_most(const struct target_table *target_table, enum column column)
 {
-    return ledger->columns[column].most;
+    return target_table->columns[column].most;
 }
 
-static inline int64_t ledger_read(const struct ledger *ledger, int rank, enum column column)
+static inline int64_t target_table_read(const struct target_table *target_table, int rank,
+                                        enum column column)
 {
     uint64_t word;
-    memcpy(&word, ledger->rows + rank * ledger->row_size + ledger->columns[column].start,
+    memcpy(&word,
+           target_table->rows + rank * target_table->row_size + target_table->columns[column].start,
            sizeof word);
-    return ledger->columns[column].least + (int64_t)(le64toh(word) & ledger->columns[column].mask);
+    return target_table->columns[column].least +
+           (int64_t)(le64toh(word) & target_table->columns[column].mask);
 }
 
 #endif

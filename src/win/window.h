@@ -4,6 +4,7 @@
 
 #include "job/error.h"
 #include "job/job.h"
+#include "memory/arena.h"
 #include "stats/stats.h"
 #include "target/region.h"
 #include "util/global_lock.h"
@@ -36,15 +37,23 @@ struct neighbour {
 };
 
 /* A block of our arena, or none if its size is 0. */
-struct holding {
+struct arena_block {
     int64_t offset, size;
 };
 
+static inline void window_free_block(struct arena_block *block)
+{
+    if (block->size > 0)
+        arena_free(block->offset, block->size);
+    block->size = 0;
+}
+
 struct window {
-    MPI_Win handle; /* the host's, over this process alone and no memory */
-    struct roster *roster;
+    MPI_Win handle;        /* the MPI library's, over this process alone and no memory */
+    struct origin *origin; /* that sends its operations to other nodes; see redirect/origin.h */
+    struct rank_map *rank_map;
     int rank, size;
-    struct ledger ledger;
+    struct target_table target_table;
     struct target *targets;
     struct neighbour *neighbours; /* by their process's index in the node */
 
@@ -53,13 +62,13 @@ struct window {
     MPI_Aint bytes;
     int unit, flavour, model;
     struct hints hints;
-    struct window_tally *tally; /* NULL if there is no report */
+    struct window_stats *stats; /* NULL if there is no report */
 
-    struct control *control; /* ours */
-    struct holding block;    /* that starts with it */
-    int tag;                 /* ours; see COLUMN_TAG */
-    struct span shared;      /* all of a shared window's memory */
-    bool queried;            /* the program may know addresses in the neighbours' parts */
+    struct control *control;  /* ours */
+    struct arena_block block; /* that starts with it */
+    int tag;                  /* ours; see COLUMN_TAG */
+    struct span shared;       /* all of a shared window's memory */
+    bool queried;             /* the program may know addresses in the neighbours' parts */
 
     /* Epochs. */
     bool fenced;
@@ -69,7 +78,7 @@ struct window {
     bool accessing, exposed;
     int access_count, exposure_count;
     int *access_ranks;
-    struct exchange *exposure;
+    struct sync_msg *exposure;
 
     int in_flight; /* messages that no ghost has answered yet, and transfers that wait to leave */
     int refusals;  /* targets that are marked as refused */
@@ -78,18 +87,18 @@ struct window {
     int counter_count;
     _Atomic int64_t *counters;
     int64_t rounds; /* that we have joined */
-    struct holding contributions[ROUNDS];
+    struct arena_block contributions[ROUNDS];
     struct channel *channels;
 };
 
 extern struct map window_table;
 
-/* Returns NULL unless we serve the window. The caller does not hold the guard. */
+/* Returns NULL unless we serve the window. The caller does not hold the global lock. */
 static inline struct window *window_find(MPI_Win handle)
 {
-    guard_enter();
+    global_lock();
     struct window *window = map_find(&window_table, (uintptr_t)handle);
-    guard_leave();
+    global_unlock();
     return window;
 }
 
@@ -102,7 +111,7 @@ static inline int window_raise(const struct window *window, int error, const cha
 
 static inline int window_process(const struct window *window, int rank)
 {
-    return window->roster->processes[rank];
+    return window->rank_map->processes[rank];
 }
 
 /* For messages. */
@@ -124,7 +133,7 @@ static inline struct neighbour *window_neighbour(const struct window *window, in
 /* Returns the offset of the rank's control block. */
 static inline int64_t window_control(const struct window *window, int rank)
 {
-    return ledger_read(&window->ledger, rank, COLUMN_CONTROL) * CONTROL_SIZE;
+    return target_table_read(&window->target_table, rank, COLUMN_CONTROL) * CONTROL_SIZE;
 }
 
 /* Returns whether an operation on one must keep its order with those on the other, wherever they
@@ -132,8 +141,8 @@ static inline int64_t window_control(const struct window *window, int rank)
 static inline bool windows_may_overlap(const struct window *window, const struct window *other)
 {
     return window != other &&
-           (ledger_most(&window->ledger, COLUMN_ALIASED) ||
-            ledger_most(&other->ledger, COLUMN_ALIASED)) &&
+           (target_table_most(&window->target_table, COLUMN_ALIASED) ||
+            target_table_most(&other->target_table, COLUMN_ALIASED)) &&
            window->hints.urgent == other->hints.urgent;
 }
 
@@ -143,7 +152,7 @@ static inline void window_note_refusal(struct window *window, int rank)
     window->targets[rank].refused = true;
 }
 
-/* These return MPI error classes, and their callers hold the guard. */
+/* These return MPI error classes, and their callers hold the global lock. */
 
 static inline int window_check_rank(const struct window *window, int rank)
 {

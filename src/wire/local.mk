@@ -1,3 +1,3 @@
 libwraith_la_SOURCES += \
-	src/wire/protocol.c src/wire/protocol.h \
+	src/wire/protocol.h \
 	src/wire/staging.c src/wire/staging.h

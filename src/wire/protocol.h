@@ -12,7 +12,8 @@
  * A try or an unlock may list further locks of the node. A try takes them in turn until one is not
  * free, and its answer is the number taken, as an int32_t.
  *
- * Ghosts send each other parcels, which get no answer. Their payloads bear TAG_PARCEL. */
+ * For collectives, ghosts send each other messages that get no answer. Their payloads bear
+ * TAG_PARCEL. */
 #ifndef WIRE_PROTOCOL_H
 #define WIRE_PROTOCOL_H
 
@@ -22,7 +23,7 @@
 
 #include <stddef.h>
 
-enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_PARCEL, TAG_FIRST_ANSWER };
+enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_COLL, TAG_FIRST_ANSWER };
 
 enum {
     MESSAGE_SIZE = 8192, /* common transports still send this much eagerly */
@@ -36,38 +37,55 @@ enum {
 enum command {
     COMMAND_OPERATE,
     COMMAND_BATCH,
-    COMMAND_LOCK, /* these three have the kind of entrant in `skip` */
-    COMMAND_TRY,  /* refused rather than queued */
+    COMMAND_LOCK,
+    COMMAND_TRY, /* refused rather than queued */
     COMMAND_UNLOCK,
-    COMMAND_CONVENE, /* the node's ranks have all joined the round that `skip` numbers */
-    COMMAND_PARCEL,
+    COMMAND_COLL_START, /* the node's ranks have all joined the round */
+    COMMAND_COLL_MSG,
     COMMAND_STOP, /* gets no answer */
 };
 
 /* A message that asks for it gets the ghost's load first, as one byte on the next tag. */
 enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
 
+/* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's
+ * data if that fits. */
+struct operation_header {
+    struct action action;
+    uint8_t dimensions;
+    uint8_t others; /* recipients besides the target */
+    uint16_t blocks;
+    int32_t counter;                         /* the target's, to raise afterwards, or NO_COUNTER */
+    int64_t size, low, high, offset, length; /* of the target's layout */
+    int64_t skip, bytes;                     /* the part of it that this message is about */
+};
+
 struct header {
     uint8_t command;
     uint8_t counted : 1; /* it overtakes no earlier message with this mark */
     uint8_t urgent : 1;
     uint8_t asks_load : 1;
-    uint16_t dimensions, blocks;
-    uint16_t others; /* recipients besides the target */
-    int32_t counter; /* the target's, to raise afterwards, or NO_COUNTER */
-    struct action action;
-    uint16_t tag;
+    uint16_t tag;    /* of its payload and its answer */
     uint16_t number; /* among those from its sender to this ghost, unless it says to stop */
     int32_t process; /* the target */
-    int64_t control; /* the offset of its control block */
-    /* The target's layout, and the part of it that this message is about. */
-    int64_t size, low, high, offset, length;
-    int64_t skip, bytes;
-    int64_t arrow; /* that joins it to its service in the trace, or 0 */
+    uint32_t flow;   /* with its sender, joins it to its service in the trace; 0 for none */
+    int64_t control; /* the offset of the target's control block */
+    union {
+        struct operation_header operation;
+        struct {
+            int64_t length;  /* of the records, which are the tail */
+            int64_t fetched; /* by them all */
+        } batch;
+        struct {
+            uint8_t mode;
+            uint16_t others; /* further locks, which are the tail */
+        } lock;
+        struct {
+            int64_t round;
+            int64_t bytes; /* of the coll_msg, which is the tail if it fits */
+        } coll;
+    };
 };
-
-/* Just before it is sent. The caller holds the guard. */
-void message_number(struct header *header, int ghost);
 
 struct recipient {
     int32_t process, counter;
@@ -75,15 +93,12 @@ struct recipient {
     int64_t shift; /* of the layout, from where the header has it */
 };
 
-/* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's
- * data if that fits. A batch's holds `length` bytes of records, which fetch `bytes` in all, and
- * that of a try or an unlock holds `length` bytes of further locks. */
 struct message {
     struct header header;
     _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header)];
 };
 
-static inline int64_t message_layout_size(const struct header *header)
+static inline int64_t message_layout_size(const struct operation_header *header)
 {
     return (int64_t)(header->dimensions * sizeof(struct dimension) +
                      header->blocks * sizeof(struct block));
@@ -97,42 +112,59 @@ _Static_assert(LAYOUT_DIMENSIONS * sizeof(struct dimension) +
 
 static inline struct recipient *message_others(struct message *message)
 {
-    return (struct recipient *)(void *)(message->tail + message_layout_size(&message->header));
-}
-
-static inline int64_t message_preamble_size(const struct header *header)
-{
-    return message_layout_size(header) + header->others * (int64_t)sizeof(struct recipient);
-}
-
-static inline bool message_has_payload(const struct message *message)
-{
-    const struct header *header = &message->header;
-    return message_preamble_size(header) + action_supply(header->action, header->bytes) >
-           (int64_t)sizeof message->tail;
+    return (struct recipient *)(void *)(message->tail +
+                                        message_layout_size(&message->header.operation));
 }
 
 /* Returns where the origin's data goes if there is no payload. */
 static inline char *message_data(struct message *message)
 {
-    return message->tail + message_preamble_size(&message->header);
+    return (char *)(message_others(message) + message->header.operation.others);
+}
+
+struct lock_name {
+    uint64_t process : 30;
+    uint64_t control : 34; /* its offset, in units of CONTROL_SIZE */
+};
+
+/* Returns the bytes that always follow the header, and sets `data` to those that do if they fit. */
+static inline int64_t message_measure(const struct header *header, int64_t *data)
+{
+    *data = header->command == COMMAND_COLL_MSG ? header->coll.bytes : 0;
+    switch (header->command) {
+    case COMMAND_OPERATE:
+        *data = action_supply(header->operation.action, header->operation.bytes);
+        return message_layout_size(&header->operation) +
+               header->operation.others * (int64_t)sizeof(struct recipient);
+    case COMMAND_BATCH:
+        return header->batch.length;
+    case COMMAND_LOCK:
+    case COMMAND_TRY:
+    case COMMAND_UNLOCK:
+        return header->lock.others * (int64_t)sizeof(struct lock_name);
+    default:
+        return 0;
+    }
+}
+
+static inline bool message_has_payload(const struct message *message)
+{
+    int64_t data, fixed = message_measure(&message->header, &data);
+    return fixed + data > (int64_t)sizeof message->tail;
 }
 
 static inline int message_size(const struct message *message)
 {
-    const struct header *header = &message->header;
-    int64_t data = message_has_payload(message) ? 0 : action_supply(header->action, header->bytes);
-    if (header->command == COMMAND_BATCH || header->command == COMMAND_TRY ||
-        header->command == COMMAND_UNLOCK)
-        data = header->length;
-    return (int)((int64_t)offsetof(struct message, tail) + message_preamble_size(header) + data);
+    int64_t data, fixed = message_measure(&message->header, &data);
+    return (int)((int64_t)offsetof(struct message, tail) + fixed +
+                 (message_has_payload(message) ? 0 : data));
 }
 
 /* The layout has at most MESSAGE_BLOCKS blocks. */
 static inline void message_write_layout(struct message *message, const struct layout *layout)
 {
-    struct header *header = &message->header;
-    header->dimensions = (uint16_t)layout->dimensions;
+    struct operation_header *header = &message->header.operation;
+    header->dimensions = (uint8_t)layout->dimensions;
     header->blocks = (uint16_t)layout->blocks;
     header->size = layout->size;
     header->low = layout->low;
@@ -149,7 +181,7 @@ static inline void message_write_layout(struct message *message, const struct la
 /* The layout borrows its list from the message. */
 static inline void message_read_layout(const struct message *message, struct layout *layout)
 {
-    const struct header *header = &message->header;
+    const struct operation_header *header = &message->header.operation;
     layout->dimensions = header->dimensions;
     layout->blocks = header->blocks;
     layout->size = header->size;
@@ -164,26 +196,16 @@ static inline void message_read_layout(const struct message *message, struct lay
     layout->list = (const struct block *)(const void *)(message->tail + size);
 }
 
-struct lock_name {
-    uint64_t process : 30;
-    uint64_t control : 34; /* its offset, in units of CONTROL_SIZE */
-};
-
 /* With the one in the header. */
 enum { MESSAGE_LOCKS = 1 + (MESSAGE_SIZE - sizeof(struct header)) / sizeof(struct lock_name) };
-
-static inline int message_lock_count(const struct header *header)
-{
-    return 1 + (int)(header->length / (int64_t)sizeof(struct lock_name));
-}
 
 static inline void message_add_lock(struct message *message, int process, int64_t control)
 {
     struct lock_name name = {process, control / CONTROL_SIZE};
-    memcpy(message->tail + message->header.length, &name, sizeof name);
-    message->header.length += sizeof name;
+    memcpy(message->tail + message->header.lock.others++ * sizeof name, &name, sizeof name);
 }
 
+/* The header's is the first. */
 static inline struct recipient message_lock(const struct message *message, int index)
 {
     const struct header *header = &message->header;
@@ -205,6 +227,16 @@ struct record {
 };
 
 enum { LARGEST_RECORD = 512, MOST_RECORDS = MESSAGE_SIZE / sizeof(struct record) };
+
+static inline struct record *message_records(struct message *message)
+{
+    return (struct record *)(void *)message->tail;
+}
+
+static inline struct record *message_records_end(struct message *message)
+{
+    return (struct record *)(void *)(message->tail + message->header.batch.length);
+}
 
 static inline struct recipient *record_recipient(struct record *record)
 {

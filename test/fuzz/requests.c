@@ -1,24 +1,19 @@
 /* Fuzzes a ghost with up to four messages at a time, through the code that serves real ones.
  *
  * Nothing beside a window may be touched, every message that is let in must be answered once, and
- * an operation that is refused for its range must write nothing. Random bytes seldom get past the
- * screen, so bits of the input choose which fields to put right first. */
+ * an operation that is refused for its range must write nothing. Random bytes seldom get past
+ * validation, so bits of the input choose which fields to put right first. */
 #include "requests_node.h"
 
-#include "ghost/backlog.h"
-#include "ghost/dispatch.h"
-#include "ghost/traffic.h"
+#include "ghost/server.h"
 #include "ghost/validate.h"
 #include "util/log.h"
-
-/* For their lists, which must be emptied between inputs. */
-#include "ghost/coll_server.c" /* NOLINT(bugprone-suspicious-include) */
-#include "ghost/lock_server.c" /* NOLINT(bugprone-suspicious-include) */
 
 #include <assert.h>
 #include <sanitizer/lsan_interface.h>
 #include <setjmp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MESSAGES = 4, MOST_WALKED = 1 << 18 };
 enum { AIM = 1, TAME = 2, SHRINK = 4, MEASURE = 8, FIT = 16, SIZE = 32, OTHER = 64 };
@@ -27,13 +22,14 @@ static struct {
     const uint8_t *next, *end;
 } input;
 
+static struct server server;
 static char wire[UNSTAGED_CHUNK];
 static int answers, last_answer;
 static jmp_buf on_corruption;
 static bool corruption_is_allowed;
 
 static struct {
-    long screened_out, served, refused, rounds;
+    long invalid, served, refused, rounds;
 } totals;
 
 static void take(void *to, size_t size)
@@ -50,7 +46,7 @@ static uint8_t take_byte(void)
     return byte;
 }
 
-/* The host MPI. It touches each buffer to its end, and all is complete at once. */
+/* The MPI library. It touches each buffer to its end, and all is complete at once. */
 
 int PMPI_Irecv(void *buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
                MPI_Request *request)
@@ -98,18 +94,19 @@ void __wrap_log_corruption(int sender, const char *fault)
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static void move_on(struct task *task, const MPI_Status *status)
+static void move_on(void *context, struct task *task, const MPI_Status *status)
 {
     if (task->stage == TASK_ANSWERING) {
         answers++;
         last_answer = task->error;
     }
-    dispatch_move_on(task);
+    server_move_on(context, task, status);
 }
 
 static void serve_all(void)
 {
-    while (traffic_advance(move_on) || backlog_step() || porter_step())
+    while (traffic_advance(&server.traffic, move_on, &server) || backlog_step(&server.backlog) ||
+           lock_server_step(&server.locks))
         continue;
 }
 
@@ -127,10 +124,9 @@ static void tame(struct action *action)
 {
     uint8_t bytes[sizeof *action];
     memcpy(bytes, action, sizeof bytes);
-    *action =
-        (struct action){bytes[0] % COMBINERS, bytes[1] % ELEMENTS, bytes[2] & 1, bytes[3] & 1};
+    *action = (struct action){bytes[0] % OPS, bytes[1] % ELEMENTS, bytes[2] & 1, bytes[3] & 1};
     if (!action->atomic)
-        action->combiner = action->fetches ? COMBINE_NO_OP : COMBINE_REPLACE;
+        action->op = action->fetches ? OP_NO_OP : OP_REPLACE;
 }
 
 static int64_t unit_of(struct action action)
@@ -140,7 +136,7 @@ static int64_t unit_of(struct action action)
 
 static void shrink(struct message *message, int64_t start)
 {
-    struct header *header = &message->header;
+    struct operation_header *header = &message->header.operation;
     struct dimension *dimensions = (struct dimension *)(void *)message->tail;
     struct block *list = (struct block *)(dimensions + header->dimensions);
     int64_t unit = header->action.element == ELEMENT_SHORT_INT ? 1 : unit_of(header->action);
@@ -158,7 +154,7 @@ static void shrink(struct message *message, int64_t start)
 /* Modulo 2^64, so that what overflows looks right to a check that overflows too. */
 static void measure(struct message *message)
 {
-    struct header *header = &message->header;
+    struct operation_header *header = &message->header.operation;
     struct layout layout;
     message_read_layout(message, &layout);
     int64_t least = layout.blocks ? INT64_MAX : 0, most = layout.blocks ? INT64_MIN : layout.length;
@@ -182,7 +178,8 @@ static void mend_batch(struct message *message, int repairs)
     struct header *header = &message->header;
     struct record *record = (struct record *)(void *)message->tail;
     int64_t start = 0, fetched = 0;
-    for (int left = (uint8_t)header->length % 12; left > 0; left--, record = record_next(record)) {
+    for (int left = (uint8_t)header->batch.length % 12; left > 0;
+         left--, record = record_next(record)) {
         tame(&record->action);
         record->has_recipient = *(uint8_t *)&record->has_recipient & 1;
         record->bytes = (uint16_t)((record->bytes & 7) * unit_of(record->action));
@@ -194,12 +191,17 @@ static void mend_batch(struct message *message, int repairs)
         fetched += record->action.fetches ? record->bytes : 0;
     }
     if (repairs & FIT)
-        header->length = (char *)record - message->tail, header->bytes = fetched;
+        header->batch.length = (char *)record - message->tail, header->batch.fetched = fetched;
 }
 
 static void mend_operation(struct message *message, int repairs, int64_t start)
 {
-    struct header *header = &message->header;
+    struct operation_header *header = &message->header.operation;
+    header->dimensions %= LAYOUT_DIMENSIONS + 1;
+    header->blocks %= MESSAGE_BLOCKS + 1;
+    header->others %= MESSAGE_RECIPIENTS + 1;
+    header->bytes &= 0x1fffff;
+    tame(&header->action);
     for (int i = 0; i < header->others && (repairs & AIM); i++) {
         struct recipient *other = &message_others(message)[i];
         int which = aim(&other->process, &other->control);
@@ -223,16 +225,15 @@ static void mend_operation(struct message *message, int repairs, int64_t start)
 static void mend_locks(struct message *message)
 {
     struct header *header = &message->header;
-    int others = header->command == COMMAND_LOCK ? 0 : (uint8_t)header->length % 4;
-    header->dimensions = header->blocks = header->others = 0;
-    header->bytes = header->length = 0;
-    header->skip &= 1;
+    int others = header->command == COMMAND_LOCK ? 0 : header->lock.others % 4;
+    header->lock.others = 0;
+    header->lock.mode &= 1;
     for (int i = 0; i < others; i++)
         message_add_lock(message, TARGET, controls[take_byte() % COUNT_OF(controls)]);
 }
 
 /* Makes one field of a message that may be sound a little wrong. */
-static void tell_a_lie(struct header *header, unsigned which, int8_t error)
+static void tell_a_lie(struct operation_header *header, unsigned which, int8_t error)
 {
     int64_t *fields[] = {&header->size,   &header->low,  &header->high, &header->offset,
                          &header->length, &header->skip, &header->bytes};
@@ -247,26 +248,23 @@ static void mend(struct message *message, int repairs)
     if (!(repairs & TAME))
         return;
     header->command %= COMMAND_STOP + 1;
-    header->dimensions %= LAYOUT_DIMENSIONS + 1;
-    header->blocks %= MESSAGE_BLOCKS + 1;
-    header->others %= MESSAGE_RECIPIENTS + 1;
     header->tag = TAG_FIRST_ANSWER + (uint8_t)header->tag;
-    header->bytes &= 0x1fffff;
-    tame(&header->action);
     if (header->command == COMMAND_BATCH)
         mend_batch(message, repairs);
     else if (header->command == COMMAND_OPERATE)
         mend_operation(message, repairs, start);
     else if (header->command <= COMMAND_UNLOCK && (repairs & FIT))
         mend_locks(message);
+    else if (header->command == COMMAND_COLL_MSG)
+        header->coll.bytes &= 0x1fffff;
 }
 
 /* A ghost may take as long as the data is large: we want its faults, not its stamina. */
 static bool is_laborious(const struct header *header)
 {
-    return header->command == COMMAND_OPERATE && header->size > MOST_WALKED &&
-           (header->dimensions || header->blocks) &&
-           (header->control == controls[DYNAMIC] || header->others);
+    return header->command == COMMAND_OPERATE && header->operation.size > MOST_WALKED &&
+           (header->operation.dimensions || header->operation.blocks) &&
+           (header->control == controls[DYNAMIC] || header->operation.others);
 }
 
 /* Returns the message if it has been let in, with only the bytes that came, or else NULL. */
@@ -277,32 +275,30 @@ static struct message *deliver(void)
     memset(&whole, 0, sizeof whole);
     take(&whole, sizeof whole.header + given);
     mend(&whole, repairs);
-    /* Only the trace reads the arrow, so it serves as two more bytes of input. */
-    tell_a_lie(&whole.header, whole.header.arrow & 15, (int8_t)(whole.header.arrow >> 8));
+    /* Only the trace reads the flow, so it serves as two more bytes of input. */
+    tell_a_lie(&whole.header.operation, whole.header.flow & 15, (int8_t)(whole.header.flow >> 8));
     const struct header *header = &whole.header;
     int size = (int)sizeof *header + given - (repairs >> 7);
     if ((repairs & SIZE) && (repairs & TAME) &&
-        (header->command == COMMAND_OPERATE || header->command > COMMAND_UNLOCK ||
-         ((repairs & FIT) && header->length >= 0)) &&
-        header->bytes >= 0)
+        (header->command == COMMAND_OPERATE || header->command > COMMAND_UNLOCK || (repairs & FIT)))
         size = (int)smaller(message_size(&whole), sizeof whole);
-    int origin = header->command == COMMAND_PARCEL ? OTHER_GHOST : ORIGIN + !!(repairs & OTHER);
+    int origin = header->command == COMMAND_COLL_MSG ? OTHER_GHOST : ORIGIN + !!(repairs & OTHER);
     struct message *message = memcpy(malloc(size), &whole, size);
-    if (screen_message(message, size, origin) || is_laborious(header) ||
-        (header->command == COMMAND_PARCEL &&
-         (message_has_payload(message) || screen_parcel((void *)message->tail, header)))) {
-        totals.screened_out++;
-    } else if (dispatch_admit(message, size, origin)) {
+    if (validate_message(message, size, origin) || is_laborious(header) ||
+        (header->command == COMMAND_COLL_MSG &&
+         (message_has_payload(message) || validate_msg((void *)message->tail, header)))) {
+        totals.invalid++;
+    } else if (server_admit(&server, message, size, origin)) {
         return message;
     }
     free(message);
     return NULL;
 }
 
-static void forget_parcels(struct round *round)
+static void forget_msgs(struct round *round)
 {
-    for (struct parcel *parcel; (parcel = round->parcels); free(parcel))
-        round->parcels = parcel->next;
+    for (struct coll_msg *msg; (msg = round->msgs); free(msg))
+        round->msgs = msg->next;
 }
 
 static void fuzz_messages(void)
@@ -313,15 +309,15 @@ static void fuzz_messages(void)
     for (int count = 0; count < MESSAGES && input.next < input.end; count++) {
         struct message *message = deliver();
         lone_operation = count == 0 && message && message->header.command == COMMAND_OPERATE;
-        expected += message && message->header.command != COMMAND_PARCEL;
+        expected += message && message->header.command != COMMAND_COLL_MSG;
         free(message);
     }
     serve_all();
-    for (struct task *task; (task = waiters); task_free(task), expected--)
-        waiters = task->next;
-    for (struct entry *entry; (entry = entries); free(entry)) {
-        forget_parcels(&entry->round);
-        entries = entry->next;
+    for (struct task *task; (task = server.locks.waiters); task_free(task), expected--)
+        server.locks.waiters = task->next;
+    for (struct served_round *entry; (entry = server.collectives.rounds); free(entry)) {
+        forget_msgs(&entry->round);
+        server.collectives.rounds = entry->next;
     }
     assert(answers == expected);
     if (lone_operation && last_answer) {
@@ -331,27 +327,26 @@ static void fuzz_messages(void)
     totals.served += answers;
 }
 
-static void post_nowhere(struct address place, int64_t number, struct parcel *parcel)
+static void post_nowhere(void *context, struct address place, int64_t number, struct coll_msg *msg)
 {
-    memcpy(wire, parcel->data, parcel->bytes);
-    free(parcel);
+    memcpy(wire, msg->data, msg->bytes);
+    free(msg);
 }
 
-/* Parcels from other nodes, for a round that our rank has joined. */
+/* Messages from other nodes, for a round that our rank has joined. */
 static void fuzz_round(void)
 {
     static struct round round;
-    struct terms terms = {4 * (take_byte() % 8), take_byte() & 1, ELEMENT_INT32, COMBINE_SUM,
-                          false};
-    round = (struct round){{TARGET, controls[SMALL]}, node_join(terms), post_nowhere};
+    struct coll_args args = {4 * (take_byte() % 8), take_byte() & 1, ELEMENT_INT32, OP_SUM, false};
+    round = (struct round){{TARGET, controls[SMALL]}, node_join(args), post_nowhere};
     for (int count = 0; count < MESSAGES && input.next < input.end; count++) {
-        struct parcel *parcel = parcel_new(take_byte());
-        parcel->node = (take_byte() + 1) % 256 - 1;
-        parcel->stage = take_byte() % 4;
-        parcel->terms = terms;
-        parcel->terms.spoiled = take_byte() == 1;
-        take(parcel->data, parcel->bytes);
-        round_receive(&round, parcel);
+        struct coll_msg *msg = coll_msg_new(take_byte());
+        msg->node = (take_byte() + 1) % 256 - 1;
+        msg->stage = take_byte() % 4;
+        msg->args = args;
+        msg->args.spoiled = take_byte() == 1;
+        take(msg->data, msg->bytes);
+        round_receive(&round, msg);
     }
     corruption_is_allowed = true;
     if (!setjmp(on_corruption)) {
@@ -361,18 +356,19 @@ static void fuzz_round(void)
         totals.rounds += step == ROUND_OVER;
     }
     corruption_is_allowed = false;
-    forget_parcels(&round);
+    forget_msgs(&round);
 }
 
 static void print_totals(void)
 {
     printf("{\"screened_out\": %ld, \"served\": %ld, \"refused\": %ld, \"rounds\": %ld}\n",
-           totals.screened_out, totals.served, totals.refused, totals.rounds);
+           totals.invalid, totals.served, totals.refused, totals.rounds);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     node_start();
+    server_init(&server);
     atexit(print_totals);
     return 0;
 }
@@ -381,7 +377,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     input.next = data, input.end = data + size;
     if (take_byte() & 1) {
-        /* A corrupt parcel ends the job, and so nothing is freed after it. */
+        /* A corrupt message ends the job, and so nothing is freed after it. */
         __lsan_disable();
         fuzz_round();
         __lsan_enable();

@@ -104,12 +104,15 @@ ssize_t __wrap_process_vm_writev(pid_t pid, const struct iovec *near, unsigned l
 static void describe_small_window(void)
 {
     static int processes[] = {ORIGIN, TARGET, SECOND_ORIGIN}, near[] = {1};
-    static struct roster roster = {
+    static struct rank_map rank_map = {
         .size = NODES, .processes = processes, .near_count = 1, .near_ranks = near};
     static unsigned char rows[sizeof(uint64_t)];
-    small_window = (struct window){
-        .roster = &roster, .rank = 1, .size = NODES, .control = blocks[SMALL], .ledger.rows = rows};
-    small_window.ledger.columns[COLUMN_CONTROL].least = controls[SMALL] / CONTROL_SIZE;
+    small_window = (struct window){.rank_map = &rank_map,
+                                   .rank = 1,
+                                   .size = NODES,
+                                   .control = blocks[SMALL],
+                                   .target_table.rows = rows};
+    small_window.target_table.columns[COLUMN_CONTROL].least = controls[SMALL] / CONTROL_SIZE;
 }
 
 void node_start(void)
@@ -136,22 +139,22 @@ void node_start(void)
     job.self = GHOST;
 }
 
-int64_t node_join(struct terms terms)
+int64_t node_join(struct coll_args args)
 {
     job.self = TARGET;
-    struct ticket ticket = {.terms = terms, .length = terms.bytes, .stride = terms.bytes};
-    ticket.count = terms.reduces ? 1 : NODES;
-    assert(meeting_make_room(&small_window, ticket.count * terms.bytes));
-    meeting_join(&small_window, ticket);
+    struct coll_entry entry = {.args = args, .length = args.bytes, .stride = args.bytes};
+    entry.count = args.reduces ? 1 : NODES;
+    assert(node_coll_make_room(&small_window, entry.count * args.bytes));
+    node_coll_join(&small_window, entry);
     job.self = GHOST;
     return small_window.rounds - 1;
 }
 
 void node_reset(void)
 {
-    blocks[SMALL]->desk.finished = small_window.rounds;
+    blocks[SMALL]->coll_state.finished = small_window.rounds;
     for (int i = 0; i < WINDOWS; i++)
-        memset(&blocks[i]->turnstile, 0, sizeof blocks[i]->turnstile);
+        memset(&blocks[i]->win_lock, 0, sizeof blocks[i]->win_lock);
 }
 
 __attribute__((no_sanitize("address", "coverage"))) void node_check_fences(void)

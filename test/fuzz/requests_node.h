@@ -16,7 +16,7 @@ extern int64_t controls[WINDOWS + 1], starts[WINDOWS + 1];
 void node_start(void);
 
 /* Has the rank join a round on the small window. Returns the round's number. */
-int64_t node_join(struct terms terms);
+int64_t node_join(struct coll_args args);
 
 /* Gives up the round and the locks. */
 void node_reset(void);

@@ -84,9 +84,9 @@ inline latch_drop(stripe)
  * series of rounds with sets of one:
  *
  * C src/target/apply.c take_stripe
- * `apply_let_go(grip); latch_take(`
+ * `apply_release_stripe(held); latch_take(`
  *
- * C src/target/apply.c apply_let_go
+ * C src/target/apply.c apply_release_stripe
  * `latch_drop(`
  *
  * So are the uses of a dynamic window's table, during which no stripe is held:

@@ -4,13 +4,13 @@
 #define NODES 1
 #define LOCKS 1
 #include "settings.pml"
-#include "porter.pml"
+#include "lock_server.pml"
 
 hidden byte with_tries;
 hidden byte rounds; /* for each party; 0 is for as long as it likes */
 
-/* If this names an entrant, that party comes just once, as such, and must get in. */
-hidden byte watched_entrant, watched_party;
+/* If this names an mode, that party comes just once, as such, and must get in. */
+hidden byte watched_mode, watched_party;
 
 /* With this, party 0 takes a shared lock, and keeps it until the last party has had one. */
 hidden byte reader_awaits_reader;
@@ -18,40 +18,40 @@ bool last_has_read;
 #define IS_LAST (me == PARTY_COUNT - 1)
 #define MUST_READ (reader_awaits_reader && (me == 0 || IS_LAST))
 
-#define IS_WATCHED (watched_entrant && me == watched_party)
-#define MAY_BE(kind) (MUST_READ -> kind == READER : !IS_WATCHED || watched_entrant == kind)
-#define MAY_TRY (with_tries && !IS_WATCHED && (entrant == READER || !near))
+#define IS_WATCHED (watched_mode && me == watched_party)
+#define MAY_BE(kind) (MUST_READ -> kind == READER : !IS_WATCHED || watched_mode == kind)
+#define MAY_TRY (with_tries && !IS_WATCHED && (mode == READER || !near))
 
 /* Picks the next round, or none. */
 inline choose()
 {
     if
-    :: left && MAY_BE(READER) -> entrant = READER
-    :: left && MAY_BE(WRITER) -> entrant = WRITER
-    :: !left || !rounds && !watched_entrant -> entrant = 0
+    :: left && MAY_BE(READER) -> mode = READER
+    :: left && MAY_BE(WRITER) -> mode = WRITER
+    :: !left || !rounds && !watched_mode -> mode = 0
     fi;
-    left = (entrant -> left - (rounds || IS_WATCHED) : 0);
+    left = (mode -> left - (rounds || IS_WATCHED) : 0);
     granted = true
 }
 
 proctype contender(byte me, near)
 {
-    byte entrant, seen, left;
+    byte mode, seen, left;
     bool granted;
     atomic { left = (rounds && !IS_WATCHED -> rounds : 1); choose() };
     do
-    :: entrant ->
+    :: mode ->
         if
-        :: acquire(0, entrant)
+        :: acquire(0, mode)
         :: MAY_TRY ->
-            try(0, entrant);
+            try(0, mode);
             d_step { unanswered[me] == 0; granted = !refused[me]; refused[me] = 0 }
         fi;
         if
-        :: granted && !MUST_READ -> release(0, entrant)
+        :: granted && !MUST_READ -> release(0, mode)
         :: d_step { granted && MUST_READ; last_has_read = last_has_read || IS_LAST };
             last_has_read;
-            release(0, entrant)
+            release(0, mode)
         :: else
         fi;
         atomic { choose() }
@@ -71,14 +71,14 @@ init
     byte party;
     atomic {
         READ(with_tries); READ(rounds);
-        READ(watched_entrant); READ(watched_party); READ(reader_awaits_reader);
+        READ(watched_mode); READ(watched_party); READ(reader_awaits_reader);
         start_ghosts();
         /* The very first ticket wraps a counter around. */
         arrivals[0] = HALF * HALF - 1;
         departures[0] = arrivals[0];
         for (party : 0 .. PARTY_COUNT - 1) { run contender(party, LOCKS_NEAR(party)) }
         if
-        :: watched_entrant -> run watcher()
+        :: watched_mode -> run watcher()
         :: else
         fi
     }

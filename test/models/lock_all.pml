@@ -7,7 +7,7 @@
 #define NODES 2
 #define LOCKS 3
 #include "settings.pml"
-#include "porter.pml"
+#include "lock_server.pml"
 
 hidden byte keeps_later_locks;
 
@@ -25,7 +25,7 @@ inline release_each()
 }
 
 /* C src/redirect/lock.c share_range
- * `try_to_share(window, group)` `EVERY_RANK, LANDING_ANSWERED`
+ * `try_to_share(window, group)` `EVERY_RANK, COMPLETE_ANSWERED`
  * `while (kept > 0 && group->ranks[kept - 1] > refused)` `if (kept < group->taken) release(`
  * `return refused`
  *

@@ -9,14 +9,14 @@ import re
 
 # A function with one of these takes part in a protocol, so a model must quote it.
 PRIMITIVES = (
-    r"turnstile_(?:arrive|is_turn_of|try|depart|give_way)\(|latch_(?:take|drop)\(|doorbell_sleep\("
+    r"win_lock_(?:enqueue|is_turn_of|try|release|give_way)\(|latch_(?:take|drop)\(|doorbell_sleep\("
 )
-FIELDS = r"remote_waiters|turnstile(?:->|\.)(?:arrivals|departures)|latch->state"
+FIELDS = r"remote_waiters|lock(?:->|\.)(?:arrivals|departures)|latch->state"
 
 # Further steps, within a function that is quoted.
 STEPS = (
     r"atomic_(?:load|store|fetch|exchange|compare)\w*\(|doorbell_(?:ring|wake|announce)\b"
-    r"|flight_pay_rings\(|\b(?:ask_ghost|lock_acquire|lock_release|release)\("
+    r"|request_pay_rings\(|\b(?:ask_ghost|lock_acquire|lock_release|release)\("
 )
 
 

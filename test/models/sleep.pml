@@ -86,12 +86,12 @@ end:
  *
  * To leave a ring out because the ghost should be awake is the same as to lose it.
  *
- * C src/redirect/request.c take_off
- * `flight->unannounced =` `putting_off_rings || !doorbell_announce(`
- * `rings_owed |= flight->unannounced` `restart_ringing(`
+ * C src/redirect/request.c announce
+ * `request->unannounced =` `putting_off_rings || !doorbell_announce(`
+ * `if (request->unannounced) atomic_store_explicit(&table->rings_owed, true` `restart_ringing(`
  *
  * The caller may put any ring off, which covers those that a burst puts off. */
-inline take_off()
+inline announce()
 {
     if
     :: unannounced = unannounced | request
@@ -99,9 +99,9 @@ inline take_off()
     fi
 }
 
-/* C src/redirect/request.c flight_launch
- * `post(` `take_off(` */
-inline flight_launch()
+/* C src/redirect/request.c request_launch
+ * `post(` `announce(` */
+inline request_launch()
 {
     atomic {
         if
@@ -120,21 +120,21 @@ inline flight_launch()
         fi
     };
     if
-    :: atomic { !ring_before_message; take_off() }
+    :: atomic { !ring_before_message; announce() }
     :: else
     fi
 }
 
-/* C src/redirect/request.c flight_pay_rings
- * `if (rings_owed) ring(true)`
+/* C src/redirect/request.c request_pay_rings
+ * `if (table->rings_owed) ring(table, true)`
  *
  * C src/redirect/request.c ring
- * `(flight->unannounced || !only_if_owed))` `(only_if_owed ? doorbell_wake : doorbell_ring)`
- * `flight->unannounced = false` `rings_owed = false`
+ * `(request->unannounced || !only_if_owed))` `(only_if_owed ? doorbell_wake : doorbell_ring)`
+ * `request->unannounced = false` `atomic_store_explicit(&table->rings_owed, false`
  *
  * C src/job/doorbell.c doorbell_wake
  * `burst_until = 0; doorbell_announce(` */
-inline flight_pay_rings()
+inline request_pay_rings()
 {
     atomic {
         if
@@ -145,15 +145,16 @@ inline flight_pay_rings()
     }
 }
 
-/* C src/redirect/request.c flight_advance
+/* C src/redirect/request.c request_advance
  * `PMPI_Testsome(` `doorbell_announce(relieved->ghost`
- * `if (now >= next_ring && flying) ring_again(now);`
- * `else if (count > 0) restart_ringing(now);`
- * `else flight_pay_rings();`
+ * `if (now >= table->next_ring && table->launched) ring_again(table, now);`
+ * `else if (count > 0) restart_ringing(table, now);`
+ * `else request_pay_rings(table);`
+ *
  *
  * The ring for a relieved ghost is left out. A send may end before its message arrives, or after.
  * The time to ring again may come at any look, and has come after one that found nothing. */
-inline flight_advance()
+inline request_advance()
 {
     if
     :: ended = sending
@@ -169,24 +170,24 @@ inline flight_advance()
     :: ended -> ring_is_due = false
     :: !ended && !ring_is_due ->
         unannounced = (wait_owes_ring -> 0 : unannounced);
-        flight_pay_rings();
+        request_pay_rings();
         ring_is_due = ringing_again
     fi;
     ended = 0
 }
 
-/* C src/redirect/origin.c progress_await
- * `flight_falls_short(` `progress_pause(`
+/* C src/redirect/origin.c origin_await
+ * `WAIT_UNTIL(is_complete(`
  *
- * C src/redirect/origin.c progress_pause
- * `take_answers(`
+ * C src/job/progress.c wait_turn
+ * `progress()`
  *
- * C src/redirect/origin.c take_answers
- * `flight_advance(` */
-inline progress_await(outstanding)
+ * C src/redirect/origin.c advance
+ * `request_advance(` */
+inline origin_await(outstanding)
 {
     do
-    :: atomic { outstanding; flight_advance() }
+    :: atomic { outstanding; request_advance() }
     :: else -> break
     od
 }
@@ -194,12 +195,12 @@ inline progress_await(outstanding)
 /* After an unlock the origin may compute for as long as the lock stays held, so it calls nothing.
  *
  * C src/redirect/lock.c lock_release
- * `release(` `flight_pay_rings(` `LANDING_SENT`
+ * `release(` `request_pay_rings(` `COMPLETE_SENT`
  *
  * C src/redirect/lock.c lock_release_all
- * `release(` `flight_pay_rings(` `LANDING_SENT`
+ * `release(` `request_pay_rings(` `COMPLETE_SENT`
  *
- * C src/ghost/server.c server_stop_node
+ * C src/ghost/ghost.c ghost_stop_node
  * `PMPI_Send(` `doorbell_ring(` */
 proctype origin(byte me)
 {
@@ -208,22 +209,22 @@ proctype origin(byte me)
     request = BIT(3 * me);
     do
     :: request < BIT(3 * me + requests) ->
-        flight_launch();
+        request_launch();
         if
         :: true
-        :: progress_await(flying)
+        :: origin_await(flying)
         :: with_unlocks && !(has_payload & request) ->
             if
-            :: !unlock_owes_ring -> flight_pay_rings()
+            :: !unlock_owes_ring -> request_pay_rings()
             :: else
             fi;
-            progress_await(sending);
+            origin_await(sending);
             served & request
         fi;
         request = request << 1
     :: else -> break
     od;
-    progress_await(flying);
+    origin_await(flying);
     finished++;
     if
     :: me == 0 && with_stop ->
@@ -236,9 +237,9 @@ proctype origin(byte me)
     fi
 }
 
-/* C src/ghost/idle.c rest_note_work
- * `unrung |= arrived && state == WOKEN_BY_TIMER` `expecting = false` `state = WORKING` */
-inline rest_note_work(arrived)
+/* C src/ghost/idle.c idle_note_work
+ * `unrung |= arrived && idle->state == WOKEN_BY_TIMER` `expecting = false` `state = WORKING` */
+inline idle_note_work(arrived)
 {
     unrung = unrung || arrived && woken_by_timer && !keeps_trusting;
     let_down = let_down || arrived && woken_by_timer;
@@ -246,15 +247,16 @@ inline rest_note_work(arrived)
     woken_by_timer = false
 }
 
-/* C src/ghost/idle.c rest_if_due
- * `if (keeps_polling(now))` `nap = DOORBELL_LONGEST_SLEEP`
- * `if (unrung || receiving || relaying) nap =` `else if (expecting && quiet < LONGEST_NAP) nap =`
+/* C src/ghost/idle.c idle_sleep_if_due
+ * `if (keeps_polling(idle, now))` `nap = DOORBELL_LONGEST_SLEEP`
+ * `if (idle->unrung || receiving || in_collective) nap =`
+ * `else if (idle->expecting && quiet < LONGEST_NAP) nap =`
  * `doorbell_sleep(nap) ? RUNG : WOKEN_BY_TIMER`
- * `if (state == RUNG) { unrung = false;` `expecting =`
+ * `if (idle->state == RUNG) { idle->unrung = false;` `expecting =`
  *
  * C src/job/doorbell.c doorbell_sleep
  * `return read_rings(MSG_WAITFORONE)` `ppoll(` `read_rings(MSG_DONTWAIT)` */
-inline rest_if_due()
+inline idle_sleep_if_due()
 {
     atomic {
         ring_waiting = ring_waiting && !rings_drained_before_sleep;
@@ -280,11 +282,12 @@ end:    if
     }
 }
 
-/* C src/ghost/server.c serve
- * `traffic_advance(` `porter_step(` `if (worked) rest_note_work(arrived); else` `rest()`
+/* C src/ghost/server.c advance
+ * `traffic_advance(` `lock_server_step(` `if (worked ||` `return PROGRESS_MADE`
  *
- * C src/ghost/server.c server_run
- * `while (` `|| traffic_count() > 0) serve();`
+ * C src/ghost/ghost.c ghost_run
+ * `|| server.traffic.count > 0;` `if (progress()) idle_note_work(` `else sleep_if_due(`
+ *
  *
  * A pass takes one message or one payload. Lingering only puts the last look later. */
 proctype ghost()
@@ -304,17 +307,17 @@ proctype ghost()
             served = served | next & ~has_payload;
             has_payload = has_payload & ~next;
             next = 0;
-            rest_note_work(true)
+            idle_note_work(true)
         }
     :: d_step {
             receiving & ~payload_on_way;
             answers = answers | LOWEST(receiving & ~payload_on_way);
             served = served | receiving & answers;
             receiving = receiving & ~served;
-            rest_note_work(false)
+            idle_note_work(false)
         }
     :: arrived == STOP -> break
-    :: !arrived && !(receiving & ~payload_on_way) -> rest_if_due()
+    :: !arrived && !(receiving & ~payload_on_way) -> idle_sleep_if_due()
     od;
     stopped = true
 }

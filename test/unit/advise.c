@@ -11,12 +11,12 @@ int main(int argc, char **argv)
 {
     enum { RANKS = 8 };
     static struct process processes[4 * RANKS];
-    static struct tally tallies[4 * RANKS];
+    static struct stats stats[4 * RANKS];
     long values[5];
     for (int i = 0; i < 5; i++)
         values[i] = i + 1 < argc ? strtol(argv[i + 1], NULL, 10) : 0;
     int per_node = RANKS + (int)clamp(values[0], 1, RANKS);
-    struct report report = {2 * per_node, 2 * RANKS, 2, processes, tallies, .windows = NULL};
+    struct report report = {2 * per_node, 2 * RANKS, 2, processes, stats, .windows = NULL};
     report.total.requests = report.total.usage.operations[ROUTE_GHOST] = 100000000;
     report.total.wakeups = values[3] * 1000000;
     report.total.usage.wait = report.ranks * values[2] * SECOND;
@@ -24,7 +24,7 @@ int main(int argc, char **argv)
         int node = i / per_node, place = i % per_node;
         processes[i].node = node;
         processes[i].rank = place < RANKS ? node * RANKS + place : NO_PROCESS;
-        tallies[i] = (struct tally){
+        stats[i] = (struct stats){
             .lifetime = 100 * SECOND,
             .usage.wait = values[2] * SECOND,
             .busy_time = place - RANKS < values[4] ? values[1] * SECOND : 0,

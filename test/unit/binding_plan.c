@@ -10,7 +10,7 @@
 int main(int argc, char **argv)
 {
     static const char *const kinds[] = {"shared", "thread", "core"};
-    struct seat seats[64] = {0};
+    struct binding bindings[64] = {0};
     int count = argc - 2;
     hwloc_topology_t topology;
     if (count < 1 || count > 64 || hwloc_topology_init(&topology) ||
@@ -18,18 +18,18 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     for (int i = 0; i < count; i++) {
         char *colon;
-        seats[i].threads = (int)strtol(argv[i + 2], &colon, 10);
-        seats[i].cpus = hwloc_bitmap_alloc();
-        hwloc_bitmap_list_sscanf(seats[i].cpus, colon + 1);
+        bindings[i].threads = (int)strtol(argv[i + 2], &colon, 10);
+        bindings[i].cpus = hwloc_bitmap_alloc();
+        hwloc_bitmap_list_sscanf(bindings[i].cpus, colon + 1);
     }
-    puts(seating_plan(topology, seats, count) ? "crowded" : "roomy");
+    puts(binding_plan(topology, bindings, count) ? "crowded" : "roomy");
     for (int i = 0; i < count; i++) {
         char cpus[128];
-        hwloc_bitmap_list_snprintf(cpus, sizeof cpus, seats[i].cpus);
-        printf("%s:%s\n", seats[i].threads ? "rank" : kinds[seats[i].kind], cpus);
+        hwloc_bitmap_list_snprintf(cpus, sizeof cpus, bindings[i].cpus);
+        printf("%s:%s\n", bindings[i].threads ? "rank" : kinds[bindings[i].kind], cpus);
     }
     for (int i = 0; i < count; i++)
-        if (seats[i].threads)
-            fprintf(stderr, "%d\n", seats[i].ghost);
+        if (bindings[i].threads)
+            fprintf(stderr, "%d\n", bindings[i].ghost);
     return EXIT_SUCCESS;
 }

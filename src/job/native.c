@@ -1,0 +1,48 @@
+#include "job/native.h"
+
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct native native;
+
+static void read_version(void)
+{
+    /* MPICH's limit, since the library may not be the one whose header we have seen. */
+    char text[8192] = "", *end;
+    PMPI_Get_library_version(text, &(int){0});
+    native.is_open_mpi = strstr(text, "Open MPI") != NULL;
+    const char *label = native.is_open_mpi ? " v" : "MPICH Version:", *at = strstr(text, label);
+    if (!at)
+        return;
+    native.major = (int)strtol(at + strlen(label), &end, 10);
+    native.minor = *end == '.' ? (int)strtol(end + 1, NULL, 10) : 0;
+}
+
+void native_identify(void)
+{
+    read_version();
+    bool open_mpi = native.is_open_mpi, mpich = !open_mpi;
+    int release = 100 * native.major + native.minor;
+
+    /* MPICH 4.0 reads and writes at the wrong address in a window whose base is not aligned
+     * (pmodels/mpich#6140), even one that it has allocated. Open MPI 4.1 crashes in a
+     * compare-and-swap on a window that it has allocated. */
+    native.needs_aligned_bases = mpich && release < 401;
+    native.must_not_allocate = native.needs_aligned_bases || (open_mpi && release < 500);
+
+    /* MPICH 5.0.2 over UCX never completes a receive from any source whose message came first. 4.0
+     * is sound, and no other release has been tried. */
+    native.must_name_source = mpich && release != 400;
+
+    /* Open MPI takes a derived type in MPI_Fetch_and_op, and mixed elements with MPI_REPLACE or
+     * MPI_NO_OP. It frees a window whose epoch is open. MPICH refuses all that, and programs count
+     * on either, MPICH's own tests among them. */
+    native.takes_any_datatype = native.frees_open_windows = open_mpi;
+
+    native.can_restart = mpich && release >= 500;
+    native.runs_callbacks_in_session = open_mpi;
+    native.fortran_key_shift = mpich;
+    native.local_process_variable = open_mpi ? "OMPI_COMM_WORLD_LOCAL_RANK" : "MPI_LOCALRANKID";
+    native.local_size_variable = open_mpi ? "OMPI_COMM_WORLD_LOCAL_SIZE" : "MPI_LOCALNRANKS";
+}

@@ -1,0 +1,25 @@
+/* The MPI library beneath us: which one it is, and where we must work round it or follow it. */
+#ifndef JOB_NATIVE_H
+#define JOB_NATIVE_H
+
+#include <stdbool.h>
+
+struct native {
+    bool is_open_mpi; /* and is otherwise of MPICH's family */
+    int major, minor; /* 0 if it does not say, as a vendor's build of MPICH may not */
+
+    bool needs_aligned_bases, must_not_allocate; /* for windows that pass through */
+    bool must_name_source;                       /* of a receive */
+    bool takes_any_datatype, frees_open_windows; /* erroneous calls that it carries out */
+    bool can_restart;                            /* after MPI_Finalize */
+    bool runs_callbacks_in_session;              /* those of MPI_COMM_SELF, at MPI_Finalize */
+    int fortran_key_shift;                       /* from C's numbers for the predefined keys */
+    const char *local_process_variable, *local_size_variable; /* of its launcher */
+};
+
+extern struct native native;
+
+/* Fills `native` from the library that is loaded. MPI need not have started. */
+void native_identify(void);
+
+#endif

@@ -1,0 +1,22 @@
+/* Blocking messages between two processes, for the report and the trace, while no ghost serves. */
+#ifndef STATS_GATHER_H
+#define STATS_GATHER_H
+
+#include "job/job.h"
+#include "job/progress.h"
+
+static inline void gather_send(const void *data, int bytes, int process)
+{
+    MPI_Request request;
+    PMPI_Isend(data, bytes, MPI_BYTE, process, JOB_TAG_RECORDS, job.everyone, &request);
+    wait_for_requests(1, &request, "another process to take its message");
+}
+
+static inline void gather_receive(void *data, int bytes, int process)
+{
+    MPI_Request request;
+    PMPI_Irecv(data, bytes, MPI_BYTE, process, JOB_TAG_RECORDS, job.everyone, &request);
+    wait_for_requests(1, &request, "a message from another process");
+}
+
+#endif
