@@ -23,6 +23,10 @@ def test_a_get_follows_a_strided_put(served, layout):
     served(layout, "order", "a_get_follows_a_strided_put")
 
 
+def test_short_puts_that_wait_have_copied_their_data(served):
+    served(TWO_NODES, "order", "short_puts_behind_a_long_get_reuse_their_buffer")
+
+
 def test_only_the_target_can_waive_the_order(served):
     served(TWO_NODES, "order", "only_the_target_can_waive_the_order")
 

@@ -101,8 +101,8 @@ def test_sparse_windows_need_only_fit_the_node(mpirun, limited, layout, flavour)
 def test_a_rank_that_fills_its_memory_can_fork(served, limited):
     cases = "with_memory_full,with_memory_full_and_a_child_that_waits"
     job = served(within(ONE_NODE, *limited), "forks", cases, 130)
-    # Only for each rank's last child.
-    assert job.stderr.count("has forked with no room for a copy of its 130.0 MiB") == 2, job.stderr
+    # Only for each rank's last two children.
+    assert job.stderr.count("has forked with no room for a copy of its 130.0 MiB") == 4, job.stderr
 
 
 @pytest.fixture(scope="module")

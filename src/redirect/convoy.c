@@ -22,6 +22,7 @@ struct convoy {
     struct convoy *next;
     struct shipment shipment;
     struct transfer transfer;
+    char data[]; /* of a short one */
 };
 
 atomic_int convoys_waiting;
@@ -54,6 +55,17 @@ static void count(const struct shipment *shipment, int change)
         (change > 0 ? completion_extend : completion_reduce)(shipment->completion);
 }
 
+/* Programs count on a short operation's data being copied inside its call. */
+static void copy_origin(struct convoy *convoy, int64_t bytes)
+{
+    struct transfer *transfer = &convoy->transfer;
+    cursor_pack(convoy->data, &convoy->shipment.chunker.cursors.origin, bytes);
+    layout_release(&transfer->origin);
+    layout_set_flat(&transfer->origin, bytes);
+    transfer->origin_base = (intptr_t)convoy->data;
+    chunker_start(&convoy->shipment.chunker, convoy->shipment.window, transfer);
+}
+
 bool convoy_begin(struct window *window, int ghost, const struct transfer *transfer,
                   struct completion *completion)
 {
@@ -72,10 +84,13 @@ bool convoy_begin(struct window *window, int ghost, const struct transfer *trans
     if (!*place && send_chunks(&shipment))
         return true;
 
-    struct convoy *convoy = allocate_or_die(1, sizeof *convoy);
+    int64_t copied = chunk_is_whole(transfer) ? transfer->origin.size : 0;
+    struct convoy *convoy = allocate_or_die(1, sizeof *convoy + copied);
     convoy->shipment = shipment;
     transfer_copy(&convoy->transfer, transfer);
     chunker_move(&convoy->shipment.chunker, &convoy->transfer);
+    if (copied)
+        copy_origin(convoy, copied);
     count(&shipment, 1);
     while (*place)
         place = &(*place)->next;

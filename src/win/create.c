@@ -159,7 +159,9 @@ static int make_part(struct window *window, const struct window_order *order, st
     bool allocating = order->flavour == MPI_WIN_FLAVOR_ALLOCATE && order->size > 0;
     int64_t alignment = allocating ? alignment_of(order) : arena_page();
     window->block.size = alignment + (allocating ? smaller(order->size, LARGEST_PART) : 0);
-    int error = arena_take(window->block.size, false, &window->block.offset, &window->control);
+    /* The MPI libraries give such a window shared memory, which a forked child goes on sharing. */
+    bool shared = allocating && window->roster->near_count > 1;
+    int error = arena_take(window->block.size, shared, &window->block.offset, &window->control);
     if (error)
         return error;
     int64_t start = (intptr_t)window->control, gap = round_up(start + 1, alignment) - start;

@@ -11,7 +11,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +21,9 @@
  * core, and for no longer than it could need to write its memory to a slow disk. */
 #define PATIENCE SECOND
 enum { LEAST_BUSY = 100, NANOSECONDS_PER_BYTE = 50 };
+
+/* Takes the parent's memory from a child that has no copy, before the parent changes it. */
+#define REVOKE SIGRTMAX
 
 static int copy = -1;
 static int64_t wanted;  /* its size */
@@ -57,7 +62,10 @@ static bool fill(const struct extents *vacant, const struct extents *shared)
                     return false;
                 allowed = step;
             }
-            int64_t done = pwrite(copy, view_own() + at, smaller(run.end - at, allowed), at);
+            /* Not through a view, in which the program may have protected pages. */
+            lseek(copy, at, SEEK_SET);
+            int64_t done =
+                sendfile(copy, view_own_file(), &(off_t){at}, smaller(run.end - at, allowed));
             if (done < 0 && errno != EINTR)
                 return false;
             done = larger(done, 0);
@@ -92,14 +100,12 @@ static bool awaits_hangup(int64_t end)
     return hangup.revents != 0;
 }
 
-/* Returns whether the child has let go of our memory, or never came to be. */
-static bool outwait_child(void)
+/* Returns whether the child has let go of our memory. */
+static bool outwait(pid_t child)
 {
-    pid_t child;
     clockid_t clock;
-    ssize_t got = TEMP_FAILURE_RETRY(read(lifeline[0], &child, sizeof child));
-    if (got != sizeof child || clock_getcpuclockid(child, &clock) != 0)
-        return got >= 0;
+    if (clock_getcpuclockid(child, &clock) != 0)
+        return true;
     int64_t end = clock_now() + wanted * NANOSECONDS_PER_BYTE;
     for (int64_t used = 0, before; !awaits_hangup(clock_now() + PATIENCE);) {
         struct timespec time = {0};
@@ -119,23 +125,43 @@ void snapshot_hand_over(void)
         return;
     }
     close(lifeline[1]);
-    if (!outwait_child())
+    pid_t child;
+    if (TEMP_FAILURE_RETRY(read(lifeline[0], &child, sizeof child)) == sizeof child &&
+        !outwait(child)) {
+        kill(child, REVOKE);
         log_message("pid %d on %s has forked with no room for a copy of its %s of windows and "
-                    "MPI_Alloc_mem, so the child may see its later stores there. Use more nodes or "
-                    "smaller arrays.",
+                    "MPI_Alloc_mem, so the child will fault if it touches them from now on. Use "
+                    "more nodes or smaller arrays.",
                     getpid(), identity_host_name(), log_size((double)wanted).text);
+    }
     close(lifeline[0]);
+}
+
+static void remap(const struct extents *shared, int file)
+{
+    for (int64_t offset = 0; offset < INT64_MAX;) {
+        struct extent window = extents_next(shared, offset);
+        view_make_private(file, offset, window.start);
+        offset = window.end;
+    }
+}
+
+static const struct extents *still_shared;
+
+static void revoke_memory(int number)
+{
+    (void)number;
+    remap(still_shared, -1);
 }
 
 /* Nobody writes to the copy again, so the child's own children need no help. */
 void snapshot_install(const struct extents *shared)
 {
-    for (int64_t offset = 0; offset < INT64_MAX;) {
-        struct extent window = extents_next(shared, offset);
-        view_make_private(copy >= 0 ? copy : view_own_file(), offset, window.start);
-        offset = window.end;
-    }
-    if (copy < 0)
+    remap(shared, copy >= 0 ? copy : view_own_file());
+    if (copy < 0) {
+        still_shared = shared;
+        signal(REVOKE, revoke_memory);
         TEMP_FAILURE_RETRY(write(lifeline[1], &(pid_t){getpid()}, sizeof(pid_t)));
+    }
     close(copy >= 0 ? copy : lifeline[0]);
 }

@@ -11,7 +11,7 @@
 void snapshot_take(const struct extents *vacant, const struct extents *shared);
 
 /* In the parent. If there was no room for the copy, it waits for a busy child to end or to
- * execute a program. */
+ * execute a program, and takes the memory from any other. */
 void snapshot_hand_over(void);
 
 /* In the child: puts the copy in place of all but `shared`. */

@@ -217,16 +217,16 @@ bool view_punch(int64_t offset, int64_t size)
     return true;
 }
 
-/* The MPI library intercepts mmap, and takes locks that may have been held at the fork. Should the
- * kernel refuse the mapping, the child's stores must still not reach its parent. */
+/* The MPI library intercepts mmap, and takes locks that may have been held at the fork. */
 void view_make_private(int file, int64_t start, int64_t end)
 {
     for (const struct view *view = own; view && start < view->size; view = view->older) {
         int64_t size = smaller(end, view->size) - start;
         if (size > 0 &&
-            syscall(SYS_mmap, view->memory + start, size, (long)PROT_READ | PROT_WRITE,
-                    (long)MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, (long)file, start) == -1)
-            syscall(SYS_mprotect, view->memory + start, size, (long)PROT_READ);
+            (file < 0 ||
+             syscall(SYS_mmap, view->memory + start, size, (long)PROT_READ | PROT_WRITE,
+                     (long)MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, (long)file, start) == -1))
+            syscall(SYS_mprotect, view->memory + start, size, (long)PROT_NONE);
     }
 }
 
@@ -234,5 +234,4 @@ void view_stop_in_child(void)
 {
     close(own_file);
     own_file = -1;
-    own = NULL;
 }

@@ -52,7 +52,8 @@ void view_deregister(void *memory, int64_t size);
 /* Does so for all that any arena has returned to the kernel, which view_reach does for one. */
 void view_catch_up(void);
 
-/* In a forked child: maps a range of `file` privately over the same of our own arena. */
+/* In a forked child: maps a range of `file` privately over the same of our own arena. If that
+ * fails, or `file` is -1, the range can no longer be touched. */
 void view_make_private(int file, int64_t start, int64_t end);
 
 /* In a forked child: leaves it without an arena of its own. */

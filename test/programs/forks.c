@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <sys/wait.h>
 
+enum { SAW_WRONG = 77 };
+
 static struct block blocks[4];
 static int gate[2];
 
@@ -14,7 +16,7 @@ static pid_t start(bool (*look)(void))
     pid_t child = fork();
     if (child == 0) {
         close(gate[1]);
-        _exit(read(gate[0], &(char){0}, 1) == 0 && look() ? EXIT_SUCCESS : EXIT_FAILURE);
+        _exit(read(gate[0], &(char){0}, 1) == 0 && look() ? EXIT_SUCCESS : SAW_WRONG);
     }
     CHECK(child > 0);
     close(gate[0]);
@@ -61,18 +63,21 @@ static bool sees_the_past_and_overwrites_it(void)
 static void a_child_has_a_snapshot(void)
 {
     long two = 2;
-    blocks[0] = half_filled(WIN_ALLOCATE, MIB);
+    MPI_Win win;
+    blocks[0] = half_filled(ALLOC_MEM, MIB);
+    MPI_Win_create(blocks[0].longs, MIB, sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    count_window(MPI_COMM_WORLD);
     blocks[1] = half_filled(ALLOC_MEM, 16);
     blocks[2] = half_filled(ALLOC_MEM, 24 * KIB);
     blocks[3] = half_filled(ALLOC_MEM, 6 * MIB);
     pid_t child = start(sees_the_past_and_overwrites_it);
-    MPI_Win_lock_all(0, blocks[0].win);
-    settle(blocks[0].win);
-    put_longs(&two, 1, next, 0, blocks[0].win);
+    MPI_Win_lock_all(0, win);
+    settle(win);
+    put_longs(&two, 1, next, 0, win);
     for (int i = 0; i < LENGTH(blocks); i++)
         fill_longs(blocks[i].longs + (i == 0), blocks[i].count - (i == 0), 2);
-    settle(blocks[0].win);
-    MPI_Win_unlock_all(blocks[0].win);
+    settle(win);
+    unlock_and_free(&win);
     finish(child);
     for (int i = 0; i < LENGTH(blocks); i++) {
         CHECK_ALL(blocks[i].longs, blocks[i].count, 2);
@@ -141,16 +146,36 @@ static bool answers(void)
     return true;
 }
 
-/* The MPI libraries give a window of one rank private memory. */
-static void a_shared_window_stays_shared(void)
+/* The MPI libraries give a window private memory on a node where it has one rank. */
+static void a_window_of_neighbours_stays_shared(void)
 {
+    const enum source sources[] = {WIN_ALLOCATE, WIN_ALLOCATE_SHARED};
     int members;
     MPI_Comm_size(this_node(), &members);
-    blocks[0] = get_block(WIN_ALLOCATE_SHARED, KIB);
-    pid_t child = start(answers);
-    blocks[0].longs[0] = 5;
+    for (int i = 0; i < LENGTH(sources); i++) {
+        blocks[0] = get_block(sources[i], KIB);
+        pid_t child = start(answers);
+        blocks[0].longs[0] = 5;
+        finish(child);
+        CHECK_EQUAL(blocks[0].longs[1], members > 1 ? 5 : 0);
+        free_block(blocks[0]);
+    }
+}
+
+static bool sees_one(void)
+{
+    return *blocks[0].longs == 1;
+}
+
+static void a_guard_page_does_not_spoil_the_copy(void)
+{
+    blocks[0] = half_filled(ALLOC_MEM, MIB);
+    char *guard = (char *)blocks[0].longs + 64 * KIB;
+    CHECK_EQUAL(mprotect(guard, getpagesize(), PROT_NONE), 0);
+    pid_t child = start(sees_one);
+    *blocks[0].longs = 2;
     finish(child);
-    CHECK_EQUAL(blocks[0].longs[1], members > 1 ? 5 : 0);
+    mprotect(guard, getpagesize(), PROT_READ | PROT_WRITE);
     free_block(blocks[0]);
 }
 
@@ -221,7 +246,7 @@ static void a_thread_forks_while_another_allocates(void)
 
 static struct block filled(void)
 {
-    struct block block = get_block(WIN_ALLOCATE, numeric_argument() * MIB);
+    struct block block = get_block(ALLOC_MEM, numeric_argument() * MIB);
     fill_longs(block.longs, block.count, 1);
     barrier();
     return block;
@@ -250,9 +275,15 @@ static bool is_content(void)
 
 static void with_memory_full_and_a_child_that_waits(void)
 {
-    struct block block = filled();
+    blocks[0] = filled();
     finish(start(is_content));
-    free_block(block);
+    pid_t child = start(sees_one);
+    *blocks[0].longs = 2;
+    close(gate[1]);
+    int status = 0;
+    waitpid(child, &status, 0);
+    CHECK(status != 0 && !(WIFEXITED(status) && WEXITSTATUS(status) == SAW_WRONG));
+    free_block(blocks[0]);
 }
 
 int main(int argc, char **argv)
@@ -260,7 +291,8 @@ int main(int argc, char **argv)
     pthread_atfork(mark_before, NULL, mark_in_child);
     return RUN_CASES(MPI_THREAD_FUNNELED, CASE(a_child_has_a_snapshot),
                      CASE(a_grandchild_has_one_too), CASE(a_child_frees_only_its_copy),
-                     CASE(only_pages_in_use_are_copied), CASE(a_shared_window_stays_shared),
+                     CASE(only_pages_in_use_are_copied), CASE(a_window_of_neighbours_stays_shared),
+                     CASE(a_guard_page_does_not_spoil_the_copy),
                      CASE(the_programs_handlers_act_on_their_own_side),
                      CASE(a_thread_forks_while_another_allocates), CASE(with_memory_full),
                      CASE(with_memory_full_and_a_child_that_waits));

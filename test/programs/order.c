@@ -28,6 +28,25 @@ static void a_get_follows_a_strided_put(void)
     MPI_Type_free(&pairs);
 }
 
+/* MPI forbids this reuse, but the libraries copy a short put inside its call. */
+static void short_puts_behind_a_long_get_reuse_their_buffer(void)
+{
+    enum { COUNT = 6 << 20, PUTS = 20 };
+    long *mine = window_of_longs(COUNT, &win), *got = longs_of(COUNT, -1), value;
+    int last = size - 1;
+    MPI_Win_fence(0, win);
+    if (rank == 0) {
+        get_longs(got, COUNT, last, 0, win);
+        for (value = 0; value < PUTS; value++)
+            put_longs(&value, 1, last, value, win);
+    }
+    MPI_Win_fence(0, win);
+    for (long i = 0; i < PUTS; i++)
+        CHECK_EQUAL(rank == last ? mine[i] : got[i], rank == last ? i : 0);
+    MPI_Win_free(&win);
+    free(got);
+}
+
 /* The ghost is stopped until both have reached it. Returns whether the fetch came first. */
 static bool a_fetch_overtakes(bool origin_says_none, bool target_says_none)
 {
@@ -251,6 +270,7 @@ int main(int argc, char **argv)
 {
     publish_pid();
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(a_get_follows_a_strided_put),
+                     CASE(short_puts_behind_a_long_get_reuse_their_buffer),
                      CASE(only_the_target_can_waive_the_order), CASE(random_sequences),
                      CASE(accumulates_through_two_windows));
 }
