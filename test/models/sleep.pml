@@ -284,7 +284,7 @@ end:    if
  * `traffic_advance(` `porter_step(` `if (worked) rest_note_work(arrived); else` `rest()`
  *
  * C src/ghost/server.c server_run
- * `while (` `|| traffic_count() > 0) serve();`
+ * `|| traffic_count() > 0;` `serve();`
  *
  * A pass takes one message or one payload. Lingering only puts the last look later. */
 proctype ghost()

@@ -169,7 +169,7 @@ static void lengths_windows_and_targets_mix(void)
  * operation spoils neither the others of its message nor the flush of another target. */
 static void one_refusal_in_a_burst(void)
 {
-    enum { WRONG = BURST / 2 };
+    enum { WRONG = BURST / 2, UNMAPPED = 64 };
     long one = 1, results[2][BURST];
     open_window(BURST, 0);
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
@@ -180,7 +180,7 @@ static void one_refusal_in_a_burst(void)
         memset(results, -1, sizeof results);
         for (int i = 0; i < 2 * BURST; i++) {
             int target = i % 2 ? spoilt : sound;
-            MPI_Aint at = place(target, i == 2 * WRONG + 1 ? BURST : i / 2);
+            MPI_Aint at = i == 2 * WRONG + 1 ? UNMAPPED : place(target, i / 2);
             if (fetches)
                 RMA(target, MPI_Fetch_and_op(&one, &results[i % 2][i / 2], MPI_LONG, target, at,
                                              MPI_SUM, win));
