@@ -46,6 +46,12 @@ WITH_NEW_TERM = {"DIHED": PLAIN["DIHED"] + fourier(FIRST, 2, 2)}
 LATER_FILES = {
     "nothing_after_return": (f"read para\nBONDS\nEND\nRETURN\nread para\n{NEW_TERM}END\n", {}),
     "return_without_end": (f"{NEW_TERM} return ! done\nCA CB CB NX 9.0 1 0.0\n", WITH_NEW_TERM),
+    "return_in_a_topology": (
+        f"read rtf card\n36 1\nreturn\nEND\nread para card\n{NEW_TERM}END\n",
+        WITH_NEW_TERM,
+    ),
+    "return_after_a_topology": (f"read rtf card\n36 1\nEND\nreturn\n{NEW_TERM}", {}),
+    "exact_type_beats_a_wildcard": ("NONBONDED\nH* 0.0 -0.9 2.5\n", {}),
     "new_multiplicity_adds": (NEW_TERM, WITH_NEW_TERM),
     "lines_apart_keep_each_other": (
         f"{NEW_TERM}CA CB CB CA 0.2 3 0.0\nNX CB CB CA 1.6 1 30.0\n",
@@ -91,6 +97,8 @@ def test_return_and_split_torsion_on_several_ranks(small, nodes):
     "text, warning",
     [
         ("NBFIX\nOT SOD -0.5 2.9\n", "more.str:2: as in NAMD, the earlier NBFIX for SOD OT stays"),
+        ("NONBONDED\nOT 0.0 0.9 2.5\n", "more.str:2: as in NAMD, this line is ignored"),
+        ("NONBONDED\nCA 0 -0.9 2.5 0 0.1 2\n", "more.str:2: as in NAMD, this line is ignored"),
         ("set a 1\nif @a eq 1 goto last\n", "more.str:2: IF is not carried out"),
     ],
 )
@@ -98,6 +106,39 @@ def test_line_without_effect_is_warned_of(small, text, warning):
     simulation = small("parameters more.str", files={"more.str": text})
     check(simulation, {})
     assert f"Warning: {warning}" in simulation.stdout
+
+
+def test_xplor_well_of_negative_depth_is_ignored(small):
+    files = {"small.prm": XPLOR, "run.namd": CONFIG.replace("paraTypeCharmm on\n", "")}
+    files["small.prm"] += "nonb OT -0.9 3.15 0.1521 3.15\n"
+    simulation = small(files=files)
+    assert simulation.energies[0]["VDW"] == pytest.approx(PLAIN["VDW"], abs=3e-4)
+    assert "the well depth of OT has the wrong sign" in simulation.stdout
+
+
+SODIUM = "SOD 0.0 -0.0469 1.41\n"
+
+
+@pytest.mark.parametrize(
+    "lines, match",
+    [
+        ("S* 0.0 -0.0469 1.41\n", "S*"),
+        ("S* 0.0 -0.0469 1.41\nSO* 0.0 -0.9 2.5\n", "S*"),
+        ("S1 0.0 -0.9 2.5\nS* 0.0 -0.9 2.5\nSO* 0.0 -0.0469 1.41\n", "SO*"),
+        ("S1 0.0 -0.9 2.5\nS* 0.0 -0.0469 1.41\n", "S*"),
+    ],
+    ids=["alone", "first", "first_is_off_the_search_path", "all_are_off_the_search_path"],
+)
+def test_nonbonded_wildcard_serves_a_type_and_keeps_its_nbfix(small, lines, match):
+    simulation = small(files={"small.prm": CHARMM.replace(SODIUM, lines)})
+    check(simulation, {})
+    assert f"type SOD takes the nonbonded parameters of {match}." in simulation.stdout
+
+
+def test_nbfix_may_name_the_wildcard(small):
+    parameters = CHARMM.replace(SODIUM, SODIUM.replace("SOD", "S*"))
+    parameters = parameters.replace("SOD OT  -0.09 3.1", "S* OT -0.5 2.9")
+    check(small(files={"small.prm": parameters}), with_nbfix(0.5, 2.9))
 
 
 def test_only_repeats_in_a_row_are_one_torsion(small):

@@ -41,6 +41,11 @@ def test_grid_spacing_gives_the_sizes_of_namd(small, edges, grid):
     assert f"PME GRID DIMENSIONS    {grid}\n" in log
 
 
+def test_grid_may_have_fewer_points_than_twice_the_order(small):
+    commands = CELL.format(20, 40, 40) + "PME on; PMEGridSpacing 2; PMEInterpOrder 8"
+    assert "PME GRID DIMENSIONS    12 20 20\n" in small(commands).stdout
+
+
 # The chain less its first hydrogen, and the water.
 FIXED = [1, 2, 3, 4, 5, 7, 8, 9, 10]
 MARKS = np.isin(np.arange(len(POSITIONS)) + 1, FIXED)

@@ -1,5 +1,5 @@
 /* CHARMM's parameter files, and the stream files that wrap them in topologies and commands. As in
- * NAMD, `return` ends the file and no other command is carried out. */
+ * NAMD, `return` ends the file, unless a topology holds it, and no other command is carried out. */
 #include "force_field.h"
 
 #include "md/base/memory.h"
@@ -15,6 +15,7 @@ struct reader {
     struct force_field *field;
     enum section section;
     bool ended;             /* the section has had its END */
+    bool in_other_block;    /* after a READ of anything but parameters, until its END */
     bool returned;          /* the rest of the file does not count */
     bool warned;            /* of a command */
     struct cmap_grid *grid; /* one that still lacks values */
@@ -95,10 +96,8 @@ static bool read_nonbonded(struct reader *reader)
     if (!text_numbers(&reader->text, 1, count, values,
                       "a type, then 0, epsilon and Rmin/2, and perhaps the same for 1-4 pairs"))
         return false;
-    struct force_field *field = reader->field;
-    struct lj_atom *atom = force_field_entry(field, &field->lj, reader->text.words, 1);
-    *atom =
-        (struct lj_atom){fabs(values[1]), values[2], fabs(values[count - 2]), values[count - 1]};
+    struct lj_atom atom = {-values[1], values[2], -values[count - 2], values[count - 1]};
+    force_field_add_lj(reader->field, &reader->text, 0, atom);
     return true;
 }
 
@@ -211,10 +210,12 @@ static bool read_line(struct reader *reader)
 
     if (reader->grid)
         return read_cmap_values(reader);
+    if (starts_with(word, "END"))
+        reader->in_other_block = false;
     if (strcmp(word, "MASS") == 0) {
         read_mass(reader);
     } else if (starts_with(word, "RETU")) {
-        reader->returned = true;
+        reader->returned = !reader->in_other_block;
     } else if (strcmp(word, "END") == 0) {
         /* NAMD takes entries after END for more of the same section. */
         reader->ended = true;
@@ -223,9 +224,10 @@ static bool read_line(struct reader *reader)
     } else if (strcmp(word, "READ") == 0) {
         const char *what = text->word_count > 1 ? text->words[1] : "";
         reader->ended = true;
+        reader->in_other_block = !starts_with(what, "PARA");
         if (strcmp(what, "RTF") == 0)
             reader->section = TOPOLOGY;
-        else if (!starts_with(what, "PARA") || reader->section == TOPOLOGY)
+        else if (reader->in_other_block || reader->section == TOPOLOGY)
             reader->section = IGNORED;
     } else if (find_heading(word, &section)) {
         /* In a topology these words start lists of atoms. Alone, they head parameters even so:
@@ -236,6 +238,7 @@ static bool read_line(struct reader *reader)
             return text_fail(text, "these are X-PLOR parameters. Set `paraTypeCharmm off`.");
         reader->section = section;
         reader->ended = false;
+        reader->in_other_block &= section == TOPOLOGY;
     } else if (is_one_of(word, commands)) {
         skip_command(reader);
     } else if (!reader->ended || looks_like_entry(reader)) {

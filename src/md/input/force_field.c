@@ -58,7 +58,8 @@ union key force_field_key(const int32_t *types, int count)
     return key;
 }
 
-void *force_field_entry(struct force_field *field, struct table *table, char **words, int count)
+void *force_field_entry(struct force_field *field, struct table *table, char *const *words,
+                        int count)
 {
     int32_t types[8] = {0};
     for (int i = 0; i < count; i++)
@@ -108,6 +109,45 @@ int force_field_match_cmap(const struct table *table, const int32_t types[8])
             wild = find_earliest_wild(table, turned, 8, wild);
     }
     return exact >= 0 ? exact : wild;
+}
+
+/* Where several wildcards fit, NAMD takes the first on the way down its search tree, which is built
+ * in the order of the files. An entry is on that way if its name lies between `low` and `high`. The
+ * way may miss all that fit, and then the earliest serves. */
+int force_field_match_lj(const struct force_field *field, int32_t type)
+{
+    if (table_find(&field->lj, &(union key){.types = {type}}) >= 0)
+        return type;
+    const char *wanted = force_field_type_name(field, type), *low = NULL, *high = NULL;
+    int earliest = -1;
+    for (int entry = 0; entry < field->lj.count; entry++) {
+        int32_t other = field->lj.keys[entry].types[0];
+        const char *name = force_field_type_name(field, other), *star = strchr(name, '*');
+        int order = star ? strncasecmp(wanted, name, star - name) : strcasecmp(wanted, name);
+        if (order == 0 && earliest < 0)
+            earliest = other;
+        if ((low && strcasecmp(name, low) < 0) || (high && strcasecmp(name, high) > 0))
+            continue;
+        if (order == 0)
+            return other;
+        *(order < 0 ? &high : &low) = name;
+    }
+    return earliest;
+}
+
+void force_field_add_lj(struct force_field *field, const struct text *text, int first,
+                        struct lj_atom atom)
+{
+    if (atom.depth < 0 || atom.depth_14 < 0) {
+        say_warning("%s:%ld: as in NAMD, this line is ignored, because the well depth of %s has "
+                    "the wrong sign.",
+                    text->path, text->number, text->words[first]);
+        return;
+    }
+    /* Types are merged by their bits, so -0 must become 0. */
+    atom.depth = fabs(atom.depth);
+    atom.depth_14 = fabs(atom.depth_14);
+    *(struct lj_atom *)force_field_entry(field, &field->lj, text->words + first, 1) = atom;
 }
 
 static bool same_pair(struct lj_pair p, struct lj_pair q)

@@ -54,12 +54,20 @@ const char *force_field_type_name(const struct force_field *field, int type);
 union key force_field_key(const int32_t *types, int count);
 
 /* The value for the `count` types named by `words`, which is added if it is new. */
-void *force_field_entry(struct force_field *field, struct table *table, char **words, int count);
+void *force_field_entry(struct force_field *field, struct table *table, char *const *words,
+                        int count);
 
 /* The entry for exactly these types, or else the first with wildcards that fits them, or -1. Each
  * half of a CMAP may be read from either end. */
 int force_field_match_torsion(const struct table *table, const int32_t types[4]);
 int force_field_match_cmap(const struct table *table, const int32_t types[8]);
+
+/* The type whose nonbonded entry serves `type`: itself, one such as H* that fits it, or -1. */
+int force_field_match_lj(const struct force_field *field, int32_t type);
+
+/* For the type at word `first`. With a negative depth the line is ignored, after a warning. */
+void force_field_add_lj(struct force_field *field, const struct text *text, int first,
+                        struct lj_atom atom);
 
 /* For the two types from word `first` on. It replaces an earlier NBFIX only if that has them in the
  * same order. */

@@ -201,7 +201,7 @@ static bool settle_grid(struct config *config, int axis)
     if (*size == 0) {
         if (config->pme_spacing == 0)
             return config_fail(config, "PME", "`PME on` needs `PMEGridSpacing` or `%s`.", name);
-        double points = fmax(ceil(length / config->pme_spacing), 2 * order);
+        double points = fmax(ceil(length / config->pme_spacing), order);
         if (points > MAX_GRID_SIZE)
             return config_fail(config, "PMEGridSpacing",
                                "PMEGridSpacing %g gives %g points along an edge of %g A. The limit "

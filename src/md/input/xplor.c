@@ -95,9 +95,9 @@ static bool read_nonbonded(struct text *text, struct force_field *field)
     if (!text_numbers(text, 2, 4, values, "a type, epsilon and sigma, and the same for 1-4 pairs"))
         return false;
     double radius_per_sigma = pow(2, 1.0 / 6) / 2;
-    struct lj_atom *atom = force_field_entry(field, &field->lj, text->words + 1, 1);
-    *atom = (struct lj_atom){fabs(values[0]), values[1] * radius_per_sigma, fabs(values[2]),
-                             values[3] * radius_per_sigma};
+    struct lj_atom atom = {values[0], values[1] * radius_per_sigma, values[2],
+                           values[3] * radius_per_sigma};
+    force_field_add_lj(field, text, 1, atom);
     return true;
 }
 
