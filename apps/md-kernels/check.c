@@ -23,7 +23,7 @@ static const struct recipe recipes[] = {
 enum stage { FRESH, LIST_REUSED, SQUEEZED, ONE_PLANE_MOVED, MIGRATED, COLLIDED, STAGES };
 
 /* Each figure is an error over its limit. */
-struct verdict {
+struct errors {
     double force, energy, virial;
 };
 
@@ -37,8 +37,7 @@ static void worsen(double *worst, double error, double limit)
  * side of the cutoff: without switching, their force there is not 0. In a collision a list may miss
  * pairs, so long as the limit for whole runs holds. */
 static void compare_forces(const struct sample *sample, const struct driver *driver,
-                           const struct driver *reference, enum stage stage,
-                           struct verdict *verdict)
+                           const struct driver *reference, enum stage stage, struct errors *errors)
 {
     double limit = stage == COLLIDED ? 0.03 : sample->settings.switching ? 0.003 : 0.01;
     for (int p = 0; p < sample->patch_count; p++) {
@@ -49,23 +48,23 @@ static void compare_forces(const struct sample *sample, const struct driver *dri
                 error2 += pow(got[m] - right[m], 2);
                 size2 += pow(right[m], 2);
             }
-            worsen(&verdict->force, sqrt(error2), limit + 5e-5 * sqrt(size2));
+            worsen(&errors->force, sqrt(error2), limit + 5e-5 * sqrt(size2));
         }
     }
 }
 
 static void compare_sums(const struct sample *sample, struct nonbonded_sums got,
-                         struct nonbonded_sums right, struct verdict *verdict)
+                         struct nonbonded_sums right, struct errors *errors)
 {
     double floor = 0.001 + 1e-6 * sample->system.atom_count;
-    worsen(&verdict->energy, got.electrostatic - right.electrostatic,
+    worsen(&errors->energy, got.electrostatic - right.electrostatic,
            floor + 1e-6 * fabs(right.electrostatic));
-    worsen(&verdict->energy, got.van_der_waals - right.van_der_waals,
+    worsen(&errors->energy, got.van_der_waals - right.van_der_waals,
            floor + 2e-6 * fabs(right.van_der_waals));
     double size = fabs(right.virial[0][0]) + fabs(right.virial[1][1]) + fabs(right.virial[2][2]);
     for (int m = 0; m < 3; m++)
         for (int n = 0; n < 3; n++)
-            worsen(&verdict->virial, got.virial[m][n] - right.virial[m][n],
+            worsen(&errors->virial, got.virial[m][n] - right.virial[m][n],
                    20 * floor + 2e-6 * size);
 }
 
@@ -110,11 +109,11 @@ static bool advance(struct sample *sample, enum stage stage)
     return stage == MIGRATED;
 }
 
-static bool report(const char *recipe, const char *name, struct verdict verdict)
+static bool report(const char *recipe, const char *name, struct errors errors)
 {
-    bool passed = verdict.force <= 1 && verdict.energy <= 1 && verdict.virial <= 1;
-    printf("%-20s %-10s %8.3f %8.3f %8.3f  %s\n", recipe, name, verdict.force, verdict.energy,
-           verdict.virial, passed ? "ok" : "FAILED");
+    bool passed = errors.force <= 1 && errors.energy <= 1 && errors.virial <= 1;
+    printf("%-20s %-10s %8.3f %8.3f %8.3f  %s\n", recipe, name, errors.force, errors.energy,
+           errors.virial, passed ? "ok" : "FAILED");
     return passed;
 }
 
@@ -140,19 +139,19 @@ static double slope(struct sample *sample, struct driver *driver, double *value,
 }
 
 /* The reference's force on one atom and its virial's trace against the slopes of its energy. */
-static struct verdict check_reference(struct sample *sample, struct driver *reference)
+static struct errors check_reference(struct sample *sample, struct driver *reference)
 {
-    struct verdict verdict = {0};
+    struct errors errors = {0};
     struct nonbonded_sums sums = driver_step(reference, NONBONDED_VIRIAL);
     double force = driver_forces(reference, 0)[0];
     double trace = sums.virial[0][0] + sums.virial[1][1] + sums.virial[2][2];
     double *x = &sample->positions[(size_t)3 * sample->patches[0].atoms[0]];
-    worsen(&verdict.force, force + slope(sample, reference, x, 5e-3), 0.01 + 1e-3 * fabs(force));
+    worsen(&errors.force, force + slope(sample, reference, x, 5e-3), 0.01 + 1e-3 * fabs(force));
     /* Otherwise the energy jumps too much whenever a pair crosses the cutoff. */
     if (sample->settings.switching && sample->settings.pme_tolerance <= 1e-8)
-        worsen(&verdict.virial, trace + slope(sample, reference, &sample->strain, 2e-3),
+        worsen(&errors.virial, trace + slope(sample, reference, &sample->strain, 2e-3),
                0.1 + 1e-3 * fabs(trace));
-    return verdict;
+    return errors;
 }
 
 static bool check_recipe(const struct recipe *recipe, int count, const char *const *names,
@@ -166,7 +165,7 @@ static bool check_recipe(const struct recipe *recipe, int count, const char *con
     };
     struct sample *sample = sample_create(recipe, seed);
     struct driver *reference = driver_open(sample, "reference"), *drivers[MAX_KERNELS];
-    struct verdict verdicts[MAX_KERNELS] = {0};
+    struct errors verdicts[MAX_KERNELS] = {0};
     bool passed = report(recipe->name, "reference", check_reference(sample, reference));
     for (int k = 0; k < count; k++)
         drivers[k] = driver_open(sample, names[k]);

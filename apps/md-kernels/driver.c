@@ -43,7 +43,7 @@ struct driver *driver_open(const struct sample *sample, const char *name)
     if (!strcmp(name, "cuda") || !strcmp(name, "opencl")) {
         settings.gpu = strcmp(name, "cuda") == 0 ? GPU_CHOICE_CUDA : GPU_CHOICE_OPENCL;
         driver->gpu =
-            gpu_open(&sample->system, &settings, &(struct gpu_seating){0}, error, sizeof error);
+            gpu_open(&sample->system, &settings, &(struct gpu_affinity){0}, error, sizeof error);
     } else {
         snprintf(settings.kernel, sizeof settings.kernel, "%s", name);
         driver->nonbonded = nonbonded_create(&sample->system, &settings, error, sizeof error);

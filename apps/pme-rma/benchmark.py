@@ -243,7 +243,7 @@ def mean_and_error(values: list[float], blocks: int = 10) -> str:
 
 
 def density(bench: Bench) -> None:
-    """512 TIP3P waters at 298.15 K and 1 atm, after 20 ps of melting and settling"""
+    """512 TIP3P waters at 298.15 K and 1 atm, after 20 ps of melting and equilibration"""
     script = bench.script(
         "cutoff 12\nswitchdist 10\npairlistdist 14\noutputEnergies 50\n"
         "langevinPiston on\nlangevinPistonTarget 1.01325\nlangevinPistonTemp 298.15\n"
@@ -252,11 +252,11 @@ def density(bench: Bench) -> None:
         f"langevinDamping 1\nrun {max(500, bench.steps(100_000))}\n"
     )
     log = bench.run(bench.options.cores, "--demo", 1536, script)
-    settled = [index for index, step in enumerate(log.column("TS")) if step > 10_000][0]
-    densities = [512 * WATER_MASS / volume for volume in log.column("VOLUME")[settled:]]
+    equilibrated = [index for index, step in enumerate(log.column("TS")) if step > 10_000][0]
+    densities = [512 * WATER_MASS / volume for volume in log.column("VOLUME")[equilibrated:]]
     print(f"  density     {mean_and_error(densities)} g/cm^3")
-    print(f"  temperature {mean_and_error(log.column('TEMP')[settled:])} K")
-    print(f"  pressure    {mean_and_error(log.column('GPRESSURE')[settled:])} bar")
+    print(f"  temperature {mean_and_error(log.column('TEMP')[equilibrated:])} K")
+    print(f"  pressure    {mean_and_error(log.column('GPRESSURE')[equilibrated:])} bar")
 
 
 MEASUREMENTS = {

@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct director {
+struct driver {
     struct job *job;
     const struct options *options;
     struct config *config;
@@ -34,29 +34,28 @@ struct initial_state {
     struct source *positions, *velocities;
 };
 
-static bool give(const struct director *director, struct order order)
+static bool give(const struct driver *driver, struct command command)
 {
-    order.settings = director->config->settings;
-    order.step = director->config->step;
-    order.names = &director->config->output;
-    return director->options->task == TASK_CHECK || job_order(director->job, &order);
+    command.settings = driver->config->settings;
+    command.step = driver->config->step;
+    command.names = &driver->config->output;
+    return driver->options->task == TASK_CHECK || job_command(driver->job, &command);
 }
 
-static bool open_configured(const struct director *director, struct initial_state *state)
+static bool open_configured(const struct driver *driver, struct initial_state *state)
 {
-    const struct config *config = director->config;
-    int count = director->job->system.atom_count;
+    const struct config *config = driver->config;
+    int count = driver->job->system.atom_count;
     *state = (struct initial_state){config->cell, load_positions(config, count), NULL};
     if (!state->positions || config->velocity_source == VELOCITIES_DRAWN)
         return state->positions;
     return (state->velocities = load_velocities(config, count));
 }
 
-static bool open_saved(const struct director *director, const char *name,
-                       struct initial_state *state)
+static bool open_saved(const struct driver *driver, const char *name, struct initial_state *state)
 {
-    const struct config *config = director->config;
-    int count = director->job->system.atom_count;
+    const struct config *config = driver->config;
+    int count = driver->job->system.atom_count;
     bool binary = config->output.binary_final;
     struct path cell = path_make("%s.xsc", name);
     *state = (struct initial_state){0};
@@ -70,18 +69,18 @@ static bool open_saved(const struct director *director, const char *name,
            (state->velocities = load_velocity_file(path_make("%s.vel", name).text, binary, count));
 }
 
-/* `kind` is ORDER_START or ORDER_LOAD_POSITIONS. Without a name, the configuration's files are
+/* `kind` is COMMAND_START or COMMAND_LOAD_POSITIONS. Without a name, the configuration's files are
  * used. */
-static bool place_atoms(const struct director *director, enum order_kind kind, const char *name)
+static bool place_atoms(const struct driver *driver, enum command_kind kind, const char *name)
 {
     struct initial_state state;
-    bool good = (name ? open_saved(director, name, &state) : open_configured(director, &state)) &&
-                give(director, (struct order){kind, .cell = state.cell, .source = state.positions});
+    bool good = (name ? open_saved(driver, name, &state) : open_configured(driver, &state)) &&
+                give(driver, (struct command){kind, .cell = state.cell, .source = state.positions});
     if (good && state.velocities)
-        good = give(director, (struct order){ORDER_LOAD_VELOCITIES, .source = state.velocities});
+        good = give(driver, (struct command){COMMAND_LOAD_VELOCITIES, .source = state.velocities});
     else if (good)
-        good = give(director,
-                    (struct order){ORDER_DRAW_VELOCITIES, .number = director->config->temperature});
+        good = give(driver, (struct command){COMMAND_DRAW_VELOCITIES,
+                                             .number = driver->config->temperature});
     source_close(state.positions);
     source_close(state.velocities);
     return good;
@@ -97,18 +96,18 @@ static bool write_demo_structure(const struct config *config)
     return file_close(file, path.text);
 }
 
-static bool start(struct director *director)
+static bool start(struct driver *driver)
 {
-    struct config *config = director->config;
+    struct config *config = driver->config;
     const struct run_settings *run = &config->settings.run;
-    struct system *system = &director->job->system;
-    if (!config_settle(config) || !engine_check_cell(&config->settings.fixed, &config->cell) ||
+    struct system *system = &driver->job->system;
+    if (!config_validate(config) || !engine_check_cell(&config->settings.fixed, &config->cell) ||
         !nonbonded_check(&config->settings.fixed, failure, sizeof failure) ||
         !output_check_names(&config->output, run) || !load_system(config, system))
         return false;
     config->started = true;
-    director->has_fixed_atoms = run->fixed_atoms;
-    director->has_restraints = run->restraints;
+    driver->has_fixed_atoms = run->fixed_atoms;
+    driver->has_restraints = run->restraints;
 
     output_describe(system, &config->settings, &config->cell);
     if (run->fixed_atoms && system->fixed_count == 0)
@@ -117,40 +116,40 @@ static bool start(struct director *director)
     if (run->restraints && system->restraint_count == 0)
         say_warning("constraints is on, but column %s marks no atom.",
                     config_value(config, "conskcol"));
-    if (config->demo_atoms && config->output.final && director->options->task == TASK_RUN &&
+    if (config->demo_atoms && config->output.final && driver->options->task == TASK_RUN &&
         !write_demo_structure(config))
         return false;
-    return place_atoms(director, ORDER_START, NULL);
+    return place_atoms(driver, COMMAND_START, NULL);
 }
 
-static bool check_changes(const struct director *director)
+static bool check_changes(const struct driver *driver)
 {
-    struct config *config = director->config;
+    struct config *config = driver->config;
     const struct run_settings *run = &config->settings.run;
-    const char *late = run->fixed_atoms && !director->has_fixed_atoms ? "fixedAtoms"
-                       : run->restraints && !director->has_restraints ? "constraints"
-                                                                      : NULL;
+    const char *late = run->fixed_atoms && !driver->has_fixed_atoms ? "fixedAtoms"
+                       : run->restraints && !driver->has_restraints ? "constraints"
+                                                                    : NULL;
     if (late)
         return config_fail(config, late,
                            "%s can be turned on here only if it was on for the first run.", late);
-    return config_settle_run(config) && output_check_names(&config->output, run);
+    return config_validate_run(config) && output_check_names(&config->output, run);
 }
 
-static bool advance(struct director *director, const struct action *action)
+static bool advance(struct driver *driver, const struct action *action)
 {
     bool minimizing = action->kind == ACTION_MINIMIZE;
     say_info("%s for %" PRId64 " steps from step %" PRId64, minimizing ? "Minimizing" : "Running",
-             action->steps, director->config->step);
-    director->has_run |= action->steps > 0;
-    if (action->steps > 0 && director->config->output.final)
-        director->last_name = path_make("%s", director->config->output.final);
-    bool *continues = &director->config->settings.run.continues;
-    *continues = action->no_repeat && director->after_dynamics && !minimizing;
-    bool good = give(
-        director, (struct order){minimizing ? ORDER_MINIMIZE : ORDER_RUN, .count = action->steps});
+             action->steps, driver->config->step);
+    driver->has_run |= action->steps > 0;
+    if (action->steps > 0 && driver->config->output.final)
+        driver->last_name = path_make("%s", driver->config->output.final);
+    bool *continues = &driver->config->settings.run.continues;
+    *continues = action->no_repeat && driver->after_dynamics && !minimizing;
+    bool good = give(driver, (struct command){minimizing ? COMMAND_MINIMIZE : COMMAND_RUN,
+                                              .count = action->steps});
     *continues = false;
-    director->after_dynamics = !minimizing;
-    director->config->step += good ? action->steps : 0;
+    driver->after_dynamics = !minimizing;
+    driver->config->step += good ? action->steps : 0;
     return good;
 }
 
@@ -163,11 +162,11 @@ static bool could_write(const struct action *action)
     return !ending || file_check_place(path_make("%s.%s", action->name, ending).text);
 }
 
-static bool act(struct director *director, const struct action *action)
+static bool act(struct driver *driver, const struct action *action)
 {
-    if (!(director->config->started ? check_changes(director) : start(director)))
+    if (!(driver->config->started ? check_changes(driver) : start(driver)))
         return false;
-    if (director->options->task != TASK_RUN)
+    if (driver->options->task != TASK_RUN)
         return could_write(action);
 
     switch (action->kind) {
@@ -175,65 +174,64 @@ static bool act(struct director *director, const struct action *action)
         break;
     case ACTION_RUN:
     case ACTION_MINIMIZE:
-        return advance(director, action);
+        return advance(driver, action);
     case ACTION_DRAW_VELOCITIES:
-        return give(director, (struct order){ORDER_DRAW_VELOCITIES, .number = action->number});
+        return give(driver, (struct command){COMMAND_DRAW_VELOCITIES, .number = action->number});
     case ACTION_SCALE_VELOCITIES:
-        return give(director, (struct order){ORDER_SCALE_VELOCITIES, .number = action->number});
+        return give(driver, (struct command){COMMAND_SCALE_VELOCITIES, .number = action->number});
     case ACTION_RELOAD:
-        return place_atoms(director, ORDER_LOAD_POSITIONS, action->name);
+        return place_atoms(driver, COMMAND_LOAD_POSITIONS, action->name);
     case ACTION_WRITE_STATE:
-        return give(director, (struct order){ORDER_WRITE_STATE, .name = action->name});
+        return give(driver, (struct command){COMMAND_WRITE_STATE, .name = action->name});
     case ACTION_WRITE_FORCES:
-        return give(director, (struct order){ORDER_WRITE_FORCES, .name = action->name});
+        return give(driver, (struct command){COMMAND_WRITE_FORCES, .name = action->name});
     }
     return true;
 }
 
 static bool obey_script(void *context, const struct action *action)
 {
-    struct director *director = context;
-    if ((action->kind == ACTION_RUN || action->kind == ACTION_MINIMIZE) &&
-        !director->counts_steps) {
-        director->counts_steps = true;
-        if (config_given(director->config, "numsteps")->authority == FROM_COMMAND_LINE)
+    struct driver *driver = context;
+    if ((action->kind == ACTION_RUN || action->kind == ACTION_MINIMIZE) && !driver->counts_steps) {
+        driver->counts_steps = true;
+        if (config_given(driver->config, "numsteps")->authority == FROM_COMMAND_LINE)
             say_warning(
                 "--steps has no effect, because the script has its own `run` or `minimize`.");
     }
-    return act(director, action);
+    return act(driver, action);
 }
 
 /* A script without `run` or `minimize` runs up to step `numsteps`. */
-static bool run_to_last_step(struct director *director)
+static bool run_to_last_step(struct driver *driver)
 {
-    const struct config *config = director->config;
+    const struct config *config = driver->config;
     int64_t steps = config_has(config, "numsteps") ? config->last_step - config->step : 0;
     if (steps < 0)
         return config_fail(config, "numsteps",
                            "numsteps %" PRId64 " is before firsttimestep %" PRId64
                            ". It is the number of the last step, not a count.",
                            config->last_step, config->step);
-    return act(director, &(struct action){config->minimization ? ACTION_MINIMIZE : ACTION_RUN,
-                                          .steps = steps});
+    return act(driver, &(struct action){config->minimization ? ACTION_MINIMIZE : ACTION_RUN,
+                                        .steps = steps});
 }
 
-static bool write_final(const struct director *director, const char *name)
+static bool write_final(const struct driver *driver, const char *name)
 {
-    return give(director, (struct order){ORDER_WRITE_STATE, .name = name});
+    return give(driver, (struct command){COMMAND_WRITE_STATE, .name = name});
 }
 
 /* If the final files cannot have the name that is set now, they take the one that the last run had.
  * Whatever happens here, the script has failed and `failure` stays as it is. */
-static void rescue(const struct director *director, bool name_has_failed)
+static void rescue(const struct driver *driver, bool name_has_failed)
 {
-    const char *name = director->config->output.final, *last = director->last_name.text;
-    if (!director->has_run || director->job->spoilt || !name)
+    const char *name = driver->config->output.final, *last = driver->last_name.text;
+    if (!driver->has_run || driver->job->broken || !name)
         return;
     char cause[sizeof failure];
     memcpy(cause, failure, sizeof cause);
-    bool written = !name_has_failed && write_final(director, name);
+    bool written = !name_has_failed && write_final(driver, name);
     if (!written && last[0] && strcmp(last, name) != 0)
-        written = write_final(director, last);
+        written = write_final(driver, last);
     if (written)
         say_warning("the script has failed. Those files hold the state that it had reached.");
     else if (strcmp(failure, cause) != 0)
@@ -241,34 +239,34 @@ static void rescue(const struct director *director, bool name_has_failed)
     memcpy(failure, cause, sizeof cause);
 }
 
-static bool finish(struct director *director)
+static bool finish(struct driver *driver)
 {
-    const struct config *config = director->config;
+    const struct config *config = driver->config;
     if (!config->started && config->exited)
         return true;
-    if (!director->counts_steps && !config->exited && !run_to_last_step(director))
+    if (!driver->counts_steps && !config->exited && !run_to_last_step(driver))
         return false;
-    if (director->options->task == TASK_CHECK) {
+    if (driver->options->task == TASK_CHECK) {
         say_info("The input is in order.");
         return true;
     }
-    if (director->options->task == TASK_PME_BENCH)
+    if (driver->options->task == TASK_PME_BENCH)
         return config->settings.fixed.pme
-                   ? give(director, (struct order){ORDER_PME_BENCH,
-                                                   .count = director->options->bench_repeats})
+                   ? give(driver, (struct command){COMMAND_PME_BENCH,
+                                                   .count = driver->options->bench_repeats})
                    : fail("--pme-bench needs a configuration with `PME on`.");
-    if (config->output.final && !write_final(director, config->output.final)) {
-        rescue(director, true);
+    if (config->output.final && !write_final(driver, config->output.final)) {
+        rescue(driver, true);
         return false;
     }
-    return !director->has_run || give(director, (struct order){.kind = ORDER_REPORT});
+    return !driver->has_run || give(driver, (struct command){.kind = COMMAND_REPORT});
 }
 
-bool director_run(struct job *job, const struct options *options, struct config *config)
+bool driver_run(struct job *job, const struct options *options, struct config *config)
 {
-    struct director director = {.job = job, .options = options, .config = config};
+    struct driver driver = {.job = job, .options = options, .config = config};
     if (!options->script)
-        return finish(&director);
+        return finish(&driver);
 
     /* As in NAMD, the script's paths start from its own folder. Wraith's report and trace are
      * written later, and theirs start from ours. */
@@ -278,13 +276,13 @@ bool director_run(struct job *job, const struct options *options, struct config 
         close(home);
         return false;
     }
-    struct script_host host = {.act = obey_script, .context = &director};
+    struct script_callbacks host = {.act = obey_script, .context = &driver};
     MPI_Comm_size(job->comm, &host.ranks);
     bool good = script_run(path_leaf(options->script), config, &host);
     if (good)
-        good = finish(&director);
+        good = finish(&driver);
     else if (!config->exited) /* `abort` is the script's word that the state is not wanted */
-        rescue(&director, false);
+        rescue(&driver, false);
     if (fchdir(home) != 0)
         say_warning("cannot return to the first working directory: %s.", strerror(errno));
     close(home);

@@ -4,25 +4,25 @@
 #include "md/input/share.h"
 #include "md/output/writer.h"
 
-static bool start(struct job *job, const struct order *order)
+static bool start(struct job *job, const struct command *command)
 {
-    system_share(&job->system, job->comm);
-    job->output = output_create(job->comm, &job->system, order->names);
+    system_broadcast(&job->system, job->comm);
+    job->output = output_create(job->comm, &job->system, command->names);
     job->engine =
-        engine_create(job->comm, &job->system, &order->settings, &order->cell, order->source);
-    job->spoilt = !job->engine;
-    return !job->spoilt;
+        engine_create(job->comm, &job->system, &command->settings, &command->cell, command->source);
+    job->broken = !job->engine;
+    return !job->broken;
 }
 
-static bool advance(struct job *job, const struct order *order)
+static bool advance(struct job *job, const struct command *command)
 {
-    bool minimizing = order->kind == ORDER_MINIMIZE;
-    output_begin_run(job->output, &order->settings, order->step, order->count, minimizing);
-    job->spoilt = !(minimizing ? engine_minimize : engine_run)(
-        job->engine, &order->settings.run, order->step, order->count, job->output);
-    if (!job->spoilt)
+    bool minimizing = command->kind == COMMAND_MINIMIZE;
+    output_begin_run(job->output, &command->settings, command->step, command->count, minimizing);
+    job->broken = !(minimizing ? engine_minimize : engine_run)(
+        job->engine, &command->settings.run, command->step, command->count, job->output);
+    if (!job->broken)
         output_end_run(job->output);
-    return !job->spoilt;
+    return !job->broken;
 }
 
 static void quit(struct job *job)
@@ -34,65 +34,65 @@ static void quit(struct job *job)
     system_free(&job->system);
 }
 
-static bool carry_out(struct job *job, const struct order *order)
+static bool carry_out(struct job *job, const struct command *command)
 {
     struct atom_reader atoms = {engine_fetch, job->engine};
     struct cell_settings cell;
-    switch (order->kind) {
-    case ORDER_START:
-        return start(job, order);
-    case ORDER_RUN:
-    case ORDER_MINIMIZE:
-        return advance(job, order);
-    case ORDER_DRAW_VELOCITIES:
-        engine_draw_velocities(job->engine, order->number);
+    switch (command->kind) {
+    case COMMAND_START:
+        return start(job, command);
+    case COMMAND_RUN:
+    case COMMAND_MINIMIZE:
+        return advance(job, command);
+    case COMMAND_DRAW_VELOCITIES:
+        engine_draw_velocities(job->engine, command->number);
         break;
-    case ORDER_SCALE_VELOCITIES:
-        engine_scale_velocities(job->engine, order->number);
+    case COMMAND_SCALE_VELOCITIES:
+        engine_scale_velocities(job->engine, command->number);
         break;
-    case ORDER_LOAD_POSITIONS:
-        if (!engine_set_cell(job->engine, &order->cell))
+    case COMMAND_LOAD_POSITIONS:
+        if (!engine_set_cell(job->engine, &command->cell))
             return false;
-        engine_load(job->engine, FIELD_POSITION, order->source);
+        engine_load(job->engine, FIELD_POSITION, command->source);
         break;
-    case ORDER_LOAD_VELOCITIES:
-        engine_load(job->engine, FIELD_VELOCITY, order->source);
+    case COMMAND_LOAD_VELOCITIES:
+        engine_load(job->engine, FIELD_VELOCITY, command->source);
         break;
-    case ORDER_WRITE_STATE:
+    case COMMAND_WRITE_STATE:
         engine_cell(job->engine, &cell);
-        return output_state(job->output, order->name, order->step, &cell, &atoms);
-    case ORDER_WRITE_FORCES:
+        return output_state(job->output, command->name, command->step, &cell, &atoms);
+    case COMMAND_WRITE_FORCES:
         /* Atoms or settings may have changed since the last step, if there was one. */
-        job->spoilt = !engine_run(job->engine, &order->settings.run, order->step, 0, NULL);
-        return !job->spoilt && output_forces(job->output, order->name, &atoms);
-    case ORDER_PME_BENCH:
-        return engine_pme_bench(job->engine, order->count);
-    case ORDER_REPORT:
+        job->broken = !engine_run(job->engine, &command->settings.run, command->step, 0, NULL);
+        return !job->broken && output_forces(job->output, command->name, &atoms);
+    case COMMAND_PME_BENCH:
+        return engine_pme_bench(job->engine, command->count);
+    case COMMAND_REPORT:
         engine_report(job->engine);
         break;
-    case ORDER_QUIT:
+    case COMMAND_QUIT:
         quit(job);
         break;
     }
     return true;
 }
 
-bool job_order(struct job *job, const struct order *order)
+bool job_command(struct job *job, const struct command *command)
 {
-    struct order sent = *order;
+    struct command sent = *command;
     sent.source = NULL;
     sent.name = NULL;
     sent.names = NULL;
     collective_broadcast(&sent, sizeof sent, MPI_BYTE, 0, job->comm);
-    return carry_out(job, order);
+    return carry_out(job, command);
 }
 
 int job_follow(struct job *job)
 {
-    struct order order;
+    struct command command;
     do {
-        collective_broadcast(&order, sizeof order, MPI_BYTE, 0, job->comm);
-        carry_out(job, &order);
-    } while (order.kind != ORDER_QUIT);
-    return order.count;
+        collective_broadcast(&command, sizeof command, MPI_BYTE, 0, job->comm);
+        carry_out(job, &command);
+    } while (command.kind != COMMAND_QUIT);
+    return command.count;
 }

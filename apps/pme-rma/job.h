@@ -1,4 +1,4 @@
-/* The simulation as all ranks see it. Rank 0 runs the script and gives orders, which every rank
+/* The simulation as all ranks see it. Rank 0 runs the script and gives commands, which every rank
  * then carries out. */
 #ifndef MD_JOB_H
 #define MD_JOB_H
@@ -6,27 +6,27 @@
 #include "md/engine/engine.h"
 #include "md/names.h"
 
-enum order_kind {
-    ORDER_START,
-    ORDER_RUN,
-    ORDER_MINIMIZE,
-    ORDER_DRAW_VELOCITIES,
-    ORDER_SCALE_VELOCITIES,
-    ORDER_LOAD_POSITIONS, /* and the cell */
-    ORDER_LOAD_VELOCITIES,
-    ORDER_WRITE_STATE,
-    ORDER_WRITE_FORCES,
-    ORDER_PME_BENCH,
-    ORDER_REPORT,
-    ORDER_QUIT,
+enum command_kind {
+    COMMAND_START,
+    COMMAND_RUN,
+    COMMAND_MINIMIZE,
+    COMMAND_DRAW_VELOCITIES,
+    COMMAND_SCALE_VELOCITIES,
+    COMMAND_LOAD_POSITIONS, /* and the cell */
+    COMMAND_LOAD_VELOCITIES,
+    COMMAND_WRITE_STATE,
+    COMMAND_WRITE_FORCES,
+    COMMAND_PME_BENCH,
+    COMMAND_REPORT,
+    COMMAND_QUIT,
 };
 
-struct order {
-    enum order_kind kind;
+struct command {
+    enum command_kind kind;
     struct settings settings;
     struct cell_settings cell; /* to start with, or to load */
     int64_t step;              /* where the simulation stands */
-    int64_t count;             /* of steps or repeats; for ORDER_QUIT, the exit status */
+    int64_t count;             /* of steps or repeats; for COMMAND_QUIT, the exit status */
     double number;             /* a temperature or a factor */
 
     /* These mean something only on rank 0. */
@@ -37,16 +37,16 @@ struct order {
 
 struct job {
     MPI_Comm comm;
-    struct system system; /* rank 0 builds it before ORDER_START */
+    struct system system; /* rank 0 builds it before COMMAND_START */
     struct engine *engine;
     struct output *output;
-    bool spoilt; /* a failure has left the atoms unfit to be written */
+    bool broken; /* a failure has left the atoms unfit to be written */
 };
 
-/* On rank 0. Once the job is spoilt, only ORDER_QUIT may follow. */
-bool job_order(struct job *job, const struct order *order);
+/* On rank 0. Once the job is broken, only COMMAND_QUIT may follow. */
+bool job_command(struct job *job, const struct command *command);
 
-/* On the other ranks, until ORDER_QUIT. Returns the exit status. */
+/* On the other ranks, until COMMAND_QUIT. Returns the exit status. */
 int job_follow(struct job *job);
 
 #endif

@@ -32,7 +32,7 @@ static int perform(struct job *job, const struct options *options, struct config
         break;
     default:
         say_info("wraith-md " PACKAGE_VERSION " on %d rank%s", ranks, ranks == 1 ? "" : "s");
-        if (!director_run(job, options, config))
+        if (!driver_run(job, options, config))
             return EXIT_FAILED;
         printf("WallClock: %f\nEnd of program\n", timer_now() - start);
     }
@@ -50,7 +50,7 @@ static int lead(struct job *job, int argc, char **argv)
         fflush(stdout);
         fprintf(stderr, "wraith-md: %s\n", failure);
     }
-    job_order(job, &(struct order){ORDER_QUIT, .count = status});
+    job_command(job, &(struct command){COMMAND_QUIT, .count = status});
     config_free(&config);
     return status;
 }

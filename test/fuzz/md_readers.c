@@ -98,7 +98,7 @@ static bool pass_through(struct source *source, enum atom_field field, const str
 
 static bool load(struct config *config)
 {
-    if (!config_settle(config))
+    if (!config_validate(config))
         return false;
     rules_check_settings(config);
     struct system system;

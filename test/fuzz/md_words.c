@@ -81,7 +81,7 @@ bool words_run_script(struct config *config, const uint8_t *data, size_t size)
 
     struct config own;
     config_init(&own);
-    bool good = script_run(SCRIPT, &own, &(struct script_host){pretend, &own, 1});
+    bool good = script_run(SCRIPT, &own, &(struct script_callbacks){pretend, &own, 1});
     config_free(&own);
     return good;
 }

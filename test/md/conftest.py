@@ -60,7 +60,7 @@ def md(wraith_md, prefix, tmp_path, tmp_path_factory):
     plain MPI if `plain` is set. Each rank has one thread unless --threads is given. Other keywords
     go to launch.run.
 
-    The host MPI gives right answers too, so a run under Wraith must report the routes it took.
+    The MPI library gives right answers too, so a run under Wraith must report the routes it took.
     """
 
     def simulate(*args, script=None, ranks=None, nodes=1, plain=False, env=None, **options):

@@ -16,7 +16,7 @@ def parts(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "case", ["philox", "normals", "pairs", "homes", "balance", "stand-ins", "headroom"]
+    "case", ["philox", "normals", "pairs", "homes", "balance", "alternates", "headroom"]
 )
 def test_part(parts, case):
     done = run([parts, case], check=False)

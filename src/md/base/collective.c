@@ -18,7 +18,7 @@ static bool crowded;
 cpu_set_t *collective_host_cores(MPI_Comm comm, int *count, int *own)
 {
     /* The host's name, and not MPI's idea of a node, because simulated nodes share cores. */
-    struct seat {
+    struct affinity {
         char host[72];
         cpu_set_t cores;
     } mine = {0};
@@ -28,19 +28,19 @@ cpu_set_t *collective_host_cores(MPI_Comm comm, int *count, int *own)
     int self, ranks;
     MPI_Comm_rank(comm, &self);
     MPI_Comm_size(comm, &ranks);
-    struct seat *seats = allocate(ranks, sizeof *seats);
+    struct affinity *affinities = allocate(ranks, sizeof *affinities);
     MPI_Request request;
-    MPI_Iallgather(&mine, sizeof mine, MPI_BYTE, seats, sizeof mine, MPI_BYTE, comm, &request);
+    MPI_Iallgather(&mine, sizeof mine, MPI_BYTE, affinities, sizeof mine, MPI_BYTE, comm, &request);
     collective_wait(&request);
     cpu_set_t *cores = allocate(ranks, sizeof *cores);
     *count = *own = 0;
     for (int rank = 0; rank < ranks; rank++) {
-        if (strcmp(seats[rank].host, mine.host) != 0)
+        if (strcmp(affinities[rank].host, mine.host) != 0)
             continue;
         *own += rank < self;
-        cores[(*count)++] = seats[rank].cores;
+        cores[(*count)++] = affinities[rank].cores;
     }
-    free(seats);
+    free(affinities);
     return cores;
 }
 

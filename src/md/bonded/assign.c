@@ -27,7 +27,7 @@ struct assignment *assignment_create(const struct system *system)
 {
     struct assignment *assignment = allocate(1, sizeof *assignment);
     find_lists(system, assignment->lists);
-    assignment->seat_of = allocate(system->atom_count, sizeof(int32_t));
+    assignment->local_of = allocate(system->atom_count, sizeof(int32_t));
     assignment->lists_led = allocate(system->atom_count, 1);
     for (int list = 0; list < LIST_COUNT; list++) {
         const struct term_list *terms = assignment->lists[list];
@@ -39,11 +39,11 @@ struct assignment *assignment_create(const struct system *system)
 
 void assignment_destroy(struct assignment *assignment)
 {
-    free(assignment->seats);
-    free(assignment->first_seat);
+    free(assignment->local_atoms);
+    free(assignment->first_local);
     free(assignment->home_at);
     free(assignment->lists_led);
-    free(assignment->seat_of);
+    free(assignment->local_of);
     free(assignment);
 }
 
@@ -57,24 +57,25 @@ static void lay_out(struct assignment *assignment, const int grid[3], int patch_
     assignment->home_at =
         reserve(assignment->home_at, &assignment->place_capacity, places, sizeof(bool));
     memset(assignment->home_at, 0, places * sizeof(bool));
-    assignment->first_seat = reserve(assignment->first_seat, &assignment->patch_capacity,
-                                     patch_count + 1, sizeof(int32_t));
+    assignment->first_local = reserve(assignment->first_local, &assignment->patch_capacity,
+                                      patch_count + 1, sizeof(int32_t));
     for (int patch = 0; patch < patch_count; patch++) {
         assignment->home_at[place_number(grid, patches[patch].place)] = patches[patch].home;
-        assignment->first_seat[patch + 1] = assignment->first_seat[patch] + patches[patch].slots;
+        assignment->first_local[patch + 1] = assignment->first_local[patch] + patches[patch].slots;
     }
-    assignment->seats = reserve(assignment->seats, &assignment->seat_capacity,
-                                assignment->first_seat[patch_count], sizeof(struct seat));
+    assignment->local_atoms =
+        reserve(assignment->local_atoms, &assignment->local_capacity,
+                assignment->first_local[patch_count], sizeof(struct local_atom));
 }
 
-static void seat_atoms(struct assignment *assignment, int patch)
+static void index_atoms(struct assignment *assignment, int patch)
 {
     for (int slot = 0; slot < assignment->patches[patch].slots; slot++) {
         int32_t atom = assignment->patches[patch].atoms[slot];
-        int32_t seat = assignment->first_seat[patch] + slot;
-        assignment->seats[seat] = (struct seat){atom, {patch, slot}};
+        int32_t local = assignment->first_local[patch] + slot;
+        assignment->local_atoms[local] = (struct local_atom){atom, {patch, slot}};
         if (atom >= 0)
-            assignment->seat_of[atom] = seat;
+            assignment->local_of[atom] = local;
     }
 }
 
@@ -91,14 +92,14 @@ int64_t bonded_assign(struct bonded *bonded, const int grid[3], int patch_count,
     int64_t taken = 0;
 #pragma omp parallel reduction(+ : taken)
     {
-        struct draft *draft = draft_create(bonded);
+        struct builder *builder = builder_create(bonded);
 #pragma omp for schedule(static)
         for (int patch = 0; patch < patch_count; patch++)
-            seat_atoms(assignment, patch);
+            index_atoms(assignment, patch);
 #pragma omp for schedule(dynamic) nowait
         for (int patch = 0; patch < patch_count; patch++)
-            taken += draft_block(draft, patch, lists);
-        draft_destroy(draft);
+            taken += builder_make_block(builder, patch, lists);
+        builder_destroy(builder);
     }
     return taken;
 }

@@ -16,8 +16,8 @@ enum list {
     LIST_COUNT,
 };
 
-/* A slot of one of the rank's patches. Seats are numbered through all of them. */
-struct seat {
+/* A slot of one of the rank's patches. They are numbered through all of them. */
+struct local_atom {
     int32_t atom;
     struct site site;
 };
@@ -26,15 +26,15 @@ struct assignment {
     bool omit_fixed;
     const struct term_list *lists[LIST_COUNT];
     uint8_t *lists_led; /* for each atom, a bit for each list with terms that start with it */
-    /* For each atom. Old entries are never cleared: one counts if its seat names the atom. */
-    int32_t *seat_of;
+    /* For each atom. Old entries are never cleared: one counts if its local atom names the atom. */
+    int32_t *local_of;
 
     int grid[3], patch_count;
     const struct bonded_patch *patches;
     bool *home_at; /* for each place in the grid */
-    int32_t *first_seat;
-    struct seat *seats;
-    size_t place_capacity, patch_capacity, seat_capacity;
+    int32_t *first_local;
+    struct local_atom *local_atoms;
+    size_t place_capacity, patch_capacity, local_capacity;
 };
 
 static inline size_t place_number(const int grid[3], const int place[3])
@@ -43,10 +43,10 @@ static inline size_t place_number(const int grid[3], const int place[3])
 }
 
 /* One thread's scratch memory, for the present patches. */
-struct draft *draft_create(const struct bonded *bonded);
-void draft_destroy(struct draft *draft);
+struct builder *builder_create(const struct bonded *bonded);
+void builder_destroy(struct builder *builder);
 
 /* Builds a patch's block from the lists whose bits are set. Returns how many terms it took. */
-int draft_block(struct draft *draft, int patch, unsigned lists);
+int builder_make_block(struct builder *builder, int patch, unsigned lists);
 
 #endif

@@ -77,7 +77,7 @@ struct term_context {
 
 struct bonded_kernels {
     void (*compute)(const struct term_context *context, const struct block *block,
-                    const struct bonded_view *views, struct bonded_sums *sums);
+                    const struct bonded_arrays *arrays, struct bonded_sums *sums);
 };
 
 extern const struct bonded_kernels bonded_kernels_portable, bonded_kernels_avx2;

@@ -107,9 +107,9 @@ int bonded_block_patches(const struct bonded *bonded, int block, const int **pat
     return bonded->blocks[block].patch_count;
 }
 
-void bonded_compute(struct bonded *bonded, int block, const struct bonded_view *views,
+void bonded_compute(struct bonded *bonded, int block, const struct bonded_arrays *arrays,
                     struct bonded_sums *sums)
 {
     if (bonded->blocks[block].site_count > 0)
-        bonded->kernels->compute(&bonded->context, &bonded->blocks[block], views, sums);
+        bonded->kernels->compute(&bonded->context, &bonded->blocks[block], arrays, sums);
 }

@@ -25,7 +25,7 @@ struct bonded_patch {
 };
 
 /* A patch at one step. The arrays have x, y and z for each slot. */
-struct bonded_view {
+struct bonded_arrays {
     struct vector origin; /* what the positions are relative to */
     const float *positions;
     float *forces;
@@ -62,9 +62,9 @@ int64_t bonded_term_total(const struct system *system, bool rigid_terms);
  * points `patches` at their indices. */
 int bonded_block_patches(const struct bonded *bonded, int block, const int **patches);
 
-/* Adds a block's forces to views[patch].forces, and its energies and virial to `sums` unless that
+/* Adds a block's forces to arrays[patch].forces, and its energies and virial to `sums` unless that
  * is NULL. Threads may compute different blocks at once, each with its own forces and sums. */
-void bonded_compute(struct bonded *bonded, int block, const struct bonded_view *views,
+void bonded_compute(struct bonded *bonded, int block, const struct bonded_arrays *arrays,
                     struct bonded_sums *sums);
 
 #endif

@@ -277,33 +277,33 @@ LANES_INLINE void compute_terms(const struct term_context *context, const struct
 }
 
 static void load_sites(const struct term_context *context, const struct block *block,
-                       const struct bonded_view *views, unsigneds4 *positions, floats4 *forces)
+                       const struct bonded_arrays *arrays, unsigneds4 *positions, floats4 *forces)
 {
     doubles4 to_fixed[3];
     memcpy(to_fixed, context->to_fixed, sizeof to_fixed);
     /* Sites are in no order that the processor could foresee. */
     for (int i = 0; i < block->site_count; i++)
-        __builtin_prefetch(views[block->sites[i].patch].positions +
+        __builtin_prefetch(arrays[block->sites[i].patch].positions +
                            3 * (size_t)block->sites[i].slot);
     for (int i = 0; i < block->site_count; i++) {
-        const struct bonded_view *view = &views[block->sites[i].patch];
-        const float *at = view->positions + 3 * (size_t)block->sites[i].slot;
-        __builtin_prefetch(view->forces + 3 * (size_t)block->sites[i].slot, 1);
-        positions[i] = doubles_wrapped((view->origin.x + at[0]) * to_fixed[0] +
-                                       (view->origin.y + at[1]) * to_fixed[1] +
-                                       (view->origin.z + at[2]) * to_fixed[2]);
+        const struct bonded_arrays *patch_arrays = &arrays[block->sites[i].patch];
+        const float *at = patch_arrays->positions + 3 * (size_t)block->sites[i].slot;
+        __builtin_prefetch(patch_arrays->forces + 3 * (size_t)block->sites[i].slot, 1);
+        positions[i] = doubles_wrapped((patch_arrays->origin.x + at[0]) * to_fixed[0] +
+                                       (patch_arrays->origin.y + at[1]) * to_fixed[1] +
+                                       (patch_arrays->origin.z + at[2]) * to_fixed[2]);
         forces[i] = (floats4){0};
     }
 }
 
 static void compute(const struct term_context *context, const struct block *block,
-                    const struct bonded_view *views, struct bonded_sums *sums)
+                    const struct bonded_arrays *arrays, struct bonded_sums *sums)
 {
     floats4 on_stack[2 * STACK_SITES];
     size_t count = block->site_count;
     floats4 *forces = count <= STACK_SITES ? on_stack : allocate(2 * count, sizeof *forces);
     unsigneds4 *positions = (unsigneds4 *)(forces + count);
-    load_sites(context, block, views, positions, forces);
+    load_sites(context, block, arrays, positions, forces);
 
     struct work work = {.positions = positions, .forces = forces};
     for (int i = 0; i < 3; i++) {
@@ -317,7 +317,7 @@ static void compute(const struct term_context *context, const struct block *bloc
         compute_terms(context, block, &work, NULL, false);
 
     for (size_t i = 0; i < count; i++) {
-        float *sum = views[block->sites[i].patch].forces + 3 * (size_t)block->sites[i].slot;
+        float *sum = arrays[block->sites[i].patch].forces + 3 * (size_t)block->sites[i].slot;
         for (int axis = 0; axis < 3; axis++)
             sum[axis] += forces[i][axis];
     }

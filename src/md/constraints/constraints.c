@@ -20,14 +20,14 @@ struct constraint_set {
 
     struct waters waters;
     struct stars stars[STAR_MAX_ARMS];
-    int odd_count;
-    struct odd_group *odd;
+    int general_count;
+    struct general_group *general;
 
     int count;
     int32_t *atoms;
     bool sorted; /* `places` is filled only if some group is scattered */
     struct place *places;
-    size_t odd_capacity, atom_capacity, place_capacity;
+    size_t general_capacity, atom_capacity, place_capacity;
 };
 
 /* A parent and its rigid hydrogens. */
@@ -57,7 +57,7 @@ void constraints_destroy(struct constraint_set *set)
         return;
     free(set->places);
     free(set->atoms);
-    free(set->odd);
+    free(set->general);
     for (int i = 0; i < STAR_MAX_ARMS; i++)
         free(set->stars[i].batches);
     free(set->waters.batches);
@@ -134,13 +134,14 @@ static void add_star(struct constraint_set *set, const struct members *group)
         }
 }
 
-static void add_link(struct odd_group *odd, const struct members *group, int a, int b,
+static void add_link(struct general_group *general, const struct members *group, int a, int b,
                      double length)
 {
     if (group->inverse_mass[a] + group->inverse_mass[b] > 0)
-        odd->links[odd->count++] = (struct link){{group->indices[a], group->indices[b]},
-                                                 {group->inverse_mass[a], group->inverse_mass[b]},
-                                                 length};
+        general->links[general->count++] =
+            (struct link){{group->indices[a], group->indices[b]},
+                          {group->inverse_mass[a], group->inverse_mass[b]},
+                          length};
 }
 
 static void add_group(struct constraint_set *set, const struct members *group)
@@ -154,14 +155,15 @@ static void add_group(struct constraint_set *set, const struct members *group)
         return;
     }
 
-    struct odd_group odd = {.parent = group->indices[0]};
+    struct general_group general = {.parent = group->indices[0]};
     for (int i = 1; i < group->count; i++)
-        add_link(&odd, group, 0, i, length[group->atoms[i]]);
+        add_link(&general, group, 0, i, length[group->atoms[i]]);
     if (triangle)
-        add_link(&odd, group, 1, 2, length[group->atoms[0]]);
-    if (odd.count > 0) {
-        set->odd = reserve(set->odd, &set->odd_capacity, set->odd_count + 1, sizeof odd);
-        set->odd[set->odd_count++] = odd;
+        add_link(&general, group, 1, 2, length[group->atoms[0]]);
+    if (general.count > 0) {
+        set->general =
+            reserve(set->general, &set->general_capacity, set->general_count + 1, sizeof general);
+        set->general[set->general_count++] = general;
     }
 }
 
@@ -172,7 +174,7 @@ void constraints_assign(struct constraint_set *set, int count, const int32_t *at
     if (!system->rigid_length)
         return;
 
-    set->waters.count = set->odd_count = 0;
+    set->waters.count = set->general_count = 0;
     for (int i = 0; i < STAR_MAX_ARMS; i++)
         set->stars[i].count = 0;
     set->count = count;
@@ -218,8 +220,8 @@ int constraints_correct_positions(const struct constraint_set *set, const struct
     for (int i = 0; i < STAR_MAX_ARMS && failed < 0; i++)
         if (set->stars[i].count > 0)
             failed = set->kernels->shake(&set->stars[i], &correction);
-    for (int i = 0; i < set->odd_count && failed < 0; i++)
-        failed = odd_shake(&set->odd[i], &correction);
+    for (int i = 0; i < set->general_count && failed < 0; i++)
+        failed = general_shake(&set->general[i], &correction);
     return failed < 0 ? CONSTRAINTS_HELD : set->atoms[failed];
 }
 
@@ -231,6 +233,6 @@ void constraints_correct_velocities(const struct constraint_set *set,
     for (int i = 0; i < STAR_MAX_ARMS; i++)
         if (set->stars[i].count > 0)
             set->kernels->rattle(&set->stars[i], positions, velocities);
-    for (int i = 0; i < set->odd_count; i++)
-        odd_rattle(&set->odd[i], positions, velocities);
+    for (int i = 0; i < set->general_count; i++)
+        general_rattle(&set->general[i], positions, velocities);
 }

@@ -44,7 +44,7 @@ struct stars {
 };
 
 /* Any other group, such as ammonium or a water with a fixed atom. */
-struct odd_group {
+struct general_group {
     int count;
     int32_t parent;
     struct link {
@@ -75,8 +75,8 @@ struct constraint_kernels {
 
 extern const struct constraint_kernels constraint_kernels_portable, constraint_kernels_avx2;
 
-int odd_shake(const struct odd_group *group, const struct correction *correction);
-void odd_rattle(const struct odd_group *group, const struct vector *positions,
-                struct vector *velocities);
+int general_shake(const struct general_group *group, const struct correction *correction);
+void general_rattle(const struct general_group *group, const struct vector *positions,
+                    struct vector *velocities);
 
 #endif

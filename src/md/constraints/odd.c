@@ -24,8 +24,8 @@ static double coupling(const struct link *moved, const struct link *pushing)
 
 /* Replaces `values` by the x of: sum over j of coupling(k, j) (s[k] . r[j]) x[j] = values[k]. The
  * matrix is close to positive definite wherever there is a solution, so it needs no pivoting. */
-static void solve(const struct odd_group *group, const struct vector s[], const struct vector r[],
-                  double values[])
+static void solve(const struct general_group *group, const struct vector s[],
+                  const struct vector r[], double values[])
 {
     int count = group->count;
     double matrix[SYSTEM_MAX_GROUP][SYSTEM_MAX_GROUP];
@@ -45,7 +45,7 @@ static void solve(const struct odd_group *group, const struct vector s[], const 
         values[k] /= matrix[k][k];
 }
 
-static void push(const struct odd_group *group, const struct vector r[], const double lambda[],
+static void push(const struct general_group *group, const struct vector r[], const double lambda[],
                  double scale, struct vector *values)
 {
     for (int k = 0; k < group->count; k++) {
@@ -58,7 +58,7 @@ static void push(const struct odd_group *group, const struct vector r[], const d
     }
 }
 
-int odd_shake(const struct odd_group *group, const struct correction *correction)
+int general_shake(const struct general_group *group, const struct correction *correction)
 {
     int count = group->count;
     struct vector r[SYSTEM_MAX_GROUP] = {0}, s[SYSTEM_MAX_GROUP] = {0};
@@ -93,8 +93,8 @@ int odd_shake(const struct odd_group *group, const struct correction *correction
     return -1;
 }
 
-void odd_rattle(const struct odd_group *group, const struct vector *positions,
-                struct vector *velocities)
+void general_rattle(const struct general_group *group, const struct vector *positions,
+                    struct vector *velocities)
 {
     struct vector r[SYSTEM_MAX_GROUP] = {0};
     double lambda[SYSTEM_MAX_GROUP] = {0};

@@ -11,54 +11,54 @@ static void *grown(void *array, size_t room, size_t needed, size_t size)
     return reserve(array, &room, needed, size);
 }
 
-void motion_reserve(struct motion *motion, size_t count)
+void atoms_reserve(struct atom_state *atoms, size_t count)
 {
-    size_t room = motion->room;
-    motion->numbers = reserve(motion->numbers, &motion->room, count, sizeof(int32_t));
-    motion->group_sizes = grown(motion->group_sizes, room, count, sizeof(uint8_t));
-    motion->positions = grown(motion->positions, room, count, sizeof(struct vector));
-    motion->velocities = grown(motion->velocities, room, count, sizeof(struct vector));
+    size_t room = atoms->room;
+    atoms->numbers = reserve(atoms->numbers, &atoms->room, count, sizeof(int32_t));
+    atoms->group_sizes = grown(atoms->group_sizes, room, count, sizeof(uint8_t));
+    atoms->positions = grown(atoms->positions, room, count, sizeof(struct vector));
+    atoms->velocities = grown(atoms->velocities, room, count, sizeof(struct vector));
 }
 
-void motion_free(struct motion *motion)
+void atoms_free(struct atom_state *atoms)
 {
-    free(motion->numbers);
-    free(motion->group_sizes);
-    free(motion->positions);
-    free(motion->velocities);
+    free(atoms->numbers);
+    free(atoms->group_sizes);
+    free(atoms->positions);
+    free(atoms->velocities);
 }
 
-void traits_reserve(struct traits *traits, size_t count)
+void atom_data_reserve(struct atom_data *atom_data, size_t count)
 {
-    if (traits->masses && count <= traits->room)
+    if (atom_data->masses && count <= atom_data->room)
         return;
-    traits_free(traits);
-    size_t room = traits->room = count + count / 16 + 64;
-    traits->masses = allocate(room, sizeof(double));
-    traits->inverse_masses = allocate(room, sizeof(double));
-    traits->charges = allocate(room, sizeof(double));
-    traits->retention = allocate(room, sizeof(double));
-    traits->noise = allocate(room, sizeof(double));
-    traits->images = allocate(room, sizeof(struct image));
-    traits->slots = allocate(room, sizeof(int32_t));
-    traits->forces = allocate(room, sizeof(struct vector));
-    traits->whole_forces = allocate(room, sizeof(struct vector));
+    atom_data_free(atom_data);
+    size_t room = atom_data->room = count + count / 16 + 64;
+    atom_data->masses = allocate(room, sizeof(double));
+    atom_data->inverse_masses = allocate(room, sizeof(double));
+    atom_data->charges = allocate(room, sizeof(double));
+    atom_data->retention = allocate(room, sizeof(double));
+    atom_data->noise = allocate(room, sizeof(double));
+    atom_data->images = allocate(room, sizeof(struct image));
+    atom_data->slots = allocate(room, sizeof(int32_t));
+    atom_data->forces = allocate(room, sizeof(struct vector));
+    atom_data->whole_forces = allocate(room, sizeof(struct vector));
 }
 
-void traits_free(struct traits *traits)
+void atom_data_free(struct atom_data *atom_data)
 {
-    free(traits->masses);
-    free(traits->inverse_masses);
-    free(traits->charges);
-    free(traits->retention);
-    free(traits->noise);
-    free(traits->images);
-    free(traits->slots);
-    free(traits->forces);
-    free(traits->whole_forces);
+    free(atom_data->masses);
+    free(atom_data->inverse_masses);
+    free(atom_data->charges);
+    free(atom_data->retention);
+    free(atom_data->noise);
+    free(atom_data->images);
+    free(atom_data->slots);
+    free(atom_data->forces);
+    free(atom_data->whole_forces);
 }
 
-void motion_take_share(struct motion *motion, const struct system *system, MPI_Comm comm)
+void atoms_take_share(struct atom_state *atoms, const struct system *system, MPI_Comm comm)
 {
     int rank, ranks;
     MPI_Comm_rank(comm, &rank);
@@ -66,19 +66,19 @@ void motion_take_share(struct motion *motion, const struct system *system, MPI_C
     int first = (int)((int64_t)system->group_count * rank / ranks);
     int end = (int)((int64_t)system->group_count * (rank + 1) / ranks);
     const int32_t *starts = system->group_first;
-    motion->count = starts[end] - starts[first];
-    motion_reserve(motion, motion->count);
-    memcpy(motion->numbers, system->group_atoms + starts[first], motion->count * sizeof(int32_t));
+    atoms->count = starts[end] - starts[first];
+    atoms_reserve(atoms, atoms->count);
+    memcpy(atoms->numbers, system->group_atoms + starts[first], atoms->count * sizeof(int32_t));
     for (int group = first; group < end; group++)
-        motion->group_sizes[starts[group] - starts[first]] =
+        atoms->group_sizes[starts[group] - starts[first]] =
             (uint8_t)(starts[group + 1] - starts[group]);
 }
 
-void motion_join_groups(struct motion *motion, const struct cell *cell)
+void atoms_join_groups(struct atom_state *atoms, const struct cell *cell)
 {
-    struct vector *positions = motion->positions;
-    for (int parent = 0; parent < motion->count; parent += motion->group_sizes[parent]) {
-        for (int i = parent + 1; i < parent + motion->group_sizes[parent]; i++) {
+    struct vector *positions = atoms->positions;
+    for (int parent = 0; parent < atoms->count; parent += atoms->group_sizes[parent]) {
+        for (int i = parent + 1; i < parent + atoms->group_sizes[parent]; i++) {
             struct vector bond = vector_subtract(positions[i], positions[parent]);
             positions[i] =
                 vector_add(positions[i], vector_subtract(cell_nearest(cell, bond), bond));
@@ -86,8 +86,8 @@ void motion_join_groups(struct motion *motion, const struct cell *cell)
     }
 }
 
-void motion_scatter(const struct motion *motion, struct vector values[],
-                    const struct system *system, struct source *source, MPI_Comm comm)
+void atoms_scatter(const struct atom_state *atoms, struct vector values[],
+                   const struct system *system, struct source *source, MPI_Comm comm)
 {
     int rank;
     MPI_Comm_rank(comm, &rank);
@@ -97,8 +97,8 @@ void motion_scatter(const struct motion *motion, struct vector values[],
         if (rank == 0)
             source_read(source, first, end - first, range);
         collective_broadcast(range, 3 * (end - first), MPI_DOUBLE, 0, comm);
-        for (int i = 0; i < motion->count; i++) {
-            int number = motion->numbers[i];
+        for (int i = 0; i < atoms->count; i++) {
+            int number = atoms->numbers[i];
             if (number >= first && number < end)
                 memcpy(&values[i], &range[3 * (number - first)], sizeof *values);
         }
@@ -106,16 +106,16 @@ void motion_scatter(const struct motion *motion, struct vector values[],
     }
 }
 
-void motion_gather(const struct motion *motion, const struct vector values[], int first, int count,
-                   double *range, MPI_Comm comm)
+void atoms_gather(const struct atom_state *atoms, const struct vector values[], int first,
+                  int count, double *range, MPI_Comm comm)
 {
     struct numbered {
         int64_t index;
         struct vector value;
-    } *found = allocate(count < motion->count ? count : motion->count, sizeof *found);
+    } *found = allocate(count < atoms->count ? count : atoms->count, sizeof *found);
     int found_count = 0, received;
-    for (int i = 0; i < motion->count; i++) {
-        int index = motion->numbers[i] - first;
+    for (int i = 0; i < atoms->count; i++) {
+        int index = atoms->numbers[i] - first;
         if (index >= 0 && index < count)
             found[found_count++] = (struct numbered){index, values[i]};
     }

@@ -11,7 +11,7 @@
 #include <stddef.h>
 
 /* What moves with an atom. */
-struct motion {
+struct atom_state {
     int count;
     size_t room;
     int32_t *numbers;     /* in the system */
@@ -24,8 +24,8 @@ struct image {
     int32_t x, y, z;
 };
 
-/* What is worked out again after each migration, in the order of the motion. */
-struct traits {
+/* What is worked out again after each migration, in the order of the atom_state. */
+struct atom_data {
     size_t room;
     double *masses, *inverse_masses; /* the inverse is 0 for a fixed atom */
     double *charges;
@@ -36,23 +36,23 @@ struct traits {
     struct vector *whole_forces; /* the plain sum, on steps that are measured */
 };
 
-/* The motion keeps its atoms, and the traits do not. */
-void motion_reserve(struct motion *motion, size_t count);
-void traits_reserve(struct traits *traits, size_t count);
-void motion_free(struct motion *motion);
-void traits_free(struct traits *traits);
+/* The state keeps its contents, and the data does not. */
+void atoms_reserve(struct atom_state *atoms, size_t count);
+void atom_data_reserve(struct atom_data *atom_data, size_t count);
+void atoms_free(struct atom_state *atoms);
+void atom_data_free(struct atom_data *atom_data);
 
 /* An equal share of the groups, at rest at the origin. */
-void motion_take_share(struct motion *motion, const struct system *system, MPI_Comm comm);
+void atoms_take_share(struct atom_state *atoms, const struct system *system, MPI_Comm comm);
 
 /* Moves each hydrogen to the image nearest its parent. */
-void motion_join_groups(struct motion *motion, const struct cell *cell);
+void atoms_join_groups(struct atom_state *atoms, const struct cell *cell);
 
-/* Collective. Fill `values`, in the order of the motion, from rank 0's source, and copy a range of
- * them to rank 0. */
-void motion_scatter(const struct motion *motion, struct vector values[],
-                    const struct system *system, struct source *source, MPI_Comm comm);
-void motion_gather(const struct motion *motion, const struct vector values[], int first, int count,
-                   double *range, MPI_Comm comm);
+/* Collective. Fill `values`, in the order of the atom_state, from rank 0's source, and copy a range
+ * of them to rank 0. */
+void atoms_scatter(const struct atom_state *atoms, struct vector values[],
+                   const struct system *system, struct source *source, MPI_Comm comm);
+void atoms_gather(const struct atom_state *atoms, const struct vector values[], int first,
+                  int count, double *range, MPI_Comm comm);
 
 #endif

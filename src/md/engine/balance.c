@@ -61,20 +61,20 @@ static double *gather_times(const struct engine *engine, int computes)
 }
 
 /* For each compute, the rank that may stand in for its owner, or -1. */
-static int *gather_stand_ins(const struct engine *engine, int computes)
+static int *gather_alternates(const struct engine *engine, int computes)
 {
-    const int *mates;
-    claims_mates(engine->claims, &mates);
-    int *stand_ins = allocate(computes, sizeof *stand_ins);
+    const int *peers;
+    claims_peers(engine->claims, &peers);
+    int *alternates = allocate(computes, sizeof *alternates);
     for (int number = 0; number < computes; number++)
-        stand_ins[number] = -1;
+        alternates[number] = -1;
     for (int i = 0; i < engine->plan.compute_count; i++) {
         const struct compute *compute = &engine->plan.computes[i];
-        if (compute->owned && compute->mate >= 0)
-            stand_ins[compute->number] = mates[compute->mate];
+        if (compute->owned && compute->peer >= 0)
+            alternates[compute->number] = peers[compute->peer];
     }
-    collective_reduce(stand_ins, computes, MPI_INT, MPI_MAX, engine->comm);
-    return stand_ins;
+    collective_reduce(alternates, computes, MPI_INT, MPI_MAX, engine->comm);
+    return alternates;
 }
 
 /* Collective. Returns whether it moved any. */
@@ -85,17 +85,17 @@ static bool move_computes(struct engine *engine, const struct workload *workload
     if (!engine->fixed.balance || balancer->last_imbalance <= worthwhile)
         return false;
     int computes = engine->layout.grid.count * GRID_PAIRS;
-    int *stand_ins = gather_stand_ins(engine, computes);
+    int *alternates = gather_alternates(engine, computes);
     int *owners = allocate(computes, sizeof *owners);
     memcpy(owners, engine->layout.owners, computes * sizeof *owners);
-    struct refined refined = refine_around_pools(workload, stand_ins, owners);
+    struct refined refined = refine_around_pools(workload, alternates, owners);
     bool changed = refined.moves > 0 && balancer->last_imbalance - refined.imbalance > worthwhile;
     if (changed) {
         memcpy(engine->layout.owners, owners, computes * sizeof *owners);
         balancer->moves += refined.moves;
     }
     free(owners);
-    free(stand_ins);
+    free(alternates);
     return changed;
 }
 

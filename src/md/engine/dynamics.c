@@ -18,68 +18,68 @@ struct run {
     bool reducing, printing;
     int64_t reduced_step;
     double reduced_volume;
-    struct tally tally;
+    struct step_sums sums;
 };
 
 /* What follows the forces of one step. */
-struct sequel {
+struct step_flags {
     bool first;     /* the velocities are at this step already */
     bool printed;   /* the log wants its energies */
     bool momenta;   /* and its momenta */
     bool written;   /* a file wants its atoms */
-    bool pushing;   /* the piston wants its pressure */
-    bool flowing;   /* each patch goes on into the next step without waiting for the others */
+    bool barostat;  /* the piston wants its pressure */
+    bool pipelined; /* each patch goes on into the next step without waiting for the others */
     bool migrating; /* before the next step's forces */
 };
 
-static void check_forces(struct engine *engine, const struct view *home)
+static void check_forces(struct engine *engine, const struct local_patch *home)
 {
     for (int i = home->first; i < home->first + home->count; i++) {
-        struct vector force = engine->traits.whole_forces[i];
+        struct vector force = engine->atom_data.whole_forces[i];
         if (!isfinite(vector_dot(force, force)))
             fault_note(&engine->fault,
-                       (struct fault){FAULT_FORCE, engine->step, engine->motion.numbers[i], 0});
+                       (struct fault){FAULT_FORCE, engine->step, engine->atoms.numbers[i], 0});
     }
 }
 
-static void follow_forces(struct engine *engine, struct view *home, struct worker *worker,
+static void follow_forces(struct engine *engine, struct local_patch *home, struct worker *worker,
                           const void *context)
 {
-    const struct sequel *sequel = context;
-    if (!sequel->first)
-        integrate_finish(engine, home, sequel->printed || !sequel->flowing);
-    if (!(sequel->first && engine->run.continues))
+    const struct step_flags *flags = context;
+    if (!flags->first)
+        integrate_finish(engine, home, flags->printed || !flags->pipelined);
+    if (!(flags->first && engine->run.continues))
         integrate_reassign(engine, home, worker);
-    if (sequel->printed || sequel->pushing) {
+    if (flags->printed || flags->barostat) {
         check_forces(engine, home);
         measure_groups(engine, home, worker, engine->run.timestep);
     }
-    if (sequel->printed || (sequel->pushing && !engine->run.group_pressure))
+    if (flags->printed || (flags->barostat && !engine->run.group_pressure))
         measure_half_steps(engine, home, worker);
-    if (sequel->momenta)
+    if (flags->momenta)
         measure_momenta(engine, home, worker);
-    if (sequel->flowing)
+    if (flags->pipelined)
         integrate_begin(engine, home, worker, NULL);
 }
 
-static struct sequel plan_sequel(const struct run *run)
+static struct step_flags flags_for_step(const struct run *run)
 {
     const struct engine *engine = run->engine;
     int64_t step = engine->step;
     unsigned wanted = run->output ? output_wants(run->output, step) : 0;
     bool last = step == run->last_step;
-    struct sequel sequel = {
+    struct step_flags flags = {
         .first = step == run->first_step,
         .printed = last || wanted & NEED_ENERGIES,
         .momenta = wanted & NEED_MOMENTA,
         .written = wanted & NEED_ATOMS,
-        .pushing = engine->run.piston && step % engine->fixed.full_elect_period == 0,
+        .barostat = engine->run.piston && step % engine->fixed.full_elect_period == 0,
         .migrating = (step + 1) % run->migration_period == 0 ||
                      engine->steps_in_place + 1 >= run->migration_period ||
                      engine->minimized_in_place,
     };
-    sequel.flowing = !sequel.first && !last && !sequel.written && !engine->run.piston;
-    return sequel;
+    flags.pipelined = !flags.first && !last && !flags.written && !engine->run.piston;
+    return flags;
 }
 
 static double impulse_weight(int64_t step, int period)
@@ -87,9 +87,9 @@ static double impulse_weight(int64_t step, int period)
     return step % period == 0 ? period : 0;
 }
 
-static void evaluate(struct engine *engine, const struct sequel *sequel)
+static void evaluate(struct engine *engine, const struct step_flags *flags)
 {
-    bool measured = sequel->printed || sequel->pushing;
+    bool measured = flags->printed || flags->barostat;
     struct weights weights = {
         .nonbonded = impulse_weight(engine->step, engine->fixed.nonbonded_period),
         .mesh = impulse_weight(engine->step, engine->fixed.full_elect_period),
@@ -100,12 +100,12 @@ static void evaluate(struct engine *engine, const struct sequel *sequel)
         measure_clear(engine);
     forces_evaluate(engine, &(struct evaluation){
                                 .nonbonded = measured || weights.nonbonded > 0,
-                                .energies = sequel->printed,
+                                .energies = flags->printed,
                                 .virial = measured && engine->layout.grid.periodic,
                                 .weights = weights,
                                 .then = follow_forces,
-                                .context = sequel,
-                                .republish = sequel->flowing && !sequel->migrating,
+                                .context = flags,
+                                .republish = flags->pipelined && !flags->migrating,
                             });
 }
 
@@ -113,12 +113,12 @@ static void evaluate(struct engine *engine, const struct sequel *sequel)
 static void collect_sums(struct run *run, bool wait)
 {
     struct engine *engine = run->engine;
-    if (!run->reducing || !reduction_finish(engine->reduction, wait, (double *)&run->tally))
+    if (!run->reducing || !reduction_finish(engine->reduction, wait, (double *)&run->sums))
         return;
     run->reducing = false;
-    if (run->printing && run->output && measure_is_sound(engine, &run->tally)) {
+    if (run->printing && run->output && measure_is_sound(engine, &run->sums)) {
         struct energies energies =
-            measure_energies(engine, &run->tally, run->reduced_step, run->reduced_volume);
+            measure_energies(engine, &run->sums, run->reduced_step, run->reduced_volume);
         timer_begin(PHASE_OUTPUT);
         output_energies(run->output, &energies);
         timer_end();
@@ -129,8 +129,8 @@ static void start_sums(struct run *run, bool printing)
 {
     struct engine *engine = run->engine;
     collect_sums(run, true);
-    struct tally tally = measure_rank(engine);
-    reduction_start(engine->reduction, (const double *)&tally);
+    struct step_sums sums = measure_rank(engine);
+    reduction_start(engine->reduction, (const double *)&sums);
     run->reducing = true;
     run->printing = printing;
     run->reduced_step = engine->step;
@@ -138,17 +138,17 @@ static void start_sums(struct run *run, bool printing)
 }
 
 /* Leaves the positions of the next step published. */
-static bool advance(struct run *run, const struct sequel *sequel)
+static bool advance(struct run *run, const struct step_flags *flags)
 {
     struct engine *engine = run->engine;
-    if (sequel->pushing) {
-        if (!measure_is_sound(engine, &run->tally) && !engine_check(engine))
+    if (flags->barostat) {
+        if (!measure_is_sound(engine, &run->sums) && !engine_check(engine))
             return false;
-        if (!piston_begin(engine, &run->tally))
+        if (!piston_begin(engine, &run->sums))
             return false;
     }
     struct vector stretch, *stretching = NULL;
-    bool migrating = sequel->migrating;
+    bool migrating = flags->migrating;
     if (engine->run.piston) {
         stretch = piston_stretch(engine);
         stretching = &stretch;
@@ -156,9 +156,9 @@ static bool advance(struct run *run, const struct sequel *sequel)
         plan_follow_cell(engine);
         migrating |= layout_is_stale(engine); /* the patches have been squeezed too thin */
     }
-    if (!sequel->flowing && !migrating) {
+    if (!flags->pipelined && !migrating) {
         forces_publish(engine, integrate_begin, stretching);
-    } else if (!sequel->flowing) {
+    } else if (!flags->pipelined) {
         timer_begin(PHASE_INTEGRATE);
         engine_for_each_home(engine, integrate_begin, stretching);
         timer_end();
@@ -179,21 +179,21 @@ static bool take_steps(struct run *run)
     struct engine *engine = run->engine;
     forces_publish(engine, NULL, NULL);
     for (struct stopwatch watch = {0};;) {
-        struct sequel sequel = plan_sequel(run);
+        struct step_flags flags = flags_for_step(run);
         bool last = engine->step == run->last_step;
-        evaluate(engine, &sequel);
-        if (sequel.printed || sequel.pushing)
-            start_sums(run, sequel.printed);
+        evaluate(engine, &flags);
+        if (flags.printed || flags.barostat)
+            start_sums(run, flags.printed);
         /* A bad start is told at once, and not as whatever it leads to. */
-        bool checked = sequel.written || sequel.first || last;
-        collect_sums(run, checked || sequel.pushing);
+        bool checked = flags.written || flags.first || last;
+        collect_sums(run, checked || flags.barostat);
         if (checked && !engine_check(engine))
             return false;
-        if (sequel.pushing && !sequel.first)
-            piston_finish(engine, &run->tally);
-        if (sequel.written && !engine_write_atoms(engine, run->output))
+        if (flags.barostat && !flags.first)
+            piston_finish(engine, &run->sums);
+        if (flags.written && !engine_write_atoms(engine, run->output))
             return false;
-        if (sequel.first)
+        if (flags.first)
             watch = report_start();
         else if (run->output)
             output_step_done(run->output, engine->step);
@@ -201,7 +201,7 @@ static bool take_steps(struct run *run)
             report_stop(engine, &watch, run->last_step - run->first_step);
             return true;
         }
-        if (!advance(run, &sequel))
+        if (!advance(run, &flags))
             return false;
     }
 }
@@ -216,7 +216,7 @@ bool engine_run(struct engine *engine, const struct run_settings *settings, int6
     engine->end_of_dynamics = first_step + steps;
     if (!engine_prepare(engine, settings, first_step))
         return false;
-    engine_for_each_home(engine, integrate_hold_velocities, NULL);
+    engine_for_each_home(engine, integrate_constrain_velocities, NULL);
 
     struct run run = {.engine = engine,
                       .output = output,

@@ -51,10 +51,10 @@ void engine_for_each_home(struct engine *engine, patch_job *job, const void *con
 {
 #pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
     for (int i = 0; i < engine->plan.home_count; i++)
-        job(engine, &engine->plan.views[i], engine_worker(engine), context);
+        job(engine, &engine->plan.patches[i], engine_worker(engine), context);
 }
 
-static bool open_kernels(struct engine *engine, const struct gpu_seating *seating)
+static bool open_kernels(struct engine *engine, const struct gpu_affinity *affinity)
 {
     char error[sizeof failure] = "";
     engine->nonbonded = nonbonded_create(engine->system, &engine->fixed, error, sizeof error);
@@ -62,7 +62,7 @@ static bool open_kernels(struct engine *engine, const struct gpu_seating *seatin
         return fail("%s", error);
     for (int thread = 0; thread < engine->threads; thread++)
         engine->workers[thread].workspace = nonbonded_workspace_create(engine->nonbonded);
-    engine->gpu = gpu_open(engine->system, &engine->fixed, seating, error, sizeof error);
+    engine->gpu = gpu_open(engine->system, &engine->fixed, affinity, error, sizeof error);
     return engine->gpu || !error[0] || fail("%s", error);
 }
 
@@ -92,7 +92,7 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
     cpu_set_t *cores = collective_host_cores(comm, &neighbours, &own);
     bool ok = engine_set_cell(engine, cell) &&
               exchange_choose(chosen_backend(engine->fixed.exchange), comm) &&
-              failure_agree(open_kernels(engine, &(struct gpu_seating){own + 1, cores}), comm);
+              failure_agree(open_kernels(engine, &(struct gpu_affinity){own + 1, cores}), comm);
     free(cores);
     if (!ok) {
         engine_destroy(engine);
@@ -111,8 +111,8 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
     engine->bonded = bonded_create(system, &engine->fixed);
     if (engine->fixed.pme)
         engine->pme = pme_create(comm, &engine->fixed);
-    engine->reduction = reduction_create(comm, TALLY_DOUBLES);
-    motion_take_share(&engine->motion, system, comm);
+    engine->reduction = reduction_create(comm, STEP_SUMS_DOUBLES);
+    atoms_take_share(&engine->atoms, system, comm);
     engine_load(engine, FIELD_POSITION, positions);
     return engine;
 }
@@ -124,9 +124,9 @@ void engine_destroy(struct engine *engine)
     schedule_destroy(engine->schedule);
     plan_destroy(engine);
     layout_free(&engine->layout);
-    traits_free(&engine->traits);
-    motion_free(&engine->spare_motion);
-    motion_free(&engine->motion);
+    atom_data_free(&engine->atom_data);
+    atoms_free(&engine->spare_atoms);
+    atoms_free(&engine->atoms);
     reduction_destroy(engine->reduction);
     claims_destroy(engine->claims);
     if (engine->pme)
@@ -171,12 +171,12 @@ void engine_cell(const struct engine *engine, struct cell_settings *cell)
 
 void engine_load(struct engine *engine, enum atom_field field, struct source *source)
 {
-    struct motion *motion = &engine->motion;
+    struct atom_state *atoms = &engine->atoms;
     bool positions = field == FIELD_POSITION;
-    motion_scatter(motion, positions ? motion->positions : motion->velocities, engine->system,
-                   source, engine->comm);
+    atoms_scatter(atoms, positions ? atoms->positions : atoms->velocities, engine->system, source,
+                  engine->comm);
     if (positions) {
-        motion_join_groups(motion, &engine->cell);
+        atoms_join_groups(atoms, &engine->cell);
         engine->positions_loaded = true;
     } else if (!engine->fixed.com_motion) {
         integrate_stop_drift(engine);
@@ -186,44 +186,44 @@ void engine_load(struct engine *engine, enum atom_field field, struct source *so
 /* All zero before the first run. The caller frees them. */
 static struct vector *forces_for_output(const struct engine *engine)
 {
-    const struct traits *traits = &engine->traits;
-    struct vector *forces = allocate(engine->motion.count, sizeof *forces);
-    for (int i = 0; traits->whole_forces && i < engine->motion.count; i++)
-        if (traits->inverse_masses[i] > 0 || engine->run.fixed_force_output)
-            forces[i] = traits->whole_forces[i];
+    const struct atom_data *atom_data = &engine->atom_data;
+    struct vector *forces = allocate(engine->atoms.count, sizeof *forces);
+    for (int i = 0; atom_data->whole_forces && i < engine->atoms.count; i++)
+        if (atom_data->inverse_masses[i] > 0 || engine->run.fixed_force_output)
+            forces[i] = atom_data->whole_forces[i];
     return forces;
 }
 
 void engine_fetch(void *context, enum atom_field field, int first, int count, double *values)
 {
     struct engine *engine = context;
-    const struct motion *motion = &engine->motion;
+    const struct atom_state *atoms = &engine->atoms;
     struct vector *forces = field == FIELD_FORCE ? forces_for_output(engine) : NULL;
-    const struct vector *from = field == FIELD_POSITION   ? motion->positions
-                                : field == FIELD_VELOCITY ? motion->velocities
+    const struct vector *from = field == FIELD_POSITION   ? atoms->positions
+                                : field == FIELD_VELOCITY ? atoms->velocities
                                                           : forces;
-    motion_gather(motion, from, first, count, values, engine->comm);
+    atoms_gather(atoms, from, first, count, values, engine->comm);
     free(forces);
 }
 
 void engine_draw_velocities(struct engine *engine, double temperature)
 {
-    struct motion *motion = &engine->motion;
+    struct atom_state *atoms = &engine->atoms;
     /* Negative steps, which no reassignment uses. */
     struct random_stream stream =
         random_stream(engine->fixed.seed, RANDOM_VELOCITIES, -++engine->draws);
-    random_normals(&stream, motion->count, motion->numbers, motion->velocities);
-    for (int i = 0; i < motion->count; i++)
-        motion->velocities[i] = integrate_thermal_velocity(
-            motion->velocities[i], temperature, 1 / engine->system->mass[motion->numbers[i]]);
+    random_normals(&stream, atoms->count, atoms->numbers, atoms->velocities);
+    for (int i = 0; i < atoms->count; i++)
+        atoms->velocities[i] = integrate_thermal_velocity(
+            atoms->velocities[i], temperature, 1 / engine->system->mass[atoms->numbers[i]]);
     if (!engine->fixed.com_motion)
         integrate_stop_drift(engine);
 }
 
 void engine_scale_velocities(struct engine *engine, double factor)
 {
-    for (int i = 0; i < engine->motion.count; i++)
-        engine->motion.velocities[i] = vector_scale(factor, engine->motion.velocities[i]);
+    for (int i = 0; i < engine->atoms.count; i++)
+        engine->atoms.velocities[i] = vector_scale(factor, engine->atoms.velocities[i]);
 }
 
 bool engine_check(struct engine *engine)
@@ -253,11 +253,11 @@ bool engine_write_atoms(struct engine *engine, struct output *output)
     return ok;
 }
 
-static void hold_positions(struct engine *engine, struct view *home, struct worker *worker,
-                           const void *context)
+static void constrain_positions(struct engine *engine, struct local_patch *home,
+                                struct worker *worker, const void *context)
 {
     (void)worker, (void)context;
-    struct vector *positions = engine->motion.positions + home->first;
+    struct vector *positions = engine->atoms.positions + home->first;
     int atom = constraints_correct_positions(home->constraints, positions, positions, NULL, 1);
     if (atom != CONSTRAINTS_HELD)
         fault_note(&engine->fault, (struct fault){FAULT_CONSTRAINT, engine->step, atom, 0});
@@ -272,11 +272,11 @@ bool engine_prepare(struct engine *engine, const struct run_settings *settings, 
     engine->degrees_of_freedom = measure_degrees_of_freedom(engine);
     engine->piston_bodies = measure_piston_bodies(engine);
     if (!engine->positions_loaded && omitted == engine_omits_fixed(engine))
-        engine_for_each_home(engine, home_describe, NULL);
+        engine_for_each_home(engine, home_fill_data, NULL);
     else if (!migrate(engine))
         return false;
     if (engine->positions_loaded || released)
-        engine_for_each_home(engine, hold_positions, NULL);
+        engine_for_each_home(engine, constrain_positions, NULL);
     engine->positions_loaded = false;
     if (!engine->announced)
         report_layout(engine);

@@ -28,7 +28,7 @@ struct progress {
     int open_homes;        /* that have not moved on */
     int open_shared_homes; /* those among them with a channel */
     int open_pools, next_pool;
-    int views_on_gpu;
+    int patches_on_gpu;
 };
 
 static int waiting(const struct queue *queue)
@@ -42,10 +42,10 @@ static const int *take(struct queue *queue, int count)
     return queue->items + queue->head - count;
 }
 
-static void await(struct progress *progress, int view, int writes)
+static void await(struct progress *progress, int patch, int writes)
 {
-    int64_t expected = progress->engine->plan.views[view].expected += writes;
-    progress->schedule->awaited[progress->awaited++] = (struct arrival){view, expected};
+    int64_t expected = progress->engine->plan.patches[patch].expected += writes;
+    progress->schedule->awaited[progress->awaited++] = (struct arrival){patch, expected};
 }
 
 static void send(struct progress *progress)
@@ -54,29 +54,29 @@ static void send(struct progress *progress)
     progress->outgoing = 0;
 }
 
-/* One of the things that a view waits for on this rank is over. */
+/* One of the things that a local patch waits for on this rank is over. */
 static void count_down(struct progress *progress, int index)
 {
     struct schedule *schedule = progress->schedule;
     const struct plan *plan = &progress->engine->plan;
-    if (--schedule->duties[index].unfinished > 0)
+    if (--schedule->patch_tasks[index].unfinished > 0)
         return;
-    const struct view *view = &plan->views[index];
+    const struct local_patch *patch = &plan->patches[index];
     bool home = index < plan->home_count;
     struct queue *finished = home ? &schedule->finished_homes : &schedule->finished_proxies;
-    if (home && view->channel)
-        await(progress, index, view->destination_count);
-    else if (home || view->channel)
+    if (home && patch->channel)
+        await(progress, index, patch->destination_count);
+    else if (home || patch->channel)
         finished->items[finished->tail++] = index;
 }
 
 static void receive_positions(struct progress *progress, int proxy)
 {
     struct schedule *schedule = progress->schedule;
-    const struct duties *duties = &schedule->duties[proxy];
+    const struct patch_tasks *patch_tasks = &schedule->patch_tasks[proxy];
     work_open_proxy(progress->engine, progress->evaluation, proxy);
-    for (int i = 0; i < duties->dependent_count; i++) {
-        int index = schedule->dependents[duties->first_dependent + i];
+    for (int i = 0; i < patch_tasks->dependent_count; i++) {
+        int index = schedule->dependents[patch_tasks->first_dependent + i];
         struct task *task = &schedule->tasks[index];
         if (--task->missing > 0)
             continue;
@@ -92,12 +92,12 @@ static void receive_positions(struct progress *progress, int proxy)
 static void receive(struct progress *progress, int position)
 {
     struct schedule *schedule = progress->schedule;
-    int view = schedule->awaited[position].counter;
+    int patch = schedule->awaited[position].counter;
     schedule->awaited[position] = schedule->awaited[--progress->awaited];
-    if (view >= progress->engine->plan.home_count)
-        receive_positions(progress, view);
+    if (patch >= progress->engine->plan.home_count)
+        receive_positions(progress, patch);
     else
-        schedule->finished_homes.items[schedule->finished_homes.tail++] = view;
+        schedule->finished_homes.items[schedule->finished_homes.tail++] = patch;
 }
 
 static void wait_for_arrival(struct progress *progress)
@@ -118,9 +118,9 @@ static void look_around(struct progress *progress)
     }
     if (progress->mesh == MESH_UNDER_WAY && pme_advance(engine->pme, false))
         progress->mesh = MESH_BACK;
-    for (int view; progress->views_on_gpu && (view = gpu_poll(engine->gpu)) >= 0;) {
-        progress->views_on_gpu--;
-        count_down(progress, view);
+    for (int patch; progress->patches_on_gpu && (patch = gpu_poll(engine->gpu)) >= 0;) {
+        progress->patches_on_gpu--;
+        count_down(progress, patch);
     }
 }
 
@@ -134,8 +134,8 @@ static void retire(struct progress *progress, int count, const int tasks[])
 {
     for (int i = 0; i < count; i++) {
         const struct task *task = &progress->schedule->tasks[tasks[i]];
-        for (int j = 0; j < task->view_count; j++)
-            count_down(progress, task->views[j]);
+        for (int j = 0; j < task->patch_count; j++)
+            count_down(progress, task->patches[j]);
     }
 }
 
@@ -154,7 +154,7 @@ static bool run_tasks(struct progress *progress, struct queue queues[TASK_KINDS]
     return true;
 }
 
-/* A rank that is far ahead may lack its mate's positions, and then has only the start of a pool. */
+/* A rank that is far ahead may lack its peer's positions, and then has only the start of a pool. */
 static int runnable(const struct progress *progress, const struct pool *pool)
 {
     return progress->missing_positions ? pool->local_count - pool->tasks.head
@@ -184,14 +184,15 @@ static bool run_pooled_tasks(struct progress *progress)
     int most = runnable(progress, pool);
     most = most < longest_batch(engine) ? most : longest_batch(engine);
     int least = most < engine->threads ? most : engine->threads;
-    int claimed = claims_take(engine->claims, pool->mate, least, most);
-    /* Once there is nothing to claim, the rest are the mate's. */
+    int claimed = claims_take(engine->claims, pool->peer, least, most);
+    /* Once there is nothing to claim, the rest are the peer's. */
     int count = claimed ? claimed : waiting(&pool->tasks);
     const int *tasks = take(&pool->tasks, count);
     if (claimed)
         work_run_tasks(engine, progress->evaluation, TASK_NONBONDED, count, tasks);
     for (int i = 0; i < claimed; i++)
-        engine->balancer.stand_ins += !engine->plan.computes[schedule->tasks[tasks[i]].index].owned;
+        engine->balancer.alternates +=
+            !engine->plan.computes[schedule->tasks[tasks[i]].index].owned;
     retire(progress, count, tasks);
     progress->open_pools -= !waiting(&pool->tasks);
     return true;
@@ -203,10 +204,10 @@ static bool return_forces(struct progress *progress)
     int count = waiting(&schedule->finished_proxies);
     if (count == 0)
         return false;
-    const int *views = take(&schedule->finished_proxies, count);
-    work_close_proxies(progress->engine, progress->evaluation, count, views);
+    const int *patches = take(&schedule->finished_proxies, count);
+    work_close_proxies(progress->engine, progress->evaluation, count, patches);
     for (int i = 0; i < count; i++)
-        schedule->outbox[progress->outgoing++] = progress->engine->plan.views[views[i]].channel;
+        schedule->outbox[progress->outgoing++] = progress->engine->plan.patches[patches[i]].channel;
     progress->open_proxies -= count;
     if (progress->open_proxies == 0 || progress->outgoing >= FULL_OUTBOX)
         send(progress);
@@ -224,11 +225,11 @@ static bool move_homes(struct progress *progress)
     }
     if (progress->mesh != MESH_DONE || count == 0)
         return false;
-    const int *views = take(&schedule->finished_homes, count);
-    work_close_homes(progress->engine, progress->evaluation, count, views);
+    const int *patches = take(&schedule->finished_homes, count);
+    work_close_homes(progress->engine, progress->evaluation, count, patches);
     progress->open_homes -= count;
     for (int i = 0; i < count && progress->evaluation->republish; i++) {
-        struct channel *channel = progress->engine->plan.views[views[i]].channel;
+        struct channel *channel = progress->engine->plan.patches[patches[i]].channel;
         if (channel) {
             schedule->outbox[progress->outgoing++] = channel;
             progress->open_shared_homes--;
@@ -246,7 +247,7 @@ static void rest(struct progress *progress)
 {
     if (progress->outgoing) {
         send(progress);
-    } else if (progress->views_on_gpu) {
+    } else if (progress->patches_on_gpu) {
         timer_begin(PHASE_GPU_WAIT);
         sched_yield();
         timer_end();
@@ -273,20 +274,20 @@ static void open_step(struct progress *progress, bool on_gpu)
     for (struct pool *pool = schedule->pools; pool < schedule->pools + progress->open_pools;
          pool++) {
         pool->tasks.head = 0;
-        claims_offer(engine->claims, pool->mate, pool->tasks.tail);
+        claims_offer(engine->claims, pool->peer, pool->tasks.tail);
     }
     schedule->finished_proxies.head = schedule->finished_proxies.tail = 0;
     schedule->finished_homes.head = schedule->finished_homes.tail = 0;
 
     work_open_homes(engine, progress->evaluation);
-    for (int i = 0; i < plan->view_count; i++) {
-        struct duties *duties = &schedule->duties[i];
+    for (int i = 0; i < plan->patch_count; i++) {
+        struct patch_tasks *patch_tasks = &schedule->patch_tasks[i];
         /* The 1 stands for its positions. */
-        duties->unfinished = 1 + on_gpu + duties->task_counts[TASK_BONDED] +
-                             (nonbonded ? duties->task_counts[TASK_NONBONDED] : 0);
+        patch_tasks->unfinished = 1 + on_gpu + patch_tasks->task_counts[TASK_BONDED] +
+                                  (nonbonded ? patch_tasks->task_counts[TASK_NONBONDED] : 0);
         if (i < plan->home_count)
             count_down(progress, i);
-        else if (plan->views[i].channel)
+        else if (plan->patches[i].channel)
             await(progress, i, 1);
         else
             work_open_proxy(engine, progress->evaluation, i);
@@ -312,7 +313,7 @@ void forces_evaluate(struct engine *engine, const struct evaluation *evaluation)
         while (progress.missing_positions)
             wait_for_arrival(&progress);
         work_launch_gpu(engine, evaluation);
-        progress.views_on_gpu = engine->plan.view_count;
+        progress.patches_on_gpu = engine->plan.patch_count;
     }
     if (evaluation->weights.has_mesh)
         work_spread_charges(engine, evaluation);
@@ -323,7 +324,7 @@ void forces_evaluate(struct engine *engine, const struct evaluation *evaluation)
             run_pooled_tasks(&progress) || move_homes(&progress) ||
             run_tasks(&progress, schedule->local))
             continue;
-        if (progress.open_homes + progress.open_proxies + progress.views_on_gpu == 0 &&
+        if (progress.open_homes + progress.open_proxies + progress.patches_on_gpu == 0 &&
             progress.mesh == MESH_DONE)
             break;
         rest(&progress);
@@ -336,13 +337,13 @@ struct publication {
     const void *context;
 };
 
-static void publish_home(struct engine *engine, struct view *home, struct worker *worker,
+static void publish_home(struct engine *engine, struct local_patch *home, struct worker *worker,
                          const void *context)
 {
     const struct publication *publication = context;
     if (publication->first)
         publication->first(engine, home, worker, publication->context);
-    home_show_positions(engine, home, worker, NULL);
+    home_pack_positions(engine, home, worker, NULL);
 }
 
 void forces_publish(struct engine *engine, patch_job *first, const void *context)
@@ -353,7 +354,7 @@ void forces_publish(struct engine *engine, patch_job *first, const void *context
     timer_end();
     int count = 0;
     for (int i = 0; i < plan->home_count; i++)
-        if (plan->views[i].channel)
-            engine->schedule->outbox[count++] = plan->views[i].channel;
+        if (plan->patches[i].channel)
+            engine->schedule->outbox[count++] = plan->patches[i].channel;
     exchange_start(plan->exchange, count, engine->schedule->outbox);
 }

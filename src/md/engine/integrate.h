@@ -11,13 +11,13 @@ patch_job integrate_begin;
 
 /* The second half kick. With `exact`, velocities are then free of motion along the constraints;
  * without, that is left to the next integrate_begin, which gives the same trajectory. */
-void integrate_finish(struct engine *engine, struct view *home, bool exact);
+void integrate_finish(struct engine *engine, struct local_patch *home, bool exact);
 
 /* Takes the motion along the constraints out of the velocities. It needs no worker or context. */
-patch_job integrate_hold_velocities;
+patch_job integrate_constrain_velocities;
 
 /* Replaces the velocities if reassignFreq says so at this step. */
-void integrate_reassign(struct engine *engine, struct view *home, struct worker *worker);
+void integrate_reassign(struct engine *engine, struct local_patch *home, struct worker *worker);
 
 /* Collective. Takes the net momentum out of the velocities. */
 void integrate_stop_drift(struct engine *engine);

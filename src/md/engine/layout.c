@@ -55,16 +55,16 @@ double layout_allowed_drift(const struct engine *engine)
 
 static bool find_extent(const struct engine *engine, struct grid_request *request)
 {
-    const struct motion *motion = &engine->motion;
+    const struct atom_state *atoms = &engine->atoms;
     double extremes[2][3] = {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
     bool ok = true;
-    for (int i = 0; i < motion->count && ok; i++) {
-        double distance = vector_length(vector_subtract(motion->positions[i], engine->cell.origin));
+    for (int i = 0; i < atoms->count && ok; i++) {
+        double distance = vector_length(vector_subtract(atoms->positions[i], engine->cell.origin));
         if (!(distance < FURTHEST_POSITION))
             ok = fail("atom %d lies %.3g A from the origin, and the limit is %.0e A. Check the "
                       "coordinates.",
-                      motion->numbers[i] + 1, distance, FURTHEST_POSITION);
-        struct vector fractions = cell_fractions(&engine->cell, motion->positions[i]);
+                      atoms->numbers[i] + 1, distance, FURTHEST_POSITION);
+        struct vector fractions = cell_fractions(&engine->cell, atoms->positions[i]);
         for (int axis = 0; axis < 3; axis++) {
             extremes[0][axis] = fmax(extremes[0][axis], -vector_at(fractions, axis));
             extremes[1][axis] = fmax(extremes[1][axis], vector_at(fractions, axis));

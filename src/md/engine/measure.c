@@ -13,7 +13,7 @@ void measure_clear(struct engine *engine)
 {
     for (int thread = 0; thread < engine->threads; thread++) {
         struct worker *worker = &engine->workers[thread];
-        worker->tally = (struct tally){0};
+        worker->sums = (struct step_sums){0};
         worker->nonbonded_sums = (struct nonbonded_sums){0};
         worker->bonded_sums = (struct bonded_sums){0};
     }
@@ -23,59 +23,59 @@ void measure_clear(struct engine *engine)
  * centre of mass, and for what the piston does not move, at the origin of the cell. Half a step
  * away, the group's momentum is p +- F timestep / 2. */
 static void measure_group(const struct engine *engine, int first, int end, double timestep,
-                          struct tally *tally)
+                          struct step_sums *sums)
 {
-    const struct vector *positions = engine->motion.positions;
-    const struct vector *velocities = engine->motion.velocities;
-    const struct traits *traits = &engine->traits;
+    const struct vector *positions = engine->atoms.positions;
+    const struct vector *velocities = engine->atoms.velocities;
+    const struct atom_data *atom_data = &engine->atom_data;
     struct vector moment = {0, 0, 0}, momentum = {0, 0, 0}, force = {0, 0, 0};
     double mass = 0;
     bool held = false;
     for (int i = first; i < end; i++) {
-        mass += traits->masses[i];
-        moment = vector_add_scaled(moment, traits->masses[i], positions[i]);
-        momentum = vector_add_scaled(momentum, traits->masses[i], velocities[i]);
-        force = vector_add(force, traits->whole_forces[i]);
-        tally->twice_kinetic +=
-            traits->masses[i] * ENERGY_UNIT * vector_dot(velocities[i], velocities[i]);
-        if (traits->inverse_masses[i] == 0) {
+        mass += atom_data->masses[i];
+        moment = vector_add_scaled(moment, atom_data->masses[i], positions[i]);
+        momentum = vector_add_scaled(momentum, atom_data->masses[i], velocities[i]);
+        force = vector_add(force, atom_data->whole_forces[i]);
+        sums->twice_kinetic +=
+            atom_data->masses[i] * ENERGY_UNIT * vector_dot(velocities[i], velocities[i]);
+        if (atom_data->inverse_masses[i] == 0) {
             held = true;
-            tensor_add_outer(&tally->atom_correction, -1,
+            tensor_add_outer(&sums->atom_correction, -1,
                              vector_subtract(positions[i], engine->cell.origin),
-                             traits->whole_forces[i]);
+                             atom_data->whole_forces[i]);
         }
     }
     struct vector centre = held ? engine->cell.origin : vector_scale(1 / mass, moment);
     if (!held) {
         struct vector impulse = vector_scale(timestep / 2 / ENERGY_UNIT, force);
-        tensor_add_outer(&tally->group_kinetic, ENERGY_UNIT / mass, momentum, momentum);
-        tensor_add_outer(&tally->group_kinetic, ENERGY_UNIT / mass, impulse, impulse);
+        tensor_add_outer(&sums->group_kinetic, ENERGY_UNIT / mass, momentum, momentum);
+        tensor_add_outer(&sums->group_kinetic, ENERGY_UNIT / mass, impulse, impulse);
     }
     for (int i = first; i < end; i++)
-        tensor_add_outer(&tally->group_correction, -1, vector_subtract(positions[i], centre),
-                         traits->whole_forces[i]);
+        tensor_add_outer(&sums->group_correction, -1, vector_subtract(positions[i], centre),
+                         atom_data->whole_forces[i]);
 }
 
-void measure_groups(const struct engine *engine, const struct view *home, struct worker *worker,
-                    double timestep)
+void measure_groups(const struct engine *engine, const struct local_patch *home,
+                    struct worker *worker, double timestep)
 {
-    struct tally tally = worker->tally; /* a copy, which the atoms' arrays cannot alias */
-    const uint8_t *sizes = engine->motion.group_sizes;
+    struct step_sums sums = worker->sums; /* a copy, which the atoms' arrays cannot alias */
+    const uint8_t *sizes = engine->atoms.group_sizes;
     for (int i = home->first; i < home->first + home->count; i += sizes[i])
-        measure_group(engine, i, i + sizes[i], timestep, &tally);
-    worker->tally = tally;
+        measure_group(engine, i, i + sizes[i], timestep, &sums);
+    worker->sums = sums;
 }
 
 /* A trial step of length t, which may be negative, gives the velocity u of that half step. The
  * constraint force G follows from u = v + (t / 2) (F + G) / m. Each counts half. */
-static void measure_half_step(const struct engine *engine, const struct view *home,
+static void measure_half_step(const struct engine *engine, const struct local_patch *home,
                               struct worker *worker, double t)
 {
-    const struct vector *positions = engine->motion.positions + home->first;
-    const struct vector *velocities = engine->motion.velocities + home->first;
-    const struct vector *forces = engine->traits.whole_forces + home->first;
-    const double *masses = engine->traits.masses + home->first;
-    const double *inverse_masses = engine->traits.inverse_masses + home->first;
+    const struct vector *positions = engine->atoms.positions + home->first;
+    const struct vector *velocities = engine->atoms.velocities + home->first;
+    const struct vector *forces = engine->atom_data.whole_forces + home->first;
+    const double *masses = engine->atom_data.masses + home->first;
+    const double *inverse_masses = engine->atom_data.inverse_masses + home->first;
     struct vector *moved = worker->scratch;
     double kick = t / 2 / ENERGY_UNIT;
     for (int i = 0; i < home->count; i++)
@@ -94,35 +94,37 @@ static void measure_half_step(const struct engine *engine, const struct view *ho
         tensor_add_outer(&virial, 1, vector_subtract(positions[i], engine->cell.origin),
                          vector_subtract(total, forces[i]));
     }
-    tensor_add_scaled(&worker->tally.kinetic, ENERGY_UNIT / 2, &kinetic);
-    tensor_add_scaled(&worker->tally.atom_correction, 0.5, &virial);
+    tensor_add_scaled(&worker->sums.kinetic, ENERGY_UNIT / 2, &kinetic);
+    tensor_add_scaled(&worker->sums.atom_correction, 0.5, &virial);
 }
 
 /* The virial theorem holds for Verlet's steps only with the velocities of the half steps. */
-void measure_half_steps(const struct engine *engine, const struct view *home, struct worker *worker)
+void measure_half_steps(const struct engine *engine, const struct local_patch *home,
+                        struct worker *worker)
 {
     measure_half_step(engine, home, worker, -engine->run.timestep);
     measure_half_step(engine, home, worker, engine->run.timestep);
 }
 
-void measure_momenta(const struct engine *engine, const struct view *home, struct worker *worker)
+void measure_momenta(const struct engine *engine, const struct local_patch *home,
+                     struct worker *worker)
 {
-    struct tally *tally = &worker->tally;
+    struct step_sums *sums = &worker->sums;
     for (int i = home->first; i < home->first + home->count; i++) {
-        struct image image = engine->traits.images[i];
+        struct image image = engine->atom_data.images[i];
         struct vector origin = vector_add(
             engine->cell.origin,
             cell_displacement(&engine->cell, (struct vector){image.x, image.y, image.z}));
-        struct vector arm = vector_subtract(engine->motion.positions[i], origin);
-        struct vector own = vector_scale(engine->traits.masses[i], engine->motion.velocities[i]);
-        tally->momentum = vector_add(tally->momentum, own);
-        tally->angular_momentum = vector_add(tally->angular_momentum, vector_cross(arm, own));
+        struct vector arm = vector_subtract(engine->atoms.positions[i], origin);
+        struct vector own = vector_scale(engine->atom_data.masses[i], engine->atoms.velocities[i]);
+        sums->momentum = vector_add(sums->momentum, own);
+        sums->angular_momentum = vector_add(sums->angular_momentum, vector_cross(arm, own));
     }
 }
 
-static void add_worker(struct tally *sum, const struct worker *worker)
+static void add_worker(struct step_sums *sum, const struct worker *worker)
 {
-    const struct tally *own = &worker->tally;
+    const struct step_sums *own = &worker->sums;
     const struct bonded_sums *bonded = &worker->bonded_sums;
     const struct nonbonded_sums *nonbonded = &worker->nonbonded_sums;
     sum->bond += bonded->bond;
@@ -147,9 +149,10 @@ static void add_worker(struct tally *sum, const struct worker *worker)
     tensor_add_scaled(&sum->group_correction, 1, &own->group_correction);
 }
 
-struct tally measure_rank(struct engine *engine)
+struct step_sums measure_rank(struct engine *engine)
 {
-    struct tally sum = {.faults = engine->fault.kind != FAULT_NONE, .terms = (double)engine->terms};
+    struct step_sums sum = {.faults = engine->fault.kind != FAULT_NONE,
+                            .terms = (double)engine->terms};
     for (int thread = 0; thread < engine->threads; thread++)
         add_worker(&sum, &engine->workers[thread]);
     if (engine->pme) {
@@ -160,54 +163,54 @@ struct tally measure_rank(struct engine *engine)
     return sum;
 }
 
-bool measure_is_sound(const struct engine *engine, const struct tally *tally)
+bool measure_is_sound(const struct engine *engine, const struct step_sums *sums)
 {
-    return tally->faults == 0 && (int64_t)tally->terms == bonded_term_total(engine->system, false);
+    return sums->faults == 0 && (int64_t)sums->terms == bonded_term_total(engine->system, false);
 }
 
-double measure_potential(const struct tally *tally)
+double measure_potential(const struct step_sums *sums)
 {
-    return tally->bond + tally->angle + tally->dihedral + tally->improper + tally->cmap +
-           tally->electrostatic + tally->van_der_waals + tally->boundary;
+    return sums->bond + sums->angle + sums->dihedral + sums->improper + sums->cmap +
+           sums->electrostatic + sums->van_der_waals + sums->boundary;
 }
 
 /* P V = sum of m v v + sum of r F */
-struct tensor measure_pressure(const struct tally *tally, double volume, bool by_groups)
+struct tensor measure_pressure(const struct step_sums *sums, double volume, bool by_groups)
 {
     struct tensor pressure = {0};
     if (volume == 0)
         return pressure;
-    tensor_add_scaled(&pressure, 1 / volume, &tally->virial);
-    tensor_add_scaled(&pressure, 1 / volume, by_groups ? &tally->group_kinetic : &tally->kinetic);
+    tensor_add_scaled(&pressure, 1 / volume, &sums->virial);
+    tensor_add_scaled(&pressure, 1 / volume, by_groups ? &sums->group_kinetic : &sums->kinetic);
     tensor_add_scaled(&pressure, 1 / volume,
-                      by_groups ? &tally->group_correction : &tally->atom_correction);
+                      by_groups ? &sums->group_correction : &sums->atom_correction);
     return pressure;
 }
 
-struct energies measure_energies(const struct engine *engine, const struct tally *tally,
+struct energies measure_energies(const struct engine *engine, const struct step_sums *sums,
                                  int64_t step, double volume)
 {
     double freedom = (double)engine->degrees_of_freedom;
     struct energies energies = {
         .step = step,
-        .bond = tally->bond,
-        .angle = tally->angle,
-        .dihedral = tally->dihedral,
-        .improper = tally->improper,
-        .cmap = tally->cmap,
-        .electrostatic = tally->electrostatic,
-        .van_der_waals = tally->van_der_waals,
-        .boundary = tally->boundary,
-        .kinetic = tally->twice_kinetic / 2,
-        .half_step_kinetic = tensor_trace(&tally->kinetic) / 2,
-        .temperature = freedom > 0 ? tally->twice_kinetic / (freedom * BOLTZMANN) : 0,
+        .bond = sums->bond,
+        .angle = sums->angle,
+        .dihedral = sums->dihedral,
+        .improper = sums->improper,
+        .cmap = sums->cmap,
+        .electrostatic = sums->electrostatic,
+        .van_der_waals = sums->van_der_waals,
+        .boundary = sums->boundary,
+        .kinetic = sums->twice_kinetic / 2,
+        .half_step_kinetic = tensor_trace(&sums->kinetic) / 2,
+        .temperature = freedom > 0 ? sums->twice_kinetic / (freedom * BOLTZMANN) : 0,
         .volume = volume,
     };
-    struct tensor atoms = measure_pressure(tally, volume, false);
-    struct tensor groups = measure_pressure(tally, volume, engine->fixed.hydrogen_groups);
+    struct tensor atoms = measure_pressure(sums, volume, false);
+    struct tensor groups = measure_pressure(sums, volume, engine->fixed.hydrogen_groups);
     for (int i = 0; i < 3; i++) {
-        energies.momentum[i] = TIME_UNIT * vector_at(tally->momentum, i);
-        energies.angular_momentum[i] = TIME_UNIT * vector_at(tally->angular_momentum, i);
+        energies.momentum[i] = TIME_UNIT * vector_at(sums->momentum, i);
+        energies.angular_momentum[i] = TIME_UNIT * vector_at(sums->angular_momentum, i);
         for (int j = 0; j < 3; j++) {
             energies.pressure[i][j] = PRESSURE_UNIT * atoms.at[i][j];
             energies.group_pressure[i][j] = PRESSURE_UNIT * groups.at[i][j];

@@ -18,7 +18,7 @@
 
 enum { COUNT_STRAYS, COUNT_FAULTS, COUNT_TERMS };
 
-struct traveller {
+struct migrant {
     int32_t number, patch, group_size;
     struct vector position, velocity;
 };
@@ -32,10 +32,10 @@ struct targets {
 /* Collective. In Å/fs. A hydrogen is fast, but stays with its parent. */
 static double fastest_parent(const struct engine *engine)
 {
-    const struct motion *motion = &engine->motion;
+    const struct atom_state *atoms = &engine->atoms;
     double greatest = 0;
-    for (int i = 0; i < motion->count; i += motion->group_sizes[i]) {
-        double squared = vector_dot(motion->velocities[i], motion->velocities[i]);
+    for (int i = 0; i < atoms->count; i += atoms->group_sizes[i]) {
+        double squared = vector_dot(atoms->velocities[i], atoms->velocities[i]);
         greatest = squared > greatest ? squared : greatest;
     }
     collective_reduce(&greatest, 1, MPI_DOUBLE, MPI_MAX, engine->comm);
@@ -53,22 +53,22 @@ int migrate_period(const struct engine *engine)
 }
 
 /* Collective. Finds the targets and the populations, and returns the counts that came with them. */
-static const int64_t *take_census(struct engine *engine, struct targets *targets)
+static const int64_t *count_atoms(struct engine *engine, struct targets *targets)
 {
-    const struct motion *motion = &engine->motion;
+    const struct atom_state *atoms = &engine->atoms;
     struct layout *layout = &engine->layout;
     int strays = 0;
 #pragma omp parallel for reduction(+ : strays) if (engine->threads > 1)
-    for (int i = 0; i < motion->count; i++) {
+    for (int i = 0; i < atoms->count; i++) {
         bool stray = false;
-        if (motion->group_sizes[i])
+        if (atoms->group_sizes[i])
             targets->patches[i] =
-                grid_locate(&layout->grid, &engine->cell, motion->positions[i], &stray);
+                grid_locate(&layout->grid, &engine->cell, atoms->positions[i], &stray);
         strays += stray;
     }
     memset(layout->populations, 0, layout->grid.count * sizeof *layout->populations);
-    for (int i = 0; i < motion->count; i += motion->group_sizes[i])
-        layout->populations[targets->patches[i]] += motion->group_sizes[i];
+    for (int i = 0; i < atoms->count; i += atoms->group_sizes[i])
+        layout->populations[targets->patches[i]] += atoms->group_sizes[i];
 
     int64_t *counts = layout->populations + layout->grid.count;
     counts[COUNT_STRAYS] = strays;
@@ -92,40 +92,40 @@ static bool check_populations(const struct engine *engine, bool *outgrown)
     return true;
 }
 
-/* Those that arrive are appended to the motion. */
-static void trade_groups(struct engine *engine, struct targets *targets)
+/* Those that arrive are appended to the atom_state. */
+static void exchange_groups(struct engine *engine, struct targets *targets)
 {
-    struct motion *motion = &engine->motion;
+    struct atom_state *atoms = &engine->atoms;
     const int *homes = engine->layout.homes;
     int leaving = 0, arriving;
-    for (int i = 0; i < motion->count; i += motion->group_sizes[i])
+    for (int i = 0; i < atoms->count; i += atoms->group_sizes[i])
         if (homes[targets->patches[i]] != engine->rank)
-            leaving += motion->group_sizes[i];
-    struct traveller *out = allocate(leaving, sizeof *out);
+            leaving += atoms->group_sizes[i];
+    struct migrant *out = allocate(leaving, sizeof *out);
     int *ranks = allocate(leaving, sizeof *ranks);
-    for (int parent = 0, n = 0; n < leaving; parent += motion->group_sizes[parent]) {
+    for (int parent = 0, n = 0; n < leaving; parent += atoms->group_sizes[parent]) {
         int patch = targets->patches[parent];
         if (homes[patch] == engine->rank)
             continue;
         targets->patches[parent] = -1;
-        for (int i = parent; i < parent + motion->group_sizes[parent]; i++) {
+        for (int i = parent; i < parent + atoms->group_sizes[parent]; i++) {
             ranks[n] = homes[patch];
-            out[n++] = (struct traveller){motion->numbers[i], patch, motion->group_sizes[i],
-                                          motion->positions[i], motion->velocities[i]};
+            out[n++] = (struct migrant){atoms->numbers[i], patch, atoms->group_sizes[i],
+                                        atoms->positions[i], atoms->velocities[i]};
         }
     }
-    struct traveller *in =
+    struct migrant *in =
         collective_route(out, sizeof *out, leaving, ranks, &arriving, engine->comm);
-    motion_reserve(motion, motion->count + arriving);
+    atoms_reserve(atoms, atoms->count + arriving);
     targets->patches =
-        reserve(targets->patches, &targets->room, motion->count + arriving, sizeof(int));
+        reserve(targets->patches, &targets->room, atoms->count + arriving, sizeof(int));
     for (int n = 0; n < arriving; n++) {
-        int i = motion->count++;
+        int i = atoms->count++;
         targets->patches[i] = in[n].patch;
-        motion->numbers[i] = in[n].number;
-        motion->group_sizes[i] = (uint8_t)in[n].group_size;
-        motion->positions[i] = in[n].position;
-        motion->velocities[i] = in[n].velocity;
+        atoms->numbers[i] = in[n].number;
+        atoms->group_sizes[i] = (uint8_t)in[n].group_size;
+        atoms->positions[i] = in[n].position;
+        atoms->velocities[i] = in[n].velocity;
     }
     free(in);
     free(ranks);
@@ -134,8 +134,8 @@ static void trade_groups(struct engine *engine, struct targets *targets)
 
 /* Each home's groups, from keys[home->first] to just before keys[ends[home->patch]]. A key sorts
  * waters first, for SETTLE, and then by number, so that the order owes nothing to the past. Its low
- * half is the group's index in the old motion. */
-struct roll {
+ * half is the group's index in the old atom_state. */
+struct group_order {
     uint64_t *keys;
     int *ends;
 };
@@ -146,16 +146,16 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void fill_home(struct engine *engine, struct view *home, struct worker *worker,
+static void fill_home(struct engine *engine, struct local_patch *home, struct worker *worker,
                       const void *context)
 {
-    const struct roll *roll = context;
-    const struct motion *from = &engine->spare_motion;
-    struct motion *to = &engine->motion;
-    int end = roll->ends[home->patch], next = home->first;
-    qsort(roll->keys + home->first, end - home->first, sizeof *roll->keys, ascending);
+    const struct group_order *order = context;
+    const struct atom_state *from = &engine->spare_atoms;
+    struct atom_state *to = &engine->atoms;
+    int end = order->ends[home->id], next = home->first;
+    qsort(order->keys + home->first, end - home->first, sizeof *order->keys, ascending);
     for (int k = home->first; k < end; k++) {
-        uint32_t parent = (uint32_t)roll->keys[k];
+        uint32_t parent = (uint32_t)order->keys[k];
         for (uint32_t i = parent; i < parent + from->group_sizes[parent]; i++, next++) {
             to->numbers[next] = from->numbers[i];
             to->group_sizes[next] = from->group_sizes[i];
@@ -164,17 +164,18 @@ static void fill_home(struct engine *engine, struct view *home, struct worker *w
         }
     }
     home_arrange(engine, home, worker, NULL);
-    home_describe(engine, home, worker, NULL);
+    home_fill_data(engine, home, worker, NULL);
 }
 
 static void sort_into_homes(struct engine *engine, const struct targets *targets)
 {
     struct plan *plan = &engine->plan;
-    struct roll roll = {.ends = allocate(engine->layout.grid.count, sizeof *roll.ends)};
+    struct group_order order = {.ends = allocate(engine->layout.grid.count, sizeof *order.ends)};
     int count = 0, largest = 0;
-    for (struct view *home = plan->views; home < plan->views + plan->home_count; home++) {
-        home->first = roll.ends[home->patch] = count;
-        home->count = (int)engine->layout.populations[home->patch];
+    for (struct local_patch *home = plan->patches; home < plan->patches + plan->home_count;
+         home++) {
+        home->first = order.ends[home->id] = count;
+        home->count = (int)engine->layout.populations[home->id];
         count += home->count;
         largest = home->count > largest ? home->count : largest;
     }
@@ -183,23 +184,23 @@ static void sort_into_homes(struct engine *engine, const struct targets *targets
         worker->scratch =
             reserve(worker->scratch, &worker->scratch_room, largest, sizeof *worker->scratch);
 
-    struct motion old = engine->motion;
-    engine->motion = engine->spare_motion;
-    engine->spare_motion = old;
-    engine->motion.count = count;
-    motion_reserve(&engine->motion, count);
-    traits_reserve(&engine->traits, count);
-    roll.keys = allocate(count, sizeof *roll.keys);
+    struct atom_state old = engine->atoms;
+    engine->atoms = engine->spare_atoms;
+    engine->spare_atoms = old;
+    engine->atoms.count = count;
+    atoms_reserve(&engine->atoms, count);
+    atom_data_reserve(&engine->atom_data, count);
+    order.keys = allocate(count, sizeof *order.keys);
     for (int i = 0; i < old.count; i += old.group_sizes[i]) {
         if (targets->patches[i] < 0)
             continue;
         uint64_t solute = !(engine->system->flags[old.numbers[i]] & ATOM_WATER);
-        roll.keys[roll.ends[targets->patches[i]]++] =
+        order.keys[order.ends[targets->patches[i]]++] =
             solute << 63 | (uint64_t)old.numbers[i] << 32 | (uint64_t)i;
     }
-    engine_for_each_home(engine, fill_home, &roll);
-    free(roll.keys);
-    free(roll.ends);
+    engine_for_each_home(engine, fill_home, &order);
+    free(order.keys);
+    free(order.ends);
 }
 
 static bool move_atoms(struct engine *engine, struct targets *targets)
@@ -207,7 +208,7 @@ static bool move_atoms(struct engine *engine, struct targets *targets)
     bool new_grid = engine->positions_loaded || layout_is_stale(engine);
     if (new_grid && !(engine_check(engine) && layout_choose_grid(engine)))
         return false;
-    const int64_t *counts = take_census(engine, targets);
+    const int64_t *counts = count_atoms(engine, targets);
     bool terms_lost = counts[COUNT_TERMS] != bonded_term_total(engine->system, false);
     if ((counts[COUNT_FAULTS] || terms_lost) && !engine_check(engine))
         return false;
@@ -215,7 +216,7 @@ static bool move_atoms(struct engine *engine, struct targets *targets)
         new_grid = true;
         if (!layout_choose_grid(engine))
             return false;
-        take_census(engine, targets);
+        count_atoms(engine, targets);
     }
     bool new_plan = new_grid;
     if (!check_populations(engine, &new_plan))
@@ -226,7 +227,7 @@ static bool move_atoms(struct engine *engine, struct targets *targets)
     } else {
         new_plan |= balance_if_due(engine);
     }
-    trade_groups(engine, targets);
+    exchange_groups(engine, targets);
     if (new_plan) {
         plan_destroy(engine);
         plan_create(engine);
@@ -243,7 +244,7 @@ bool migrate(struct engine *engine)
 {
     timer_begin(PHASE_MIGRATE);
     struct targets targets = {0};
-    targets.patches = reserve(NULL, &targets.room, engine->motion.count, sizeof(int));
+    targets.patches = reserve(NULL, &targets.room, engine->atoms.count, sizeof(int));
     bool ok = move_atoms(engine, &targets);
     free(targets.patches);
     engine->steps_in_place = 0;

@@ -29,7 +29,7 @@ enum { MOST_TRIALS = 8 };
 #define NOMINAL_MASS 4.0
 
 struct point {
-    struct tally tally;
+    struct step_sums sums;
     double energy;    /* infinite where the forces or the constraints fail */
     double slope;     /* of the energy along the direction */
     double steepness; /* force . descent */
@@ -38,7 +38,7 @@ struct point {
 
 struct search {
     struct engine *engine;
-    struct vector *start, *start_descent, *descent; /* in the order of the motion */
+    struct vector *start, *start_descent, *descent; /* in the order of the atom_state */
     size_t room;
     struct point here;
     double distance; /* along the direction, of the trial */
@@ -46,52 +46,52 @@ struct search {
     double drift;
 };
 
-static void place_trial(struct engine *engine, struct view *home, struct worker *worker,
+static void place_trial(struct engine *engine, struct local_patch *home, struct worker *worker,
                         const void *context)
 {
     (void)worker;
     const struct search *search = context;
-    struct motion *motion = &engine->motion;
+    struct atom_state *atoms = &engine->atoms;
     for (int i = home->first; i < home->first + home->count; i++)
-        motion->positions[i] =
-            vector_add_scaled(search->start[i], search->distance, motion->velocities[i]);
+        atoms->positions[i] =
+            vector_add_scaled(search->start[i], search->distance, atoms->velocities[i]);
     int atom = constraints_correct_positions(home->constraints, search->start + home->first,
-                                             motion->positions + home->first, NULL, 1);
+                                             atoms->positions + home->first, NULL, 1);
     if (atom == CONSTRAINTS_HELD)
         return;
     fault_note(&engine->fault, (struct fault){FAULT_CONSTRAINT, engine->step, atom, 0});
-    memcpy(motion->positions + home->first, search->start + home->first,
+    memcpy(atoms->positions + home->first, search->start + home->first,
            home->count * sizeof(struct vector));
 }
 
-/* Leaves in traits.forces the part of the force that the constraints allow. */
-static void find_descent(struct engine *engine, struct view *home, struct worker *worker,
+/* Leaves in atom_data.forces the part of the force that the constraints allow. */
+static void find_descent(struct engine *engine, struct local_patch *home, struct worker *worker,
                          const void *context)
 {
     const struct search *search = context;
-    const struct motion *motion = &engine->motion;
+    const struct atom_state *atoms = &engine->atoms;
     const double *rigid_length = engine->system->rigid_length;
-    struct traits *traits = &engine->traits;
+    struct atom_data *atom_data = &engine->atom_data;
     struct vector *descent = search->descent;
     int end = home->first + home->count;
     for (int i = home->first; i < end; i++) {
-        if (!isfinite(vector_dot(traits->forces[i], traits->forces[i])))
+        if (!isfinite(vector_dot(atom_data->forces[i], atom_data->forces[i])))
             fault_note(&engine->fault,
-                       (struct fault){FAULT_FORCE, engine->step, motion->numbers[i], 0});
-        descent[i] = vector_scale(traits->inverse_masses[i], traits->forces[i]);
+                       (struct fault){FAULT_FORCE, engine->step, atoms->numbers[i], 0});
+        descent[i] = vector_scale(atom_data->inverse_masses[i], atom_data->forces[i]);
     }
-    constraints_correct_velocities(home->constraints, motion->positions + home->first,
+    constraints_correct_velocities(home->constraints, atoms->positions + home->first,
                                    descent + home->first);
     bool rigid = false;
     for (int i = home->first; i < end; i++) {
-        if (motion->group_sizes[i])
-            rigid = motion->group_sizes[i] > 1 && rigid_length &&
-                    rigid_length[motion->numbers[i + 1]] > 0;
-        traits->forces[i] = vector_scale(traits->masses[i], descent[i]);
-        descent[i] = vector_scale(rigid ? NOMINAL_MASS : traits->masses[i], descent[i]);
+        if (atoms->group_sizes[i])
+            rigid = atoms->group_sizes[i] > 1 && rigid_length &&
+                    rigid_length[atoms->numbers[i + 1]] > 0;
+        atom_data->forces[i] = vector_scale(atom_data->masses[i], descent[i]);
+        descent[i] = vector_scale(rigid ? NOMINAL_MASS : atom_data->masses[i], descent[i]);
     }
     /* The pressure is that of atoms at rest. */
-    struct vector *direction = motion->velocities + home->first;
+    struct vector *direction = atoms->velocities + home->first;
     memcpy(worker->scratch, direction, home->count * sizeof *direction);
     memset(direction, 0, home->count * sizeof *direction);
     measure_groups(engine, home, worker, 0);
@@ -111,16 +111,16 @@ static struct point evaluate(struct search *search, patch_job *place)
                                 .then = find_descent,
                                 .context = search,
                             });
-    struct point point = {.tally = measure_rank(engine)};
-    for (int i = 0; i < engine->motion.count; i++) {
-        struct vector force = engine->traits.forces[i];
-        point.slope -= vector_dot(force, engine->motion.velocities[i]);
+    struct point point = {.sums = measure_rank(engine)};
+    for (int i = 0; i < engine->atoms.count; i++) {
+        struct vector force = engine->atom_data.forces[i];
+        point.slope -= vector_dot(force, engine->atoms.velocities[i]);
         point.steepness += vector_dot(force, search->descent[i]);
         point.overlap += vector_dot(force, search->start_descent[i]);
     }
     collective_reduce(&point, sizeof point / sizeof(double), MPI_DOUBLE, MPI_SUM, engine->comm);
-    point.energy = measure_potential(&point.tally);
-    if (!measure_is_sound(engine, &point.tally) || !isfinite(point.energy + point.steepness))
+    point.energy = measure_potential(&point.sums);
+    if (!measure_is_sound(engine, &point.sums) || !isfinite(point.energy + point.steepness))
         point.energy = INFINITY;
     return point;
 }
@@ -129,7 +129,7 @@ static struct point evaluate(struct search *search, patch_job *place)
 static bool take_stock(struct search *search)
 {
     struct engine *engine = search->engine;
-    size_t count = engine->motion.count;
+    size_t count = engine->atoms.count;
     if (!search->start || count > search->room) {
         free(search->start);
         search->room = count + count / 8;
@@ -144,15 +144,15 @@ static bool take_stock(struct search *search)
 /* direction = descent + memory direction, from the present point. */
 static void start_line(struct search *search, double memory)
 {
-    struct motion *motion = &search->engine->motion;
+    struct atom_state *atoms = &search->engine->atoms;
     search->here.slope = memory * search->here.slope - search->here.steepness;
     double longest = 0;
-    for (int i = 0; i < motion->count; i++) {
+    for (int i = 0; i < atoms->count; i++) {
         struct vector direction =
-            vector_add_scaled(search->descent[i], memory, motion->velocities[i]);
+            vector_add_scaled(search->descent[i], memory, atoms->velocities[i]);
         longest = fmax(longest, vector_dot(direction, direction));
-        motion->velocities[i] = direction;
-        search->start[i] = motion->positions[i];
+        atoms->velocities[i] = direction;
+        search->start[i] = atoms->positions[i];
         search->start_descent[i] = search->descent[i];
     }
     collective_reduce(&longest, 1, MPI_DOUBLE, MPI_MAX, search->engine->comm);
@@ -219,13 +219,13 @@ static bool search_line(struct search *search, double distance)
 }
 
 /* What one line search hands to the next. */
-struct course {
+struct cg_state {
     double memory;
     double gain; /* distance times slope; 0 at a fresh start */
     bool stuck;  /* not even the steepest descent finds a lower energy */
 };
 
-static bool take_step(struct search *search, struct course *course)
+static bool take_step(struct search *search, struct cg_state *cg)
 {
     struct engine *engine = search->engine;
     if (search->drift > LONGEST_DRIFT) {
@@ -233,24 +233,24 @@ static bool take_step(struct search *search, struct course *course)
         if (!migrate(engine) || !take_stock(search))
             return false;
     }
-    if (course->memory * search->here.slope >= 0.9 * search->here.steepness)
-        course->memory = 0; /* the direction would hardly lead downhill */
-    start_line(search, course->memory);
+    if (cg->memory * search->here.slope >= 0.9 * search->here.steepness)
+        cg->memory = 0; /* the direction would hardly lead downhill */
+    start_line(search, cg->memory);
     struct point start = search->here;
-    double distance = course->gain < 0 ? course->gain / start.slope : FIRST_MOVE / search->longest;
+    double distance = cg->gain < 0 ? cg->gain / start.slope : FIRST_MOVE / search->longest;
     if (search_line(search, distance)) {
         const struct point *end = &search->here;
-        course->memory = fmax(0, (end->steepness - end->overlap) / start.steepness);
-        course->gain = search->distance * start.slope;
+        cg->memory = fmax(0, (end->steepness - end->overlap) / start.steepness);
+        cg->gain = search->distance * start.slope;
     } else {
-        *course = (struct course){.stuck = course->memory == 0 && course->gain == 0};
+        *cg = (struct cg_state){.stuck = cg->memory == 0 && cg->gain == 0};
     }
     return true;
 }
 
-static void stop_atoms(struct motion *motion)
+static void stop_atoms(struct atom_state *atoms)
 {
-    memset(motion->velocities, 0, motion->count * sizeof *motion->velocities);
+    memset(atoms->velocities, 0, atoms->count * sizeof *atoms->velocities);
 }
 
 static bool report_step(struct search *search, struct output *output)
@@ -259,17 +259,17 @@ static bool report_step(struct search *search, struct output *output)
     unsigned wanted = output ? output_wants(output, engine->step) : 0;
     if (wanted & NEED_ENERGIES) {
         struct energies energies =
-            measure_energies(engine, &search->here.tally, engine->step, cell_volume(&engine->cell));
+            measure_energies(engine, &search->here.sums, engine->step, cell_volume(&engine->cell));
         output_energies(output, &energies);
     }
     if (!(wanted & NEED_ATOMS))
         return true;
     /* The files must not take the direction for velocities. */
-    struct motion *motion = &engine->motion;
-    memcpy(search->start, motion->velocities, motion->count * sizeof *search->start);
-    stop_atoms(motion);
+    struct atom_state *atoms = &engine->atoms;
+    memcpy(search->start, atoms->velocities, atoms->count * sizeof *search->start);
+    stop_atoms(atoms);
     bool ok = engine_write_atoms(engine, output);
-    memcpy(motion->velocities, search->start, motion->count * sizeof *search->start);
+    memcpy(atoms->velocities, search->start, atoms->count * sizeof *search->start);
     return ok;
 }
 
@@ -278,19 +278,19 @@ bool engine_minimize(struct engine *engine, const struct run_settings *settings,
 {
     if (!engine_prepare(engine, settings, first_step))
         return false;
-    stop_atoms(&engine->motion);
+    stop_atoms(&engine->atoms);
     struct search search = {.engine = engine, .drift = engine->steps_in_place ? INFINITY : 0};
-    struct course course = {0};
+    struct cg_state cg = {0};
     bool ok = take_stock(&search) && report_step(&search, output);
     struct stopwatch watch = report_start();
     while (ok && engine->step < first_step + steps) {
         engine->step++;
-        ok = (course.stuck || take_step(&search, &course)) && report_step(&search, output);
+        ok = (cg.stuck || take_step(&search, &cg)) && report_step(&search, output);
         if (ok && output)
             output_step_done(output, engine->step);
     }
     report_stop(engine, &watch, steps);
-    stop_atoms(&engine->motion);
+    stop_atoms(&engine->atoms);
     engine->steps_in_place += search.drift > 0;
     engine->minimized_in_place |= search.drift > 0;
     free(search.start);

@@ -56,11 +56,11 @@ static double half_interval(const struct engine *engine)
     return engine->run.timestep * engine->fixed.full_elect_period / 2;
 }
 
-static void half_kick(struct engine *engine, const struct tally *tally)
+static void half_kick(struct engine *engine, const struct step_sums *sums)
 {
     const struct run_settings *run = &engine->run;
     double volume = cell_volume(&engine->cell), excess[3];
-    struct tensor pressure = measure_pressure(tally, volume, run->group_pressure);
+    struct tensor pressure = measure_pressure(sums, volume, run->group_pressure);
     double tension =
         BAR_ANGSTROMS_PER_DYN_PER_CM * run->surface_tension_target / cell_width(&engine->cell, 2);
     for (int axis = 0; axis < 3; axis++)
@@ -87,21 +87,21 @@ static void half_friction(struct engine *engine, uint32_t which_half)
         run, vector_add_scaled(vector_scale(kept, engine->strain_rate), sqrt(variance), noise));
 }
 
-void piston_finish(struct engine *engine, const struct tally *tally)
+void piston_finish(struct engine *engine, const struct step_sums *sums)
 {
-    half_kick(engine, tally);
+    half_kick(engine, sums);
     half_friction(engine, 0);
 }
 
-bool piston_begin(struct engine *engine, const struct tally *tally)
+bool piston_begin(struct engine *engine, const struct step_sums *sums)
 {
     half_friction(engine, 1);
-    half_kick(engine, tally);
+    half_kick(engine, sums);
     for (int axis = 0; axis < 3; axis++) {
         if (fabs(vector_at(engine->strain_rate, axis)) * engine->run.timestep < GREATEST_STRAIN)
             continue;
         struct tensor pressure =
-            measure_pressure(tally, cell_volume(&engine->cell), engine->run.group_pressure);
+            measure_pressure(sums, cell_volume(&engine->cell), engine->run.group_pressure);
         return fail("the cell is changing too fast at step %" PRId64 ", under a pressure of "
                     "%.4g bar. Minimize first, or use a longer langevinPistonPeriod.",
                     engine->step, PRESSURE_UNIT * tensor_trace(&pressure) / 3);

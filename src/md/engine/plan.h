@@ -1,4 +1,4 @@
-/* A rank's views and computes, and the buffers and channels between them. */
+/* A rank's local patches and computes, and the buffers and channels between them. */
 #ifndef MD_ENGINE_PLAN_H
 #define MD_ENGINE_PLAN_H
 

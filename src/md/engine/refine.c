@@ -21,7 +21,7 @@ struct priced {
 struct refinement {
     const struct workload *workload;
     double *loads, mean;
-    struct sight sight;
+    struct proxy_map map;
 };
 
 static double *find_loads(const struct workload *workload, const int owners[], double *mean)
@@ -72,14 +72,14 @@ static bool hand_over(struct refinement *refinement, struct priced item, int new
     int taker = -1;
     for (int rank = 0; rank < refinement->workload->ranks; rank++)
         if (loads[rank] + item.cost < ceiling && (taker < 0 || loads[rank] < loads[taker]) &&
-            sight_lacks(&refinement->sight, rank, &pair) <= new_proxies)
+            proxy_map_missing(&refinement->map, rank, &pair) <= new_proxies)
             taker = rank;
     if (taker < 0)
         return false;
     loads[owners[item.compute]] -= item.cost;
     loads[taker] += item.cost;
     owners[item.compute] = taker;
-    sight_add(&refinement->sight, taker, &pair);
+    proxy_map_add(&refinement->map, taker, &pair);
     return true;
 }
 
@@ -87,7 +87,7 @@ int refine_owners(const struct workload *workload, int owners[])
 {
     struct refinement refinement = {.workload = workload};
     refinement.loads = find_loads(workload, owners, &refinement.mean);
-    refinement.sight = sight_create(workload->grid, workload->ranks, workload->homes, owners);
+    refinement.map = proxy_map_create(workload->grid, workload->ranks, workload->homes, owners);
     struct priced *items = allocate(workload->grid->count, GRID_PAIRS * sizeof *items);
     int count = 0, moves = 0;
     for (int compute = 0; compute < workload->grid->count * GRID_PAIRS; compute++)
@@ -107,7 +107,7 @@ int refine_owners(const struct workload *workload, int owners[])
         }
     }
     free(items);
-    sight_destroy(&refinement.sight);
+    proxy_map_destroy(&refinement.map);
     free(refinement.loads);
     return moves;
 }
@@ -119,7 +119,7 @@ static struct refined refine(const struct workload *workload, int owners[])
 }
 
 /* Half of each pooled compute becomes background on either of its ranks. */
-static struct refined refine_unpooled(const struct workload *workload, const int stand_ins[],
+static struct refined refine_unpooled(const struct workload *workload, const int alternates[],
                                       int owners[])
 {
     int computes = workload->grid->count * GRID_PAIRS;
@@ -127,11 +127,11 @@ static struct refined refine_unpooled(const struct workload *workload, const int
     double *background = costs + computes;
     memcpy(background, workload->background, workload->ranks * sizeof *background);
     for (int compute = 0; compute < computes; compute++) {
-        if (stand_ins[compute] < 0) {
+        if (alternates[compute] < 0) {
             costs[compute] = workload->costs[compute];
         } else {
             background[owners[compute]] += workload->costs[compute] / 2;
-            background[stand_ins[compute]] += workload->costs[compute] / 2;
+            background[alternates[compute]] += workload->costs[compute] / 2;
         }
     }
     struct workload rest = {workload->grid, workload->ranks, workload->homes, costs, background};
@@ -140,12 +140,12 @@ static struct refined refine_unpooled(const struct workload *workload, const int
     return refined;
 }
 
-struct refined refine_around_pools(const struct workload *workload, const int stand_ins[],
+struct refined refine_around_pools(const struct workload *workload, const int alternates[],
                                    int owners[])
 {
     size_t bytes = (size_t)workload->grid->count * GRID_PAIRS * sizeof *owners;
     int *others = memcpy(allocate(bytes, 1), owners, bytes);
-    struct refined best = refine_unpooled(workload, stand_ins, owners);
+    struct refined best = refine_unpooled(workload, alternates, owners);
     if (best.imbalance > ENOUGH) {
         struct refined plain = refine(workload, others);
         if (plain.imbalance < best.imbalance) {

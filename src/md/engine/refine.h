@@ -27,9 +27,9 @@ struct refined {
     double imbalance; /* that is expected after them */
 };
 
-/* The same where computes are pooled: `stand_ins` has for each the other rank that may run it, or
+/* The same where computes are pooled: `alternates` has for each the other rank that may run it, or
  * -1. It aims to have each pool meet in its middle, which leaves the most room on either side. */
-struct refined refine_around_pools(const struct workload *workload, const int stand_ins[],
+struct refined refine_around_pools(const struct workload *workload, const int alternates[],
                                    int owners[]);
 
 #endif

@@ -81,10 +81,10 @@ void engine_report(struct engine *engine)
     if (balancer->first_imbalance >= 0)
         say_info("LOAD IMBALANCE %.1f%% AT FIRST AND %.1f%% AT LAST, AFTER %d MOVES",
                  100 * balancer->first_imbalance, 100 * balancer->last_imbalance, balancer->moves);
-    int64_t stand_ins = balancer->stand_ins;
-    collective_reduce(&stand_ins, 1, MPI_INT64_T, MPI_SUM, engine->comm);
-    if (stand_ins > 0)
-        say_info("RANKS RAN %" PRId64 " COMPUTES FOR OTHERS OF THEIR NODE", stand_ins);
+    int64_t alternates = balancer->alternates;
+    collective_reduce(&alternates, 1, MPI_INT64_T, MPI_SUM, engine->comm);
+    if (alternates > 0)
+        say_info("RANKS RAN %" PRId64 " COMPUTES FOR OTHERS OF THEIR NODE", alternates);
     say_info("PEAK MEMORY %.1f MIB ON ALL RANKS AND %.1f MIB ON THE LARGEST", sums[ROW_MEMORY],
              peaks[ROW_MEMORY]);
 }

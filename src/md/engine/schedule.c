@@ -8,44 +8,45 @@
 static void assign_bonded_terms(struct engine *engine)
 {
     const struct plan *plan = &engine->plan;
-    struct bonded_patch *patches = allocate(plan->view_count, sizeof *patches);
-    for (int i = 0; i < plan->view_count; i++) {
-        const struct view *view = &plan->views[i];
+    struct bonded_patch *patches = allocate(plan->patch_count, sizeof *patches);
+    for (int i = 0; i < plan->patch_count; i++) {
+        const struct local_patch *patch = &plan->patches[i];
         patches[i] = (struct bonded_patch){
-            .home = i < plan->home_count, .slots = view->count, .atoms = view->atoms};
-        grid_place(&engine->layout.grid, view->patch, patches[i].place);
+            .home = i < plan->home_count, .slots = patch->count, .atoms = patch->atoms};
+        grid_place(&engine->layout.grid, patch->id, patches[i].place);
     }
-    engine->terms = bonded_assign(engine->bonded, engine->layout.grid.size, plan->view_count,
+    engine->terms = bonded_assign(engine->bonded, engine->layout.grid.size, plan->patch_count,
                                   patches, false, engine_omits_fixed(engine));
     free(patches);
 }
 
 static bool has_pairs(const struct plan *plan, const struct compute *compute)
 {
-    return plan->views[compute->views[0]].count > 0 &&
-           (compute->views[1] < 0 || plan->views[compute->views[1]].count > 0);
+    return plan->patches[compute->patches[0]].count > 0 &&
+           (compute->patches[1] < 0 || plan->patches[compute->patches[1]].count > 0);
 }
 
 static void assign_to_gpu(struct engine *engine, struct schedule *schedule)
 {
     const struct plan *plan = &engine->plan;
-    struct gpu_patch *patches = allocate(plan->view_count, sizeof *patches);
+    struct gpu_patch *patches = allocate(plan->patch_count, sizeof *patches);
     struct gpu_compute *computes = allocate(plan->compute_count, sizeof *computes);
     schedule->gpu_computes = allocate(plan->compute_count, sizeof *schedule->gpu_computes);
     schedule->gpu_offsets = allocate(plan->compute_count, sizeof *schedule->gpu_offsets);
-    for (int i = 0; i < plan->view_count; i++)
-        patches[i] =
-            (struct gpu_patch){plan->views[i].count, plan->views[i].atoms, i >= plan->home_count};
+    for (int i = 0; i < plan->patch_count; i++)
+        patches[i] = (struct gpu_patch){plan->patches[i].count, plan->patches[i].atoms,
+                                        i >= plan->home_count};
     int count = 0;
     for (int i = 0; i < plan->compute_count; i++) {
         const struct compute *compute = &plan->computes[i];
         if (has_pairs(plan, compute)) {
             schedule->gpu_computes[count] = i;
-            computes[count++] = (struct gpu_compute){compute->views[0], compute->views[1]};
+            computes[count++] = (struct gpu_compute){compute->patches[0], compute->patches[1]};
         }
     }
     schedule->gpu_compute_count = count;
-    gpu_assign(engine->gpu, plan->view_count, patches, count, computes, engine_omits_fixed(engine));
+    gpu_assign(engine->gpu, plan->patch_count, patches, count, computes,
+               engine_omits_fixed(engine));
     free(computes);
     free(patches);
 }
@@ -53,22 +54,22 @@ static void assign_to_gpu(struct engine *engine, struct schedule *schedule)
 static void list_tasks(struct engine *engine, struct schedule *schedule)
 {
     const struct plan *plan = &engine->plan;
-    struct task *tasks = allocate(plan->view_count + plan->compute_count, sizeof *tasks);
+    struct task *tasks = allocate(plan->patch_count + plan->compute_count, sizeof *tasks);
     int count = 0;
-    for (int block = 0; block < plan->view_count; block++) {
+    for (int block = 0; block < plan->patch_count; block++) {
         struct task task = {.kind = TASK_BONDED, .index = block};
-        task.view_count = bonded_block_patches(engine->bonded, block, &task.views);
-        if (task.view_count)
+        task.patch_count = bonded_block_patches(engine->bonded, block, &task.patches);
+        if (task.patch_count)
             tasks[count++] = task;
     }
     for (int i = 0; !engine->gpu && i < plan->compute_count; i++) {
-        const int *views = plan->computes[i].views;
+        const int *patches = plan->computes[i].patches;
         if (has_pairs(plan, &plan->computes[i]))
             tasks[count++] = (struct task){.kind = TASK_NONBONDED,
                                            .index = i,
-                                           .view_count = views[1] < 0 ? 1 : 2,
-                                           .views = views,
-                                           .pooled = plan->computes[i].mate >= 0};
+                                           .patch_count = patches[1] < 0 ? 1 : 2,
+                                           .patches = patches,
+                                           .pooled = plan->computes[i].peer >= 0};
     }
     schedule->tasks = tasks;
     schedule->task_count = count;
@@ -76,26 +77,28 @@ static void list_tasks(struct engine *engine, struct schedule *schedule)
 
 static void link_tasks(const struct plan *plan, struct schedule *schedule)
 {
-    struct duties *duties = schedule->duties = allocate(plan->view_count, sizeof *duties);
+    struct patch_tasks *patch_tasks = schedule->patch_tasks =
+        allocate(plan->patch_count, sizeof *patch_tasks);
     for (int t = 0; t < schedule->task_count; t++) {
         struct task *task = &schedule->tasks[t];
-        for (int i = 0; i < task->view_count; i++) {
-            duties[task->views[i]].task_counts[task->kind]++;
-            task->proxy_count += task->views[i] >= plan->home_count;
+        for (int i = 0; i < task->patch_count; i++) {
+            patch_tasks[task->patches[i]].task_counts[task->kind]++;
+            task->proxy_count += task->patches[i] >= plan->home_count;
             task->missing = task->proxy_count;
         }
     }
     int total = 0;
-    for (int i = plan->home_count; i < plan->view_count; i++) {
-        duties[i].first_dependent = total;
-        total += duties[i].task_counts[TASK_BONDED] + duties[i].task_counts[TASK_NONBONDED];
+    for (int i = plan->home_count; i < plan->patch_count; i++) {
+        patch_tasks[i].first_dependent = total;
+        total +=
+            patch_tasks[i].task_counts[TASK_BONDED] + patch_tasks[i].task_counts[TASK_NONBONDED];
     }
     schedule->dependents = allocate(total, sizeof *schedule->dependents);
     for (int t = 0; t < schedule->task_count; t++) {
         const struct task *task = &schedule->tasks[t];
-        for (int i = 0; i < task->view_count; i++) {
-            struct duties *proxy = &duties[task->views[i]];
-            if (task->views[i] >= plan->home_count && !task->pooled)
+        for (int i = 0; i < task->patch_count; i++) {
+            struct patch_tasks *proxy = &patch_tasks[task->patches[i]];
+            if (task->patches[i] >= plan->home_count && !task->pooled)
                 schedule->dependents[proxy->first_dependent + proxy->dependent_count++] = t;
         }
     }
@@ -103,8 +106,8 @@ static void link_tasks(const struct plan *plan, struct schedule *schedule)
 
 static bool feeds_other_ranks(const struct plan *plan, const struct task *task)
 {
-    for (int i = 0; i < task->view_count; i++)
-        if (plan->views[task->views[i]].channel)
+    for (int i = 0; i < task->patch_count; i++)
+        if (plan->patches[task->patches[i]].channel)
             return true;
     return false;
 }
@@ -123,22 +126,22 @@ static void make_queues(const struct plan *plan, struct schedule *schedule)
                 queue->items[queue->tail++] = t;
         }
     }
-    schedule->finished_proxies.items = allocate(plan->view_count, sizeof(int));
-    schedule->finished_homes.items = allocate(plan->view_count, sizeof(int));
-    schedule->awaited = allocate(plan->view_count, sizeof *schedule->awaited);
-    schedule->outbox = allocate(plan->view_count, sizeof(struct channel *));
-    for (int i = 0; i < plan->view_count; i++)
+    schedule->finished_proxies.items = allocate(plan->patch_count, sizeof(int));
+    schedule->finished_homes.items = allocate(plan->patch_count, sizeof(int));
+    schedule->awaited = allocate(plan->patch_count, sizeof *schedule->awaited);
+    schedule->outbox = allocate(plan->patch_count, sizeof(struct channel *));
+    for (int i = 0; i < plan->patch_count; i++)
         *(i < plan->home_count ? &schedule->shared_home_count : &schedule->proxy_count) +=
-            plan->views[i].channel != NULL;
+            plan->patches[i].channel != NULL;
 }
 
 /* A pool goes from the computes on this rank's homes, through those on one home of each rank, to
- * those on the mate's. Within each kind, the ones that this rank owns come first. */
+ * those on the peer's. Within each kind, the ones that this rank owns come first. */
 enum { POOL_SECTIONS = 6 };
 
 static int pool_section(const struct task *task, const struct compute *compute)
 {
-    int kind = task->proxy_count == 0 ? 0 : task->proxy_count < task->view_count ? 1 : 2;
+    int kind = task->proxy_count == 0 ? 0 : task->proxy_count < task->patch_count ? 1 : 2;
     return 2 * kind + !compute->owned;
 }
 
@@ -153,7 +156,7 @@ static void fill_pool(const struct plan *plan, const struct schedule *schedule, 
             if (!task->pooled)
                 continue;
             const struct compute *compute = &plan->computes[task->index];
-            if (compute->mate != pool->mate || pool_section(task, compute) != section)
+            if (compute->peer != pool->peer || pool_section(task, compute) != section)
                 continue;
             pool->tasks.items[pool->tasks.tail++] = t;
             pool->local_count += task->proxy_count == 0;
@@ -163,19 +166,19 @@ static void fill_pool(const struct plan *plan, const struct schedule *schedule, 
 
 static void make_pools(const struct engine *engine, struct schedule *schedule)
 {
-    const int *mates;
-    int mate_count = claims_mates(engine->claims, &mates);
-    int *sizes = allocate(mate_count, sizeof *sizes);
+    const int *peers;
+    int peer_count = claims_peers(engine->claims, &peers);
+    int *sizes = allocate(peer_count, sizeof *sizes);
     for (int t = 0; t < schedule->task_count; t++)
         if (schedule->tasks[t].pooled)
-            sizes[engine->plan.computes[schedule->tasks[t].index].mate]++;
-    schedule->pools = allocate(mate_count, sizeof *schedule->pools);
-    for (int mate = 0; mate < mate_count; mate++) {
-        if (sizes[mate] == 0)
+            sizes[engine->plan.computes[schedule->tasks[t].index].peer]++;
+    schedule->pools = allocate(peer_count, sizeof *schedule->pools);
+    for (int peer = 0; peer < peer_count; peer++) {
+        if (sizes[peer] == 0)
             continue;
         struct pool *pool = &schedule->pools[schedule->pool_count++];
-        *pool = (struct pool){.mate = mate, .tasks = {.items = allocate(sizes[mate], sizeof(int))}};
-        fill_pool(&engine->plan, schedule, engine->rank < mates[mate], pool);
+        *pool = (struct pool){.peer = peer, .tasks = {.items = allocate(sizes[peer], sizeof(int))}};
+        fill_pool(&engine->plan, schedule, engine->rank < peers[peer], pool);
     }
     free(sizes);
 }
@@ -189,9 +192,9 @@ void schedule_rebuild(struct engine *engine)
         assign_to_gpu(engine, schedule);
     } else {
 #pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
-        for (int i = 0; i < plan->view_count; i++) {
-            const struct view *view = &plan->views[i];
-            nonbonded_patch_set_atoms(view->nonbonded, view->count, view->atoms,
+        for (int i = 0; i < plan->patch_count; i++) {
+            const struct local_patch *patch = &plan->patches[i];
+            nonbonded_patch_set_atoms(patch->nonbonded, patch->count, patch->atoms,
                                       engine_omits_fixed(engine));
         }
     }
@@ -219,7 +222,7 @@ void schedule_destroy(struct schedule *schedule)
     free(schedule->outbox);
     free(schedule->gpu_offsets);
     free(schedule->gpu_computes);
-    free(schedule->duties);
+    free(schedule->patch_tasks);
     free(schedule->dependents);
     free(schedule->tasks);
     free(schedule);

@@ -1,4 +1,4 @@
-/* The tasks of a step and the views that each needs. They change only at a migration. */
+/* The tasks of a step and the local patches that each needs. They change only at a migration. */
 #ifndef MD_ENGINE_SCHEDULE_H
 #define MD_ENGINE_SCHEDULE_H
 
@@ -8,31 +8,31 @@
 struct task {
     enum task_kind kind;
     int index;
-    int view_count;
-    const int *views;
+    int patch_count;
+    const int *patches;
     bool pooled;     /* it is in a pool, and enters no other queue */
     int proxy_count; /* a task with proxies is urgent, as their homes wait for its forces */
     int missing;     /* during a step: proxies whose positions have not come */
 };
 
-/* What a view takes part in. */
-struct duties {
+/* What a local patch takes part in. */
+struct patch_tasks {
     int task_counts[TASK_KINDS];
     int first_dependent, dependent_count; /* a proxy's tasks, in schedule.dependents */
     int unfinished;                       /* during a step: tasks, and other things it waits for */
 };
 
-/* Indices of tasks or views. Each enters at most once in a step. */
+/* Indices of tasks or local patches. Each enters at most once in a step. */
 struct queue {
     int *items;
     int head, tail;
 };
 
-/* The computes that this rank or one mate may run, whichever gets to them first. Each has them in
+/* The computes that this rank or one peer may run, whichever gets to them first. Each has them in
  * the other's reverse order and its homes' in front, so that the two meet wherever their speeds say
  * and few computes need a pair list on both. */
 struct pool {
-    int mate;
+    int peer;
     struct queue tasks;
     int local_count; /* the first so many need no proxy */
 };
@@ -41,7 +41,7 @@ struct schedule {
     int task_count;
     struct task *tasks;
     int *dependents;
-    struct duties *duties;
+    struct patch_tasks *patch_tasks;
     int shared_home_count, proxy_count; /* those that have a channel */
 
     /* The local queues are filled once, with the tasks of homes that have proxies first. */
@@ -55,7 +55,7 @@ struct schedule {
     int *gpu_computes, gpu_compute_count;
 };
 
-/* Tells the kernels and the bonded terms of the views' new atoms, and lists the tasks. */
+/* Tells the kernels and the bonded terms of the local patches' new atoms, and lists the tasks. */
 void schedule_rebuild(struct engine *engine);
 void schedule_destroy(struct schedule *schedule);
 

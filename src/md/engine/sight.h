@@ -4,7 +4,7 @@
 
 #include "grid.h"
 
-struct sight {
+struct proxy_map {
     const struct grid *grid;
     const int *homes, *owners; /* of each patch and of each compute */
     int ranks;
@@ -12,19 +12,20 @@ struct sight {
 };
 
 /* A rank sees the patches of its computes, and for the bonded terms the block above each home. */
-struct sight sight_create(const struct grid *grid, int ranks, const int homes[],
-                          const int owners[]);
-void sight_destroy(struct sight *sight);
+struct proxy_map proxy_map_create(const struct grid *grid, int ranks, const int homes[],
+                                  const int owners[]);
+void proxy_map_destroy(struct proxy_map *map);
 
-bool sight_sees(const struct sight *sight, int rank, int patch);
+bool proxy_map_has(const struct proxy_map *map, int rank, int patch);
 
 /* How many of a pair's patches the rank does not see. */
-int sight_lacks(const struct sight *sight, int rank, const struct grid_pair *pair);
-void sight_add(struct sight *sight, int rank, const struct grid_pair *pair);
+int proxy_map_missing(const struct proxy_map *map, int rank, const struct grid_pair *pair);
+void proxy_map_add(struct proxy_map *map, int rank, const struct grid_pair *pair);
 
-/* The rank that could run a compute in its owner's place, as an index into `mates`, or -1. It sees
+/* The rank that could run a compute in its owner's place, as an index into `peers`, or -1. It sees
  * both patches already, and each is at home on it or on the owner, so no third rank waits for the
- * two to settle which runs it. `mates` are the ranks of one node; the owner must be among them. */
-int sight_stand_in(const struct sight *sight, int compute, int mate_count, const int mates[]);
+ * two to decide which runs it. `peers` are the ranks of one node; the owner must be among them. */
+int proxy_map_alternate(const struct proxy_map *map, int compute, int peer_count,
+                        const int peers[]);
 
 #endif

@@ -26,8 +26,8 @@ enum task_kind { TASK_BONDED, TASK_NONBONDED, TASK_KINDS };
 
 /* A patch as this rank sees it: at home, or as a proxy. Its arrays are in the kernels' order, with
  * x, y and z for each slot, and its index is that of its counter. */
-struct view {
-    int patch, count;
+struct local_patch {
+    int id, count;
     struct vector origin;
     int32_t *atoms;
     float *positions; /* from the origin */
@@ -42,32 +42,32 @@ struct view {
     struct destination *destinations;
 
     /* At home only. */
-    int first;    /* in the motion */
+    int first;    /* in the atom_state */
     float *inbox; /* where the proxies add their forces */
     struct constraint_set *constraints;
 };
 
 struct compute {
-    int number;   /* as in grid_pair() */
-    int views[2]; /* the second is -1 for the pairs within the first */
-    int mate;     /* the rank of this node with which it is pooled, as claims.h counts; or -1 */
-    bool owned;   /* if not, this rank only stands in for the mate */
+    int number;     /* as in grid_pair() */
+    int patches[2]; /* the second is -1 for the pairs within the first */
+    int peer;       /* the rank of this node with which it is pooled, as claims.h counts; or -1 */
+    bool owned;     /* if not, this rank only stands in for the peer */
     struct vector step;
     struct nonbonded_compute *nonbonded;
     double seconds; /* since the last balancing */
 };
 
-/* This rank's part of the layout. Homes come first among the views. */
+/* This rank's part of the layout. Homes come first among the local patches. */
 struct plan {
-    int view_count, home_count, compute_count;
-    struct view *views;
+    int patch_count, home_count, compute_count;
+    struct local_patch *patches;
     struct compute *computes;
     double (*offsets)[3]; /* each compute's step in the present cell */
     struct exchange *exchange;
 };
 
 /* Sums over a thread's or a rank's work, or over all of it. It holds nothing but doubles. */
-struct tally {
+struct step_sums {
     double bond, angle, dihedral, improper, cmap, electrostatic, van_der_waals, boundary;
     struct tensor virial;
     double twice_kinetic;
@@ -80,12 +80,13 @@ struct tally {
 
 /* A thread's own memory. */
 struct worker {
-    _Alignas(64) struct tally tally;
+    _Alignas(64) struct step_sums sums;
     struct nonbonded_sums nonbonded_sums;
     struct bonded_sums bonded_sums;
     struct nonbonded_workspace *workspace;
-    /* For each view. Thread 0 adds bonded forces to the view's own, and the others to copies. */
-    struct bonded_view *bonded_views;
+    /* For each local patch. Thread 0 adds bonded forces to the local patch's own, and the others to
+     * copies. */
+    struct bonded_arrays *bonded_arrays;
     bool *touched;
     struct vector *scratch; /* room for any patch */
     size_t scratch_room;
@@ -96,7 +97,7 @@ struct balancer {
     int period, migrations_left;
     double seconds_before; /* the timers' sum when the measurement began */
     int moves;
-    int64_t stand_ins;                      /* computes that this rank ran in their owners' place */
+    int64_t alternates;                     /* computes that this rank ran in their owners' place */
     double first_imbalance, last_imbalance; /* negative until measured */
 };
 
@@ -111,8 +112,8 @@ struct engine {
     int64_t step;
     struct cell cell;
     struct vector strain_rate; /* the piston's, per fs */
-    struct motion motion, spare_motion;
-    struct traits traits;
+    struct atom_state atoms, spare_atoms;
+    struct atom_data atom_data;
     int64_t draws;
     bool positions_loaded;   /* since the last run */
     int64_t steps_in_place;  /* since the last migration */
@@ -152,7 +153,7 @@ static inline bool engine_omits_fixed(const struct engine *engine)
 }
 
 /* A job for one home patch. Threads run it on different patches at once. */
-typedef void patch_job(struct engine *engine, struct view *home, struct worker *worker,
+typedef void patch_job(struct engine *engine, struct local_patch *home, struct worker *worker,
                        const void *context);
 void engine_for_each_home(struct engine *engine, patch_job *job, const void *context);
 

@@ -19,7 +19,7 @@ static enum phase short_range_phase(const struct engine *engine)
     return engine->gpu ? PHASE_GPU_LAUNCH : PHASE_NONBONDED;
 }
 
-/* A job for one view or task. Threads run it on different ones at once. */
+/* A job for one local patch or task. Threads run it on different ones at once. */
 typedef void item_job(struct engine *engine, const struct evaluation *evaluation, int item,
                       struct worker *worker);
 
@@ -38,14 +38,14 @@ static void for_each(struct engine *engine, const struct evaluation *evaluation,
         job(engine, evaluation, items[i], engine_worker(engine));
 }
 
-static void open_view(struct engine *engine, const struct evaluation *evaluation, int index)
+static void open_patch(struct engine *engine, const struct evaluation *evaluation, int index)
 {
-    struct view *view = &engine->plan.views[index];
-    memset(view->forces, 0, sizeof(float[3]) * view->count * engine_layers(engine));
+    struct local_patch *patch = &engine->plan.patches[index];
+    memset(patch->forces, 0, sizeof(float[3]) * patch->count * engine_layers(engine));
     if (evaluation->nonbonded && engine->gpu)
-        gpu_set_coordinates(engine->gpu, index, view->positions);
+        gpu_set_coordinates(engine->gpu, index, patch->positions);
     else if (evaluation->nonbonded)
-        nonbonded_patch_set_coordinates(view->nonbonded, view->positions);
+        nonbonded_patch_set_coordinates(patch->nonbonded, patch->positions);
 }
 
 void work_open_homes(struct engine *engine, const struct evaluation *evaluation)
@@ -53,14 +53,14 @@ void work_open_homes(struct engine *engine, const struct evaluation *evaluation)
     timer_begin(short_range_phase(engine));
 #pragma omp parallel for if (engine->threads > 1)
     for (int i = 0; i < engine->plan.home_count; i++)
-        open_view(engine, evaluation, i);
+        open_patch(engine, evaluation, i);
     timer_end();
 }
 
-void work_open_proxy(struct engine *engine, const struct evaluation *evaluation, int view)
+void work_open_proxy(struct engine *engine, const struct evaluation *evaluation, int patch)
 {
     timer_begin(short_range_phase(engine));
-    open_view(engine, evaluation, view);
+    open_patch(engine, evaluation, patch);
     timer_end();
 }
 
@@ -68,15 +68,15 @@ static void run_bonded(struct engine *engine, const struct evaluation *evaluatio
                        struct worker *worker)
 {
     const struct task *task = &engine->schedule->tasks[index];
-    for (int i = 0; worker != engine->workers && i < task->view_count; i++) {
-        int view = task->views[i];
-        worker->touched[view] = true;
-        if (!worker->bonded_views[view].forces)
-            worker->bonded_views[view].forces = allocate(
-                engine->layout.capacities[engine->plan.views[view].patch], sizeof(float[3]));
+    for (int i = 0; worker != engine->workers && i < task->patch_count; i++) {
+        int patch = task->patches[i];
+        worker->touched[patch] = true;
+        if (!worker->bonded_arrays[patch].forces)
+            worker->bonded_arrays[patch].forces = allocate(
+                engine->layout.capacities[engine->plan.patches[patch].id], sizeof(float[3]));
     }
     bool with_sums = evaluation->energies || evaluation->virial;
-    bonded_compute(engine->bonded, task->index, worker->bonded_views,
+    bonded_compute(engine->bonded, task->index, worker->bonded_arrays,
                    with_sums ? &worker->bonded_sums : NULL);
 }
 
@@ -119,21 +119,21 @@ void work_launch_gpu(struct engine *engine, const struct evaluation *evaluation)
 
 void work_spread_charges(struct engine *engine, const struct evaluation *evaluation)
 {
-    const struct motion *motion = &engine->motion;
-    int outside = pme_begin(engine->pme, &engine->cell, motion->count, motion->positions,
-                            engine->traits.charges, evaluation->energies || evaluation->virial);
+    const struct atom_state *atoms = &engine->atoms;
+    int outside = pme_begin(engine->pme, &engine->cell, atoms->count, atoms->positions,
+                            engine->atom_data.charges, evaluation->energies || evaluation->virial);
     if (outside != PME_BEGUN)
         fault_note(&engine->fault, (struct fault){.kind = FAULT_ESCAPE,
                                                   .step = engine->step,
-                                                  .atom = motion->numbers[outside]});
+                                                  .atom = atoms->numbers[outside]});
 }
 
-static void gather_home(struct engine *engine, struct view *home, struct worker *worker,
+static void gather_home(struct engine *engine, struct local_patch *home, struct worker *worker,
                         const void *context)
 {
     (void)worker, (void)context;
-    memset(engine->traits.forces + home->first, 0, home->count * sizeof(struct vector));
-    pme_gather(engine->pme, home->first, home->count, 1, engine->traits.forces);
+    memset(engine->atom_data.forces + home->first, 0, home->count * sizeof(struct vector));
+    pme_gather(engine->pme, home->first, home->count, 1, engine->atom_data.forces);
 }
 
 void work_gather_mesh(struct engine *engine)
@@ -143,53 +143,53 @@ void work_gather_mesh(struct engine *engine)
     timer_end();
 }
 
-/* Brings the kernels' and the other threads' forces into the view's. */
+/* Brings the kernels' and the other threads' forces into the local patch's. */
 static void collect(struct engine *engine, const struct evaluation *evaluation, int index,
                     struct worker *worker)
 {
-    struct view *view = &engine->plan.views[index];
-    int floats = 3 * view->count;
+    struct local_patch *patch = &engine->plan.patches[index];
+    int floats = 3 * patch->count;
     for (int thread = 1; thread < engine->threads; thread++) {
         struct worker *other = &engine->workers[thread];
         if (!other->touched[index])
             continue;
-        float *copy = other->bonded_views[index].forces;
+        float *copy = other->bonded_arrays[index].forces;
         for (int i = 0; i < floats; i++)
-            view->forces[i] += copy[i];
+            patch->forces[i] += copy[i];
         memset(copy, 0, floats * sizeof *copy);
         other->touched[index] = false;
     }
-    float *layer = view->forces + floats * (engine_layers(engine) - 1);
+    float *layer = patch->forces + floats * (engine_layers(engine) - 1);
     if (evaluation->nonbonded && engine->gpu)
         gpu_add_forces(engine->gpu, index, layer, &worker->nonbonded_sums);
     else if (evaluation->nonbonded)
-        nonbonded_patch_take_forces(view->nonbonded, layer);
+        nonbonded_patch_take_forces(patch->nonbonded, layer);
 }
 
 void work_close_proxies(struct engine *engine, const struct evaluation *evaluation, int count,
-                        const int views[])
+                        const int patches[])
 {
     timer_begin(short_range_phase(engine));
-    for_each(engine, evaluation, collect, count, views);
+    for_each(engine, evaluation, collect, count, patches);
     timer_end();
 }
 
 static void close_home(struct engine *engine, const struct evaluation *evaluation, int index,
                        struct worker *worker)
 {
-    struct view *home = &engine->plan.views[index];
+    struct local_patch *home = &engine->plan.patches[index];
     collect(engine, evaluation, index, worker);
     home_sum_forces(engine, home, worker, &evaluation->weights);
     if (evaluation->then)
         evaluation->then(engine, home, worker, evaluation->context);
     if (evaluation->republish)
-        home_show_positions(engine, home, worker, NULL);
+        home_pack_positions(engine, home, worker, NULL);
 }
 
 void work_close_homes(struct engine *engine, const struct evaluation *evaluation, int count,
-                      const int views[])
+                      const int patches[])
 {
     timer_begin(PHASE_INTEGRATE);
-    for_each(engine, evaluation, close_home, count, views);
+    for_each(engine, evaluation, close_home, count, patches);
     timer_end();
 }

@@ -4,9 +4,9 @@
 
 #include "forces.h"
 
-/* These make views ready for tasks, once their positions are in. */
+/* These make local patches ready for tasks, once their positions are in. */
 void work_open_homes(struct engine *engine, const struct evaluation *evaluation);
-void work_open_proxy(struct engine *engine, const struct evaluation *evaluation, int view);
+void work_open_proxy(struct engine *engine, const struct evaluation *evaluation, int patch);
 
 void work_run_tasks(struct engine *engine, const struct evaluation *evaluation, enum task_kind kind,
                     int count, const int tasks[]);
@@ -15,10 +15,10 @@ void work_launch_gpu(struct engine *engine, const struct evaluation *evaluation)
 void work_spread_charges(struct engine *engine, const struct evaluation *evaluation);
 void work_gather_mesh(struct engine *engine);
 
-/* For views whose tasks are done: proxies get ready to be sent, and homes to move. */
+/* For local patches whose tasks are done: proxies get ready to be sent, and homes to move. */
 void work_close_proxies(struct engine *engine, const struct evaluation *evaluation, int count,
-                        const int views[]);
+                        const int patches[]);
 void work_close_homes(struct engine *engine, const struct evaluation *evaluation, int count,
-                      const int views[]);
+                      const int patches[]);
 
 #endif

@@ -43,12 +43,12 @@ static bool open_window(struct claims *claims)
 }
 
 /* MPI need not start a window on a cache line. */
-static struct counter *counters_of(const struct claims *claims, int mate)
+static struct counter *counters_of(const struct claims *claims, int peer)
 {
     MPI_Aint bytes;
     int unit;
     char *base;
-    MPI_Win_shared_query(claims->window, mate, &bytes, &unit, &base);
+    MPI_Win_shared_query(claims->window, peer, &bytes, &unit, &base);
     return (struct counter *)(base + -(uintptr_t)base % sizeof(struct counter));
 }
 
@@ -57,11 +57,11 @@ static void find_pools(struct claims *claims)
     int own;
     MPI_Comm_rank(claims->node, &own);
     claims->pools = allocate(claims->count, sizeof *claims->pools);
-    for (int mate = 0; mate < claims->count; mate++) {
-        claims->pools[mate].counter =
-            mate < own ? counters_of(claims, mate) + own : counters_of(claims, own) + mate;
-        if (mate >= own)
-            atomic_store(&claims->pools[mate].counter->taken, 0);
+    for (int peer = 0; peer < claims->count; peer++) {
+        claims->pools[peer].counter =
+            peer < own ? counters_of(claims, peer) + own : counters_of(claims, own) + peer;
+        if (peer >= own)
+            atomic_store(&claims->pools[peer].counter->taken, 0);
     }
 }
 
@@ -98,21 +98,21 @@ void claims_destroy(struct claims *claims)
     free(claims);
 }
 
-int claims_mates(const struct claims *claims, const int **ranks)
+int claims_peers(const struct claims *claims, const int **ranks)
 {
     *ranks = claims ? claims->ranks : NULL;
     return claims ? claims->count : 0;
 }
 
-void claims_offer(struct claims *claims, int mate, int count)
+void claims_offer(struct claims *claims, int peer, int count)
 {
-    claims->pools[mate].offered += count;
+    claims->pools[peer].offered += count;
 }
 
 /* A claim passes no data, so it needs no ordering. */
-int claims_take(struct claims *claims, int mate, int least, int most)
+int claims_take(struct claims *claims, int peer, int least, int most)
 {
-    struct pool *pool = &claims->pools[mate];
+    struct pool *pool = &claims->pools[peer];
     int64_t taken = atomic_load_explicit(&pool->counter->taken, memory_order_relaxed);
     while (taken < pool->offered) {
         int left = (int)(pool->offered - taken);

@@ -14,15 +14,15 @@ struct claims *claims_create(MPI_Comm comm);
 void claims_destroy(struct claims *claims);
 
 /* The ranks of this node in ascending order, the caller among them. Returns their number, which is
- * 0 for NULL. A `mate` below is an index into them. */
-int claims_mates(const struct claims *claims, const int **ranks);
+ * 0 for NULL. A `peer` below is an index into them. */
+int claims_peers(const struct claims *claims, const int **ranks);
 
 /* Refills the pool, once the caller has seen it empty. Both ranks give the same counts in the same
  * order, each in its own time. */
-void claims_offer(struct claims *claims, int mate, int count);
+void claims_offer(struct claims *claims, int peer, int count);
 
 /* Takes up to `most` items and returns how many, or 0 if the pool is empty. The share dwindles to
  * `least` with the pool, so that the two ranks finish together. */
-int claims_take(struct claims *claims, int mate, int least, int most);
+int claims_take(struct claims *claims, int peer, int least, int most);
 
 #endif

@@ -27,7 +27,7 @@ enum { NO_DEVICE = DEVICES_UNUSABLE - 1 };
 /* Returns the back end's index of the device to use, NO_DEVICE or DEVICES_UNUSABLE. Any GPU beats
  * every other device. */
 static int choose(const struct device_backend *backend, bool gpus_only,
-                  const struct gpu_seating *seating, char description[256], char *error,
+                  const struct gpu_affinity *affinity, char description[256], char *error,
                   size_t error_size)
 {
     struct device_info devices[MAX_DEVICES];
@@ -41,13 +41,13 @@ static int choose(const struct device_backend *backend, bool gpus_only,
         }
     if (kept == 0)
         return count == DEVICES_UNUSABLE ? count : NO_DEVICE;
-    int nearest = device_nearest(devices, kept, seating);
+    int nearest = device_nearest(devices, kept, affinity);
     snprintf(description, 256, "%s (%s device %d)", devices[nearest].name, backend->name,
              indices[nearest]);
     return indices[nearest];
 }
 
-struct device *device_open(enum gpu_choice choice, const struct gpu_seating *seating,
+struct device *device_open(enum gpu_choice choice, const struct gpu_affinity *affinity,
                            const struct potential *potential, const struct device_backend **backend,
                            char description[256], char *error, size_t error_size)
 {
@@ -62,7 +62,7 @@ struct device *device_open(enum gpu_choice choice, const struct gpu_seating *sea
         if (!(*backend = candidates[i]))
             continue;
         char reason[2048] = "";
-        int index = choose(*backend, automatic, seating, description, reason, sizeof reason);
+        int index = choose(*backend, automatic, affinity, description, reason, sizeof reason);
         struct device *device =
             index < 0 ? NULL : (*backend)->open(index, potential, reason, sizeof reason);
         if (device)

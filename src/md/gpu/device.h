@@ -75,10 +75,11 @@ _Noreturn void device_fail(const char *backend, const char *call, const char *re
 
 /* The index of the device nearest to the cores that this process may use. Of several that are
  * near it takes the one that the fewest processes before it have taken. */
-int device_nearest(const struct device_info *devices, int count, const struct gpu_seating *seating);
+int device_nearest(const struct device_info *devices, int count,
+                   const struct gpu_affinity *affinity);
 
 /* Opens the device that gpu_open describes, and names it in description. */
-struct device *device_open(enum gpu_choice choice, const struct gpu_seating *seating,
+struct device *device_open(enum gpu_choice choice, const struct gpu_affinity *affinity,
                            const struct potential *potential, const struct device_backend **backend,
                            char description[256], char *error, size_t error_size);
 

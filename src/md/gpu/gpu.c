@@ -12,13 +12,13 @@
 enum { POLLS_PER_QUERY = 1024 };
 
 struct gpu *gpu_open(const struct system *system, const struct fixed_settings *settings,
-                     const struct gpu_seating *seating, char *error, size_t error_size)
+                     const struct gpu_affinity *affinity, char *error, size_t error_size)
 {
     if (!tabulate_supports(settings, error, error_size))
         return NULL;
     struct potential potential = tabulate_potential(settings);
     struct gpu *gpu = allocate(1, sizeof *gpu);
-    gpu->device = device_open(settings->gpu, seating, &potential, &gpu->backend, gpu->description,
+    gpu->device = device_open(settings->gpu, affinity, &potential, &gpu->backend, gpu->description,
                               error, error_size);
     if (!gpu->device) {
         free(gpu);

@@ -29,7 +29,7 @@ struct gpu_compute {
  * Returns NULL and an empty error for `off`, and for `auto` without a GPU. Returns NULL and a
  * message if a device was asked for and cannot be had. */
 struct gpu *gpu_open(const struct system *system, const struct fixed_settings *settings,
-                     const struct gpu_seating *seating, char *error, size_t error_size);
+                     const struct gpu_affinity *affinity, char *error, size_t error_size);
 void gpu_close(struct gpu *gpu);
 
 /* Such as "NVIDIA H100 80GB HBM3 (CUDA device 0)". */

@@ -23,7 +23,7 @@
 /* Beyond any cutoff, in angstrom. */
 #define FAR_AWAY 1e6f
 
-struct commons {
+struct shared_memory {
     float4 neighbours[QUEUE_LENGTH]; /* x y z q, in the frame of the group's patch */
     int2 tags[QUEUE_LENGTH];         /* atom and type */
     float totals[3 + GROUP_SUMS][TILE_ATOMS];
@@ -142,13 +142,13 @@ FUNCTION bool is_excluded(const struct own_atom *own, int other)
 }
 
 FUNCTION void interact(const struct potential *potential, bool with_sums, int degree,
-                       bool force_switching, LOCAL const struct commons *commons, int count,
+                       bool force_switching, LOCAL const struct shared_memory *shared_memory, int count,
                        struct own_atom *own)
 {
 #pragma unroll 2
     for (int k = LANE / GROUP_ATOMS; k < count; k += TILE_GROUPS) {
-        float4 other = commons->neighbours[k];
-        int2 tag = commons->tags[k];
+        float4 other = shared_memory->neighbours[k];
+        int2 tag = shared_memory->tags[k];
         float2 factors = own->lennard_jones[tag.y & ~TYPE_FIXED];
         float x = own->position.x - other.x, y = own->position.y - other.y;
         float z = own->position.z - other.z, r2 = x * x + y * y + z * z;
@@ -178,43 +178,43 @@ FUNCTION void interact(const struct potential *potential, bool with_sums, int de
 /* Each call with constants becomes a loop of its own, with no test left inside. OpenCL compiles
  * when the run starts, and is told the one that it needs. */
 FUNCTION void empty_queue(const struct potential *potential, bool with_sums,
-                          LOCAL const struct commons *commons, int count, struct own_atom *own)
+                          LOCAL const struct shared_memory *shared_memory, int count, struct own_atom *own)
 {
     if (own->atom < 0)
         return;
 #ifdef __CUDACC__
     bool force_switching = potential->force_switching;
     if (potential->ewald_degree == EWALD_LOW_DEGREE && !force_switching)
-        interact(potential, with_sums, EWALD_LOW_DEGREE, false, commons, count, own);
+        interact(potential, with_sums, EWALD_LOW_DEGREE, false, shared_memory, count, own);
     else if (potential->ewald_degree == EWALD_LOW_DEGREE)
-        interact(potential, with_sums, EWALD_LOW_DEGREE, true, commons, count, own);
+        interact(potential, with_sums, EWALD_LOW_DEGREE, true, shared_memory, count, own);
     else if (potential->ewald_degree == EWALD_HIGH_DEGREE)
-        interact(potential, with_sums, EWALD_HIGH_DEGREE, force_switching, commons, count, own);
+        interact(potential, with_sums, EWALD_HIGH_DEGREE, force_switching, shared_memory, count, own);
     else
-        interact(potential, with_sums, 0, force_switching, commons, count, own);
+        interact(potential, with_sums, 0, force_switching, shared_memory, count, own);
 #else
-    interact(potential, with_sums, EWALD_DEGREE, FORCE_SWITCHING, commons, count, own);
+    interact(potential, with_sums, EWALD_DEGREE, FORCE_SWITCHING, shared_memory, count, own);
 #endif
 }
 
-FUNCTION void write_output(LOCAL struct commons *commons, const struct own_atom *own,
+FUNCTION void write_output(LOCAL struct shared_memory *shared_memory, const struct own_atom *own,
                            bool with_sums, int group, GLOBAL float *output)
 {
 #pragma unroll
     for (int k = 0; k < (with_sums ? 3 + GROUP_SUMS : 3); k++)
-        commons->totals[k][LANE] = own->totals[k];
+        shared_memory->totals[k][LANE] = own->totals[k];
     SYNCHRONISE();
     GLOBAL float *tile = output + (size_t)(group / TILE_GROUPS) * TILE_OUTPUT;
     for (int k = LANE; k < 3 * GROUP_ATOMS; k += TILE_ATOMS) {
         float force = 0;
         for (int lane = k / 3; lane < TILE_ATOMS; lane += GROUP_ATOMS)
-            force += commons->totals[k % 3][lane];
+            force += shared_memory->totals[k % 3][lane];
         tile[group % TILE_GROUPS * 3 * GROUP_ATOMS + k] = force;
     }
     if (with_sums && LANE < GROUP_SUMS) {
         float sum = 0;
         for (int lane = 0; lane < TILE_ATOMS; lane++)
-            sum += commons->totals[3 + LANE][lane];
+            sum += shared_memory->totals[3 + LANE][lane];
         /* The other side of each pair counts it too. */
         tile[3 * TILE_ATOMS + group % TILE_GROUPS * GROUP_SUMS + LANE] = sum / 2;
     }
@@ -242,7 +242,7 @@ FUNCTION bool walk_is_over(const struct walk *walk)
 
 FUNCTION void find_tiles(struct device_layout layout, GLOBAL const int *plan,
                          GLOBAL const float *input, GLOBAL const float *scratch,
-                         const struct reach *reach, LOCAL struct commons *commons,
+                         const struct reach *reach, LOCAL struct shared_memory *shared_memory,
                          struct walk *walk)
 {
     if (walk->base >= walk->end) {
@@ -255,22 +255,22 @@ FUNCTION void find_tiles(struct device_layout layout, GLOBAL const int *plan,
     GLOBAL const float4 *box = ARRAY(const float4, scratch, boxes) + 2 * tile;
     bool near = tile < walk->end && gap2(reach->centre, reach->half_width,
                                          shifted(box[0], walk->shift), box[1]) < reach->cutoff2;
-    walk->tiles = vote(&commons->votes, near);
+    walk->tiles = vote(&shared_memory->votes, near);
     walk->base += TILE_ATOMS;
 }
 
 /* Each thread offers one atom. Returns how many of them were near, and so joined the queue. */
 FUNCTION int enqueue(float4 position, int2 tag, const struct reach *reach,
-                     LOCAL struct commons *commons, int queued)
+                     LOCAL struct shared_memory *shared_memory, int queued)
 {
     float4 point = FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
     bool near =
         tag.x >= 0 && gap2(reach->centre, reach->half_width, position, point) < reach->cutoff2;
-    unsigned atoms = vote(&commons->votes, near);
+    unsigned atoms = vote(&shared_memory->votes, near);
     if (near) {
         int place = queued + COUNT_BITS(atoms & ((1U << LANE) - 1));
-        commons->neighbours[place] = position;
-        commons->tags[place] = tag;
+        shared_memory->neighbours[place] = position;
+        shared_memory->tags[place] = tag;
     }
     return COUNT_BITS(atoms);
 }
@@ -278,7 +278,7 @@ FUNCTION int enqueue(float4 position, int2 tag, const struct reach *reach,
 FUNCTION void compute_group(struct device_layout layout, const struct potential *potential,
                             bool with_sums, GLOBAL const int *system, GLOBAL const int *plan,
                             GLOBAL const float *input, GLOBAL float *scratch, GLOBAL float *output,
-                            GLOBAL int *flags, LOCAL struct commons *commons)
+                            GLOBAL int *flags, LOCAL struct shared_memory *shared_memory)
 {
     GLOBAL const float4 *positions = (GLOBAL const float4 *)scratch;
     GLOBAL const int2 *tags = ARRAY(const int2, scratch, tags);
@@ -301,10 +301,10 @@ FUNCTION void compute_group(struct device_layout layout, const struct potential 
 
     struct reach reach;
     reach.cutoff2 = potential->cutoff2;
-    commons->neighbours[LANE] = own.position;
-    commons->tags[LANE] = own_tag;
+    shared_memory->neighbours[LANE] = own.position;
+    shared_memory->tags[LANE] = own_tag;
     SYNCHRONISE();
-    bound(commons->neighbours, commons->tags, GROUP_ATOMS, &reach.centre, &reach.half_width);
+    bound(shared_memory->neighbours, shared_memory->tags, GROUP_ATOMS, &reach.centre, &reach.half_width);
     SYNCHRONISE();
 
     struct walk walk = {patch.first_link,
@@ -317,20 +317,20 @@ FUNCTION void compute_group(struct device_layout layout, const struct potential 
         int queued = 0;
         while (queued <= QUEUE_LENGTH - TILE_ATOMS && !walk_is_over(&walk)) {
             if (!walk.tiles) {
-                find_tiles(layout, plan, input, scratch, &reach, commons, &walk);
+                find_tiles(layout, plan, input, scratch, &reach, shared_memory, &walk);
                 continue;
             }
             int tile = walk.base - TILE_ATOMS + COUNT_BITS(~walk.tiles & (walk.tiles - 1));
             int other = tile * TILE_ATOMS + LANE;
             walk.tiles &= walk.tiles - 1;
-            queued += enqueue(shifted(positions[other], walk.shift), tags[other], &reach, commons,
+            queued += enqueue(shifted(positions[other], walk.shift), tags[other], &reach, shared_memory,
                               queued);
         }
         SYNCHRONISE();
-        empty_queue(potential, with_sums, commons, queued, &own);
+        empty_queue(potential, with_sums, shared_memory, queued, &own);
         SYNCHRONISE();
     }
-    write_output(commons, &own, with_sums, group, output);
+    write_output(shared_memory, &own, with_sums, group, output);
     announce(ARRAY(int, scratch, groups_done) + patch_index, patch.tile_count * TILE_GROUPS,
              flags + patch_index, layout.step);
 }
@@ -339,8 +339,8 @@ KERNEL void forces(struct device_layout layout, GLOBAL const int *system, GLOBAL
                    GLOBAL const float *input, GLOBAL float *scratch, GLOBAL float *output,
                    GLOBAL int *flags, struct potential potential)
 {
-    SHARED struct commons commons;
-    compute_group(layout, &potential, false, system, plan, input, scratch, output, flags, &commons);
+    SHARED struct shared_memory shared_memory;
+    compute_group(layout, &potential, false, system, plan, input, scratch, output, flags, &shared_memory);
 }
 
 KERNEL void forces_and_sums(struct device_layout layout, GLOBAL const int *system,
@@ -348,6 +348,6 @@ KERNEL void forces_and_sums(struct device_layout layout, GLOBAL const int *syste
                             GLOBAL float *scratch, GLOBAL float *output, GLOBAL int *flags,
                             struct potential potential)
 {
-    SHARED struct commons commons;
-    compute_group(layout, &potential, true, system, plan, input, scratch, output, flags, &commons);
+    SHARED struct shared_memory shared_memory;
+    compute_group(layout, &potential, true, system, plan, input, scratch, output, flags, &shared_memory);
 }

@@ -23,8 +23,8 @@ static int closeness(hwloc_topology_t topology, hwloc_const_cpuset_t cores, cons
     return count;
 }
 
-static void measure(const struct device_info *devices, int count, const struct gpu_seating *seating,
-                    int (*scores)[MAX_DEVICES])
+static void measure(const struct device_info *devices, int count,
+                    const struct gpu_affinity *affinity, int (*scores)[MAX_DEVICES])
 {
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0)
@@ -34,11 +34,11 @@ static void measure(const struct device_info *devices, int count, const struct g
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_bitmap_t cores = hwloc_bitmap_alloc();
     bool loaded = cores && hwloc_topology_load(topology) == 0;
-    for (int seat = 0; loaded && seat < seating->count; seat++) {
-        hwloc_cpuset_from_glibc_sched_affinity(topology, cores, &seating->cores[seat],
-                                               sizeof seating->cores[seat]);
+    for (int process = 0; loaded && process < affinity->count; process++) {
+        hwloc_cpuset_from_glibc_sched_affinity(topology, cores, &affinity->cores[process],
+                                               sizeof affinity->cores[process]);
         for (int i = 0; i < count; i++)
-            scores[seat][i] = closeness(topology, cores, devices[i].pci_address);
+            scores[process][i] = closeness(topology, cores, devices[i].pci_address);
     }
     hwloc_bitmap_free(cores);
     hwloc_topology_destroy(topology);
@@ -61,19 +61,20 @@ static int least_used_near(const int scores[], const int users[], int count)
 }
 
 /* Every process repeats the choices of those before it, so none need tell another. */
-int device_nearest(const struct device_info *devices, int count, const struct gpu_seating *seating)
+int device_nearest(const struct device_info *devices, int count,
+                   const struct gpu_affinity *affinity)
 {
     if (count == 1)
         return 0;
-    int(*scores)[MAX_DEVICES] = allocate(seating->count, sizeof *scores);
+    int(*scores)[MAX_DEVICES] = allocate(affinity->count, sizeof *scores);
 #ifdef MD_HAVE_HWLOC
-    measure(devices, count, seating, scores);
+    measure(devices, count, affinity, scores);
 #else
     (void)devices;
 #endif
     int users[MAX_DEVICES] = {0}, chosen = 0;
-    for (int seat = 0; seat < seating->count; seat++) {
-        chosen = least_used_near(scores[seat], users, count);
+    for (int process = 0; process < affinity->count; process++) {
+        chosen = least_used_near(scores[process], users, count);
         users[chosen]++;
     }
     free(scores);

@@ -6,7 +6,7 @@
 
 /* The cores of the processes that choose before this one, and last its own. A count of 0 stands for
  * a process that is alone and has no preference. */
-struct gpu_seating {
+struct gpu_affinity {
     int count;
     const cpu_set_t *cores;
 };

@@ -20,7 +20,7 @@ static size_t read_items(struct binary *binary, void *items, size_t size, size_t
         return fread(items, size, count, binary->plain);
     size_t read = gzfread(items, size, count, binary->packed);
     if (!binary->fault)
-        binary->fault = stored_fault(binary->packed);
+        binary->fault = input_file_error(binary->packed);
     return read;
 }
 
@@ -40,12 +40,12 @@ static bool check_packing(const struct binary *binary)
 bool binary_open(struct binary *binary, const char *path, int atom_count)
 {
     *binary = (struct binary){.path = path, .atom_count = atom_count};
-    int descriptor = stored_open(path, true);
+    int descriptor = input_file_open(path, true);
     if (descriptor < 0)
         return false;
     uint32_t count, expected = atom_count;
     if (!starts_with_count(descriptor, expected) || !(binary->plain = fdopen(descriptor, "r")))
-        binary->packed = stored_unpack(descriptor);
+        binary->packed = input_file_unpack(descriptor);
     if (read_items(binary, &count, sizeof count, 1) != 1)
         return check_packing(binary) && fail("%s: the file is empty or cannot be read.", path);
     binary->swapped = count != expected;

@@ -20,7 +20,8 @@ void join_words(Tcl_DString *joined, int count, const char **words)
 
 static int act(struct script *script, struct action action)
 {
-    return script->host->act(script->host->context, &action) ? TCL_OK : script_stop(script, false);
+    return script->callbacks->act(script->callbacks->context, &action) ? TCL_OK
+                                                                       : script_stop(script, false);
 }
 
 static int misused(struct script *script, int count, const char **words, const char *expected)
@@ -124,7 +125,7 @@ static int ask_job(struct script *script, int count, const char **words)
     (void)count;
     int replica_word = word_index("myReplica numReplicas", words[0]);
     Tcl_SetObjResult(script->tcl,
-                     Tcl_NewIntObj(replica_word >= 0 ? replica_word : script->host->ranks));
+                     Tcl_NewIntObj(replica_word >= 0 ? replica_word : script->callbacks->ranks));
     return TCL_OK;
 }
 

@@ -9,7 +9,7 @@
 struct script {
     Tcl_Interp *tcl;
     struct config *config;
-    const struct script_host *host;
+    const struct script_callbacks *callbacks;
     char *folder;    /* the working directory at the start */
     char place[512]; /* of the current command */
     bool stopped, failed;

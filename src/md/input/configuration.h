@@ -71,10 +71,10 @@ const char *config_value(const struct config *config, const char *name);
 
 /* Checks the keywords against each other, reads the .xsc file, and works out what follows from
  * them. Call it once, before the system is built. */
-bool config_settle(struct config *config);
+bool config_validate(struct config *config);
 
 /* The same for what a script may change, before each run. */
-bool config_settle_run(struct config *config);
+bool config_validate_run(struct config *config);
 
 /* Describes a keyword's error, after the place where it was set, and returns false. */
 __attribute__((format(printf, 3, 4))) bool config_fail(const struct config *config,

@@ -174,14 +174,14 @@ static size_t most_exclusions(int atom_count)
 /* The atoms that the search found last, from `shell` on, are three bonds away. One that the
  * structure excludes by name makes no pair. `listed_by` is scratch, and marked as seen_from is. */
 static void add_pairs_14(const struct search *search, int shell, const struct partner_list *listed,
-                         int32_t *listed_by, struct term_pile *pairs)
+                         int32_t *listed_by, struct term_buffer *pairs)
 {
     int32_t atom = search->found[0];
     for (int p = listed->first[atom]; p < listed->first[atom + 1]; p++)
         listed_by[listed->atoms[p]] = atom + 1;
     for (int i = shell; i < search->count; i++)
         if (search->found[i] > atom && listed_by[search->found[i]] != atom + 1)
-            term_pile_add(pairs, (int32_t[]){atom, search->found[i]}, 0);
+            term_buffer_add(pairs, (int32_t[]){atom, search->found[i]}, 0);
 }
 
 static bool find_exclusions(const struct partner_list *bonded, const struct partner_list *listed,
@@ -195,7 +195,7 @@ static bool find_exclusions(const struct partner_list *bonded, const struct part
     struct search search = {allocate(system->atom_count, sizeof(int32_t)),
                             allocate(system->atom_count, sizeof(int32_t)), 0};
     int32_t *listed_by = allocate(system->atom_count, sizeof(int32_t));
-    struct term_pile pairs_14 = {.width = 2};
+    struct term_buffer pairs_14 = {.width = 2};
     struct partner_list *excluded = &system->excluded;
     excluded->first = allocate(system->atom_count + 1, sizeof(int32_t));
     excluded->atoms = allocate(1, sizeof(int32_t));
@@ -222,7 +222,7 @@ static bool find_exclusions(const struct partner_list *bonded, const struct part
         memcpy(excluded->atoms + first, search.found + 1, count * sizeof(int32_t));
         excluded->first[atom + 1] = total;
     }
-    system->pairs_14 = term_pile_finish(&pairs_14, system->atom_count);
+    system->pairs_14 = term_buffer_finish(&pairs_14, system->atom_count);
     free(search.found);
     free(search.seen_from);
     free(listed_by);

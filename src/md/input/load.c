@@ -19,17 +19,17 @@ static bool read_structure(const struct config *config, struct force_field *fiel
 }
 
 /* As in NAMD, a file that is not named is the one with the coordinates. */
-static bool read_marks(const struct config *config, struct system *system)
+static bool read_columns(const struct config *config, struct system *system)
 {
     const struct run_settings *run = &config->settings.run;
     const char *fixed = config->fixed_file ? config->fixed_file : config->coordinates;
     const char *anchors = config->anchor_file ? config->anchor_file : config->coordinates;
     const char *constants = config->constant_file ? config->constant_file : config->coordinates;
-    return (!run->fixed_atoms || marks_read_fixed(system, fixed, config->fixed_column)) &&
+    return (!run->fixed_atoms || columns_read_fixed(system, fixed, config->fixed_column)) &&
            (!run->restraints ||
-            marks_read_restraints(system, anchors, constants, config->constant_column)) &&
+            columns_read_restraints(system, anchors, constants, config->constant_column)) &&
            (!config->damping_file ||
-            marks_read_damping(system, config->damping_file, config->damping_column));
+            columns_read_damping(system, config->damping_file, config->damping_column));
 }
 
 static int count_rigid_distances(const struct system *system)
@@ -56,7 +56,7 @@ bool load_system(const struct config *config, struct system *system)
     *system = (struct system){0};
     bool good = read_structure(config, &field, &topology) &&
                 topology_resolve(&topology, &field, &config->settings.fixed, system) &&
-                read_marks(config, system);
+                read_columns(config, system);
     if (good)
         system->rigid_count = count_rigid_distances(system);
     topology_free(&topology);

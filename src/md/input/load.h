@@ -1,4 +1,4 @@
-/* From a settled configuration to the system and its initial state, on one rank. */
+/* From a validated configuration to the system and its initial state, on one rank. */
 #ifndef MD_INPUT_LOAD_H
 #define MD_INPUT_LOAD_H
 

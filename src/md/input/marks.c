@@ -9,7 +9,7 @@ static double *read_column(const char *path, enum pdb_column column, int count,
                            const char *quantity)
 {
     struct text text;
-    if (!text_open(&text, path, TEXT_MARKS))
+    if (!text_open(&text, path, TEXT_COLUMNS))
         return NULL;
     double *values = allocate(count, sizeof(double));
     for (int atom = 0; atom < count && pdb_next_atom(&text, atom, count); atom++)
@@ -21,7 +21,7 @@ static double *read_column(const char *path, enum pdb_column column, int count,
     return NULL;
 }
 
-bool marks_read_fixed(struct system *system, const char *path, enum pdb_column column)
+bool columns_read_fixed(struct system *system, const char *path, enum pdb_column column)
 {
     double *values = read_column(path, column, system->atom_count, NULL);
     if (!values)
@@ -35,13 +35,13 @@ bool marks_read_fixed(struct system *system, const char *path, enum pdb_column c
     return true;
 }
 
-bool marks_read_restraints(struct system *system, const char *anchors_path,
-                           const char *constants_path, enum pdb_column column)
+bool columns_read_restraints(struct system *system, const char *anchors_path,
+                             const char *constants_path, enum pdb_column column)
 {
     int count = system->atom_count;
     double *constants = read_column(constants_path, column, count, "force constant");
     struct text text;
-    if (!constants || !text_open(&text, anchors_path, TEXT_MARKS)) {
+    if (!constants || !text_open(&text, anchors_path, TEXT_COLUMNS)) {
         free(constants);
         return false;
     }
@@ -61,7 +61,7 @@ bool marks_read_restraints(struct system *system, const char *anchors_path,
     return pdb_finish(&text, count);
 }
 
-bool marks_read_damping(struct system *system, const char *path, enum pdb_column column)
+bool columns_read_damping(struct system *system, const char *path, enum pdb_column column)
 {
     system->damping = read_column(path, column, system->atom_count, "damping coefficient");
     return system->damping;

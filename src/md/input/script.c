@@ -171,13 +171,13 @@ static bool check_text(const char *path)
     return text_close(&text);
 }
 
-bool script_run(const char *path, struct config *config, const struct script_host *host)
+bool script_run(const char *path, struct config *config, const struct script_callbacks *callbacks)
 {
     if (!check_text(path))
         return false;
     Tcl_FindExecutable(NULL);
     Tcl_SetSystemEncoding(NULL, "utf-8");
-    struct script script = {.tcl = Tcl_CreateInterp(), .config = config, .host = host};
+    struct script script = {.tcl = Tcl_CreateInterp(), .config = config, .callbacks = callbacks};
     /* Without its library Tcl lacks only `clock`, `parray` and the like. */
     Tcl_Init(script.tcl);
     Tcl_Eval(script.tcl, "rename exit {}; fconfigure stdout -buffering none; pwd");

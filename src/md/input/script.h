@@ -24,15 +24,15 @@ struct action {
     const char *name; /* of files, without their endings; NULL for the usual ones */
 };
 
-struct script_host {
+struct script_callbacks {
     /* A failure ends the script, and `catch` cannot prevent that. */
     bool (*act)(void *context, const struct action *action);
     void *context;
     int ranks;
 };
 
-/* Sets keywords in `config` and calls the host as the script goes. Paths in the script are relative
+/* Sets keywords in `config` and calls back as the script goes. Paths in the script are relative
  * to the working directory. */
-bool script_run(const char *path, struct config *config, const struct script_host *host);
+bool script_run(const char *path, struct config *config, const struct script_callbacks *callbacks);
 
 #endif

@@ -39,7 +39,7 @@ static bool can_open(const struct given *file)
 {
     if (!file->value)
         return true;
-    int descriptor = stored_open(file->value, false);
+    int descriptor = input_file_open(file->value, false);
     if (descriptor < 0)
         return fail("%s: %s", file->place, failure);
     close(descriptor);
@@ -74,7 +74,7 @@ static bool find_inputs(const struct config *config)
     return true;
 }
 
-static bool settle_files(struct config *config)
+static bool validate_files(struct config *config)
 {
     if (config->demo_atoms && (config->structure || config->parameters.count))
         return config_fail(config, config->structure ? "structure" : "parameters",
@@ -92,7 +92,7 @@ static bool settle_files(struct config *config)
 }
 
 /* Leaves the one source of velocities that has the highest authority. */
-static bool settle_velocities(struct config *config)
+static bool validate_velocities(struct config *config)
 {
     static const char *const names[] = {"temperature", "velocities", "binVelocities"};
     int best = 0, rival = -1;
@@ -114,7 +114,7 @@ static bool settle_velocities(struct config *config)
            fail("the configuration must set `temperature`, `velocities` or `binVelocities`.");
 }
 
-static bool settle_cell(struct config *config)
+static bool validate_cell(struct config *config)
 {
     if (config->extended_system)
         return xsc_read(config->extended_system, &config->cell);
@@ -122,7 +122,7 @@ static bool settle_cell(struct config *config)
            config_fail(config, "cellBasisVector1", "%s", failure);
 }
 
-static bool settle_cutoff(struct config *config)
+static bool validate_cutoff(struct config *config)
 {
     struct fixed_settings *fixed = &config->settings.fixed;
     if (!require(config, "exclude") || !require(config, "cutoff"))
@@ -149,7 +149,7 @@ static bool settle_cutoff(struct config *config)
     return true;
 }
 
-static bool settle_cycle(struct config *config)
+static bool validate_cycle(struct config *config)
 {
     struct fixed_settings *fixed = &config->settings.fixed;
     if (fixed->full_elect_period == 0 || !fixed->pme)
@@ -192,7 +192,7 @@ static int fast_transform_size(int size)
     }
 }
 
-static bool settle_grid(struct config *config, int axis)
+static bool validate_grid(struct config *config, int axis)
 {
     const char *name = (const char *[]){"PMEGridSizeX", "PMEGridSizeY", "PMEGridSizeZ"}[axis];
     const double *edge = config->cell.basis[axis];
@@ -231,7 +231,7 @@ static double ewald_beta(double cutoff, double tolerance)
     return low;
 }
 
-static bool settle_pme(struct config *config)
+static bool validate_pme(struct config *config)
 {
     struct fixed_settings *fixed = &config->settings.fixed;
     if (!fixed->pme)
@@ -249,10 +249,10 @@ static bool settle_pme(struct config *config)
                            "is 1e-6.",
                            fixed->pme_tolerance);
     fixed->ewald_beta = ewald_beta(fixed->cutoff, fixed->pme_tolerance);
-    return settle_grid(config, 0) && settle_grid(config, 1) && settle_grid(config, 2);
+    return validate_grid(config, 0) && validate_grid(config, 1) && validate_grid(config, 2);
 }
 
-static bool settle_marks(struct config *config)
+static bool validate_columns(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     if (run->fixed_atoms && !config->coordinates && !needs(config, "fixedAtoms", "fixedAtomsFile"))
@@ -278,16 +278,16 @@ static bool settle_marks(struct config *config)
     return true;
 }
 
-bool config_settle(struct config *config)
+bool config_validate(struct config *config)
 {
     if (!config_has(config, "seed"))
         config->settings.fixed.seed = (uint32_t)(time(NULL) * 65537 + getpid());
-    return settle_files(config) && settle_velocities(config) && find_inputs(config) &&
-           settle_cell(config) && settle_cutoff(config) && settle_pme(config) &&
-           settle_cycle(config) && settle_marks(config) && config_settle_run(config);
+    return validate_files(config) && validate_velocities(config) && find_inputs(config) &&
+           validate_cell(config) && validate_cutoff(config) && validate_pme(config) &&
+           validate_cycle(config) && validate_columns(config) && config_validate_run(config);
 }
 
-static bool settle_thermostats(struct config *config)
+static bool validate_thermostats(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     if (run->langevin && config->damping_file && config_has(config, "langevinDamping"))
@@ -303,7 +303,7 @@ static bool settle_thermostats(struct config *config)
     return config_has(config, "temperature") || needs(config, "reassignFreq", "reassignTemp");
 }
 
-static bool settle_piston(struct config *config)
+static bool validate_piston(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     /* NAMD keeps hydrogens with their parents only where the pairs within a group are excluded. */
@@ -337,7 +337,7 @@ static bool settle_piston(struct config *config)
     return true;
 }
 
-static bool settle_output(struct config *config)
+static bool validate_output(struct config *config)
 {
     const struct run_settings *run = &config->settings.run;
     const struct output_names *names = &config->output;
@@ -361,7 +361,7 @@ static bool settle_output(struct config *config)
 }
 
 /* A sample needs all forces, so it falls on a step that has them anyway. */
-static void settle_samples(struct config *config)
+static void choose_sample_period(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     int slowest = config->settings.fixed.full_elect_period;
@@ -371,8 +371,8 @@ static void settle_samples(struct config *config)
         run->sample_period = run->energy_period ? ((period - 1) / slowest + 1) * slowest : 0;
 }
 
-bool config_settle_run(struct config *config)
+bool config_validate_run(struct config *config)
 {
-    settle_samples(config);
-    return settle_thermostats(config) && settle_piston(config) && settle_output(config);
+    choose_sample_period(config);
+    return validate_thermostats(config) && validate_piston(config) && validate_output(config);
 }

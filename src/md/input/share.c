@@ -66,7 +66,7 @@ static void *free_array(void *array, size_t bytes, const MPI_Comm *comm)
     return NULL;
 }
 
-void system_share(struct system *system, MPI_Comm comm)
+void system_broadcast(struct system *system, MPI_Comm comm)
 {
     collective_broadcast(system, sizeof *system, MPI_BYTE, 0, comm);
     visit_arrays(system, share_array, &comm);

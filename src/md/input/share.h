@@ -7,7 +7,7 @@
 #include <mpi.h>
 
 /* Collective. Overwrites the other ranks' `system` with a copy of rank 0's. */
-void system_share(struct system *system, MPI_Comm comm);
+void system_broadcast(struct system *system, MPI_Comm comm);
 
 /* Also for a system that is only partly built. */
 void system_free(struct system *system);

@@ -33,7 +33,7 @@ static const char *objection(int descriptor, bool reread)
     return from_shell && !reread ? NULL : "it is a pipe. Save its contents in a file";
 }
 
-int stored_open(const char *path, bool reread)
+int input_file_open(const char *path, bool reread)
 {
     const int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
     int descriptor = open(path, flags), error = errno;
@@ -52,7 +52,7 @@ int stored_open(const char *path, bool reread)
     return -1;
 }
 
-gzFile stored_unpack(int descriptor)
+gzFile input_file_unpack(int descriptor)
 {
     gzFile file = gzdopen(descriptor, "rb");
     if (!file)
@@ -60,7 +60,7 @@ gzFile stored_unpack(int descriptor)
     return file;
 }
 
-const char *stored_fault(gzFile file)
+const char *input_file_error(gzFile file)
 {
     int status, error = errno;
     gzerror(file, &status);

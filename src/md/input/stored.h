@@ -8,12 +8,12 @@
 /* Opens `path`, or `path`.gz if only that exists, and never waits for a writer. A pipe from the
  * shell will do unless the file is to be `reread`. Returns a descriptor, or -1 after describing the
  * error. */
-int stored_open(const char *path, bool reread);
+int input_file_open(const char *path, bool reread);
 
 /* Takes over the descriptor. Data that is not gzipped passes through. */
-gzFile stored_unpack(int descriptor);
+gzFile input_file_unpack(int descriptor);
 
 /* Why the last read failed, or NULL if it did not. */
-const char *stored_fault(gzFile file);
+const char *input_file_error(gzFile file);
 
 #endif

@@ -6,21 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-void term_pile_add(struct term_pile *pile, const int32_t *atoms, int32_t type)
+void term_buffer_add(struct term_buffer *buffer, const int32_t *atoms, int32_t type)
 {
-    size_t length = pile->width + 1;
-    if (pile->count >= INT32_MAX / (int)length)
-        die("the system has more than %d terms of one kind.", pile->count);
-    pile->records =
-        reserve(pile->records, &pile->capacity, pile->count + 1, length * sizeof(int32_t));
-    int32_t *record = pile->records + pile->count++ * length;
-    memcpy(record, atoms, pile->width * sizeof(int32_t));
-    record[pile->width] = type;
+    size_t length = buffer->width + 1;
+    if (buffer->count >= INT32_MAX / (int)length)
+        die("the system has more than %d terms of one kind.", buffer->count);
+    buffer->records =
+        reserve(buffer->records, &buffer->capacity, buffer->count + 1, length * sizeof(int32_t));
+    int32_t *record = buffer->records + buffer->count++ * length;
+    memcpy(record, atoms, buffer->width * sizeof(int32_t));
+    record[buffer->width] = type;
 }
 
-struct term_list term_pile_finish(struct term_pile *pile, int atom_count)
+struct term_list term_buffer_finish(struct term_buffer *buffer, int atom_count)
 {
-    struct term_list list = {.width = pile->width, .count = pile->count};
+    struct term_list list = {.width = buffer->width, .count = buffer->count};
     if (list.count == 0)
         return list;
 
@@ -29,14 +29,14 @@ struct term_list term_pile_finish(struct term_pile *pile, int atom_count)
     list.records = allocate(list.count, length * sizeof(int32_t));
     list.first = allocate(atom_count + 1, sizeof(int32_t));
     for (int t = 0; t < list.count; t++)
-        list.first[pile->records[t * length]]++;
+        list.first[buffer->records[t * length]]++;
     for (int atom = 0; atom < atom_count; atom++)
         list.first[atom + 1] += list.first[atom];
     for (int t = list.count - 1; t >= 0; t--) {
-        const int32_t *record = pile->records + t * length;
+        const int32_t *record = buffer->records + t * length;
         memcpy(list.records + --list.first[record[0]] * length, record, length * sizeof(int32_t));
     }
-    free(pile->records);
-    *pile = (struct term_pile){.width = list.width};
+    free(buffer->records);
+    *buffer = (struct term_buffer){.width = list.width};
     return list;
 }

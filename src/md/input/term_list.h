@@ -7,15 +7,15 @@
 #include <stddef.h>
 
 /* Set the width, and leave the rest 0. */
-struct term_pile {
+struct term_buffer {
     int width, count;
     size_t capacity;
     int32_t *records;
 };
 
-void term_pile_add(struct term_pile *pile, const int32_t *atoms, int32_t type);
+void term_buffer_add(struct term_buffer *buffer, const int32_t *atoms, int32_t type);
 
-/* Frees the pile. Terms with the same first atom keep their order. */
-struct term_list term_pile_finish(struct term_pile *pile, int atom_count);
+/* Frees the buffer. Terms with the same first atom keep their order. */
+struct term_list term_buffer_finish(struct term_buffer *buffer, int atom_count);
 
 #endif

@@ -90,7 +90,7 @@ static bool resolve_bonds(struct resolver *resolver)
     struct system *system = resolver->system;
     const struct tuples *bonds = &resolver->topology->bonds;
     struct table used = {.value_size = sizeof(struct bond_type)};
-    struct term_pile flexible = {.width = 2}, held = {.width = 2};
+    struct term_buffer flexible = {.width = 2}, held = {.width = 2};
     bool good = true;
     for (int t = 0; t < bonds->count; t++) {
         const int32_t *atoms = bonds->atoms + 2 * t;
@@ -103,10 +103,10 @@ static bool resolve_bonds(struct resolver *resolver)
         const struct bond_type *bond = table_value(&used, type);
         bool rigid = hold_bond(resolver, atoms, bond->length);
         if (bond->k != 0)
-            term_pile_add(rigid ? &held : &flexible, atoms, type);
+            term_buffer_add(rigid ? &held : &flexible, atoms, type);
     }
-    system->bonds = term_pile_finish(&flexible, system->atom_count);
-    system->rigid_bonds = term_pile_finish(&held, system->atom_count);
+    system->bonds = term_buffer_finish(&flexible, system->atom_count);
+    system->rigid_bonds = term_buffer_finish(&held, system->atom_count);
     system->bond_types = take_values(&used, &system->bond_type_count);
     return good;
 }
@@ -116,7 +116,7 @@ static bool resolve_angles(struct resolver *resolver)
     struct system *system = resolver->system;
     const struct tuples *angles = &resolver->topology->angles;
     struct table used = {.value_size = sizeof(struct angle_type)};
-    struct term_pile flexible = {.width = 3}, held = {.width = 3};
+    struct term_buffer flexible = {.width = 3}, held = {.width = 3};
     bool good = true;
     for (int t = 0; t < angles->count; t++) {
         const int32_t *atoms = angles->atoms + 3 * t;
@@ -136,10 +136,10 @@ static bool resolve_angles(struct resolver *resolver)
             system->rigid_length[atoms[1]] = sqrt(a * a + b * b - 2 * a * b * cos(angle->angle));
         }
         if (acts)
-            term_pile_add(rigid ? &held : &flexible, atoms, type);
+            term_buffer_add(rigid ? &held : &flexible, atoms, type);
     }
-    system->angles = term_pile_finish(&flexible, system->atom_count);
-    system->rigid_angles = term_pile_finish(&held, system->atom_count);
+    system->angles = term_buffer_finish(&flexible, system->atom_count);
+    system->rigid_angles = term_buffer_finish(&held, system->atom_count);
     system->angle_types = take_values(&used, &system->angle_type_count);
     return good;
 }
@@ -197,13 +197,13 @@ static bool resolve_torsions(struct resolver *resolver, const struct tuples *lis
     int *entries = allocate(listed->count, sizeof *entries);
     int *terms = allocate(known->count, sizeof *terms);
     bool good = match_torsions(resolver, listed, known, what, entries, terms);
-    struct term_pile pile = {.width = 4};
+    struct term_buffer buffer = {.width = 4};
     for (int t = 0; good && t < listed->count; t += count_repeats(listed, t)) {
         int type = use_torsion(resolver, known, entries[t], terms[entries[t]]);
         if (((struct torsion_type *)table_value(&resolver->torsions, type))->count > 0)
-            term_pile_add(&pile, listed->atoms + 4 * t, type);
+            term_buffer_add(&buffer, listed->atoms + 4 * t, type);
     }
-    *list = term_pile_finish(&pile, resolver->system->atom_count);
+    *list = term_buffer_finish(&buffer, resolver->system->atom_count);
     free(terms);
     free(entries);
     return good;
@@ -230,7 +230,7 @@ static bool resolve_cmaps(struct resolver *resolver)
     const struct tuples *cmaps = &resolver->topology->cmaps;
     const struct table *known = &resolver->field->cmaps;
     struct table used = {.value_size = sizeof(struct cmap_grid)};
-    struct term_pile pile = {.width = 8};
+    struct term_buffer buffer = {.width = 8};
     bool good = true;
     for (int t = 0; good && t < cmaps->count; t += count_repeats(cmaps, t)) {
         const int32_t *atoms = cmaps->atoms + 8 * t;
@@ -238,9 +238,9 @@ static bool resolve_cmaps(struct resolver *resolver)
         if (entry < 0)
             good = missing(resolver, "CMAP", atoms, 8);
         else
-            term_pile_add(&pile, atoms, use(known, &used, &known->keys[entry]));
+            term_buffer_add(&buffer, atoms, use(known, &used, &known->keys[entry]));
     }
-    resolver->system->cmaps = term_pile_finish(&pile, resolver->system->atom_count);
+    resolver->system->cmaps = term_buffer_finish(&buffer, resolver->system->atom_count);
     gather_grids(&used, resolver->system);
     table_free(&used);
     return good;

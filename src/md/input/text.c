@@ -25,7 +25,7 @@ static const struct {
     [TEXT_CONFIGURATION] = {"a configuration", 16, 0, true},
     [TEXT_STRUCTURE] = {"a PSF", 16, 2, false},
     [TEXT_COORDINATES] = {"a PDB file", 16, 2, true},
-    [TEXT_MARKS] = {"a PDB file", 16, 2, false},
+    [TEXT_COLUMNS] = {"a PDB file", 16, 2, false},
     [TEXT_PARAMETERS] = {"a parameter file", 32, 0, false},
     [TEXT_CELL] = {"an .xsc or .xst file", 256, 0, false},
 };
@@ -56,7 +56,7 @@ static bool refill(struct text *text)
     }
 
     int count = gzread(text->file, text->buffer + text->end, BUFFER_SIZE - text->end);
-    const char *fault = stored_fault(text->file);
+    const char *fault = input_file_error(text->file);
     if (fault)
         return text_fail(text, "%s.", fault);
     if (memchr(text->buffer + text->end, '\0', count))
@@ -71,10 +71,10 @@ static bool refill(struct text *text)
 bool text_open(struct text *text, const char *path, enum text_kind kind)
 {
     *text = (struct text){.path = path, .kind = kind};
-    int descriptor = stored_open(path, kinds[kind].reread);
+    int descriptor = input_file_open(path, kinds[kind].reread);
     if (descriptor < 0)
         return false;
-    text->file = stored_unpack(descriptor);
+    text->file = input_file_unpack(descriptor);
     text->buffer = allocate(BUFFER_SIZE + 1, 1);
     if (!refill(text))
         return text_close(text);

@@ -44,7 +44,7 @@ static bool point(const char *name, const char *path, const char *target)
 }
 
 /* Makes the member a plain file again, if it is one of our links. */
-static bool settle(const char *name, int member)
+static bool make_plain(const char *name, int member)
 {
     struct path path = file_set_path(name, member), target = {""}, link = inside(name, "link");
     if (readlink(path.text, target.text, PATH_MAX) < 0 ||
@@ -57,9 +57,10 @@ static bool settle(const char *name, int member)
     return (errno == ENOENT && unlink(path.text) == 0) || file_fail(path.text);
 }
 
-static bool settle_all(const char *name)
+static bool make_all_plain(const char *name)
 {
-    return settle(name, SET_POSITIONS) && settle(name, SET_VELOCITIES) && settle(name, SET_CELL);
+    return make_plain(name, SET_POSITIONS) && make_plain(name, SET_VELOCITIES) &&
+           make_plain(name, SET_CELL);
 }
 
 static void remove_folder(const char *name)
@@ -77,13 +78,13 @@ static void remove_folder(const char *name)
 
 void file_set_abandon(const char *name)
 {
-    if (settle_all(name))
+    if (make_all_plain(name))
         remove_folder(name);
 }
 
 bool file_set_begin(const char *name)
 {
-    if (!settle_all(name))
+    if (!make_all_plain(name))
         return false;
     remove_folder(name);
     const char *const folders[] = {"", "old", "new"};
@@ -133,7 +134,7 @@ static bool switch_by_links(const char *name, const char *backup)
             return file_fail(file_set_path(name, member).text);
     if (!point(name, inside(name, "current").text, "new"))
         return file_fail(file_set_path(name, SET_POSITIONS).text);
-    return keep_old_set(name, backup) && settle_all(name);
+    return keep_old_set(name, backup) && make_all_plain(name);
 }
 
 /* The old files all leave before a new one comes, so a set may be incomplete but is never mixed.

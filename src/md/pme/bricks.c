@@ -1,18 +1,18 @@
 /* Moves the points that bricks and pencils share. */
 #include "md/pme/state.h"
 
-static struct rows brick_rows(const struct cloud *cloud, int x, int y, int z)
+static struct rows brick_rows(const struct spreader *spreader, int x, int y, int z)
 {
-    return (struct rows){cloud->brick + (size_t)x * cloud->plane_step +
-                             (size_t)y * cloud->row_step + z,
-                         cloud->row_step};
+    return (struct rows){spreader->brick + (size_t)x * spreader->plane_step +
+                             (size_t)y * spreader->row_step + z,
+                         spreader->row_step};
 }
 
-static struct rows parcel_rows(const struct parcel *parcel, int x, int y, int z)
+static struct rows message_rows(const struct message *message, int x, int y, int z)
 {
-    const int *length = parcel->overlap.length;
-    size_t row = (size_t)(x - parcel_label(parcel)->first) * length[1] + y;
-    return (struct rows){parcel->at + LABEL_FLOATS + row * length[2] + z, length[2]};
+    const int *length = message->overlap.length;
+    size_t row = (size_t)(x - message_label(message)->first) * length[1] + y;
+    return (struct rows){message->at + LABEL_FLOATS + row * length[2] + z, length[2]};
 }
 
 static bool holds(struct range range, int x)
@@ -32,87 +32,87 @@ static int planes_before(const struct overlap *overlap, int x)
     return count;
 }
 
-/* A pencil holds all y, so a parcel has all of its brick's, in the brick's order. */
-static void move_parcel_plane(const struct pme *pme, const struct parcel *parcel,
-                              const struct run *along, int x, bool outwards)
+/* A pencil holds all y, so a message has all of its brick's, in the brick's order. */
+static void move_message_plane(const struct pme *pme, const struct message *message,
+                               const struct run *along, int x, bool outwards)
 {
-    const struct overlap *overlap = &parcel->overlap;
+    const struct overlap *overlap = &message->overlap;
     for (int i = 0; i < overlap->run_count[2]; i++) {
         const struct run *z = &overlap->runs[2][i];
-        struct rows brick = brick_rows(&pme->cloud, along->brick + x, 0, z->brick);
-        struct rows packed = parcel_rows(parcel, along->packed + x, 0, z->packed);
-        pme->sheet_kernels->copy_rows(outwards ? packed : brick, outwards ? brick : packed,
+        struct rows brick = brick_rows(&pme->spreader, along->brick + x, 0, z->brick);
+        struct rows packed = message_rows(message, along->packed + x, 0, z->packed);
+        pme->solve_kernels->copy_rows(outwards ? packed : brick, outwards ? brick : packed,
                                       overlap->length[1], z->length);
     }
 }
 
-static void move_parcels(const struct pme *pme, bool outwards)
+static void move_messages(const struct pme *pme, bool outwards)
 {
-    const struct parcels *parcels = &pme->routes.sides[HOP_BRICKS][SIDE_NEAR];
-    if (parcels->remote_count == 0)
+    const struct messages *messages = &pme->routes.sides[HOP_BRICKS][SIDE_NEAR];
+    if (messages->remote_count == 0)
         return;
 #pragma omp parallel num_threads(pme->threads)
-    for (int i = 0; i < parcels->count; i++) {
-        const struct parcel *parcel = &parcels->all[i];
-        for (int run = 0; parcel->at && run < parcel->overlap.run_count[0]; run++) {
-            const struct run *along = &parcel->overlap.runs[0][run];
+    for (int i = 0; i < messages->count; i++) {
+        const struct message *message = &messages->all[i];
+        for (int run = 0; message->at && run < message->overlap.run_count[0]; run++) {
+            const struct run *along = &message->overlap.runs[0][run];
 #pragma omp for schedule(static, 1) nowait
             for (int x = 0; x < along->length; x++)
                 if (holds(pme->charged, along->brick + x))
-                    move_parcel_plane(pme, parcel, along, x, outwards);
+                    move_message_plane(pme, message, along, x, outwards);
         }
     }
 }
 
 void bricks_pack(struct pme *pme)
 {
-    const struct parcels *parcels = &pme->routes.sides[HOP_BRICKS][SIDE_NEAR];
-    for (int i = 0; i < parcels->count; i++) {
-        const struct parcel *parcel = &parcels->all[i];
-        int first = planes_before(&parcel->overlap, pme->charged.first);
-        int end = planes_before(&parcel->overlap, pme->charged.first + pme->charged.count);
-        if (parcel->at)
-            *parcel_label(parcel) = (struct range){first, end - first};
+    const struct messages *messages = &pme->routes.sides[HOP_BRICKS][SIDE_NEAR];
+    for (int i = 0; i < messages->count; i++) {
+        const struct message *message = &messages->all[i];
+        int first = planes_before(&message->overlap, pme->charged.first);
+        int end = planes_before(&message->overlap, pme->charged.first + pme->charged.count);
+        if (message->at)
+            *message_label(message) = (struct range){first, end - first};
     }
-    move_parcels(pme, true);
+    move_messages(pme, true);
 }
 
 void bricks_unpack(struct pme *pme)
 {
-    move_parcels(pme, false);
+    move_messages(pme, false);
 }
 
 /* `depth` is the plane's place within the run `x`. */
-static void move_plane(const struct pme *pme, const struct parcel *parcel, const struct run *x,
+static void move_plane(const struct pme *pme, const struct message *message, const struct run *x,
                        int depth, struct rows plane, bool add)
 {
-    const struct overlap *overlap = &parcel->overlap;
+    const struct overlap *overlap = &message->overlap;
     for (int j = 0; j < overlap->run_count[1]; j++)
         for (int k = 0; k < overlap->run_count[2]; k++) {
             const struct run *y = &overlap->runs[1][j], *z = &overlap->runs[2][k];
             struct rows part = {plane.at + y->pencil * plane.step + z->pencil, plane.step};
-            struct rows brick = parcel->at
-                                    ? parcel_rows(parcel, x->packed + depth, y->packed, z->packed)
-                                    : brick_rows(&pme->cloud, x->brick + depth, y->brick, z->brick);
+            struct rows brick =
+                message->at ? message_rows(message, x->packed + depth, y->packed, z->packed)
+                            : brick_rows(&pme->spreader, x->brick + depth, y->brick, z->brick);
             if (add)
-                pme->sheet_kernels->add_rows(part, brick, y->length, z->length);
+                pme->solve_kernels->add_rows(part, brick, y->length, z->length);
             else
-                pme->sheet_kernels->copy_rows(brick, part, y->length, z->length);
+                pme->solve_kernels->copy_rows(brick, part, y->length, z->length);
         }
 }
 
 static void visit_plane(const struct pme *pme, int x, struct rows plane, bool add)
 {
-    const struct parcels *parcels = &pme->routes.sides[HOP_BRICKS][SIDE_FAR];
-    for (int i = 0; i < parcels->count; i++) {
-        const struct parcel *parcel = &parcels->all[i];
-        for (int run = 0; run < parcel->overlap.run_count[0]; run++) {
-            const struct run *along = &parcel->overlap.runs[0][run];
+    const struct messages *messages = &pme->routes.sides[HOP_BRICKS][SIDE_FAR];
+    for (int i = 0; i < messages->count; i++) {
+        const struct message *message = &messages->all[i];
+        for (int run = 0; run < message->overlap.run_count[0]; run++) {
+            const struct run *along = &message->overlap.runs[0][run];
             int depth = x - along->pencil;
-            bool charged = parcel->at ? holds(*parcel_label(parcel), along->packed + depth)
-                                      : holds(pme->charged, along->brick + depth);
+            bool charged = message->at ? holds(*message_label(message), along->packed + depth)
+                                       : holds(pme->charged, along->brick + depth);
             if (charged && depth >= 0 && depth < along->length)
-                move_plane(pme, parcel, along, depth, plane, add);
+                move_plane(pme, message, along, depth, plane, add);
         }
     }
 }

@@ -7,48 +7,50 @@
 #define ROUNDER 0x1.8p52
 
 /* Locates four atoms. Returns a bit for each that is outside the brick. */
-LANES_INLINE int locate_four(const struct cloud *cloud, const struct vector *at,
-                             const double *charges, struct mote *motes, int32_t *corners)
+LANES_INLINE int locate_four(const struct spreader *spreader, const struct vector *at,
+                             const double *charges, struct pme_atom *pme_atoms, int32_t *corners)
 {
     doubles4 x = {at[0].x, at[1].x, at[2].x, at[3].x}, y = {at[0].y, at[1].y, at[2].y, at[3].y};
     doubles4 z = {at[0].z, at[1].z, at[2].z, at[3].z};
-    const int steps[3] = {cloud->plane_step, cloud->row_step, 1};
-    floats4 ways[3];
+    const int steps[3] = {spreader->plane_step, spreader->row_step, 1};
+    floats4 fractions[3];
     unsigneds4 corner = {0};
     int outside = 0;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        struct vector across = cloud->reciprocal[axis];
-        doubles4 cells = (cloud->start[axis] - 0.5) + across.x * x + across.y * y + across.z * z;
+        struct vector across = spreader->reciprocal[axis];
+        doubles4 cells = (spreader->start[axis] - 0.5) + across.x * x + across.y * y + across.z * z;
         /* The factor keeps an atom on the very end of the cell short of the grid's end. */
-        doubles4 points =
-            ((cells - ((cells + ROUNDER) - ROUNDER)) + 0.5) * (cloud->grid[axis] * (1 - 0x1p-50));
-        outside |= doubles_beyond(points, doubles_all(cloud->span[axis]));
+        doubles4 points = ((cells - ((cells + ROUNDER) - ROUNDER)) + 0.5) *
+                          (spreader->grid[axis] * (1 - 0x1p-50));
+        outside |= doubles_beyond(points, doubles_all(spreader->span[axis]));
         ints4 point = __builtin_convertvector(points, ints4);
-        ways[axis] =
+        fractions[axis] =
             __builtin_convertvector(points - __builtin_convertvector(point, doubles4), floats4);
         corner += (unsigneds4)point * (uint32_t)steps[axis];
     }
     doubles4 charge;
     memcpy(&charge, charges, sizeof charge);
     floats4 q = __builtin_convertvector(charge, floats4);
-    floats4 low = SHUFFLE4(ways[0], ways[1], 0, 4, 1, 5), low_q = SHUFFLE4(ways[2], q, 0, 4, 1, 5);
-    floats4 top = SHUFFLE4(ways[0], ways[1], 2, 6, 3, 7), top_q = SHUFFLE4(ways[2], q, 2, 6, 3, 7);
-    FLOATS4_AT(&motes[0]) = SHUFFLE4(low, low_q, 0, 1, 4, 5);
-    FLOATS4_AT(&motes[1]) = SHUFFLE4(low, low_q, 2, 3, 6, 7);
-    FLOATS4_AT(&motes[2]) = SHUFFLE4(top, top_q, 0, 1, 4, 5);
-    FLOATS4_AT(&motes[3]) = SHUFFLE4(top, top_q, 2, 3, 6, 7);
+    floats4 low = SHUFFLE4(fractions[0], fractions[1], 0, 4, 1, 5),
+            low_q = SHUFFLE4(fractions[2], q, 0, 4, 1, 5);
+    floats4 top = SHUFFLE4(fractions[0], fractions[1], 2, 6, 3, 7),
+            top_q = SHUFFLE4(fractions[2], q, 2, 6, 3, 7);
+    FLOATS4_AT(&pme_atoms[0]) = SHUFFLE4(low, low_q, 0, 1, 4, 5);
+    FLOATS4_AT(&pme_atoms[1]) = SHUFFLE4(low, low_q, 2, 3, 6, 7);
+    FLOATS4_AT(&pme_atoms[2]) = SHUFFLE4(top, top_q, 0, 1, 4, 5);
+    FLOATS4_AT(&pme_atoms[3]) = SHUFFLE4(top, top_q, 2, 3, 6, 7);
     *(unsigneds4 *)corners = corner;
     return outside;
 }
 
-static int locate(struct cloud *shared, int chunk, const struct vector *positions,
+static int locate(struct spreader *shared, int chunk, const struct vector *positions,
                   const double *charges)
 {
     /* A copy, so that the compiler knows that no store changes it. */
-    const struct cloud cloud = *shared;
+    const struct spreader spreader = *shared;
     int first = chunk * PME_CHUNK, lost = -1;
-    int end = first + PME_CHUNK < cloud.count ? first + PME_CHUNK : cloud.count;
+    int end = first + PME_CHUNK < spreader.count ? first + PME_CHUNK : spreader.count;
     for (int i = first; i < end; i += 4) {
         const struct vector *at = positions + i;
         const double *charge = charges + i;
@@ -62,21 +64,22 @@ static int locate(struct cloud *shared, int chunk, const struct vector *position
             at = last_positions;
             charge = last_charges;
         }
-        int outside = locate_four(&cloud, at, charge, cloud.motes + i, cloud.corners + i);
+        int outside =
+            locate_four(&spreader, at, charge, spreader.pme_atoms + i, spreader.corners + i);
         for (; outside; outside &= outside - 1) {
             int atom = i + __builtin_ctz(outside);
-            cloud.motes[atom] = (struct mote){0};
-            cloud.corners[atom] = 0;
+            spreader.pme_atoms[atom] = (struct pme_atom){0};
+            spreader.corners[atom] = 0;
             lost = lost < 0 ? atom : lost;
         }
     }
 
     int32_t lowest = INT32_MAX, highest = 0;
     for (int i = first; i < end; i++) {
-        lowest = cloud.corners[i] < lowest ? cloud.corners[i] : lowest;
-        highest = cloud.corners[i] > highest ? cloud.corners[i] : highest;
+        lowest = spreader.corners[i] < lowest ? spreader.corners[i] : lowest;
+        highest = spreader.corners[i] > highest ? spreader.corners[i] : highest;
     }
-    cloud.reaches[chunk] = (struct reach){lowest, highest};
+    spreader.reaches[chunk] = (struct reach){lowest, highest};
     return lost;
 }
 
@@ -95,9 +98,9 @@ LANES_INLINE floats8 cubic_slope(floats8 w)
     return (c2 / 2 * w + c1) * w + c0 / 2;
 }
 
-LANES_INLINE floats8 ways_across(const struct mote *mote)
+LANES_INLINE floats8 fractions_across(const struct pme_atom *pme_atom)
 {
-    floats8 twice = floats_join(FLOATS4_AT(mote), FLOATS4_AT(mote));
+    floats8 twice = floats_join(FLOATS4_AT(pme_atom), FLOATS4_AT(pme_atom));
     return SHUFFLE8(twice, twice, 0, 0, 0, 0, 5, 5, 5, 5);
 }
 
@@ -110,30 +113,30 @@ LANES_INLINE floats8 polynomial(const float factors[][PME_MAX_ORDER], int count,
 }
 
 /* The floats of the brick that one thread may write. */
-struct territory {
+struct owned_range {
     int32_t first, end;
 };
 
-LANES_INLINE bool inside(struct territory own, int32_t point)
+LANES_INLINE bool inside(struct owned_range own, int32_t point)
 {
     return (uint32_t)(point - own.first) < (uint32_t)(own.end - own.first);
 }
 
 /* Weights go through memory, where a broadcast costs only a load. */
-LANES_INLINE void spread_cubic(const struct cloud *cloud, int count, const int32_t atoms[],
-                               struct territory own, bool clipped)
+LANES_INLINE void spread_cubic(const struct spreader *spreader, int count, const int32_t atoms[],
+                               struct owned_range own, bool clipped)
 {
     _Alignas(32) float across[PME_CHUNK][8];
     floats4 along[PME_CHUNK];
     for (int i = 0; i < count; i++) {
-        const struct mote *mote = &cloud->motes[atoms[i]];
-        FLOATS8_AT(across[i]) = cubic(ways_across(mote));
-        along[i] = floats_low(cubic(floats_all(mote->way[2]))) * mote->charge;
+        const struct pme_atom *pme_atom = &spreader->pme_atoms[atoms[i]];
+        FLOATS8_AT(across[i]) = cubic(fractions_across(pme_atom));
+        along[i] = floats_low(cubic(floats_all(pme_atom->fraction[2]))) * pme_atom->charge;
     }
 
-    float *brick = cloud->brick;
-    const int32_t *corners = cloud->corners;
-    ptrdiff_t row_step = cloud->row_step, plane_step = cloud->plane_step;
+    float *brick = spreader->brick;
+    const int32_t *corners = spreader->corners;
+    ptrdiff_t row_step = spreader->row_step, plane_step = spreader->plane_step;
     for (int i = 0; i < count; i++) {
         const float *weights = across[i];
         floats4 rows[4] = {weights[4] * along[i], weights[5] * along[i], weights[6] * along[i],
@@ -151,22 +154,23 @@ LANES_INLINE void spread_cubic(const struct cloud *cloud, int count, const int32
     }
 }
 
-static void spread_any_order(const struct cloud *cloud, int count, const int32_t atoms[],
-                             struct territory own)
+static void spread_any_order(const struct spreader *spreader, int count, const int32_t atoms[],
+                             struct owned_range own)
 {
-    int order = cloud->order;
-    ptrdiff_t row_step = cloud->row_step;
+    int order = spreader->order;
+    ptrdiff_t row_step = spreader->row_step;
     for (int i = 0; i < count; i++) {
-        const struct mote *mote = &cloud->motes[atoms[i]];
-        floats8 by_x = polynomial(cloud->splines, order, mote->way[0]) * mote->charge;
-        floats8 by_y = polynomial(cloud->splines, order, mote->way[1]);
-        floats8 by_z = polynomial(cloud->splines, order, mote->way[2]);
-        int32_t corner = cloud->corners[atoms[i]];
-        for (int x = 0; x < order; x++, corner += cloud->plane_step) {
+        const struct pme_atom *pme_atom = &spreader->pme_atoms[atoms[i]];
+        floats8 by_x =
+            polynomial(spreader->splines, order, pme_atom->fraction[0]) * pme_atom->charge;
+        floats8 by_y = polynomial(spreader->splines, order, pme_atom->fraction[1]);
+        floats8 by_z = polynomial(spreader->splines, order, pme_atom->fraction[2]);
+        int32_t corner = spreader->corners[atoms[i]];
+        for (int x = 0; x < order; x++, corner += spreader->plane_step) {
             if (!inside(own, corner))
                 continue;
             floats8 row = by_x[x] * by_z;
-            float *plane = cloud->brick + corner;
+            float *plane = spreader->brick + corner;
             for (int y = 0; y < order; y++)
                 FLOATS8_AT(plane + y * row_step) += by_y[y] * row;
         }
@@ -177,31 +181,32 @@ static void spread_any_order(const struct cloud *cloud, int count, const int32_t
  * overlaps a recent store stalls. So a chunk is taken in several strided passes. */
 #define SPREAD_PASSES 3
 
-static void spread(const struct cloud *cloud, int first, int end)
+static void spread(const struct spreader *spreader, int first, int end)
 {
-    struct territory own = {first * cloud->plane_step, end * cloud->plane_step};
-    int32_t depth = (cloud->order - 1) * cloud->plane_step;
-    struct territory touching = {own.first - depth, own.end};
-    memset(cloud->brick + own.first, 0, (own.end - own.first) * sizeof(float));
+    struct owned_range own = {first * spreader->plane_step, end * spreader->plane_step};
+    int32_t depth = (spreader->order - 1) * spreader->plane_step;
+    struct owned_range touching = {own.first - depth, own.end};
+    memset(spreader->brick + own.first, 0, (own.end - own.first) * sizeof(float));
 
-    for (int start = 0; start < cloud->count; start += PME_CHUNK) {
-        struct reach reach = cloud->reaches[start / PME_CHUNK];
+    for (int start = 0; start < spreader->count; start += PME_CHUNK) {
+        struct reach reach = spreader->reaches[start / PME_CHUNK];
         if (reach.highest < touching.first || reach.lowest >= touching.end)
             continue;
         int32_t atoms[PME_CHUNK + 1] = {0};
-        int count = 0, stop = start + PME_CHUNK < cloud->count ? start + PME_CHUNK : cloud->count;
+        int count = 0,
+            stop = start + PME_CHUNK < spreader->count ? start + PME_CHUNK : spreader->count;
         for (int pass = 0; pass < SPREAD_PASSES; pass++)
             for (int atom = start + pass; atom < stop; atom += SPREAD_PASSES) {
                 atoms[count] = atom;
-                count += inside(touching, cloud->corners[atom]);
+                count += inside(touching, spreader->corners[atom]);
             }
 
-        if (cloud->order != 4)
-            spread_any_order(cloud, count, atoms, own);
+        if (spreader->order != 4)
+            spread_any_order(spreader, count, atoms, own);
         else if (reach.lowest >= own.first && reach.highest + depth < own.end)
-            spread_cubic(cloud, count, atoms, own, false);
+            spread_cubic(spreader, count, atoms, own, false);
         else
-            spread_cubic(cloud, count, atoms, own, true);
+            spread_cubic(spreader, count, atoms, own, true);
     }
 }
 
@@ -217,20 +222,21 @@ LANES_INLINE floats4 sum_each(floats8 x, floats8 y, floats8 z)
 }
 
 /* These give the gradient of the potential along the grid's axes, times the charge. */
-static void gradients_cubic(const struct cloud *cloud, int first, int count, floats4 gradients[])
+static void gradients_cubic(const struct spreader *spreader, int first, int count,
+                            floats4 gradients[])
 {
     /* In three short loops, more atoms' loads are under way at once than in a long one. */
     _Alignas(32) float across[PME_CHUNK][2][8];
     floats8 columns[PME_CHUNK][3];
-    const struct mote *motes = cloud->motes + first;
+    const struct pme_atom *pme_atoms = spreader->pme_atoms + first;
     for (int i = 0; i < count; i++) {
-        FLOATS8_AT(across[i][0]) = cubic(ways_across(&motes[i]));
-        FLOATS8_AT(across[i][1]) = cubic_slope(ways_across(&motes[i]));
+        FLOATS8_AT(across[i][0]) = cubic(fractions_across(&pme_atoms[i]));
+        FLOATS8_AT(across[i][1]) = cubic_slope(fractions_across(&pme_atoms[i]));
     }
 
-    const float *brick = cloud->brick;
-    const int32_t *corners = cloud->corners + first;
-    ptrdiff_t row_step = cloud->row_step, plane_step = cloud->plane_step;
+    const float *brick = spreader->brick;
+    const int32_t *corners = spreader->corners + first;
+    ptrdiff_t row_step = spreader->row_step, plane_step = spreader->plane_step;
     for (int i = 0; i < count; i++) {
         const float *weights = across[i][0], *slopes = across[i][1], *plane = brick + corners[i];
         /* Summed over x; each vector has two neighbouring y. */
@@ -256,28 +262,28 @@ static void gradients_cubic(const struct cloud *cloud, int first, int count, flo
     }
 
     for (int i = 0; i < count; i++) {
-        floats8 w = floats_all(motes[i].way[2]), z = cubic(w);
-        gradients[i] = motes[i].charge * sum_each(columns[i][0] * z, columns[i][1] * z,
-                                                  columns[i][2] * cubic_slope(w));
+        floats8 w = floats_all(pme_atoms[i].fraction[2]), z = cubic(w);
+        gradients[i] = pme_atoms[i].charge * sum_each(columns[i][0] * z, columns[i][1] * z,
+                                                      columns[i][2] * cubic_slope(w));
     }
 }
 
-static void gradients_any_order(const struct cloud *cloud, int first, int count,
+static void gradients_any_order(const struct spreader *spreader, int first, int count,
                                 floats4 gradients[])
 {
-    int order = cloud->order;
+    int order = spreader->order;
     for (int i = 0; i < count; i++) {
-        const struct mote *mote = &cloud->motes[first + i];
+        const struct pme_atom *pme_atom = &spreader->pme_atoms[first + i];
         floats8 weights[3], slopes[3], sums[3] = {0};
         for (int axis = 0; axis < 3; axis++) {
-            weights[axis] = polynomial(cloud->splines, order, mote->way[axis]);
-            slopes[axis] = polynomial(cloud->slopes, order - 1, mote->way[axis]);
+            weights[axis] = polynomial(spreader->splines, order, pme_atom->fraction[axis]);
+            slopes[axis] = polynomial(spreader->slopes, order - 1, pme_atom->fraction[axis]);
         }
-        const float *plane = cloud->brick + cloud->corners[first + i];
-        for (int x = 0; x < order; x++, plane += cloud->plane_step) {
+        const float *plane = spreader->brick + spreader->corners[first + i];
+        for (int x = 0; x < order; x++, plane += spreader->plane_step) {
             floats8 level = {0}, rise = {0};
             for (int y = 0; y < order; y++) {
-                floats8 values = FLOATS8_AT(plane + (ptrdiff_t)y * cloud->row_step);
+                floats8 values = FLOATS8_AT(plane + (ptrdiff_t)y * spreader->row_step);
                 level += weights[1][y] * values;
                 rise += slopes[1][y] * values;
             }
@@ -285,17 +291,17 @@ static void gradients_any_order(const struct cloud *cloud, int first, int count,
             sums[1] += weights[0][x] * rise;
             sums[2] += weights[0][x] * level;
         }
-        gradients[i] = mote->charge *
+        gradients[i] = pme_atom->charge *
                        sum_each(sums[0] * weights[2], sums[1] * weights[2], sums[2] * slopes[2]);
     }
 }
 
-static void gather(const struct cloud *cloud, int first, int count, double weight,
+static void gather(const struct spreader *spreader, int first, int count, double weight,
                    struct vector *forces)
 {
     floats4 pull[3];
     for (int axis = 0; axis < 3; axis++) {
-        struct vector v = vector_scale(-weight * cloud->grid[axis], cloud->reciprocal[axis]);
+        struct vector v = vector_scale(-weight * spreader->grid[axis], spreader->reciprocal[axis]);
         pull[axis] = (floats4){(float)v.x, (float)v.y, (float)v.z};
     }
     for (int end = first + count; first < end; first += PME_CHUNK) {
@@ -303,10 +309,10 @@ static void gather(const struct cloud *cloud, int first, int count, double weigh
         count = end - first < PME_CHUNK ? end - first : PME_CHUNK;
         for (int i = 0; i < count; i += 2)
             __builtin_prefetch(&forces[first + i], 1);
-        if (cloud->order == 4)
-            gradients_cubic(cloud, first, count, gradients);
+        if (spreader->order == 4)
+            gradients_cubic(spreader, first, count, gradients);
         else
-            gradients_any_order(cloud, first, count, gradients);
+            gradients_any_order(spreader, first, count, gradients);
         for (int i = 0; i < count; i++) {
             const float *g = (const float *)&gradients[i];
             doubles4 force =
@@ -317,7 +323,7 @@ static void gather(const struct cloud *cloud, int first, int count, double weigh
     }
 }
 
-const struct cloud_kernels LANES_NAME(cloud_kernels) = {
+const struct spread_kernels LANES_NAME(spread_kernels) = {
     .locate = locate,
     .spread = spread,
     .gather = gather,

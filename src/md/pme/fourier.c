@@ -12,7 +12,7 @@
  *
  * The inner sums lie in the spare array as [k][j][transform]. */
 struct fourier {
-    const struct sheet_kernels *kernels;
+    const struct solve_kernels *kernels;
     int length, count;
     fftwf_plan inner, outer; /* `outer` is NULL if the length is not split */
     float *twiddles;         /* w^(j k), as [k][j] */
@@ -46,7 +46,7 @@ static fftwf_plan plan(fftwf_iodim along, fftwf_iodim outer, fftwf_iodim inner, 
     return made;
 }
 
-struct fourier *fourier_create(const struct sheet_kernels *kernels, int length, int count,
+struct fourier *fourier_create(const struct solve_kernels *kernels, int length, int count,
                                struct steps from, struct steps to, bool backward)
 {
     struct fourier *fourier = allocate(1, sizeof *fourier);

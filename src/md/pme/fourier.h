@@ -18,7 +18,7 @@ struct steps {
 struct fourier;
 
 /* `count` is a multiple of 4. Arrays are aligned as allocate() does it, to at least 32 bytes. */
-struct fourier *fourier_create(const struct sheet_kernels *kernels, int length, int count,
+struct fourier *fourier_create(const struct solve_kernels *kernels, int length, int count,
                                struct steps from, struct steps to, bool backward);
 void fourier_destroy(struct fourier *fourier);
 

@@ -13,14 +13,15 @@
 #define PME_CHUNK 96
 
 /* A rank's atoms, and the brick that they are spread on and gathered from. */
-struct cloud {
+struct spreader {
     int order, grid[3];
     int span[3];              /* how many points can be an atom's lowest */
     int row_step, plane_step; /* the floats between neighbours along y and x */
     float *brick;
 
     /* At an atom's point i along an axis, its B-spline is the sum of splines[n][i] w^n, where w is
-     * its way from one grid point to the next. `slopes` gives the derivative likewise. */
+     * its fraction of the way from one grid point to the next. `slopes` gives the derivative
+     * likewise. */
     float splines[PME_MAX_ORDER][PME_MAX_ORDER], slopes[PME_MAX_ORDER][PME_MAX_ORDER];
 
     /* reciprocal[i] . position + start[i] is the way along the brick, in cells. */
@@ -28,23 +29,23 @@ struct cloud {
     double start[3];
 
     int count;
-    struct mote {
-        _Alignas(16) float way[3];
+    struct pme_atom {
+        _Alignas(16) float fraction[3];
         float charge;
-    } * motes;
+    } * pme_atoms;
     int32_t *corners; /* each atom's lowest point in the brick */
     struct reach {
         int32_t lowest, highest;
     } * reaches; /* of each chunk's corners */
 };
 
-struct cloud_kernels {
+struct spread_kernels {
     /* Fills one chunk. Returns -1, or an atom outside the brick, which gets no charge. */
-    int (*locate)(struct cloud *cloud, int chunk, const struct vector *positions,
+    int (*locate)(struct spreader *spreader, int chunk, const struct vector *positions,
                   const double *charges);
     /* Sets the planes from `first` to before `end`, and touches no other. */
-    void (*spread)(const struct cloud *cloud, int first, int end);
-    void (*gather)(const struct cloud *cloud, int first, int count, double weight,
+    void (*spread)(const struct spreader *spreader, int first, int end);
+    void (*gather)(const struct spreader *spreader, int first, int count, double weight,
                    struct vector *forces);
 };
 
@@ -66,8 +67,8 @@ struct influence {
     float scale;
 };
 
-/* The sums over one sheet of G |S|^2, and of that times 2 (1 / m^2 + decay) m (x) m. */
-struct sheet_sums {
+/* The sums over one slice of G |S|^2, and of that times 2 (1 / m^2 + decay) m (x) m. */
+struct slice_sums {
     double energy;
     double xx, xy, xz, yy, yz, zz;
 };
@@ -78,14 +79,14 @@ struct rows {
     ptrdiff_t step;
 };
 
-/* A sheet has one ky, a row for each of `count` kz from `first`, and all kx in each row. Its table
+/* A slice has one ky, a row for each of `count` kz from `first`, and all kx in each row. Its table
  * has influence->length floats to a row, and its values as many complex numbers. */
-struct sheet {
+struct slice {
     int ky, first, count;
     float *table, *values;
 };
 
-struct sheet_kernels {
+struct solve_kernels {
     void (*add_rows)(struct rows to, struct rows from, int count, int length);
     void (*copy_rows)(struct rows to, struct rows from, int count, int length);
 
@@ -98,12 +99,12 @@ struct sheet_kernels {
     /* Multiplies each of `count` rows of `length` complex numbers by its own factor. */
     void (*turn_rows)(float *rows, int count, int length, const float *factors);
 
-    void (*tabulate)(const struct influence *influence, const struct sheet *sheet);
-    struct sheet_sums (*measure)(const struct influence *influence, const struct sheet *sheet);
-    void (*multiply)(const struct influence *influence, const struct sheet *sheet);
+    void (*tabulate)(const struct influence *influence, const struct slice *slice);
+    struct slice_sums (*measure)(const struct influence *influence, const struct slice *slice);
+    void (*multiply)(const struct influence *influence, const struct slice *slice);
 };
 
-extern const struct cloud_kernels cloud_kernels_portable, cloud_kernels_avx2;
-extern const struct sheet_kernels sheet_kernels_portable, sheet_kernels_avx2;
+extern const struct spread_kernels spread_kernels_portable, spread_kernels_avx2;
+extern const struct solve_kernels solve_kernels_portable, solve_kernels_avx2;
 
 #endif

@@ -1,4 +1,4 @@
-/* A step of PME, as stages that each run once their parcels have come. */
+/* A step of PME, as stages that each run once their messages have come. */
 #include "md/base/fatal.h"
 #include "md/base/memory.h"
 #include "md/base/timer.h"
@@ -39,12 +39,12 @@ struct pme *pme_create(MPI_Comm comm, const struct fixed_settings *settings)
     pme->layout = layout_choose(settings, ranks);
     pme->beta = settings->ewald_beta;
     pme->coulomb = COULOMB / settings->dielectric;
-    pme->cloud_kernels = LANES_CHOOSE(cloud_kernels);
-    pme->sheet_kernels = LANES_CHOOSE(sheet_kernels);
+    pme->spread_kernels = LANES_CHOOSE(spread_kernels);
+    pme->solve_kernels = LANES_CHOOSE(solve_kernels);
     pme->stage = STAGE_DONE;
-    pme->cloud.order = pme->layout.order;
-    memcpy(pme->cloud.grid, pme->layout.grid, sizeof pme->cloud.grid);
-    splines_expand(&pme->cloud);
+    pme->spreader.order = pme->layout.order;
+    memcpy(pme->spreader.grid, pme->layout.grid, sizeof pme->spreader.grid);
+    splines_expand(&pme->spreader);
 
     return pme;
 }
@@ -61,36 +61,36 @@ void pme_destroy(struct pme *pme)
     if (!pme)
         return;
     drop_plan(pme);
-    free(pme->cloud.brick);
-    free(pme->cloud.reaches);
-    free(pme->cloud.corners);
-    free(pme->cloud.motes);
+    free(pme->spreader.brick);
+    free(pme->spreader.reaches);
+    free(pme->spreader.corners);
+    free(pme->spreader.pme_atoms);
     free(pme);
 }
 
 static void make_brick(struct pme *pme)
 {
-    struct cloud *cloud = &pme->cloud;
+    struct spreader *spreader = &pme->spreader;
     const int *length = pme->brick.length;
     for (int axis = 0; axis < 3; axis++)
-        cloud->span[axis] = length[axis] > 0 ? length[axis] - (cloud->order - 1) : 0;
-    cloud->row_step = round_up(length[2], 4);
+        spreader->span[axis] = length[axis] > 0 ? length[axis] - (spreader->order - 1) : 0;
+    spreader->row_step = round_up(length[2], 4);
     /* Vectors of eight reach past a plane's last point, and must not touch another thread's plane.
      * An odd number of cache lines keeps an atom's planes in different sets of the cache. */
     int64_t plane_step =
-        (((int64_t)length[1] * cloud->row_step + PME_MAX_ORDER + 15) / 16 | 1) * 16;
+        (((int64_t)length[1] * spreader->row_step + PME_MAX_ORDER + 15) / 16 | 1) * 16;
     if (plane_step * (length[0] + PME_MAX_ORDER) > INT32_MAX)
         die("one rank's share of the PME grid is %d x %d x %d points, which is too many. Use more "
             "ranks or a larger PMEGridSpacing.",
             length[0], length[1], length[2]);
-    cloud->plane_step = (int)plane_step;
+    spreader->plane_step = (int)plane_step;
     /* Even an empty brick has room for the corner that stray atoms are given. */
-    cloud->brick = grid_allocate(plane_step * (length[0] > 0 ? length[0] : PME_MAX_ORDER));
+    spreader->brick = grid_allocate(plane_step * (length[0] > 0 ? length[0] : PME_MAX_ORDER));
 }
 
 void pme_set_region(struct pme *pme, const struct pme_region *region)
 {
-    free(pme->cloud.brick);
+    free(pme->spreader.brick);
 #ifdef _OPENMP
     pme->threads = omp_get_max_threads();
 #else
@@ -133,48 +133,51 @@ static void keep_plan(struct pme *pme, const struct cell *cell)
     pme->round = 0;
 }
 
-static void prepare_cloud(struct pme *pme, const struct cell *cell, int count)
+static void prepare_spreader(struct pme *pme, const struct cell *cell, int count)
 {
-    struct cloud *cloud = &pme->cloud;
+    struct spreader *spreader = &pme->spreader;
     for (int axis = 0; axis < 3; axis++) {
         int points = layout_shift(&pme->layout, axis) - pme->brick.first[axis];
-        cloud->reciprocal[axis] = cell->reciprocal[axis];
-        cloud->start[axis] =
-            (double)points / cloud->grid[axis] - vector_dot(cell->reciprocal[axis], cell->origin);
+        spreader->reciprocal[axis] = cell->reciprocal[axis];
+        spreader->start[axis] = (double)points / spreader->grid[axis] -
+                                vector_dot(cell->reciprocal[axis], cell->origin);
     }
     size_t room = round_up(count, PME_CHUNK);
-    cloud->count = count;
-    cloud->motes = reserve(cloud->motes, &pme->mote_capacity, room, sizeof *cloud->motes);
-    cloud->corners = reserve(cloud->corners, &pme->corner_capacity, room, sizeof *cloud->corners);
-    cloud->reaches =
-        reserve(cloud->reaches, &pme->reach_capacity, room / PME_CHUNK, sizeof *cloud->reaches);
+    spreader->count = count;
+    spreader->pme_atoms =
+        reserve(spreader->pme_atoms, &pme->pme_atom_capacity, room, sizeof *spreader->pme_atoms);
+    spreader->corners =
+        reserve(spreader->corners, &pme->corner_capacity, room, sizeof *spreader->corners);
+    spreader->reaches = reserve(spreader->reaches, &pme->reach_capacity, room / PME_CHUNK,
+                                sizeof *spreader->reaches);
 }
 
 static struct range charged_planes(const struct pme *pme, int chunks)
 {
-    const struct cloud *cloud = &pme->cloud;
+    const struct spreader *spreader = &pme->spreader;
     if (chunks == 0 || pme->brick.length[0] == 0)
         return (struct range){0, 0};
     int32_t lowest = INT32_MAX, highest = 0;
-    for (const struct reach *reach = cloud->reaches; reach < cloud->reaches + chunks; reach++) {
+    for (const struct reach *reach = spreader->reaches; reach < spreader->reaches + chunks;
+         reach++) {
         lowest = reach->lowest < lowest ? reach->lowest : lowest;
         highest = reach->highest > highest ? reach->highest : highest;
     }
-    int first = lowest / cloud->plane_step;
-    return (struct range){first, highest / cloud->plane_step + cloud->order - first};
+    int first = lowest / spreader->plane_step;
+    return (struct range){first, highest / spreader->plane_step + spreader->order - first};
 }
 
 /* Each thread has planes of its own and spreads whatever touches them. That needs no second grid,
  * and the sums do not depend on the number of threads. */
 static int spread(struct pme *pme, const struct vector positions[], const double charges[])
 {
-    int chunks = (pme->cloud.count + PME_CHUNK - 1) / PME_CHUNK, lost = PME_BEGUN;
+    int chunks = (pme->spreader.count + PME_CHUNK - 1) / PME_CHUNK, lost = PME_BEGUN;
 
 #pragma omp parallel num_threads(pme->threads) reduction(max : lost)
     {
 #pragma omp for schedule(static)
         for (int chunk = 0; chunk < chunks; chunk++) {
-            int atom = pme->cloud_kernels->locate(&pme->cloud, chunk, positions, charges);
+            int atom = pme->spread_kernels->locate(&pme->spreader, chunk, positions, charges);
             lost = atom > lost ? atom : lost;
         }
         struct range planes = charged_planes(pme, chunks);
@@ -183,7 +186,7 @@ static int spread(struct pme *pme, const struct vector positions[], const double
             int first = planes.first + planes.count * part / pme->threads;
             int end = planes.first + planes.count * (part + 1) / pme->threads;
             if (first < end)
-                pme->cloud_kernels->spread(&pme->cloud, first, end);
+                pme->spread_kernels->spread(&pme->spreader, first, end);
         }
     }
     pme->charged = charged_planes(pme, chunks);
@@ -210,7 +213,7 @@ int pme_begin(struct pme *pme, const struct cell *cell, int count, const struct 
     pme->with_sums = with_sums;
     pme->sums = (struct pme_sums){.energy = with_sums ? self_energy(pme, count, charges) : 0};
     influence_set_cell(pme, cell);
-    prepare_cloud(pme, cell, count);
+    prepare_spreader(pme, cell, count);
     int lost = spread(pme, positions, charges);
     bricks_pack(pme);
     timer_end();
@@ -243,7 +246,7 @@ bool pme_advance(struct pme *pme, bool wait)
 
 void pme_gather(const struct pme *pme, int first, int count, double weight, struct vector forces[])
 {
-    pme->cloud_kernels->gather(&pme->cloud, first, count, weight, forces);
+    pme->spread_kernels->gather(&pme->spreader, first, count, weight, forces);
 }
 
 struct pme_sums pme_sums(const struct pme *pme)

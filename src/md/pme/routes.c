@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* Parcels start on cache lines. */
+/* Messages start on cache lines. */
 #define LINE_FLOATS 16
 
 static int counter_of(enum hop hop, enum side side)
@@ -14,21 +14,21 @@ static int counter_of(enum hop hop, enum side side)
     return 2 * (int)hop + (int)side;
 }
 
-static void add_parcel(struct parcels *parcels, size_t *capacity, struct parcel parcel)
+static void add_message(struct messages *messages, size_t *capacity, struct message message)
 {
-    parcels->all = reserve(parcels->all, capacity, parcels->count + 1, sizeof parcel);
-    parcels->all[parcels->count++] = parcel;
+    messages->all = reserve(messages->all, capacity, messages->count + 1, sizeof message);
+    messages->all[messages->count++] = message;
 }
 
-static void add_overlap(struct parcels *parcels, size_t *capacity, const struct layout *layout,
+static void add_overlap(struct messages *messages, size_t *capacity, const struct layout *layout,
                         int rank, const struct brick *brick, const struct pencil *pencil)
 {
-    struct parcel parcel = {.rank = rank};
-    if (!layout_overlap(layout, brick, pencil, &parcel.overlap))
+    struct message message = {.rank = rank};
+    if (!layout_overlap(layout, brick, pencil, &message.overlap))
         return;
-    const int *length = parcel.overlap.length;
-    parcel.floats = LABEL_FLOATS + (size_t)length[0] * length[1] * length[2];
-    add_parcel(parcels, capacity, parcel);
+    const int *length = message.overlap.length;
+    message.floats = LABEL_FLOATS + (size_t)length[0] * length[1] * length[2];
+    add_message(messages, capacity, message);
 }
 
 static void list_bricks(struct routes *routes, MPI_Comm comm, const struct layout *layout,
@@ -39,7 +39,7 @@ static void list_bricks(struct routes *routes, MPI_Comm comm, const struct layou
     MPI_Iallgather(brick, sizeof *brick, MPI_BYTE, bricks, sizeof *brick, MPI_BYTE, comm, &request);
     collective_wait(&request);
 
-    struct parcels *sides = routes->sides[HOP_BRICKS];
+    struct messages *sides = routes->sides[HOP_BRICKS];
     size_t capacities[2] = {0};
     for (int number = 0; number < layout->rows * layout->columns; number++) {
         struct pencil pencil = layout_pencil(layout, number);
@@ -60,18 +60,18 @@ static size_t transposed_floats(enum hop hop, const struct pencil *near, const s
 static void list_pencils(struct routes *routes, const struct layout *layout, enum hop hop,
                          const struct pencil *own)
 {
-    struct parcels *sides = routes->sides[hop];
+    struct messages *sides = routes->sides[hop];
     size_t capacities[2] = {0};
     int count = hop == HOP_COLUMN ? layout->rows : layout->columns > 1 ? layout->columns : 0;
     for (int i = 0; i < count; i++) {
         int number =
             hop == HOP_ROW ? own->row * layout->columns + i : i * layout->columns + own->column;
-        struct parcel parcel = {.rank = layout_rank(layout, number),
-                                .pencil = layout_pencil(layout, number)};
-        parcel.floats = transposed_floats(hop, own, &parcel.pencil);
-        add_parcel(&sides[SIDE_NEAR], &capacities[SIDE_NEAR], parcel);
-        parcel.floats = transposed_floats(hop, &parcel.pencil, own);
-        add_parcel(&sides[SIDE_FAR], &capacities[SIDE_FAR], parcel);
+        struct message message = {.rank = layout_rank(layout, number),
+                                  .pencil = layout_pencil(layout, number)};
+        message.floats = transposed_floats(hop, own, &message.pencil);
+        add_message(&sides[SIDE_NEAR], &capacities[SIDE_NEAR], message);
+        message.floats = transposed_floats(hop, &message.pencil, own);
+        add_message(&sides[SIDE_FAR], &capacities[SIDE_FAR], message);
     }
 }
 
@@ -80,40 +80,40 @@ struct addresses {
     size_t offsets[HOP_COUNT][2];
 };
 
-/* Returns the floats that the parcels need. */
-static size_t place_parcels(struct routes *routes, struct addresses *for_rank)
+/* Returns the floats that the messages need. */
+static size_t place_messages(struct routes *routes, struct addresses *for_rank)
 {
     size_t total = 0;
     for (int hop = 0; hop < HOP_COUNT; hop++)
         for (int side = SIDE_FAR; side >= SIDE_NEAR; side--)
             for (int i = 0; i < routes->sides[hop][side].count; i++) {
-                struct parcel *parcel = &routes->sides[hop][side].all[i];
-                size_t *offsets = for_rank[parcel->rank].offsets[hop];
-                if (parcel->rank == routes->rank && (hop == HOP_BRICKS || side == SIDE_NEAR)) {
-                    parcel->offset = offsets[SIDE_FAR];
+                struct message *message = &routes->sides[hop][side].all[i];
+                size_t *offsets = for_rank[message->rank].offsets[hop];
+                if (message->rank == routes->rank && (hop == HOP_BRICKS || side == SIDE_NEAR)) {
+                    message->offset = offsets[SIDE_FAR];
                     continue;
                 }
-                parcel->offset = offsets[side] = total;
-                total += (parcel->floats + LINE_FLOATS - 1) / LINE_FLOATS * LINE_FLOATS;
+                message->offset = offsets[side] = total;
+                total += (message->floats + LINE_FLOATS - 1) / LINE_FLOATS * LINE_FLOATS;
             }
     return total;
 }
 
-static void address_parcels(struct routes *routes, enum hop hop, enum side side,
-                            const struct addresses *of_rank)
+static void address_messages(struct routes *routes, enum hop hop, enum side side,
+                             const struct addresses *of_rank)
 {
-    struct parcels *parcels = &routes->sides[hop][side];
+    struct messages *messages = &routes->sides[hop][side];
     enum side other = side == SIDE_NEAR ? SIDE_FAR : SIDE_NEAR;
-    parcels->outbox = allocate(parcels->count, sizeof(struct channel *));
-    for (int i = 0; i < parcels->count; i++) {
-        struct parcel *parcel = &parcels->all[i];
-        if (parcel->rank != routes->rank || hop != HOP_BRICKS)
-            parcel->at = routes->buffer + parcel->offset;
-        parcel->channels = allocate(parcel->overlap.length[0] + 1, sizeof(struct channel *));
-        parcel->destination =
-            (struct destination){parcel->rank, counter_of(hop, other),
-                                 of_rank[parcel->rank].offsets[hop][other] * sizeof(float)};
-        parcels->remote_count += parcel->rank != routes->rank;
+    messages->outbox = allocate(messages->count, sizeof(struct channel *));
+    for (int i = 0; i < messages->count; i++) {
+        struct message *message = &messages->all[i];
+        if (message->rank != routes->rank || hop != HOP_BRICKS)
+            message->at = routes->buffer + message->offset;
+        message->channels = allocate(message->overlap.length[0] + 1, sizeof(struct channel *));
+        message->destination =
+            (struct destination){message->rank, counter_of(hop, other),
+                                 of_rank[message->rank].offsets[hop][other] * sizeof(float)};
+        messages->remote_count += message->rank != routes->rank;
     }
 }
 
@@ -130,7 +130,7 @@ void routes_open(struct routes *routes, MPI_Comm comm, const struct layout *layo
 
     struct addresses *ours = allocate(2 * (size_t)layout->ranks, sizeof *ours);
     struct addresses *theirs = ours + layout->ranks;
-    size_t floats = place_parcels(routes, ours);
+    size_t floats = place_messages(routes, ours);
     MPI_Request request;
     MPI_Ialltoall(ours, sizeof *ours, MPI_BYTE, theirs, sizeof *ours, MPI_BYTE, comm, &request);
     collective_wait(&request);
@@ -139,8 +139,8 @@ void routes_open(struct routes *routes, MPI_Comm comm, const struct layout *layo
         routes->exchange = exchange_create(comm, floats * sizeof(float), 2 * HOP_COUNT, true);
     routes->buffer = routes->exchange ? exchange_buffer(routes->exchange) : grid_allocate(floats);
     for (int hop = 0; hop < HOP_COUNT; hop++) {
-        address_parcels(routes, hop, SIDE_NEAR, theirs);
-        address_parcels(routes, hop, SIDE_FAR, theirs);
+        address_messages(routes, hop, SIDE_NEAR, theirs);
+        address_messages(routes, hop, SIDE_FAR, theirs);
     }
     free(ours);
 }
@@ -149,14 +149,14 @@ void routes_close(struct routes *routes)
 {
     for (int hop = 0; hop < HOP_COUNT; hop++)
         for (int side = SIDE_NEAR; side <= SIDE_FAR; side++) {
-            struct parcels *parcels = &routes->sides[hop][side];
-            for (int i = 0; i < parcels->count; i++) {
-                for (int planes = 0; planes <= parcels->all[i].overlap.length[0]; planes++)
-                    exchange_free_channel(parcels->all[i].channels[planes]);
-                free(parcels->all[i].channels);
+            struct messages *messages = &routes->sides[hop][side];
+            for (int i = 0; i < messages->count; i++) {
+                for (int planes = 0; planes <= messages->all[i].overlap.length[0]; planes++)
+                    exchange_free_channel(messages->all[i].channels[planes]);
+                free(messages->all[i].channels);
             }
-            free(parcels->outbox);
-            free(parcels->all);
+            free(messages->outbox);
+            free(messages->all);
         }
     if (!routes->exchange)
         free(routes->buffer);
@@ -164,30 +164,30 @@ void routes_close(struct routes *routes)
     *routes = (struct routes){0};
 }
 
-static struct channel *find_channel(struct routes *routes, enum hop hop, struct parcel *parcel)
+static struct channel *find_channel(struct routes *routes, enum hop hop, struct message *message)
 {
-    const int *length = parcel->overlap.length;
-    int planes = hop == HOP_BRICKS ? parcel_label(parcel)->count : 0;
+    const int *length = message->overlap.length;
+    int planes = hop == HOP_BRICKS ? message_label(message)->count : 0;
     size_t floats =
-        hop == HOP_BRICKS ? LABEL_FLOATS + (size_t)planes * length[1] * length[2] : parcel->floats;
-    if (!parcel->channels[planes])
-        parcel->channels[planes] = exchange_multicast(
-            routes->exchange, parcel->at, floats * sizeof(float), 1, &parcel->destination);
-    return parcel->channels[planes];
+        hop == HOP_BRICKS ? LABEL_FLOATS + (size_t)planes * length[1] * length[2] : message->floats;
+    if (!message->channels[planes])
+        message->channels[planes] = exchange_multicast(
+            routes->exchange, message->at, floats * sizeof(float), 1, &message->destination);
+    return message->channels[planes];
 }
 
 void routes_send(struct routes *routes, enum hop hop, enum side from)
 {
-    const struct parcels *parcels = &routes->sides[hop][from];
+    const struct messages *messages = &routes->sides[hop][from];
     int count = 0;
     /* Ranks begin with different targets, so that no one is everybody's first. */
-    for (int i = 0; i < parcels->count; i++) {
-        struct parcel *parcel = &parcels->all[(i + routes->rank) % parcels->count];
-        if (parcel->rank != routes->rank)
-            parcels->outbox[count++] = find_channel(routes, hop, parcel);
+    for (int i = 0; i < messages->count; i++) {
+        struct message *message = &messages->all[(i + routes->rank) % messages->count];
+        if (message->rank != routes->rank)
+            messages->outbox[count++] = find_channel(routes, hop, message);
     }
     if (count > 0)
-        exchange_start(routes->exchange, count, parcels->outbox);
+        exchange_start(routes->exchange, count, messages->outbox);
 }
 
 bool routes_arrived(struct routes *routes, enum hop hop, enum side at, int64_t round, bool wait)

@@ -20,12 +20,12 @@ enum hop {
 /* Also the side that sends: the near one on the way out, and the far one on the way back. */
 enum side { SIDE_NEAR, SIDE_FAR };
 
-/* A brick has room for atoms that have strayed, and so its outer planes are mostly empty. A parcel
+/* A brick has room for atoms that have strayed, and so its outer planes are mostly empty. A message
  * of HOP_BRICKS starts with the range of its packed planes that follow, in a cache line of its own,
  * and only so much of it travels. */
 #define LABEL_FLOATS 16
 
-struct parcel {
+struct message {
     int rank;
     size_t offset, floats;
     struct destination destination;
@@ -35,9 +35,9 @@ struct parcel {
     struct overlap overlap;    /* only for HOP_BRICKS */
 };
 
-struct parcels {
+struct messages {
     int count, remote_count;
-    struct parcel *all;
+    struct message *all;
     struct channel **outbox;
 };
 
@@ -45,13 +45,13 @@ struct routes {
     int rank;
     struct exchange *exchange; /* NULL for a lone rank, whose buffer is its own */
     float *buffer;
-    /* The far parcels of HOP_COLUMN follow each other without gaps, and so hold all x. */
-    struct parcels sides[HOP_COUNT][2];
+    /* The far messages of HOP_COLUMN follow each other without gaps, and so hold all x. */
+    struct messages sides[HOP_COUNT][2];
 };
 
-static inline struct range *parcel_label(const struct parcel *parcel)
+static inline struct range *message_label(const struct message *message)
 {
-    return (struct range *)parcel->at;
+    return (struct range *)message->at;
 }
 
 static inline int row_width(const struct pencil *pencil)
@@ -77,7 +77,7 @@ void routes_close(struct routes *routes);
 
 void routes_send(struct routes *routes, enum hop hop, enum side from);
 
-/* Whether all of a side's parcels have come for the `round`th time. With `wait` they always have.
+/* Whether all of a side's messages have come for the `round`th time. With `wait` they always have.
  */
 bool routes_arrived(struct routes *routes, enum hop hop, enum side at, int64_t round, bool wait);
 

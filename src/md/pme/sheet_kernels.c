@@ -125,11 +125,11 @@ LANES_INLINE struct waves waves_at(const struct influence *influence, int kx, in
         floats_select(floats_less((floats8){0}, square), square, floats_all(1e9F))};
 }
 
-static void tabulate(const struct influence *shared, const struct sheet *sheet)
+static void tabulate(const struct influence *shared, const struct slice *slice)
 {
     const struct influence influence = *shared;
-    float *table = sheet->table;
-    for (int kz = sheet->first, ky = sheet->ky; kz < sheet->first + sheet->count; kz++) {
+    float *table = slice->table;
+    for (int kz = slice->first, ky = slice->ky; kz < slice->first + slice->count; kz++) {
         float scale = influence.scale * influence.corrections[1][ky] * influence.corrections[2][kz];
         for (int kx = 0; kx < influence.length; kx += 8, table += 8) {
             floats8 square = waves_at(&influence, kx, ky, kz).square;
@@ -139,16 +139,16 @@ static void tabulate(const struct influence *shared, const struct sheet *sheet)
     }
 }
 
-static struct sheet_sums measure(const struct influence *influence, const struct sheet *sheet)
+static struct slice_sums measure(const struct influence *influence, const struct slice *slice)
 {
-    const float *table = sheet->table, *values = sheet->values;
+    const float *table = slice->table, *values = slice->values;
     floats8 xx = {0}, xy = {0}, xz = {0}, yy = {0}, yz = {0}, zz = {0};
     double total = 0;
-    for (int kz = sheet->first; kz < sheet->first + sheet->count; kz++) {
+    for (int kz = slice->first; kz < slice->first + slice->count; kz++) {
         floats8 row = {0};
         for (int kx = 0; kx < influence->length; kx += 8, table += 8, values += 16) {
             struct parts s = load_parts(values);
-            struct waves m = waves_at(influence, kx, sheet->ky, kz);
+            struct waves m = waves_at(influence, kx, slice->ky, kz);
             floats8 energy = FLOATS8_AT(table) * (s.real * s.real + s.imaginary * s.imaginary);
             floats8 strain = energy * (2 / m.square + 2 * influence->decay);
             row += energy;
@@ -161,7 +161,7 @@ static struct sheet_sums measure(const struct influence *influence, const struct
         }
         total += floats_total(row);
     }
-    return (struct sheet_sums){total,
+    return (struct slice_sums){total,
                                floats_total(xx),
                                floats_total(xy),
                                floats_total(xz),
@@ -170,11 +170,11 @@ static struct sheet_sums measure(const struct influence *influence, const struct
                                floats_total(zz)};
 }
 
-static void multiply(const struct influence *influence, const struct sheet *sheet)
+static void multiply(const struct influence *influence, const struct slice *slice)
 {
-    const float *table = sheet->table;
-    float *values = sheet->values;
-    for (int left = sheet->count * influence->length; left > 0; left -= 8) {
+    const float *table = slice->table;
+    float *values = slice->values;
+    for (int left = slice->count * influence->length; left > 0; left -= 8) {
         floats8 factors = FLOATS8_AT(table);
         FLOATS8_AT(values) *= SHUFFLE8(factors, factors, 0, 0, 1, 1, 2, 2, 3, 3);
         FLOATS8_AT(values + 8) *= SHUFFLE8(factors, factors, 4, 4, 5, 5, 6, 6, 7, 7);
@@ -183,7 +183,7 @@ static void multiply(const struct influence *influence, const struct sheet *shee
     }
 }
 
-const struct sheet_kernels LANES_NAME(sheet_kernels) = {
+const struct solve_kernels LANES_NAME(solve_kernels) = {
     .add_rows = add_rows,
     .copy_rows = copy_rows,
     .split = split,

@@ -21,16 +21,16 @@ static void expand(int order, double pieces[PME_MAX_ORDER][PME_MAX_ORDER])
             }
 }
 
-void splines_expand(struct cloud *cloud)
+void splines_expand(struct spreader *spreader)
 {
     double pieces[PME_MAX_ORDER][PME_MAX_ORDER];
-    int order = cloud->order;
+    int order = spreader->order;
     expand(order, pieces);
     for (int point = 0; point < order; point++)
         for (int n = 0; n < order; n++) {
-            cloud->splines[n][point] = (float)pieces[order - 1 - point][n];
+            spreader->splines[n][point] = (float)pieces[order - 1 - point][n];
             if (n > 0)
-                cloud->slopes[n - 1][point] = (float)(n * pieces[order - 1 - point][n]);
+                spreader->slopes[n - 1][point] = (float)(n * pieces[order - 1 - point][n]);
         }
 }
 

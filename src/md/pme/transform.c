@@ -17,11 +17,11 @@ struct scratch {
     float *paired;   /* [ky][pair of z], for all ky */
     float *lines;    /* [ky][z] */
     float *spectrum; /* [ky][kz] */
-    float *sheet;    /* [kz][kx] */
+    float *slice;    /* [kz][kx] */
     float *spare;
 };
 
-enum way { FORWARD, BACKWARD };
+enum direction { FORWARD, BACKWARD };
 
 struct transform {
     struct fourier *along_x[2], *along_y[2], *along_z[2];
@@ -29,15 +29,15 @@ struct transform {
     int threads;
     struct scratch *scratch;
     float *tables;           /* the influence function, [ky][kz][kx] */
-    struct sheet_sums *sums; /* for each ky, to be added in order */
+    struct slice_sums *sums; /* for each ky, to be added in order */
 };
 
 static void plan(const struct pme *pme, struct fourier *plans[2], int axis, int count,
                  struct steps before, struct steps after)
 {
     int length = pme->layout.grid[axis];
-    plans[FORWARD] = fourier_create(pme->sheet_kernels, length, count, before, after, false);
-    plans[BACKWARD] = fourier_create(pme->sheet_kernels, length, count, after, before, true);
+    plans[FORWARD] = fourier_create(pme->solve_kernels, length, count, before, after, false);
+    plans[BACKWARD] = fourier_create(pme->solve_kernels, length, count, after, before, true);
 }
 
 struct transform *transform_create(const struct pme *pme)
@@ -59,15 +59,15 @@ struct transform *transform_create(const struct pme *pme)
     t->threads = pme->threads;
     t->scratch = allocate(t->threads, sizeof *t->scratch);
     size_t real_size = (size_t)grid[1] * t->real_step, lines_size = (size_t)lines * t->line_step;
-    size_t sheet_size = 2 * (size_t)columns * length;
+    size_t slice_size = 2 * (size_t)columns * length;
     for (int thread = 0; thread < t->threads; thread++)
         t->scratch[thread] = (struct scratch){
             .real = allocate(real_size, sizeof(float)),
             .paired = allocate(real_size, sizeof(float)),
             .lines = allocate(lines_size, sizeof(float)),
             .spectrum = allocate(lines_size, sizeof(float)),
-            .sheet = allocate(sheet_size, sizeof(float)),
-            .spare = allocate(real_size + lines_size + sheet_size, sizeof(float)),
+            .slice = allocate(slice_size, sizeof(float)),
+            .spare = allocate(real_size + lines_size + slice_size, sizeof(float)),
         };
     return t;
 }
@@ -76,10 +76,10 @@ void transform_destroy(struct transform *transform)
 {
     if (!transform)
         return;
-    for (int way = FORWARD; way <= BACKWARD; way++) {
-        fourier_destroy(transform->along_x[way]);
-        fourier_destroy(transform->along_y[way]);
-        fourier_destroy(transform->along_z[way]);
+    for (int direction = FORWARD; direction <= BACKWARD; direction++) {
+        fourier_destroy(transform->along_x[direction]);
+        fourier_destroy(transform->along_y[direction]);
+        fourier_destroy(transform->along_z[direction]);
     }
     for (int thread = 0; thread < transform->threads; thread++) {
         const struct scratch *scratch = &transform->scratch[thread];
@@ -87,7 +87,7 @@ void transform_destroy(struct transform *transform)
         free(scratch->paired);
         free(scratch->lines);
         free(scratch->spectrum);
-        free(scratch->sheet);
+        free(scratch->slice);
         free(scratch->spare);
     }
     free(transform->scratch);
@@ -96,8 +96,8 @@ void transform_destroy(struct transform *transform)
     free(transform);
 }
 
-/* Copies `count` complex numbers of each ky, from `first` in `whole` and from `offset` in a parcel,
- * which has one pencil's part of them. */
+/* Copies `count` complex numbers of each ky, from `first` in `whole` and from `offset` in a
+ * message, which has one pencil's part of them. */
 static void share_part(const struct pme *pme, struct rows whole, int first, struct rows packed,
                        int offset, int count, bool outwards)
 {
@@ -105,16 +105,16 @@ static void share_part(const struct pme *pme, struct rows whole, int first, stru
         return;
     whole.at += 2 * (size_t)first;
     packed.at += 2 * (size_t)offset;
-    pme->sheet_kernels->copy_rows(outwards ? packed : whole, outwards ? whole : packed,
+    pme->solve_kernels->copy_rows(outwards ? packed : whole, outwards ? whole : packed,
                                   pme->pencil.ky.count, 2 * count);
 }
 
 /* Between scratch->lines and the far side of HOP_ROW. */
 static void share_lines(const struct pme *pme, const struct scratch *scratch, int x, bool outwards)
 {
-    const struct parcels *parcels = &pme->routes.sides[HOP_ROW][SIDE_FAR];
+    const struct messages *messages = &pme->routes.sides[HOP_ROW][SIDE_FAR];
     struct rows lines = {scratch->lines, pme->transform->line_step};
-    for (const struct parcel *p = parcels->all; p < parcels->all + parcels->count; p++) {
+    for (const struct message *p = messages->all; p < messages->all + messages->count; p++) {
         struct rows packed = {p->at + p->floats / pme->pencil.x.count * x,
                               2 * (ptrdiff_t)row_width(&p->pencil)};
         share_part(pme, lines, p->pencil.z.first, packed, 0, p->pencil.z.count, outwards);
@@ -125,10 +125,10 @@ static void share_lines(const struct pme *pme, const struct scratch *scratch, in
 static void share_spectrum(const struct pme *pme, const struct scratch *scratch, int x,
                            bool outwards)
 {
-    const struct parcels *parcels = &pme->routes.sides[HOP_COLUMN][SIDE_NEAR];
+    const struct messages *messages = &pme->routes.sides[HOP_COLUMN][SIDE_NEAR];
     struct rows spectrum = {scratch->spectrum, pme->transform->line_step};
     int leading = layout_leading_z(&pme->layout), gap = pme->layout.grid[2] - pme->layout.kept_z;
-    for (const struct parcel *p = parcels->all; p < parcels->all + parcels->count; p++) {
+    for (const struct message *p = messages->all; p < messages->all + messages->count; p++) {
         struct rows packed = {p->at + plane_step(&p->pencil) * x,
                               2 * (ptrdiff_t)column_width(&p->pencil)};
         int first = p->pencil.kz.first, end = first + p->pencil.kz.count;
@@ -142,33 +142,35 @@ static void share_spectrum(const struct pme *pme, const struct scratch *scratch,
 }
 
 /* Between scratch->lines and the near side of HOP_COLUMN. */
-static void transform_z(const struct pme *pme, const struct scratch *scratch, int x, enum way way)
+static void transform_z(const struct pme *pme, const struct scratch *scratch, int x,
+                        enum direction direction)
 {
-    if (way == FORWARD)
-        fourier_run(pme->transform->along_z[way], scratch->lines, scratch->spectrum,
+    if (direction == FORWARD)
+        fourier_run(pme->transform->along_z[direction], scratch->lines, scratch->spectrum,
                     scratch->spare);
-    share_spectrum(pme, scratch, x, way == FORWARD);
-    if (way == BACKWARD)
-        fourier_run(pme->transform->along_z[way], scratch->spectrum, scratch->lines,
+    share_spectrum(pme, scratch, x, direction == FORWARD);
+    if (direction == BACKWARD)
+        fourier_run(pme->transform->along_z[direction], scratch->spectrum, scratch->lines,
                     scratch->spare);
 }
 
 /* Between scratch->paired and the near side of HOP_ROW, or scratch->lines for a slab. */
-static void pair_columns(const struct pme *pme, const struct scratch *scratch, int x, enum way way)
+static void pair_columns(const struct pme *pme, const struct scratch *scratch, int x,
+                         enum direction direction)
 {
-    const struct parcels *parcels = &pme->routes.sides[HOP_ROW][SIDE_NEAR];
+    const struct messages *messages = &pme->routes.sides[HOP_ROW][SIDE_NEAR];
     int size = pme->layout.grid[1], width = pme->transform->real_step;
     for (int column = 0; column < pme->layout.columns; column++) {
-        const struct parcel *parcel = parcels->count > 0 ? &parcels->all[column] : NULL;
-        struct range range = parcel ? parcel->pencil.ky : pme->pencil.ky;
-        float *row = parcel ? parcel->at + 2 * (size_t)x * range.count * width : scratch->lines;
+        const struct message *message = messages->count > 0 ? &messages->all[column] : NULL;
+        struct range range = message ? message->pencil.ky : pme->pencil.ky;
+        float *row = message ? message->at + 2 * (size_t)x * range.count * width : scratch->lines;
         for (int ky = range.first; ky < range.first + range.count; ky++, row += 2 * (size_t)width) {
             float *plus = scratch->paired + (size_t)ky * width;
             float *minus = scratch->paired + (size_t)(ky > 0 ? size - ky : 0) * width;
-            if (way == FORWARD)
-                pme->sheet_kernels->split(row, plus, minus, width);
+            if (direction == FORWARD)
+                pme->solve_kernels->split(row, plus, minus, width);
             else
-                pme->sheet_kernels->merge(row, plus, minus, width);
+                pme->solve_kernels->merge(row, plus, minus, width);
         }
     }
 }
@@ -205,20 +207,20 @@ static void convolve_x(const struct pme *pme, const struct scratch *scratch, int
     const struct pencil *pencil = &pme->pencil;
     float *columns = pme->routes.sides[HOP_COLUMN][SIDE_FAR].all[0].at +
                      2 * (size_t)index * column_width(pencil);
-    struct sheet sheet = {
+    struct slice slice = {
         .ky = pencil->ky.first + index,
         .first = pencil->kz.first,
         .count = pencil->kz.count,
         .table = t->tables + (size_t)index * pencil->kz.count * pme->influence.length,
-        .values = scratch->sheet,
+        .values = scratch->slice,
     };
-    fourier_run(t->along_x[FORWARD], columns, sheet.values, scratch->spare);
+    fourier_run(t->along_x[FORWARD], columns, slice.values, scratch->spare);
     if (pme->influence_changed)
-        pme->sheet_kernels->tabulate(&pme->influence, &sheet);
+        pme->solve_kernels->tabulate(&pme->influence, &slice);
     if (pme->with_sums)
-        t->sums[index] = pme->sheet_kernels->measure(&pme->influence, &sheet);
-    pme->sheet_kernels->multiply(&pme->influence, &sheet);
-    fourier_run(t->along_x[BACKWARD], sheet.values, columns, scratch->spare);
+        t->sums[index] = pme->solve_kernels->measure(&pme->influence, &slice);
+    pme->solve_kernels->multiply(&pme->influence, &slice);
+    fourier_run(t->along_x[BACKWARD], slice.values, columns, scratch->spare);
 }
 
 static void backward_z(const struct pme *pme, const struct scratch *scratch, int x)
@@ -252,14 +254,14 @@ void transform_forward_z(struct pme *pme)
         for_each(pme, pme->pencil.x.count, forward_z);
 }
 
-/* E = sum of G |S|^2 / 2, and W = sum of E(m) (1 - 2 (1 / m^2 + pi^2 / beta^2) m (x) m). The sheets
+/* E = sum of G |S|^2 / 2, and W = sum of E(m) (1 - 2 (1 / m^2 + pi^2 / beta^2) m (x) m). The slices
  * hold G / 2 and 2 S, and all but two of them stand for -ky too. */
 void transform_convolve_x(struct pme *pme)
 {
     for_each(pme, pme->pencil.ky.count, convolve_x);
     pme->influence_changed = false;
     for (int index = 0; pme->with_sums && index < pme->pencil.ky.count; index++) {
-        const struct sheet_sums *s = &pme->transform->sums[index];
+        const struct slice_sums *s = &pme->transform->sums[index];
         int ky = pme->pencil.ky.first + index;
         double weight = ky == 0 || 2 * ky == pme->layout.grid[1] ? 0.25 : 0.5;
         struct tensor virial = {{{s->energy - s->xx, -s->xy, -s->xz},

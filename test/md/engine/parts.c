@@ -176,35 +176,35 @@ static void balance(void)
     }
 }
 
-/* A stand-in needs no new proxy and keeps no third rank waiting, and every rank has work that a
+/* An alternate needs no new proxy and keeps no third rank waiting, and every rank has work that a
  * neighbour can take. */
-static void stand_ins(void)
+static void alternates(void)
 {
     enum { PATCHES = 6 * 5 * 4, COMPUTES = PATCHES * GRID_PAIRS, MOST_RANKS = 16 };
     struct grid grid = {.size = {6, 5, 4}, .count = PATCHES, .periodic = true};
     for (int ranks = 2; ranks <= MOST_RANKS; ranks++) {
-        int chosen[PATCHES], owners[COMPUTES], mates[MOST_RANKS], pooled[MOST_RANKS] = {0};
+        int chosen[PATCHES], owners[COMPUTES], peers[MOST_RANKS], pooled[MOST_RANKS] = {0};
         grid_choose_homes(&grid, (int64_t[PATCHES]){0}, ranks, chosen);
         for (int compute = 0; compute < COMPUTES; compute++)
             owners[compute] = chosen[compute / GRID_PAIRS];
         for (int rank = 0; rank < ranks; rank++)
-            mates[rank] = rank;
-        struct sight sight = sight_create(&grid, ranks, chosen, owners);
+            peers[rank] = rank;
+        struct proxy_map map = proxy_map_create(&grid, ranks, chosen, owners);
         for (int compute = 0; compute < COMPUTES; compute++) {
-            int owner = owners[compute], other = sight_stand_in(&sight, compute, ranks, mates);
-            CHECK(sight_stand_in(&sight, compute, 1, &owner) == -1);
+            int owner = owners[compute], other = proxy_map_alternate(&map, compute, ranks, peers);
+            CHECK(proxy_map_alternate(&map, compute, 1, &owner) == -1);
             struct grid_pair pair;
             grid_pair(&grid, compute, &pair);
             int patches[2] = {pair.a, pair.b < 0 ? pair.a : pair.b};
             for (int i = 0; i < 2 && other >= 0; i++) {
-                CHECK(other != owner && sight_sees(&sight, other, patches[i]));
+                CHECK(other != owner && proxy_map_has(&map, other, patches[i]));
                 CHECK(chosen[patches[i]] == owner || chosen[patches[i]] == other);
             }
             pooled[owner] += other >= 0;
         }
         for (int rank = 0; rank < ranks; rank++)
             CHECK(pooled[rank] > 0);
-        sight_destroy(&sight);
+        proxy_map_destroy(&map);
     }
 }
 
@@ -213,7 +213,7 @@ static void headroom(void)
 {
     enum { PATCHES = 8 * 3 * 3, COMPUTES = PATCHES * GRID_PAIRS };
     struct grid grid = {.size = {8, 3, 3}, .count = PATCHES, .periodic = true};
-    static const int mates[] = {0, 1};
+    static const int peers[] = {0, 1};
     for (int tenths = 1; tenths <= 5; tenths++) {
         int chosen[PATCHES], owners[COMPUTES], others[COMPUTES];
         double costs[COMPUTES], total = 0;
@@ -222,19 +222,19 @@ static void headroom(void)
             owners[compute] = chosen[compute / GRID_PAIRS];
             total += costs[compute] = uniform().x * (compute % GRID_PAIRS < 4 ? 10 : 1);
         }
-        struct sight sight = sight_create(&grid, 2, chosen, owners);
+        struct proxy_map map = proxy_map_create(&grid, 2, chosen, owners);
         for (int compute = 0; compute < COMPUTES; compute++)
-            others[compute] = sight_stand_in(&sight, compute, 2, mates);
-        sight_destroy(&sight);
+            others[compute] = proxy_map_alternate(&map, compute, 2, peers);
+        proxy_map_destroy(&map);
         double unpooled[2] = {total * tenths / 10, 0}, mean = (total + unpooled[0]) / 2;
         struct workload workload = {&grid, 2, chosen, costs, unpooled};
         CHECK(refine_around_pools(&workload, others, owners).imbalance < 0.02);
 
-        sight = sight_create(&grid, 2, chosen, owners);
+        map = proxy_map_create(&grid, 2, chosen, owners);
         for (int compute = 0; compute < COMPUTES; compute++)
-            if (sight_stand_in(&sight, compute, 2, mates) < 0)
+            if (proxy_map_alternate(&map, compute, 2, peers) < 0)
                 unpooled[owners[compute]] += costs[compute];
-        sight_destroy(&sight);
+        proxy_map_destroy(&map);
         CHECK(fmax(unpooled[0], unpooled[1]) < 0.9 * mean);
     }
 }
@@ -245,7 +245,7 @@ int main(int count, char **words)
         const char *name;
         void (*run)(void);
     } cases[] = {{"philox", philox},    {"normals", normals}, {"pairs", pairs},
-                 {"homes", homes},      {"balance", balance}, {"stand-ins", stand_ins},
+                 {"homes", homes},      {"balance", balance}, {"alternates", alternates},
                  {"headroom", headroom}};
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(words[1], cases[i].name) == 0) {

@@ -21,7 +21,7 @@ int main(int argc, char **argv)
         for (int cpu = 0; mask; cpu++, mask >>= 1)
             if (mask & 1)
                 CPU_SET(cpu, &cores[rank]);
-        puts(argv[2 + device_nearest(devices, argc - 2, &(struct gpu_seating){rank + 1, cores})]);
+        puts(argv[2 + device_nearest(devices, argc - 2, &(struct gpu_affinity){rank + 1, cores})]);
     }
     return 0;
 }

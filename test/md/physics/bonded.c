@@ -67,7 +67,7 @@ static int64_t compute_rank(struct bonded *bonded, const struct cell *cell, int 
                             struct bonded_sums *sums)
 {
     struct bonded_patch seen[MOST_PATCHES];
-    struct bonded_view views[MOST_PATCHES];
+    struct bonded_arrays arrays[MOST_PATCHES];
     int count = 0;
     for (int number = patch_count - 1; number >= 0; number--) {
         struct patch *patch = &patches[number];
@@ -77,15 +77,15 @@ static int64_t compute_rank(struct bonded *bonded, const struct cell *cell, int 
                                             number % RANKS == rank,
                                             patch->count,
                                             patch->atoms};
-        views[count++] = (struct bonded_view){patch->origin, *patch->positions, *patch->forces};
+        arrays[count++] = (struct bonded_arrays){patch->origin, *patch->positions, *patch->forces};
     }
     int64_t terms = bonded_assign(bonded, grid, count, seen, true, false);
     for (int block = 0; block < count; block++) {
         /* A block gets only the patches that it says it needs. */
-        struct bonded_view needed[MOST_PATCHES] = {0};
+        struct bonded_arrays needed[MOST_PATCHES] = {0};
         const int *indices;
         for (int i = bonded_block_patches(bonded, block, &indices); i-- > 0;)
-            needed[indices[i]] = views[indices[i]];
+            needed[indices[i]] = arrays[indices[i]];
         bonded_compute(bonded, block, needed, sums);
     }
     return terms;
