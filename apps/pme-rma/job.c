@@ -1,8 +1,8 @@
 #include "job.h"
 
 #include "md/base/collective.h"
-#include "md/input/share.h"
 #include "md/output/writer.h"
+#include "md/topology/broadcast.h"
 
 static bool start(struct job *job, const struct command *command)
 {

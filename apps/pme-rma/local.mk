@@ -7,7 +7,7 @@ wraith_md_CPPFLAGS = $(md_cppflags)
 wraith_md_CFLAGS = $(md_cflags)
 wraith_md_LDADD = libmd.la
 wraith_md_SOURCES = \
-	apps/pme-rma/director.c apps/pme-rma/director.h \
+	apps/pme-rma/driver.c apps/pme-rma/driver.h \
 	apps/pme-rma/job.c apps/pme-rma/job.h \
 	apps/pme-rma/main.c \
 	apps/pme-rma/options.c apps/pme-rma/options.h

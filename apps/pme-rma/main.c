@@ -1,6 +1,6 @@
 /* wraith-md: molecular dynamics from NAMD's input files. */
 #include "config.h"
-#include "director.h"
+#include "driver.h"
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"

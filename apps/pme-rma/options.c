@@ -1,9 +1,9 @@
 #include "options.h"
 
 #include "md/base/failure.h"
-#include "md/input/demo.h"
-#include "md/input/keywords.h"
+#include "md/config/keywords.h"
 #include "md/output/file.h"
+#include "md/setup/demo.h"
 
 #include <ctype.h>
 #include <stdio.h>

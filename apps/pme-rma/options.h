@@ -2,7 +2,7 @@
 #ifndef MD_OPTIONS_H
 #define MD_OPTIONS_H
 
-#include "md/input/configuration.h"
+#include "md/config/configuration.h"
 
 enum task { TASK_RUN, TASK_CHECK, TASK_PME_BENCH, TASK_HELP, TASK_KEYWORDS, TASK_VERSION };
 

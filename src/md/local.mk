@@ -11,17 +11,27 @@ md_cppflags = $(AM_CPPFLAGS) -I$(top_builddir)/src \
 md_cflags = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(MD_CFLAGS)
 
 if HAVE_MD
+# A folder includes headers only from those before it.
 include src/md/base/local.mk
+include src/md/lanes/local.mk
+include src/md/exchange/local.mk
+include src/md/nonbonded/local.mk
+include src/md/gpu/local.mk
+include src/md/pme/local.mk
 include src/md/bonded/local.mk
 include src/md/constraints/local.mk
-include src/md/engine/local.mk
-include src/md/exchange/local.mk
-include src/md/gpu/local.mk
-include src/md/input/local.mk
-include src/md/lanes/local.mk
-include src/md/nonbonded/local.mk
+include src/md/io/local.mk
+include src/md/topology/local.mk
+include src/md/readers/local.mk
+include src/md/config/local.mk
+include src/md/setup/local.mk
 include src/md/output/local.mk
-include src/md/pme/local.mk
+include src/md/patch/local.mk
+include src/md/balance/local.mk
+include src/md/forces/local.mk
+include src/md/domain/local.mk
+include src/md/integrate/local.mk
+include src/md/engine/local.mk
 
 noinst_LTLIBRARIES += libmd.la
 libmd_la_SOURCES = $(md_sources)

@@ -11,8 +11,11 @@
 enum exclude_rule { EXCLUDE_NONE, EXCLUDE_1_2, EXCLUDE_1_3, EXCLUDE_1_4, EXCLUDE_SCALED_1_4 };
 enum rigid_rule { RIGID_NONE, RIGID_WATER, RIGID_ALL };
 
-/* AUTO is WRAITH where the extensions of wraith.h are loaded, and MPI otherwise. */
-enum exchange_choice { EXCHANGE_CHOICE_AUTO, EXCHANGE_CHOICE_MPI, EXCHANGE_CHOICE_WRAITH };
+enum exchange_backend {
+    EXCHANGE_AUTO,   /* Wraith's extensions where they work, and MPI otherwise */
+    EXCHANGE_MPI,    /* standard MPI-3 RMA, with or without Wraith under it */
+    EXCHANGE_WRAITH, /* the extensions of wraith.h */
+};
 enum gpu_choice { GPU_CHOICE_AUTO, GPU_CHOICE_CUDA, GPU_CHOICE_OPENCL, GPU_CHOICE_OFF };
 
 /* The cell. Either all three vectors are given or the system is not periodic and all are 0. */
@@ -66,7 +69,7 @@ struct fixed_settings {
     uint64_t seed;
 
     /* From the command line. */
-    enum exchange_choice exchange;
+    enum exchange_backend exchange;
     enum gpu_choice gpu;
     int threads;     /* per rank; 0 lets the engine choose */
     char kernel[16]; /* a variant of the short-range kernel by name, or "auto" */

@@ -5,10 +5,10 @@
 
 #include "md/base/failure.h"
 #include "md/base/fatal.h"
-#include "md/input/load.h"
-#include "md/input/share.h"
+#include "md/output/log.h"
 #include "md/output/stream.h"
-#include "md/output/writer.h"
+#include "md/setup/load.h"
+#include "md/topology/broadcast.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -105,7 +105,7 @@ static bool load(struct config *config)
     bool good = load_system(config, &system);
     if (good) {
         rules_check_system(&system);
-        output_describe(&system, &config->settings, &config->cell);
+        log_describe(&system, &config->settings, &config->cell);
         int count = system.atom_count;
         good = pass_through(load_positions(config, count), FIELD_POSITION, config, &system) &&
                (config->velocity_source == VELOCITIES_DRAWN ||

@@ -2,7 +2,7 @@
 #ifndef FUZZ_MD_RULES_H
 #define FUZZ_MD_RULES_H
 
-#include "md/input/configuration.h"
+#include "md/config/configuration.h"
 #include "md/system.h"
 
 #define REQUIRE(rule) ((rule) ? (void)0 : rules_abort(__FILE__, __LINE__, #rule))

@@ -4,8 +4,9 @@
 
 #include "md/base/failure.h"
 #include "md/base/memory.h"
-#include "md/input/commands.h"
-#include "md/input/keywords.h"
+#include "md/config/commands.h"
+#include "md/config/keywords.h"
+#include "md/config/script.h"
 
 #include <math.h>
 #include <stdio.h>

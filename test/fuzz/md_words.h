@@ -3,7 +3,7 @@
 #ifndef FUZZ_MD_WORDS_H
 #define FUZZ_MD_WORDS_H
 
-#include "md/input/configuration.h"
+#include "md/config/configuration.h"
 
 /* Sets each keyword without Tcl, and goes on after an error as under `catch`. A path must be one of
  * the small system's files. */

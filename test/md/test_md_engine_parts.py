@@ -4,7 +4,7 @@ import pytest
 from launch import MPICC, REPO, run
 
 SOURCES = [*(REPO / "src/md/base").glob("*.c"), REPO / "test/md/engine/parts.c"]
-SOURCES += [REPO / f"src/md/engine/{name}.c" for name in ("grid", "refine", "sight")]
+SOURCES += [REPO / f"src/md/{name}.c" for name in ("patch/grid", "patch/proxy_map", "balance/refine")]
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,9 @@ from launch import MPICC, REPO, run
 from small_system import CHARMM, DIHEDRALS, POSITIONS, WELLS, XPLOR, pdb, psf
 
 SECONDS = int(os.environ.get("TEST_FUZZ_SECONDS", 0))
-SOURCES = [*(REPO / "test/fuzz").glob("md_*.c"), *(REPO / "src/md/input").glob("*.c")]
-SOURCES += (REPO / "src/md/base").glob("*.c")
+FOLDERS = ["base", "io", "topology", "readers", "config", "setup"]
+SOURCES = [*(REPO / "test/fuzz").glob("md_*.c")]
+SOURCES += [path for folder in FOLDERS for path in (REPO / "src/md" / folder).glob("*.c")]
 SOURCES += [REPO / f"src/md/output/{name}.c" for name in ["file", "log", "stream"]]
 SANITIZE = ["-fsanitize=fuzzer,address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 

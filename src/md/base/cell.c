@@ -1,6 +1,6 @@
-#include "cell.h"
+#include "md/base/cell.h"
 
-#include "failure.h"
+#include "md/base/failure.h"
 
 /* The unit vector that is furthest from the `count` orthonormal ones given. */
 static struct vector direction_across(const struct vector *taken, int count, int preferred)

@@ -2,7 +2,7 @@
 #ifndef MD_CELL_H
 #define MD_CELL_H
 
-#include "vector.h"
+#include "md/base/vector.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
-#include "collective.h"
+#include "md/base/collective.h"
 
-#include "memory.h"
-#include "timer.h"
+#include "md/base/memory.h"
+#include "md/base/timer.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "failure.h"
+#include "md/base/failure.h"
 
-#include "collective.h"
+#include "md/base/collective.h"
 
 #include <limits.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "fatal.h"
+#include "md/base/fatal.h"
 
 #include <stdarg.h>
 #include <stdio.h>

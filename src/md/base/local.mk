@@ -7,4 +7,5 @@ md_sources += \
 	src/md/base/random.c src/md/base/random.h \
 	src/md/base/say.c src/md/base/say.h \
 	src/md/base/timer.c src/md/base/timer.h \
-	src/md/base/units.h src/md/base/vector.h
+	src/md/base/units.h \
+	src/md/base/vector.h

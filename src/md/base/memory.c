@@ -1,6 +1,6 @@
-#include "memory.h"
+#include "md/base/memory.h"
 
-#include "fatal.h"
+#include "md/base/fatal.h"
 
 #include <stdbool.h>
 #include <stdint.h>

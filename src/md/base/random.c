@@ -1,4 +1,4 @@
-#include "random.h"
+#include "md/base/random.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef MD_RANDOM_H
 #define MD_RANDOM_H
 
-#include "vector.h"
+#include "md/base/vector.h"
 
 #include <stdint.h>
 

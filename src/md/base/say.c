@@ -1,4 +1,4 @@
-#include "say.h"
+#include "md/base/say.h"
 
 #include <mpi.h>
 #include <stdarg.h>

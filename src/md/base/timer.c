@@ -1,4 +1,4 @@
-#include "timer.h"
+#include "md/base/timer.h"
 
 #include <stddef.h>
 #include <time.h>

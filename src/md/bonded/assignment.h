@@ -1,4 +1,4 @@
-/* Where a rank's atoms are after a migration, which assign.c records and draft.c reads. */
+/* Where a rank's atoms are after a migration, which assign.c records and builder.c reads. */
 #ifndef MD_BONDED_ASSIGNMENT_H
 #define MD_BONDED_ASSIGNMENT_H
 
@@ -16,7 +16,7 @@ enum list {
     LIST_COUNT,
 };
 
-/* A slot of one of the rank's patches. They are numbered through all of them. */
+/* An atom in one of the rank's patches. Local indices run through all of them. */
 struct local_atom {
     int32_t atom;
     struct site site;

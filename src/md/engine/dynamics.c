@@ -1,12 +1,13 @@
 /* The loop over time steps. Slow forces act as impulses at the multiples of their periods
  * (r-RESPA), counted from step 0 so that a restart at any step takes the same path. */
-#include "integrate.h"
-#include "layout.h"
-#include "measure.h"
-#include "migrate.h"
-#include "piston.h"
-#include "plan.h"
-#include "report.h"
+#include "md/domain/layout.h"
+#include "md/domain/migrate.h"
+#include "md/domain/plan.h"
+#include "md/engine/report.h"
+#include "md/engine/run.h"
+#include "md/integrate/integrate.h"
+#include "md/integrate/measure.h"
+#include "md/integrate/piston.h"
 
 struct run {
     struct engine *engine;

@@ -1,23 +1,19 @@
 /* The engine's life, and its atoms on their way in and out. */
-#include "home.h"
-#include "integrate.h"
-#include "layout.h"
-#include "md/base/say.h"
-#include "measure.h"
-#include "migrate.h"
-#include "plan.h"
-#include "report.h"
-#include "schedule.h"
+#include "md/engine/engine.h"
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
 #include "md/base/memory.h"
 #include "md/base/random.h"
-#include "md/constraints/constraints.h"
+#include "md/base/say.h"
+#include "md/domain/layout.h"
+#include "md/domain/plan.h"
+#include "md/forces/schedule.h"
 #include "md/gpu/gpu.h"
+#include "md/integrate/integrate.h"
+#include "md/integrate/measure.h"
 #include "md/pme/pme.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #ifdef _OPENMP
@@ -38,22 +34,6 @@ static int start_threads(int wanted)
 #endif
 }
 
-struct worker *engine_worker(struct engine *engine)
-{
-#ifdef _OPENMP
-    return &engine->workers[omp_get_thread_num()];
-#else
-    return engine->workers;
-#endif
-}
-
-void engine_for_each_home(struct engine *engine, patch_job *job, const void *context)
-{
-#pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
-    for (int i = 0; i < engine->plan.home_count; i++)
-        job(engine, &engine->plan.patches[i], engine_worker(engine), context);
-}
-
 static bool open_kernels(struct engine *engine, const struct gpu_affinity *affinity)
 {
     char error[sizeof failure] = "";
@@ -64,13 +44,6 @@ static bool open_kernels(struct engine *engine, const struct gpu_affinity *affin
         engine->workers[thread].workspace = nonbonded_workspace_create(engine->nonbonded);
     engine->gpu = gpu_open(engine->system, &engine->fixed, affinity, error, sizeof error);
     return engine->gpu || !error[0] || fail("%s", error);
-}
-
-static enum exchange_backend chosen_backend(enum exchange_choice choice)
-{
-    return choice == EXCHANGE_CHOICE_MPI      ? EXCHANGE_MPI
-           : choice == EXCHANGE_CHOICE_WRAITH ? EXCHANGE_WRAITH
-                                              : EXCHANGE_AUTO;
 }
 
 struct engine *engine_create(MPI_Comm comm, const struct system *system,
@@ -87,11 +60,9 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
     MPI_Comm_rank(comm, &engine->rank);
     MPI_Comm_size(comm, &engine->ranks);
     engine->workers = allocate(engine->threads, sizeof *engine->workers);
-    collective_survey(comm);
     int neighbours, own;
     cpu_set_t *cores = collective_host_cores(comm, &neighbours, &own);
-    bool ok = engine_set_cell(engine, cell) &&
-              exchange_choose(chosen_backend(engine->fixed.exchange), comm) &&
+    bool ok = engine_set_cell(engine, cell) && exchange_choose(engine->fixed.exchange, comm) &&
               failure_agree(open_kernels(engine, &(struct gpu_affinity){own + 1, cores}), comm);
     free(cores);
     if (!ok) {
@@ -156,6 +127,12 @@ bool engine_set_cell(struct engine *engine, const struct cell_settings *cell)
     engine->strain_rate = vector_of(cell->strain_rate);
     engine->positions_loaded = true; /* they lie in other patches now */
     return true;
+}
+
+bool engine_check_cell(const struct fixed_settings *fixed, const struct cell_settings *cell)
+{
+    struct engine trial = {.fixed = *fixed};
+    return engine_set_cell(&trial, cell) && layout_check_cell(&trial);
 }
 
 void engine_cell(const struct engine *engine, struct cell_settings *cell)
@@ -224,62 +201,4 @@ void engine_scale_velocities(struct engine *engine, double factor)
 {
     for (int i = 0; i < engine->atoms.count; i++)
         engine->atoms.velocities[i] = vector_scale(factor, engine->atoms.velocities[i]);
-}
-
-bool engine_check(struct engine *engine)
-{
-    if (!fault_agree(&engine->fault, engine->comm))
-        return false;
-    if (!engine->schedule)
-        return true;
-    int64_t terms = engine->terms;
-    collective_reduce(&terms, 1, MPI_INT64_T, MPI_SUM, engine->comm);
-    int64_t lost = bonded_term_total(engine->system, false) - terms;
-    return lost == 0 ||
-           fail("%" PRId64 " bonded terms join atoms that lie more than a patch apart at step "
-                "%" PRId64 ". Check that the coordinates and the cell belong to the structure, "
-                "or raise margin.",
-                lost, engine->step - engine->steps_in_place);
-}
-
-bool engine_write_atoms(struct engine *engine, struct output *output)
-{
-    struct cell_settings cell;
-    engine_cell(engine, &cell);
-    timer_begin(PHASE_OUTPUT);
-    bool ok =
-        output_atoms(output, engine->step, &cell, &(struct atom_reader){engine_fetch, engine});
-    timer_end();
-    return ok;
-}
-
-static void constrain_positions(struct engine *engine, struct local_patch *home,
-                                struct worker *worker, const void *context)
-{
-    (void)worker, (void)context;
-    struct vector *positions = engine->atoms.positions + home->first;
-    int atom = constraints_correct_positions(home->constraints, positions, positions, NULL, 1);
-    if (atom != CONSTRAINTS_HELD)
-        fault_note(&engine->fault, (struct fault){FAULT_CONSTRAINT, engine->step, atom, 0});
-}
-
-bool engine_prepare(struct engine *engine, const struct run_settings *settings, int64_t step)
-{
-    bool released = engine->run.fixed_atoms && !settings->fixed_atoms;
-    bool omitted = engine_omits_fixed(engine);
-    engine->run = *settings;
-    engine->step = step;
-    engine->degrees_of_freedom = measure_degrees_of_freedom(engine);
-    engine->piston_bodies = measure_piston_bodies(engine);
-    if (!engine->positions_loaded && omitted == engine_omits_fixed(engine))
-        engine_for_each_home(engine, home_fill_data, NULL);
-    else if (!migrate(engine))
-        return false;
-    if (engine->positions_loaded || released)
-        engine_for_each_home(engine, constrain_positions, NULL);
-    engine->positions_loaded = false;
-    if (!engine->announced)
-        report_layout(engine);
-    engine->announced = true;
-    return engine_check(engine);
 }

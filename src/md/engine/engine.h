@@ -3,8 +3,8 @@
 #ifndef MD_ENGINE_H
 #define MD_ENGINE_H
 
-#include "md/input/source.h"
 #include "md/output/output.h"
+#include "md/readers/source.h"
 #include "md/settings.h"
 #include "md/system.h"
 

@@ -2,14 +2,14 @@
  *
  * A step is one line search, so the energy never rises. The direction is kept in the velocities,
  * which migrate with the atoms. */
-#include "measure.h"
-#include "migrate.h"
-#include "report.h"
-
 #include "md/base/collective.h"
 #include "md/base/memory.h"
 #include "md/base/say.h"
 #include "md/constraints/constraints.h"
+#include "md/domain/migrate.h"
+#include "md/engine/report.h"
+#include "md/engine/run.h"
+#include "md/integrate/measure.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Times PME alone. */
-#include "report.h"
-#include "work.h"
-
 #include "md/base/collective.h"
 #include "md/base/say.h"
+#include "md/engine/report.h"
+#include "md/engine/run.h"
+#include "md/forces/work.h"
 #include "md/pme/pme.h"
 
 #include <string.h>

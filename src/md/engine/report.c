@@ -1,7 +1,8 @@
-#include "report.h"
+#include "md/engine/report.h"
 
 #include "md/base/collective.h"
 #include "md/base/say.h"
+#include "md/engine/engine.h"
 #include "md/gpu/gpu.h"
 #include "md/pme/pme.h"
 

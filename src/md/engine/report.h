@@ -2,7 +2,7 @@
 #ifndef MD_ENGINE_REPORT_H
 #define MD_ENGINE_REPORT_H
 
-#include "state.h"
+#include "md/patch/state.h"
 
 void report_layout(const struct engine *engine);
 

@@ -1,8 +1,8 @@
-/* What a back end of the exchange provides. exchange.c does the timing and the choosing. */
+/* What a back end of the exchange provides. dispatch.c does the timing and the choosing. */
 #ifndef MD_EXCHANGE_BACKEND_H
 #define MD_EXCHANGE_BACKEND_H
 
-#include "exchange.h"
+#include "md/exchange/exchange.h"
 
 #include <wraith.h>
 

@@ -1,9 +1,8 @@
-#include "claims.h"
-
-#include "backend.h"
+#include "md/exchange/claims.h"
 
 #include "md/base/collective.h"
 #include "md/base/memory.h"
+#include "md/exchange/backend.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -7,16 +7,12 @@
 #ifndef MD_EXCHANGE_H
 #define MD_EXCHANGE_H
 
+#include "md/settings.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-enum exchange_backend {
-    EXCHANGE_AUTO,   /* Wraith's extensions where they work, and MPI otherwise */
-    EXCHANGE_MPI,    /* standard MPI-3 RMA, with or without Wraith under it */
-    EXCHANGE_WRAITH, /* the extensions of wraith.h */
-};
 
 /* Collective. Chooses the back end of every exchange made afterwards; it is MPI until then.
  * Returns false on all ranks, with `failure` set, if the one asked for is not available. */

@@ -1,9 +1,8 @@
 /* The exchange on the extensions of wraith.h, which count a write in the message that carries it.
  */
-#include "backend.h"
-
 #include "md/base/collective.h"
 #include "md/base/memory.h"
+#include "md/exchange/backend.h"
 
 #include <stdlib.h>
 

@@ -2,11 +2,10 @@
  *
  * MPI orders no write before one to another place, so a counted write is the data, a flush, and
  * then an addition to the counter. All the channels of one start share that flush. */
-#include "backend.h"
-
 #include "md/base/collective.h"
 #include "md/base/memory.h"
 #include "md/base/timer.h"
+#include "md/exchange/backend.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

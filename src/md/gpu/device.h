@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "md/gpu/affinity.h"
 #include "md/gpu/layout.h"
-#include "md/gpu/seating.h"
 #include "md/nonbonded/potential.h"
 #include "md/settings.h"
 

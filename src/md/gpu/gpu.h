@@ -7,7 +7,7 @@
 #ifndef MD_GPU_GPU_H
 #define MD_GPU_GPU_H
 
-#include "md/gpu/seating.h"
+#include "md/gpu/affinity.h"
 #include "md/nonbonded/nonbonded.h"
 
 struct gpu;

@@ -1,17 +1,15 @@
 md_sources += \
+	src/md/gpu/affinity.h \
 	src/md/gpu/cuda.c \
-	src/md/gpu/device.c \
-	src/md/gpu/device.h \
-	src/md/gpu/gpu.c \
+	src/md/gpu/device.c src/md/gpu/device.h \
 	src/md/gpu/gpu.h \
 	src/md/gpu/layout.h \
 	src/md/gpu/nearest.c \
 	src/md/gpu/offload.h \
 	src/md/gpu/opencl.c \
 	src/md/gpu/plan.c \
-	src/md/gpu/seating.h \
-	src/md/gpu/symbols.c \
-	src/md/gpu/symbols.h
+	src/md/gpu/step.c \
+	src/md/gpu/symbols.c src/md/gpu/symbols.h
 md_cppflags += -DMD_HAVE_HWLOC $(GPU_CPPFLAGS)
 EXTRA_DIST += \
 	src/md/gpu/check-cuda.sh \

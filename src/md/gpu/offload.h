@@ -1,4 +1,5 @@
-/* The state of the offload, shared by plan.c, which lays the work out, and gpu.c, which runs it. */
+/* The state of the offload, shared by plan.c, which lays the work out, and step.c, which runs it.
+ */
 #ifndef MD_GPU_OFFLOAD_H
 #define MD_GPU_OFFLOAD_H
 

@@ -6,8 +6,8 @@ md_sources += src/md/lanes/choice.c src/md/lanes/choice.h src/md/lanes/lanes.h \
 lanes_sources = \
 	src/md/bonded/kernels.c \
 	src/md/constraints/kernels.c \
-	src/md/pme/cloud_kernels.c \
-	src/md/pme/sheet_kernels.c
+	src/md/pme/spread_kernels.c \
+	src/md/pme/solve_kernels.c
 
 noinst_LTLIBRARIES += liblanes_portable.la
 md_objects += liblanes_portable.la

@@ -1,4 +1,4 @@
-#include "averages.h"
+#include "md/output/averages.h"
 
 /* The weight of a new sample in the smoothed excess. */
 #define SMOOTHING (1.0 / 16)

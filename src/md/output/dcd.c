@@ -1,6 +1,6 @@
 /* A DCD file is a series of Fortran records, each between two copies of its length: a header, a
  * title, the number of atoms, and for each frame the cell, all x, all y and all z. */
-#include "dcd.h"
+#include "md/output/dcd.h"
 
 #include "md/base/memory.h"
 #include "md/base/say.h"

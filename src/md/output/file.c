@@ -1,4 +1,4 @@
-#include "file.h"
+#include "md/output/file.h"
 
 #include "md/base/failure.h"
 

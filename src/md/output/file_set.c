@@ -1,7 +1,7 @@
 /* A rename replaces only one name. So, for the length of the change, each of the three names is a
  * symbolic link to NAME.writing/current/ENDING, and one rename turns `current` from the folder
  * `old` to the folder `new`. Before and after, they are plain files with the same contents. */
-#include "file_set.h"
+#include "md/output/file_set.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@ md_sources += \
 	src/md/output/file.c src/md/output/file.h \
 	src/md/output/file_set.c src/md/output/file_set.h \
 	src/md/output/log.c src/md/output/log.h \
-	src/md/output/output.c src/md/output/output.h \
+	src/md/output/output.h \
 	src/md/output/progress.c src/md/output/progress.h \
 	src/md/output/state.c src/md/output/state.h \
 	src/md/output/stream.c src/md/output/stream.h \
-	src/md/output/writer.h
+	src/md/output/writer.c src/md/output/writer.h

@@ -1,7 +1,6 @@
-#include "log.h"
+#include "md/output/log.h"
 
 #include "md/base/say.h"
-#include "md/output/writer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -112,8 +111,8 @@ static void describe_system(const struct system *system)
     say_info("TOTAL CHARGE = %g e", round(system->total_charge * 1e5) / 1e5 + 0.0);
 }
 
-void output_describe(const struct system *system, const struct settings *settings,
-                     const struct cell_settings *cell)
+void log_describe(const struct system *system, const struct settings *settings,
+                  const struct cell_settings *cell)
 {
     const struct fixed_settings *fixed = &settings->fixed;
     describe_system(system);

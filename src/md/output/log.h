@@ -4,6 +4,7 @@
 
 #include "md/names.h"
 #include "md/output/averages.h"
+#include "md/system.h"
 
 void log_titles(const struct output_names *names, const struct energies *energies,
                 const struct means *means);
@@ -11,5 +12,9 @@ void log_energies(const struct output_names *names, const struct energies *energ
                   const struct means *means);
 void log_pressure(const struct energies *energies);
 void log_momenta(const struct energies *energies);
+
+/* Prints the sizes of the system and the main settings. */
+void log_describe(const struct system *system, const struct settings *settings,
+                  const struct cell_settings *cell);
 
 #endif

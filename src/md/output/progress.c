@@ -1,4 +1,4 @@
-#include "progress.h"
+#include "md/output/progress.h"
 
 #include "md/base/say.h"
 #include "md/base/timer.h"

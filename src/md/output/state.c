@@ -1,8 +1,8 @@
-#include "state.h"
+#include "md/output/state.h"
 
 #include "md/base/units.h"
-#include "md/input/pdb.h"
 #include "md/output/file_set.h"
+#include "md/readers/pdb.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "stream.h"
+#include "md/output/stream.h"
 
 #include "md/base/cell.h"
 #include "md/base/memory.h"

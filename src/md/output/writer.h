@@ -29,8 +29,4 @@ bool output_state(struct output *output, const char *name, int64_t step,
                   const struct cell_settings *cell, const struct atom_reader *atoms);
 bool output_forces(struct output *output, const char *name, const struct atom_reader *atoms);
 
-/* Prints the sizes of the system and the main settings on rank 0. */
-void output_describe(const struct system *system, const struct settings *settings,
-                     const struct cell_settings *cell);
-
 #endif

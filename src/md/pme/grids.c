@@ -10,13 +10,11 @@
 
 float *grid_allocate(size_t floats)
 {
-#ifdef MADV_HUGEPAGE
     size_t bytes = (floats * sizeof(float) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     void *memory = floats * sizeof(float) > HUGE_PAGE / 4 ? aligned_alloc(HUGE_PAGE, bytes) : NULL;
     if (memory) {
         madvise(memory, bytes, MADV_HUGEPAGE);
         return memset(memory, 0, bytes);
     }
-#endif
     return allocate(floats, sizeof(float));
 }

@@ -1,8 +1,8 @@
 /* Properties of the engine's pure parts. Run it with the name of a case. */
+#include "md/balance/refine.h"
 #include "md/base/memory.h"
 #include "md/base/random.h"
-#include "md/engine/refine.h"
-#include "md/engine/sight.h"
+#include "md/patch/proxy_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>

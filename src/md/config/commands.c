@@ -1,0 +1,182 @@
+#include "md/config/commands.h"
+
+#include "md/base/failure.h"
+#include "md/config/keywords.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MOST_STEPS 1000000000000000
+
+void join_words(Tcl_DString *joined, int count, const char **words)
+{
+    Tcl_DStringInit(joined);
+    for (int i = 0; i < count; i++) {
+        if (i > 0)
+            Tcl_DStringAppend(joined, " ", 1);
+        Tcl_DStringAppend(joined, words[i], -1);
+    }
+}
+
+int script_error(struct script *script)
+{
+    Tcl_SetObjResult(script->tcl, Tcl_ObjPrintf("%s: %s", script->place, failure));
+    Tcl_SetErrorCode(script->tcl, "WRAITH", NULL);
+    return TCL_ERROR;
+}
+
+/* Ends the script at once. Unless it ends well, `failure` says why. */
+static int script_stop(struct script *script, bool good)
+{
+    script->stopped = true;
+    script->failed = !good;
+    Tcl_CancelEval(script->tcl, NULL, NULL, TCL_CANCEL_UNWIND);
+    return TCL_ERROR;
+}
+
+static int act(struct script *script, struct action action)
+{
+    return script->callbacks->act(script->callbacks->context, &action) ? TCL_OK
+                                                                       : script_stop(script, false);
+}
+
+static int misused(struct script *script, int count, const char **words, const char *expected)
+{
+    Tcl_DString given;
+    join_words(&given, count - 1, words + 1);
+    fail("%s takes %s, not '%.80s'.", words[0], expected, Tcl_DStringValue(&given));
+    Tcl_DStringFree(&given);
+    return script_error(script);
+}
+
+static int run(struct script *script, int count, const char **words)
+{
+    long steps;
+    bool no_repeat = count == 3 && strcasecmp(words[1], "norepeat") == 0;
+    if (count != 2 + no_repeat || !parse_whole(words[count - 1], 0, MOST_STEPS, &steps))
+        return misused(script, count, words, "a whole number of steps");
+    bool minimize = strcasecmp(words[0], "minimize") == 0 || script->config->minimization;
+    return act(script, (struct action){minimize ? ACTION_MINIMIZE : ACTION_RUN, .steps = steps,
+                                       .no_repeat = no_repeat});
+}
+
+static int draw_velocities(struct script *script, int count, const char **words)
+{
+    double temperature;
+    if (count != 2 || !parse_number(words[1], &temperature) || temperature < 0)
+        return misused(script, count, words, "a temperature");
+    return act(script, (struct action){ACTION_DRAW_VELOCITIES, .number = temperature});
+}
+
+static int scale_velocities(struct script *script, int count, const char **words)
+{
+    double factor;
+    if (count != 2 || !parse_number(words[1], &factor))
+        return misused(script, count, words, "a factor");
+    return act(script, (struct action){ACTION_SCALE_VELOCITIES, .number = factor});
+}
+
+static int reload(struct script *script, int count, const char **words)
+{
+    if (count > 2)
+        return misused(script, count, words, "the name of a restart set, or nothing");
+    return act(script, (struct action){ACTION_RELOAD, .name = count == 2 ? words[1] : NULL});
+}
+
+static int output(struct script *script, int count, const char **words)
+{
+    int forces = count == 3 ? word_index("withforces onlyforces", words[1]) : -1;
+    if (count != 2 + (forces >= 0) || word_index("withforces onlyforces", words[count - 1]) >= 0)
+        return misused(script, count, words, "a name, perhaps after onlyforces or withforces");
+    const char *name = words[count - 1];
+    if (forces != 1 && act(script, (struct action){ACTION_WRITE_STATE, .name = name}) != TCL_OK)
+        return TCL_ERROR;
+    return forces < 0 ? TCL_OK : act(script, (struct action){ACTION_WRITE_FORCES, .name = name});
+}
+
+static int startup(struct script *script, int count, const char **words)
+{
+    if (count != 1)
+        return misused(script, count, words, "nothing");
+    return act(script, (struct action){.kind = ACTION_START});
+}
+
+static int print(struct script *script, int count, const char **words)
+{
+    (void)script;
+    Tcl_DString line;
+    join_words(&line, count - 1, words + 1);
+    printf("TCL: %s\n", Tcl_DStringValue(&line));
+    fflush(stdout);
+    Tcl_DStringFree(&line);
+    return TCL_OK;
+}
+
+static int leave(struct script *script, int count, const char **words)
+{
+    bool good = strcasecmp(words[0], "exit") == 0 && (count == 1 || strcmp(words[1], "0") == 0);
+    Tcl_DString command;
+    join_words(&command, count, words);
+    fail("%s: the script ended with `%s`.", script->place, Tcl_DStringValue(&command));
+    Tcl_DStringFree(&command);
+    /* Nothing is left to run, whatever numsteps says. */
+    script->config->exited = true;
+    return script_stop(script, good);
+}
+
+static int ask_keyword(struct script *script, int count, const char **words)
+{
+    if (count != 2 || !config_knows(words[1]))
+        return misused(script, count, words, "a keyword");
+    const char *value = config_value(script->config, words[1]);
+    bool answer = strcasecmp(words[0], "isset") == 0
+                      ? config_has(script->config, words[1])
+                      : value && word_index("on yes true 1", value) >= 0;
+    Tcl_SetObjResult(script->tcl, Tcl_NewIntObj(answer));
+    return TCL_OK;
+}
+
+static int ask_job(struct script *script, int count, const char **words)
+{
+    (void)count;
+    int replica_word = word_index("myReplica numReplicas", words[0]);
+    Tcl_SetObjResult(script->tcl,
+                     Tcl_NewIntObj(replica_word >= 0 ? replica_word : script->callbacks->ranks));
+    return TCL_OK;
+}
+
+static int refuse(struct script *script, int count, const char **words)
+{
+    (void)count;
+    fail("wraith-md does not support NAMD's command `%s`.", words[0]);
+    return script_error(script);
+}
+
+const char command_names[] = "run minimize reinitvels rescalevels reinitatoms output startup print "
+                             "exit abort set source expr puts exec foreach proc";
+
+command_handler *command_find(const char *name)
+{
+    static const struct {
+        const char *names;
+        command_handler *handler;
+    } commands[] = {
+        {"run minimize", run},
+        {"reinitvels", draw_velocities},
+        {"rescalevels", scale_velocities},
+        {"reinitatoms", reload},
+        {"output", output},
+        {"startup", startup},
+        {"print", print},
+        {"exit abort", leave},
+        {"isset istrue", ask_keyword},
+        {"numPes numNodes myReplica numReplicas", ask_job},
+        {"cv callback checkpoint revert measure coorfile move moveallby reloadCharges cwd "
+         "replicaSend replicaRecv replicaSendrecv replicaBarrier consForceConfig",
+         refuse},
+    };
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        if (word_index(commands[i].names, name) >= 0)
+            return commands[i].handler;
+    return NULL;
+}

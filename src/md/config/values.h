@@ -1,0 +1,54 @@
+/* What a configuration says, keyword by keyword. Only rank 0 has one. */
+#ifndef MD_CONFIG_VALUES_H
+#define MD_CONFIG_VALUES_H
+
+#include "md/names.h"
+#include "md/readers/pdb.h"
+#include "md/settings.h"
+
+/* Before the first run, a keyword keeps the value from the highest of these. */
+enum authority { FROM_NOWHERE, FROM_DEMO, FROM_SCRIPT, FROM_COMMAND_LINE };
+
+struct given {
+    enum authority authority;
+    char *value;
+    char *place; /* such as "run.namd:12" */
+};
+
+/* The values of a keyword that may be repeated. */
+struct path_list {
+    int count;
+    size_t capacity;
+    struct given *entries;
+};
+
+struct config {
+    struct settings settings;
+    struct cell_settings cell;
+    struct output_names output;
+
+    int demo_atoms; /* not 0 if the demo stands in for the structure and the parameters */
+    char *structure, *coordinates, *binary_coordinates;
+    char *velocities, *binary_velocities, *extended_system;
+    struct path_list parameters;
+    bool charmm, xplor;
+    double temperature;
+    enum velocity_source { VELOCITIES_DRAWN, VELOCITIES_PDB, VELOCITIES_BINARY } velocity_source;
+    double pme_spacing;
+    enum { SPLITTING_C1, SPLITTING_C2 } long_splitting;
+    enum { SPLIT_BY_HYDROGEN, SPLIT_BY_POSITION } split_patch;
+
+    char *fixed_file, *anchor_file, *constant_file, *damping_file;
+    enum pdb_column fixed_column, constant_column, damping_column;
+    bool select_axes, selected_axes[3];
+
+    int64_t step;      /* firsttimestep, which each run advances */
+    int64_t last_step; /* numsteps */
+    bool minimization;
+    bool exited; /* the script called `exit` */
+
+    bool started;        /* only what a script may change between runs can still be set */
+    struct given *given; /* for each keyword */
+};
+
+#endif

@@ -1,0 +1,34 @@
+/* The pieces of an evaluation, each over a batch that the threads share. forces.c orders them. */
+#ifndef MD_FORCES_WORK_H
+#define MD_FORCES_WORK_H
+
+#include "md/patch/home.h"
+
+struct evaluation {
+    bool nonbonded;
+    bool energies, virial; /* either needs every term, and leaves its sums with the workers */
+    struct weights weights;
+    /* Runs on each home patch as soon as its forces are complete. May be NULL. */
+    patch_job *then;
+    const void *context;
+    bool republish; /* `then` moves the atoms, and their positions go out for the next evaluation */
+};
+
+/* These make local patches ready for tasks, once their positions are in. */
+void work_open_homes(struct engine *engine, const struct evaluation *evaluation);
+void work_open_proxy(struct engine *engine, const struct evaluation *evaluation, int patch);
+
+void work_run_tasks(struct engine *engine, const struct evaluation *evaluation, enum task_kind kind,
+                    int count, const int tasks[]);
+
+void work_launch_gpu(struct engine *engine, const struct evaluation *evaluation);
+void work_spread_charges(struct engine *engine, const struct evaluation *evaluation);
+void work_gather_mesh(struct engine *engine);
+
+/* For local patches whose tasks are done: proxies get ready to be sent, and homes to move. */
+void work_close_proxies(struct engine *engine, const struct evaluation *evaluation, int count,
+                        const int patches[]);
+void work_close_homes(struct engine *engine, const struct evaluation *evaluation, int count,
+                      const int patches[]);
+
+#endif

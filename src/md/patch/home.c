@@ -1,0 +1,155 @@
+#include "md/patch/home.h"
+
+#include "md/base/units.h"
+#include "md/constraints/constraints.h"
+
+#include <string.h>
+
+static inline void show_position(const struct engine *engine, const struct local_patch *home,
+                                 int atom, int slot)
+{
+    struct image image = engine->atom_data.images[atom];
+    struct vector place = vector_subtract(engine->atoms.positions[atom], home->origin);
+    if (image.x | image.y | image.z)
+        place = vector_subtract(
+            place, cell_displacement(&engine->cell, (struct vector){image.x, image.y, image.z}));
+    float *shown = &home->positions[3 * slot];
+    shown[0] = (float)place.x;
+    shown[1] = (float)place.y;
+    shown[2] = (float)place.z;
+}
+
+void home_pack_positions(struct engine *engine, struct local_patch *home, struct worker *worker,
+                         const void *context)
+{
+    (void)worker, (void)context;
+    for (int i = home->first; i < home->first + home->count; i++)
+        show_position(engine, home, i, engine->atom_data.slots[i]);
+}
+
+void home_arrange(struct engine *engine, struct local_patch *home, struct worker *worker,
+                  const void *context)
+{
+    (void)worker, (void)context;
+    const struct atom_state *atoms = &engine->atoms;
+    struct vector centre = grid_centre(&engine->layout.grid, home->id);
+    struct image image = {0};
+    for (int i = home->first; i < home->first + home->count; i++) {
+        if (atoms->group_sizes[i] && engine->layout.grid.periodic) {
+            struct vector cells =
+                vector_subtract(cell_fractions(&engine->cell, atoms->positions[i]), centre);
+            image = (struct image){(int32_t)rint(cells.x), (int32_t)rint(cells.y),
+                                   (int32_t)rint(cells.z)};
+        }
+        engine->atom_data.images[i] = image;
+        show_position(engine, home, i, i - home->first);
+    }
+    nonbonded_sort(home->count, home->positions, home->atoms);
+    for (int slot = 0; slot < home->count; slot++) {
+        int i = home->first + home->atoms[slot];
+        engine->atom_data.slots[i] = slot;
+        home->atoms[slot] = atoms->numbers[i];
+    }
+}
+
+/* dv = -gamma v dt + sqrt(2 gamma k T / m) dW, solved exactly over one step. */
+static void describe_friction(struct engine *engine, const struct local_patch *home)
+{
+    const struct run_settings *run = &engine->run;
+    const struct system *system = engine->system;
+    struct atom_data *atom_data = &engine->atom_data;
+    double picoseconds = run->timestep / 1000, common = exp(-run->langevin_damping * picoseconds);
+    double thermal = BOLTZMANN * run->langevin_temperature / (TIME_UNIT * TIME_UNIT);
+    for (int i = home->first; i < home->first + home->count; i++) {
+        int number = engine->atoms.numbers[i];
+        double kept = system->damping ? exp(-system->damping[number] * picoseconds) : common;
+        if (!run->langevin_hydrogen && system->flags[number] & ATOM_HYDROGEN)
+            kept = 1;
+        atom_data->retention[i] = kept;
+        atom_data->noise[i] = sqrt((1 - kept * kept) * thermal * atom_data->inverse_masses[i]);
+    }
+}
+
+void home_fill_data(struct engine *engine, struct local_patch *home, struct worker *worker,
+                    const void *context)
+{
+    (void)worker, (void)context;
+    const struct system *system = engine->system;
+    struct atom_data *atom_data = &engine->atom_data;
+    for (int i = home->first; i < home->first + home->count; i++) {
+        int number = engine->atoms.numbers[i];
+        bool fixed = engine->run.fixed_atoms && system->flags[number] & ATOM_FIXED;
+        atom_data->masses[i] = system->mass[number];
+        atom_data->inverse_masses[i] = fixed ? 0 : 1 / system->mass[number];
+        atom_data->charges[i] = system->charge[number];
+        if (fixed)
+            engine->atoms.velocities[i] = (struct vector){0, 0, 0};
+    }
+    if (engine->run.langevin)
+        describe_friction(engine, home);
+    constraints_assign(home->constraints, home->count, engine->atoms.numbers + home->first,
+                       engine->run.fixed_atoms);
+}
+
+/* E = k |d|^n, and F = -n k |d|^(n - 2) d. */
+static void add_restraints(struct engine *engine, struct local_patch *home, struct step_sums *sums)
+{
+    const struct run_settings *run = &engine->run;
+    const struct system *system = engine->system;
+    struct vector axes = {run->constraint_axes[0], run->constraint_axes[1],
+                          run->constraint_axes[2]};
+    for (int i = home->first; i < home->first + home->count; i++) {
+        int index = system->restraint_of[engine->atoms.numbers[i]];
+        if (index < 0)
+            continue;
+        const struct restraint *restraint = &system->restraints[index];
+        struct vector anchor = {restraint->anchor[0], restraint->anchor[1], restraint->anchor[2]};
+        struct vector nearest =
+            cell_nearest(&engine->cell, vector_subtract(engine->atoms.positions[i], anchor));
+        struct vector away = vector_multiply(axes, nearest);
+        double squared = vector_dot(away, away), k = restraint->k * run->constraint_scaling;
+        for (int power = 2; power < run->constraint_exponent; power += 2)
+            k *= squared;
+        struct vector force = vector_scale(-run->constraint_exponent * k, away);
+        sums->boundary += k * squared;
+        /* The piston stretches the atoms about the cell's origin, and leaves the anchors. */
+        struct vector lever = vector_subtract(vector_add(anchor, nearest), engine->cell.origin);
+        tensor_add_outer(&sums->virial, 1, lever, force);
+        for (int axis = 0; axis < 3; axis++)
+            home->forces[3 * engine->atom_data.slots[i] + axis] += (float)vector_at(force, axis);
+    }
+}
+
+static inline struct vector widen(const float *force)
+{
+    return (struct vector){force[0], force[1], force[2]};
+}
+
+void home_sum_forces(struct engine *engine, struct local_patch *home, struct worker *worker,
+                     const struct weights *weights)
+{
+    bool layered = engine_layers(engine) > 1;
+    if (home->channel) {
+        int floats = 3 * home->count * engine_layers(engine);
+        for (int i = 0; i < floats; i++)
+            home->forces[i] += home->inbox[i];
+        memset(home->inbox, 0, floats * sizeof(float));
+    }
+    if (engine->run.restraints && engine->system->restraint_count)
+        add_restraints(engine, home, &worker->sums);
+
+    const struct weights by = *weights;
+    const struct vector none = {0, 0, 0};
+    const float *first_layer = home->forces, *second_layer = home->forces + 3 * home->count;
+    const int32_t *slots = engine->atom_data.slots;
+    struct vector *forces = engine->atom_data.forces, *whole = engine->atom_data.whole_forces;
+    for (int i = home->first; i < home->first + home->count; i++) {
+        struct vector fast = widen(&first_layer[3 * slots[i]]);
+        struct vector nonbonded = layered ? widen(&second_layer[3 * slots[i]]) : none;
+        struct vector mesh = by.has_mesh ? forces[i] : none;
+        forces[i] =
+            vector_add_scaled(vector_add_scaled(fast, by.nonbonded, nonbonded), by.mesh, mesh);
+        if (by.whole)
+            whole[i] = vector_add(vector_add(fast, nonbonded), mesh);
+    }
+}

@@ -1,0 +1,10 @@
+md_sources += \
+	src/md/readers/binary.c src/md/readers/binary.h \
+	src/md/readers/charmm.c \
+	src/md/readers/pdb.c src/md/readers/pdb.h \
+	src/md/readers/pdb_columns.c src/md/readers/pdb_columns.h \
+	src/md/readers/psf.c \
+	src/md/readers/source.c src/md/readers/source.h \
+	src/md/readers/structure.h \
+	src/md/readers/xplor.c \
+	src/md/readers/xsc.c src/md/readers/xsc.h

@@ -1,0 +1,92 @@
+#include "md/setup/load.h"
+
+#include "md/base/units.h"
+#include "md/readers/pdb_columns.h"
+#include "md/readers/structure.h"
+#include "md/setup/demo.h"
+
+static bool read_structure(const struct config *config, struct force_field *field,
+                           struct topology *topology)
+{
+    if (config->demo_atoms) {
+        demo_build(config->demo_atoms, field, topology);
+        return true;
+    }
+    for (int i = 0; i < config->parameters.count; i++)
+        if (!(config->charmm ? charmm_read : xplor_read)(field,
+                                                         config->parameters.entries[i].value))
+            return false;
+    return psf_read(topology, field, config->structure);
+}
+
+/* As in NAMD, a file that is not named is the one with the coordinates. */
+static bool read_columns(const struct config *config, struct system *system)
+{
+    const struct run_settings *run = &config->settings.run;
+    const char *fixed = config->fixed_file ? config->fixed_file : config->coordinates;
+    const char *anchors = config->anchor_file ? config->anchor_file : config->coordinates;
+    const char *constants = config->constant_file ? config->constant_file : config->coordinates;
+    return (!run->fixed_atoms || columns_read_fixed(system, fixed, config->fixed_column)) &&
+           (!run->restraints ||
+            columns_read_restraints(system, anchors, constants, config->constant_column)) &&
+           (!config->damping_file ||
+            columns_read_damping(system, config->damping_file, config->damping_column));
+}
+
+static int count_rigid_distances(const struct system *system)
+{
+    int count = 0;
+    for (int group = 0; system->rigid_length && group < system->group_count; group++) {
+        const int32_t *atoms = system->group_atoms + system->group_first[group];
+        for (int i = 0; i < system->group_first[group + 1] - system->group_first[group]; i++) {
+            if (system->rigid_length[atoms[i]] == 0)
+                continue;
+            int one = atoms[i > 0 ? i : 1], other = atoms[i > 0 ? 0 : 2];
+            count += !(system->flags[one] & system->flags[other] & ATOM_FIXED);
+        }
+    }
+    return count;
+}
+
+bool load_system(const struct config *config, struct system *system)
+{
+    struct force_field field;
+    struct topology topology;
+    force_field_init(&field);
+    topology_init(&topology, config->demo_atoms ? "--demo" : config->structure);
+    *system = (struct system){0};
+    bool good = read_structure(config, &field, &topology) &&
+                topology_resolve(&topology, &field, &config->settings.fixed, system) &&
+                read_columns(config, system);
+    if (good)
+        system->rigid_count = count_rigid_distances(system);
+    topology_free(&topology);
+    force_field_free(&field);
+    return good;
+}
+
+struct source *load_position_file(const char *path, bool binary, int atom_count)
+{
+    return (binary ? source_open_binary : source_open_pdb)(path, atom_count, 1);
+}
+
+struct source *load_velocity_file(const char *path, bool binary, int atom_count)
+{
+    return binary ? source_open_binary(path, atom_count, 1 / TIME_UNIT)
+                  : source_open_pdb(path, atom_count, 1 / PDB_TIME_UNIT);
+}
+
+struct source *load_positions(const struct config *config, int atom_count)
+{
+    bool binary = config->binary_coordinates;
+    const char *path = binary ? config->binary_coordinates : config->coordinates;
+    return path ? load_position_file(path, binary, atom_count)
+                : source_open_generator(demo_positions, atom_count);
+}
+
+struct source *load_velocities(const struct config *config, int atom_count)
+{
+    bool binary = config->velocity_source == VELOCITIES_BINARY;
+    return load_velocity_file(binary ? config->binary_velocities : config->velocities, binary,
+                              atom_count);
+}
