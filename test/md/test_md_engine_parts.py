@@ -4,7 +4,8 @@ import pytest
 from launch import MPICC, REPO, run
 
 SOURCES = [*(REPO / "src/md/base").glob("*.c"), REPO / "test/md/engine/parts.c"]
-SOURCES += [REPO / f"src/md/{name}.c" for name in ("patch/grid", "patch/proxy_map", "balance/refine")]
+MODULES = ["patch/grid", "patch/proxy_map", "balance/refine"]
+SOURCES += [REPO / f"src/md/{name}.c" for name in MODULES]
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 void *allocate(size_t count, size_t size)
 {
@@ -29,4 +32,15 @@ void *reserve(void *array, size_t *capacity, size_t needed, size_t size)
     free(array);
     *capacity = larger;
     return grown;
+}
+
+float *allocate_grid(size_t floats)
+{
+    size_t bytes = (floats * sizeof(float) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    void *memory = floats * sizeof(float) > HUGE_PAGE / 4 ? aligned_alloc(HUGE_PAGE, bytes) : NULL;
+    if (memory) {
+        madvise(memory, bytes, MADV_HUGEPAGE);
+        return memset(memory, 0, bytes);
+    }
+    return allocate(floats, sizeof(float));
 }

@@ -12,4 +12,8 @@ __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *reserve(void *array, size_t *capacity, size_t needed,
                                                size_t size);
 
+/* Like allocate(), on huge pages where the grid is large and the kernel has them. A walk across the
+ * planes of a grid otherwise misses the address translation cache at every step. */
+float *allocate_grid(size_t floats);
+
 #endif

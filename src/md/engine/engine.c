@@ -6,6 +6,7 @@
 #include "md/base/memory.h"
 #include "md/base/random.h"
 #include "md/base/say.h"
+#include "md/base/threads.h"
 #include "md/domain/layout.h"
 #include "md/domain/plan.h"
 #include "md/forces/schedule.h"
@@ -16,22 +17,13 @@
 
 #include <stdlib.h>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 /* One thread unless more are asked for, because a rank usually has one core. */
 static int start_threads(int wanted)
 {
-#ifdef _OPENMP
     if (wanted == 0)
         wanted = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 1;
     omp_set_num_threads(wanted);
-    return wanted;
-#else
-    (void)wanted;
-    return 1;
-#endif
+    return omp_get_max_threads();
 }
 
 static bool open_kernels(struct engine *engine, const struct gpu_affinity *affinity)

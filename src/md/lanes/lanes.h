@@ -139,11 +139,6 @@ LANES_INLINE doubles4 doubles_root(doubles4 a)
 #endif
 }
 
-LANES_INLINE double doubles_total(doubles4 a)
-{
-    return (a[0] + a[1]) + (a[2] + a[3]);
-}
-
 /* Has bit i set unless |a[i]| < limit[i], so also for a lane that is not a number. */
 LANES_INLINE int doubles_beyond(doubles4 a, doubles4 limit)
 {

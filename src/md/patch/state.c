@@ -2,20 +2,13 @@
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
+#include "md/base/threads.h"
 
 #include <inttypes.h>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 struct worker *engine_worker(struct engine *engine)
 {
-#ifdef _OPENMP
     return &engine->workers[omp_get_thread_num()];
-#else
-    return engine->workers;
-#endif
 }
 
 void engine_for_each_home(struct engine *engine, patch_job *job, const void *context)

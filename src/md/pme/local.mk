@@ -1,7 +1,6 @@
 md_sources += \
 	src/md/pme/bricks.c \
 	src/md/pme/fourier.c src/md/pme/fourier.h \
-	src/md/pme/grids.c src/md/pme/grids.h \
 	src/md/pme/kernels.h \
 	src/md/pme/layout.c src/md/pme/layout.h \
 	src/md/pme/pme.h \

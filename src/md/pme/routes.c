@@ -2,7 +2,6 @@
 
 #include "md/base/collective.h"
 #include "md/base/memory.h"
-#include "md/pme/grids.h"
 
 #include <stdlib.h>
 
@@ -137,7 +136,7 @@ void routes_open(struct routes *routes, MPI_Comm comm, const struct layout *layo
 
     if (layout->ranks > 1)
         routes->exchange = exchange_create(comm, floats * sizeof(float), 2 * HOP_COUNT, true);
-    routes->buffer = routes->exchange ? exchange_buffer(routes->exchange) : grid_allocate(floats);
+    routes->buffer = routes->exchange ? exchange_buffer(routes->exchange) : allocate_grid(floats);
     for (int hop = 0; hop < HOP_COUNT; hop++) {
         address_messages(routes, hop, SIDE_NEAR, theirs);
         address_messages(routes, hop, SIDE_FAR, theirs);

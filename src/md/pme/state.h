@@ -2,12 +2,9 @@
 #ifndef MD_PME_STATE_H
 #define MD_PME_STATE_H
 
+#include "md/base/threads.h"
 #include "md/pme/kernels.h"
 #include "md/pme/routes.h"
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 struct pme {
     MPI_Comm comm;
@@ -36,15 +33,6 @@ struct pme {
     bool with_sums;
     struct pme_sums sums;
 };
-
-static inline int pme_thread(void)
-{
-#ifdef _OPENMP
-    return omp_get_thread_num();
-#else
-    return 0;
-#endif
-}
 
 /* splines.c */
 void splines_expand(struct spreader *spreader);

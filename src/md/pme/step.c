@@ -4,7 +4,6 @@
 #include "md/base/timer.h"
 #include "md/base/units.h"
 #include "md/lanes/choice.h"
-#include "md/pme/grids.h"
 #include "md/pme/state.h"
 
 #include <stdlib.h>
@@ -85,17 +84,13 @@ static void make_brick(struct pme *pme)
             length[0], length[1], length[2]);
     spreader->plane_step = (int)plane_step;
     /* Even an empty brick has room for the corner that stray atoms are given. */
-    spreader->brick = grid_allocate(plane_step * (length[0] > 0 ? length[0] : PME_MAX_ORDER));
+    spreader->brick = allocate_grid(plane_step * (length[0] > 0 ? length[0] : PME_MAX_ORDER));
 }
 
 void pme_set_region(struct pme *pme, const struct pme_region *region)
 {
     free(pme->spreader.brick);
-#ifdef _OPENMP
     pme->threads = omp_get_max_threads();
-#else
-    pme->threads = 1;
-#endif
     pme->brick = layout_brick(&pme->layout, region);
     make_brick(pme);
     pme->highest[0] = pme->highest[1] = -1;

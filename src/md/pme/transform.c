@@ -5,7 +5,6 @@
  * transforms and leaves every axis to its vectorised complex ones. */
 #include "md/base/memory.h"
 #include "md/pme/fourier.h"
-#include "md/pme/grids.h"
 #include "md/pme/state.h"
 
 #include <stdlib.h>
@@ -54,7 +53,7 @@ struct transform *transform_create(const struct pme *pme)
     plan(pme, t->along_x, 0, columns, (struct steps){(int)plane_step(pencil) / 2, 1},
          (struct steps){1, length});
 
-    t->tables = grid_allocate((size_t)pencil->ky.count * pencil->kz.count * length);
+    t->tables = allocate_grid((size_t)pencil->ky.count * pencil->kz.count * length);
     t->sums = allocate(pencil->ky.count, sizeof *t->sums);
     t->threads = pme->threads;
     t->scratch = allocate(t->threads, sizeof *t->scratch);
@@ -181,7 +180,7 @@ static void for_each(const struct pme *pme, int count, plane_job *job)
 {
 #pragma omp parallel for schedule(static) num_threads(pme->threads)
     for (int index = 0; index < count; index++)
-        job(pme, &pme->transform->scratch[pme_thread()], index);
+        job(pme, &pme->transform->scratch[omp_get_thread_num()], index);
 }
 
 static void forward_y(const struct pme *pme, const struct scratch *scratch, int x)
