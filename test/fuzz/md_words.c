@@ -4,8 +4,9 @@
 
 #include "md/base/failure.h"
 #include "md/base/memory.h"
-#include "md/input/commands.h"
-#include "md/input/keywords.h"
+#include "md/config/commands.h"
+#include "md/config/keywords.h"
+#include "md/config/script.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -81,7 +82,7 @@ bool words_run_script(struct config *config, const uint8_t *data, size_t size)
 
     struct config own;
     config_init(&own);
-    bool good = script_run(SCRIPT, &own, &(struct script_host){pretend, &own, 1});
+    bool good = script_run(SCRIPT, &own, &(struct script_callbacks){pretend, &own, 1});
     config_free(&own);
     return good;
 }
