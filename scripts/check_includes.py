@@ -10,10 +10,12 @@ import re
 import sys
 from pathlib import Path
 
-# A part may include those on earlier lines of its own list.
+# A part may include those that come earlier in its list; two in one entry include neither.
 LIBRARY = ["util", "job", "stats", "memory", "datatype", "target", "wire", "win", "coll"]
 LIBRARY += ["ghost redirect", "shim"]
-MD = ["md"]
+MD_FOLDERS = """base lanes exchange nonbonded gpu pme bonded constraints io topology readers config
+    setup output patch balance forces domain integrate engine"""
+MD = ["md", *(f"md/{name}" for name in MD_FOLDERS.split())]
 
 
 def read_includes(source: Path) -> dict[str, set[str]]:

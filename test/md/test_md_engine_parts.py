@@ -4,7 +4,8 @@ import pytest
 from launch import MPICC, REPO, run
 
 SOURCES = [*(REPO / "src/md/base").glob("*.c"), REPO / "test/md/engine/parts.c"]
-SOURCES += [REPO / f"src/md/engine/{name}.c" for name in ("grid", "refine", "sight")]
+MODULES = ["patch/grid", "patch/proxy_map", "balance/refine"]
+SOURCES += [REPO / f"src/md/{name}.c" for name in MODULES]
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +17,7 @@ def parts(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "case", ["philox", "normals", "pairs", "homes", "balance", "stand-ins", "headroom"]
+    "case", ["philox", "normals", "pairs", "homes", "balance", "alternates", "headroom"]
 )
 def test_part(parts, case):
     done = run([parts, case], check=False)

@@ -288,7 +288,6 @@ end:    if
  * C src/ghost/ghost.c ghost_run
  * `|| server.traffic.count > 0;` `if (progress()) idle_note_work(` `else sleep_if_due(`
  *
- *
  * A pass takes one message or one payload. Lingering only puts the last look later. */
 proctype ghost()
 {
