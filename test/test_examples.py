@@ -51,6 +51,6 @@ def test_example_gets_the_known_answer(mpirun, example, layout):
 
 
 def test_every_example_is_in_the_manual():
-    manual = (REPO / "docs/extensions.md").read_text()
+    manual = (REPO / "docs/guide/extensions.md").read_text()
     assert EXAMPLES
     assert [source.name for source in EXAMPLES if f"examples/{source.name}" not in manual] == []

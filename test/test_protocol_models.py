@@ -122,7 +122,7 @@ FAULTS = {
     "keeps_trusting": ("timers_need_no_rings", TRUST),
 }
 
-# What the protocols do not promise. docs/verification.md lists these.
+# What the protocols do not promise. docs/internals/verification.md lists these.
 LIMITS = {
     "a_try_is_lapped": (lock(1, 1, "with_tries try_may_be_lapped"), EXCLUSION),
     "an_overtaken_unlock_needs_the_timer": (

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures wraith-md: the figures of docs/md-performance.md.
+"""Measures wraith-md: the figures of docs/reference/md-performance.md.
 
 Each measurement prints its result and judges nothing. Timings want a quiet machine.
 """
