@@ -168,8 +168,10 @@ static int start(int count, struct channel *const *list, const struct channel **
         remote |= list[i]->remote_count > 0;
         error = send_transfers(*last = list[i], 0, list[i]->remote_count, count > 1);
     }
-    if (remote)
+    if (remote) {
         origin_send_held((*last)->window->origin);
+        request_pay_rings(&(*last)->window->origin->requests);
+    }
     for (int i = 0; i < count && !error; i++)
         error = send_transfers(*last = list[i], list[i]->remote_count, list[i]->count, false);
     for (int i = 0; i < count && remote; i++)

@@ -15,9 +15,9 @@ struct lock_group {
 };
 
 struct lock_groups {
-    int *ranks;
     struct lock_group *list;
     int count;
+    struct lock_group only; /* in a window of one node */
 };
 
 static struct control *control_of(const struct window *window, int rank)
@@ -114,41 +114,47 @@ void lock_release(struct window *window, int rank, enum lock_mode mode)
 }
 
 /* The ranks from `first` up to `end`. */
-static struct lock_groups group_by_node(const struct window *window, int first, int end)
+static void group_by_node(struct lock_groups *groups, const struct window *window, int first,
+                          int end)
 {
-    struct lock_groups groups = {
-        .ranks = resize_or_die(NULL, end - first, sizeof *groups.ranks),
-        .list = resize_or_die(NULL, job.nodes + (end - first) / MESSAGE_LOCKS, sizeof *groups.list),
-    };
-    int *next = allocate_or_die(job.nodes, sizeof *next);
+    *groups =
+        (struct lock_groups){&groups->only, 1, {window->rank_map->near_ranks, end - first, 0}};
+    if (rank_map_is_one_node(window->rank_map)) {
+        groups->only.ranks += first;
+        return;
+    }
+    size_t most = job.nodes + (end - first) / MESSAGE_LOCKS;
+    groups->list =
+        allocate_or_die(1, most * sizeof *groups->list + (job.nodes + end - first) * sizeof(int));
+    groups->count = 0;
+    int *next = (int *)(groups->list + most), *ranks = next + job.nodes;
     for (int rank = first; rank < end; rank++)
         next[job.processes[window_process(window, rank)].node]++;
     for (int node = 0, placed = 0; node < job.nodes; node++) {
         int population = next[node];
         for (int i = 0; i < population; i += MESSAGE_LOCKS)
-            groups.list[groups.count++] =
-                (struct lock_group){.ranks = groups.ranks + placed + i,
+            groups->list[groups->count++] =
+                (struct lock_group){.ranks = ranks + placed + i,
                                     .count = (int32_t)smaller(population - i, MESSAGE_LOCKS)};
         next[node] = placed;
         placed += population;
     }
     for (int rank = first; rank < end; rank++)
-        groups.ranks[next[job.processes[window_process(window, rank)].node]++] = rank;
-    free(next);
-    return groups;
+        ranks[next[job.processes[window_process(window, rank)].node]++] = rank;
 }
 
-static void free_groups(struct lock_groups groups)
+static void free_groups(struct lock_groups *groups)
 {
-    free(groups.list);
-    free(groups.ranks);
+    if (groups->list != &groups->only)
+        free(groups->list);
 }
 
 /* Asks for the ranks from `first` up to `end` at once, and returns the lowest that is not free, or
  * `end`. It keeps none above that one, whose holder may be waiting for them. */
 static int share_range(struct window *window, int first, int end)
 {
-    struct lock_groups groups = group_by_node(window, first, end);
+    struct lock_groups groups;
+    group_by_node(&groups, window, first, end);
     struct lock_group *last = groups.list + groups.count;
     for (struct lock_group *group = groups.list; group < last; group++)
         try_to_share(window, group);
@@ -167,7 +173,7 @@ static int share_range(struct window *window, int first, int end)
                     (struct lock_group){.ranks = group->ranks + kept, .count = group->taken - kept},
                     MODE_SHARED);
     }
-    free_groups(groups);
+    free_groups(&groups);
     return refused;
 }
 
@@ -186,10 +192,11 @@ void lock_acquire_all(struct window *window)
 
 void lock_release_all(struct window *window)
 {
-    struct lock_groups groups = group_by_node(window, 0, window->size);
+    struct lock_groups groups;
+    group_by_node(&groups, window, 0, window->size);
     for (int i = 0; i < groups.count; i++)
         release(window, groups.list[i], MODE_SHARED);
-    free_groups(groups);
+    free_groups(&groups);
     request_pay_rings(&window->origin->requests);
     origin_await(window, EVERY_RANK, COMPLETE_SENT);
 }

@@ -36,10 +36,8 @@ void origin_stop(struct origin *origin)
 void origin_send_held(struct origin *origin)
 {
     origin->batches.streak = 0;
-    if (!origin_holds_back(origin))
-        return;
-    batch_send_all(&origin->batches);
-    request_pay_rings(&origin->requests);
+    if (origin->batches.count)
+        batch_send_all(&origin->batches);
 }
 
 void origin_poll(struct origin *origin)
@@ -74,12 +72,10 @@ void origin_explain(const struct stuck *stuck, const struct origin *origin,
                   request->lane == LANE_CONTROL ? "a synchronisation" : "an operation");
 }
 
-void origin_hand_over(struct origin *origin)
+void origin_await_handover(struct origin *origin)
 {
     struct flush_scope scope = {NULL, EVERY_RANK, COMPLETE_LOCAL, origin->requests.next_sequence++};
-    origin_send_held(origin);
     WAIT_UNTIL(!pending_is_incomplete(&origin->pending, &scope), origin_explain, origin, NULL);
-    request_pay_rings(&origin->requests);
 }
 
 static bool is_complete(const struct origin *origin, const struct flush_scope *scope)

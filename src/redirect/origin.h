@@ -29,7 +29,7 @@ static inline bool origin_holds_back(const struct origin *origin)
     return origin->batches.count || origin->pending.count || origin->requests.rings_owed;
 }
 
-/* Sends the batches and rings that it holds, and ends the burst. The program may go on to compute
+/* Sends the batches that it holds, and ends the burst. The program may go on to compute
  * or to poll its memory, and count on what it has issued being under way. */
 void origin_send_held(struct origin *origin);
 
@@ -37,9 +37,9 @@ void origin_send_held(struct origin *origin);
  * move its messages along. */
 void origin_poll(struct origin *origin);
 
-/* Waits until all that was issued before this call is in the MPI library's hands. That takes only
+/* Waits until the transfers that are pending now are in the MPI library's hands. That takes only
  * the ghosts' answers, and no call by any other rank. */
-void origin_hand_over(struct origin *origin);
+void origin_await_handover(struct origin *origin);
 
 /* Waits for the window's traffic to `rank`, or EVERY_RANK, that began before this call. */
 void origin_await(struct window *window, int rank, enum completion_level level);

@@ -13,8 +13,8 @@ enum protocol {
 };
 
 /* Sets `ghost` for a protocol that has one. */
-static enum protocol choose(const struct window *window, const struct transfer *transfer,
-                            bool more_follow, int *ghost)
+static inline __attribute__((always_inline)) enum protocol
+choose(const struct window *window, const struct transfer *transfer, bool more_follow, int *ghost)
 {
     if (window_is_near(window, transfer->rank))
         return PROTOCOL_DIRECT;

@@ -8,7 +8,7 @@ int FORM(MPI_Put)(const void *origin_addr, COUNT origin_count, MPI_Datatype orig
     struct window *window = window_find(win);
     if (!window)
         return PASSED(target_count, target_datatype, FORM(PMPI_Put)(ORIGIN, NATIVE_TARGET, win));
-    struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
+    struct operation put = {OPERATION_PUT, {ORIGIN}, {NONE}, {TARGET}, MPI_OP_NULL, NULL};
     return WINDOW_RAISE(window, issue_operation(window, &put));
 }
 
@@ -20,7 +20,7 @@ int FORM(MPI_Rput)(const void *origin_addr, COUNT origin_count, MPI_Datatype ori
     if (!window)
         return PASSED(target_count, target_datatype,
                       FORM(PMPI_Rput)(ORIGIN, NATIVE_TARGET, win, request));
-    struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
+    struct operation put = {OPERATION_PUT, {ORIGIN}, {NONE}, {TARGET}, MPI_OP_NULL, NULL};
     return WINDOW_RAISE(window, issue_with_request(window, &put, request));
 }
 
@@ -31,7 +31,7 @@ int FORM(MPI_Get)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_dat
     struct window *window = window_find(win);
     if (!window)
         return PASSED(target_count, target_datatype, FORM(PMPI_Get)(ORIGIN, NATIVE_TARGET, win));
-    struct operation get = {.kind = OPERATION_GET, .result = {ORIGIN}, .target = {TARGET}};
+    struct operation get = {OPERATION_GET, {NONE}, {ORIGIN}, {TARGET}, MPI_OP_NULL, NULL};
     return WINDOW_RAISE(window, issue_operation(window, &get));
 }
 
@@ -43,7 +43,7 @@ int FORM(MPI_Rget)(void *origin_addr, COUNT origin_count, MPI_Datatype origin_da
     if (!window)
         return PASSED(target_count, target_datatype,
                       FORM(PMPI_Rget)(ORIGIN, NATIVE_TARGET, win, request));
-    struct operation get = {.kind = OPERATION_GET, .result = {ORIGIN}, .target = {TARGET}};
+    struct operation get = {OPERATION_GET, {NONE}, {ORIGIN}, {TARGET}, MPI_OP_NULL, NULL};
     return WINDOW_RAISE(window, issue_with_request(window, &get, request));
 }
 
@@ -55,8 +55,7 @@ int FORM(MPI_Accumulate)(const void *origin_addr, COUNT origin_count, MPI_Dataty
     if (!window)
         return PASSED(target_count, target_datatype,
                       FORM(PMPI_Accumulate)(ORIGIN, NATIVE_TARGET, op, win));
-    struct operation accumulate = {
-        .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
+    struct operation accumulate = {OPERATION_ACCUMULATE, {ORIGIN}, {NONE}, {TARGET}, op, NULL};
     return WINDOW_RAISE(window, issue_operation(window, &accumulate));
 }
 
@@ -69,8 +68,7 @@ int FORM(MPI_Raccumulate)(const void *origin_addr, COUNT origin_count, MPI_Datat
     if (!window)
         return PASSED(target_count, target_datatype,
                       FORM(PMPI_Raccumulate)(ORIGIN, NATIVE_TARGET, op, win, request));
-    struct operation accumulate = {
-        .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
+    struct operation accumulate = {OPERATION_ACCUMULATE, {ORIGIN}, {NONE}, {TARGET}, op, NULL};
     return WINDOW_RAISE(window, issue_with_request(window, &accumulate, request));
 }
 

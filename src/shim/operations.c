@@ -2,6 +2,8 @@
 #include "redirect/issue.h"
 #include "shim/passthrough.h"
 
+/* Every field of an operation is given, since GCC would clear the whole with a slow "rep stos". */
+#define NONE NULL, 0, MPI_DATATYPE_NULL
 #define ORIGIN origin_addr, origin_count, origin_datatype
 #define RESULT result_addr, result_count, result_datatype
 #define TARGET target_rank, target_disp, target_count, target_datatype
@@ -35,6 +37,7 @@ int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype da
         .result = {result_addr, 1, datatype},
         .target = {target_rank, target_disp, 1, datatype},
         .op = op,
+        .compare = NULL,
     };
     return WINDOW_RAISE(window, issue_operation(window, &fetch));
 }
@@ -52,6 +55,7 @@ int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void
         .origin = {origin_addr, 1, datatype},
         .result = {result_addr, 1, datatype},
         .target = {target_rank, target_disp, 1, datatype},
+        .op = MPI_OP_NULL,
         .compare = compare_addr,
     };
     return WINDOW_RAISE(window, issue_operation(window, &swap));

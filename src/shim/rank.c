@@ -5,11 +5,11 @@ struct origin rank_origin;
 void rank_catch_up(bool may_block)
 {
     global_lock();
-    if (may_block) {
-        origin_hand_over(&rank_origin);
-    } else {
+    origin_send_held(&rank_origin);
+    if (may_block)
+        origin_await_handover(&rank_origin);
+    else
         progress();
-        origin_send_held(&rank_origin);
-    }
+    request_pay_rings(&rank_origin.requests);
     global_unlock();
 }

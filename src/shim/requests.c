@@ -9,9 +9,8 @@
     if (rank_needs_progress()) {                                                                   \
         int64_t start = rank_origin.grequests ? timing_begin() : 0;                                \
         int error = MPI_SUCCESS, over = false;                                                     \
+        rank_catch_up(false);                                                                      \
         global_lock();                                                                             \
-        progress();                                                                                \
-        origin_send_held(&rank_origin);                                                            \
         WAIT_UNTIL(!rank_needs_progress() || (error = UNLOCKED(test), over = error || (is_over)),  \
                    origin_explain, &rank_origin, NULL);                                            \
         global_unlock();                                                                           \
