@@ -5,14 +5,15 @@ import json
 from pathlib import Path
 
 import pytest
+from launch import LIBRARY, MPI, MPICC, PREFIX, PROGRAMS, SANITIZER, WITH_WRAITH, run
+
 from job import Job
-from launch import HOST, LIBRARY, MPICC, PREFIX, PROGRAMS, SANITIZER, WITH_WRAITH, run
 
 CFLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-pthread"]
 
 
 def pytest_report_header():
-    return f"host: {HOST} ({MPICC}), Wraith in {PREFIX}"
+    return f"MPI: {MPI} ({MPICC}), Wraith in {PREFIX}"
 
 
 @pytest.fixture(scope="session")
@@ -69,7 +70,7 @@ def mpirun(prefix, program, tmp_path):
 def served(mpirun):
     """Like mpirun, for a program built on harness.h whose windows must all be served.
 
-    The host MPI gives right answers too, so the report must account for every window and
+    The MPI library gives right answers too, so the report must account for every window and
     operation that the program counted, each on the route that the layout implies.
     """
 

@@ -22,7 +22,7 @@ class Job:
         return json.loads(lines[0][len("tally ") :])
 
     def check_all_served(self, layout):
-        """For a program that keeps no tally: nothing fell to the host, and each route is in use."""
+        """For a program that keeps no tally: nothing passed through, and each route is in use."""
         windows, operations = self.report["windows"], self.report["operations"]
         assert windows["served"] > 0
         assert windows["passed_through"] == operations["host"] == 0

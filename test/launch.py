@@ -1,6 +1,6 @@
 """Start programs with a time limit, and lay MPI jobs out over real or simulated nodes.
 
-MPICC chooses the host MPI, and TEST_PREFIX names a Wraith that was built with it. MPIFC and
+MPICC chooses the MPI, and TEST_PREFIX names a Wraith that was built with it. MPIFC and
 MPIEXEC default to MPICC's siblings.
 """
 
@@ -27,7 +27,7 @@ MPIEXEC = os.environ.get("MPIEXEC", "mpiexec".join(MPICC.rsplit("mpicc", 1)))
 
 
 @dataclass(frozen=True)
-class Host:
+class Mpi:
     """An MPI library."""
 
     family: str  # "mpich" or "openmpi", as configure names them
@@ -66,21 +66,21 @@ class Host:
         return cls("mpich", tuple(map(int, parts)), standard)
 
 
-HOST = Host.of(MPICC)
+MPI = Mpi.of(MPICC)
 
 # The start of every launch. Jobs have more processes than a small machine has cores.
-LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if HOST.is_open_mpi else [MPIEXEC]
+LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if MPI.is_open_mpi else [MPIEXEC]
 
 # Tests often run in a container, as root.
-HOST_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-# The hosts' hwloc would start OpenCL in every process, which takes longer than most tests.
-HOST_SETTINGS["HWLOC_PLUGINS_BLACKLIST"] = "hwloc_opencl:hwloc_gl"
-if HOST.is_open_mpi and HOST.release >= (5,):
+MPI_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+# An MPI's hwloc would start OpenCL in every process, which takes longer than most tests.
+MPI_SETTINGS["HWLOC_PLUGINS_BLACKLIST"] = "hwloc_opencl:hwloc_gl"
+if MPI.is_open_mpi and MPI.release >= (5,):
     # These parts write to stderr on a machine with no fast network. Debian's settings drop UCX too.
-    HOST_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")
+    MPI_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")
 
 
-# The host then sends all but the shortest messages by rendezvous, with the sender's help.
+# The MPI library then sends all but the shortest messages by rendezvous, with the sender's help.
 NOTHING_EAGER = {
     "UCX_RNDV_THRESH": 512,
     "UCX_TLS": "posix,self",
@@ -98,8 +98,8 @@ def address_sanitizer():
 SANITIZER = address_sanitizer()
 if SANITIZER:
     # It checks the heap only if it is loaded before the C library, which conftest.py sees to.
-    HOST_SETTINGS.update(ASAN_OPTIONS="verify_asan_link_order=0:detect_leaks=0")
-    HOST_SETTINGS["ASAN_OPTIONS"] += ":allocator_may_return_null=1"
+    MPI_SETTINGS.update(ASAN_OPTIONS="verify_asan_link_order=0:detect_leaks=0")
+    MPI_SETTINGS["ASAN_OPTIONS"] += ":allocator_may_return_null=1"
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Layout:
     @property
     def uses_node_size(self):
         """Open MPI takes every loopback address for one host, so only Wraith sees its nodes."""
-        return self.by_node_size or (HOST.is_open_mpi and self.nodes > 1)
+        return self.by_node_size or (MPI.is_open_mpi and self.nodes > 1)
 
     @property
     def launcher(self):
@@ -234,7 +234,7 @@ def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True, meanwh
     added = {name: str(value) for name, value in (env or {}).items()}
     process = subprocess.Popen(
         command,
-        env={**HOST_SETTINGS, **inherited, **added},
+        env={**MPI_SETTINGS, **inherited, **added},
         cwd=cwd,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -1,6 +1,6 @@
 #!/bin/sh
 # What `make check` and `make installcheck` run: two ranks on one simulated node and then on two,
-# where the report must show each operation on its route. The host MPI would give right answers too.
+# where the report must show each operation on its route. The MPI library would give right answers too.
 #
 #   smoke.sh preloaded WRAITH_RUN                 programs/ring.c, compiled with $MPICC
 #   smoke.sh linked|static WRAITH_RUN FLAGS...    the same, linked with FLAGS and not preloaded

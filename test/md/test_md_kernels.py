@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launch import HOST, LAUNCHER, REPO, run
+from launch import LAUNCHER, MPI, REPO, run
 from md_files import CONFIGURATIONS, needs_systems
 
 SOURCE = REPO / "src"
@@ -156,7 +156,7 @@ def test_a_failed_kernel_ends_the_run(md, simulated_cuda):
     assert error.startswith("CUDA failed in the force kernel: a simulated fault.")
 
 
-@pytest.mark.skipif(HOST.is_open_mpi, reason="its launcher always ends the other ranks")
+@pytest.mark.skipif(MPI.is_open_mpi, reason="its launcher always ends the other ranks")
 def test_a_failed_kernel_ends_the_other_ranks(wraith_md, simulated_cuda, tmp_path):
     """Under a launcher that would let them run on."""
     ranks = one_faulty_rank(wraith_md, simulated_cuda, "kernel", "--gpu", "cuda")

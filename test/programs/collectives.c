@@ -301,7 +301,7 @@ static void freeing_completes_them(void)
     }
 }
 
-/* The suite counts the parcels of these two. */
+/* The suite counts the messages between ghosts of these two. */
 
 static void ten_sums(void)
 {

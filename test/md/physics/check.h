@@ -1,5 +1,5 @@
 /* Checks of PME, the bonded terms and the constraints against plain double-precision formulas, on
- * seeded random inputs. Each prints its errors as `name value` lines for test_physics.py. */
+ * seeded random inputs. Each prints its errors as `name value` lines for test_md_physics.py. */
 #ifndef TEST_MD_PHYSICS_CHECK_H
 #define TEST_MD_PHYSICS_CHECK_H
 

@@ -1,0 +1,236 @@
+"""wraith-run. Jobs start on this host only; other hosts and batch systems get dry runs."""
+
+import json
+import os
+import re
+import shlex
+import sys
+
+import pytest
+from launch import LIBRARY, MPI, REPO, run
+from stand_ins import stand_in
+
+from job import Job
+
+HOSTS_OPTION = "--host" if MPI.is_open_mpi else "-hosts"
+OUTSIDE_BATCH_JOB = {"SLURM_JOB_NODELIST": "", "PBS_NODEFILE": "", "LSB_DJOB_HOSTFILE": ""}
+AWKWARD_WORDS = ["", "a b", "it's", '"', "$HOME", "`id`", "*", ":", "-n", "a\nb", "\\", "é;&", "~"]
+PRINT_ARGUMENTS = [sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))"]
+
+
+@pytest.fixture
+def script(prefix):
+    return prefix / "bin/wraith-run"
+
+
+@pytest.fixture
+def wraith_run(script, tmp_path):
+    def call(*args, env=None, using=script, **options):
+        return run([using, *args], env=OUTSIDE_BATCH_JOB | (env or {}), cwd=tmp_path, **options)
+
+    return call
+
+
+@pytest.fixture
+def variant(script, tmp_path):
+    """variant(name=value) is the script as another configuration would have made it."""
+
+    def fill_in(**values):
+        text = script.read_text()
+        for name, value in values.items():
+            text, count = re.subn(f"(?m)^{name}='.*'$", f"{name}='{value}'", text)
+            assert count == 1
+        copy = tmp_path / "wraith-run"
+        copy.write_text(text)
+        copy.chmod(0o755)
+        return copy
+
+    return fill_in
+
+
+@pytest.fixture
+def plan(wraith_run):
+    """plan(options) is the launcher's command, as words."""
+
+    def dry_run(options, **keywords):
+        return shlex.split(wraith_run("--dry-run", *options.split(), "true", **keywords).stdout)
+
+    return dry_run
+
+
+def after(words, option):
+    return words[words.index(option) + 1]
+
+
+@pytest.mark.core
+@pytest.mark.parametrize(
+    "options, env, node_of_rank",
+    [
+        ("-n 1", {}, [0]),
+        ("-n 2", {}, [0, 0]),
+        ("-n 2 --ghosts 0", {}, [0, 0]),
+        ("-n 1 --ghosts 2", {}, [0]),
+        ("-n 2", {"WRAITH_GHOSTS": "2\r"}, [0, 0]),
+        ("-n 2 --simulate-nodes 2", {}, [0, 1]),
+        ("-n 3 --simulate-nodes 2", {}, [0, 0, 1]),
+        ("-n 3 --simulate-nodes 3", {"WRAITH_NODE_SIZE": 5}, [0, 1, 2]),
+        ("-n 3", {"WRAITH_NODE_SIZE": 3}, [0, 0, 1]),
+        ("-n 2 --ghosts 3", {"WRAITH_NODE_SIZE": 2}, [0, 1]),
+    ],
+    ids=str,
+)
+def test_program_sees_the_ranks_and_nodes_asked_for(
+    wraith_run, program, tmp_path, options, env, node_of_rank
+):
+    report = tmp_path / "report.json"
+    done = wraith_run(*options.split(), program("ring"), env={"WRAITH_REPORT": report, **env})
+    operations = Job(0, done.stdout, done.stderr, None).tally["operations"]
+    assert len(operations) == len(node_of_rank)
+    routes = {"direct": 0, "ghost": 0, "host": 0}
+    for origin, row in zip(node_of_rank, operations):
+        for target, count in zip(node_of_rank, row):
+            routes["direct" if origin == target else "ghost"] += count
+    assert json.loads(report.read_text())["operations"] == routes
+
+
+@pytest.mark.parametrize("options, env", [(["--plain"], {}), ([], {"WRAITH_DISABLE": "Yes"})])
+def test_no_ghosts_are_added_without_wraith(wraith_run, program, tmp_path, options, env):
+    report = tmp_path / "report.json"
+    done = wraith_run("-n", 2, *options, program("ring"), env={"WRAITH_REPORT": report, **env})
+    assert len(Job(0, done.stdout, done.stderr, None).tally["operations"]) == 2
+    assert not report.exists()
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("options", [[], ["--simulate-nodes=1"]])
+def test_arguments_arrive_as_text(wraith_run, options):
+    done = wraith_run("-n1", "--ghosts=0", *options, *PRINT_ARGUMENTS, *AWKWARD_WORDS)
+    assert json.loads(done.stdout) == AWKWARD_WORDS
+
+
+def test_dry_run_starts_nothing_and_prints_a_command_that_works(wraith_run, tmp_path):
+    app = stand_in(tmp_path, "my app", 'touch ran; exec "$@"')
+    done = wraith_run("--dry-run", "-n1", "--ghosts=0", app, *PRINT_ARGUMENTS, *AWKWARD_WORDS)
+    assert not (tmp_path / "ran").exists()
+    assert json.loads(run(["sh", "-c", done.stdout], cwd=tmp_path).stdout) == AWKWARD_WORDS
+
+
+def test_input_and_exit_status_pass_through(wraith_run):
+    command = ["sh", "-c", "cat; exit 7"]
+    done = wraith_run("-n1", "--ghosts=0", "--", *command, stdin="one line\n", check=False)
+    assert done.stdout.startswith("one line\n")
+    assert done.returncode == 7
+
+
+def test_program_in_the_current_folder_needs_no_slash(wraith_run, tmp_path):
+    stand_in(tmp_path, "local-app", "echo found")
+    assert wraith_run("-n1", "--ghosts=0", "local-app").stdout == "found\n"
+
+
+def test_wraith_goes_behind_other_preloads(wraith_run):
+    done = wraith_run(
+        "-n1", "--ghosts=0", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"}
+    )
+    assert done.stdout == f"libm.so.6:{LIBRARY}\n"
+
+
+def test_launcher_arguments_reach_the_launcher(wraith_run):
+    words = ["-L", "-genv", "--launcher-arg=GREETING", "--launcher-arg", "good day"]
+    if MPI.is_open_mpi:
+        words = ["-L", "-x", "--launcher-arg=GREETING=good day"]
+    assert wraith_run("-n1", "--ghosts=0", *words, "printenv", "GREETING").stdout == "good day\n"
+
+
+@pytest.mark.parametrize(
+    "options, slots, processes",
+    [
+        ("-n 4", "localhost:5", 5),
+        ("-np 010", "localhost:11", 11),
+        ("-n 5 --hosts a,b", "a:4,b:3", 7),
+        ("-n 4 --hosts a,b --ghosts 2", "a:4,b:4", 8),
+        ("-n 2 --hosts a,b,c", "a:2,b:2", 4),
+        ("-n 4 --hosts a,b --plain", "a:2,b:2", 4),
+    ],
+)
+def test_each_host_gets_its_ranks_and_ghosts(plan, options, slots, processes):
+    words = plan(options)
+    assert (after(words, HOSTS_OPTION), int(after(words, "-n"))) == (slots, processes)
+
+
+def test_slurm_allocation_gives_the_hosts_unless_they_are_named(plan, tmp_path):
+    stand_in(tmp_path, "scontrol", '[ "$*" = "show hostnames n[1-2]" ] && printf "n1\\nn2\\n"')
+    env = {"SLURM_JOB_NODELIST": "n[1-2]", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert after(plan("-n 4", env=env), HOSTS_OPTION) == "n1:3,n2:3"
+    assert after(plan("-n 4 --hosts n2", env=env), HOSTS_OPTION) == "n2:5"
+    this_host = "localhost" if MPI.is_open_mpi else "127.0.0.1"
+    assert after(plan("-n 4 --simulate-nodes 1", env=env), HOSTS_OPTION) == f"{this_host}:5"
+
+
+def test_failing_scontrol_is_reported(wraith_run, tmp_path):
+    stand_in(tmp_path, "scontrol", "exit 1")
+    env = {"SLURM_JOB_NODELIST": "n[1-2]", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = wraith_run("--dry-run", "-n2", "true", env=env, check=False)
+    assert done.returncode == 2
+    assert "n[1-2]" in done.stderr and "--hosts" in done.stderr
+
+
+@pytest.mark.parametrize("variable", ["PBS_NODEFILE", "LSB_DJOB_HOSTFILE"])
+def test_batch_host_file_gives_the_hosts(plan, tmp_path, variable):
+    (tmp_path / "nodes").write_text("n2\nn2\n\nn1\nn1")
+    assert after(plan("-n 4", env={variable: "nodes"}), HOSTS_OPTION) == "n2:3,n1:3"
+
+
+def test_open_mpi_gets_its_own_options(plan, variant):
+    open_mpi = variant(mpi_family="openmpi")
+    words = plan("-n 4 --simulate-nodes 2", using=open_mpi, env={"WRAITH_VERBOSE": 1})
+    assert (after(words, "--host"), after(words, "-n")) == ("localhost:6", "6")
+    assert after(words, "-x") == "WRAITH_VERBOSE"
+    assert "WRAITH_NODE_SIZE=3" in words[-1].split()
+
+
+@pytest.mark.parametrize(
+    "arguments, env, status, message",
+    [
+        ("", {}, 2, "-n N"),
+        ("true", {}, 2, "-n N"),
+        ("-n", {}, 2, "-n needs a value"),
+        ("-n 2", {}, 2, "name a program"),
+        ("-n 0 true", {}, 2, "not '0'"),
+        ("-n two true", {}, 2, "not 'two'"),
+        ("-n 1+1 true", {}, 2, "not '1+1'"),
+        ("-n 18446744073709551618 true", {}, 2, "not '18446744073709551618'"),
+        ("-n 2 --ghosts -1 true", {}, 2, "not '-1'"),
+        ("-n 2 --ghost 1 true", {}, 2, "unknown option '--ghost'"),
+        ("-n 2 --plain=1 true", {}, 2, "--plain takes no value"),
+        ("-n 2 --simulate-nodes 3 true", {}, 2, "3 nodes need"),
+        ("-n 2 --simulate-nodes 2 --hosts a true", {}, 2, "not both"),
+        ("-n 2 --hosts a,,b true", {}, 2, "not 'a,,b'"),
+        ("-n 2 --hosts a,a true", {}, 2, "'a' is named twice"),
+        ("-n 2 true", {"WRAITH_GHOSTS": "many"}, 2, "WRAITH_GHOSTS"),
+        ("-n 2 true", {"WRAITH_DISABLE": "maybe"}, 2, "WRAITH_DISABLE"),
+        ("-n 2 true", {"WRAITH_NODE_SIZE": "-2"}, 2, "WRAITH_NODE_SIZE"),
+        ("-n 2 true", {"PBS_NODEFILE": "absent"}, 2, "'absent'"),
+        ("-n 2 ./absent", {}, 127, "cannot find the program './absent'"),
+        ("-n 2 notes.txt", {}, 126, "'notes.txt' is not an executable"),
+        ("-n 2 ./", {}, 126, "'./' is not an executable"),
+    ],
+)
+def test_mistakes_are_explained(wraith_run, tmp_path, arguments, env, status, message):
+    (tmp_path / "notes.txt").touch()
+    done = wraith_run("--dry-run", *arguments.split(), env=env, check=False)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize("part", ["library", "helpers", "mpiexec"])
+def test_broken_installation_is_explained(wraith_run, variant, tmp_path, part):
+    absent = tmp_path / "absent"
+    done = wraith_run("-n2", "true", using=variant(**{part: absent}), check=False)
+    assert done.returncode == 127
+    assert str(absent) in done.stderr
+
+
+def test_manual_has_every_option(wraith_run):
+    options = set(re.findall(r"--[a-z-]+", wraith_run("--help").stdout))
+    assert {"--ghosts", "--simulate-nodes", "--dry-run"} <= options
+    assert options <= set(re.findall(r"--[a-z-]+", (REPO / "docs/reference/tools.md").read_text()))

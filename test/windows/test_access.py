@@ -1,0 +1,95 @@
+"""Where the kernel keeps processes out of one another's memory: containers and Yama."""
+
+from pathlib import Path
+
+import pytest
+from launch import LIBRARY, MPI, ONE_NODE, TWO_NODES, on
+
+WHY = (
+    "wraith: created and dynamic windows pass to the MPI library, because the kernel refuses "
+    "process_vm_readv (Operation not permitted)."
+)
+# The MPI libraries use the same system calls, and in a container have to be told not to.
+MPI_IN_A_CONTAINER = {
+    "UCX_TLS": "self,mm",
+    "MPIR_CVAR_CH4_CMA_ENABLE": 0,
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_smsc": "^cma",
+}
+if MPI.is_open_mpi and MPI.release < (5,):
+    # Debian turns off the one component that can then make a created window.
+    MPI_IN_A_CONTAINER["OMPI_MCA_osc"] = "sm,pt2pt"
+
+
+def check_passed_through(job):
+    assert job.report["windows"] == {"served": 0, "passed_through": 1}
+    operations = sum(map(sum, job.tally["operations"]))
+    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": operations}
+    assert job.stderr.count(WHY) == 1
+
+
+# Process 1 is a rank, and the last process is a ghost.
+each_refusal = pytest.mark.parametrize(
+    "layout, who", [(ONE_NODE, "all"), (ONE_NODE, 1), (TWO_NODES, "all"), (TWO_NODES, 3)], ids=str
+)
+
+
+@each_refusal
+@pytest.mark.parametrize("case", ["created", "dynamic"])
+def test_refusal_passes_windows_through(mpirun, program, layout, who, case):
+    command = program("confined"), who, program("flavours"), case
+    check_passed_through(mpirun(layout, *command, env=MPI_IN_A_CONTAINER))
+
+
+@pytest.mark.parametrize(
+    "layout, case",
+    [(ONE_NODE, "allocated"), (TWO_NODES, "allocated"), (ONE_NODE, "shared")],
+    ids=str,
+)
+def test_refusal_leaves_other_windows_served(served, program, layout, case):
+    command = program("confined"), "all", program("flavours"), case
+    assert "wraith:" not in served(layout, *command, env=MPI_IN_A_CONTAINER).stderr
+
+
+@pytest.fixture
+def under_yama(program):
+    """The command for a created window. A shell stands between each process and the launcher."""
+    preload = f"{program('yama', '-shared', '-fPIC')}:{LIBRARY}"
+    script = 'LD_PRELOAD="$0" "$@"; exit'
+    return Path("/bin/sh"), "-c", script, preload, program("flavours"), "created"
+
+
+def records(folder):
+    """For each process, in the launcher's order: its ancestors, and the ptracers that it named."""
+    found = {}
+    for path in folder.glob("*.ancestors"):
+        process, *ancestors = map(int, path.read_text().split())
+        named = path.with_suffix(".ptracer")
+        found[process] = (
+            ancestors,
+            list(map(int, named.read_text().split() if named.exists() else [])),
+        )
+    return [found[process] for process in sorted(found)]
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_yama_admits_only_the_closest_common_ancestor(served, under_yama, tmp_path, layout):
+    served(layout, *under_yama, env={"YAMA_SCOPE": 1}, preload=False)
+    processes, per_node = records(tmp_path), layout.ranks + layout.ghosts
+    assert len(processes) == layout.nodes * per_node
+    for first in range(0, len(processes), per_node):
+        lines, named = zip(*processes[first : first + per_node])
+        closest = next(pid for pid in lines[0] if all(pid in line for line in lines))
+        assert closest not in (1, lines[0][0])
+        assert list(named) == [[closest]] * layout.ranks + [[]] * layout.ghosts
+
+
+def test_without_yama_nobody_is_admitted(served, under_yama, tmp_path):
+    served(ONE_NODE, *under_yama, env={"YAMA_SCOPE": 0}, preload=False)
+    assert [named for _, named in records(tmp_path)] == [[], [], []]
+
+
+def test_strict_yama_passes_windows_through(mpirun, under_yama, tmp_path):
+    check_passed_through(mpirun(ONE_NODE, *under_yama, env={"YAMA_SCOPE": 2}, preload=False))
+    for ancestors, named in records(tmp_path):
+        assert set(named) <= set(ancestors) - {1}
