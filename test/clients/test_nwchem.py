@@ -7,13 +7,15 @@ from pathlib import Path
 import pytest
 from launch import LIBRARY, MPI, ONE_NODE, REPO, TWO_NODES, mpi_library, on
 
-INPUTS = REPO.parent / "shared/nwchem"
+EXAMPLES = REPO / "examples/nwchem"
+SHARED = REPO.parent / "shared/nwchem"
 
-# The line of output, and the energy in hartree from one rank of plain MPICH with its tolerance.
+# The input's folder, the line of output, and the energy in hartree from one rank of plain MPICH
+# with its tolerance.
 REFERENCES = {
-    "water2_ccsdt": ("Total CCSD(T) energy", -152.493446971490, 1e-7),
-    "water2_tce": ("CCSD(T) total energy / hartree", -152.493446933666, 1e-7),
-    "water2_dft": ("Total DFT energy", -152.929290941482, 1e-6),
+    "water2_ccsdt": (SHARED, "Total CCSD(T) energy", -152.493446971490, 1e-7),
+    "water2_tce": (EXAMPLES, "CCSD(T) total energy / hartree", -152.493446933666, 1e-7),
+    "water2_dft": (SHARED, "Total DFT energy", -152.929290941482, 1e-6),
 }
 
 
@@ -27,18 +29,29 @@ def nwchem(prefix):
     return Path(found)
 
 
-@pytest.mark.skipif(not INPUTS.is_dir(), reason=f"needs the inputs in {INPUTS}")
+@pytest.fixture
+def check_energy(mpirun, nwchem, tmp_path, monkeypatch):
+    """check_energy(layout, name, env) runs that input, and checks its energy and its routes."""
+    monkeypatch.delenv("ARMCI_USE_WIN_ALLOCATE", raising=False)
+
+    def run_input(layout, name, env):
+        folder, label, expected, tolerance = REFERENCES[name]
+        if folder == SHARED and not SHARED.is_dir():
+            pytest.skip(f"needs the inputs in {SHARED}")
+        shutil.copy(folder / f"{name}.nw", tmp_path)
+        env = {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1, **env}
+        job = mpirun(layout, nwchem, f"{name}.nw", env=env, timeout=600)
+
+        assert re.search(rf"nproc += +{layout.world_size}\n", job.stdout)
+        energies = re.findall(rf"{re.escape(label)}\s*[:=]\s*(\S+)", job.stdout)
+        assert energies, job.stdout[-4000:]
+        assert float(energies[-1]) == pytest.approx(expected, abs=tolerance)
+        job.check_all_served(layout)
+
+    return run_input
+
+
 @on(ONE_NODE, TWO_NODES)
 @pytest.mark.parametrize("name", REFERENCES)
-def test_energy(mpirun, nwchem, tmp_path, monkeypatch, layout, name):
-    label, expected, tolerance = REFERENCES[name]
-    monkeypatch.delenv("ARMCI_USE_WIN_ALLOCATE", raising=False)
-    shutil.copy(INPUTS / f"{name}.nw", tmp_path)
-    env = {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1}
-    job = mpirun(layout, nwchem, f"{name}.nw", env=env, timeout=600)
-
-    assert re.search(rf"nproc += +{layout.world_size}\n", job.stdout)
-    energies = re.findall(rf"{re.escape(label)}\s*[:=]\s*(\S+)", job.stdout)
-    assert energies, job.stdout[-4000:]
-    assert float(energies[-1]) == pytest.approx(expected, abs=tolerance)
-    job.check_all_served(layout)
+def test_energy(check_energy, layout, name):
+    check_energy(layout, name, {})
