@@ -9,6 +9,8 @@ from launch import LIBRARY, MPI, MPICC, PREFIX, PROGRAMS, SANITIZER, WITH_WRAITH
 
 from job import Job
 
+pytest_plugins = ["skips"]
+
 CFLAGS = ["-std=c11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-pthread"]
 
 
