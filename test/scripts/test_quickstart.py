@@ -29,7 +29,7 @@ install-exec-local:
 
 
 class Machine:
-    """A checkout that holds only quickstart, and a PATH that holds only what a test puts there."""
+    """A checkout that holds only the scripts, and a PATH that holds only what a test puts there."""
 
     def __init__(self, folder, checkout="wraith"):
         self.bin = folder / "bin"
@@ -39,6 +39,7 @@ class Machine:
         self.log.touch()
         self.checkout.mkdir()
         shutil.copy(REPO / "quickstart", self.checkout)
+        shutil.copytree(REPO / "scripts", self.checkout / "scripts")
         for name in ["bash", "cat", "dirname", "env"]:
             (self.bin / name).symlink_to(shutil.which(name))
 
@@ -128,7 +129,7 @@ def test_matrix_goes_on_after_a_failure_and_says_what_it_skips(machine):
     ]
 
 
-def test_matrix_does_not_skip_a_host_that_was_named(machine):
+def test_matrix_does_not_skip_an_mpi_that_was_named(machine):
     done = machine.as_debian().quickstart("matrix", "conda-mpich")
     assert done.returncode == 1
     assert done.stdout.endswith("FAILED, because neither micromamba nor conda is on PATH\n")

@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# The tests on each of several MPIs. A HOST is the name of one, as in ./quickstart --help.
+
+all_hosts=(debian-mpich debian-openmpi conda-mpich conda-openmpi)
+
+conda_program() {
+    type -P micromamba || type -P conda
+}
+
+# Prints why this machine cannot have that MPI, if it cannot.
+obstacle() {
+    case $1 in
+    debian-*) is_debian || have "mpicc.${1#*-}" || echo "mpicc.${1#*-} is not on PATH" ;;
+    conda-*)
+        [[ -f build/$1/mpi/installed || $(conda_program) ]] ||
+            echo "neither micromamba nor conda is on PATH"
+        ;;
+    esac
+}
+
+# The Fortran modules of these MPIs need a newer gfortran than most systems have. C stays with the
+# system's compiler, which knows where hwloc and Python's headers are.
+use_conda_mpi() {
+    local folder=$PWD/build/conda-$1/mpi packages=("$1=5" 'gfortran>=15') conda
+    # Debian's PETSc is too old to use dynamic and allocated windows.
+    [[ $1 != openmpi ]] || packages+=('petsc4py>=3.26')
+    if [[ ! -f $folder/installed || $(<"$folder/installed") != "${packages[*]}" ]]; then
+        conda=$(conda_program) || die "$folder is out of date, and needs micromamba or conda."
+        echo "Installing ${packages[*]} from conda-forge in $folder" >&2
+        rm -rf "build/conda-$1"
+        "$conda" create --yes --quiet --prefix "$folder" \
+            --override-channels --channel conda-forge "${packages[@]}" ||
+            die "$conda could not install ${packages[*]}"
+        echo "${packages[*]}" >"$folder/installed"
+    fi
+    export MPICC=$folder/bin/mpicc
+    # This MPICH leaves it to conda's compilers to record where its libraries are.
+    export MPICH_CC="cc -Wl,-rpath,$folder/lib" MPICH_FC=$folder/bin/gfortran
+    export OMPI_CC=cc OMPI_FC=$folder/bin/gfortran
+}
+
+use_mpi() {
+    unset MPICC MPIEXEC MPIFC
+    case $1 in
+    debian-*)
+        export MPICC=mpicc.${1#*-}
+        need "${1#*-}"
+        ;;
+    conda-*) use_conda_mpi "${1#*-}" ;;
+    esac
+}
+
+# The two steps take HOST [PYTEST_ARGS].
+test_plain() {
+    install_wraith "build/$1"
+    run_tests "build/$1" "${@:2}"
+}
+
+test_sanitized() {
+    install_sanitized "build/$1-sanitized"
+    run_tests "build/$1-sanitized" -m core "${@:2}"
+}
+
+# matrix STEP [HOSTS] [PYTEST_ARGS] goes on after an MPI has failed. One that cannot be had is a
+# failure only if it was named.
+matrix() {
+    local host reason status hosts=() summary=() unavailable=FAILED failed=false tested=false
+    local step=$1
+    shift
+    while [[ " ${all_hosts[*]} " == *" ${1-} "* ]]; do
+        hosts+=("$1")
+        shift
+    done
+    [[ ${1--} == -* || -e ${1%%::*} ]] ||
+        die "'$1' is neither a test file nor one of these hosts: ${all_hosts[*]}" 2
+    [[ ${hosts[*]} || $step != test_sanitized ]] || hosts=(debian-mpich)
+    ((${#hosts[@]})) || hosts=("${all_hosts[@]}") unavailable=skipped
+    need build test
+
+    for host in "${hosts[@]}"; do
+        reason=$(obstacle "$host")
+        if [[ $reason ]]; then
+            summary+=("$host: $unavailable, because $reason")
+            [[ $unavailable == skipped ]] || failed=true
+            continue
+        fi
+        echo "Testing on $host"
+        # As the condition of an 'if', the subshell would not stop at its first error.
+        set +e
+        (
+            set -e
+            use_mpi "$host"
+            "$step" "$host" "$@"
+        )
+        status=$?
+        set -e
+        tested=true
+        if ((status == 0)); then
+            summary+=("$host: passed")
+        else
+            summary+=("$host: FAILED")
+            failed=true
+        fi
+    done
+    printf '%s\n' '' "${summary[@]}"
+    $tested && ! $failed
+}
