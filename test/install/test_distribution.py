@@ -51,7 +51,7 @@ def bare(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
-    """The working tree's tracked files, built in place with the fewest parts, and installed."""
+    """The working tree's tracked files, configured in place with the fewest parts."""
     if not (REPO / ".git").exists() or not shutil.which("git"):
         pytest.skip("needs a git checkout")
     folder = tmp_path_factory.mktemp("clone")
@@ -62,19 +62,24 @@ def clone(tmp_path_factory):
         shutil.copy(REPO / name, source / name)
     run(["./autogen.sh"], cwd=source, timeout=300)
     run(["./configure", *TOOLS, *LEAST, f"--prefix={folder}/prefix"], cwd=source, timeout=300)
-    make("install", cwd=source)
     return SimpleNamespace(source=source, prefix=folder / "prefix", tracked=tracked)
 
 
-@pytest.fixture(scope="module")
-def tarball(clone, tmp_path_factory):
+def make_tarball(clone, folder):
     litter = clone.source / "test/md/__pycache__/conftest.pyc"
     litter.parent.mkdir()
     litter.touch()
     make("dist", cwd=clone.source)
     shutil.rmtree(litter.parent)
     (made,) = clone.source.glob("wraith-*.tar.gz")
-    return Path(shutil.move(str(made), tmp_path_factory.mktemp("tarball")))
+    return Path(shutil.move(str(made), folder))
+
+
+@pytest.fixture(scope="module")
+def tarball(clone, tmp_path_factory):
+    """It is made after a sample of each kind of thing that a build leaves among the sources."""
+    make("src/util/libwraith_la-log.lo", "wraith-keeper", "wraith-run", cwd=clone.source)
+    return make_tarball(clone, tmp_path_factory.mktemp("tarball"))
 
 
 def check_main_job(prefix, tmp_path):
@@ -95,36 +100,87 @@ def check_served(prefix, tmp_path, *command):
     return done.stdout
 
 
-def test_tarball_holds_every_file_and_no_litter(clone, tarball):
+def check_contents(tarball, clone):
     with tarfile.open(tarball) as archive:
         names = {member.name.partition("/")[2] for member in archive if not member.isdir()}
     assert {name for name in names if not re.fullmatch(FROM_AUTOTOOLS, name)} == clone.tracked
 
 
+def check_git_ignores_the_rest(clone):
+    git("init", "--quiet", cwd=clone.source)
+    assert set(git("ls-files", "--others", "--exclude-standard", cwd=clone.source)) == clone.tracked
+    shutil.rmtree(clone.source / ".git")
+
+
+def check_smoke_tests(output):
+    """`output` is that of `make check` and `make installcheck`."""
+    for way, runs in [("preloaded", 2), ("static", 2), ("linked", 1)]:
+        assert output.count(f"PASS: {way} on 2 node(s): direct=2 ghost=4 host=0") == runs
+
+
+def unpack(tarball, folder):
+    run(["tar", "-xf", tarball], cwd=folder)
+    (source,) = folder.glob("wraith-*")
+    return source
+
+
+def debians_layout(target):
+    """The library is then not in PREFIX/lib."""
+    return [f"--prefix={target}", f"--libdir={target}/lib/machine"]
+
+
+def install_by_way_of(stage, target, *, cwd, env):
+    make("install", f"DESTDIR={stage}", cwd=cwd, env=env)
+    assert not target.exists()
+    shutil.copytree(f"{stage}{target}", target, symlinks=True)
+    make("uninstall", f"DESTDIR={stage}", cwd=cwd, env=env)
+    assert files_in(stage) == set()
+
+
+def test_tarball_holds_every_file_and_no_litter(clone, tarball):
+    check_contents(tarball, clone)
+    check_git_ignores_the_rest(clone)
+
+
+def test_the_library_is_packaged_without_autotools_or_python(tarball, bare, tmp_path):
+    """What the long tests below do in three builds, for the fewest parts and in one."""
+    source, folder, target = unpack(tarball, tmp_path), tmp_path / "build", tmp_path / "prefix"
+    folder.mkdir()
+    there = {"cwd": folder, "env": bare.env}
+    run(["chmod", "-R", "a-w", source])
+    try:
+        run([source / "configure", *TOOLS, *LEAST, *debians_layout(target)], timeout=300, **there)
+        output = make("check", **there)
+        install_by_way_of(tmp_path / "stage", target, **there)
+        check_smoke_tests(output + make("installcheck", **there))
+        make("distclean", **there)
+    finally:
+        run(["chmod", "-R", "u+w", source])
+    assert files_in(folder) == set()
+    assert bare.attempts.read_text() == ""
+    shutil.rmtree(source)
+    shutil.rmtree(folder)
+    check_main_job(target, tmp_path)
+
+
+@pytest.mark.long
 def test_distcheck_passes_without_autotools_or_python(clone, tarball, bare):
     """It builds out of tree from read-only sources, and tries DESTDIR, uninstall and distclean."""
     flags = f"DISTCHECK_CONFIGURE_FLAGS={' '.join(LEAST)}"
     output = make("distcheck", flags, cwd=clone.source, env=bare.env)
     assert "ready for distribution" in output
-    for way, runs in [("preloaded", 2), ("static", 2), ("linked", 1)]:
-        assert output.count(f"PASS: {way} on 2 node(s): direct=2 ghost=4 host=0") == runs
+    check_smoke_tests(output)
     assert bare.attempts.read_text() == ""
     (clone.source / tarball.name).unlink()
 
 
+@pytest.mark.long
 def test_installation_from_the_tarball_needs_no_sources(prefix, tarball, bare, tmp_path):
-    run(["tar", "-xf", tarball], cwd=tmp_path)
-    (source,) = tmp_path.glob("wraith-*")
-    target, stage = tmp_path / "prefix", tmp_path / "stage"
-    # Debian's layout, in which the library is not in PREFIX/lib.
-    folders = [f"--prefix={target}", f"--libdir={target}/lib/machine"]
-    run(["./configure", *TOOLS, *QUICK, *folders], cwd=source, env=bare.env, timeout=300)
-    make("install", f"DESTDIR={stage}", cwd=source, env=bare.env)
+    source, target = unpack(tarball, tmp_path), tmp_path / "prefix"
+    there = {"cwd": source, "env": bare.env}
+    run(["./configure", *TOOLS, *QUICK, *debians_layout(target)], timeout=300, **there)
+    install_by_way_of(tmp_path / "stage", target, **there)
     assert bare.attempts.read_text() == ""
-    assert not target.exists()
-    shutil.copytree(f"{stage}{target}", target, symlinks=True)
-    make("uninstall", f"DESTDIR={stage}", cwd=source)
-    assert files_in(stage) == set()
     shutil.rmtree(source)
 
     assert files_in(target / "bin") >= files_in(prefix / "bin")
@@ -135,11 +191,11 @@ def test_installation_from_the_tarball_needs_no_sources(prefix, tarball, bare, t
 
 
 # This one takes the clone apart, so it comes last.
-@pytest.mark.usefixtures("tarball")
+@pytest.mark.long
 def test_installation_from_the_clone_needs_no_sources(clone, tmp_path):
-    git("init", "--quiet", cwd=clone.source)
-    assert set(git("ls-files", "--others", "--exclude-standard", cwd=clone.source)) == clone.tracked
-    shutil.rmtree(clone.source / ".git")
+    make("install", cwd=clone.source)
+    check_contents(make_tarball(clone, tmp_path), clone)
+    check_git_ignores_the_rest(clone)
     make("distclean", cwd=clone.source)
     left = files_in(clone.source) - clone.tracked
     assert {
