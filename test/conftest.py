@@ -1,11 +1,13 @@
 """Fixtures: the installed library, compiled test programs, and jobs that run them."""
 
-import functools
+import fcntl
+import hashlib
 import json
+import os
 from pathlib import Path
 
 import pytest
-from launch import LIBRARY, MPI, MPICC, PREFIX, PROGRAMS, SANITIZER, WITH_WRAITH, run
+from launch import LIBRARY, MPI, MPICC, PREFIX, PROGRAMS, REPO, SANITIZER, WITH_WRAITH, run
 
 from job import Job
 
@@ -27,23 +29,48 @@ def prefix():
 
 
 @pytest.fixture(scope="session")
-def program(tmp_path_factory):
+def compile_once(tmp_path_factory):
+    """compile_once(source, *link_flags) returns the result, which pytest's workers share."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def compile_source(source, *link_flags):
+        recipe = repr([str(word) for word in (source, *link_flags)])
+        folder = root / f"{source.stem}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}"
+        folder.mkdir(exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (folder / source.stem).exists():
+                run([MPICC, *CFLAGS, source, "-o", folder / "unfinished", *link_flags])
+                (folder / "unfinished").rename(folder / source.stem)
+        return folder / source.stem
+
+    return compile_source
+
+
+@pytest.fixture(scope="session")
+def program(compile_once):
     """program(name, *link_flags) compiles programs/NAME.c, once, and returns the executable."""
 
-    @functools.lru_cache(maxsize=None)
     def compile_program(name, *link_flags):
-        executable = tmp_path_factory.mktemp(name) / name
         source = PROGRAMS / f"{name}.c"
         if '#include "extensions.h"' in source.read_text():
             link_flags += tuple(WITH_WRAITH)
-        run([MPICC, *CFLAGS, source, "-o", executable, *link_flags])
-        return executable
+        return compile_once(source, *link_flags)
 
     return compile_program
 
 
+@pytest.fixture(scope="session")
+def yielding(compile_once):
+    """A preload that makes the MPI library's waits give way to other processes, if it needs one."""
+    if MPI.is_open_mpi:
+        return None
+    return compile_once(REPO / "test/tools/yielding.c", "-shared", "-fPIC", "-Wl,--as-needed")
+
+
 @pytest.fixture
-def mpirun(prefix, program, tmp_path):
+def mpirun(prefix, program, yielding, tmp_path):
     """mpirun(layout, name, *args) runs a program under Wraith in tmp_path and returns a Job.
 
     `name` is that of a test program, or a Path to any executable. Other keywords go to `run`.
@@ -54,7 +81,7 @@ def mpirun(prefix, program, tmp_path):
         report.unlink(missing_ok=True)
         executable = name if isinstance(name, Path) else program(name)
         ours = layout.preload if preload else (env or {}).get("LD_PRELOAD")
-        libraries = map(str, filter(None, [SANITIZER, ours]))
+        libraries = map(str, filter(None, [SANITIZER, ours, preload and yielding]))
         loader = ["env", f"LD_PRELOAD={':'.join(libraries)}"] if preload or SANITIZER else []
         done = run(
             [*layout.launcher, *loader, executable, *args],
@@ -80,6 +107,7 @@ def served(mpirun):
         job = mpirun(layout, name, *args, **options)
         tally = job.tally
         assert tally["checks"] > 0
+        assert not tally.get("unchecked_cases"), "each bit is a case that checked nothing"
         assert len(tally["operations"]) == layout.world_size
         assert job.report["operations"] == layout.routes(tally["operations"])
         assert job.report["windows"] == {"served": tally["windows"], "passed_through": 0}

@@ -71,10 +71,16 @@ MPI = Mpi.of(MPICC)
 # The start of every launch. Jobs have more processes than a small machine has cores.
 LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if MPI.is_open_mpi else [MPIEXEC]
 
+MAY_HAVE_A_GPU = any(map(os.path.exists, ["/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/nvidiactl"]))
+
 # Tests often run in a container, as root.
 MPI_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # An MPI's hwloc would start OpenCL in every process, which takes longer than most tests.
 MPI_SETTINGS["HWLOC_PLUGINS_BLACKLIST"] = "hwloc_opencl:hwloc_gl"
+if not MAY_HAVE_A_GPU:
+    # Nor need it ask the PCI bus or the processor, both of which are slow in a virtual machine.
+    MPI_SETTINGS["HWLOC_PLUGINS_BLACKLIST"] += ":hwloc_pci:hwloc_xml_libxml"
+    MPI_SETTINGS["HWLOC_COMPONENTS"] = "-linuxio,-x86"
 if MPI.is_open_mpi and MPI.release >= (5,):
     # These parts write to stderr on a machine with no fast network. Debian's settings drop UCX too.
     MPI_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launch import LAUNCHER, MPI, REPO, run
+from launch import LAUNCHER, MAY_HAVE_A_GPU, MPI, REPO, run
 from md_files import CONFIGURATIONS, needs_systems
 
 SOURCE = REPO / "src"
@@ -221,7 +221,7 @@ def test_offloaded_run_follows_the_run_on_the_cpu(md, gpu, layout):
 
 
 def test_auto_does_not_take_a_cpu_for_a_gpu(md):
-    if any(map(os.path.exists, ["/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/nvidiactl"])):
+    if MAY_HAVE_A_GPU:
         pytest.skip("this machine may have a real GPU")
     simulation = md(*DEMO, "--steps", 0, "--gpu", "auto")
     assert simulation.energies
@@ -284,7 +284,8 @@ def test_ranks_take_the_nearest_gpus_in_turn(tmp_path):
 
     def buses_of_ranks(masks, buses):
         command = [tmp_path / "nearest", masks, *(f"0000:{bus}:00.0" for bus in buses)]
-        done = run(command, env={"HWLOC_XMLFILE": tmp_path / "machine.xml"})
+        env = {"HWLOC_COMPONENTS": "xml,stop", "HWLOC_XMLFILE": tmp_path / "machine.xml"}
+        done = run(command, env=env)
         return [int(address.split(":")[1]) for address in done.stdout.split()]
 
     assert buses_of_ranks("1,2,4", [20, 10, 11]) == [10, 11, 10]
