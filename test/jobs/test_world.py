@@ -1,15 +1,14 @@
 """The program's world has no ghosts in it, and the ghosts run none of the program."""
 
 import pytest
-from launch import MIXED, MPI, MPICC, ONE_NODE, PROGRAMS, TWO_NODES, Layout, each_case, on, run
+from launch import MIXED, MPI, MPICC, ONE_NODE, PROGRAMS, TWO_NODES, Layout, all_cases, on, run
 
 pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, MIXED)
-@each_case("world", besides=["universe"])
-def test_world(served, layout, case):
-    served(layout, "world", case, layout.world_size)
+def test_world(served, layout):
+    served(layout, "world", all_cases("world", besides=["universe"]), layout.world_size)
 
 
 @pytest.mark.parametrize("slots, universe", [(10, 8), (3, 2)])

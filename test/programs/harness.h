@@ -25,11 +25,15 @@ static inline void join_world(void)
     previous = (rank + size - 1) % size;
 }
 
+/* A bit for each case of this run in which this rank made no check. */
+static long unchecked_cases;
+
 static inline void print_tally(void)
 {
-    long mine[2 + MAX_RANKS] = {tally.checks, tally.windows}, all[MAX_RANKS][2 + MAX_RANKS];
+    long mine[3 + MAX_RANKS] = {tally.checks, tally.windows, unchecked_cases};
+    long all[MAX_RANKS][3 + MAX_RANKS];
     for (int target = 0; target < size; target++)
-        mine[2 + target] = tally.operations[target];
+        mine[3 + target] = tally.operations[target];
     MPI_Gather(mine, LENGTH(mine), MPI_LONG, all, LENGTH(mine), MPI_LONG, 0, MPI_COMM_WORLD);
     if (rank != 0)
         return;
@@ -37,19 +41,22 @@ static inline void print_tally(void)
     /* One write, so that no other output lands inside the line. */
     static char line[MAX_RANKS * MAX_RANKS * 24];
     char *end = line;
-    long checks = 0, windows = 0;
+    long checks = 0, windows = 0, unchecked = unchecked_cases;
     for (int origin = 0; origin < size; origin++) {
         checks += all[origin][0];
         windows += all[origin][1];
+        unchecked &= all[origin][2];
         for (int target = 0; target < size; target++)
             end += sprintf(end, "%s%ld",
                            target   ? ", "
                            : origin ? "], ["
                                     : "[",
-                           all[origin][2 + target]);
+                           all[origin][3 + target]);
     }
-    dprintf(STDOUT_FILENO, "tally {\"checks\": %ld, \"windows\": %ld, \"operations\": [%s]]}\n",
-            checks, windows, line);
+    dprintf(STDOUT_FILENO,
+            "tally {\"checks\": %ld, \"unchecked_cases\": %ld, \"windows\": %ld, "
+            "\"operations\": [%s]]}\n",
+            checks, unchecked, windows, line);
 }
 
 struct test_case {
@@ -102,7 +109,9 @@ static inline int run_case(int argc, char **argv, int thread_level, const struct
         if (count > 1 && rank == 0)
             dprintf(STDOUT_FILENO, "case %s\n", chosen[i]->name);
         describe("%s", "");
+        long checks_before = tally.checks;
         chosen[i]->run();
+        unchecked_cases |= (long)(tally.checks == checks_before) << i;
     }
     print_tally();
     MPI_Finalize();

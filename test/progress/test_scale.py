@@ -1,4 +1,4 @@
-"""What must not grow with the job, and a job of 64 ranks."""
+"""What must not grow with the job, and jobs of up to 64 ranks."""
 
 import pytest
 from launch import MIXED, ONE_NODE, TWO_GHOSTS, TWO_NODES, Layout, all_cases, on
@@ -23,7 +23,8 @@ def test_a_window_costs_a_few_bytes_for_each_rank(served, uneven, bytes_per_rank
     assert 0 < large - small <= 32 * (4 - 2) * bytes_per_rank
 
 
-def test_64_ranks_on_8_nodes(served):
-    layout = Layout("large", nodes=8, ranks=8, by_node_size=True)
+@pytest.mark.parametrize("nodes, ranks", [(8, 2), pytest.param(8, 8, marks=pytest.mark.long)])
+def test_many_ranks(served, nodes, ranks):
+    layout = Layout("large", nodes, ranks, by_node_size=True)
     report = served(layout, "scale", "everything", timeout=300).report
-    assert (report["ranks"], report["ghosts"], report["nodes"]) == (64, 8, 8)
+    assert (report["ranks"], report["ghosts"], report["nodes"]) == (nodes * ranks, nodes, nodes)

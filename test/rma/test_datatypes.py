@@ -1,15 +1,19 @@
 """Derived datatypes at the origin, the target and the result."""
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, each_case, on
+from launch import ONE_NODE, TWO_NODES, all_cases, on
 
 pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("datatypes", besides=["struct_of_a_long_vector"])
-def test_datatypes(served, layout, case):
-    served(layout, "datatypes", case)
+def test_datatypes(served, layout):
+    served(
+        layout,
+        "datatypes",
+        all_cases("datatypes", besides=["struct_of_a_long_vector"]),
+        timeout=300,
+    )
 
 
 @on(ONE_NODE, TWO_NODES)

@@ -1,13 +1,16 @@
 """Unusual but real uses: polling, awkward addresses and late callbacks."""
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, Layout, each_case, on
+from launch import ONE_NODE, TWO_NODES, Layout, all_cases, on
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("polling", besides=["every_wait_sends_what_is_held", "a_put_lands_once"])
-def test_polling(served, layout, case):
-    served(layout, "polling", case)
+def test_polling(served, layout):
+    served(
+        layout,
+        "polling",
+        all_cases("polling", besides=["every_wait_sends_what_is_held", "a_put_lands_once"]),
+    )
 
 
 def test_a_put_lands_once(served):
@@ -21,9 +24,8 @@ def test_every_wait_sends_what_is_held(mpirun):
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("addressing")
-def test_addressing(served, layout, case):
-    served(layout, "addressing", case)
+def test_addressing(served, layout):
+    served(layout, "addressing", all_cases("addressing"))
 
 
 @on(ONE_NODE, TWO_NODES)

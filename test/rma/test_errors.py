@@ -1,7 +1,7 @@
 """Wrong RMA calls: the class, the handler, and memory left as it was."""
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, each_case, on
+from launch import ONE_NODE, TWO_NODES, all_cases, on
 
 pytestmark = pytest.mark.core
 
@@ -12,10 +12,15 @@ FATAL = {
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("errors", besides=FATAL)
-def test_errors(served, layout, case):
-    lines = served(layout, "errors", case).stderr.splitlines()
-    assert bool(lines) == (case == "out_of_memory")
+def test_errors(served, layout):
+    cases = all_cases("errors", besides=[*FATAL, "out_of_memory"])
+    assert served(layout, "errors", cases).stderr == ""
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_a_lack_of_memory_is_explained(served, layout):
+    lines = served(layout, "errors", "out_of_memory").stderr.splitlines()
+    assert lines
     assert all("Use more nodes or smaller arrays" in line for line in lines)
 
 

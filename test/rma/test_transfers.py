@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, each_case, on
+from launch import ONE_NODE, TWO_NODES, all_cases, on
 
 GIB = 1 << 30
 
@@ -21,12 +21,11 @@ def available_memory():
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("transfers")
-def test_transfers(served, layout, case):
-    served(layout, "transfers", case)
+def test_transfers(served, layout):
+    served(layout, "transfers", all_cases("transfers"))
 
 
-@on(ONE_NODE, TWO_NODES)
+@on(pytest.param(ONE_NODE, marks=pytest.mark.long), TWO_NODES)
 def test_over_two_gibibytes(served, layout):
     if available_memory() < 6 * GIB:
         pytest.skip("needs 6 GiB of free memory")

@@ -1,14 +1,17 @@
 """Created, dynamic and shared windows are served like allocated ones."""
 
 import pytest
-from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
+from launch import MIXED, ONE_NODE, TWO_NODES, all_cases, on
 
 
 @pytest.mark.core
 @on(ONE_NODE, TWO_NODES)
-@each_case("flavours", besides=["shared", "served_beside_passed_through"])
-def test_every_call_and_epoch(served, layout, case):
-    served(layout, "flavours", case)
+def test_every_call_and_epoch(served, layout):
+    served(
+        layout,
+        "flavours",
+        all_cases("flavours", besides=["shared", "served_beside_passed_through"]),
+    )
 
 
 @pytest.mark.core
@@ -18,9 +21,8 @@ def test_shared(served):
 
 @pytest.mark.core
 @on(ONE_NODE, TWO_NODES)
-@each_case("user_memory")
-def test_user_memory(served, layout, case):
-    served(layout, "user_memory", case)
+def test_user_memory(served, layout):
+    served(layout, "user_memory", all_cases("user_memory"))
 
 
 @on(ONE_NODE, TWO_NODES)
@@ -29,9 +31,7 @@ def test_user_memory(served, layout, case):
     [
         ("operators", "named_types"),
         ("transfers", "around_every_boundary"),
-        ("datatypes", "every_pair"),
-        ("datatypes", "around_the_block_limit"),
-        ("datatypes", "pairs_with_holes"),
+        ("datatypes", "every_pair,around_the_block_limit,pairs_with_holes"),
         ("progress", "every_operation"),
     ],
 )

@@ -1,15 +1,14 @@
 """Allocated windows: their handles, communicators and memory."""
 
 import pytest
-from launch import MIXED, ONE_NODE, TWO_GHOSTS, TWO_NODES, each_case, on
+from launch import MIXED, ONE_NODE, TWO_GHOSTS, TWO_NODES, all_cases, on
 
 pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES)
-@each_case("windows", besides=["sub_communicators"])
-def test_windows(served, layout, case):
-    served(layout, "windows", case)
+def test_windows(served, layout):
+    served(layout, "windows", all_cases("windows", besides=["sub_communicators"]))
 
 
 @on(ONE_NODE, MIXED, TWO_GHOSTS)
