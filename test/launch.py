@@ -84,6 +84,9 @@ if not MAY_HAVE_A_GPU:
 if MPI.is_open_mpi and MPI.release >= (5,):
     # These parts write to stderr on a machine with no fast network. Debian's settings drop UCX too.
     MPI_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")
+elif MPI.is_open_mpi:
+    # It chooses this in the end, but first spends time looking for other networks.
+    MPI_SETTINGS.update(OMPI_MCA_pml="ob1")
 
 
 # The MPI library then sends all but the shortest messages by rendezvous, with the sender's help.

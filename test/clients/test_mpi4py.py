@@ -1,23 +1,29 @@
-"""mpi4py, built against the MPI under test, with windows over NumPy arrays."""
+"""mpi4py, as a wheel and built against the MPI under test, with windows over NumPy arrays."""
 
 import hashlib
 import importlib.util
+import os
 import shutil
 import sys
 
 import pytest
-from launch import LIBRARY, MPICC, ONE_NODE, PROGRAMS, REPO, TWO_NODES, mpi_library, on, run
+from launch import LIBRARY, MPI, MPICC, ONE_NODE, PROGRAMS, REPO, TWO_NODES, mpi_library, on, run
 
 MPI4PY = "mpi4py==4.1.2"
 
 
-@pytest.fixture(scope="module")
-def python(prefix):
+@pytest.fixture(
+    scope="module",
+    params=["--only-binary", pytest.param("--no-binary", marks=pytest.mark.long)],
+    ids=["wheel", "source"],
+)
+def python(request, prefix):
     """An interpreter with mpi4py. It is kept under build/, one for each MPI."""
     if not importlib.util.find_spec("numpy"):
         pytest.skip("needs NumPy (Debian's python3-numpy)")
     mpi_h = run([MPICC, "-E", "-dM", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
     recipe = [MPI4PY, sys.executable, sys.version, shutil.which(MPICC), *sorted(mpi_h.splitlines())]
+    recipe.append(request.param)
     folder = REPO / "build/mpi4py" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
     interpreter, stamp = folder / "bin/python", folder / "installed"
     if stamp.exists():
@@ -28,10 +34,13 @@ def python(prefix):
     pip = [interpreter, "-m", "pip", "install", "--ignore-installed", "--no-cache-dir"]
     # Python's own -L would come before mpicc's, and find the system's libmpi.
     env = {"MPICC": MPICC, "CFLAGS": "-O0 -g0", "LDFLAGS": f"-L{mpi_library(LIBRARY).parent}"}
-    for command in venv, [*pip, "--retries=1", "--no-binary=mpi4py", MPI4PY]:
+    for command in venv, [*pip, "--retries=1", f"{request.param}=mpi4py", MPI4PY]:
         done = run(command, env=env, timeout=900, check=False)
         if done.returncode != 0:
             pytest.skip(f"cannot install {MPI4PY}: {(done.stdout + done.stderr)[-500:]}")
+    if not MPI.is_open_mpi:
+        # The wheel asks for MPICH by this name, which Debian's does not have.
+        (folder / "lib/libmpi.so.12").symlink_to(mpi_library(LIBRARY))
     stamp.touch()
     return interpreter
 
@@ -40,4 +49,6 @@ def python(prefix):
 def test_numpy_windows(served, python, layout):
     flavours = ["allocated", "created", "dynamic"] + ["shared"] * (layout.nodes == 1)
     script = PROGRAMS / "numpy_windows.py"
-    served(layout, python, "-m", "mpi4py", script, *flavours, env={"OPENBLAS_NUM_THREADS": 1})
+    libraries = f"{python.parent.parent}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
+    env = {"OPENBLAS_NUM_THREADS": 1, "LD_LIBRARY_PATH": libraries}
+    served(layout, python, "-m", "mpi4py", script, *flavours, env=env)

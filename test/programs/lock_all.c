@@ -74,6 +74,7 @@ static void readers_see_no_half_of_a_change(void)
 {
     uint64_t state = rank;
     long words[MAX_RANKS];
+    CHECK(size > 1);
     window_of_longs(1, &win);
     for (int round = 0; round < 40; round++) {
         if (random_below(&state, 2)) {
