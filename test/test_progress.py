@@ -1,9 +1,14 @@
 """Operations complete against a target that stays out of MPI. A failure shows as a timeout."""
 
+import json
+from collections import Counter
+
 import pytest
 from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
 
 pytestmark = pytest.mark.core
+
+FIRST_GHOST = 2  # in the trace, which counts processes from 1
 
 
 @on(ONE_NODE, TWO_NODES, MIXED)
@@ -17,9 +22,17 @@ def test_puts_arrive_while_their_origin_is_blocked(served, longs):
     served(TWO_NODES, "blocked_origin", "every_kind_of_call", longs, timeout=20)
 
 
-def test_a_ghost_sleeps_and_is_woken(served):
-    activity = served(TWO_NODES, "progress", "after_silences").report["ghost_activity"]
-    assert activity["wakeups"] > 0
+@pytest.mark.parametrize("doorbell", [1, 0])
+def test_a_ghost_sleeps_and_is_woken(served, tmp_path, doorbell):
+    """Its timer would wake it too, so the trace must show the rings that end the silences."""
+    trace = tmp_path / "trace.json"
+    env = {"WRAITH_TRACE": trace, "WRAITH_DOORBELL": doorbell}
+    served(TWO_NODES, "progress", "after_silences", env=env)
+    events = json.loads(trace.read_text())["traceEvents"]
+    # The first ghost is the one that serves the program's operations.
+    names = Counter(event["name"] for event in events if event["pid"] == FIRST_GHOST)
+    assert names["asleep"] > 0
+    assert names["asleep until rung"] >= 2 if doorbell else "asleep until rung" not in names
 
 
 @each_case("progress", besides=["every_operation", "lock_changes_hands"])

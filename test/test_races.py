@@ -1,0 +1,54 @@
+"""The threaded programs under ThreadSanitizer, with the library's sources compiled into them."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from launch import MPICC, ONE_NODE, REPO, SANITIZER, TWO_NODES, all_cases, on, run
+
+pytestmark = pytest.mark.skipif(bool(SANITIZER), reason="the two sanitizers exclude each other")
+
+SETTINGS = {
+    # The MPI library is not instrumented, so its own locking would look like races.
+    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:halt_on_error=1",
+    # These hooks and the sanitizer's would overwrite each other.
+    "UCX_MEM_EVENTS": "no",
+    "UCX_HANDLE_ERRORS": "none",
+    "OMPI_MCA_memory": "^patcher",
+}
+
+
+@pytest.fixture(scope="module")
+def link_flags(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tsan")
+    header = run([MPICC, "-E", "-P", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
+    wrappers = run(["awk", "-f", REPO / "src/shim/generate_wrappers.awk"], stdin=header).stdout
+    (folder / "wrappers.c").write_text(wrappers)
+    (folder / "config.h").write_text('#define PACKAGE_VERSION "0"')
+    sources = [path for path in REPO.glob("src/*/*.c") if "fortran" not in path.name]
+    hwloc = run(["pkg-config", "--cflags", "--libs", "hwloc"]).stdout.split()
+    flags = ["-std=c11", "-D_GNU_SOURCE", "-g1", "-w", "-fsanitize=thread", *hwloc]
+    flags += [f"-I{path}" for path in (folder, REPO / "src", REPO / "include")]
+
+    def compile_one(source):
+        run([MPICC, *flags, "-c", source], cwd=folder)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(compile_one, [*sources, folder / "wrappers.c"]))
+    return ("-fsanitize=thread", *sorted(folder.glob("*.o")), *hwloc)
+
+
+@on(ONE_NODE, TWO_NODES)
+@pytest.mark.parametrize("name", ["threads", "counted_threads"])
+def test_threads_do_not_race(served, program, link_flags, layout, name):
+    served(layout, program(name, *link_flags), all_cases(name), preload=False, env=SETTINGS)
+
+
+def test_without_their_mutexes_they_do(mpirun, program, link_flags, tmp_path):
+    calls = ["pthread_mutex_lock", "pthread_mutex_unlock"]
+    stubs = tmp_path / "stubs.c"
+    stubs.write_text("".join(f"int __wrap_{call}(void) {{ return 0; }}\n" for call in calls))
+    racy = program("threads", *link_flags, stubs, *(f"-Wl,--wrap={call}" for call in calls))
+    job = mpirun(TWO_NODES, racy, "one_epoch_for_all", preload=False, env=SETTINGS, check=False)
+    assert job.returncode != 0
+    assert "ThreadSanitizer: data race" in job.stderr
