@@ -9,7 +9,7 @@ import re
 import shutil
 
 import pytest
-from launch import MIXED, MPICC, REPO, run
+from launch import MIXED, MPICC, REPO, all_cases, run
 from models.quotes import drift
 
 MODELS = REPO / "test/models"
@@ -253,4 +253,4 @@ def test_an_unlock_rings_before_it_returns(served, program):
     """What `unlock_owes_ring` plants, in the library. With so many threads for each rank, no ghost
     has a core on which it would stay awake."""
     env = {"OMP_NUM_THREADS": os.cpu_count()}
-    served(MIXED, program("unlock_rings", "-rdynamic"), "unlock,unlock_all", env=env)
+    served(MIXED, program("unlock_rings", "-rdynamic"), all_cases("unlock_rings"), env=env)

@@ -50,6 +50,10 @@ def test_a_half_sent_message_holds_up_no_other_origin(served):
     served(MIXED, "flow", "past_messages_that_need_their_sender", env=NOTHING_EAGER, timeout=30)
 
 
+def test_flow_control_bounds_what_a_ghost_starts(served):
+    served(TWO_NODES, "flow", "an_origin_holds_four_of_a_ghosts_buffers", env=NOTHING_EAGER)
+
+
 def test_a_flood_leaves_the_ghosts_memory_bounded(served):
     light, flooded = (served(MIXED, "flow", "flood", n).report["per_ghost"][1] for n in (1, 200))
     assert flooded["bytes"] > 500 * MIB

@@ -9,7 +9,7 @@
 #include "datatype/layout_builder.h"
 #include "win/window.h"
 
-/* A control block, anywhere in the job. */
+/* A control page, anywhere in the job. */
 struct address {
     int process;
     int64_t control;

@@ -9,7 +9,7 @@
 static int check_epoch(const struct window *window, int rank, bool *stray)
 {
     const struct target *target = &window->targets[rank];
-    if (window->hold_all > HOLD_PENDING || target->hold > HOLD_PENDING || target->started ||
+    if (window->hold_all > HOLD_CHANGING || target->hold > HOLD_CHANGING || target->started ||
         (window->fenced && !window->holds && !window->accessing))
         return MPI_SUCCESS;
     if (!window->holds)

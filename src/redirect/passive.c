@@ -36,7 +36,7 @@ int epoch_lock(struct window *window, int type, int rank, int assertions)
         target->hold = HOLD_UNCHECKED;
         return MPI_SUCCESS;
     }
-    target->hold = HOLD_PENDING;
+    target->hold = HOLD_CHANGING;
     lock_acquire(window, rank, type == MPI_LOCK_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED);
     target->hold = type == MPI_LOCK_EXCLUSIVE ? HOLD_EXCLUSIVE : HOLD_SHARED;
     return MPI_SUCCESS;
@@ -51,9 +51,9 @@ int epoch_unlock(struct window *window, int rank)
         return error;
     struct target *target = &window->targets[rank];
     enum hold hold = target->hold;
-    if (hold <= HOLD_PENDING)
+    if (hold <= HOLD_CHANGING)
         return FAIL(MPI_ERR_RMA_SYNC, "this rank holds no MPI_Win_lock on rank %d", rank);
-    target->hold = HOLD_PENDING;
+    target->hold = HOLD_CHANGING;
     error = epoch_complete_operations(window, rank, COMPLETE_REMOTE);
     if (hold != HOLD_UNCHECKED)
         lock_release(window, rank, hold == HOLD_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED);
@@ -74,7 +74,7 @@ int epoch_lock_all(struct window *window, int assertions)
     if (error)
         return error;
     window->fenced = false;
-    window->hold_all = HOLD_PENDING;
+    window->hold_all = HOLD_CHANGING;
     if (checked)
         lock_acquire_all(window);
     atomic_thread_fence(memory_order_seq_cst);
@@ -85,9 +85,9 @@ int epoch_lock_all(struct window *window, int assertions)
 int epoch_unlock_all(struct window *window)
 {
     enum hold hold = window->hold_all;
-    if (hold <= HOLD_PENDING)
+    if (hold <= HOLD_CHANGING)
         return FAIL(MPI_ERR_RMA_SYNC, "this rank holds no MPI_Win_lock_all");
-    window->hold_all = HOLD_PENDING;
+    window->hold_all = HOLD_CHANGING;
     int error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
     if (hold == HOLD_SHARED)
         lock_release_all(window);

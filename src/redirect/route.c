@@ -12,7 +12,8 @@ enum protocol {
     PROTOCOL_NOT_YET, /* it must follow a transfer that goes another way */
 };
 
-/* Sets `ghost` for a protocol that has one. */
+/* Sets `ghost` for a protocol that has one. It also notes a short operation towards a
+ * burst, and ends a burst that has paused. */
 static inline __attribute__((always_inline)) enum protocol
 choose(const struct window *window, const struct transfer *transfer, bool more_follow, int *ghost)
 {

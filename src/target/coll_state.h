@@ -1,4 +1,4 @@
-/* The part of a control block that serves the window's collectives. */
+/* The part of a control page that serves the window's collectives. */
 #ifndef TARGET_COLL_STATE_H
 #define TARGET_COLL_STATE_H
 

@@ -42,13 +42,13 @@ struct control {
     _Alignas(64) struct coll_state coll_state;
 };
 
-/* Tells a control block from a program's data. */
+/* Tells a control page from a program's data. */
 static inline uint64_t control_seal(int64_t offset)
 {
     return ~(uint64_t)offset * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 enum { CONTROL_SIZE = 4096 };
-_Static_assert(sizeof(struct control) <= CONTROL_SIZE, "the control block has one page");
+_Static_assert(sizeof(struct control) <= CONTROL_SIZE, "it fits its page");
 
 #endif

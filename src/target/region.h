@@ -14,13 +14,13 @@ struct region {
     pid_t pid;    /* whose addresses the positions are, or 0 if ours */
 };
 
-/* Returns NULL unless a live window's control block is there. Any offset may be tried. The caller
+/* Returns NULL unless a live window's control page is there. Any offset may be tried. The caller
  * holds the global lock. */
 const struct control *region_find_control(int process, int64_t offset);
 
 /* These return MPI error classes, and their callers hold the global lock. */
 
-/* Finds the control block at `offset` in the arena of `process`, and the memory that it names. */
+/* Finds the control page at `offset` in the arena of `process`, and the memory that it names. */
 int region_open(struct region *region, int process, int64_t offset);
 
 /* Checks that `layout` lies in the window. In a dynamic one it aims the region at it, and memory

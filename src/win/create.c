@@ -153,7 +153,7 @@ static int share_memory(struct window *window, const struct window_args *args, i
     return error;
 }
 
-/* Makes our control block and, in an allocated window, the memory that follows it. */
+/* Makes our control page and, in an allocated window, the memory that follows it. */
 static int make_part(struct window *window, const struct window_args *args, struct span memory)
 {
     bool allocating = args->flavour == MPI_WIN_FLAVOR_ALLOCATE && args->size > 0;

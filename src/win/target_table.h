@@ -13,7 +13,7 @@
 enum column {
     COLUMN_SIZE,
     COLUMN_UNIT,
-    COLUMN_CONTROL, /* the offset of its control block, in units of CONTROL_SIZE */
+    COLUMN_CONTROL, /* the offset of its control page, in units of CONTROL_SIZE */
     COLUMN_TAG,     /* the first of those on which it receives this window's sync_msgs */
     COLUMN_MAPPED,  /* 1 if its memory is in an arena */
     COLUMN_ALIASED, /* 1 if an older window may cover the same memory, or it is dynamic */

@@ -17,7 +17,7 @@
 
 enum hold {
     HOLD_NONE,
-    HOLD_PENDING, /* another thread is taking or releasing the lock */
+    HOLD_CHANGING, /* another thread is taking or releasing the lock */
     HOLD_SHARED,
     HOLD_EXCLUSIVE,
     HOLD_UNCHECKED, /* under MPI_MODE_NOCHECK, which takes no lock */
@@ -130,7 +130,7 @@ static inline struct neighbour *window_neighbour(const struct window *window, in
     return &window->neighbours[job.processes[window_process(window, rank)].index];
 }
 
-/* Returns the offset of the rank's control block. */
+/* Returns the offset of the rank's control page. */
 static inline int64_t window_control(const struct window *window, int rank)
 {
     return target_table_read(&window->target_table, rank, COLUMN_CONTROL) * CONTROL_SIZE;

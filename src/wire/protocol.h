@@ -13,7 +13,7 @@
  * free, and its answer is the number taken, as an int32_t.
  *
  * For collectives, ghosts send each other messages that get no answer. Their payloads bear
- * TAG_PARCEL. */
+ * TAG_COLL. */
 #ifndef WIRE_PROTOCOL_H
 #define WIRE_PROTOCOL_H
 
@@ -69,7 +69,7 @@ struct header {
     uint16_t number; /* among those from its sender to this ghost, unless it says to stop */
     int32_t process; /* the target */
     uint32_t flow;   /* with its sender, joins it to its service in the trace; 0 for none */
-    int64_t control; /* the offset of the target's control block */
+    int64_t control; /* the offset of the target's control page */
     union {
         struct operation_header operation;
         struct {

@@ -39,7 +39,7 @@ static struct span make_plot(int64_t size, bool in_arena)
         if (in_arena)
             ASAN_POISON_MEMORY_REGION(fences[i], FENCE);
     }
-    /* A ghost may read the first word of any page, to see whether it is a control block. */
+    /* A ghost may read the first word of any page, to see whether it is a control page. */
     ASAN_UNPOISON_MEMORY_REGION(room, sizeof(uint64_t));
     plots[plot_count++] = (struct plot){memory, size};
     return (struct span){(intptr_t)memory, size, view_offset_of(memory, size)};

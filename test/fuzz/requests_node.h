@@ -10,7 +10,7 @@ enum { NODES = 3 };
 
 enum { SMALL, LARGE, PRIVATE, DYNAMIC, WINDOWS, FREED = WINDOWS };
 
-/* The offset of each control block, and the displacement of each window's first byte. */
+/* The offset of each control page, and the displacement of each window's first byte. */
 extern int64_t controls[WINDOWS + 1], starts[WINDOWS + 1];
 
 void node_start(void);

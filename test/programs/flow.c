@@ -178,6 +178,34 @@ static void past_an_origin_that_takes_no_answers(void)
     free(results);
 }
 
+/* The ghost reads a chunk when it gives it a buffer, so those that miss the target's stores are the
+ * ones that it held at once. Its answers must need rank 0's help. */
+static void an_origin_holds_four_of_a_ghosts_buffers(void)
+{
+    enum { CHUNK = 256 * 1024 / sizeof(long), COUNT = 16 * CHUNK };
+    int target = size - 1;
+    long *results = longs_of(COUNT, 0), early = 0;
+    open_board();
+    open_window(COUNT, 1);
+    MPI_Win_lock_all(0, win);
+    meet();
+    if (rank == 0) {
+        stop_ghost_of(target);
+        RMA(target, MPI_Get_accumulate(NULL, 0, MPI_LONG, results, COUNT, MPI_LONG, target, 0,
+                                       COUNT, MPI_LONG, MPI_NO_OP, win));
+        resume_ghost_of(target);
+    }
+    meet();
+    usleep(100000);
+    fill_longs(mine, COUNT, 1);
+    meet();
+    unlock_and_free(&win);
+    for (int i = 0; rank == 0 && i < COUNT; i++)
+        early += results[i] == 0;
+    CHECK(early <= 4L * CHUNK);
+    free(results);
+}
+
 /* Where the host sends even a few KiB only with the sender's help, rank 0 leaves such messages half
  * sent, and short ones behind them that must not overtake. The layout is as above. */
 static void past_messages_that_need_their_sender(void)
@@ -255,5 +283,6 @@ int main(int argc, char **argv)
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(long_operations_return_at_once),
                      CASE(every_completion_sends_what_waits), CASE(past_a_stopped_ghost),
                      CASE(past_an_origin_that_takes_no_answers),
+                     CASE(an_origin_holds_four_of_a_ghosts_buffers),
                      CASE(past_messages_that_need_their_sender), CASE(flood));
 }

@@ -55,8 +55,36 @@ static void unlock_all(void)
     unlock_twice(true);
 }
 
+/* The waiter's request may take any time to get there, so the holder waits longer in each round. */
+static void unlock_before_a_remote_waiter(void)
+{
+    int last = size - 1, has_rung = false;
+    MPI_Win win;
+    window_of_longs(1, &win);
+    for (int pause = 5000; !has_rung; pause *= 2) {
+        CHECK(pause < 4000000);
+        if (rank == last)
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, last, 0, win);
+        barrier();
+        if (rank == 0) {
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, last, 0, win);
+            check_remote(1, last, 0, 0, win);
+            MPI_Win_unlock(last, win);
+        } else if (rank == last) {
+            usleep(pause);
+            long before = rings;
+            MPI_Win_unlock(last, win);
+            has_rung = rings > before;
+        }
+        barrier();
+        MPI_Bcast(&has_rung, 1, MPI_INT, last, MPI_COMM_WORLD);
+    }
+    MPI_Win_free(&win);
+}
+
 int main(int argc, char **argv)
 {
     publish_pid();
-    return RUN_CASES(MPI_THREAD_SINGLE, CASE(unlock), CASE(unlock_all));
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(unlock), CASE(unlock_all),
+                     CASE(unlock_before_a_remote_waiter));
 }
