@@ -289,7 +289,7 @@ def test_compare_under_a_launcher_is_refused_once(mpirun, bench):
 
 def test_manual_has_every_benchmark_and_option_with_its_default(bench):
     text = run([bench, "--help"]).stdout
-    manual = (REPO / "docs/reference/tools.md").read_text()
+    manual = (REPO / "docs/reference/wraith-bench.md").read_text()
     assert all(name in text and f"`{name}`" in manual for name in [*FIGURES, *NAMED_FIGURES])
     assert set(re.findall(r"--[a-z-]+", text)) <= set(re.findall(r"--[a-z-]+", manual))
     defaults = re.findall(r"(--[a-z-]+ N) .*\(default: (\d+)\)", text)

@@ -232,4 +232,5 @@ def test_broken_installation_is_explained(wraith_run, variant, tmp_path, part):
 def test_manual_has_every_option(wraith_run):
     options = set(re.findall(r"--[a-z-]+", wraith_run("--help").stdout))
     assert {"--ghosts", "--simulate-nodes", "--dry-run"} <= options
-    assert options <= set(re.findall(r"--[a-z-]+", (REPO / "docs/reference/tools.md").read_text()))
+    manual = (REPO / "docs/reference/wraith-run.md").read_text()
+    assert options <= set(re.findall(r"--[a-z-]+", manual))

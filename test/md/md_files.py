@@ -72,7 +72,7 @@ class Reference:
         return np.fromfile(self._beside("forces", ".f32"), "<f4").reshape(-1, 3)
 
     def check_energies(self, line):
-        """`line` may have CMAP in DIHED or apart. The limits are those of docs/guide/md.md."""
+        """`line` may have CMAP in DIHED or apart. The limits are those of md-design.md."""
         expected = dict(self.facts["energies"])
         if "CROSS" not in line:
             expected["DIHED"] += expected.pop("CROSS")

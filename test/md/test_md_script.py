@@ -268,7 +268,7 @@ def test_check_accepts_a_kernel_that_only_the_compute_nodes_may_have(md):
 
 
 def test_manual_has_every_option_and_keyword(md):
-    manual = (REPO / "docs/guide/md.md").read_text()
+    manual = (REPO / "docs/reference/wraith-md.md").read_text()
     options = set(re.findall(r"--[a-z][a-z-]+", md("--help").stdout)) - {"--cutoff", "--numsteps"}
     keywords = [line.split()[0] for line in md("--keywords").stdout.splitlines()[1:]]
     assert len(keywords) > 90
