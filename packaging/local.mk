@@ -26,9 +26,9 @@ WraithConfigVersion.cmake: packaging/WraithConfigVersion.cmake.in Makefile
 
 # Automake drops an EXTRA_DIST whose condition is false, and takes a folder with whatever the build
 # and the tests have left in it. So the hook copies the folders, less that litter.
-EXTRA_DIST += autogen.sh quickstart CHANGELOG.md LICENSE README.md pyproject.toml \
-	.ci/run .clang-format .clang-tidy .gitignore
-shipped_folders = apps docs examples fortran include man packaging src test
+EXTRA_DIST += autogen.sh quickstart CHANGELOG.md CONTRIBUTING.md LICENSE README.md \
+	pyproject.toml .ci/run .clang-format .clang-tidy .gitignore
+shipped_folders = apps docs examples fortran include man packaging scripts src test
 litter = -name __pycache__ -o -name '.*_cache' -o -name .deps -o -name .libs -o -name .dirstamp \
 	-o -name '*.o' -o -name '*.lo' -o -name '*.mod' -o -name 'kernels.*.inc' -o -name '*.fatbin' \
 	-o -name '*~' -o -name '.*.swp' -o -name '*.orig' -o -name '*.rej'
