@@ -28,24 +28,75 @@ class Fault(NamedTuple):
 
 FAULTS = {
     # The doorbell.
-    "no_ring": Fault("job/doorbell.c", "if (bell_socket < 0 || !bell_of(ghost)->port)", "if (1)", "sleeps_and_is_woken"),
-    "deaf_ghost": Fault("job/doorbell.c", "admit_only(bell->token);", "admit_only(0);", "sleeps_and_is_woken"),
-    "no_ring_on_unlock": Fault("redirect/lock.c", "if (win_lock_release(&control->win_lock, mode))", "if (win_lock_release(&control->win_lock, mode) && 0)", "unlock_rings"),
+    "no_ring": Fault(
+        "job/doorbell.c",
+        "if (bell_socket < 0 || !bell_of(ghost)->port)",
+        "if (1)",
+        "sleeps_and_is_woken",
+    ),
+    "deaf_ghost": Fault(
+        "job/doorbell.c", "admit_only(bell->token);", "admit_only(0);", "sleeps_and_is_woken"
+    ),
+    "no_ring_on_unlock": Fault(
+        "redirect/lock.c",
+        "if (win_lock_release(&control->win_lock, mode))",
+        "if (win_lock_release(&control->win_lock, mode) && 0)",
+        "unlock_rings",
+    ),
     # Locks.
-    "near_lock_never_waits": Fault("redirect/lock.c", "if (win_lock_is_turn_of(lock, *ticket, mode))", "if (1)", "test_synchronisation"),
-    "far_lock_never_waits": Fault("ghost/lock_server.c", "if (win_lock_is_turn_of(", "if (1 || win_lock_is_turn_of(", "test_synchronisation"),
-    "lock_all_ignores_refusals": Fault("redirect/lock.c", "if (next < end)", "if (next++ < 0)", "test_synchronisation or lock_all"),
-    "short_accumulates_share_stripes": Fault("target/apply.c", "latch_take(stripe, writing);", "latch_take(stripe, writing = 0);", "test_atomics"),
-    "long_accumulates_take_none": Fault("target/apply.c", "action.atomic ? stripes_of(batch) : 0", "0", "test_atomics"),
+    "near_lock_never_waits": Fault(
+        "redirect/lock.c",
+        "if (win_lock_is_turn_of(lock, *ticket, mode))",
+        "if (1)",
+        "test_synchronisation",
+    ),
+    "far_lock_never_waits": Fault(
+        "ghost/lock_server.c",
+        "if (win_lock_is_turn_of(",
+        "if (1 || win_lock_is_turn_of(",
+        "test_synchronisation",
+    ),
+    "lock_all_ignores_refusals": Fault(
+        "redirect/lock.c", "if (next < end)", "if (next++ < 0)", "test_synchronisation or lock_all"
+    ),
+    "short_accumulates_share_stripes": Fault(
+        "target/apply.c",
+        "latch_take(stripe, writing);",
+        "latch_take(stripe, writing = 0);",
+        "test_atomics",
+    ),
+    "long_accumulates_take_none": Fault(
+        "target/apply.c", "action.atomic ? stripes_of(batch) : 0", "0", "test_atomics"
+    ),
     # Order.
-    "ghost_sees_no_overlap": Fault("ghost/footprint.h", "return a->process == b->process &&", "return 0 &&", "test_order"),
-    "origin_sees_no_overlap": Fault("redirect/route.c", "if (precedence != PRECEDENCE_NONE)", "if (0)", "test_order"),
-    "write_spoils_a_get": Fault("ghost/backlog.c", "get = client->reading; get;", "get = client->reading; 0;", "test_order"),
-    "batch_is_overtaken": Fault("redirect/route.c", "if (protocol != PROTOCOL_BATCH)", "if (0)", "test_order"),
-    "windows_never_overlap": Fault("win/window.h", "return window != other &&", "return 0 &&", "test_order"),
+    "ghost_sees_no_overlap": Fault(
+        "ghost/footprint.h", "return a->process == b->process &&", "return 0 &&", "test_order"
+    ),
+    "origin_sees_no_overlap": Fault(
+        "redirect/route.c", "if (precedence != PRECEDENCE_NONE)", "if (0)", "test_order"
+    ),
+    "write_spoils_a_get": Fault(
+        "ghost/backlog.c", "get = client->reading; get;", "get = client->reading; 0;", "test_order"
+    ),
+    "batch_is_overtaken": Fault(
+        "redirect/route.c", "if (protocol != PROTOCOL_BATCH)", "if (0)", "test_order"
+    ),
+    "windows_never_overlap": Fault(
+        "win/window.h", "return window != other &&", "return 0 &&", "test_order"
+    ),
     # Flow control and progress.
-    "no_share": Fault("redirect/credits.c", "return used[lane] <", "return 1 || used[lane] <", "flow_control or flood"),
-    "ghost_starts_all": Fault("ghost/backlog.c", "client->started >= (", "0 && client->started >= (", "flow_control or flood"),
+    "no_share": Fault(
+        "redirect/credits.c",
+        "return used[lane] <",
+        "return 1 || used[lane] <",
+        "flow_control or flood",
+    ),
+    "ghost_starts_all": Fault(
+        "ghost/backlog.c",
+        "client->started >= (",
+        "0 && client->started >= (",
+        "flow_control or flood",
+    ),
     "one_lane_for_all": Fault("redirect/credits.h", "return urgent ?", "return 0 ?", "urgent"),
     "no_handover": Fault("shim/rank.c", "if (may_block)", "if (0)", "origin_is_blocked"),
 }
