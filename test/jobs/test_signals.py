@@ -22,7 +22,8 @@ def signalled(prefix, program, tmp_path):
             send(launcher.pid)
 
         (tmp_path / "ready").unlink(missing_ok=True)
-        start = ["setsid", "env", "--ignore-signal=INT", PREFIX / "bin/wraith-run", "-n2"]
+        start = ["setsid", "env", "--ignore-signal=INT", "--default-signal=HUP"]
+        start += [PREFIX / "bin/wraith-run", "-n2"]
         command = [*start, *options, program("signalled"), int(number), status]
         return run(command, cwd=tmp_path, check=False, meanwhile=meanwhile, timeout=20)
 
