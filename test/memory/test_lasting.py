@@ -23,4 +23,4 @@ def test_disjoint_communicators_allocate_at_once(served):
 
 @on(ONE_NODE, TWO_NODES)
 def test_fork_and_system(served, layout):
-    assert "wraith:" not in served(layout, "lasting", "children").stderr
+    assert "wraith:" not in served(layout, "lasting", "children", layout.ranks).stderr

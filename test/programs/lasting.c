@@ -182,7 +182,8 @@ static void check_exit(int status, int expected)
     CHECK_EQUAL(WEXITSTATUS(status), expected);
 }
 
-/* With transfers under way. The child overwrites its copy of the window, and leaves by exit. */
+/* With transfers under way. The child overwrites its copy of the window, and leaves by exit. The
+ * argument counts the node's ranks: with several, the child shares the window and has no copy. */
 static void children(void)
 {
     enum { LONGS = 200000, ROUNDS = 3 };
@@ -194,7 +195,8 @@ static void children(void)
         add_longs(ones, LONGS, next, 0, win);
         pid_t child = fork();
         if (child == 0) {
-            memset(base, 77, LONGS * sizeof *base);
+            if (numeric_argument() == 1)
+                memset(base, 77, LONGS * sizeof *base);
             exit(EXIT_SUCCESS);
         }
         CHECK_EQUAL(waitpid(child, &status, 0), child);
