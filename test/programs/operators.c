@@ -142,6 +142,8 @@ static void wide_fortran_kinds(void)
 {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    /* An MPI library may lack all those below, but not this one. */
+    CHECK(kind_with(MPI_Type_create_f90_real, DBL_DIG, MPI_UNDEFINED) != MPI_DATATYPE_NULL);
     MPI_Datatype extended = kind_with(MPI_Type_create_f90_real, LDBL_DIG, MPI_UNDEFINED);
     MPI_Datatype far_reaching = kind_with(MPI_Type_create_f90_real, MPI_UNDEFINED, 4000);
     MPI_Datatype extended_complex = kind_with(MPI_Type_create_f90_complex, 16, MPI_UNDEFINED);
