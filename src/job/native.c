@@ -21,6 +21,8 @@ static void read_version(void)
 
 void native_identify(void)
 {
+    if (native.local_size_variable)
+        return;
     read_version();
     bool open_mpi = native.is_open_mpi, mpich = !open_mpi;
     int release = 100 * native.major + native.minor;

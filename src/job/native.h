@@ -19,7 +19,7 @@ struct native {
 
 extern struct native native;
 
-/* Fills `native` from the library that is loaded. MPI need not have started. */
+/* Fills `native`, once, from the library that is loaded. MPI need not have started. */
 void native_identify(void);
 
 #endif
