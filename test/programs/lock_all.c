@@ -74,7 +74,8 @@ static void readers_see_no_half_of_a_change(void)
 {
     uint64_t state = rank;
     long words[MAX_RANKS];
-    CHECK(size > 1);
+    const int last = size - 1;
+    CHECK(last > 0);
     window_of_longs(1, &win);
     for (int round = 0; round < 40; round++) {
         if (random_below(&state, 2)) {
@@ -88,8 +89,7 @@ static void readers_see_no_half_of_a_change(void)
             CHECK_EQUAL(sum, 0);
             continue;
         }
-        int low = random_below(&state, size - 1),
-            high = low + 1 + random_below(&state, size - 1 - low);
+        int low = random_below(&state, last), high = low + 1 + random_below(&state, last - low);
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, low, 0, win);
         fetch_long(-1, MPI_SUM, low, 0, win);
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, high, 0, win);

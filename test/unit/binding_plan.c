@@ -1,7 +1,8 @@
 /* Binds processes on a synthetic topology and prints the plan, and on standard error the
  * position of each rank's ghost.
  *
- * usage: binding_plan TOPOLOGY THREADS:CPUS...    (0 threads makes a ghost; CPUS is a list such as 0-3) */
+ * usage: binding_plan TOPOLOGY THREADS:CPUS...
+ * 0 threads makes a ghost, and CPUS is a list such as 0-3. */
 #include "job/binding_plan.h"
 
 #include <stdio.h>
