@@ -26,7 +26,7 @@ def suite(tmp_path):
             (tmp_path / "list").write_text(listed)
             options += ("--expected-skips=list",)
         command = [sys.executable, "-m", "pytest", "-p", "skips", "--continue-on-collection-errors"]
-        env = {"PYTHONPATH": REPO / "test", "PYTEST_ADDOPTS": ""}
+        env = {"PYTHONPATH": REPO / "test", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
         return run([*command, *options], env=env, cwd=tmp_path, check=False)
 
     return run_suite
