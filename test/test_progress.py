@@ -22,6 +22,11 @@ def test_puts_arrive_while_their_origin_is_blocked(served, longs):
     served(TWO_NODES, "blocked_origin", "every_kind_of_call", longs, timeout=20)
 
 
+@pytest.mark.parametrize("env", [{}, {"TEST_THREADS": 1}], ids=["single", "multiple"])
+def test_a_callback_calls_mpi_from_inside_our_progress(served, env):
+    served(TWO_NODES, "blocked_origin", "an_operator_calls_mpi", env=env, timeout=20)
+
+
 @pytest.mark.parametrize("doorbell", [1, 0])
 def test_a_ghost_sleeps_and_is_woken(served, tmp_path, doorbell):
     """Its timer would wake it too, so the trace must show the rings that end the silences."""

@@ -16,8 +16,8 @@ static struct sync_msg tell(const struct window *window, int level, bool any)
 {
     static const bool answers[] = {false, true};
     struct sync_msg msg = {.rank = partner(window, level, 1)};
-    PMPI_Isend(&answers[any], 1, MPI_BYTE, window_process(window, msg.rank),
-               sync_msg_tag(window, msg.rank, SYNC_VOTE), job.everyone, &msg.request);
+    PMPI_Isend(&answers[any], 1, MPI_BYTE, window_world_rank(window, msg.rank),
+               sync_msg_tag(window, msg.rank, SYNC_VOTE), job.users, &msg.request);
     return msg;
 }
 
@@ -34,9 +34,8 @@ void coll_vote_announce(struct window *window)
 static void start_exchange(struct coll_vote *vote, const struct window *window, bool announced)
 {
     vote->received.rank = partner(window, vote->level, -1);
-    PMPI_Irecv(&vote->theirs, 1, MPI_BYTE, window_process(window, vote->received.rank),
-               sync_msg_tag(window, window->rank, SYNC_VOTE), job.everyone,
-               &vote->received.request);
+    PMPI_Irecv(&vote->theirs, 1, MPI_BYTE, window_world_rank(window, vote->received.rank),
+               sync_msg_tag(window, window->rank, SYNC_VOTE), job.users, &vote->received.request);
     vote->sent.request = MPI_REQUEST_NULL;
     if (!announced)
         vote->sent = tell(window, vote->level, vote->any);

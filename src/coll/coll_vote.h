@@ -3,7 +3,7 @@
  *
  * It is a dissemination, as in sync_maximum. But a rank that makes such a call knows the answer,
  * and sends all its messages then. So the others learn it even if that rank never comes to the end.
- * Callers hold the global lock. */
+ * Callers hold the global lock, which a step drops. */
 #ifndef COLL_COLL_VOTE_H
 #define COLL_COLL_VOTE_H
 

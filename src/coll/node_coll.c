@@ -161,7 +161,7 @@ static const struct coll_entry *coll_entry_of(const struct node_coll *coll, int 
     return &control_at(coll->members[member])->coll_state.entries[coll->round % ROUNDS];
 }
 
-struct coll_args node_coll_coll_args(const struct node_coll *coll)
+struct coll_args node_coll_args(const struct node_coll *coll)
 {
     struct coll_args args = coll_entry_of(coll, 0)->args;
     for (int member = 1; member < node_coll_population(coll, coll->node); member++)

@@ -70,7 +70,7 @@ static inline int node_coll_population(const struct node_coll *coll, int node)
 }
 
 /* Those of the node's first rank, spoiled unless all its ranks agree. */
-struct coll_args node_coll_coll_args(const struct node_coll *coll);
+struct coll_args node_coll_args(const struct node_coll *coll);
 
 /* The round may change it. */
 char *node_coll_contribution(const struct node_coll *coll, int member);

@@ -128,7 +128,7 @@ enum round_step round_step(struct round *round)
         round->is_open = node_coll_open(&round->coll, round->place, round->number);
         if (!round->is_open)
             return ROUND_WAITS;
-        round->args = node_coll_coll_args(&round->coll);
+        round->args = node_coll_args(&round->coll);
         cut_slice(round, 0);
     }
     join_mesh_if_mixed(round);

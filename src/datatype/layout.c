@@ -1,7 +1,6 @@
 #include "datatype/layout.h"
 
 #include "job/error.h"
-#include "util/base.h"
 
 #include <stddef.h>
 #include <stdlib.h>

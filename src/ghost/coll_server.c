@@ -88,7 +88,7 @@ void coll_server_take_msg(struct coll_server *server, struct task *task)
 {
     const struct header *header = &task->message->header;
     struct coll_msg *msg = task->owned;
-    const char *fault = validate_msg(msg, header);
+    const char *fault = validate_coll_msg(msg, header);
     if (fault)
         log_corruption(task->origin, fault);
     msg->sender = task->origin;

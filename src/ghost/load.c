@@ -1,7 +1,7 @@
 #include "ghost/load.h"
 
-/* One busy origin
- * gains nothing by moving, so its own work does not count. */
+/* Levels of the meter's share. One busy origin gains nothing by moving, so its own work does not
+ * count. */
 enum { WHOLE = 1024, HEAVY = WHOLE / 4, LIGHT = WHOLE / 16, MEMORY = 16 };
 
 void load_note_arrival(struct load_meter *meter, struct backlog *backlog, const struct task *task)
@@ -18,6 +18,6 @@ void load_note_arrival(struct load_meter *meter, struct backlog *backlog, const 
     /* The origin waits for it, so it has left before we are stopped. */
     MPI_Request request;
     PMPI_Isend(&loads[(meter->share >= LIGHT) + (meter->share >= HEAVY)], 1, MPI_BYTE, task->origin,
-               header->tag + 1, job.everyone, &request);
+               header->tag + LOAD_TAG, job.everyone, &request);
     PMPI_Request_free(&request);
 }

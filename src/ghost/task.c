@@ -107,7 +107,8 @@ void task_start(struct task *task)
     if (!task->in_place)
         task->payload = staging_take(&task->traffic->staging);
     PMPI_Irecv(task->in_place ? place_in_window(task) : task->payload, (int)header->operation.bytes,
-               MPI_BYTE, task->origin, header->tag, job.everyone, traffic_add(task->traffic, task));
+               MPI_BYTE, task->origin, header->tag + PAYLOAD_TAG, job.everyone,
+               traffic_add(task->traffic, task));
 }
 
 static const char *name_of(const struct header *header)
@@ -134,7 +135,7 @@ void task_answer(struct task *task, const void *data, int64_t bytes)
     task->stage = TASK_ANSWERING;
     /* The answer tells the origin that the target's own loads will see the data. */
     atomic_thread_fence(memory_order_seq_cst);
-    PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, header->tag, job.everyone,
+    PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, header->tag + ANSWER_TAG, job.everyone,
                traffic_add(task->traffic, task));
     stats.bytes += task->moved;
     if (start)

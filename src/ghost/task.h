@@ -20,7 +20,7 @@ struct task {
     struct task *next; /* in whichever queue it waits */
     struct traffic *traffic;
     enum task_stage stage;
-    int origin;
+    int origin;             /* or, for TASK_COLL_OUT, the ghost that it goes to */
     int error;              /* for which nothing is written */
     bool missed;            /* some of a recipient's memory was not there */
     uint8_t culprit;        /* the recipient that the error is about */

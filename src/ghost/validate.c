@@ -191,9 +191,8 @@ const char *validate_message(struct message *message, int size, int origin)
         return wrong_size;
     if (header->command == COMMAND_STOP)
         return NULL;
-    /* The load may be sent on the next. */
     if (header->command != COMMAND_COLL_MSG &&
-        !is_within(header->tag, TAG_FIRST_ANSWER, JOB_TAG_LAST - 1))
+        !is_within(header->tag, TAG_FIRST_ANSWER, JOB_TAG_LAST - TAGS_PER_REQUEST))
         return "its tag is not for an answer";
     const struct control *control = window_at(header->process, header->control);
     if (!control)
@@ -214,7 +213,7 @@ const char *validate_message(struct message *message, int size, int origin)
     }
 }
 
-const char *validate_msg(const struct coll_msg *msg, const struct header *header)
+const char *validate_coll_msg(const struct coll_msg *msg, const struct header *header)
 {
     bool sound = msg->bytes == header->coll.bytes - (int64_t)sizeof *msg &&
                  is_flag(&msg->args.reduces) && is_flag(&msg->args.spoiled);

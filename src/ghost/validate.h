@@ -11,7 +11,7 @@
 /* Returns NULL, or what is wrong with the `size` bytes that `origin` sent. */
 const char *validate_message(struct message *message, int size, int origin);
 
-/* The same for the message that a message brings, once it has come. */
-const char *validate_msg(const struct coll_msg *msg, const struct header *header);
+/* The same for the coll_msg that a message brings, once it has come. */
+const char *validate_coll_msg(const struct coll_msg *msg, const struct header *header);
 
 #endif

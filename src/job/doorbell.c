@@ -126,10 +126,8 @@ static void exchange_bells(void)
         sizes[job.ghosts[i]] = sizeof *bells;
         starts[job.ghosts[i]] = i * (int)sizeof *bells;
     }
-    MPI_Request request;
-    PMPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, bells, sizes, starts, MPI_BYTE, job.everyone,
-                     &request);
-    wait_for_requests(1, &request, WAIT_FOR_START);
+    WAIT_FOR_CALL(WAIT_FOR_START, PMPI_Iallgatherv, MPI_IN_PLACE, 0, MPI_BYTE, bells, sizes, starts,
+                  MPI_BYTE, job.everyone);
     free(sizes);
 }
 

@@ -37,10 +37,8 @@ bool error_handler_is_fatal(MPI_Errhandler handler)
 int error_share(MPI_Comm comm, int culprit, int its_error, int our_error)
 {
     char text[sizeof cause];
-    MPI_Request request;
     memcpy(text, cause, sizeof text);
-    PMPI_Ibcast(text, sizeof text, MPI_BYTE, culprit, comm, &request);
-    wait_for_requests(1, &request, WAIT_FOR_WINDOW);
+    WAIT_FOR_CALL(WAIT_FOR_WINDOW, PMPI_Ibcast, text, sizeof text, MPI_BYTE, culprit, comm);
     return our_error ? our_error
                      : FAIL(its_error, "rank %d of the communicator failed: %s", culprit, text);
 }

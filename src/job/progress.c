@@ -4,6 +4,7 @@
 #include "job/watchdog.h"
 #include "util/base.h"
 
+#include <assert.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
@@ -18,8 +19,9 @@ enum { PAUSES_PER_CHECK = 64 };
 static struct {
     struct progress_source *sources;
     bool has_polled; /* the MPI library, since the last progress */
-    bool is_running;
 } engine;
+
+_Thread_local bool progress_is_running;
 
 void progress_register(struct progress_source *source)
 {
@@ -37,16 +39,14 @@ void progress_deregister(struct progress_source *source)
 
 bool progress(void)
 {
-    /* The MPI library may call back into the program, and that into us. */
-    if (engine.is_running)
-        return false;
-    engine.is_running = true;
+    assert(!progress_is_running);
+    progress_is_running = true;
     enum progress most = engine.has_polled ? PROGRESS_POLLED : PROGRESS_IDLE;
     for (const struct progress_source *source = engine.sources; source; source = source->next)
         most = (enum progress)larger(most, source->advance(source->state));
     if (most == PROGRESS_IDLE)
         PMPI_Iprobe(MPI_ANY_SOURCE, JOB_TAG_UNUSED, job.everyone, &(int){0}, MPI_STATUS_IGNORE);
-    engine.is_running = engine.has_polled = false;
+    progress_is_running = engine.has_polled = false;
     return most == PROGRESS_MADE;
 }
 
@@ -118,7 +118,6 @@ void wait_for_requests(int count, MPI_Request *requests, const char *what)
 
 void wait_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
 {
-    MPI_Request request = MPI_REQUEST_NULL;
-    PMPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm, &request);
-    wait_for_requests(1, &request, comm == job.everyone ? WAIT_FOR_START : WAIT_FOR_WINDOW);
+    WAIT_FOR_CALL(comm == job.everyone ? WAIT_FOR_START : WAIT_FOR_WINDOW, PMPI_Iallgather, mine,
+                  bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm);
 }

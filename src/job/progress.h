@@ -24,6 +24,10 @@ void progress_deregister(struct progress_source *source);
 /* Advances every source and the MPI library once. Returns whether any source has moved. */
 bool progress(void);
 
+/* Meanwhile the MPI library may run the program's callbacks, such as a reduction's operator, and
+ * those may call MPI. Such a call must leave the engine and the global lock alone. */
+extern _Thread_local bool progress_is_running;
+
 /* MPI_Test for a request of ours, with the global lock dropped. */
 bool progress_test(MPI_Request *request);
 
@@ -59,6 +63,14 @@ static inline void wait_spin(void)
  * that they wait for. Their callers do not hold the global lock. */
 void wait_for_requests(int count, MPI_Request *requests, const char *what);
 void wait_allgather(const void *mine, void *all, int bytes, MPI_Comm comm);
+
+/* Starts a nonblocking call, given all its arguments but the request, and waits for it. */
+#define WAIT_FOR_CALL(what, function, ...)                                                         \
+    do {                                                                                           \
+        MPI_Request request_ = MPI_REQUEST_NULL;                                                   \
+        function(__VA_ARGS__, &request_);                                                          \
+        wait_for_requests(1, &request_, what);                                                     \
+    } while (0)
 
 #define WAIT_FOR_START "the other processes to start"
 #define WAIT_FOR_END "the other processes to end"

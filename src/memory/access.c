@@ -3,9 +3,8 @@
 
 #include "job/job.h"
 #include "job/progress.h"
-#include "memory/arena.h"
 #include "memory/device.h"
-#include "util/log.h"
+#include "memory/view.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -18,9 +17,8 @@ struct access node_access;
 
 static void agree(void)
 {
-    MPI_Request request;
-    PMPI_Iallreduce(MPI_IN_PLACE, &node_access, 2, MPI_INT, MPI_MAX, job.everyone, &request);
-    wait_for_requests(1, &request, WAIT_FOR_START);
+    WAIT_FOR_CALL(WAIT_FOR_START, PMPI_Iallreduce, MPI_IN_PLACE, &node_access, 2, MPI_INT, MPI_MAX,
+                  job.everyone);
 }
 
 /* The kernel checks permission before it looks at the address, and page 0 is never mapped. */

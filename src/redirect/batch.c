@@ -80,6 +80,7 @@ static struct batch *begin(struct batches *batches, struct window *window, int g
         launch(batches, &batches->held[0]);
     struct request *request =
         request_take(batches->requests, window, rank, ghost, lane, COMMAND_BATCH);
+    request->message.header.batch.length = request->message.header.batch.fetched = 0;
     request->batch_results = batch_results_new();
     batches->held[batches->count++] =
         (struct batch){window, ghost, EVERY_RANK, NO_COUNTER, request};

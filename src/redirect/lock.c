@@ -40,7 +40,7 @@ static void ask_ghost(struct window *window, struct lock_group *group, enum comm
     request_launch(&window->origin->requests, request);
 }
 
-/* A queued request keeps its request. So that there are always requests left for the unlocks that
+/* A queued lock keeps its credit. So that there are always some left for the unlocks that
  * it waits for, the threads beyond half as many only try, again and again. */
 static bool acquire_by_ghost(struct window *window, int rank, enum lock_mode mode)
 {

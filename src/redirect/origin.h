@@ -38,7 +38,7 @@ void origin_send_held(struct origin *origin);
 void origin_poll(struct origin *origin);
 
 /* Waits until the transfers that are pending now are in the MPI library's hands. That takes only
- * the ghosts' answers, and no call by any other rank. */
+ * the ghosts' answers, and no call by a target. */
 void origin_await_handover(struct origin *origin);
 
 /* Waits for the window's traffic to `rank`, or EVERY_RANK, that began before this call. */

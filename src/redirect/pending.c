@@ -111,8 +111,7 @@ static void advance_lane(struct pending_queues *all, enum lane lane)
     }
 }
 
-/* Bulk is held back only while something urgent is in flight, and after a pause all of that may
- * have been answered. */
+/* Urgent chunks go first, since bulk gets fewer credits only while some are in flight. */
 void pending_advance(struct pending_queues *all)
 {
     advance_lane(all, LANE_URGENT_BULK);

@@ -62,7 +62,7 @@ struct request *request_take(struct request_table *table, struct window *window,
     request->message.header = (struct header){
         .command = command,
         .urgent = window->hints.urgent,
-        .tag = TAG_FIRST_ANSWER + 2 * table->first_free,
+        .tag = TAG_FIRST_ANSWER + TAGS_PER_REQUEST * table->first_free,
         .process = window_process(window, rank),
         .control = window_control(window, rank),
     };
@@ -100,18 +100,18 @@ static void post(struct request *request, MPI_Request *legs)
                TAG_MESSAGE, job.everyone, &legs[SENDING_MESSAGE]);
     if (request->payload)
         PMPI_Isend(request->payload, (int)header->operation.bytes, MPI_BYTE, request->ghost,
-                   header->tag, job.everyone, &legs[SENDING_PAYLOAD]);
+                   header->tag + PAYLOAD_TAG, job.everyone, &legs[SENDING_PAYLOAD]);
     char *answer = request->answer ? request->answer : (char *)&request->culprit;
     int room = request->answer ? (int)request->answer_size : 1;
     if (request->batch_results) {
         answer = request->batch_results->answer;
         room = (int)header->batch.fetched + request->batch_results->count;
     }
-    PMPI_Irecv(answer, room, MPI_BYTE, request->ghost, header->tag, job.everyone,
+    PMPI_Irecv(answer, room, MPI_BYTE, request->ghost, header->tag + ANSWER_TAG, job.everyone,
                &legs[RECEIVING_ANSWER]);
     if (header->asks_load)
-        PMPI_Irecv(&request->load, 1, MPI_BYTE, request->ghost, header->tag + 1, job.everyone,
-                   &legs[RECEIVING_LOAD]);
+        PMPI_Irecv(&request->load, 1, MPI_BYTE, request->ghost, header->tag + LOAD_TAG,
+                   job.everyone, &legs[RECEIVING_LOAD]);
 }
 
 static bool is_multicast(const struct request *request)
@@ -273,6 +273,7 @@ int64_t request_payload_bytes(const struct request_table *table)
     return bytes;
 }
 
+/* A request that has been answered has left the table. */
 static bool has_reached(const struct request_table *table, const struct request *request,
                         enum completion_level level)
 {

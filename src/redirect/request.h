@@ -10,13 +10,13 @@
 
 enum { EVERY_RANK = -1 };
 
-/* How far something has got. */
+/* What a wait needs, and of which requests. It does not wait for the others. */
 enum completion_level {
-    COMPLETE_SENT,     /* the message has left */
-    COMPLETE_LEFT,     /* a counted write has left with all its data */
-    COMPLETE_LOCAL,    /* the origin's buffers are free */
-    COMPLETE_REMOTE,   /* an operation has been applied */
-    COMPLETE_ANSWERED, /* the ghost has answered, even a request for a lock */
+    COMPLETE_SENT,     /* locks' and collectives' messages have left */
+    COMPLETE_LEFT,     /* counted writes have left with all their data */
+    COMPLETE_LOCAL,    /* operations have freed the origin's buffers */
+    COMPLETE_REMOTE,   /* operations have been applied */
+    COMPLETE_ANSWERED, /* everything has been answered, even a request for a lock */
 };
 
 /* What a caller waits for: the window's traffic to `rank`, or EVERY_RANK, that began `before`. */
@@ -39,7 +39,7 @@ struct request {
     bool payload_staged, answer_staged;
     struct layout result_layout; /* with `result`, where a staged answer goes */
     struct cursor result;
-    struct batch_results *batch_results; /* of a batch */
+    struct batch_results *batch_results; /* NULL unless it is a batch */
 
     uint64_t sequence;
     int ghost;
@@ -105,7 +105,7 @@ enum progress request_advance(struct request_table *table);
 /* Returns how much payload ghosts have yet to take. */
 int64_t request_payload_bytes(const struct request_table *table);
 
-/* Returns a request that has yet to reach the goal, or NULL. */
+/* Returns a request that has yet to reach the scope's level, or NULL. */
 const struct request *request_find_incomplete(const struct request_table *table,
                                               const struct flush_scope *scope);
 

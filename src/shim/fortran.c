@@ -7,7 +7,6 @@
 #include "shim/callbacks.h"
 #include "shim/dynamic.h"
 #include "shim/native_check.h"
-#include "shim/passthrough.h"
 #include "shim/world.h"
 #include "util/log.h"
 

@@ -11,7 +11,6 @@
 #include "shim/native_check.h"
 #include "shim/rank.h"
 #include "shim/restart.h"
-#include "shim/world.h"
 #include "util/drain.h"
 #include "util/global_lock.h"
 #include "util/info.h"

@@ -125,9 +125,7 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
     global_lock();
     lifetime_final_error = closing_await_all();
     global_unlock();
-    MPI_Request request;
-    PMPI_Ibarrier(job.users, &request);
-    wait_for_requests(1, &request, "the other ranks to reach MPI_Finalize");
+    WAIT_FOR_CALL("the other ranks to reach MPI_Finalize", PMPI_Ibarrier, job.users);
     if (job.processes[job.self].index == 0)
         ghost_stop_node();
     origin_stop(&rank_origin);

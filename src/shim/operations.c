@@ -1,6 +1,7 @@
 /* Entry points of the one-sided operations. */
 #include "redirect/issue.h"
 #include "shim/passthrough.h"
+#include "shim/rank.h"
 
 /* Every field of an operation is given, since GCC would clear the whole with a slow "rep stos". */
 #define NONE NULL, 0, MPI_DATATYPE_NULL
@@ -9,7 +10,8 @@
 #define TARGET target_rank, target_disp, target_count, target_datatype
 #define NATIVE_DISPLACEMENT passthrough_displacement(win, target_rank, target_disp)
 #define NATIVE_TARGET target_rank, NATIVE_DISPLACEMENT, target_count, target_datatype
-#define PASSED(count, type, call) passthrough_count(__func__, win, target_rank, count, type, call)
+#define PASSED(count, type, call)                                                                  \
+    (rank_before_blocking_call(), passthrough_count(__func__, win, target_rank, count, type, call))
 
 #define COUNT int
 #define FORM(name) name

@@ -4,6 +4,8 @@ struct origin rank_origin;
 
 void rank_catch_up(bool may_block)
 {
+    if (progress_is_running)
+        return;
     global_lock();
     origin_send_held(&rank_origin);
     if (may_block)

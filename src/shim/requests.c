@@ -6,7 +6,7 @@
 /* Returns from the entry point once `test` fails or leaves `is_over` true. Goes on if the MPI
  * library can do the rest of the wait alone. */
 #define WAIT_BY_TESTS(test, is_over)                                                               \
-    if (rank_needs_progress()) {                                                                   \
+    if (rank_needs_progress() && !progress_is_running) {                                           \
         int64_t start = rank_origin.grequests ? timing_begin() : 0;                                \
         int error = MPI_SUCCESS, over = false;                                                     \
         rank_catch_up(false);                                                                      \

@@ -46,7 +46,11 @@ int MPI_Win_wait(MPI_Win win)
 
 int MPI_Win_test(MPI_Win win, int *flag)
 {
-    SYNCHRONISE(timing_begin(), epoch_test(window, flag), PMPI_Win_test(win, flag));
+    struct window *window = window_find(win);
+    int64_t start = timing_begin();
+    int error = window ? WINDOW_RAISE(window, LOCKED(epoch_test(window, flag)))
+                       : (rank_before_local_call(), PMPI_Win_test(win, flag));
+    return timing_end(start, win, __func__, error);
 }
 
 int MPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)

@@ -1,5 +1,4 @@
 /* Entry points that describe a window. */
-#include "job/job.h"
 #include "shim/passthrough.h"
 #include "shim/rank.h"
 

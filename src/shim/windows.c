@@ -39,24 +39,31 @@ static int make_window(struct window_args args, void *baseptr, MPI_Win *handle,
     return error_raise_on_comm(args.comm, error, function);
 }
 
-int MPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
-                   MPI_Win *win)
-{
-    return make_window(ARGS(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit), NULL, win, __func__);
-}
+/* Those that take a unit of displacement, which has two types. */
+#define DEFINE_MAKERS(suffix, UNIT)                                                                \
+    int MPI_Win_create##suffix(void *base, MPI_Aint size, UNIT disp_unit, MPI_Info info,           \
+                               MPI_Comm comm, MPI_Win *win)                                        \
+    {                                                                                              \
+        return make_window(ARGS(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit), NULL, win,          \
+                           __func__);                                                              \
+    }                                                                                              \
+    int MPI_Win_allocate##suffix(MPI_Aint size, UNIT disp_unit, MPI_Info info, MPI_Comm comm,      \
+                                 void *baseptr, MPI_Win *win)                                      \
+    {                                                                                              \
+        return make_window(ARGS(MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit), baseptr, win,     \
+                           __func__);                                                              \
+    }                                                                                              \
+    int MPI_Win_allocate_shared##suffix(MPI_Aint size, UNIT disp_unit, MPI_Info info,              \
+                                        MPI_Comm comm, void *baseptr, MPI_Win *win)                \
+    {                                                                                              \
+        return make_window(ARGS(MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit), baseptr, win,       \
+                           __func__);                                                              \
+    }
 
-int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
-                     MPI_Win *win)
-{
-    return make_window(ARGS(MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit), baseptr, win,
-                       __func__);
-}
-
-int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
-                            void *baseptr, MPI_Win *win)
-{
-    return make_window(ARGS(MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit), baseptr, win, __func__);
-}
+DEFINE_MAKERS(, int)
+#if MPI_VERSION >= 4
+DEFINE_MAKERS(_c, MPI_Aint)
+#endif
 
 int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
@@ -121,27 +128,6 @@ int MPI_Win_detach(MPI_Win win, const void *base)
     global_unlock();
     return WINDOW_RAISE(window, error);
 }
-
-#if MPI_VERSION >= 4
-int MPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
-                     MPI_Win *win)
-{
-    return make_window(ARGS(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit), NULL, win, __func__);
-}
-
-int MPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
-                       void *baseptr, MPI_Win *win)
-{
-    return make_window(ARGS(MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit), baseptr, win,
-                       __func__);
-}
-
-int MPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
-                              void *baseptr, MPI_Win *win)
-{
-    return make_window(ARGS(MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit), baseptr, win, __func__);
-}
-#endif
 
 int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
 {

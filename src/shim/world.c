@@ -15,10 +15,8 @@ MPI_Comm world_of_ranks = MPI_COMM_WORLD;
 void world_open(void)
 {
     MPI_Comm comm;
-    MPI_Request request;
     MPI_Errhandler handler;
-    PMPI_Comm_idup(job.users, &comm, &request);
-    wait_for_requests(1, &request, WAIT_FOR_START);
+    WAIT_FOR_CALL(WAIT_FOR_START, PMPI_Comm_idup, job.users, &comm);
     PMPI_Comm_set_name(comm, "MPI_COMM_WORLD");
     /* The launcher may have chosen the initial handler. */
     PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);

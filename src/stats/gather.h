@@ -7,16 +7,14 @@
 
 static inline void gather_send(const void *data, int bytes, int process)
 {
-    MPI_Request request;
-    PMPI_Isend(data, bytes, MPI_BYTE, process, JOB_TAG_RECORDS, job.everyone, &request);
-    wait_for_requests(1, &request, "another process to take its message");
+    WAIT_FOR_CALL("another process to take its message", PMPI_Isend, data, bytes, MPI_BYTE, process,
+                  JOB_TAG_RECORDS, job.everyone);
 }
 
 static inline void gather_receive(void *data, int bytes, int process)
 {
-    MPI_Request request;
-    PMPI_Irecv(data, bytes, MPI_BYTE, process, JOB_TAG_RECORDS, job.everyone, &request);
-    wait_for_requests(1, &request, "a message from another process");
+    WAIT_FOR_CALL("a message from another process", PMPI_Irecv, data, bytes, MPI_BYTE, process,
+                  JOB_TAG_RECORDS, job.everyone);
 }
 
 #endif

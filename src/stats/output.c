@@ -3,6 +3,7 @@
 #include "util/log.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -50,24 +51,16 @@ void output_close(struct output *output)
 
 char *json_decimal(char *end, int64_t value, int places)
 {
-    char digits[24];
-    int count = 0;
-    for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest || count <= places;
-         rest /= 10)
-        digits[count++] = (char)('0' + rest % 10);
-    if (value < 0)
-        *end++ = '-';
-    while (count > 0) {
-        if (count == places)
-            *end++ = '.';
-        *end++ = digits[--count];
-    }
-    return end;
+    int64_t unit = 1;
+    for (int i = 0; i < places; i++)
+        unit *= 10;
+    return end + sprintf(end, "%s%jd.%0*jd", value < 0 ? "-" : "", imaxabs(value / unit), places,
+                         imaxabs(value % unit));
 }
 
 char *json_integer(char *end, int64_t value)
 {
-    return json_decimal(end, value, 0);
+    return end + sprintf(end, "%" PRId64, value);
 }
 
 /* Returns the length of the well-formed sequence at `text`, or 0 (RFC 3629, section 4). */

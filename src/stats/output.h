@@ -15,7 +15,7 @@ struct output {
 struct output output_open(const char *variable, const char *path);
 void output_close(struct output *output);
 
-/* These write at `end`, add no terminator, and return the new end. None depends on the locale. */
+/* These write at `end`, and return the new end. None depends on the locale. */
 char *json_integer(char *end, int64_t value);
 
 /* Writes value / 10^places. */

@@ -90,10 +90,8 @@ void report_write(void)
     if (!job.wants_report)
         return;
     struct stats *each = allocate_or_die(job.self == 0 ? job.size : 0, sizeof *each);
-    MPI_Request request;
-    PMPI_Igather(&stats, sizeof stats, MPI_BYTE, each, sizeof stats, MPI_BYTE, 0, job.everyone,
-                 &request);
-    wait_for_requests(1, &request, WAIT_FOR_END);
+    WAIT_FOR_CALL(WAIT_FOR_END, PMPI_Igather, &stats, sizeof stats, MPI_BYTE, each, sizeof stats,
+                  MPI_BYTE, 0, job.everyone);
     int count;
     struct window_stats *windows = gather_windows(&count);
     if (job.self == 0) {

@@ -9,7 +9,7 @@
 static void print_billionths(FILE *file, const char *key, int64_t value)
 {
     char text[32];
-    *json_decimal(text, value, 9) = '\0';
+    json_decimal(text, value, 9);
     fprintf(file, "\"%s\": %s", key, text);
 }
 

@@ -95,9 +95,7 @@ struct window_stats *stats_open_window(MPI_Win handle, MPI_Comm comm, int flavou
         if (rank == 0 && serials < LISTED_WINDOWS)
             name[1] = serials++;
         global_unlock();
-        MPI_Request request;
-        PMPI_Ibcast(name, 2, MPI_INT, 0, comm, &request);
-        wait_for_requests(1, &request, WAIT_FOR_WINDOW);
+        WAIT_FOR_CALL(WAIT_FOR_WINDOW, PMPI_Ibcast, name, 2, MPI_INT, 0, comm);
     }
 
     global_lock();

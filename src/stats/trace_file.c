@@ -28,9 +28,7 @@ void trace_start(void)
     timeline.events = allocate_or_die(timeline.capacity, sizeof *timeline.events);
     origin = clock_now();
     first = clocks_compare();
-    MPI_Request request;
-    PMPI_Ibcast(&origin, 1, MPI_INT64_T, 0, job.everyone, &request);
-    wait_for_requests(1, &request, WAIT_FOR_START);
+    WAIT_FOR_CALL(WAIT_FOR_START, PMPI_Ibcast, &origin, 1, MPI_INT64_T, 0, job.everyone);
 }
 
 static int64_t on_file_clock(int64_t time)
@@ -137,9 +135,8 @@ void trace_write(void)
     job.wants_trace = false;
     last = clocks_compare();
     int64_t dropped = larger(timeline.count - timeline.capacity, 0), total = 0;
-    MPI_Request request;
-    PMPI_Ireduce(&dropped, &total, 1, MPI_INT64_T, MPI_SUM, 0, job.everyone, &request);
-    wait_for_requests(1, &request, WAIT_FOR_END);
+    WAIT_FOR_CALL(WAIT_FOR_END, PMPI_Ireduce, &dropped, &total, 1, MPI_INT64_T, MPI_SUM, 0,
+                  job.everyone);
 
     char *text = allocate_or_die(1, CHUNK);
     if (output.file)

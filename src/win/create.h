@@ -21,7 +21,7 @@ enum { WINDOW_NEEDS_NATIVE = MPI_ERR_UNSUPPORTED_OPERATION };
 /* Local. Returns an MPI error class. */
 int window_check_size_and_unit(const struct window_args *args);
 
-/* `rank_map` is from eligible_roster. Returns an MPI error class; if it fails on one rank, it
+/* `rank_map` is from eligible_rank_map. Returns an MPI error class; if it fails on one rank, it
  * fails on all and leaves nothing behind. */
 int window_create(const struct window_args *args, struct rank_map *rank_map, struct window **made);
 

@@ -1,7 +1,6 @@
 #include "win/hints.h"
 
 #include "memory/device.h"
-#include "util/base.h"
 #include "util/info.h"
 
 #include <string.h>

@@ -2,7 +2,6 @@
 
 #include "job/job.h"
 #include "stats/stats.h"
-#include "util/base.h"
 #include "util/log.h"
 
 #include <stdlib.h>

@@ -5,15 +5,14 @@
 #include "util/base.h"
 #include "util/extents.h"
 
-/* No MPI has handles for as many windows as there are tags. The ghosts' protocol uses the same
- * numbers, but never between two ranks. */
+/* No MPI has handles for as many windows as there are tags. */
 static struct extents free_tags;
 
 int sync_msg_take_tags(void)
 {
     static bool filled;
     if (!filled)
-        extents_give(&free_tags, JOB_TAG_FIRST_FREE, JOB_TAG_LAST - JOB_TAG_FIRST_FREE);
+        extents_give(&free_tags, 1, JOB_TAG_LAST - 1);
     filled = true;
     return (int)extents_take(&free_tags, SYNC_KINDS);
 }
@@ -31,16 +30,16 @@ int sync_msg_tag(const struct window *window, int rank, enum sync_kind kind)
 struct sync_msg sync_msg_send(const struct window *window, int rank, enum sync_kind kind)
 {
     struct sync_msg msg = {.rank = rank};
-    PMPI_Isend(NULL, 0, MPI_BYTE, window_process(window, rank), sync_msg_tag(window, rank, kind),
-               job.everyone, &msg.request);
+    PMPI_Isend(NULL, 0, MPI_BYTE, window_world_rank(window, rank), sync_msg_tag(window, rank, kind),
+               job.users, &msg.request);
     return msg;
 }
 
 struct sync_msg sync_msg_expect(const struct window *window, int rank, enum sync_kind kind)
 {
     struct sync_msg msg = {.rank = rank};
-    PMPI_Irecv(NULL, 0, MPI_BYTE, window_process(window, rank),
-               sync_msg_tag(window, window->rank, kind), job.everyone, &msg.request);
+    PMPI_Irecv(NULL, 0, MPI_BYTE, window_world_rank(window, rank),
+               sync_msg_tag(window, window->rank, kind), job.users, &msg.request);
     return msg;
 }
 
@@ -59,11 +58,10 @@ int64_t sync_maximum(const struct window *window, int64_t value, const char *cal
         int from = (int)((window->rank - distance + size) % size);
         int to = (int)((window->rank + distance) % size);
         struct sync_msg pair[] = {{.rank = from}, {.rank = to}};
-        PMPI_Irecv(&theirs, 1, MPI_INT64_T, window_process(window, from),
-                   sync_msg_tag(window, window->rank, SYNC_BARRIER), job.everyone,
-                   &pair[0].request);
-        PMPI_Isend(&value, 1, MPI_INT64_T, window_process(window, to),
-                   sync_msg_tag(window, to, SYNC_BARRIER), job.everyone, &pair[1].request);
+        PMPI_Irecv(&theirs, 1, MPI_INT64_T, window_world_rank(window, from),
+                   sync_msg_tag(window, window->rank, SYNC_BARRIER), job.users, &pair[0].request);
+        PMPI_Isend(&value, 1, MPI_INT64_T, window_world_rank(window, to),
+                   sync_msg_tag(window, to, SYNC_BARRIER), job.users, &pair[1].request);
         sync_msg_await(window, 2, pair, call);
         value = larger(value, theirs);
     }

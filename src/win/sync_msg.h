@@ -1,4 +1,4 @@
-/* Short messages between the ranks of a window. They use a private communicator, since the
+/* Short messages between the ranks of a window. They use `job.users`, since the
  * program may use or free its own while the window lives. Callers hold the global lock, which
  * waiting drops. */
 #ifndef WIN_SYNC_MSG_H

@@ -1,6 +1,5 @@
 #include "win/target_table.h"
 
-#include "job/job.h"
 #include "job/progress.h"
 #include "stats/stats.h"
 #include "util/log.h"
@@ -21,10 +20,8 @@ static struct extremes find_extremes(MPI_Comm comm, const int64_t *mine, int ran
         extremes.most[i] = mine[i];
         extremes.minus_least[i] = -mine[i];
     }
-    MPI_Request request;
-    PMPI_Iallreduce(MPI_IN_PLACE, &extremes, sizeof extremes / sizeof(int64_t), MPI_INT64_T,
-                    MPI_MAX, comm, &request);
-    wait_for_requests(1, &request, WAIT_FOR_WINDOW);
+    WAIT_FOR_CALL(WAIT_FOR_WINDOW, PMPI_Iallreduce, MPI_IN_PLACE, &extremes,
+                  sizeof extremes / sizeof(int64_t), MPI_INT64_T, MPI_MAX, comm);
     return extremes;
 }
 

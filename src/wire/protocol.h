@@ -1,7 +1,7 @@
 /* What origins and ghosts send each other, on `job.everyone`.
  *
  * An origin sends a message and, if the data does not fit in it, a payload. The ghost answers
- * every message once. Payload and answer bear the tag that the message names.
+ * every message once. The message names the tags of both.
  *
  * The answer to a fetch is the data; to anything else it is empty. A refusal is told by its length:
  * empty for a fetch, and otherwise one byte, which numbers the recipient at fault.
@@ -25,6 +25,9 @@
 
 enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_COLL, TAG_FIRST_ANSWER };
 
+/* From a header's tag. They differ, since two processes may each serve the other. */
+enum { ANSWER_TAG, LOAD_TAG, PAYLOAD_TAG, TAGS_PER_REQUEST };
+
 enum {
     MESSAGE_SIZE = 8192, /* common transports still send this much eagerly */
     MESSAGE_BLOCKS = 256,
@@ -45,7 +48,7 @@ enum command {
     COMMAND_STOP, /* gets no answer */
 };
 
-/* A message that asks for it gets the ghost's load first, as one byte on the next tag. */
+/* A message that asks for it gets the ghost's load first, as one byte. */
 enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
 
 /* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's
@@ -65,7 +68,7 @@ struct header {
     uint8_t counted : 1; /* it overtakes no earlier message with this mark */
     uint8_t urgent : 1;
     uint8_t asks_load : 1;
-    uint16_t tag;    /* of its payload and its answer */
+    uint16_t tag;    /* the first of its own */
     uint16_t number; /* among those from its sender to this ghost, unless it says to stop */
     int32_t process; /* the target */
     uint32_t flow;   /* with its sender, joins it to its service in the trace; 0 for none */

@@ -286,7 +286,7 @@ static struct message *deliver(void)
     struct message *message = memcpy(malloc(size), &whole, size);
     if (validate_message(message, size, origin) || is_laborious(header) ||
         (header->command == COMMAND_COLL_MSG &&
-         (message_has_payload(message) || validate_msg((void *)message->tail, header)))) {
+         (message_has_payload(message) || validate_coll_msg((void *)message->tail, header)))) {
         totals.invalid++;
     } else if (server_admit(&server, message, size, origin)) {
         return message;

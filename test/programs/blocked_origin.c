@@ -1,6 +1,6 @@
 /* Puts that are held for combining, or wait for credit, arrive while their origin is blocked in
  * MPI. Rank 1 makes its own part of each call only once they all have, so a stall is a hang. */
-#include "harness.h"
+#include "board.h"
 
 enum { LONGS = 2048, MOST_PUTS = 40, BUFFERED = 1 << 20 };
 
@@ -117,7 +117,57 @@ static void every_kind_of_call(void)
     MPI_Group_free(&peer);
 }
 
+static MPI_Comm ring;
+
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+static void add_after_local_calls(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    (void)count, (void)type;
+    int member;
+    MPI_Comm_rank(ring, &member);
+    MPI_Cart_map(ring, 1, &size, &(int){1}, &member);
+    *(long *)inout += *(long *)in;
+}
+
+/* The operator runs inside rank 0's flush, with transfers pending, since the ghost is stopped until
+ * the reduction is over. */
+static void an_operator_calls_mpi(void)
+{
+    static long ones[LONGS];
+    long one = 1, sum = 0;
+    MPI_Op op;
+    MPI_Request request;
+    open_board();
+    mine = window_of_longs(MOST_PUTS * LONGS, &win);
+    MPI_Comm_dup(MPI_COMM_WORLD, &ring);
+    MPI_Op_create(add_after_local_calls, true, &op);
+    MPI_Win_lock_all(0, win);
+    meet();
+    if (rank == 0) {
+        stop_ghost_of(1);
+        MPI_Iallreduce(&one, &sum, 1, MPI_LONG, op, ring, &request);
+        for (long i = 0; i < MOST_PUTS; i++)
+            put_longs(ones, LONGS, 1, i * LONGS, win);
+        pass_turn();
+        MPI_Win_flush(1, win);
+    } else {
+        await_turn(1);
+        MPI_Iallreduce(&one, &sum, 1, MPI_LONG, op, ring, &request);
+    }
+    wait_all(1, &request);
+    if (rank == 1) {
+        dawdle();
+        resume_ghost_of(1);
+    }
+    CHECK_EQUAL(sum, 2);
+    unlock_and_free(&win);
+    MPI_Op_free(&op);
+    MPI_Comm_free(&ring);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_CASES(MPI_THREAD_SINGLE, CASE(every_kind_of_call));
+    publish_pid();
+    int level = getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    return RUN_CASES(level, CASE(every_kind_of_call), CASE(an_operator_calls_mpi));
 }
