@@ -72,7 +72,7 @@ function argument(declaration,    bare, is_array, name) {
 }
 
 function print_wrapper(name,    parts, count, i, declaration, declarations, arguments, kind) {
-    count = split(parameters_of[name], parts, ",")
+    count = parameters_of[name] == "void" ? 0 : split(parameters_of[name], parts, ",")
     for (i = 1; i <= count; i++) {
         declaration = with_name(trim(parts[i]), i - 1)
         declarations = declarations (i > 1 ? ", " : "") declaration
@@ -80,7 +80,7 @@ function print_wrapper(name,    parts, count, i, declaration, declarations, argu
     }
     # Headers declare functions that some builds of the library lack.
     print "\n#pragma weak P" name
-    print "__attribute__((weak)) int " name "(" declarations ")"
+    print "__attribute__((weak)) int " name "(" (count ? declarations : "void") ")"
     kind = is_test(name) ? "testing" : is_local(name) ? "local" : "blocking"
     print "{\n    rank_before_" kind "_call();"
     print "    return P" name "(" arguments ");\n}"
