@@ -44,7 +44,7 @@ function is_local(name) {
     return name ~ /^MPIX?_(I[^n]|Ineighbor|Comm_idup|File_i|Bsend|Attr_|Pack|Unpack|Topo_test)/ ||
         name ~ /(end|ecv)_init|_(iflush|get|test|remote)_|_(attr|errhandler|get|c2f|toint)$/ ||
         name ~ /^MPI_(Comm_(rank|size|group|compare|set_name)|Cart_(coords|rank|shift))$/ ||
-        name ~ /ph_neighbors|_map$/
+        name ~ /ph_neighbors|_(map|isend|irecv)$/
 }
 
 function is_wanted(name) {
