@@ -17,7 +17,7 @@ enum { SUMMONS = SIGURG };
 static pid_t first_rank, starter;
 static bool can_restart;
 static int first_rank_ended, summoned; /* descriptors, in a ghost */
-static MPI_Session session = MPI_SESSION_NULL;
+static MPI_Session session;
 
 static void note_summons(int number, siginfo_t *info, void *context)
 {
