@@ -43,7 +43,8 @@ function is_test(name) {
 function is_local(name) {
     return name ~ /^MPIX?_(I[^n]|Ineighbor|Comm_idup|File_i|Bsend|Attr_|Pack|Unpack|Topo_test)/ ||
         name ~ /(end|ecv)_init|_(iflush|get|test|remote)_|_(attr|errhandler|get|c2f|toint)$/ ||
-        name ~ /^MPI_(Comm_(rank|size|group|compare|set_name)|Cart_(coords|rank|shift))$|ph_neighbors/
+        name ~ /^MPI_(Comm_(rank|size|group|compare|set_name)|Cart_(coords|rank|shift))$/ ||
+        name ~ /ph_neighbors|_(map|isend|irecv)$/
 }
 
 function is_wanted(name) {
@@ -71,7 +72,7 @@ function argument(declaration,    bare, is_array, name) {
 }
 
 function print_wrapper(name,    parts, count, i, declaration, declarations, arguments, kind) {
-    count = split(parameters_of[name], parts, ",")
+    count = parameters_of[name] == "void" ? 0 : split(parameters_of[name], parts, ",")
     for (i = 1; i <= count; i++) {
         declaration = with_name(trim(parts[i]), i - 1)
         declarations = declarations (i > 1 ? ", " : "") declaration
@@ -79,7 +80,7 @@ function print_wrapper(name,    parts, count, i, declaration, declarations, argu
     }
     # Headers declare functions that some builds of the library lack.
     print "\n#pragma weak P" name
-    print "__attribute__((weak)) int " name "(" declarations ")"
+    print "__attribute__((weak)) int " name "(" (count ? declarations : "void") ")"
     kind = is_test(name) ? "testing" : is_local(name) ? "local" : "blocking"
     print "{\n    rank_before_" kind "_call();"
     print "    return P" name "(" arguments ");\n}"
