@@ -148,6 +148,7 @@ static void remap(const struct extents *shared, int file)
 
 static const struct extents *still_shared;
 
+/* It reads only what no longer changes, and makes only system calls. */
 static void revoke_memory(int number)
 {
     (void)number;
@@ -160,7 +161,8 @@ void snapshot_install(const struct extents *shared)
     remap(shared, copy >= 0 ? copy : view_own_file());
     if (copy < 0) {
         still_shared = shared;
-        signal(REVOKE, revoke_memory);
+        sigaction(REVOKE, &(struct sigaction){.sa_handler = revoke_memory, .sa_flags = SA_RESTART},
+                  NULL);
         TEMP_FAILURE_RETRY(write(lifeline[1], &(pid_t){getpid()}, sizeof(pid_t)));
     }
     close(copy >= 0 ? copy : lifeline[0]);

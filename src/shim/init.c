@@ -110,10 +110,9 @@ static void end_world_at_exit(int status, void *unused)
     (void)unused;
     if (status != EXIT_SUCCESS || getpid() != starter)
         return;
-    if (world_is_secret && sessions == 0)
-        PMPI_Finalize();
     /* A callback of MPI_COMM_SELF may close the last session, and only the end runs those. */
-    else if (native.runs_callbacks_in_session && atomic_exchange(&end_is_due, false))
+    if ((world_is_secret && sessions == 0) ||
+        (native.runs_callbacks_in_session && atomic_exchange(&end_is_due, false)))
         PMPI_Finalize();
 }
 

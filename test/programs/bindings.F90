@@ -376,9 +376,9 @@ contains
         call MPI_Comm_create_errhandler(on_world_error, handler, error)
         call MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler, error)
         call MPI_Errhandler_free(handler, error)
-        ! In the host's world, this rank would be a ghost's.
+        ! In the MPI library's world, this rank would be a ghost's.
         call MPI_Send(rank, 1, MPI_INTEGER, ranks, 0, MPI_COMM_WORLD, status)
-        CHECK(failures == 1) ! the status is the host's, and MPICH 5 clears it
+        CHECK(failures == 1) ! the status is the MPI library's, and MPICH 5 clears it
         call MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_RANK, error)
         CHECK(failures == 2)
         call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL, error)

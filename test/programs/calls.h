@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-/* It carries out some erroneous calls that MPICH refuses, and Wraith follows its host. */
+/* It carries out some erroneous calls that MPICH refuses, and Wraith follows it. */
 #ifdef OPEN_MPI
 #define IS_OPEN_MPI true
 #else

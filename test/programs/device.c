@@ -1,4 +1,4 @@
-/* Buffers and windows on a GPU, which only the host MPI can touch. */
+/* Buffers and windows on a GPU, which only the MPI library can touch. */
 #include "calls.h"
 #include "extensions.h"
 #include "mock_gpu.h"

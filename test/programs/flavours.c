@@ -1,5 +1,5 @@
-/* Each way to make a window. All but `allocated` use whole pages, so that the host can take them:
- * MPICH 4.0.2 corrupts any other memory (pmodels/mpich#6140). */
+/* Each way to make a window. All but `allocated` use whole pages, so that the MPI library can take
+ * them: MPICH 4.0.2 corrupts any other memory (pmodels/mpich#6140). */
 #include "calls.h"
 
 enum { BYTES = 64 * KIB, LONGS = BYTES / sizeof(long) };
@@ -121,19 +121,19 @@ static void shared(void)
 }
 
 /* Needs two nodes of two ranks and no ghosts, where a window on the world passes through and one
- * on a node does not. The host completes an odd rank's operation only if its neighbour drives the
- * host while it waits for our lock. */
+ * on a node does not. The MPI library completes an odd rank's operation only if its neighbour
+ * drives the MPI library while it waits for our lock. */
 static void served_beside_passed_through(void)
 {
     MPI_Comm node;
     MPI_Comm_split(MPI_COMM_WORLD, rank / 2, rank, &node);
     for (long round = 1; round <= 2; round++) {
         /* The order changes, so that each kind of window inherits a handle from the other. */
-        MPI_Win ours, hosts;
+        MPI_Win ours, native;
         long word;
         if (round == 1)
             window_on(node, sizeof word, 1, &ours);
-        MPI_Win_create(memory, BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &hosts);
+        MPI_Win_create(memory, BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &native);
         if (round == 2)
             window_on(node, sizeof word, 1, &ours);
 
@@ -143,17 +143,17 @@ static void served_beside_passed_through(void)
             MPI_Win_flush(0, ours);
             barrier();
             dawdle();
-            MPI_Win_lock(MPI_LOCK_SHARED, previous, 0, hosts);
-            fetch_long(1, MPI_SUM, previous, 0, hosts);
-            MPI_Win_unlock(previous, hosts);
+            MPI_Win_lock(MPI_LOCK_SHARED, previous, 0, native);
+            fetch_long(1, MPI_SUM, previous, 0, native);
+            MPI_Win_unlock(previous, native);
         } else {
             barrier();
             MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, ours);
             CHECK_EQUAL(*memory, round);
         }
         MPI_Win_unlock(0, ours);
-        MPI_Win_free(round == 1 ? &hosts : &ours);
-        MPI_Win_free(round == 1 ? &ours : &hosts);
+        MPI_Win_free(round == 1 ? &native : &ours);
+        MPI_Win_free(round == 1 ? &ours : &native);
     }
     MPI_Comm_free(&node);
 }

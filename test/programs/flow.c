@@ -206,8 +206,8 @@ static void an_origin_holds_four_of_a_ghosts_buffers(void)
     free(results);
 }
 
-/* Where the host sends even a few KiB only with the sender's help, rank 0 leaves such messages half
- * sent, and short ones behind them that must not overtake. The layout is as above. */
+/* Where the MPI library sends even a few KiB only with the sender's help, rank 0 leaves such
+ * messages half sent, and short ones behind them that must not overtake. The layout is as above. */
 static void past_messages_that_need_their_sender(void)
 {
     enum { ROUNDS = 3, INLINE = 1000 };

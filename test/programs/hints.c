@@ -136,7 +136,7 @@ static void senseless_values(void)
     set_info(win, INFO("accumulate_ordering", "sideways"));
     check_hint(win, "accumulate_ordering", "rar,raw,war,waw");
 
-    /* Whatever the host can do, a served window takes no memory of a GPU. */
+    /* Whatever the MPI library can do, a served window takes no memory of a GPU. */
     set_info(win, INFO("mpi_assert_memory_alloc_kinds", "system,mpi:alloc_mem"));
     set_info(win, INFO("mpi_assert_memory_alloc_kinds", "system,cuda:device",
                        "mpi_memory_alloc_kinds", "cuda"));

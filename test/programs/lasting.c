@@ -83,8 +83,8 @@ static long lesser(long a, long b)
     return a < b ? a : b;
 }
 
-/* The host may enlarge a pool at any time, as UCX does when a message of a new size first comes
- * before its receive. That happens once, whereas a leak shows in every stretch of cycles. */
+/* The MPI library may enlarge a pool at any time, as UCX does when a message of a new size first
+ * comes before its receive. That happens once, whereas a leak shows in every stretch of cycles. */
 static void cycles_leak_nothing(void)
 {
     enum { WARM_UP = 3000, STRETCHES = 4 }; /* the report stops growing after 1000 windows */

@@ -1,4 +1,4 @@
-/* A GPU, and a host MPI that supports it. Link with -rdynamic, so that Wraith finds both.
+/* A GPU, and an MPI library that supports it. Link with -rdynamic, so that Wraith finds both.
  *
  * As with CUDA, nobody may load from or store to its addresses. The bytes lie in a shadow, to which
  * the functions here lead the real MPI. */

@@ -1,4 +1,5 @@
-/* A preload that shows Wraith an unusual machine, and leaves the host MPI alone. ODDITY names it.
+/* A preload that shows Wraith an unusual machine, and leaves the MPI library alone. ODDITY names
+ * it.
  */
 #include <dlfcn.h>
 #include <errno.h>

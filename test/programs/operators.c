@@ -89,7 +89,7 @@ static bool is_defined(enum call call, const struct element *element,
            (calls[call].fetches || reduction->op != MPI_NO_OP);
 }
 
-/* A host that lacks an optional type makes it null, or gives it no size. */
+/* An MPI that lacks an optional type makes it null, or gives it no size. */
 static bool host_has(MPI_Datatype type)
 {
     int bytes = 0;
@@ -130,7 +130,7 @@ static void fortran_kinds(void)
     try_all(kinds, LENGTH(kinds));
 }
 
-/* Returns MPI_DATATYPE_NULL if the host lacks the kind. */
+/* Returns MPI_DATATYPE_NULL if the MPI library lacks the kind. */
 static MPI_Datatype kind_with(int (*create)(int, int, MPI_Datatype *), int digits, int range)
 {
     MPI_Datatype type;

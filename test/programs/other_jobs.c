@@ -1,7 +1,7 @@
 /* Intercommunicators within the job, and with processes that it spawns or connects to. */
 #include "harness.h"
 
-/* Parts are whole pages, so that the host can take the windows (pmodels/mpich#6140). */
+/* Parts are whole pages, so that the MPI library can take the windows (pmodels/mpich#6140). */
 static void use_merged(MPI_Comm inter, int high, int expected_size)
 {
     MPI_Comm merged, node;
@@ -32,7 +32,8 @@ static MPI_Comm my_half(void)
     return half;
 }
 
-/* Ends the job at once if the host lacks the feature, in which case its peer might wait for ever.
+/* Ends the job at once if the MPI library lacks the feature, in which case its peer might wait for
+ * ever.
  */
 static void require(int error)
 {

@@ -79,7 +79,7 @@ enum wait {
 };
 
 /* Rank 0 cannot leave before rank 1 has come. */
-static void wait_for_rank_one(enum wait wait, MPI_Win *served, MPI_Win hosts, MPI_Request *receive)
+static void wait_for_rank_one(enum wait wait, MPI_Win *served, MPI_Win native, MPI_Request *receive)
 {
     MPI_Group peer = group_of(1, &next);
     if (wait == FOR_REQUEST && rank == 0) {
@@ -87,7 +87,7 @@ static void wait_for_rank_one(enum wait wait, MPI_Win *served, MPI_Win hosts, MP
     } else if (wait == FOR_REQUEST) {
         send_signal(0);
     } else if (wait == IN_HOST_FENCE) {
-        MPI_Win_fence(0, hosts);
+        MPI_Win_fence(0, native);
     } else if (wait == TO_FREE) {
         MPI_Win_free(served);
     } else if (wait == TO_MAKE) {
@@ -111,14 +111,14 @@ static void wait_for_rank_one(enum wait wait, MPI_Win *served, MPI_Win hosts, MP
 static void every_wait_sends_what_is_held(void)
 {
     enum { BURST = 15, LONG = 2 * MIB };
-    MPI_Win served, hosts;
+    MPI_Win served, native;
     MPI_Info declining;
     MPI_Request receive = MPI_REQUEST_NULL;
     long *ones = longs_of(LONG, 1), *mine = window_of_longs(LONG, &win);
     window_of_longs(1, &served);
     MPI_Info_create(&declining);
     MPI_Info_set(declining, "async_config", "off");
-    MPI_Win_create(ones, sizeof *ones, 1, declining, MPI_COMM_WORLD, &hosts);
+    MPI_Win_create(ones, sizeof *ones, 1, declining, MPI_COMM_WORLD, &native);
     MPI_Win_lock_all(0, win);
     if (rank == 0)
         MPI_Irecv(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &receive);
@@ -129,13 +129,13 @@ static void every_wait_sends_what_is_held(void)
             add_longs(ones, 1, 1, LONG - 1, win);
         if (rank == 1)
             watch(&mine[LONG - 1], 1 + BURST * (1 + wait));
-        wait_for_rank_one(wait, &served, hosts, &receive);
+        wait_for_rank_one(wait, &served, native, &receive);
         settle(win);
     }
     CHECK_EQUAL(mine[LONG - 1], rank * (1 + BURST * WAITS));
     unlock_and_free(&win);
     MPI_Win_free(&served);
-    MPI_Win_free(&hosts);
+    MPI_Win_free(&native);
     MPI_Info_free(&declining);
     free(ones);
 }

@@ -125,7 +125,7 @@ static void close_at_finalize(void)
 static void finalize(void)
 {
     CHECK_EQUAL(MPI_Finalize(), MPI_SUCCESS);
-    /* Like the hosts, Wraith leaves the callbacks to the last session's end. */
+    /* Like the MPI libraries, Wraith leaves the callbacks to the last session's end. */
     CHECK(callbacks_due == 0 || opened > closed);
     finalised = 1;
 }

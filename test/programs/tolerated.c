@@ -1,4 +1,4 @@
-/* Erroneous calls that the host MPI carries out with a plain result, and so Wraith too. */
+/* Erroneous calls that the MPI library carries out with a plain result, and so Wraith too. */
 #include "calls.h"
 
 static MPI_Win win;

@@ -1,6 +1,6 @@
-/* A preload that plays Yama for Wraith, and leaves the host MPI alone. It keeps two files for each
- * process in the working folder: PID.ancestors, and PID.ptracer once the process has named one.
- * YAMA_SCOPE is the value of kernel.yama.ptrace_scope. */
+/* A preload that plays Yama for Wraith, and leaves the MPI library alone. It keeps two files for
+ * each process in the working folder: PID.ancestors, and PID.ptracer once the process has named
+ * one. YAMA_SCOPE is the value of kernel.yama.ptrace_scope. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>

@@ -1,9 +1,8 @@
 """Floods of operations between two synchronisations."""
 
-from launch import MIXED, TWO_NODES, each_case, on
+from launch import MIXED, TWO_NODES, all_cases, on
 
 
 @on(TWO_NODES, MIXED)
-@each_case("floods")
-def test_floods(served, layout, case):
-    served(layout, "floods", case)
+def test_floods(served, layout):
+    served(layout, "floods", all_cases("floods"))

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from launch import MIXED, ONE_NODE, TWO_NODES, each_case, on
+from launch import MIXED, ONE_NODE, TWO_NODES, all_cases, on
 
 pytestmark = pytest.mark.core
 
@@ -12,9 +12,8 @@ FIRST_GHOST = 2  # in the trace, which counts processes from 1
 
 
 @on(ONE_NODE, TWO_NODES, MIXED)
-@each_case("progress")
-def test_progress(served, layout, case):
-    served(layout, "progress", case)
+def test_progress(served, layout):
+    served(layout, "progress", all_cases("progress"))
 
 
 @pytest.mark.parametrize("longs", [1, 2048], ids=["held", "queued"])
@@ -40,6 +39,5 @@ def test_a_ghost_sleeps_and_is_woken(served, tmp_path, doorbell):
     assert names["asleep until rung"] >= 2 if doorbell else "asleep until rung" not in names
 
 
-@each_case("progress", besides=["every_operation", "lock_changes_hands"])
-def test_the_doorbell_is_only_a_speed_up(served, case):
-    served(TWO_NODES, "progress", case, env={"WRAITH_DOORBELL": 0})
+def test_the_doorbell_is_only_a_speed_up(served):
+    served(TWO_NODES, "progress", all_cases("progress", besides=["every_operation", "lock_changes_hands"]), env={"WRAITH_DOORBELL": 0})

@@ -1,21 +1,19 @@
 """Every kind of epoch, with its asserts."""
 
 import pytest
-from launch import MIXED, ONE_NODE, each_case, on
+from launch import MIXED, ONE_NODE, all_cases, on
 
 pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, MIXED)
-@each_case("active")
-def test_active_target(served, layout, case):
-    served(layout, "active", case)
+def test_active_target(served, layout):
+    served(layout, "active", all_cases("active"))
 
 
 @on(ONE_NODE, MIXED)
-@each_case("passive", besides=["readers_pass_a_writer_in_the_end"])
-def test_passive_target(served, layout, case):
-    served(layout, "passive", case)
+def test_passive_target(served, layout):
+    served(layout, "passive", all_cases("passive", besides=["readers_pass_a_writer_in_the_end"]))
 
 
 @pytest.mark.parametrize("target", [0, 2], ids=["near_writer", "far_writer"])

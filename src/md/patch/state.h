@@ -1,5 +1,5 @@
-/* The state of a rank, which the folders above this one share. docs/internals/md-design.md describes how they
- * fit together. */
+/* The state of a rank, which the folders above this one share. docs/internals/md-design.md
+ * describes how they fit together. */
 #ifndef MD_PATCH_STATE_H
 #define MD_PATCH_STATE_H
 
