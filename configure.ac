@@ -58,6 +58,7 @@ Install one (Debian: gfortran) or set MPIFC. The module's source is installed al
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
                   [AC_MSG_ERROR([hwloc 2 is missing (Debian: libhwloc-dev).])])
 AC_SEARCH_LIBS([dladdr], [dl])
+AC_SEARCH_LIBS([fegetmode], [m])
 AC_SEARCH_LIBS([pthread_mutex_lock], [pthread])
 WRAITH_STATIC
 

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 # A part may include those that come earlier in its list; two in one entry include neither.
-LIBRARY = ["util", "job", "stats", "memory", "datatype", "target", "wire", "win", "coll"]
+LIBRARY = ["util", "job", "stats", "thread", "memory", "datatype", "target", "wire", "win", "coll"]
 LIBRARY += ["ghost redirect", "shim"]
 MD_FOLDERS = """base lanes exchange nonbonded gpu pme bonded constraints io topology readers config
     setup output patch balance forces domain integrate engine"""

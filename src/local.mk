@@ -3,6 +3,7 @@ libwraith_la_SOURCES =
 include src/util/local.mk
 include src/job/local.mk
 include src/stats/local.mk
+include src/thread/local.mk
 include src/memory/local.mk
 include src/datatype/local.mk
 include src/target/local.mk
@@ -27,8 +28,8 @@ EXTRA_libwraith_la_DEPENDENCIES = src/exports.map
 EXTRA_DIST += src/exports.map src/shim/generate_wrappers.awk
 CLEANFILES += wrappers.c
 
-wrappers.c: src/shim/generate_wrappers.awk Makefile
-	$(AM_V_GEN)echo '#include <mpi.h>' | $(CC) $(CPPFLAGS) -E -P -x c - | \
+wrappers.c: src/shim/generate_wrappers.awk src/shim/mpi_headers.h Makefile
+	$(AM_V_GEN)$(CC) $(CPPFLAGS) -E -P -x c $(srcdir)/src/shim/mpi_headers.h | \
 	    LC_ALL=C $(AWK) -f $(srcdir)/src/shim/generate_wrappers.awk >$@.tmp && mv $@.tmp $@
 
 if HAVE_STATIC

@@ -5,12 +5,12 @@
 #ifndef JOB_DOORBELL_H
 #define JOB_DOORBELL_H
 
-#include "util/base.h"
+#include "job/bell.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#define DOORBELL_LONGEST_SLEEP (10 * MILLISECOND)
+#define DOORBELL_LONGEST_SLEEP BELL_LONGEST_WAIT
 
 /* Collective over all processes. `linger` is how long this process, if a ghost, is sure to stay
  * awake after its last work. A job on one node opens no socket. */

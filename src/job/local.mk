@@ -1,4 +1,5 @@
 libwraith_la_SOURCES += \
+	src/job/bell.c src/job/bell.h \
 	src/job/binding_plan.c src/job/binding_plan.h \
 	src/job/doorbell.c src/job/doorbell.h \
 	src/job/error.c src/job/error.h \

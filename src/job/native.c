@@ -42,6 +42,17 @@ void native_identify(void)
      * on either, MPICH's own tests among them. */
     native.takes_any_datatype = native.frees_open_windows = open_mpi;
 
+    /* ROMIO's state machines advance in a generalized request's poll function, which MPICH calls
+     * only from a test of that request. */
+    native.must_test_file_requests = mpich;
+
+    static const char *const open_mpi_levels[] = {"OMPI_MPI_THREAD_LEVEL", NULL};
+    static const char *const mpich_levels[] = {"MPIR_CVAR_DEFAULT_THREAD_LEVEL",
+                                               "MPIR_PARAM_DEFAULT_THREAD_LEVEL",
+                                               "MPICH_DEFAULT_THREAD_LEVEL", NULL};
+    native.thread_level_variables = open_mpi ? open_mpi_levels : mpich_levels;
+    native.shows_level_in_info = open_mpi;
+
     native.can_restart = mpich && release >= 500;
     native.runs_callbacks_in_session = open_mpi;
     native.fortran_key_shift = mpich;

@@ -13,6 +13,9 @@ struct native {
     bool takes_any_datatype, frees_open_windows; /* erroneous calls that it carries out */
     bool can_restart;                            /* after MPI_Finalize */
     bool runs_callbacks_in_session;              /* those of MPI_COMM_SELF, at MPI_Finalize */
+    bool must_test_file_requests;                /* or collective ones do not move */
+    bool shows_level_in_info;                    /* of threads, in MPI_INFO_ENV */
+    const char *const *thread_level_variables;   /* that set its default; the last is NULL */
     int fortran_key_shift;                       /* from C's numbers for the predefined keys */
     const char *local_process_variable, *local_size_variable; /* of its launcher */
 };

@@ -9,24 +9,19 @@
 #include "util/base.h"
 #include "util/host_id.h"
 #include "util/log.h"
+#include "util/scheduling.h"
 
 #include <hwloc/glibc-sched.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* Linux can be built for this many. It refuses a set too small for all that it might ever see,
- * however few there are. */
-enum { MOST_CPUS = 8192 };
 
 struct placement {
-    cpu_set_t cpus[MOST_CPUS / CPU_SETSIZE];
+    cpu_set_t cpus[CPU_SETS];
     int threads;
     enum binding_kind kind;
     int ghost;
-    bool oversubscribed;
+    bool oversubscribed, is_full;
 };
 
 static int computing_threads(void)
@@ -111,6 +106,20 @@ static void plan(struct placement *placements, const int *processes, int count)
     hwloc_topology_destroy(topology);
 }
 
+static void note_if_full(struct placement *placements, int count)
+{
+    cpu_set_t all[CPU_SETS] = {0};
+    int64_t threads = 0;
+    for (int i = 0; i < count; i++) {
+        threads += placements[i].threads;
+        if (placements[i].threads)
+            CPU_OR_S(sizeof all, all, all, placements[i].cpus);
+    }
+    bool is_full = threads >= CPU_COUNT_S(sizeof all, all);
+    for (int i = 0; i < count; i++)
+        placements[i].is_full = is_full;
+}
+
 static void lead_machine(void)
 {
     int *processes = allocate_or_die(job.size, sizeof *processes), count = 0;
@@ -124,6 +133,7 @@ static void lead_machine(void)
         PMPI_Irecv(&placements[i], sizeof *placements, MPI_BYTE, processes[i], JOB_TAG_PLACEMENT,
                    job.everyone, &requests[i]);
     wait_for_requests(count, requests, WAIT_FOR_START);
+    note_if_full(placements, count);
     plan(placements, processes, count);
     for (int i = 0; i < count; i++)
         PMPI_Isend(&placements[i], sizeof *placements, MPI_BYTE, processes[i], JOB_TAG_PLAN,
@@ -132,24 +142,6 @@ static void lead_machine(void)
     free(requests);
     free(placements);
     free(processes);
-}
-
-/* Since Linux 6.12 a task that asks for a short slice preempts a long-running one when it wakes.
- * Older kernels ignore the request. glibc has no wrapper before 2.41. */
-static void ask_for_short_slices(void)
-{
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attributes = {0};
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
-        return;
-    attributes.runtime = 100 * MICROSECOND;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 static void publish_ghost(int ghost)
@@ -181,6 +173,7 @@ bool placement_bind(void)
     wait_for_requests(2, requests, WAIT_FOR_START);
 
     job.oversubscribed = given.oversubscribed;
+    job.is_full = given.is_full;
     if (settings.ghosts > 1)
         publish_ghost(given.ghost);
     if (!ghost)

@@ -18,6 +18,7 @@ enum { PAUSES_PER_CHECK = 64 };
 
 static struct {
     struct progress_source *sources;
+    unsigned calls;
     bool has_polled; /* the MPI library, since the last progress */
 } engine;
 
@@ -41,6 +42,7 @@ bool progress(void)
 {
     assert(!progress_is_running);
     progress_is_running = true;
+    engine.calls++;
     enum progress most = engine.has_polled ? PROGRESS_POLLED : PROGRESS_IDLE;
     for (const struct progress_source *source = engine.sources; source; source = source->next)
         most = (enum progress)larger(most, source->advance(source->state));
@@ -48,6 +50,11 @@ bool progress(void)
         PMPI_Iprobe(MPI_ANY_SOURCE, JOB_TAG_UNUSED, job.everyone, &(int){0}, MPI_STATUS_IGNORE);
     progress_is_running = engine.has_polled = false;
     return most == PROGRESS_MADE;
+}
+
+unsigned progress_calls(void)
+{
+    return engine.calls;
 }
 
 bool progress_test(MPI_Request *request)

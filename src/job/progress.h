@@ -24,6 +24,9 @@ void progress_deregister(struct progress_source *source);
 /* Advances every source and the MPI library once. Returns whether any source has moved. */
 bool progress(void);
 
+/* Counts those calls. */
+unsigned progress_calls(void);
+
 /* Meanwhile the MPI library may run the program's callbacks, such as a reduction's operator, and
  * those may call MPI. Such a call must leave the engine and the global lock alone. */
 extern _Thread_local bool progress_is_running;

@@ -16,18 +16,20 @@ struct settings settings = {
     .ghosts = 1,
     .doorbell = true,
     .combine = true,
+    .progress_thread = true,
     .async = true,
     .trace_events = 500000,
     .start_time = -1,
 };
 
-/* Exactly one of the pointers is set. */
+/* Exactly one of the first four pointers is set. */
 static const struct variable {
     const char *name;
     int *number;
     bool *flag;
     const char **text;
     int64_t *time;
+    bool *is_set;
     bool is_large; /* a number that goes up to MOST_EVENTS */
 } variables[] = {
     /* Casper's names come first, so that ours override them. */
@@ -37,6 +39,8 @@ static const struct variable {
     {"WRAITH_NODE_SIZE", .number = &settings.node_size},
     {"WRAITH_DISABLE", .flag = &settings.disable},
     {"WRAITH_VERBOSE", .flag = &settings.verbose},
+    {"WRAITH_PROGRESS_THREAD", .flag = &settings.progress_thread,
+     .is_set = &settings.progress_thread_is_set},
     {"WRAITH_SPIN", .flag = &settings.spin},
     {"WRAITH_DOORBELL", .flag = &settings.doorbell},
     {"WRAITH_INTERFACE", .text = &settings.interface},
@@ -124,6 +128,8 @@ const char *settings_read(void)
         const char *raw = getenv(variables[i].name);
         char *value = trimmed_copy(raw ? raw : "");
         const char *expected = *value ? assign(&variables[i], value) : NULL;
+        if (variables[i].is_set)
+            *variables[i].is_set = *value;
         if (expected && !*problem)
             snprintf(problem, sizeof problem, "%s=%.100s makes no sense: give %s.",
                      variables[i].name, value, expected);

@@ -2,6 +2,7 @@
 
 #include "job/doorbell.h"
 #include "stats/trace.h"
+#include "thread/demand.h"
 #include "util/log.h"
 
 #include <assert.h>
@@ -34,6 +35,7 @@ static void count_request(struct request_table *table, struct request *request, 
     credits_count(&table->credits, request->ghost, request->lane, change);
     request_balance(table, request->ghost)->pins += change;
     request->window->in_flight += change;
+    demand_add(&demand.transfers, change);
 }
 
 struct request *request_take(struct request_table *table, struct window *window, int rank,

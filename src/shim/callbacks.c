@@ -2,6 +2,8 @@
 
 #include "shim/cxx.h"
 #include "shim/world.h"
+#include "thread/native_lock.h"
+#include "thread/turn.h"
 #include "util/base.h"
 #include "util/log.h"
 
@@ -35,7 +37,9 @@ static enum language language_of(void *caller)
 static void call_handler(int index, MPI_Comm *comm, int *code)
 {
     MPI_Comm world = MPI_COMM_WORLD;
-    if (handler_languages[index] == LANGUAGE_CXX) {
+    if (native_lock_is_progress_thread()) {
+        turn_note_error(*code);
+    } else if (handler_languages[index] == LANGUAGE_CXX) {
         cxx_show_world(comm);
         handlers[index](comm, code);
     } else if (handler_languages[index] == LANGUAGE_FORTRAN) {
@@ -77,6 +81,7 @@ MPI_Comm_errhandler_function *callbacks_trampoline_for(MPI_Comm_errhandler_funct
 int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn,
                                MPI_Errhandler *errhandler)
 {
+    ENTER_MPI;
     /* A Fortran handler has been given its trampoline already, which C's then passes through. */
     bool is_cxx = language_of(__builtin_return_address(0)) == LANGUAGE_CXX;
     return PMPI_Comm_create_errhandler(
@@ -88,6 +93,7 @@ int MPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn,
 int MPI_Errhandler_create(MPI_Comm_errhandler_function *comm_errhandler_fn,
                           MPI_Errhandler *errhandler)
 {
+    ENTER_MPI;
     return MPI_Comm_create_errhandler(comm_errhandler_fn, errhandler);
 }
 #endif
@@ -178,6 +184,7 @@ int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn,
                            MPI_Comm_delete_attr_function *comm_delete_attr_fn, int *comm_keyval,
                            void *extra_state)
 {
+    ENTER_MPI;
     return create_keyval(comm_copy_attr_fn, comm_delete_attr_fn, comm_keyval, extra_state,
                          __builtin_return_address(0));
 }
@@ -185,5 +192,6 @@ int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn,
 int MPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval,
                       void *extra_state)
 {
+    ENTER_MPI;
     return create_keyval(copy_fn, delete_fn, keyval, extra_state, __builtin_return_address(0));
 }

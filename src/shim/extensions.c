@@ -35,6 +35,7 @@ static int refuse(MPI_Win win, const char *function)
 
 int wraith_win_is_served(MPI_Win win, int *served)
 {
+    ENTER_MPI;
     if (win == MPI_WIN_NULL)
         return refuse(win, __func__);
     if (!served)
@@ -52,6 +53,7 @@ static int set_counters(struct window *window, int counters)
 
 int wraith_win_set_counters(MPI_Win win, int counters)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     return SERVE(__func__, set_counters(window, counters));
 }
@@ -60,6 +62,7 @@ int wraith_put_counted(const void *origin, int origin_count, MPI_Datatype origin
                        MPI_Aint displacement, int target_count, MPI_Datatype target_type,
                        int counter, MPI_Win win)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     struct operation put = {.kind = OPERATION_PUT, .origin = {ORIGIN}, .target = {TARGET}};
     return SERVE(__func__, issue_counted(window, &put, counter));
@@ -69,6 +72,7 @@ int wraith_accumulate_counted(const void *origin, int origin_count, MPI_Datatype
                               int target, MPI_Aint displacement, int target_count,
                               MPI_Datatype target_type, MPI_Op op, int counter, MPI_Win win)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     struct operation accumulate = {
         .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
@@ -80,6 +84,7 @@ int wraith_put_multicast(const void *origin, int origin_count, MPI_Datatype orig
                          int target_count, MPI_Datatype target_type, const int counters[],
                          MPI_Win win)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     struct operation put = {.kind = OPERATION_PUT,
                             .origin = {ORIGIN},
@@ -110,34 +115,40 @@ static int test_any(MPI_Win win, struct thresholds thresholds, int *index, int *
 
 int wraith_counter_wait(MPI_Win win, int counter, MPI_Count at_least)
 {
+    ENTER_MPI;
     return wait_for_any(win, (struct thresholds){1, &counter, &at_least}, &(int){0}, __func__);
 }
 
 int wraith_counter_test(MPI_Win win, int counter, MPI_Count at_least, int *reached)
 {
+    ENTER_MPI;
     return test_any(win, (struct thresholds){1, &counter, &at_least}, &(int){0}, reached, __func__);
 }
 
 int wraith_counter_waitany(MPI_Win win, int count, const int counters[], const MPI_Count at_least[],
                            int *index)
 {
+    ENTER_MPI;
     return wait_for_any(win, (struct thresholds){count, counters, at_least}, index, __func__);
 }
 
 int wraith_counter_testany(MPI_Win win, int count, const int counters[], const MPI_Count at_least[],
                            int *index, int *reached)
 {
+    ENTER_MPI;
     return test_any(win, (struct thresholds){count, counters, at_least}, index, reached, __func__);
 }
 
 int wraith_counter_read(MPI_Win win, int counter, MPI_Count *value)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     return SERVE(__func__, counter_read(window, counter, value));
 }
 
 int wraith_counter_reset(MPI_Win win, int counter)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     return SERVE(__func__, counter_reset(window, counter));
 }
@@ -147,6 +158,7 @@ int wraith_put_init(const void *origin, int origin_count, MPI_Datatype origin_ty
                     MPI_Datatype target_type, const int counters[], MPI_Win win,
                     wraith_channel *channel)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     struct operation put = {.kind = OPERATION_PUT,
                             .origin = {ORIGIN},
@@ -160,6 +172,7 @@ int wraith_accumulate_init(const void *origin, int origin_count, MPI_Datatype or
                            MPI_Datatype target_type, MPI_Op op, int counter, MPI_Win win,
                            wraith_channel *channel)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     struct operation accumulate = {
         .kind = OPERATION_ACCUMULATE, .origin = {ORIGIN}, .target = {TARGET}, .op = op};
@@ -169,6 +182,7 @@ int wraith_accumulate_init(const void *origin, int origin_count, MPI_Datatype or
 
 int wraith_channel_start(wraith_channel channel)
 {
+    ENTER_MPI;
     MPI_Win blamed;
     int error = LOCKED(channel_start_all(&rank_origin, 1, &channel, &blamed));
     return raise_anywhere(blamed, error, __func__);
@@ -176,6 +190,7 @@ int wraith_channel_start(wraith_channel channel)
 
 int wraith_channel_startall(int count, const wraith_channel channels[])
 {
+    ENTER_MPI;
     MPI_Win blamed;
     int error = LOCKED(channel_start_all(&rank_origin, count, channels, &blamed));
     return raise_anywhere(blamed, error, __func__);
@@ -183,12 +198,14 @@ int wraith_channel_startall(int count, const wraith_channel channels[])
 
 int wraith_channel_free(wraith_channel *channel)
 {
+    ENTER_MPI;
     return raise_anywhere(MPI_WIN_NULL, LOCKED(channel_free(&rank_origin, channel)), __func__);
 }
 
 int wraith_allreduce_counted(const void *origin, int count, MPI_Datatype type, MPI_Op op,
                              MPI_Aint displacement, int counter, MPI_Win win)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     struct collective reduction = {true, {origin, count, type}, op, displacement, counter};
     return SERVE(__func__, collective_join(window, &reduction));
@@ -197,6 +214,7 @@ int wraith_allreduce_counted(const void *origin, int count, MPI_Datatype type, M
 int wraith_alltoall_counted(const void *origin, int count, MPI_Datatype type, MPI_Aint displacement,
                             int counter, MPI_Win win)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     struct collective exchange = {false, {origin, count, type}, MPI_OP_NULL, displacement, counter};
     return SERVE(__func__, collective_join(window, &exchange));

@@ -8,6 +8,8 @@
 #include "shim/dynamic.h"
 #include "shim/native_check.h"
 #include "shim/world.h"
+#include "thread/attribute_veto.h"
+#include "thread/native_lock.h"
 #include "util/log.h"
 
 #include <dlfcn.h>
@@ -49,6 +51,7 @@ static void *next(void *_Atomic *cache, const char *name)
 #define ROUTINE(name, helper, parameters, arguments)                                               \
     void name(LIST parameters)                                                                     \
     {                                                                                              \
+        ENTER_MPI;                                                                                 \
         static void *_Atomic cache;                                                                \
         CALL(helper, next(&cache, #name), LIST arguments);                                         \
     }
@@ -115,10 +118,29 @@ BOTH_FORMS(mpi_comm_get_attr, get_comm_attribute, GETTER_PARAMETERS, GETTER_ARGU
 ROUTINE(mpi_attr_get_, get_old_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
 BOTH_FORMS(mpi_win_get_attr, get_window_attribute, GETTER_PARAMETERS, GETTER_ARGUMENTS)
 
-#define SETTER_PARAMETERS (MPI_Fint * comm, MPI_Fint * key, void *value, MPI_Fint *error)
-#define SETTER_ARGUMENTS (&(MPI_Fint){world_inward_fortran(*comm)}, key, value, error)
-BOTH_FORMS(mpi_comm_set_attr, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
-ROUTINE(mpi_attr_put_, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
+typedef void attribute_setter(MPI_Fint *, MPI_Fint *, void *, MPI_Fint *);
+#define SETTER_PARAMETERS (MPI_Fint * handle, MPI_Fint * key, void *value, MPI_Fint *error)
+#define SETTER_ARGUMENTS (handle, key, value, error)
+
+static void set_comm_attribute(attribute_setter *binding, EXPAND(SETTER_PARAMETERS))
+{
+    MPI_Fint comm = world_inward_fortran(*handle);
+    binding(&comm, key, value, error);
+    if (!(error && *error))
+        attribute_veto_mark_comm(MPI_Comm_f2c(comm));
+}
+
+static void set_type_attribute(attribute_setter *binding, EXPAND(SETTER_PARAMETERS))
+{
+    binding(handle, key, value, error);
+    if (!(error && *error))
+        attribute_veto_mark_type(MPI_Type_f2c(*handle));
+}
+
+BOTH_FORMS(mpi_comm_set_attr, set_comm_attribute, SETTER_PARAMETERS, SETTER_ARGUMENTS)
+ROUTINE(mpi_attr_put_, set_comm_attribute, SETTER_PARAMETERS, SETTER_ARGUMENTS)
+BOTH_FORMS(mpi_type_set_attr, set_type_attribute, SETTER_PARAMETERS, SETTER_ARGUMENTS)
+BOTH_FORMS(mpi_win_set_attr, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
 
 #define HANDLER_PARAMETERS                                                                         \
     (MPI_Comm_errhandler_function * function, MPI_Fint * handler, MPI_Fint * error)

@@ -1,15 +1,18 @@
-# Writes a C wrapper for each MPI function that takes a communicator, tests requests or may block.
+# Writes a C wrapper for each function of the MPI library, from the preprocessed mpi_headers.h.
 #
-# Reads the MPI library's preprocessed mpi.h. The wrappers replace MPI_COMM_WORLD with the world that
-# has no ghosts, and first see to the operations that are held back (rank.h). They are weak, so an
-# entry point written by hand takes their place.
+# A wrapper keeps the progress thread out, replaces MPI_COMM_WORLD with the world that has no ghosts,
+# first sees to the operations that are held back (rank.h), and notes a request that it makes
+# (thread/tracking.h). It is weak, so an entry point written by hand takes its place.
 #
 # This is POSIX awk without character classes or intervals, which older mawks lack.
 
 BEGIN {
     RS = ";"
-    # An abort must end the ghosts too, and Fortran's MPI_COMM_WORLD must keep its number.
-    unwrapped["MPI_Abort"] = unwrapped["MPI_Comm_c2f"] = unwrapped["MPI_Comm_toint"] = 1
+    # These need no lock, as unwrapped.c knows. An abort must also end the ghosts.
+    split("Abort Aint_add Aint_diff Get_library_version Get_version Is_thread_main Pcontrol " \
+          "Wtick Wtime", safe, " ")
+    for (i in safe)
+        unwrapped["MPI_" safe[i]] = 1
 }
 
 function fail(message) {
@@ -23,8 +26,9 @@ function trim(text) {
 }
 
 function note_prototype(text,    name) {
-    match(text, /MPIX?_[A-Za-z0-9_]+/)
-    name = substr(text, RSTART, RLENGTH)
+    match(text, /MPIX?_[A-Za-z0-9_]+ ?\(/)
+    name = trim(substr(text, RSTART, RLENGTH - 1))
+    type_of[name] = trim(substr(text, 1, RSTART - 1))
     if (!(name in parameters_of))
         names[++name_count] = name
     gsub(/^[^(]*\(|\)$/, "", text)
@@ -48,11 +52,32 @@ function is_local(name) {
 }
 
 function is_wanted(name) {
-    return !(name in unwrapped) && (("P" name) in profiling_names) &&
-        (takes(name, "MPI_Comm( ?,| [^*])") || is_test(name) ||
-         !is_local(name) && (takes(name, "MPI_(File|Message)[ ,*]") ||
-                             name ~ /_(detach|flush)_buffer|Buffer_(detach|flush)|_from_groups?$/ ||
-                             name ~ /^MPI_(Comm_(disconnect|free|join)|[A-Za-z]*(Lookup|ublish)_name)$/))
+    return !(name in unwrapped) && (("P" name) in profiling_names)
+}
+
+# Whether the program may count on it to move what the origin holds back.
+function communicates(name) {
+    return takes(name, "MPI_Comm( ?,| [^*])") && name !~ /_(c2f|toint)$/ || is_test(name) ||
+        !is_local(name) && (takes(name, "MPI_(File|Message)[ ,*]") ||
+                            name ~ /_(detach|flush)_buffer|Buffer_(detach|flush)|_from_groups?$/ ||
+                            name ~ /^MPI_(Comm_(disconnect|join)|[A-Za-z]*(Lookup|ublish)_name)$/)
+}
+
+# After one of these, any poll may run the program's code, or MPI may have threads of its own.
+function rules_thread_out(name) {
+    return name ~ /^MPIX_(Async_|Continue|Stream_|Threadcomm_|Start_progress)/ ||
+        name ~ /^MPI_(Register_datarep|T_event_(register_callback|set_dropped_handler))/
+}
+
+function makes_request(name) {
+    return parameters_of[name] ~ /MPIO?_Request ?\* ?[A-Za-z0-9_]* ?$/ &&
+        name !~ /^MPI_(Cancel|Start|Request_free)$/
+}
+
+function traits_of(name,    traits) {
+    traits = name ~ /_init(_c)?$/ ? " | TRAIT_PERSISTENT" : ""
+    traits = traits (name ~ /^MPI_(Bsend|Ibsend)/ ? " | TRAIT_BUFFERED" : "")
+    return traits (name ~ /^MPI_File_i.*_all(_c)?$/ ? " | TRAIT_FILE" : "")
 }
 
 function with_name(declaration, position) {
@@ -62,34 +87,58 @@ function with_name(declaration, position) {
 }
 
 # What the wrapper passes on for a parameter.
-function argument(declaration,    bare, is_array, name) {
+function argument(declaration, outward,    bare, is_array, name) {
     bare = declaration
     is_array = sub(/ ?\[.*$/, "", bare)
     if (!match(bare, /[A-Za-z0-9_]+$/))
         fail("cannot read the parameter '" declaration "'")
     name = substr(bare, RSTART)
-    return bare == "MPI_Comm " name && !is_array ? "world_inward(" name ")" : name
+    return bare == "MPI_Comm " name && !is_array && !outward ? "world_inward(" name ")" : name
 }
 
-function print_wrapper(name,    parts, count, i, declaration, declarations, arguments, kind) {
+# Prints what comes before the call, and returns the expression that makes it.
+function print_steps(name, call, op, last,    kind) {
+    kind = is_test(name) ? "testing" : is_local(name) ? "local" : "blocking"
+    print "    ENTER_MPI;"
+    if (communicates(name))
+        print "    rank_before_" kind "_call();"
+    if (rules_thread_out(name))
+        print "    native_lock_veto();"
+    if (name ~ /^MPI_(Cancel|Pready)/)
+        print "    demand_renew();"
+    if (name ~ /^MPI_Bsend(_c)?$/)
+        print "    demand_add_orphan();"
+    if (op)
+        print "    unsigned traits = tracking_begin_reduction(" op ");"
+    if (!makes_request(name))
+        return op ? "tracking_end_reduction(" call ", traits)" : call
+    if (op)
+        print "    demand_note_floating_point_mode();"
+    return "tracking_add(" call ", " last ", " (op ? "traits" : "0") traits_of(name) ")"
+}
+
+function print_wrapper(name,    parts, count, i, declaration, declarations, arguments, last, op) {
     count = parameters_of[name] == "void" ? 0 : split(parameters_of[name], parts, ",")
     for (i = 1; i <= count; i++) {
         declaration = with_name(trim(parts[i]), i - 1)
         declarations = declarations (i > 1 ? ", " : "") declaration
-        arguments = arguments (i > 1 ? ", " : "") argument(declaration)
+        # Fortran's MPI_COMM_WORLD must keep its number.
+        last = argument(declaration, name ~ /_(c2f|toint)$/)
+        arguments = arguments (i > 1 ? ", " : "") last
+        if (declaration ~ /^MPI_Op [^*]/ && communicates(name))
+            op = last
     }
     # Headers declare functions that some builds of the library lack.
     print "\n#pragma weak P" name
-    print "__attribute__((weak)) int " name "(" (count ? declarations : "void") ")"
-    kind = is_test(name) ? "testing" : is_local(name) ? "local" : "blocking"
-    print "{\n    rank_before_" kind "_call();"
-    print "    return P" name "(" arguments ");\n}"
+    print "__attribute__((weak)) " type_of[name] " " name "(" (count ? declarations : "void") ")\n{"
+    last = print_steps(name, "P" name "(" arguments ")", op, last)
+    print "    return " last ";\n}"
 }
 
 {
     statement = " " $0
     gsub(/[ \t\r\n]+/, " ", statement)
-    if (match(statement, /[^A-Za-z0-9_]int MPIX?_[A-Za-z0-9_]+ ?\([^()]*\)/))
+    if (match(statement, /[^A-Za-z0-9_](int |MPI_[A-Za-z]+ |void ?\* ?)MPIX?_[A-Za-z0-9_]+ ?\([^()]*\)/))
         note_prototype(substr(statement, RSTART + 1, RLENGTH - 1))
     if (match(statement, /[^A-Za-z0-9_]PMPIX?_[A-Za-z0-9_]+ ?\(/))
         profiling_names[trim(substr(statement, RSTART + 1, RLENGTH - 2))] = 1
@@ -99,8 +148,10 @@ END {
     if (!is_wanted("MPI_Send"))
         fail("the input declares no MPI_Send, so it is not mpi.h")
     print "/* Written by generate_wrappers.awk. */"
+    print "#include \"shim/mpi_headers.h\""
     print "#include \"shim/rank.h\""
-    print "#include \"shim/world.h\"\n"
+    print "#include \"shim/world.h\""
+    print "#include \"thread/tracking.h\"\n"
     print "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\""
     for (n = 1; n <= name_count; n++)
         if (is_wanted(names[n]))

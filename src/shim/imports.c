@@ -207,6 +207,16 @@ static bool holds_wraith(const struct library *library)
     return false;
 }
 
+bool imports_is_foreign(const struct library *library)
+{
+    return !holds_wraith(library) && !is_part_of_native(library);
+}
+
+bool imports_has_entry(const char *name)
+{
+    return find_entry(name) != NULL;
+}
+
 static void redirect(const struct library *libraries, int count, const struct library *ours)
 {
     bool first_time = !entries, *ran_early = allocate_or_die(count, sizeof *ran_early);
@@ -220,10 +230,9 @@ static void redirect(const struct library *libraries, int count, const struct li
     /* Imports first, so that none of ours or the MPI library's is bound by the new symbols. */
     for (int i = 0; i < count; i++) {
         const struct library *at = &libraries[i];
-        bool is_foreign = !holds_wraith(at) && !is_part_of_native(at);
         if (ran_early[i])
             dynamic_rewrite_variables(at, profiler_variable);
-        dynamic_rewrite_imports(at, is_foreign ? foreign_import : native_import);
+        dynamic_rewrite_imports(at, imports_is_foreign(at) ? foreign_import : native_import);
     }
     for (const struct library *at = libraries; at < libraries + count; at++) {
         if (holds_wraith(at))

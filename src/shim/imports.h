@@ -7,6 +7,8 @@
 #ifndef SHIM_IMPORTS_H
 #define SHIM_IMPORTS_H
 
+#include "shim/libraries.h"
+
 /* The exported forms of these first call a profiler that stands behind us, and that reaches them by
  * the inner ones. They are defined with the entry points. */
 enum { INNER_FORMS = 3 };
@@ -20,5 +22,11 @@ void imports_redirect(void);
 
 /* Returns the form of this entry point in a profiler that stands behind us, or NULL. */
 void *imports_profiler(const char *name);
+
+/* Returns whether we have an entry point of this name, plain or shifted. */
+bool imports_has_entry(const char *name);
+
+/* Returns whether the object is neither Wraith nor a part of the MPI library. */
+bool imports_is_foreign(const struct library *library);
 
 #endif

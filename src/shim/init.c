@@ -11,6 +11,7 @@
 #include "shim/native_check.h"
 #include "shim/rank.h"
 #include "shim/restart.h"
+#include "thread/thread.h"
 #include "util/drain.h"
 #include "util/global_lock.h"
 #include "util/info.h"
@@ -46,6 +47,12 @@ static int init_start_thread(int *argc, char ***argv, int required, int *provide
     return initialise(argc, argv, &required, provided);
 }
 
+static int end_world(void)
+{
+    thread_stop();
+    return PMPI_Finalize();
+}
+
 int MPI_Initialized(int *flag)
 {
     int error = PMPI_Initialized(flag);
@@ -56,12 +63,13 @@ int MPI_Initialized(int *flag)
 
 static int init_finish(void)
 {
+    ENTER_MPI;
     rank_before_blocking_call();
     pthread_mutex_lock(&mutex);
     bool later = job.active && sessions > 0;
     end_is_due = later;
     pthread_mutex_unlock(&mutex);
-    int error = later ? MPI_SUCCESS : PMPI_Finalize();
+    int error = later ? MPI_SUCCESS : end_world();
     return error ? error : lifetime_final_error;
 }
 
@@ -113,7 +121,7 @@ static void end_world_at_exit(int status, void *unused)
     /* A callback of MPI_COMM_SELF may close the last session, and only the end runs those. */
     if ((world_is_secret && sessions == 0) ||
         (native.runs_callbacks_in_session && atomic_exchange(&end_is_due, false)))
-        PMPI_Finalize();
+        end_world();
 }
 
 static int prepare_for_session(MPI_Errhandler errhandler)
@@ -145,6 +153,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
 
 int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 {
+    ENTER_MPI;
     pthread_mutex_lock(&mutex);
     int error = prepare_for_session(errhandler);
     if (!error)
@@ -162,6 +171,7 @@ int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *sess
 
 int MPI_Session_finalize(MPI_Session *session)
 {
+    ENTER_MPI;
     rank_before_blocking_call();
     int error = PMPI_Session_finalize(session);
     pthread_mutex_lock(&mutex);
@@ -170,6 +180,6 @@ int MPI_Session_finalize(MPI_Session *session)
     if (last)
         end_is_due = false;
     pthread_mutex_unlock(&mutex);
-    return last ? PMPI_Finalize() : error;
+    return last ? end_world() : error;
 }
 #endif

@@ -19,9 +19,12 @@
 #include "shim/native_check.h"
 #include "shim/rank.h"
 #include "shim/restart.h"
+#include "shim/thread_level.h"
 #include "shim/world.h"
 #include "stats/report.h"
 #include "stats/trace.h"
+#include "thread/ringing.h"
+#include "thread/thread.h"
 #include "util/global_lock.h"
 #include "util/host_id.h"
 #include "util/log.h"
@@ -121,6 +124,7 @@ static _Noreturn void live_as_ghost(int64_t linger)
 static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
 {
     (void)comm, (void)keyval, (void)value, (void)state;
+    thread_stop();
     world_close();
     global_lock();
     lifetime_final_error = closing_await_all();
@@ -128,6 +132,7 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
     WAIT_FOR_CALL("the other ranks to reach MPI_Finalize", PMPI_Ibarrier, job.users);
     if (job.processes[job.self].index == 0)
         ghost_stop_node();
+    ringing_stop();
     origin_stop(&rank_origin);
     rank_map_stop();
     datatype_stop();
@@ -170,6 +175,7 @@ static void start_up(const char *problem)
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
     PMPI_Comm_free_keyval(&keyval);
+    thread_start(thread_level_verdict());
 }
 
 static void refuse_unhidden_ghosts(void)
@@ -192,8 +198,7 @@ int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
     if (!settings.disable)
         launch_announce();
     atexit(cut_ghost_exit_short);
-    int error =
-        required ? PMPI_Init_thread(argc, argv, *required, provided) : PMPI_Init(argc, argv);
+    int error = thread_level_init(argc, argv, required, provided);
     imports_redirect(); /* for the plug-ins that have just been loaded */
     if (!error && !settings.disable)
         start_up(problem);

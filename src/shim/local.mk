@@ -1,4 +1,5 @@
 libwraith_la_SOURCES += \
+	src/shim/attributes.c \
 	src/shim/callbacks.c src/shim/callbacks.h \
 	src/shim/casper.c \
 	src/shim/cxx.c src/shim/cxx.h \
@@ -9,6 +10,7 @@ libwraith_la_SOURCES += \
 	src/shim/init.c \
 	src/shim/libraries.c src/shim/libraries.h \
 	src/shim/lifetime.c src/shim/lifetime.h \
+	src/shim/mpi_headers.h \
 	src/shim/native_check.c src/shim/native_check.h \
 	src/shim/operation_forms.h \
 	src/shim/operations.c \
@@ -18,7 +20,9 @@ libwraith_la_SOURCES += \
 	src/shim/requests.c \
 	src/shim/restart.c src/shim/restart.h \
 	src/shim/synchronisation.c \
+	src/shim/thread_level.c src/shim/thread_level.h \
 	src/shim/timing.h \
+	src/shim/unwrapped.c src/shim/unwrapped.h \
 	src/shim/version.c \
 	src/shim/window_queries.c \
 	src/shim/windows.c \

@@ -2,6 +2,7 @@
 #include "redirect/issue.h"
 #include "shim/passthrough.h"
 #include "shim/rank.h"
+#include "thread/tracking.h"
 
 /* Every field of an operation is given, since GCC would clear the whole with a slow "rep stos". */
 #define NONE NULL, 0, MPI_DATATYPE_NULL
@@ -11,7 +12,7 @@
 #define NATIVE_DISPLACEMENT passthrough_displacement(win, target_rank, target_disp)
 #define NATIVE_TARGET target_rank, NATIVE_DISPLACEMENT, target_count, target_datatype
 #define PASSED(count, type, call)                                                                  \
-    (rank_before_blocking_call(), passthrough_count(__func__, win, target_rank, count, type, call))
+    passthrough_count(__func__, win, target_rank, count, type, PASS_THROUGH(call))
 
 #define COUNT int
 #define FORM(name) name
@@ -28,6 +29,7 @@
 int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype,
                      int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     if (!window)
         return PASSED(1, datatype,
@@ -47,6 +49,7 @@ int MPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype da
 int MPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr,
                          MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     if (!window)
         return PASSED(1, datatype,

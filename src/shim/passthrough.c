@@ -6,6 +6,7 @@
 #include "memory/arena.h"
 #include "shim/rank.h"
 #include "stats/trace.h"
+#include "thread/ringing.h"
 #include "util/base.h"
 #include "util/host_id.h"
 #include "util/info.h"
@@ -129,6 +130,12 @@ int passthrough_create(const struct window_args *args, enum pass_reason reason, 
         map_remove(&realigned_windows, (uintptr_t)*handle);
     global_unlock();
     stats_open_window(*handle, args->comm, args->flavour, reason);
+    /* Every rank has these reasons alike, and none of them says that a window needs no progress. */
+    if ((reason == PASS_NO_GHOST || reason == PASS_NO_MAPPING || reason == PASS_NO_COPYING) &&
+        job.nodes > 1)
+        ringing_add_window(*handle, args->comm);
+    demand_note_floating_point_mode();
+    demand_add(&demand.windows, 1);
     return MPI_SUCCESS;
 }
 
@@ -156,10 +163,14 @@ int passthrough_free(MPI_Win *handle)
 {
     struct realigned_win *realigned = handle ? passthrough_realigned(*handle) : NULL;
     uintptr_t key = realigned ? (uintptr_t)*handle : 0;
-    if (handle)
+    if (handle) {
         stats_close_window(*handle);
+        ringing_remove_window(*handle);
+    }
     rank_before_blocking_call();
     int error = PMPI_Win_free(handle);
+    if (!error)
+        demand_add(&demand.windows, -1);
     if (realigned && !error) {
         global_lock();
         if (map_find(&realigned_windows, key) == realigned)
@@ -174,8 +185,11 @@ int passthrough_free(MPI_Win *handle)
 int passthrough_count(const char *function, MPI_Win handle, int rank, MPI_Count count,
                       MPI_Datatype type, int error)
 {
-    if (error || rank == MPI_PROC_NULL || !(job.wants_report || job.wants_trace))
+    if (error || rank == MPI_PROC_NULL)
         return error;
+    ringing_note_operation(handle, rank, count, type);
+    if (!job.wants_report && !job.wants_trace)
+        return MPI_SUCCESS;
     MPI_Count size = 0;
     if (count > 0)
         PMPI_Type_size_x(type, &size);

@@ -2,6 +2,7 @@
 #ifndef SHIM_PASSTHROUGH_H
 #define SHIM_PASSTHROUGH_H
 
+#include "thread/demand.h"
 #include "win/create.h"
 
 /* A window that the MPI library knows otherwise than the program does. */
@@ -32,5 +33,8 @@ MPI_Aint passthrough_displacement(MPI_Win handle, int rank, MPI_Aint displacemen
 /* Counts an operation that the MPI library has accepted. Returns `error`. */
 int passthrough_count(const char *function, MPI_Win handle, int rank, MPI_Count count,
                       MPI_Datatype type, int error);
+
+/* Evaluates a call on such a window, which may leave work for the progress thread. */
+#define PASS_THROUGH(call) (rank_before_blocking_call(), demand_renew(), (call))
 
 #endif

@@ -1,5 +1,6 @@
 /* Entry points that describe a session's process sets, which have no ghosts either. */
 #include "job/job.h"
+#include "thread/native_lock.h"
 #include "util/log.h"
 
 #include <stdio.h>
@@ -32,12 +33,14 @@ static int drop_ghosts(MPI_Session session, MPI_Group *group)
 
 int MPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup)
 {
+    ENTER_MPI;
     int error = PMPI_Group_from_session_pset(session, pset_name, newgroup);
     return error || !job.processes ? error : drop_ghosts(session, newgroup);
 }
 
 int MPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info)
 {
+    ENTER_MPI;
     MPI_Group group;
     int size, error = PMPI_Session_get_pset_info(session, pset_name, info);
     if (error || !job.processes || MPI_Group_from_session_pset(session, pset_name, &group))

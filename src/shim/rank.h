@@ -4,6 +4,7 @@
 #define SHIM_RANK_H
 
 #include "redirect/origin.h"
+#include "thread/native_lock.h"
 
 extern struct origin rank_origin __attribute__((visibility("hidden")));
 

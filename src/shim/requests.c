@@ -1,11 +1,13 @@
-/* Entry points that wait for requests. Only we can complete those of operations that went to a
- * ghost, or send the rest of a long transfer, so until then a wait is a loop of tests. */
+/* Entry points that start, complete and free requests. */
 #include "shim/rank.h"
 #include "shim/timing.h"
+#include "shim/world.h"
+#include "thread/tracking.h"
 
-/* Returns from the entry point once `test` fails or leaves `is_over` true. Goes on if the MPI
- * library can do the rest of the wait alone. */
-#define WAIT_BY_TESTS(test, is_over)                                                               \
+/* Only we can complete the requests of operations that went to a ghost, or send the rest of a long
+ * transfer, so until then a wait is a loop of tests. This returns once `test` fails or leaves
+ * `is_over` true, and goes on if the MPI library can do the rest of the wait alone. */
+#define WAIT_BY_TESTS(function, test, is_over)                                                     \
     if (rank_needs_progress() && !progress_is_running) {                                           \
         int64_t start = rank_origin.grequests ? timing_begin() : 0;                                \
         int error = MPI_SUCCESS, over = false;                                                     \
@@ -14,37 +16,149 @@
         WAIT_UNTIL(!rank_needs_progress() || (error = UNLOCKED(test), over = error || (is_over)),  \
                    origin_explain, &rank_origin, NULL);                                            \
         global_unlock();                                                                           \
-        timing_end(start, MPI_WIN_NULL, __func__, error);                                          \
+        timing_end(start, MPI_WIN_NULL, function, error);                                          \
         if (over)                                                                                  \
             return error;                                                                          \
     }
 
-int MPI_Wait(MPI_Request *request, MPI_Status *status)
+static int wait_one(MPI_Request *request, MPI_Status *status)
 {
     int done;
-    WAIT_BY_TESTS(PMPI_Test(request, &done, status), done);
+    WAIT_BY_TESTS("MPI_Wait", PMPI_Test(request, &done, status), done);
     return PMPI_Wait(request, status);
 }
 
-int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status array_of_statuses[])
+static int wait_all(int count, MPI_Request *requests, MPI_Status *statuses)
 {
     int done;
-    WAIT_BY_TESTS(PMPI_Testall(count, array_of_requests, &done, array_of_statuses), done);
-    return PMPI_Waitall(count, array_of_requests, array_of_statuses);
+    WAIT_BY_TESTS("MPI_Waitall", PMPI_Testall(count, requests, &done, statuses), done);
+    return PMPI_Waitall(count, requests, statuses);
 }
 
-int MPI_Waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)
+static int wait_any(int count, MPI_Request *requests, int *index, MPI_Status *status)
 {
     int done;
-    WAIT_BY_TESTS(PMPI_Testany(count, array_of_requests, indx, &done, status), done);
-    return PMPI_Waitany(count, array_of_requests, indx, status);
+    WAIT_BY_TESTS("MPI_Waitany", PMPI_Testany(count, requests, index, &done, status), done);
+    return PMPI_Waitany(count, requests, index, status);
 }
 
-int MPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount,
-                 int array_of_indices[], MPI_Status array_of_statuses[])
+static int wait_some(int count, MPI_Request *requests, int *done, int *indices,
+                     MPI_Status *statuses)
 {
-    WAIT_BY_TESTS(
-        PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses),
-        *outcount != 0);
-    return PMPI_Waitsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
+    WAIT_BY_TESTS("MPI_Waitsome", PMPI_Testsome(count, requests, done, indices, statuses),
+                  *done != 0);
+    return PMPI_Waitsome(count, requests, done, indices, statuses);
+}
+
+#define TESTING(call) (rank_before_testing_call(), (call))
+
+/* MPICH tells the world's handler of a failure in collective file I/O. */
+static int raise_held(int error)
+{
+    PMPI_Comm_call_errhandler(world_inward(MPI_COMM_WORLD), error);
+    return error;
+}
+
+/* The body of an entry point that completes all of its requests if `is_done`, and otherwise none.
+ */
+#define COMPLETE_ALL(count, requests, call, is_done)                                               \
+    ENTER_MPI;                                                                                     \
+    struct completion completion;                                                                  \
+    int error = tracking_begin(&completion, count, requests);                                      \
+    int live = tracking_count_live(&completion);                                                   \
+    error = error ? raise_held(error) : (call);                                                    \
+    bool done = !error && (is_done);                                                               \
+    tracking_end(&completion, done || error ? live - tracking_count_live(&completion) : 0,         \
+                 done ? count : 0, NULL);                                                          \
+    return error
+
+/* After an error, we cannot tell whether the list has been written. */
+static void end_listed(struct completion *completion, int error, const int *count,
+                       const int *indices)
+{
+    int listed = !count || !indices || *count > completion->count ? 0 : *count, freed = 0;
+    for (int i = 0; i < listed; i++) {
+        if (indices[i] < 0 || indices[i] >= completion->count)
+            listed = i;
+        else
+            freed += completion->requests[indices[i]] == MPI_REQUEST_NULL;
+    }
+    tracking_end(completion, freed, error ? 0 : listed, indices);
+}
+
+/* The same for one that lists those that it completes. */
+#define COMPLETE_LISTED(count, requests, call, listed, indices)                                    \
+    ENTER_MPI;                                                                                     \
+    struct completion completion;                                                                  \
+    int error = tracking_begin(&completion, count, requests);                                      \
+    error = error ? raise_held(error) : (call);                                                    \
+    end_listed(&completion, error, listed, indices);                                               \
+    return error
+
+int MPI_Wait(MPI_Request *request, MPI_Status *status)
+{
+    COMPLETE_ALL(1, request, wait_one(request, status), true);
+}
+
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
+{
+    COMPLETE_ALL(1, request, TESTING(PMPI_Test(request, flag, status)), *flag);
+}
+
+int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
+{
+    COMPLETE_ALL(count, requests, wait_all(count, requests, statuses), true);
+}
+
+int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[])
+{
+    COMPLETE_ALL(count, requests, TESTING(PMPI_Testall(count, requests, flag, statuses)), *flag);
+}
+
+int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
+{
+    COMPLETE_LISTED(count, requests, wait_any(count, requests, index, status), &(int){1}, index);
+}
+
+int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
+{
+    COMPLETE_LISTED(count, requests, TESTING(PMPI_Testany(count, requests, index, flag, status)),
+                    &(int){error || *flag}, index);
+}
+
+int MPI_Waitsome(int count, MPI_Request requests[], int *outcount, int indices[],
+                 MPI_Status statuses[])
+{
+    COMPLETE_LISTED(count, requests, wait_some(count, requests, outcount, indices, statuses),
+                    outcount, indices);
+}
+
+int MPI_Testsome(int count, MPI_Request requests[], int *outcount, int indices[],
+                 MPI_Status statuses[])
+{
+    COMPLETE_LISTED(count, requests,
+                    TESTING(PMPI_Testsome(count, requests, outcount, indices, statuses)), outcount,
+                    indices);
+}
+
+int MPI_Start(MPI_Request *request)
+{
+    ENTER_MPI;
+    rank_before_local_call();
+    tracking_start(1, request);
+    return PMPI_Start(request);
+}
+
+int MPI_Startall(int count, MPI_Request requests[])
+{
+    ENTER_MPI;
+    rank_before_local_call();
+    tracking_start(count, requests);
+    return PMPI_Startall(count, requests);
+}
+
+int MPI_Request_free(MPI_Request *request)
+{
+    ENTER_MPI;
+    return tracking_free(request);
 }

@@ -1,7 +1,9 @@
 /* Entry points that synchronise windows. */
 #include "redirect/epoch.h"
+#include "shim/passthrough.h"
 #include "shim/rank.h"
 #include "shim/timing.h"
+#include "thread/ringing.h"
 
 /* Most flushes have nothing to wait for, and take less time than a look at the clock. */
 static int64_t timing_begin_flush(const struct window *window)
@@ -11,11 +13,18 @@ static int64_t timing_begin_flush(const struct window *window)
 
 /* The body of an entry point for the handle `win`. */
 #define SYNCHRONISE(begin_timing, served_call, native_call)                                        \
+    ENTER_MPI;                                                                                     \
     struct window *window = window_find(win);                                                      \
     int64_t start = (begin_timing);                                                                \
-    int error = window ? WINDOW_RAISE(window, LOCKED(served_call))                                 \
-                       : (rank_before_blocking_call(), (native_call));                             \
+    int error = window ? WINDOW_RAISE(window, LOCKED(served_call)) : PASS_THROUGH(native_call);    \
     return timing_end(start, win, __func__, error)
+
+/* Evaluates a call of the MPI library's that may wait for `rank` to make progress. */
+#define RINGING(rank, call)                                                                        \
+    __extension__({                                                                                \
+        int64_t waiting = ringing_begin_wait(win, rank);                                           \
+        ringing_end_wait(waiting, call);                                                           \
+    })
 
 int MPI_Win_fence(int assert, MPI_Win win)
 {
@@ -36,7 +45,8 @@ int MPI_Win_start(MPI_Group group, int assert, MPI_Win win)
 
 int MPI_Win_complete(MPI_Win win)
 {
-    SYNCHRONISE(timing_begin(), epoch_complete(window), PMPI_Win_complete(win));
+    SYNCHRONISE(timing_begin(), epoch_complete(window),
+                RINGING(RINGING_ALL, PMPI_Win_complete(win)));
 }
 
 int MPI_Win_wait(MPI_Win win)
@@ -46,6 +56,7 @@ int MPI_Win_wait(MPI_Win win)
 
 int MPI_Win_test(MPI_Win win, int *flag)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     int64_t start = timing_begin();
     int error = window ? WINDOW_RAISE(window, LOCKED(epoch_test(window, flag)))
@@ -56,12 +67,13 @@ int MPI_Win_test(MPI_Win win, int *flag)
 int MPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
 {
     SYNCHRONISE(timing_begin(), epoch_lock(window, lock_type, rank, assert),
-                PMPI_Win_lock(lock_type, rank, assert, win));
+                RINGING(rank, PMPI_Win_lock(lock_type, rank, assert, win)));
 }
 
 int MPI_Win_unlock(int rank, MPI_Win win)
 {
-    SYNCHRONISE(timing_begin(), epoch_unlock(window, rank), PMPI_Win_unlock(rank, win));
+    SYNCHRONISE(timing_begin(), epoch_unlock(window, rank),
+                RINGING(rank, PMPI_Win_unlock(rank, win)));
 }
 
 int MPI_Win_lock_all(int assert, MPI_Win win)
@@ -71,35 +83,37 @@ int MPI_Win_lock_all(int assert, MPI_Win win)
 
 int MPI_Win_unlock_all(MPI_Win win)
 {
-    SYNCHRONISE(timing_begin(), epoch_unlock_all(window), PMPI_Win_unlock_all(win));
+    SYNCHRONISE(timing_begin(), epoch_unlock_all(window),
+                RINGING(RINGING_ALL, PMPI_Win_unlock_all(win)));
 }
 
 int MPI_Win_flush(int rank, MPI_Win win)
 {
     SYNCHRONISE(timing_begin_flush(window), epoch_flush(window, rank, COMPLETE_REMOTE),
-                PMPI_Win_flush(rank, win));
+                RINGING(rank, PMPI_Win_flush(rank, win)));
 }
 
 int MPI_Win_flush_local(int rank, MPI_Win win)
 {
     SYNCHRONISE(timing_begin_flush(window), epoch_flush(window, rank, COMPLETE_LOCAL),
-                PMPI_Win_flush_local(rank, win));
+                RINGING(rank, PMPI_Win_flush_local(rank, win)));
 }
 
 int MPI_Win_flush_all(MPI_Win win)
 {
     SYNCHRONISE(timing_begin_flush(window), epoch_flush_all(window, COMPLETE_REMOTE),
-                PMPI_Win_flush_all(win));
+                RINGING(RINGING_ALL, PMPI_Win_flush_all(win)));
 }
 
 int MPI_Win_flush_local_all(MPI_Win win)
 {
     SYNCHRONISE(timing_begin_flush(window), epoch_flush_all(window, COMPLETE_LOCAL),
-                PMPI_Win_flush_local_all(win));
+                RINGING(RINGING_ALL, PMPI_Win_flush_local_all(win)));
 }
 
 int MPI_Win_sync(MPI_Win win)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     if (window)
         return WINDOW_RAISE(window, LOCKED(epoch_sync(window)));

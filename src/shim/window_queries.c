@@ -50,6 +50,7 @@ static int query_part(struct window *window, int rank, MPI_Aint *size, MPI_Aint 
 
 int MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, void *baseptr)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     if (!window)
         return PMPI_Win_shared_query(win, rank, size, disp_unit, baseptr);
@@ -64,6 +65,7 @@ int MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, 
 int MPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit,
                            void *baseptr)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     if (!window)
         return PMPI_Win_shared_query_c(win, rank, size, disp_unit, baseptr);
@@ -73,6 +75,7 @@ int MPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp
 
 int MPI_Win_get_group(MPI_Win win, MPI_Group *group)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     if (!window || !group)
         return PMPI_Win_get_group(win, group);
@@ -81,6 +84,7 @@ int MPI_Win_get_group(MPI_Win win, MPI_Group *group)
 
 int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag)
 {
+    ENTER_MPI;
     int error = PMPI_Win_get_attr(win, win_keyval, attribute_val, flag);
     if (error)
         return error;
@@ -104,6 +108,7 @@ int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag
 
 int MPI_Win_set_info(MPI_Win win, MPI_Info info)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     MPI_Info rest = window ? hints_for_native(info) : MPI_INFO_NULL;
     if (rest == MPI_INFO_NULL) {
@@ -126,6 +131,7 @@ int MPI_Win_set_info(MPI_Win win, MPI_Info info)
 
 int MPI_Win_get_info(MPI_Win win, MPI_Info *info_used)
 {
+    ENTER_MPI;
     int error = PMPI_Win_get_info(win, info_used);
     struct window *window = window_find(win);
     if (window && !error) {

@@ -17,6 +17,7 @@
 static int make_window(struct window_args args, void *baseptr, MPI_Win *handle,
                        const char *function)
 {
+    ENTER_MPI;
     rank_before_local_call();
     args.comm = world_inward(args.comm);
     bool allocates =
@@ -72,6 +73,7 @@ int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 
 int MPI_Win_free(MPI_Win *win)
 {
+    ENTER_MPI;
     rank_before_local_call();
     struct window *window = win ? window_find(*win) : NULL;
     if (!window)
@@ -110,6 +112,7 @@ static int attach(struct window *window, const void *base, MPI_Aint size)
 
 int MPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     if (!window)
         return PMPI_Win_attach(win, base, size);
@@ -118,6 +121,7 @@ int MPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
 
 int MPI_Win_detach(MPI_Win win, const void *base)
 {
+    ENTER_MPI;
     struct window *window = window_find(win);
     if (!window)
         return PMPI_Win_detach(win, base);
@@ -131,6 +135,7 @@ int MPI_Win_detach(MPI_Win win, const void *base)
 
 int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
 {
+    ENTER_MPI;
     void *memory = NULL;
     if (job.active && baseptr) {
         int64_t alignment = info_alignment(info);
@@ -146,5 +151,6 @@ int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
 
 int MPI_Free_mem(void *base)
 {
+    ENTER_MPI;
     return LOCKED(heap_free(base)) ? MPI_SUCCESS : PMPI_Free_mem(base);
 }

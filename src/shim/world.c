@@ -37,6 +37,7 @@ void world_close(void)
 /* The MPI library also reports to its own world those errors that belong to no communicator. */
 int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
 {
+    ENTER_MPI;
     int error = PMPI_Comm_set_errhandler(world_inward(comm), errhandler);
     if (!error && world_inward(comm) != comm)
         error = PMPI_Comm_set_errhandler(comm, errhandler);
@@ -52,6 +53,7 @@ int world_universe_size(int native_size)
 /* Open MPI keeps the predefined attributes on its own world, and on duplicates of it. */
 int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag)
 {
+    ENTER_MPI;
     int error = PMPI_Comm_get_attr(world_inward(comm), comm_keyval, attribute_val, flag);
     if (!error && !*flag && world_of_ranks != MPI_COMM_WORLD && world_is_predefined(comm_keyval))
         error = PMPI_Comm_get_attr(MPI_COMM_WORLD, comm_keyval, attribute_val, flag);
@@ -65,12 +67,14 @@ int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *
 
 int MPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag)
 {
+    ENTER_MPI;
     return MPI_Comm_get_attr(comm, keyval, attribute_val, flag);
 }
 
 #ifndef MPI_Errhandler_set /* a macro where it has been removed */
 int MPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler)
 {
+    ENTER_MPI;
     return MPI_Comm_set_errhandler(comm, errhandler);
 }
 #endif
@@ -78,6 +82,7 @@ int MPI_Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler)
 /* Simulated nodes share no memory, as far as the program can tell. */
 int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
 {
+    ENTER_MPI;
     rank_before_blocking_call();
     int error = PMPI_Comm_split_type(world_inward(comm), split_type, key, info, newcomm);
     if (error || !settings.node_size || !job_holds_all_of(*newcomm))

@@ -81,6 +81,12 @@ static struct stats sum_of(const struct stats *each)
         total.wakeups += one->wakeups;
         total.busy_time += one->busy_time;
         total.cpu_time += one->cpu_time;
+        total.thread.wakeups += one->thread.wakeups;
+        total.thread.cpu_time += one->thread.cpu_time;
+        total.thread.moves += one->thread.moves;
+        total.thread.moving_time += one->thread.moving_time;
+        total.thread.rings += one->thread.rings;
+        total.thread.messages += one->thread.messages;
     }
     return total;
 }

@@ -30,6 +30,19 @@ static void print_usage(FILE *file, const struct usage *usage, const char *separ
     print_billionths(file, "wait_seconds", usage->wait);
 }
 
+/* Leaves the object open. */
+static void print_thread(FILE *file, const struct thread_stats *thread)
+{
+    fprintf(file,
+            "\"progress_thread\": {\"wakeups\": %" PRId64 ", \"moves\": %" PRId64
+            ", \"messages\": %" PRId64 ", ",
+            thread->wakeups, thread->moves, thread->messages);
+    fprintf(file, "\"rings\": %" PRId64 ", ", thread->rings);
+    print_billionths(file, "moving_seconds", thread->moving_time);
+    fputs(", ", file);
+    print_billionths(file, "cpu_seconds", thread->cpu_time);
+}
+
 static void print_totals(const struct report *report, FILE *file)
 {
     const struct stats *total = &report->total;
@@ -47,6 +60,8 @@ static void print_totals(const struct report *report, FILE *file)
     fprintf(file, "  \"ghost_activity\": {\"requests\": %" PRId64 ", \"wakeups\": %" PRId64 ", ",
             total->requests, total->wakeups);
     print_billionths(file, "cpu_seconds", total->cpu_time);
+    fputs("},\n  ", file);
+    print_thread(file, &total->thread);
     fputc('}', file);
 }
 
@@ -56,8 +71,13 @@ static void print_rank(const struct process *process, const struct stats *one, F
     print_billionths(file, "seconds", one->lifetime);
     fputs(", ", file);
     print_usage(file, &one->usage, ", ");
-    fprintf(file, ", \"messages\": %" PRId64 ", \"table_bytes\": %" PRId64, one->messages,
+    fprintf(file, ", \"messages\": %" PRId64 ", \"table_bytes\": %" PRId64 ", ", one->messages,
             one->table_bytes);
+    print_thread(file, &one->thread);
+    if (one->thread.state == THREAD_ON)
+        fputs(", \"off_because\": null}", file);
+    else
+        fprintf(file, ", \"off_because\": \"%s\"}", thread_causes[one->thread.state]);
 }
 
 static void print_ghost(const struct process *process, const struct stats *one, FILE *file)

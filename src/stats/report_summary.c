@@ -1,4 +1,4 @@
-/* The report in ten lines, of which the last is advice. */
+/* The report in eleven lines, of which the last is advice. */
 #include "stats/output.h"
 #include "stats/report.h"
 #include "util/base.h"
@@ -68,6 +68,19 @@ static void describe_slowest_window(const struct report *report, FILE *file)
     fprintf(file, ", %.3f s over all ranks\n", (double)window->usage.wait / SECOND);
 }
 
+static void describe_threads(const struct report *report, FILE *file)
+{
+    const struct thread_stats *total = &report->total.thread;
+    fputs("  threads       ", file);
+    if (total->wakeups == 0 && report->stats[0].thread.state != THREAD_ON)
+        fprintf(file, "there are none, because %s\n", thread_causes[report->stats[0].thread.state]);
+    else
+        fprintf(file,
+                "moved data for %.3f s, in %" PRId64 " of %" PRId64 " wake-ups; %.3f s of CPU\n",
+                (double)total->moving_time / SECOND, total->moves, total->wakeups,
+                (double)total->cpu_time / SECOND);
+}
+
 static void advise_on_ghosts(const struct report *report, struct spread waiting, struct spread busy,
                              FILE *file)
 {
@@ -116,7 +129,9 @@ static void advise(const struct report *report, struct spread waiting, struct sp
         fprintf(file, "a window passed through because %s: %s", pass_reasons[passed->reason].cause,
                 pass_reasons[passed->reason].remedy);
     else if (operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_NATIVE] == 0)
-        fputs("the program made no one-sided operation, so Wraith cannot speed it up", file);
+        fprintf(file, "the program made no one-sided operation, so %s",
+                busy.who ? "it needs no ghosts: use --ghosts 0"
+                         : "only the progress threads can help it");
     else if (busy.who && report->total.requests > 0)
         advise_on_ghosts(report, waiting, busy, file);
     else if (busy.who && report->nodes == 1)
@@ -157,6 +172,7 @@ void report_print_summary(const struct report *report, FILE *file)
     fprintf(file,
             "  ghosts' cost  %.3f s of CPU for %" PRId64 " requests and %" PRId64 " wake-ups\n",
             (double)total->cpu_time / SECOND, total->requests, total->wakeups);
+    describe_threads(report, file);
     fprintf(file,
             "  effect        %.0f%% of operations needed nothing of their target; time the "
             "job against --plain\n",

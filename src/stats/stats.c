@@ -26,6 +26,14 @@ const struct pass_reason_text pass_reasons[PASS_REASONS] = {
                             "make its communicator with MPI_Comm_split_type"},
 };
 
+const char *const thread_causes[THREAD_STATES] = {
+    [THREAD_DECLINED] = "WRAITH_PROGRESS_THREAD is 0",
+    [THREAD_LEVEL_TOO_LOW] = "the MPI library is below MPI_THREAD_SERIALIZED",
+    [THREAD_BESIDE_DEVICE] = "the MPI library has loaded a GPU's driver",
+    [THREAD_UNWRAPPED_CALL] = "the program imports an MPI function that Wraith does not wrap",
+    [THREAD_REFUSED] = "the system refused another thread",
+};
+
 struct stats stats;
 
 struct record {

@@ -27,6 +27,27 @@ extern const struct pass_reason_text {
     const char *cause, *remedy;
 } pass_reasons[PASS_REASONS];
 
+/* Whether a rank has a progress thread, or why not. */
+enum thread_state {
+    THREAD_ON,
+    THREAD_DECLINED,
+    THREAD_LEVEL_TOO_LOW,
+    THREAD_BESIDE_DEVICE,
+    THREAD_UNWRAPPED_CALL,
+    THREAD_REFUSED,
+    THREAD_STATES
+};
+
+extern const char *const thread_causes[THREAD_STATES];
+
+struct thread_stats {
+    enum thread_state state;
+    int64_t wakeups, cpu_time;
+    int64_t moves, moving_time; /* turns in which something moved */
+    int64_t messages;           /* to ghosts */
+    int64_t rings;              /* that the rank has sent to other ranks' threads */
+};
+
 struct usage {
     int64_t operations[ROUTES], bytes[ROUTES];
     int64_t wait;
@@ -40,6 +61,7 @@ struct stats {
     int64_t windows[PASS_REASONS]; /* of which this is the first rank */
     int64_t messages;              /* to ghosts */
     int64_t table_bytes;           /* the peak */
+    struct thread_stats thread;
     /* In a ghost. */
     int64_t requests, bytes, wakeups, busy_time, cpu_time, peak_resident;
     bool has_own_core;

@@ -20,9 +20,15 @@ static _Thread_local struct {
     } open[DEEPEST_REGION];
 } regions;
 
+static _Thread_local int thread; /* from 1 */
+
+void trace_use_progress_track(void)
+{
+    thread = PROGRESS_TRACK + 1;
+}
+
 bool trace_record(struct event event)
 {
-    static _Thread_local int thread; /* from 1 */
     if (!event.start || !job.wants_trace)
         return false;
     int64_t index = atomic_fetch_add_explicit(&timeline.count, 1, memory_order_relaxed);

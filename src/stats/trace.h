@@ -14,16 +14,23 @@ enum event_kind {
     EVENT_REQUEST, /* a message to a ghost, and the start of a flow */
     EVENT_SERVICE, /* its service, and the flow's end */
     EVENT_SLEEP,
+    EVENT_PROGRESS, /* a turn of the progress thread in which something moved */
     EVENT_KINDS
 };
 
 struct event {
     const char *name; /* lasts until the trace is written */
     int64_t start, end;
-    int64_t bytes;
-    int64_t flow;   /* 0 for none */
-    int64_t queued; /* of a service: the time since its message arrived */
-    int32_t peer;   /* an operation's target in its window, or a service's origin in the world */
+    union {
+        int64_t bytes;
+        int64_t messages; /* of a turn: to ghosts */
+    };
+    int64_t flow; /* 0 for none */
+    union {
+        int64_t queued;   /* of a service: the time since its message arrived */
+        int64_t cpu_time; /* of a turn: the thread's so far */
+    };
+    int32_t peer; /* an operation's target in its window, or a service's origin in the world */
     uint16_t thread;
     uint8_t kind;
 };
@@ -51,6 +58,10 @@ static inline int64_t trace_flow(int process, uint32_t serial)
 
 /* Adds an event that ends now. Returns false if there was no room, or its start is 0. */
 bool trace_record(struct event event);
+
+/* The caller is the progress thread, whose track comes after those of the program's. */
+enum { PROGRESS_TRACK = UINT16_MAX };
+void trace_use_progress_track(void);
 
 /* Closes the calling thread's regions. */
 void trace_end_regions(void);

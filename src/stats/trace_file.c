@@ -5,6 +5,7 @@
 #include "stats/clocks.h"
 #include "stats/gather.h"
 #include "stats/output.h"
+#include "stats/stats.h"
 #include "stats/trace.h"
 #include "util/log.h"
 
@@ -39,6 +40,8 @@ static int64_t on_file_clock(int64_t time)
 /* Perfetto gives process 0 a meaning of its own, and wants no thread's number used twice. */
 static char *put_place(char *end, const char *phase, int64_t time, int thread)
 {
+    if (thread == PROGRESS_TRACK)
+        thread = (int)larger(timeline.threads, 1);
     end = stpcpy(stpcpy(stpcpy(end, ",\n{\"ph\":\""), phase), "\",\"pid\":");
     end = stpcpy(json_integer(end, job.self + 1), ",\"tid\":");
     end = stpcpy(json_integer(end, job.self + 1 + (int64_t)thread * job.size), ",\"ts\":");
@@ -49,6 +52,10 @@ static char *put_arguments(char *end, const struct event *event)
 {
     if (event->kind < EVENT_DIRECT || event->kind == EVENT_REQUEST || event->kind == EVENT_SLEEP)
         return end;
+    if (event->kind == EVENT_PROGRESS) {
+        end = json_integer(stpcpy(end, ",\"args\":{\"messages\":"), event->messages);
+        return stpcpy(json_decimal(stpcpy(end, ",\"cpu_us\":"), event->cpu_time, 3), "}");
+    }
     bool service = event->kind == EVENT_SERVICE;
     end = stpcpy(end, service ? ",\"args\":{\"origin\":" : ",\"args\":{\"target\":");
     end = json_integer(stpcpy(json_integer(end, event->peer), ",\"bytes\":"), event->bytes);
@@ -59,8 +66,8 @@ static char *put_arguments(char *end, const struct event *event)
 
 static char *put_event(char *end, const struct event *event)
 {
-    static const char *const categories[EVENT_KINDS] = {"region", "wait",    "direct",  "ghost",
-                                                        "host",   "request", "service", "sleep"};
+    static const char *const categories[EVENT_KINDS] = {
+        "region", "wait", "direct", "ghost", "host", "request", "service", "sleep", "progress"};
     int64_t start = on_file_clock(event->start);
     end = stpcpy(put_place(end, "X", start, event->thread), ",\"dur\":");
     end = stpcpy(json_decimal(end, on_file_clock(event->end) - start, 3), ",\"cat\":\"");
@@ -82,6 +89,9 @@ static char *put_heading(char *end, int64_t dropped)
     end += sprintf(end, ",\"name\":\"process_name\",\"args\":{\"name\":\"%s %d (node %d)\"}}",
                    job_is_ghost(job.self) ? "ghost process" : "rank",
                    job_is_ghost(job.self) ? job.self : self->rank, self->node);
+    if (stats.thread.moves)
+        end = stpcpy(put_place(end, "M", 0, PROGRESS_TRACK),
+                     ",\"name\":\"thread_name\",\"args\":{\"name\":\"progress thread\"}}");
     if (!dropped)
         return end;
     int64_t when = timeline.capacity ? timeline.events[timeline.capacity - 1].end : first.ours;

@@ -7,7 +7,7 @@ import shutil
 import sys
 
 import pytest
-from launch import LIBRARY, MPI, MPICC, ONE_NODE, PROGRAMS, REPO, TWO_NODES, mpi_library, on, run
+from launch import LIBRARY, MPI, MPICC, NOTHING_EAGER, ONE_NODE, PROGRAMS, REPO, TWO_NODES, mpi_library, on, run
 
 MPI4PY = "mpi4py==4.1.2"
 
@@ -45,10 +45,19 @@ def python(request, prefix):
     return interpreter
 
 
+def settings_for(python):
+    libraries = f"{python.parent.parent}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
+    return {"OPENBLAS_NUM_THREADS": 1, "LD_LIBRARY_PATH": libraries}
+
+
 @on(ONE_NODE, TWO_NODES)
 def test_numpy_windows(served, python, layout):
     flavours = ["allocated", "created", "dynamic"] + ["shared"] * (layout.nodes == 1)
     script = PROGRAMS / "numpy_windows.py"
-    libraries = f"{python.parent.parent}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
-    env = {"OPENBLAS_NUM_THREADS": 1, "LD_LIBRARY_PATH": libraries}
-    served(layout, python, "-m", "mpi4py", script, *flavours, env=env)
+    served(layout, python, "-m", "mpi4py", script, *flavours, env=settings_for(python))
+
+
+def test_messages_move_and_callbacks_stay_on_their_thread(mpirun, python):
+    env = {**settings_for(python), **NOTHING_EAGER}
+    job = mpirun(ONE_NODE, python, "-m", "mpi4py", PROGRAMS / "background.py", env=env)
+    assert job.report["per_rank"][1]["progress_thread"]["moves"] > 0

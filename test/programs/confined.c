@@ -1,5 +1,6 @@
-/* Runs a command under a seccomp filter, like a container's, that refuses process_vm_readv and
- * process_vm_writev. It applies to the process with the given rank in the launch, or to "all". */
+/* Runs a command under a seccomp filter, like a container's, that refuses process_vm_readv,
+ * process_vm_writev and membarrier. It applies to the process with the given rank in the launch, or
+ * to "all". */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -15,6 +16,7 @@ static int confine(void)
 {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 3, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),

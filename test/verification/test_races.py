@@ -21,7 +21,7 @@ SETTINGS = {
 @pytest.fixture(scope="module")
 def link_flags(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tsan")
-    header = run([MPICC, "-E", "-P", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
+    header = run([MPICC, "-E", "-P", "-x", "c", REPO / "src/shim/mpi_headers.h"]).stdout
     wrappers = run(["awk", "-f", REPO / "src/shim/generate_wrappers.awk"], stdin=header).stdout
     (folder / "wrappers.c").write_text(wrappers)
     (folder / "config.h").write_text('#define PACKAGE_VERSION "0"')
@@ -35,7 +35,7 @@ def link_flags(tmp_path_factory):
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(compile_one, [*sources, folder / "wrappers.c"]))
-    return ("-fsanitize=thread", *sorted(folder.glob("*.o")), *hwloc)
+    return ("-fsanitize=thread", *sorted(folder.glob("*.o")), *hwloc, "-lm")
 
 
 @on(ONE_NODE, TWO_NODES)

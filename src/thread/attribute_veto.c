@@ -1,0 +1,86 @@
+#include "thread/attribute_veto.h"
+
+#include "thread/native_lock.h"
+
+static int comm_key = MPI_KEYVAL_INVALID, type_key = MPI_KEYVAL_INVALID;
+static atomic_bool has_marked_comm, has_marked_type;
+
+/* The attribute's value is NULL until it holds a veto. */
+static char vetoing;
+
+static int note_deletion(const void *value)
+{
+    if (value)
+        native_lock_lift_veto();
+    return MPI_SUCCESS;
+}
+
+static int on_comm_deletion(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)state;
+    return note_deletion(value);
+}
+
+static int on_type_deletion(MPI_Datatype type, int key, void *value, void *state)
+{
+    (void)type, (void)key, (void)state;
+    return note_deletion(value);
+}
+
+void attribute_veto_start(void)
+{
+    PMPI_Comm_create_keyval(MPI_COMM_DUP_FN, on_comm_deletion, &comm_key, NULL);
+    PMPI_Type_create_keyval(MPI_TYPE_DUP_FN, on_type_deletion, &type_key, NULL);
+}
+
+void attribute_veto_stop(void)
+{
+    has_marked_comm = has_marked_type = false;
+    PMPI_Comm_free_keyval(&comm_key);
+    PMPI_Type_free_keyval(&type_key);
+}
+
+void attribute_veto_mark_comm(MPI_Comm comm)
+{
+    if (comm_key != MPI_KEYVAL_INVALID)
+        has_marked_comm = !PMPI_Comm_set_attr(comm, comm_key, NULL);
+}
+
+void attribute_veto_mark_type(MPI_Datatype type)
+{
+    if (type_key != MPI_KEYVAL_INVALID)
+        has_marked_type = !PMPI_Type_set_attr(type, type_key, NULL);
+}
+
+int attribute_veto_free_comm(MPI_Comm *comm)
+{
+    void *value;
+    int is_marked = false;
+    if (has_marked_comm && comm && *comm != MPI_COMM_NULL && *comm != MPI_COMM_WORLD &&
+        *comm != MPI_COMM_SELF) {
+        int error = PMPI_Comm_get_attr(*comm, comm_key, &value, &is_marked);
+        if (error)
+            return error;
+    }
+    if (is_marked) {
+        native_lock_veto();
+        PMPI_Comm_set_attr(*comm, comm_key, &vetoing);
+    }
+    return PMPI_Comm_free(comm);
+}
+
+int attribute_veto_free_type(MPI_Datatype *type)
+{
+    void *value;
+    int is_marked = false;
+    if (has_marked_type && type && *type != MPI_DATATYPE_NULL) {
+        int error = PMPI_Type_get_attr(*type, type_key, &value, &is_marked);
+        if (error)
+            return error;
+    }
+    if (is_marked) {
+        native_lock_veto();
+        PMPI_Type_set_attr(*type, type_key, &vetoing);
+    }
+    return PMPI_Type_free(type);
+}
