@@ -46,12 +46,10 @@ void native_identify(void)
      * only from a test of that request. */
     native.must_test_file_requests = mpich;
 
-    static const char *const open_mpi_levels[] = {"OMPI_MPI_THREAD_LEVEL", NULL};
-    static const char *const mpich_levels[] = {"MPIR_CVAR_DEFAULT_THREAD_LEVEL",
-                                               "MPIR_PARAM_DEFAULT_THREAD_LEVEL",
-                                               "MPICH_DEFAULT_THREAD_LEVEL", NULL};
-    native.thread_level_variables = open_mpi ? open_mpi_levels : mpich_levels;
-    native.shows_level_in_info = open_mpi;
+    /* By its source, Open MPI ties nothing to one thread. Above MPI_THREAD_SINGLE it only adds
+     * locks and atomics, which our own lock makes needless, and which slow small messages by a
+     * third. */
+    native.needs_serialized_level = mpich;
 
     native.can_restart = mpich && release >= 500;
     native.runs_callbacks_in_session = open_mpi;

@@ -14,8 +14,7 @@ struct native {
     bool can_restart;                            /* after MPI_Finalize */
     bool runs_callbacks_in_session;              /* those of MPI_COMM_SELF, at MPI_Finalize */
     bool must_test_file_requests;                /* or collective ones do not move */
-    bool shows_level_in_info;                    /* of threads, in MPI_INFO_ENV */
-    const char *const *thread_level_variables;   /* that set its default; the last is NULL */
+    bool needs_serialized_level;                 /* before a second thread may call it, in turn */
     int fortran_key_shift;                       /* from C's numbers for the predefined keys */
     const char *local_process_variable, *local_size_variable; /* of its launcher */
 };

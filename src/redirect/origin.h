@@ -24,7 +24,7 @@ void origin_start(struct origin *origin);
 void origin_stop(struct origin *origin);
 
 /* Returns whether it holds back any message or ring. Needs no global lock. */
-static inline bool origin_holds_back(const struct origin *origin)
+ALWAYS_INLINE bool origin_holds_back(const struct origin *origin)
 {
     return origin->batches.count || origin->pending.count || origin->requests.rings_owed;
 }

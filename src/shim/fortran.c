@@ -140,6 +140,17 @@ static void set_type_attribute(attribute_setter *binding, EXPAND(SETTER_PARAMETE
 BOTH_FORMS(mpi_comm_set_attr, set_comm_attribute, SETTER_PARAMETERS, SETTER_ARGUMENTS)
 ROUTINE(mpi_attr_put_, set_comm_attribute, SETTER_PARAMETERS, SETTER_ARGUMENTS)
 BOTH_FORMS(mpi_type_set_attr, set_type_attribute, SETTER_PARAMETERS, SETTER_ARGUMENTS)
+
+/* These only keep the progress thread out. */
+#define FORWARD_FIVE(binding, ...)                                                                 \
+    ((void (*)(void *, void *, void *, void *, void *))(binding))(__VA_ARGS__)
+#define FIVE_PARAMETERS (void *a, void *b, void *c, void *d, void *e)
+#define THREE_PARAMETERS (void *a, void *b, void *c)
+BOTH_FORMS(mpi_type_get_attr, FORWARD_FIVE, FIVE_PARAMETERS, (a, b, c, d, e))
+BOTH_FORMS(mpi_type_create_keyval, FORWARD_FIVE, FIVE_PARAMETERS, (a, b, c, d, e))
+BOTH_FORMS(mpi_win_create_keyval, FORWARD_FIVE, FIVE_PARAMETERS, (a, b, c, d, e))
+BOTH_FORMS(mpi_win_create_errhandler, FORWARD, THREE_PARAMETERS, (a, b, c, NULL))
+BOTH_FORMS(mpi_file_create_errhandler, FORWARD, THREE_PARAMETERS, (a, b, c, NULL))
 BOTH_FORMS(mpi_win_set_attr, FORWARD, SETTER_PARAMETERS, SETTER_ARGUMENTS)
 
 #define HANDLER_PARAMETERS                                                                         \

@@ -11,21 +11,21 @@ extern struct origin rank_origin __attribute__((visibility("hidden")));
 void rank_catch_up(bool may_block);
 
 /* Before a call that returns soon: sends what is held, and makes progress once. */
-static inline void rank_before_local_call(void)
+ALWAYS_INLINE void rank_before_local_call(void)
 {
     if (origin_holds_back(&rank_origin))
         rank_catch_up(false);
 }
 
 /* Returns whether anything would stall, or a request never complete, without our progress. */
-static inline bool rank_needs_progress(void)
+ALWAYS_INLINE bool rank_needs_progress(void)
 {
     return rank_origin.grequests || origin_holds_back(&rank_origin);
 }
 
 /* Before one that tests requests. A program that spins on it may be keeping the ghost that it waits
  * for off the core. */
-static inline void rank_before_testing_call(void)
+ALWAYS_INLINE void rank_before_testing_call(void)
 {
     if (rank_needs_progress())
         rank_catch_up(false);
@@ -34,7 +34,7 @@ static inline void rank_before_testing_call(void)
 }
 
 /* Before one that may block, where only the MPI library's own messages go on moving. */
-static inline void rank_before_blocking_call(void)
+ALWAYS_INLINE void rank_before_blocking_call(void)
 {
     if (origin_holds_back(&rank_origin))
         rank_catch_up(true);

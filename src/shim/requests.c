@@ -8,7 +8,7 @@
  * transfer, so until then a wait is a loop of tests. This returns once `test` fails or leaves
  * `is_over` true, and goes on if the MPI library can do the rest of the wait alone. */
 #define WAIT_BY_TESTS(function, test, is_over)                                                     \
-    if (rank_needs_progress() && !progress_is_running) {                                           \
+    if (!progress_is_running) {                                                                    \
         int64_t start = rank_origin.grequests ? timing_begin() : 0;                                \
         int error = MPI_SUCCESS, over = false;                                                     \
         rank_catch_up(false);                                                                      \
@@ -21,35 +21,40 @@
             return error;                                                                          \
     }
 
-static int wait_one(MPI_Request *request, MPI_Status *status)
+static __attribute__((noinline)) int wait_one(MPI_Request *request, MPI_Status *status)
 {
     int done;
     WAIT_BY_TESTS("MPI_Wait", PMPI_Test(request, &done, status), done);
     return PMPI_Wait(request, status);
 }
 
-static int wait_all(int count, MPI_Request *requests, MPI_Status *statuses)
+static __attribute__((noinline)) int wait_all(int count, MPI_Request *requests,
+                                              MPI_Status *statuses)
 {
     int done;
     WAIT_BY_TESTS("MPI_Waitall", PMPI_Testall(count, requests, &done, statuses), done);
     return PMPI_Waitall(count, requests, statuses);
 }
 
-static int wait_any(int count, MPI_Request *requests, int *index, MPI_Status *status)
+static __attribute__((noinline)) int wait_any(int count, MPI_Request *requests, int *index,
+                                              MPI_Status *status)
 {
     int done;
     WAIT_BY_TESTS("MPI_Waitany", PMPI_Testany(count, requests, index, &done, status), done);
     return PMPI_Waitany(count, requests, index, status);
 }
 
-static int wait_some(int count, MPI_Request *requests, int *done, int *indices,
-                     MPI_Status *statuses)
+static __attribute__((noinline)) int wait_some(int count, MPI_Request *requests, int *done,
+                                               int *indices, MPI_Status *statuses)
 {
     WAIT_BY_TESTS("MPI_Waitsome", PMPI_Testsome(count, requests, done, indices, statuses),
                   *done != 0);
     return PMPI_Waitsome(count, requests, done, indices, statuses);
 }
 
+/* Keeps that loop off the common path. */
+#define WAITING(by_tests, plain, ...)                                                              \
+    (__builtin_expect(rank_needs_progress(), 0) ? by_tests(__VA_ARGS__) : plain(__VA_ARGS__))
 #define TESTING(call) (rank_before_testing_call(), (call))
 
 /* MPICH tells the world's handler of a failure in collective file I/O. */
@@ -68,13 +73,14 @@ static int raise_held(int error)
     int live = tracking_count_live(&completion);                                                   \
     error = error ? raise_held(error) : (call);                                                    \
     bool done = !error && (is_done);                                                               \
-    tracking_end(&completion, done || error ? live - tracking_count_live(&completion) : 0,         \
-                 done ? count : 0, NULL);                                                          \
+    if (error || (done && tracking_counts.persistent))                                             \
+        live -= tracking_count_live(&completion);                                                  \
+    tracking_end(&completion, done || error ? live : 0, done ? count : 0, NULL);                   \
     return error
 
 /* After an error, we cannot tell whether the list has been written. */
-static void end_listed(struct completion *completion, int error, const int *count,
-                       const int *indices)
+ALWAYS_INLINE void end_listed(const struct completion *completion, int error, const int *count,
+                              const int *indices)
 {
     int listed = !count || !indices || *count > completion->count ? 0 : *count, freed = 0;
     for (int i = 0; i < listed; i++) {
@@ -97,7 +103,7 @@ static void end_listed(struct completion *completion, int error, const int *coun
 
 int MPI_Wait(MPI_Request *request, MPI_Status *status)
 {
-    COMPLETE_ALL(1, request, wait_one(request, status), true);
+    COMPLETE_ALL(1, request, WAITING(wait_one, PMPI_Wait, request, status), true);
 }
 
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
@@ -107,7 +113,7 @@ int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 
 int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 {
-    COMPLETE_ALL(count, requests, wait_all(count, requests, statuses), true);
+    COMPLETE_ALL(count, requests, WAITING(wait_all, PMPI_Waitall, count, requests, statuses), true);
 }
 
 int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[])
@@ -117,7 +123,9 @@ int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuse
 
 int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
 {
-    COMPLETE_LISTED(count, requests, wait_any(count, requests, index, status), &(int){1}, index);
+    COMPLETE_LISTED(count, requests,
+                    WAITING(wait_any, PMPI_Waitany, count, requests, index, status), &(int){1},
+                    index);
 }
 
 int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
@@ -129,7 +137,8 @@ int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_St
 int MPI_Waitsome(int count, MPI_Request requests[], int *outcount, int indices[],
                  MPI_Status statuses[])
 {
-    COMPLETE_LISTED(count, requests, wait_some(count, requests, outcount, indices, statuses),
+    COMPLETE_LISTED(count, requests,
+                    WAITING(wait_some, PMPI_Waitsome, count, requests, outcount, indices, statuses),
                     outcount, indices);
 }
 

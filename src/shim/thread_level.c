@@ -11,21 +11,11 @@
 static bool is_raised;
 static int shown_level;
 
+/* MPI_Init then starts at that level. */
 static bool environment_sets_level(void)
 {
-    for (const char *const *name = native.thread_level_variables; *name; name++)
-        if (getenv(*name))
-            return true;
-    return false;
-}
-
-static void show_in_info(int level)
-{
-    int found, length;
-    PMPI_Info_get_valuelen(MPI_INFO_ENV, "thread_level", &length, &found);
-    if (found)
-        PMPI_Info_set(MPI_INFO_ENV, "thread_level",
-                      level == MPI_THREAD_SINGLE ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED");
+    return getenv("MPIR_CVAR_DEFAULT_THREAD_LEVEL") || getenv("MPIR_PARAM_DEFAULT_THREAD_LEVEL") ||
+           getenv("MPICH_DEFAULT_THREAD_LEVEL");
 }
 
 int thread_level_init(int *argc, char ***argv, const int *required, int *provided)
@@ -34,8 +24,9 @@ int thread_level_init(int *argc, char ***argv, const int *required, int *provide
     bool is_on = settings.progress_thread && !settings.disable;
     if (is_on)
         native_lock_start();
-    if (!is_on || (wanted != MPI_THREAD_SINGLE && wanted != MPI_THREAD_FUNNELED) ||
-        (required && !provided) || environment_sets_level())
+    if (!is_on || !native.needs_serialized_level ||
+        (wanted != MPI_THREAD_SINGLE && wanted != MPI_THREAD_FUNNELED) ||
+        (required ? !provided : environment_sets_level()))
         return required ? PMPI_Init_thread(argc, argv, wanted, provided) : PMPI_Init(argc, argv);
 
     int error = PMPI_Init_thread(argc, argv, MPI_THREAD_SERIALIZED, &granted);
@@ -44,8 +35,6 @@ int thread_level_init(int *argc, char ***argv, const int *required, int *provide
     /* Any other level is the MPI library's own choice, as with its progress thread. */
     is_raised = granted == MPI_THREAD_SERIALIZED;
     shown_level = is_raised ? wanted : granted;
-    if (is_raised && native.shows_level_in_info)
-        show_in_info(wanted);
     if (required)
         *provided = shown_level;
     return MPI_SUCCESS;
@@ -65,7 +54,7 @@ enum thread_state thread_level_verdict(void)
     PMPI_Query_thread(&level);
     if (!settings.progress_thread)
         return THREAD_DECLINED;
-    if (level < MPI_THREAD_SERIALIZED)
+    if (level < MPI_THREAD_SERIALIZED && native.needs_serialized_level)
         return THREAD_LEVEL_TOO_LOW;
     /* A GPU's context belongs to a thread, and the MPI library counts on finding it. */
     if (device_is_possible && !settings.progress_thread_is_set)

@@ -1,4 +1,4 @@
-/* The progress thread needs the MPI library at MPI_THREAD_SERIALIZED. The program is shown the
+/* The progress thread needs MPICH at MPI_THREAD_SERIALIZED. The program is shown the
  * level that it would have had. */
 #ifndef SHIM_THREAD_LEVEL_H
 #define SHIM_THREAD_LEVEL_H

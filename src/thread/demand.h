@@ -3,6 +3,7 @@
 #ifndef THREAD_DEMAND_H
 #define THREAD_DEMAND_H
 
+#include "util/base.h"
 #include "util/global_lock.h"
 
 #include <stdatomic.h>
@@ -24,7 +25,7 @@ void demand_refresh(void);
 
 /* Notes that something has been started. It makes a system call only after a long silence. If the
  * thread is just clearing the flag, it has seen it, and stays awake for that long. */
-static inline void demand_renew(void)
+ALWAYS_INLINE void demand_renew(void)
 {
     if (__builtin_expect(!atomic_load_explicit(&demand.is_fresh, memory_order_relaxed), 0))
         demand_refresh();
@@ -32,7 +33,7 @@ static inline void demand_renew(void)
 
 /* Changes one of the counts. None goes below 0, since a program that has the static library can
  * start requests behind our back. */
-static inline void demand_add(atomic_int *count, int change)
+ALWAYS_INLINE void demand_add(atomic_int *count, int change)
 {
     int now = atomic_load_explicit(count, memory_order_relaxed);
     if (change < -now)

@@ -20,7 +20,7 @@ static _Thread_local bool is_progress_thread;
 void native_lock_start(void)
 {
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0)
-        native_lock.owner = pthread_self();
+        native_lock.owner = native_lock_self();
 }
 
 /* Orders the owner's earlier stores before its later loads. */
@@ -68,7 +68,7 @@ static void nap(void)
 void native_lock_veto(void)
 {
     native_lock.vetoes++;
-    int depth = other_depth + (pthread_self() == native_lock.owner ? native_lock.depth : 0);
+    int depth = other_depth + (native_lock_self() == native_lock.owner ? native_lock.depth : 0);
     while (native_lock.shared && depth <= 1)
         nap();
 }

@@ -6,6 +6,8 @@
 #ifndef THREAD_NATIVE_LOCK_H
 #define THREAD_NATIVE_LOCK_H
 
+#include "util/base.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -18,10 +20,10 @@ enum claim {
 };
 
 struct native_lock {
-    _Atomic pthread_t owner; /* takes the short way; 0 for nobody */
-    atomic_int depth;        /* of the owner's calls, which nest through callbacks */
-    atomic_int claim;        /* the progress thread's */
-    atomic_int others;       /* threads in MPI besides the owner */
+    atomic_uintptr_t owner; /* takes the short way; 0 for nobody */
+    atomic_int depth;       /* of the owner's calls, which nest through callbacks */
+    atomic_int claim;       /* the progress thread's */
+    atomic_int others;      /* threads in MPI besides the owner */
     atomic_int vetoes;
     atomic_bool shared; /* the progress thread is in MPI beside the program's threads */
 };
@@ -36,16 +38,27 @@ void native_lock_reclaim(void);
 void native_lock_enter_other(void);
 void native_lock_leave_other(void);
 
-static inline void native_lock_nest(int change)
+/* pthread_self is a call through the PLT, and older compilers lack the other. */
+ALWAYS_INLINE uintptr_t native_lock_self(void)
+{
+#if __GNUC__ >= 11 || __clang_major__ >= 14
+    return (uintptr_t)__builtin_thread_pointer();
+#else
+    return pthread_self();
+#endif
+}
+
+ALWAYS_INLINE void native_lock_nest(int change)
 {
     int depth = atomic_load_explicit(&native_lock.depth, memory_order_relaxed);
     atomic_store_explicit(&native_lock.depth, depth + change, memory_order_release);
 }
 
-static inline bool native_lock_enter(void)
+ALWAYS_INLINE bool native_lock_enter(void)
 {
-    if (__builtin_expect(
-            pthread_self() != atomic_load_explicit(&native_lock.owner, memory_order_relaxed), 0)) {
+    if (__builtin_expect(native_lock_self() !=
+                             atomic_load_explicit(&native_lock.owner, memory_order_relaxed),
+                         0)) {
         native_lock_enter_other();
         return false;
     }
@@ -57,7 +70,7 @@ static inline bool native_lock_enter(void)
     return true;
 }
 
-static inline void native_lock_leave(const bool *is_owner)
+ALWAYS_INLINE void native_lock_leave(const bool *is_owner)
 {
     if (__builtin_expect(*is_owner, 1))
         native_lock_nest(-1);

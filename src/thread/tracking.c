@@ -140,37 +140,37 @@ void tracking_deactivate(int count, const MPI_Request *requests, const int *indi
     demand_add(&demand.requests, -ended);
 }
 
-int tracking_take_special(struct completion *completion)
+uint64_t *tracking_take_special(int count, const MPI_Request *requests, int *error)
 {
-    int error = MPI_SUCCESS;
+    uint64_t *taken = NULL;
     lock();
-    for (int i = 0; i < completion->count; i++) {
-        uint64_t entry = take(&special, completion->requests[i]);
+    for (int i = 0; i < count; i++) {
+        uint64_t entry = take(&special, requests[i]);
         if (!entry)
             continue;
-        if (!completion->taken)
-            completion->taken = allocate_or_die(completion->count, sizeof *completion->taken);
-        completion->taken[i] = entry;
-        if (!error && entry >> ERROR_SHIFT) {
-            error = (int)(entry >> ERROR_SHIFT);
-            completion->taken[i] = 0;
+        if (!taken)
+            taken = allocate_or_die(count, sizeof *taken);
+        taken[i] = entry;
+        if (!*error && entry >> ERROR_SHIFT) {
+            *error = (int)(entry >> ERROR_SHIFT);
+            taken[i] = 0;
         }
     }
     unlock();
-    return error;
+    return taken;
 }
 
-void tracking_return_special(struct completion *completion)
+void tracking_return_special(int count, const MPI_Request *requests, uint64_t *taken)
 {
     lock();
-    for (int i = 0; i < completion->count; i++) {
-        if (completion->requests[i] == MPI_REQUEST_NULL)
-            lift_veto_of(completion->taken[i]);
-        else if (completion->taken[i])
-            put_special(completion->requests[i], completion->taken[i]);
+    for (int i = 0; i < count; i++) {
+        if (requests[i] == MPI_REQUEST_NULL)
+            lift_veto_of(taken[i]);
+        else if (taken[i])
+            put_special(requests[i], taken[i]);
     }
     unlock();
-    free(completion->taken);
+    free(taken);
 }
 
 /* If a collective is freed before its end, its veto stands for good. */

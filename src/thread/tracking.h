@@ -23,7 +23,7 @@ int tracking_end_reduction(int error, unsigned traits);
 void tracking_add_special(int error, const MPI_Request *request, unsigned traits);
 
 /* After a call that makes a request. Returns `error`. */
-static inline int tracking_add(int error, const MPI_Request *request, unsigned traits)
+ALWAYS_INLINE int tracking_add(int error, const MPI_Request *request, unsigned traits)
 {
     if (traits)
         tracking_add_special(error, request, traits);
@@ -46,20 +46,24 @@ extern struct tracking_counts {
     atomic_int persistent, special;
 } tracking_counts __attribute__((visibility("hidden")));
 
-int tracking_take_special(struct completion *completion);
-void tracking_return_special(struct completion *completion);
+uint64_t *tracking_take_special(int count, const MPI_Request *requests, int *error);
+void tracking_return_special(int count, const MPI_Request *requests, uint64_t *taken);
 void tracking_deactivate(int count, const MPI_Request *requests, const int *indices);
 
 /* Before the call. Returns an error that the progress thread met, which the call is then to raise
  * instead of being made. */
-static inline int tracking_begin(struct completion *completion, int count,
+ALWAYS_INLINE int tracking_begin(struct completion *completion, int count,
                                  const MPI_Request *requests)
 {
     *completion = (struct completion){requests && count > 0 ? count : 0, requests, NULL};
-    return tracking_counts.special ? tracking_take_special(completion) : MPI_SUCCESS;
+    if (__builtin_expect(!tracking_counts.special, 1))
+        return MPI_SUCCESS;
+    int error = MPI_SUCCESS;
+    completion->taken = tracking_take_special(completion->count, requests, &error);
+    return error;
 }
 
-static inline int tracking_count_live(const struct completion *completion)
+ALWAYS_INLINE int tracking_count_live(const struct completion *completion)
 {
     int live = 0;
     for (int i = 0; i < completion->count; i++)
@@ -69,7 +73,7 @@ static inline int tracking_count_live(const struct completion *completion)
 
 /* After the call, which has freed `freed` requests. It has completed `done`, which `indices`
  * lists, or is NULL if they are the first. */
-static inline void tracking_end(struct completion *completion, int freed, int done,
+ALWAYS_INLINE void tracking_end(const struct completion *completion, int freed, int done,
                                 const int *indices)
 {
     if (freed)
@@ -77,7 +81,7 @@ static inline void tracking_end(struct completion *completion, int freed, int do
     if (done > freed && tracking_counts.persistent)
         tracking_deactivate(done, completion->requests, indices);
     if (completion->taken)
-        tracking_return_special(completion);
+        tracking_return_special(completion->count, completion->requests, completion->taken);
 }
 
 /* Stands for PMPI_Request_free. */

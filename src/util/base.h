@@ -7,6 +7,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+/* For the few instructions on every call's path, which GCC stops inlining in a file of wrappers. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 #define KIB INT64_C(1024)
 #define MIB (1024 * KIB)
 

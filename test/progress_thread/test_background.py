@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from launch import (
+    MPI,
     MPIFC,
     NOTHING_EAGER,
     ONE_NODE,
@@ -77,6 +78,10 @@ def test_held_and_queued_operations(served, env):
 @each_level
 @pytest.mark.parametrize("flavour", ["allocate", "malloc"])
 def test_a_window_that_passes_through(mpirun, env, flavour):
+    # Open MPI needs its single copy for windows, unless they go by messages.
+    env = {name: value for name, value in env.items() if not name.startswith("OMPI")}
+    if MPI.is_open_mpi and MPI.release < (5,) and "TEST_THREADS" not in env:
+        env["OMPI_MCA_osc"] = "pt2pt"
     job = mpirun(NO_GHOSTS, "background", "target_of_a_window", env={**env, "TEST_FLAVOUR": flavour})
     assert job.report["ghosts"] == 0
     assert job.report["windows"] == {"served": 0, "passed_through": 1}

@@ -35,7 +35,8 @@ def test_a_level_from_the_environment(mpirun, number, name):
     job = mpirun(ALONE, "thread_level", "none", env=env)
     assert f"queried {number}" in job.stdout
     assert job.stdout == mpirun(ALONE, "thread_level", "none", env=env, preload=False).stdout
-    assert cause(job) == (None if number == 3 else "the MPI library is below MPI_THREAD_SERIALIZED")
+    is_enough = number == 3 or MPI.is_open_mpi
+    assert cause(job) == (None if is_enough else "the MPI library is below MPI_THREAD_SERIALIZED")
 
 
 def test_it_never_wakes_for_a_program_that_starts_nothing(mpirun):
