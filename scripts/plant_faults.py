@@ -30,12 +30,12 @@ FAULTS = {
     # The doorbell.
     "no_ring": Fault(
         "job/doorbell.c",
-        "if (bell_socket < 0 || !bell_of(ghost)->port)",
-        "if (1)",
+        "bell_ring(bell_socket,",
+        "bell_ring(-1,",
         "sleeps_and_is_woken",
     ),
     "deaf_ghost": Fault(
-        "job/doorbell.c", "admit_only(bell->token);", "admit_only(0);", "sleeps_and_is_woken"
+        "job/bell.c", "(bell_socket, bell->token);", "(bell_socket, 0);", "sleeps_and_is_woken"
     ),
     "no_ring_on_unlock": Fault(
         "redirect/lock.c",
@@ -99,6 +99,32 @@ FAULTS = {
     ),
     "one_lane_for_all": Fault("redirect/credits.h", "return urgent ?", "return 0 ?", "urgent"),
     "no_handover": Fault("shim/rank.c", "if (may_block)", "if (0)", "origin_is_blocked"),
+    # The progress thread.
+    "thread_ignores_the_rank": Fault(
+        "thread/native_lock.h",
+        "native_lock_reclaim();",
+        "(void)0;",
+        "progress_thread_does_not_race",
+    ),
+    "operator_has_no_veto": Fault(
+        "thread/tracking.c", "if (is_predefined(op))", "if (1)", "unnoticed"
+    ),
+    "type_has_no_veto": Fault(
+        "thread/attribute_veto.c", "if (has_marked_type &&", "if (0 &&", "unnoticed"
+    ),
+    "comm_has_no_veto": Fault(
+        "thread/attribute_veto.c", "if (has_marked_comm &&", "if (0 &&", "unnoticed"
+    ),
+    "thread_rounds_its_own_way": Fault(
+        "thread/demand.c", "fesetmode(&wanted.mode);", "", "unnoticed"
+    ),
+    "thread_is_not_woken": Fault(
+        "thread/demand.c", "if (must_be_woken)", "if (0)", "test_two_sided"
+    ),
+    "files_are_not_tested": Fault("thread/turn.c", "poll_files(turns);", "", "test_two_sided"),
+    "origin_never_rings": Fault(
+        "thread/ringing.c", "bell_ring(ringing.socket,", "bell_ring(-1,", "rings_its_target"
+    ),
 }
 
 

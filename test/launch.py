@@ -97,6 +97,9 @@ NOTHING_EAGER = {
     "OMPI_MCA_smsc": "^cma",
 }
 
+# For a test that needs a rank outside MPI to move nothing.
+NO_THREAD = {"WRAITH_PROGRESS_THREAD": 0}
+
 
 def address_sanitizer():
     """The file of its run-time library, if Wraith was built with it."""

@@ -1,4 +1,4 @@
-/* The report in eleven lines, of which the last is advice. */
+/* The report in ten lines, of which the last is advice. */
 #include "stats/output.h"
 #include "stats/report.h"
 #include "util/base.h"
@@ -68,17 +68,17 @@ static void describe_slowest_window(const struct report *report, FILE *file)
     fprintf(file, ", %.3f s over all ranks\n", (double)window->usage.wait / SECOND);
 }
 
-static void describe_threads(const struct report *report, FILE *file)
+static void describe_cost(const struct report *report, FILE *file)
 {
-    const struct thread_stats *total = &report->total.thread;
-    fputs("  threads       ", file);
-    if (total->wakeups == 0 && report->stats[0].thread.state != THREAD_ON)
-        fprintf(file, "there are none, because %s\n", thread_causes[report->stats[0].thread.state]);
+    const struct stats *total = &report->total;
+    enum thread_state state = report->stats[0].thread.state;
+    fprintf(file, "  ghosts' cost  %.3f s of CPU for %" PRId64 " requests and %" PRId64 " wake-ups",
+            (double)total->cpu_time / SECOND, total->requests, total->wakeups);
+    if (total->thread.wakeups == 0 && state != THREAD_ON)
+        fprintf(file, "; no progress threads, because %s\n", thread_causes[state]);
     else
-        fprintf(file,
-                "moved data for %.3f s, in %" PRId64 " of %" PRId64 " wake-ups; %.3f s of CPU\n",
-                (double)total->moving_time / SECOND, total->moves, total->wakeups,
-                (double)total->cpu_time / SECOND);
+        fprintf(file, "; the threads' %.3f s for %" PRId64 " wake-ups\n",
+                (double)total->thread.cpu_time / SECOND, total->thread.wakeups);
 }
 
 static void advise_on_ghosts(const struct report *report, struct spread waiting, struct spread busy,
@@ -158,9 +158,10 @@ void report_print_summary(const struct report *report, FILE *file)
             total->windows[PASS_NONE], passed);
     fprintf(file, "  operations    %" PRId64 " direct, %" PRId64 " by ghost, %" PRId64 " by host\n",
             operations[ROUTE_DIRECT], operations[ROUTE_GHOST], operations[ROUTE_NATIVE]);
-    fprintf(file, "  data          %s direct, %s by ghost, %s by host\n",
+    fprintf(file,
+            "  data          %s direct, %s by ghost, %s by host; threads moved data for %.3f s\n",
             log_size((double)bytes[ROUTE_DIRECT]).text, log_size((double)bytes[ROUTE_GHOST]).text,
-            log_size((double)bytes[ROUTE_NATIVE]).text);
+            log_size((double)bytes[ROUTE_NATIVE]).text, (double)total->thread.moving_time / SECOND);
     fprintf(file, "  waiting       %.1f%% of the run; most on rank %d, %.1f%%\n",
             100 * waiting.mean, waiting.who ? waiting.who->rank : 0, 100 * waiting.most);
     describe_slowest_window(report, file);
@@ -169,10 +170,7 @@ void report_print_summary(const struct report *report, FILE *file)
                 100 * busy.mean, busy.who->node, 100 * busy.most);
     else
         fputs("  ghosts busy   there are none\n", file);
-    fprintf(file,
-            "  ghosts' cost  %.3f s of CPU for %" PRId64 " requests and %" PRId64 " wake-ups\n",
-            (double)total->cpu_time / SECOND, total->requests, total->wakeups);
-    describe_threads(report, file);
+    describe_cost(report, file);
     fprintf(file,
             "  effect        %.0f%% of operations needed nothing of their target; time the "
             "job against --plain\n",

@@ -4,7 +4,6 @@
 #include "util/base.h"
 #include "util/log.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,13 +39,20 @@ void affinity_start(struct affinity *affinity)
     add_openmp_places(affinity->allowed);
     affinity->interval = FIRST_INTERVAL;
     affinity->cpu = NO_CPU;
+    affinity->threads = opendir("/proc/self/task");
+}
+
+void affinity_stop(struct affinity *affinity)
+{
+    if (affinity->threads)
+        closedir(affinity->threads);
 }
 
 /* A thread that may run on all the rank's CPUs claims none: the kernel wakes us on an idle one. */
-static void remove_claimed(const cpu_set_t *allowed, cpu_set_t *spare)
+static void remove_claimed(DIR *threads, const cpu_set_t *allowed, cpu_set_t *spare)
 {
-    DIR *threads = opendir("/proc/self/task");
-    for (struct dirent *entry; threads && (entry = readdir(threads));) {
+    rewinddir(threads);
+    for (struct dirent *entry; (entry = readdir(threads));) {
         cpu_set_t claimed[CPU_SETS];
         pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
         if (!thread || thread == syscall(SYS_gettid) || sched_getaffinity(thread, SIZE, claimed))
@@ -57,15 +63,14 @@ static void remove_claimed(const cpu_set_t *allowed, cpu_set_t *spare)
         CPU_AND_S(SIZE, claimed, claimed, spare);
         CPU_XOR_S(SIZE, spare, spare, claimed);
     }
-    if (threads)
-        closedir(threads);
 }
 
 static void look_for_spare(struct affinity *affinity)
 {
     cpu_set_t spare[CPU_SETS];
     memcpy(spare, affinity->allowed, SIZE);
-    remove_claimed(affinity->allowed, spare);
+    if (affinity->threads)
+        remove_claimed(affinity->threads, affinity->allowed, spare);
     bool has_spare = CPU_COUNT_S(SIZE, spare) && !CPU_EQUAL_S(SIZE, spare, affinity->allowed);
     affinity->follows_rank = !has_spare && job.is_full;
     if (!affinity->follows_rank) {

@@ -6,10 +6,12 @@
 
 #include "util/scheduling.h"
 
+#include <dirent.h>
 #include <stdbool.h>
 
 struct affinity {
     cpu_set_t allowed[CPU_SETS]; /* what the launcher gave the rank */
+    DIR *threads; /* stays open, or it would take descriptors behind the program's back */
     bool follows_rank;
     int cpu; /* if so */
     int64_t next_look, interval;
@@ -17,6 +19,7 @@ struct affinity {
 
 /* In the thread that starts MPI. */
 void affinity_start(struct affinity *affinity);
+void affinity_stop(struct affinity *affinity);
 
 /* In the progress thread: binds it anew, at growing intervals, since a team may form at any time.
  */

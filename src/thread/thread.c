@@ -98,6 +98,7 @@ void thread_start(enum thread_state state)
         turns_start(&thread.turns, global_lock_needed);
         if (!create()) {
             turns_stop(&thread.turns);
+            affinity_stop(&thread.affinity);
             state = THREAD_REFUSED;
         }
     }
@@ -121,6 +122,7 @@ void thread_stop(void)
     demand_end_sleep();
     pthread_join(thread.handle, NULL);
     attribute_veto_stop();
+    affinity_stop(&thread.affinity);
     turns_stop(&thread.turns);
     stats.thread = (struct thread_stats){.rings = stats.thread.rings,
                                          .wakeups = thread.wakeups,

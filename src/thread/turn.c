@@ -181,7 +181,7 @@ enum turn_outcome turn_take(struct turns *turns, bool rung)
     turns->moves++;
     turns->moving_time += moving_time;
     if (job.wants_trace)
-        trace_record((struct event){.name = "progress",
+        trace_record((struct event){.name = rung ? "progress when rung" : "progress",
                                     .start = start,
                                     .messages = turns->messages - messages,
                                     .cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID),

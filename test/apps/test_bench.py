@@ -12,13 +12,15 @@ from launch import MIXED, MPI, MPICC, ONE_NODE, REPO, TWO_NODES, Layout, on, run
 from stand_ins import stand_in
 
 BRIEF = ["--sample-ms=1", "--busy-ms=2", "--work-ms=4", "--task-ms=1", "--block-kib=8"]
+BRIEF += ["--message-kib=8"]
 FIGURES = {
     "latency": 6,
     "bandwidth": 6,
     "busy-target": 12,
     "get-compute-update": 1,
     "window-cost": 1,
-    "point-to-point": 1,
+    "point-to-point": 3,
+    "overlap": 7,
 }
 ALL_ROWS = [name for name, count in FIGURES.items() for _ in range(count)]
 NAMED_FIGURES = {
@@ -159,14 +161,14 @@ def test_created_windows_are_right(plain):
 def test_table_has_the_named_benchmarks_only(plain):
     title, header, *rows = plain("point-to-point", "window-cost").stdout.splitlines()
     assert (title, header.split()) == ("2 ranks", ["benchmark", "case", "unit", "value"])
-    assert [row.split()[0] for row in rows] == ["window-cost", "point-to-point"]
+    assert [row.split()[0] for row in rows] == ["window-cost"] + ["point-to-point"] * 3
 
 
 @pytest.mark.parametrize(
     "call, users",
     [
-        ("put", {"latency", "bandwidth", "busy-target", "window-cost"}),
-        ("get", set(FIGURES) - {"point-to-point"}),
+        ("put", {"latency", "bandwidth", "busy-target", "window-cost", "overlap"}),
+        ("get", set(FIGURES) - {"point-to-point", "overlap"}),
         ("accumulate", {"latency", "bandwidth", "busy-target", "get-compute-update"}),
         ("fetch-and-op", {"latency", "busy-target", "get-compute-update"}),
         ("send", {"point-to-point"}),

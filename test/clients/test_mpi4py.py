@@ -7,7 +7,19 @@ import shutil
 import sys
 
 import pytest
-from launch import LIBRARY, MPI, MPICC, NOTHING_EAGER, ONE_NODE, PROGRAMS, REPO, TWO_NODES, mpi_library, on, run
+from launch import (
+    LIBRARY,
+    MPI,
+    MPICC,
+    NOTHING_EAGER,
+    ONE_NODE,
+    PROGRAMS,
+    REPO,
+    TWO_NODES,
+    mpi_library,
+    on,
+    run,
+)
 
 MPI4PY = "mpi4py==4.1.2"
 

@@ -35,7 +35,7 @@ bool ring_on_way, ring_waiting;
 byte finished;
 bool stopped;
 
-/* C src/job/doorbell.c doorbell_ring
+/* C src/job/bell.c bell_ring
  * `sendto(` */
 inline doorbell_ring()
 {
@@ -254,8 +254,8 @@ inline idle_note_work(arrived)
  * `doorbell_sleep(nap) ? RUNG : WOKEN_BY_TIMER`
  * `if (idle->state == RUNG) { idle->unrung = false;` `expecting =`
  *
- * C src/job/doorbell.c doorbell_sleep
- * `return read_rings(MSG_WAITFORONE)` `ppoll(` `read_rings(MSG_DONTWAIT)` */
+ * C src/job/bell.c bell_await
+ * `return read_rings(bell_socket, bell->token, MSG_WAITFORONE)` `ppoll(` `MSG_DONTWAIT)` */
 inline idle_sleep_if_due()
 {
     atomic {

@@ -323,10 +323,26 @@ static void target_of_a_window(void)
     MPI_Win_free(&win);
 }
 
+/* The first operations wait for the thread's timer, and pay for the rings of the later ones. */
+static void after_silences(void)
+{
+    MPI_Win win;
+    window_of_longs(1, &win);
+    MPI_Win_lock_all(0, win);
+    prepare();
+    let_busy_rank_go_first();
+    for (int round = 0; round < 30 && rank != BUSY; round++) {
+        usleep(5000);
+        CHECK_EQUAL(fetch_long(1, MPI_SUM, BUSY, 0, win), round);
+    }
+    stay_out();
+    unlock_and_free(&win);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_CASES(chosen_level(), CASE(messages), CASE(after_the_thread_has_gone_to_sleep),
                      CASE(matched_receive), CASE(persistent), CASE(partitioned), CASE(collectives),
                      CASE(file_collectives), CASE(own_operations), CASE(target_of_a_window),
-                     CASE(buffered), CASE(freed), CASE(stalls));
+                     CASE(after_silences), CASE(buffered), CASE(freed), CASE(stalls));
 }

@@ -1,4 +1,5 @@
-/* Prints all that MPI tells of the thread level. The argument is the level to ask for, or "none". */
+/* Prints all that MPI tells of the thread level. The argument is the level to ask for, or "none".
+ */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -306,7 +306,8 @@ static void *ask_for_rank(void *unused)
     return unused;
 }
 
-/* No thread level allows it but the highest, yet OpenMP programs do it and the libraries let them. */
+/* No thread level allows it but the highest, yet OpenMP programs do it and the libraries let them.
+ */
 static void other_threads_ask_for_the_rank(void)
 {
     pthread_t threads[2];

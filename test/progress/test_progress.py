@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from launch import MIXED, ONE_NODE, TWO_NODES, all_cases, on
+from launch import MIXED, NO_THREAD, ONE_NODE, TWO_NODES, all_cases, on
 
 pytestmark = pytest.mark.core
 
@@ -18,7 +18,7 @@ def test_progress(served, layout):
 
 @pytest.mark.parametrize("longs", [1, 2048], ids=["held", "queued"])
 def test_puts_arrive_while_their_origin_is_blocked(served, longs):
-    served(TWO_NODES, "blocked_origin", "every_kind_of_call", longs, timeout=20)
+    served(TWO_NODES, "blocked_origin", "every_kind_of_call", longs, env=NO_THREAD, timeout=20)
 
 
 @pytest.mark.parametrize("env", [{}, {"TEST_THREADS": 1}], ids=["single", "multiple"])
@@ -40,4 +40,9 @@ def test_a_ghost_sleeps_and_is_woken(served, tmp_path, doorbell):
 
 
 def test_the_doorbell_is_only_a_speed_up(served):
-    served(TWO_NODES, "progress", all_cases("progress", besides=["every_operation", "lock_changes_hands"]), env={"WRAITH_DOORBELL": 0})
+    served(
+        TWO_NODES,
+        "progress",
+        all_cases("progress", besides=["every_operation", "lock_changes_hands"]),
+        env={"WRAITH_DOORBELL": 0},
+    )

@@ -1,11 +1,12 @@
 """How operations travel to the ghosts: combining, priority, flow control and a hot target."""
 
 import pytest
-from launch import MIXED, NOTHING_EAGER, TWO_NODES, Layout, all_cases
+from launch import MIXED, NO_THREAD, NOTHING_EAGER, TWO_NODES, Layout, all_cases
 
 THREE_NODES = Layout("three_nodes", nodes=3, ranks=1)
 THREE_GHOSTS = Layout("three_ghosts", nodes=2, ranks=4, ghosts=3)
 MIB = 1 << 20
+UNAIDED = {**NOTHING_EAGER, **NO_THREAD}
 
 
 @pytest.mark.core
@@ -47,11 +48,11 @@ def test_flow_control(served, layout, case):
 
 @pytest.mark.core
 def test_a_half_sent_message_holds_up_no_other_origin(served):
-    served(MIXED, "flow", "past_messages_that_need_their_sender", env=NOTHING_EAGER, timeout=30)
+    served(MIXED, "flow", "past_messages_that_need_their_sender", env=UNAIDED, timeout=30)
 
 
 def test_flow_control_bounds_what_a_ghost_starts(served):
-    served(TWO_NODES, "flow", "an_origin_holds_four_of_a_ghosts_buffers", env=NOTHING_EAGER)
+    served(TWO_NODES, "flow", "an_origin_holds_four_of_a_ghosts_buffers", env=UNAIDED)
 
 
 def test_a_flood_leaves_the_ghosts_memory_bounded(served):

@@ -20,7 +20,7 @@ from launch import (
 pytestmark = pytest.mark.core
 
 NO_GHOSTS = Layout("no_ghosts", nodes=2, ranks=1, ghosts=0)
-APART = ["own_operations", "target_of_a_window", "buffered", "freed", "stalls"]
+APART = ["own_operations", "target_of_a_window", "after_silences", "buffered", "freed", "stalls"]
 TWO_SIDED = all_cases("background", besides=APART)
 BUSY = 1
 
@@ -82,11 +82,24 @@ def test_a_window_that_passes_through(mpirun, env, flavour):
     env = {name: value for name, value in env.items() if not name.startswith("OMPI")}
     if MPI.is_open_mpi and MPI.release < (5,) and "TEST_THREADS" not in env:
         env["OMPI_MCA_osc"] = "pt2pt"
-    job = mpirun(NO_GHOSTS, "background", "target_of_a_window", env={**env, "TEST_FLAVOUR": flavour})
+    job = mpirun(
+        NO_GHOSTS, "background", "target_of_a_window", env={**env, "TEST_FLAVOUR": flavour}
+    )
     assert job.report["ghosts"] == 0
     assert job.report["windows"] == {"served": 0, "passed_through": 1}
     assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": 9}
     thread_of_busy_rank(job)
+
+
+@pytest.mark.skipif(MPI.is_open_mpi, reason="on one host this MPI needs nothing of a target")
+@pytest.mark.parametrize("doorbell", [1, 0])
+def test_an_origin_that_has_stalled_rings_its_target(mpirun, tmp_path, doorbell):
+    trace = tmp_path / "trace.json"
+    env = {"WRAITH_TRACE": trace, "WRAITH_DOORBELL": doorbell}
+    job = mpirun(NO_GHOSTS, "background", "after_silences", env=env)
+    names = {event["name"] for event in json.loads(trace.read_text())["traceEvents"]}
+    assert ("progress when rung" in names) == doorbell
+    assert (job.report["per_rank"][0]["progress_thread"]["rings"] > 0) == doorbell
 
 
 def test_where_the_kernel_refuses_membarrier(served, program):
@@ -100,14 +113,17 @@ def test_the_trace_and_the_summary(served, tmp_path):
     job = served(TWO_NODES, "background", "messages,own_operations", env=env)
     thread, total = thread_of_busy_rank(job), job.report["progress_thread"]
     pid = job.report["per_rank"][BUSY]["process"] + 1
-    events = [event for event in json.loads(trace.read_text())["traceEvents"] if event["pid"] == pid]
+    events = [
+        event for event in json.loads(trace.read_text())["traceEvents"] if event["pid"] == pid
+    ]
     turns = [event for event in events if event.get("cat") == "progress"]
-    (track,) = [event["tid"] for event in events if event["name"] == "thread_name"]
+    (track,) = (event["tid"] for event in events if event["name"] == "thread_name")
     assert [turn["tid"] for turn in turns] == [track] * thread["moves"]
     assert track not in {event["tid"] for event in events if event.get("cat") == "ghost"}
     assert sum(turn["args"]["messages"] for turn in turns) == thread["messages"]
     assert 0 < turns[-1]["args"]["cpu_us"] <= 1e6 * thread["cpu_seconds"]
-    assert f"in {total['moves']} of {total['wakeups']} wake-ups" in summary.read_text()
+    assert f"threads moved data for {total['moving_seconds']:.3f} s" in summary.read_text()
+    assert f"{total['cpu_seconds']:.3f} s for {total['wakeups']} wake-ups" in summary.read_text()
 
 
 @pytest.mark.skipif(not shutil.which(MPIFC), reason=f"needs {MPIFC}")

@@ -51,6 +51,10 @@ def sleep(origins, requests, settings=""):
     return "sleep", f"origins={origins} requests={requests} {settings}"
 
 
+def hand_over(settings):
+    return "hand_over", settings
+
+
 HOLDS = {
     "lock_endless_rounds": lock(1, 1, "with_tries"),
     "lock_two_near": lock(2, 1, "with_tries rounds"),
@@ -71,9 +75,13 @@ HOLDS = {
     "payloads_need_only_naps": sleep(1, 1, "with_payloads naps"),
     "ringing_again_needs_no_timer": sleep(1, 2, "ringing_again rings_overtake rings_lost=1"),
     "timers_need_no_rings": sleep(1, 2, f"{TIMERS} {BAD_RINGS} with_unlocks with_stop"),
+    "hand_over_to_owner": hand_over("rounds=3 with_nesting with_vetoes"),
+    "hand_over_to_two": hand_over("rounds with_other with_vetoes"),
+    "beside_the_program": hand_over("rounds with_other with_vetoes with_sharing"),
 }
 
 HOLDS_AT_LARGE = {
+    "hand_over_to_two_twice": hand_over("rounds=2 with_other with_nesting with_vetoes"),
     "lock_three_near_endless": lock(3, 0, "with_tries"),
     "lock_two_far_with_tries": lock(1, 2, "with_tries rounds"),
     "giving_way_twice": lock(3, 0, "with_giving_way rounds=2"),
@@ -120,6 +128,13 @@ FAULTS = {
     "stop_unrung": ("good_rings_need_no_timer", DEADLOCK),
     "sleeps_through_payload": ("payloads_need_only_naps", ENDLESS_WAIT),
     "keeps_trusting": ("timers_need_no_rings", TRUST),
+    "no_barrier": ("hand_over_to_owner", EXCLUSION),
+    "never_looks_again": ("hand_over_to_owner", EXCLUSION),
+    "kept_is_ignored": ("hand_over_to_owner", EXCLUSION),
+    "nobody_wakes": ("hand_over_to_two", DEADLOCK),
+    "veto_does_not_wait": ("beside_the_program", ORDER),
+    "sleeps_unannounced": ("hand_over_to_owner", DEADLOCK),
+    "sleeps_right_after_start": ("hand_over_to_owner", DEADLOCK),
 }
 
 # What the protocols do not promise. docs/internals/verification.md lists these.

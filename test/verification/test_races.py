@@ -4,7 +4,18 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from launch import MPICC, ONE_NODE, REPO, SANITIZER, TWO_NODES, all_cases, on, run
+from launch import (
+    MPICC,
+    NOTHING_EAGER,
+    ONE_NODE,
+    REPO,
+    SANITIZER,
+    TWO_NODES,
+    Layout,
+    all_cases,
+    on,
+    run,
+)
 
 pytestmark = pytest.mark.skipif(bool(SANITIZER), reason="the two sanitizers exclude each other")
 
@@ -42,6 +53,28 @@ def link_flags(tmp_path_factory):
 @pytest.mark.parametrize("name", ["threads", "counted_threads"])
 def test_threads_do_not_race(served, program, link_flags, layout, name):
     served(layout, program(name, *link_flags), all_cases(name), preload=False, env=SETTINGS)
+
+
+@pytest.mark.parametrize("env", [{}, {"TEST_THREADS": 1}], ids=["single", "multiple"])
+@pytest.mark.parametrize(
+    "name, cases",
+    [
+        ("background", "messages,persistent,collectives,file_collectives,own_operations,buffered"),
+        ("unnoticed", "own_operator,attributes_of_freed_objects,other_threads_ask_for_the_rank"),
+    ],
+    ids=["background", "unnoticed"],
+)
+def test_the_progress_thread_does_not_race(served, program, link_flags, name, cases, env):
+    env = {**SETTINGS, **NOTHING_EAGER, **env, "WRAITH_TRACE": "trace.json"}
+    job = served(TWO_NODES, program(name, *link_flags), cases, "blocking", preload=False, env=env)
+    assert job.report["progress_thread"]["moves"] > 0
+
+
+def test_nor_does_it_in_a_window_that_passes_through(mpirun, program, link_flags):
+    layout = Layout("no_ghosts", nodes=2, ranks=1, ghosts=0)
+    executable = program("background", *link_flags)
+    job = mpirun(layout, executable, "target_of_a_window", preload=False, env=SETTINGS)
+    assert job.report["windows"]["passed_through"] == 1
 
 
 def test_without_their_mutexes_they_do(mpirun, program, link_flags, tmp_path):
