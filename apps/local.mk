@@ -36,6 +36,7 @@ wraith_bench_SOURCES = \
 	apps/bench/measure.c apps/bench/measure.h \
 	apps/bench/message_rate.c \
 	apps/bench/options.c apps/bench/options.h \
+	apps/bench/overlap.c \
 	apps/bench/patterns.c apps/bench/patterns.h \
 	apps/bench/ping_pong.c \
 	apps/bench/point_to_point.c \

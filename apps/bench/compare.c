@@ -142,7 +142,7 @@ static void print_notes(const struct options *options)
     cpu_set_t cpus;
     if (is_mpich && sched_getaffinity(0, sizeof cpus, &cpus) == 0 &&
         CPU_COUNT(&cpus) < 2 * options->number[RANKS])
-        printf("The progress threads spin, and do better with %d CPUs than with the %d here.\n",
+        printf("MPICH's progress threads spin, and do better with %d CPUs than with the %d here.\n",
                2 * options->number[RANKS], CPU_COUNT(&cpus));
 }
 

@@ -15,10 +15,11 @@ static const struct {
     const char *help;
 } numbers[NUMBER_COUNT] = {
     [SAMPLE_MS] = {"sample-ms", 50, 1, 600000, "time given to each latency or bandwidth figure"},
-    [BUSY_MS] = {"busy-ms", 100, 1, 600000, "busy-target: how long the target computes"},
-    [WORK_MS] = {"work-ms", 1000, 1, 600000, "get-compute-update: computing per rank"},
-    [TASK_MS] = {"task-ms", 10, 1, 600000, "get-compute-update: mean length of a task"},
+    [BUSY_MS] = {"busy-ms", 100, 1, 600000, "busy-target, overlap: how long a rank computes"},
+    [WORK_MS] = {"work-ms", 1000, 1, 600000, "get-compute-update, overlap: computing per rank"},
+    [TASK_MS] = {"task-ms", 10, 1, 600000, "get-compute-update, overlap: length of a task"},
     [BLOCK_KIB] = {"block-kib", 256, 1, 1 << 20, "get-compute-update: size of a block"},
+    [MESSAGE_KIB] = {"message-kib", 1024, 1, 1 << 16, "overlap: size of a message"},
     [ACCUMULATE_MIB] = {"accumulate-mib", 256, 1, 1024, "priority: size of the accumulate"},
     [ITERATIONS] = {"iterations", 10, 1, 100000, "patterns: rounds of each"},
     [CORES] = {"cores", 0, 1, 1 << 24, "get-compute-update: cores paid for (default: the ranks)"},
@@ -47,7 +48,7 @@ void options_print_help(void)
 {
     puts("usage: wraith-bench compare [OPTIONS] [BENCHMARK...]\n"
          "       wraith-run -n N wraith-bench [OPTIONS] [BENCHMARK...]\n\n"
-         "Measures MPI one-sided communication and checks the data that it moves. 'compare'\n"
+         "Measures RMA and overlap in MPI, and checks the data that they move. 'compare'\n"
          "launches plain MPI, MPICH's progress thread and Wraith, and prints them side by side.\n\n"
          "Benchmarks (default: all of these):");
     for (int i = 0; i < BENCHMARK_COUNT; i++) {

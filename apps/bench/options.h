@@ -17,6 +17,7 @@ enum number {
     WORK_MS,
     TASK_MS,
     BLOCK_KIB,
+    MESSAGE_KIB,
     ACCUMULATE_MIB,
     ITERATIONS,
     CORES, /* 0: one for each rank */
