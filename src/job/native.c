@@ -37,9 +37,9 @@ void native_identify(void)
      * is sound, and no other release has been tried. */
     native.must_name_source = mpich && release != 400;
 
-    /* Open MPI takes a derived type in MPI_Fetch_and_op, and mixed elements with MPI_REPLACE or
-     * MPI_NO_OP. It frees a window whose epoch is open. MPICH refuses all that, and programs count
-     * on either, MPICH's own tests among them. */
+    /* Open MPI takes a derived type in MPI_Fetch_and_op, a real in MPI_Compare_and_swap, and mixed
+     * elements with MPI_REPLACE or MPI_NO_OP. It frees a window whose epoch is open. MPICH refuses
+     * all that, and programs count on either, MPICH's own tests among them. */
     native.takes_any_datatype = native.frees_open_windows = open_mpi;
 
     /* ROMIO's state machines advance in a generalized request's poll function, which MPICH calls

@@ -291,7 +291,7 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     free(order);
     free(all);
 
-    PMPI_Comm_split(job.everyone, job_is_ghost(job.self) ? MPI_UNDEFINED : 0, job.self, &job.users);
+    PMPI_Comm_split(world, job_is_ghost(job.self) ? MPI_UNDEFINED : 0, job.self, &job.users);
     PMPI_Comm_dup(MPI_COMM_SELF, &job.alone);
     PMPI_Comm_set_errhandler(job.alone, MPI_ERRORS_RETURN);
     job.active = true;

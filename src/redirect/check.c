@@ -76,7 +76,10 @@ static int check_elements(struct action action)
                 "the target datatype of an accumulate must be built from one predefined type");
         error_tolerate("an accumulate on elements of several types");
     }
-    if (action.op <= OP_REPLACE || element_kinds[action.element].kernels[action.op])
+    bool is_refused_swap = action.op == OP_SWAP_IF_EQUAL && action.element >= ELEMENT_HALF &&
+                           !native.takes_any_datatype;
+    if (action.op <= OP_REPLACE ||
+        (element_kinds[action.element].kernels[action.op] && !is_refused_swap))
         return MPI_SUCCESS;
     if (action.op == OP_SWAP_IF_EQUAL)
         return FAIL(MPI_ERR_TYPE, "this datatype cannot be compared and swapped");

@@ -12,16 +12,14 @@
 
 MPI_Comm world_of_ranks = MPI_COMM_WORLD;
 
+/* The world inherits the initial error handler through `job.users`. To set it would be different:
+ * in MPICH 4.0, a communicator whose handler was never set follows that of the real world. */
 void world_open(void)
 {
     MPI_Comm comm;
-    MPI_Errhandler handler;
     WAIT_FOR_CALL(WAIT_FOR_START, PMPI_Comm_idup, job.users, &comm);
+    PMPI_Comm_set_errhandler(job.users, MPI_ERRORS_ARE_FATAL);
     PMPI_Comm_set_name(comm, "MPI_COMM_WORLD");
-    /* The launcher may have chosen the initial handler. */
-    PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
-    PMPI_Comm_set_errhandler(comm, handler);
-    PMPI_Errhandler_free(&handler);
     world_of_ranks = comm;
 }
 

@@ -25,7 +25,7 @@ static const struct key {
     {"same_size", "false", ",true,false,", false},
     {"same_disp_unit", "false", ",true,false,", false},
     {"mpi_accumulate_granularity", "0", NULL, false},
-    {"alloc_shared_noncontig", "", ",true,false,", true},
+    {"alloc_shared_noncontig", "", ",true,false,", false},
     {"async_config", "", ",on,", true},
     {"epochs_used", "", ",lock,lockall,pscw,fence,", false},
 };

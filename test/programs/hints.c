@@ -306,7 +306,7 @@ static void shared_apart(void)
     MPI_Win win = window_with(INFO("alloc_shared_noncontig", "true"), MPI_WIN_FLAVOR_SHARED,
                               part_size(rank), &mine);
     set_info(win, INFO("alloc_shared_noncontig", "false"));
-    check_hint(win, "alloc_shared_noncontig", "true");
+    check_hint(win, "alloc_shared_noncontig", "false");
     for (int owner = 1; owner < size; owner++)
         CHECK_EQUAL((intptr_t)part_of(win, owner) % sysconf(_SC_PAGESIZE), 0);
     share_and_free(win, mine);

@@ -219,6 +219,14 @@ static void swaps_of_any_bits(void)
     for (const struct element *e = elements; e < elements + LENGTH(elements); e++) {
         if (e->group & SWAPPABLE || e->type == MPI_SHORT_INT || !host_has(e->type))
             continue;
+#ifndef OPEN_MPI
+        if (e->group & (FLOATING | COMPLEX | PAIR)) {
+            MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+            int error = MPI_Compare_and_swap(operands, comparands, results, e->type, next, 0, win);
+            CHECK_EQUAL(error_class(error), MPI_ERR_TYPE);
+            continue;
+        }
+#endif
         int bytes;
         MPI_Type_size(e->type, &bytes);
         for (int differs = 0; differs < 2; differs++) {

@@ -127,6 +127,20 @@ static void errors_without_a_communicator(void)
     CHECK_EQUAL(error_class(MPI_Type_contiguous(-1, MPI_INT, &type)), MPI_ERR_COUNT);
 }
 
+/* In MPICH 4.0, one that has never been given a handler follows the world's. */
+static void an_older_communicator_follows(void)
+{
+    MPI_Comm older;
+    MPI_Comm_dup(MPI_COMM_WORLD, &older);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+#if !defined(MPICH_NUMVERSION) || MPICH_NUMVERSION >= 40100000
+    MPI_Comm_set_errhandler(older, MPI_ERRORS_RETURN);
+#endif
+    CHECK_EQUAL(error_class(MPI_Send(NULL, 0, MPI_BYTE, size, 0, older)), MPI_ERR_RANK);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_free(&older);
+}
+
 static void cannot_be_freed(void)
 {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
@@ -317,9 +331,9 @@ static void files(void)
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(MPI_THREAD_SINGLE, CASE(identity), CASE(predefined_attributes),
-                     CASE(error_handlers), CASE(errors_without_a_communicator),
-                     CASE(cannot_be_freed), CASE(attribute_callbacks), CASE(derived_communicators),
-                     CASE(topologies), CASE(point_to_point), CASE(collectives), CASE(files),
-                     CASE(universe));
+    return RUN_CASES(MPI_THREAD_SINGLE, CASE(identity), CASE(an_older_communicator_follows),
+                     CASE(predefined_attributes), CASE(error_handlers),
+                     CASE(errors_without_a_communicator), CASE(cannot_be_freed),
+                     CASE(attribute_callbacks), CASE(derived_communicators), CASE(topologies),
+                     CASE(point_to_point), CASE(collectives), CASE(files), CASE(universe));
 }
