@@ -107,7 +107,7 @@ FAULTS = {
         "progress_thread_does_not_race",
     ),
     "operator_has_no_veto": Fault(
-        "thread/tracking.c", "if (is_predefined(op))", "if (1)", "unnoticed"
+        "thread/tracking.c", "|| is_predefined(op))", "|| 1)", "unnoticed"
     ),
     "type_has_no_veto": Fault(
         "thread/attribute_veto.c", "if (has_marked_type &&", "if (0 &&", "unnoticed"
@@ -121,7 +121,9 @@ FAULTS = {
     "thread_is_not_woken": Fault(
         "thread/demand.c", "if (must_be_woken)", "if (0)", "test_two_sided"
     ),
-    "files_are_not_tested": Fault("thread/turn.c", "poll_files(turns);", "", "test_two_sided"),
+    "files_run_side_by_side": Fault(
+        "thread/file_queue.c", "first_of(entry->access.file) != entry ||", "", "one_file"
+    ),
     "origin_never_rings": Fault(
         "thread/ringing.c", "bell_ring(ringing.socket,", "bell_ring(-1,", "rings_its_target"
     ),

@@ -15,7 +15,8 @@ include src/redirect/local.mk
 include src/shim/local.mk
 nodist_libwraith_la_SOURCES = wrappers.c
 libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
-libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS)
+# An error handler may throw a C++ exception through an entry point, which must then drop its lock.
+libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS) -fexceptions
 libwraith_la_LIBADD = $(HWLOC_LIBS)
 libwraith_la_LIBTOOLFLAGS = --tag=disable-static
 # Released programs need libwraith.so.0, which is current minus age. So a release that adds to the

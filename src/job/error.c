@@ -34,6 +34,29 @@ bool error_handler_is_fatal(MPI_Errhandler handler)
     return handler == MPI_ERRORS_ARE_FATAL;
 }
 
+static _Thread_local struct {
+    bool is_on;
+    int error;
+} catching;
+
+void error_begin_catching(void)
+{
+    catching.is_on = true;
+    catching.error = MPI_SUCCESS;
+}
+
+int error_end_catching(int error)
+{
+    catching.is_on = false;
+    return error ? error : catching.error;
+}
+
+bool error_is_caught(int error)
+{
+    catching.error = error;
+    return catching.is_on;
+}
+
 int error_share(MPI_Comm comm, int culprit, int its_error, int our_error)
 {
     char text[sizeof cause];

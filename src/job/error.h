@@ -19,6 +19,13 @@ void error_tolerate(const char *format, ...) __attribute__((format(printf, 1, 2)
 int error_raise_on_comm(MPI_Comm comm, int error, const char *function);
 int error_raise_on_window(MPI_Win window, int error, const char *function);
 
+/* Evaluates a call of the MPI library's, and gives its error, for which no handler of the program's
+ * runs. MPICH 5 returns success once it has called a handler, so those leave the code here. */
+#define CATCHING_ERRORS(call) (error_begin_catching(), error_end_catching(call))
+void error_begin_catching(void);
+int error_end_catching(int error);
+bool error_is_caught(int error);
+
 bool error_handler_is_fatal(MPI_Errhandler handler);
 
 /* Collective, once all ranks of `comm` know that rank `culprit` has failed to make a window.

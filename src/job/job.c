@@ -18,17 +18,25 @@ int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks)
     return error;
 }
 
-bool job_holds_all_of(MPI_Comm comm)
+bool job_holds_group(MPI_Group group)
 {
-    int inter, strangers;
-    MPI_Group group, outside;
-    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter)
-        return false;
-    PMPI_Comm_group(comm, &group);
+    int strangers;
+    MPI_Group outside;
     PMPI_Group_difference(group, job.group, &outside);
     PMPI_Group_size(outside, &strangers);
     if (strangers > 0)
         PMPI_Group_free(&outside);
-    PMPI_Group_free(&group);
     return strangers == 0;
+}
+
+bool job_holds_all_of(MPI_Comm comm)
+{
+    int inter;
+    MPI_Group group;
+    if (!job.active || comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) || inter)
+        return false;
+    PMPI_Comm_group(comm, &group);
+    bool holds = job_holds_group(group);
+    PMPI_Group_free(&group);
+    return holds;
 }

@@ -98,5 +98,6 @@ int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks);
 /* Whether this is an intracommunicator within the job. On any other we must add no collective call,
  * since its other processes may run without us. */
 bool job_holds_all_of(MPI_Comm comm);
+bool job_holds_group(MPI_Group group);
 
 #endif

@@ -32,6 +32,47 @@ int MPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_va
     return error;
 }
 
+static int add_references(int error, MPI_Datatype datatype, const MPI_Datatype *members)
+{
+    int combiner;
+#if MPI_VERSION >= 4
+    MPI_Count count = 0, unused;
+    if (!error)
+        PMPI_Type_get_envelope_c(datatype, &unused, &unused, &unused, &count, &combiner);
+#else
+    int count = 0, unused;
+    if (!error)
+        PMPI_Type_get_envelope(datatype, &unused, &unused, &count, &combiner);
+#endif
+    while (count > 0)
+        attribute_veto_add_reference(members[--count]);
+    return error;
+}
+
+int MPI_Type_get_contents(MPI_Datatype datatype, int max_integers, int max_addresses,
+                          int max_datatypes, int integers[], MPI_Aint addresses[],
+                          MPI_Datatype datatypes[])
+{
+    ENTER_MPI;
+    return add_references(PMPI_Type_get_contents(datatype, max_integers, max_addresses,
+                                                 max_datatypes, integers, addresses, datatypes),
+                          datatype, datatypes);
+}
+
+#if MPI_VERSION >= 4
+int MPI_Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_Count max_addresses,
+                            MPI_Count max_large_counts, MPI_Count max_datatypes, int integers[],
+                            MPI_Aint addresses[], MPI_Count large_counts[],
+                            MPI_Datatype datatypes[])
+{
+    ENTER_MPI;
+    return add_references(PMPI_Type_get_contents_c(datatype, max_integers, max_addresses,
+                                                   max_large_counts, max_datatypes, integers,
+                                                   addresses, large_counts, datatypes),
+                          datatype, datatypes);
+}
+#endif
+
 int MPI_Comm_free(MPI_Comm *comm)
 {
     ENTER_MPI;

@@ -1,9 +1,9 @@
 #include "shim/callbacks.h"
 
+#include "job/error.h"
 #include "shim/cxx.h"
 #include "shim/world.h"
 #include "thread/native_lock.h"
-#include "thread/turn.h"
 #include "util/base.h"
 #include "util/log.h"
 
@@ -37,9 +37,9 @@ static enum language language_of(void *caller)
 static void call_handler(int index, MPI_Comm *comm, int *code)
 {
     MPI_Comm world = MPI_COMM_WORLD;
-    if (native_lock_is_progress_thread()) {
-        turn_note_error(*code);
-    } else if (handler_languages[index] == LANGUAGE_CXX) {
+    if (error_is_caught(*code))
+        return;
+    if (handler_languages[index] == LANGUAGE_CXX) {
         cxx_show_world(comm);
         handlers[index](comm, code);
     } else if (handler_languages[index] == LANGUAGE_FORTRAN) {

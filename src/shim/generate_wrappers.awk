@@ -74,10 +74,16 @@ function makes_request(name) {
         name !~ /^MPI_(Cancel|Start|Request_free)$/
 }
 
-function traits_of(name,    traits) {
-    traits = name ~ /_init(_c)?$/ ? " | TRAIT_PERSISTENT" : ""
-    traits = traits (name ~ /^MPI_(Bsend|Ibsend)/ ? " | TRAIT_BUFFERED" : "")
-    return traits (name ~ /^MPI_File_i.*_all(_c)?$/ ? " | TRAIT_FILE" : "")
+function traits_of(name, op,    traits) {
+    traits = op ? "traits" : "0"
+    if (name ~ /_init(_c)?$/)
+        traits = traits " | TRAIT_PERSISTENT" (op ? " | TRAIT_REDUCES" : "")
+    return traits (name ~ /^MPI_(Bsend|Ibsend)/ ? " | TRAIT_BUFFERED" : "")
+}
+
+function is_file_collective(name) {
+    return name ~ /^MPI_File_(read|write)_.*(all|ordered)(_begin)?(_c)?$/ ||
+        name ~ /^MPI_File_(close|sync|preallocate|seek_shared|set_(size|info|view|atomicity))$/
 }
 
 function with_name(declaration, position) {
@@ -97,11 +103,13 @@ function argument(declaration, outward,    bare, is_array, name) {
 }
 
 # Prints what comes before the call, and returns the expression that makes it.
-function print_steps(name, call, op, last,    kind) {
+function print_steps(name, call, first, last, op,    kind) {
     kind = is_test(name) ? "testing" : is_local(name) ? "local" : "blocking"
     print "    ENTER_MPI;"
     if (communicates(name))
         print "    rank_before_" kind "_call();"
+    if (is_file_collective(name))
+        print "    file_queue_drain(" (name ~ /close/ ? first " ? *" first " : MPI_FILE_NULL" : first) ");"
     if (rules_thread_out(name))
         print "    native_lock_veto();"
     if (name ~ /^MPI_(Cancel|Pready)/)
@@ -114,16 +122,18 @@ function print_steps(name, call, op, last,    kind) {
         return op ? "tracking_end_reduction(" call ", traits)" : call
     if (op)
         print "    demand_note_floating_point_mode();"
-    return "tracking_add(" call ", " last ", " (op ? "traits" : "0") traits_of(name) ")"
+    return "tracking_add(" call ", " last ", " traits_of(name, op) ")"
 }
 
-function print_wrapper(name,    parts, count, i, declaration, declarations, arguments, last, op) {
+function print_wrapper(name,    parts, count, i, declaration, declarations, arguments,
+                       first, last, op) {
     count = parameters_of[name] == "void" ? 0 : split(parameters_of[name], parts, ",")
     for (i = 1; i <= count; i++) {
         declaration = with_name(trim(parts[i]), i - 1)
         declarations = declarations (i > 1 ? ", " : "") declaration
         # Fortran's MPI_COMM_WORLD must keep its number.
         last = argument(declaration, name ~ /_(c2f|toint)$/)
+        first = i == 1 ? last : first
         arguments = arguments (i > 1 ? ", " : "") last
         if (declaration ~ /^MPI_Op [^*]/ && communicates(name))
             op = last
@@ -131,7 +141,7 @@ function print_wrapper(name,    parts, count, i, declaration, declarations, argu
     # Headers declare functions that some builds of the library lack.
     print "\n#pragma weak P" name
     print "__attribute__((weak)) " type_of[name] " " name "(" (count ? declarations : "void") ")\n{"
-    last = print_steps(name, "P" name "(" arguments ")", op, last)
+    last = print_steps(name, "P" name "(" arguments ")", first, last, op)
     print "    return " last ";\n}"
 }
 

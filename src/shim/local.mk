@@ -5,6 +5,7 @@ libwraith_la_SOURCES += \
 	src/shim/cxx.c src/shim/cxx.h \
 	src/shim/dynamic.c src/shim/dynamic.h \
 	src/shim/extensions.c \
+	src/shim/file_io.c \
 	src/shim/fortran.c \
 	src/shim/imports.c src/shim/imports.h \
 	src/shim/init.c \

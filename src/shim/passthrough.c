@@ -134,7 +134,6 @@ int passthrough_create(const struct window_args *args, enum pass_reason reason, 
     if ((reason == PASS_NO_GHOST || reason == PASS_NO_MAPPING || reason == PASS_NO_COPYING) &&
         job.nodes > 1)
         ringing_add_window(*handle, args->comm);
-    demand_note_floating_point_mode();
     demand_add(&demand.windows, 1);
     return MPI_SUCCESS;
 }

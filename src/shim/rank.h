@@ -4,6 +4,7 @@
 #define SHIM_RANK_H
 
 #include "redirect/origin.h"
+#include "thread/file_queue.h"
 #include "thread/native_lock.h"
 
 extern struct origin rank_origin __attribute__((visibility("hidden")));
@@ -20,7 +21,7 @@ ALWAYS_INLINE void rank_before_local_call(void)
 /* Returns whether anything would stall, or a request never complete, without our progress. */
 ALWAYS_INLINE bool rank_needs_progress(void)
 {
-    return rank_origin.grequests || origin_holds_back(&rank_origin);
+    return rank_origin.grequests || file_queue_length || origin_holds_back(&rank_origin);
 }
 
 /* Before one that tests requests. A program that spins on it may be keeping the ghost that it waits

@@ -1,7 +1,6 @@
 /* Entry points that start, complete and free requests. */
 #include "shim/rank.h"
 #include "shim/timing.h"
-#include "shim/world.h"
 #include "thread/tracking.h"
 
 /* Only we can complete the requests of operations that went to a ghost, or send the rest of a long
@@ -57,47 +56,42 @@ static __attribute__((noinline)) int wait_some(int count, MPI_Request *requests,
     (__builtin_expect(rank_needs_progress(), 0) ? by_tests(__VA_ARGS__) : plain(__VA_ARGS__))
 #define TESTING(call) (rank_before_testing_call(), (call))
 
-/* MPICH tells the world's handler of a failure in collective file I/O. */
-static int raise_held(int error)
-{
-    PMPI_Comm_call_errhandler(world_inward(MPI_COMM_WORLD), error);
-    return error;
-}
-
 /* The body of an entry point that completes all of its requests if `is_done`, and otherwise none.
  */
 #define COMPLETE_ALL(count, requests, call, is_done)                                               \
     ENTER_MPI;                                                                                     \
-    struct completion completion;                                                                  \
-    int error = tracking_begin(&completion, count, requests);                                      \
+    struct completion completion = tracking_begin(count, requests);                                \
     int live = tracking_count_live(&completion);                                                   \
-    error = error ? raise_held(error) : (call);                                                    \
+    int error = (call);                                                                            \
     bool done = !error && (is_done);                                                               \
     if (error || (done && tracking_counts.persistent))                                             \
         live -= tracking_count_live(&completion);                                                  \
     tracking_end(&completion, done || error ? live : 0, done ? count : 0, NULL);                   \
     return error
 
-/* After an error, we cannot tell whether the list has been written. */
+/* After another error the list may be unwritten. To leave a request counted costs only naps. */
 ALWAYS_INLINE void end_listed(const struct completion *completion, int error, const int *count,
                               const int *indices)
 {
-    int listed = !count || !indices || *count > completion->count ? 0 : *count, freed = 0;
+    int class = MPI_SUCCESS, freed = 0;
+    if (error)
+        PMPI_Error_class(error, &class);
+    bool is_written = (!error || class == MPI_ERR_IN_STATUS) && count && indices;
+    int listed = is_written && *count <= completion->count ? *count : 0;
     for (int i = 0; i < listed; i++) {
         if (indices[i] < 0 || indices[i] >= completion->count)
             listed = i;
         else
             freed += completion->requests[indices[i]] == MPI_REQUEST_NULL;
     }
-    tracking_end(completion, freed, error ? 0 : listed, indices);
+    tracking_end(completion, freed, listed, indices);
 }
 
 /* The same for one that lists those that it completes. */
 #define COMPLETE_LISTED(count, requests, call, listed, indices)                                    \
     ENTER_MPI;                                                                                     \
-    struct completion completion;                                                                  \
-    int error = tracking_begin(&completion, count, requests);                                      \
-    error = error ? raise_held(error) : (call);                                                    \
+    struct completion completion = tracking_begin(count, requests);                                \
+    int error = (call);                                                                            \
     end_listed(&completion, error, listed, indices);                                               \
     return error
 
@@ -131,7 +125,7 @@ int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *statu
 int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
 {
     COMPLETE_LISTED(count, requests, TESTING(PMPI_Testany(count, requests, index, flag, status)),
-                    &(int){error || *flag}, index);
+                    &(int){!error && flag && *flag}, index);
 }
 
 int MPI_Waitsome(int count, MPI_Request requests[], int *outcount, int indices[],
@@ -154,16 +148,14 @@ int MPI_Start(MPI_Request *request)
 {
     ENTER_MPI;
     rank_before_local_call();
-    tracking_start(1, request);
-    return PMPI_Start(request);
+    return tracking_start(1, request, false);
 }
 
 int MPI_Startall(int count, MPI_Request requests[])
 {
     ENTER_MPI;
     rank_before_local_call();
-    tracking_start(count, requests);
-    return PMPI_Startall(count, requests);
+    return tracking_start(count, requests, true);
 }
 
 int MPI_Request_free(MPI_Request *request)

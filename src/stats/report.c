@@ -85,6 +85,7 @@ static struct stats sum_of(const struct stats *each)
         total.thread.cpu_time += one->thread.cpu_time;
         total.thread.moves += one->thread.moves;
         total.thread.moving_time += one->thread.moving_time;
+        total.thread.pauses += one->thread.pauses;
         total.thread.rings += one->thread.rings;
         total.thread.messages += one->thread.messages;
     }

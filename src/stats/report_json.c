@@ -37,7 +37,8 @@ static void print_thread(FILE *file, const struct thread_stats *thread)
             "\"progress_thread\": {\"wakeups\": %" PRId64 ", \"moves\": %" PRId64
             ", \"messages\": %" PRId64 ", ",
             thread->wakeups, thread->moves, thread->messages);
-    fprintf(file, "\"rings\": %" PRId64 ", ", thread->rings);
+    fprintf(file, "\"pauses\": %" PRId64 ", \"rings\": %" PRId64 ", ", thread->pauses,
+            thread->rings);
     print_billionths(file, "moving_seconds", thread->moving_time);
     fputs(", ", file);
     print_billionths(file, "cpu_seconds", thread->cpu_time);

@@ -43,6 +43,7 @@ extern const char *const thread_causes[THREAD_STATES];
 struct thread_stats {
     enum thread_state state;
     int64_t wakeups, cpu_time;
+    int64_t pauses;             /* wake-ups that met a veto */
     int64_t moves, moving_time; /* turns in which something moved */
     int64_t messages;           /* to ghosts */
     int64_t rings;              /* that the rank has sent to other ranks' threads */

@@ -5,14 +5,33 @@
 static int comm_key = MPI_KEYVAL_INVALID, type_key = MPI_KEYVAL_INVALID;
 static atomic_bool has_marked_comm, has_marked_type;
 
-/* The attribute's value is NULL until it holds a veto. */
-static char vetoing;
+/* The attribute's value is this, or else how many references MPI_Type_get_contents has added. */
+#define VETOING ((void *)-1)
 
 static int note_deletion(const void *value)
 {
-    if (value)
+    if (value == VETOING)
         native_lock_lift_veto();
     return MPI_SUCCESS;
+}
+
+static int copy_afresh(void *copy, int *flag)
+{
+    *(void **)copy = NULL;
+    *flag = true;
+    return MPI_SUCCESS;
+}
+
+static int on_comm_copy(MPI_Comm comm, int key, void *state, void *value, void *copy, int *flag)
+{
+    (void)comm, (void)key, (void)state, (void)value;
+    return copy_afresh(copy, flag);
+}
+
+static int on_type_copy(MPI_Datatype type, int key, void *state, void *value, void *copy, int *flag)
+{
+    (void)type, (void)key, (void)state, (void)value;
+    return copy_afresh(copy, flag);
 }
 
 static int on_comm_deletion(MPI_Comm comm, int key, void *value, void *state)
@@ -29,8 +48,8 @@ static int on_type_deletion(MPI_Datatype type, int key, void *value, void *state
 
 void attribute_veto_start(void)
 {
-    PMPI_Comm_create_keyval(MPI_COMM_DUP_FN, on_comm_deletion, &comm_key, NULL);
-    PMPI_Type_create_keyval(MPI_TYPE_DUP_FN, on_type_deletion, &type_key, NULL);
+    PMPI_Comm_create_keyval(on_comm_copy, on_comm_deletion, &comm_key, NULL);
+    PMPI_Type_create_keyval(on_type_copy, on_type_deletion, &type_key, NULL);
 }
 
 void attribute_veto_stop(void)
@@ -48,8 +67,24 @@ void attribute_veto_mark_comm(MPI_Comm comm)
 
 void attribute_veto_mark_type(MPI_Datatype type)
 {
-    if (type_key != MPI_KEYVAL_INVALID)
-        has_marked_type = !PMPI_Type_set_attr(type, type_key, NULL);
+    void *value;
+    int is_marked;
+    if (type_key == MPI_KEYVAL_INVALID)
+        return;
+    has_marked_type = true;
+    PMPI_Type_get_attr(type, type_key, &value, &is_marked);
+    if (!is_marked)
+        PMPI_Type_set_attr(type, type_key, NULL);
+}
+
+void attribute_veto_add_reference(MPI_Datatype type)
+{
+    void *value;
+    int is_marked = false;
+    if (has_marked_type)
+        PMPI_Type_get_attr(type, type_key, &value, &is_marked);
+    if (is_marked && value != VETOING)
+        PMPI_Type_set_attr(type, type_key, (void *)((intptr_t)value + 1));
 }
 
 int attribute_veto_free_comm(MPI_Comm *comm)
@@ -64,7 +99,7 @@ int attribute_veto_free_comm(MPI_Comm *comm)
     }
     if (is_marked) {
         native_lock_veto();
-        PMPI_Comm_set_attr(*comm, comm_key, &vetoing);
+        PMPI_Comm_set_attr(*comm, comm_key, VETOING);
     }
     return PMPI_Comm_free(comm);
 }
@@ -78,9 +113,10 @@ int attribute_veto_free_type(MPI_Datatype *type)
         if (error)
             return error;
     }
-    if (is_marked) {
-        native_lock_veto();
-        PMPI_Type_set_attr(*type, type_key, &vetoing);
+    if (is_marked && value != VETOING) {
+        if (!value)
+            native_lock_veto();
+        PMPI_Type_set_attr(*type, type_key, value ? (void *)((intptr_t)value - 1) : VETOING);
     }
     return PMPI_Type_free(type);
 }

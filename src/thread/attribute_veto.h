@@ -15,6 +15,9 @@ void attribute_veto_stop(void);
 void attribute_veto_mark_comm(MPI_Comm comm);
 void attribute_veto_mark_type(MPI_Datatype type);
 
+/* MPICH answers MPI_Type_get_contents with the very handles, which the program then frees again. */
+void attribute_veto_add_reference(MPI_Datatype type);
+
 /* Stand for PMPI_Comm_free and PMPI_Type_free. */
 int attribute_veto_free_comm(MPI_Comm *comm);
 int attribute_veto_free_type(MPI_Datatype *type);

@@ -22,6 +22,7 @@ static void sound_alarm(void)
 void demand_refresh(void)
 {
     demand.cpu = sched_getcpu();
+    demand_note_floating_point_mode();
     demand.is_fresh = true;
     if (must_be_woken)
         sound_alarm();

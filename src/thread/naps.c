@@ -36,7 +36,7 @@ struct nap naps_choose(struct naps *naps, int64_t now, enum demand_level level, 
     int64_t since_start = now - naps->last_start, since_move = now - naps->last_move;
     int64_t time = smaller(larger(since_start / SHARE_AFTER_START, SHORTEST_AFTER_START),
                            larger(since_move, SHORTEST_AFTER_MOVE));
-    if (level != DEMAND_CERTAIN && smaller(since_start, since_move) >= SILENCE_BEFORE_SLEEP)
+    if (level != DEMAND_CERTAIN && since_start >= SILENCE_BEFORE_SLEEP && time >= LONGEST)
         return (struct nap){level == DEMAND_NONE ? FOR_EVER : time, SLACK_OF_LONGEST, true};
 
     /* What has begun to move is followed even on credit, so that no transfer trickles. */

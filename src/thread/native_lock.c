@@ -3,6 +3,7 @@
 #include "job/progress.h"
 #include "util/futex.h"
 
+#include <assert.h>
 #include <linux/membarrier.h>
 
 /* The progress thread mostly leaves within a poll, unless we are keeping it off its core. */
@@ -75,7 +76,9 @@ void native_lock_veto(void)
 
 void native_lock_lift_veto(void)
 {
-    native_lock.vetoes--;
+    int left = --native_lock.vetoes;
+    assert(left >= 0);
+    (void)left;
 }
 
 void native_lock_close(void)
@@ -98,11 +101,6 @@ void native_lock_adopt_thread(void)
 {
     is_progress_thread = true;
     other_depth = 1;
-}
-
-bool native_lock_is_progress_thread(void)
-{
-    return is_progress_thread;
 }
 
 static void set_claim(enum claim next)

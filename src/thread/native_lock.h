@@ -95,7 +95,6 @@ void native_lock_forget_others(void);
 
 /* The rest is for the progress thread, which calls this first. */
 void native_lock_adopt_thread(void);
-bool native_lock_is_progress_thread(void);
 
 bool native_lock_try(void);
 void native_lock_release(void);

@@ -8,6 +8,7 @@
 #include "thread/naps.h"
 #include "thread/native_lock.h"
 #include "thread/ringing.h"
+#include "thread/tracking.h"
 #include "thread/turn.h"
 #include "util/futex.h"
 #include "util/log.h"
@@ -108,6 +109,7 @@ void thread_start(enum thread_state state)
     if (state != THREAD_ON)
         return;
     thread.process = getpid();
+    tracking_enable();
     attribute_veto_start();
     pthread_atfork(before_fork, native_lock_lift_veto, after_fork_in_child);
     atexit(close_at_exit);
@@ -128,6 +130,7 @@ void thread_stop(void)
                                          .wakeups = thread.wakeups,
                                          .cpu_time = thread.cpu_time,
                                          .moves = thread.turns.moves,
+                                         .pauses = thread.turns.pauses,
                                          .moving_time = thread.turns.moving_time,
                                          .messages = thread.turns.messages};
 }

@@ -1,6 +1,5 @@
 #include "thread/tracking.h"
 
-#include "job/native.h"
 #include "thread/native_lock.h"
 #include "util/base.h"
 #include "util/log.h"
@@ -8,15 +7,21 @@
 
 #include <stdlib.h>
 
-/* An entry is a word: the traits, these, and an error in the upper half. */
-enum { KNOWN = 16, ACTIVE = 32, ERROR_SHIFT = 32 };
+/* An entry is a word: the traits, and these. */
+enum { KNOWN = 16, ACTIVE = 32 };
 
-/* The special ones are those with an operator or a file that are not persistent. A call that may
- * free one first takes its entry out, since another thread can then get the same handle. */
-static struct map persistent, special;
+/* The second has the other requests with an operator of the program's. A call that may free one
+ * first takes its entry out, since another thread can then get the same handle. */
+static struct map persistent, vetoing;
+static bool is_enabled;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 struct tracking_counts tracking_counts;
+
+void tracking_enable(void)
+{
+    is_enabled = true;
+}
 
 /* Not the global lock, which a callback's thread may be holding. */
 static void lock(void)
@@ -28,7 +33,7 @@ static void lock(void)
 static void unlock(void)
 {
     atomic_store_explicit(&tracking_counts.persistent, (int)persistent.count, memory_order_relaxed);
-    atomic_store_explicit(&tracking_counts.special, (int)special.count, memory_order_relaxed);
+    atomic_store_explicit(&tracking_counts.vetoing, (int)vetoing.count, memory_order_relaxed);
     if (global_lock_needed)
         pthread_mutex_unlock(&mutex);
 }
@@ -66,7 +71,7 @@ static bool is_predefined(MPI_Op op)
 
 unsigned tracking_begin_reduction(MPI_Op op)
 {
-    if (is_predefined(op))
+    if (!is_enabled || is_predefined(op))
         return 0;
     native_lock_veto();
     return TRAIT_OWN_OPERATOR;
@@ -79,23 +84,23 @@ int tracking_end_reduction(int error, unsigned traits)
 }
 
 /* MPICH gives one handle to all requests that are complete from the start. */
-static void put_special(MPI_Request request, uint64_t entry)
+static void put_vetoing(MPI_Request request)
 {
-    lift_veto_of(find(&special, request));
-    put(&special, request, entry);
+    lift_veto_of(find(&vetoing, request));
+    put(&vetoing, request, TRAIT_OWN_OPERATOR);
 }
 
 void tracking_add_special(int error, const MPI_Request *request, unsigned traits)
 {
     if (error || traits & TRAIT_PERSISTENT)
         lift_veto_of(traits);
-    if (error)
+    if (error || !is_enabled)
         return;
     lock();
     if (traits & TRAIT_PERSISTENT)
         put(&persistent, *request, traits);
-    else if (traits & TRAIT_OWN_OPERATOR || (traits & TRAIT_FILE && native.must_test_file_requests))
-        put_special(*request, traits);
+    else if (traits & TRAIT_OWN_OPERATOR)
+        put_vetoing(*request);
     unlock();
     if (traits == TRAIT_BUFFERED)
         demand_add_orphan();
@@ -103,24 +108,58 @@ void tracking_add_special(int error, const MPI_Request *request, unsigned traits
         demand_add(&demand.requests, 1);
 }
 
-void tracking_start(int count, const MPI_Request *requests)
+static void activate(int count, const MPI_Request *requests)
 {
     int started = 0, vetoes = 0;
+    uint64_t traits = 0;
     lock();
-    for (int i = 0; requests && i < count; i++) {
+    for (int i = 0; i < count; i++) {
         uint64_t entry = find(&persistent, requests[i]);
         if (!entry || entry & ACTIVE)
             continue;
         put(&persistent, requests[i], entry | ACTIVE);
         started++;
         vetoes += (entry & TRAIT_OWN_OPERATOR) != 0;
-        if (entry & TRAIT_BUFFERED)
-            demand_add_orphan();
+        traits |= entry;
     }
     unlock();
     while (vetoes-- > 0)
         native_lock_veto();
+    if (traits & TRAIT_BUFFERED)
+        demand_add_orphan();
+    if (traits & TRAIT_REDUCES)
+        demand_note_floating_point_mode();
     demand_add(&demand.requests, started);
+}
+
+/* Open MPI gives a send a new handle if its last message is still under way. */
+static void follow_handles(int count, const MPI_Request *before, const MPI_Request *after)
+{
+    for (int i = 0; i < count; i++) {
+        if (before[i] == after[i])
+            continue;
+        lock();
+        uint64_t entry = take(&persistent, before[i]);
+        if (entry)
+            put(&persistent, after[i], entry);
+        unlock();
+    }
+}
+
+int tracking_start(int count, MPI_Request *requests, bool is_all)
+{
+    enum { FEW = 64 };
+    int known = requests && count > 0 && tracking_counts.persistent ? count : 0;
+    MPI_Request few[FEW], *before = known > FEW ? allocate_or_die(known, sizeof *few) : few;
+    for (int i = 0; i < known; i++)
+        before[i] = requests[i];
+    if (known)
+        activate(known, requests);
+    int error = is_all ? PMPI_Startall(count, requests) : PMPI_Start(requests);
+    follow_handles(known, before, requests);
+    if (before != few)
+        free(before);
+    return error;
 }
 
 void tracking_deactivate(int count, const MPI_Request *requests, const int *indices)
@@ -140,70 +179,51 @@ void tracking_deactivate(int count, const MPI_Request *requests, const int *indi
     demand_add(&demand.requests, -ended);
 }
 
-uint64_t *tracking_take_special(int count, const MPI_Request *requests, int *error)
+bool *tracking_take_vetoes(int count, const MPI_Request *requests)
 {
-    uint64_t *taken = NULL;
+    bool *vetoes = NULL;
     lock();
     for (int i = 0; i < count; i++) {
-        uint64_t entry = take(&special, requests[i]);
-        if (!entry)
+        if (!take(&vetoing, requests[i]))
             continue;
-        if (!taken)
-            taken = allocate_or_die(count, sizeof *taken);
-        taken[i] = entry;
-        if (!*error && entry >> ERROR_SHIFT) {
-            *error = (int)(entry >> ERROR_SHIFT);
-            taken[i] = 0;
-        }
+        if (!vetoes)
+            vetoes = allocate_or_die(count, sizeof *vetoes);
+        vetoes[i] = true;
     }
     unlock();
-    return taken;
+    return vetoes;
 }
 
-void tracking_return_special(int count, const MPI_Request *requests, uint64_t *taken)
+void tracking_return_vetoes(int count, const MPI_Request *requests, bool *vetoes)
 {
     lock();
     for (int i = 0; i < count; i++) {
-        if (requests[i] == MPI_REQUEST_NULL)
-            lift_veto_of(taken[i]);
-        else if (taken[i])
-            put_special(requests[i], taken[i]);
+        if (vetoes[i] && requests[i] == MPI_REQUEST_NULL)
+            native_lock_lift_veto();
+        else if (vetoes[i])
+            put_vetoing(requests[i]);
     }
     unlock();
-    free(taken);
+    free(vetoes);
 }
 
 /* If a collective is freed before its end, its veto stands for good. */
 int tracking_free(MPI_Request *request)
 {
-    if (!request)
+    if (!request || !is_enabled)
         return PMPI_Request_free(request);
     lock();
     uint64_t entry = take(&persistent, *request);
-    entry = entry ? entry : take(&special, *request);
+    entry = entry ? entry : take(&vetoing, *request);
     unlock();
     int error = PMPI_Request_free(request);
     if (error && entry) {
         lock();
-        put(entry & TRAIT_PERSISTENT ? &persistent : &special, *request, entry);
+        put(entry & TRAIT_PERSISTENT ? &persistent : &vetoing, *request, entry);
         unlock();
     } else if (!error && (entry & (TRAIT_PERSISTENT | ACTIVE)) != TRAIT_PERSISTENT) {
         demand_add(&demand.requests, -1);
         demand_add_orphan();
     }
     return error;
-}
-
-int tracking_list_files(MPI_Request *requests, int most)
-{
-    int count = 0;
-    for (size_t i = 0; special.count && i < special.capacity && count < most; i++)
-        if ((uintptr_t)special.entries[i].value == (KNOWN | TRAIT_FILE))
-            requests[count++] = (MPI_Request)special.entries[i].key;
-    return count;
-}
-
-void tracking_hold_error(MPI_Request request, int error)
-{
-    put(&special, request, TRAIT_FILE | (uint64_t)(unsigned)error << ERROR_SHIFT);
 }

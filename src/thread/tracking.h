@@ -11,8 +11,11 @@ enum trait {
     TRAIT_PERSISTENT = 1,
     TRAIT_BUFFERED = 2,     /* its message outlasts it */
     TRAIT_OWN_OPERATOR = 4, /* any poll may run the program's function, so it holds a veto */
-    TRAIT_FILE = 8,         /* collective file I/O, which may move only while it is itself tested */
+    TRAIT_REDUCES = 8,      /* when it is started */
 };
+
+/* Until this is called, at start-up, requests are only counted. */
+void tracking_enable(void);
 
 /* Before a collective that reduces with `op`. Returns its traits, and has taken their veto. */
 unsigned tracking_begin_reduction(MPI_Op op);
@@ -32,35 +35,31 @@ ALWAYS_INLINE int tracking_add(int error, const MPI_Request *request, unsigned t
     return error;
 }
 
-/* Before persistent requests are started. */
-void tracking_start(int count, const MPI_Request *requests);
+/* Stands for PMPI_Startall, or for PMPI_Start. */
+int tracking_start(int count, MPI_Request *requests, bool is_all);
 
 /* One call that may complete or free requests. */
 struct completion {
     int count;
     const MPI_Request *requests;
-    uint64_t *taken; /* what we knew of each, or NULL if none is special */
+    bool *vetoes; /* whether each holds one, or NULL if none does */
 };
 
 extern struct tracking_counts {
-    atomic_int persistent, special;
+    atomic_int persistent, vetoing;
 } tracking_counts __attribute__((visibility("hidden")));
 
-uint64_t *tracking_take_special(int count, const MPI_Request *requests, int *error);
-void tracking_return_special(int count, const MPI_Request *requests, uint64_t *taken);
+bool *tracking_take_vetoes(int count, const MPI_Request *requests);
+void tracking_return_vetoes(int count, const MPI_Request *requests, bool *vetoes);
 void tracking_deactivate(int count, const MPI_Request *requests, const int *indices);
 
-/* Before the call. Returns an error that the progress thread met, which the call is then to raise
- * instead of being made. */
-ALWAYS_INLINE int tracking_begin(struct completion *completion, int count,
-                                 const MPI_Request *requests)
+/* Before the call. */
+ALWAYS_INLINE struct completion tracking_begin(int count, const MPI_Request *requests)
 {
-    *completion = (struct completion){requests && count > 0 ? count : 0, requests, NULL};
-    if (__builtin_expect(!tracking_counts.special, 1))
-        return MPI_SUCCESS;
-    int error = MPI_SUCCESS;
-    completion->taken = tracking_take_special(completion->count, requests, &error);
-    return error;
+    count = requests && count > 0 ? count : 0;
+    bool *vetoes =
+        __builtin_expect(tracking_counts.vetoing, 0) ? tracking_take_vetoes(count, requests) : NULL;
+    return (struct completion){count, requests, vetoes};
 }
 
 ALWAYS_INLINE int tracking_count_live(const struct completion *completion)
@@ -80,16 +79,11 @@ ALWAYS_INLINE void tracking_end(const struct completion *completion, int freed, 
         demand_add(&demand.requests, -freed);
     if (done > freed && tracking_counts.persistent)
         tracking_deactivate(done, completion->requests, indices);
-    if (completion->taken)
-        tracking_return_special(completion->count, completion->requests, completion->taken);
+    if (completion->vetoes)
+        tracking_return_vetoes(completion->count, completion->requests, completion->vetoes);
 }
 
 /* Stands for PMPI_Request_free. */
 int tracking_free(MPI_Request *request);
-
-/* For the progress thread, during its turn: lists up to `most` file requests that are to be tested,
- * and keeps an error that one of them gave. */
-int tracking_list_files(MPI_Request *requests, int most);
-void tracking_hold_error(MPI_Request request, int error);
 
 #endif

@@ -1,10 +1,11 @@
 #include "thread/turn.h"
 
+#include "job/error.h"
 #include "job/progress.h"
 #include "stats/stats.h"
 #include "stats/trace.h"
+#include "thread/demand.h"
 #include "thread/native_lock.h"
-#include "thread/tracking.h"
 #include "util/log.h"
 
 /* How long to poll on after something has moved, since a peer's answer may be on its way. */
@@ -15,11 +16,10 @@
  * which even out the chores that a library does at every so many polls. */
 enum { POLLS_OF_LOOK = 2, POLLS_OF_BURST = 16 };
 #define LEAST_MOVE (3 * MICROSECOND)
+
+/* Less than this may be a chore that the library does by the clock, or an interrupt. */
+#define CERTAIN_MOVE (40 * MICROSECOND)
 #define FIRST_GUESS (2 * MICROSECOND)
-
-enum { MOST_FILES = 16 };
-
-static int handled_error;
 
 static int never_asked(void *state, MPI_Status *status)
 {
@@ -52,35 +52,9 @@ void turns_stop(struct turns *turns)
     PMPI_Request_free(&turns->endless);
 }
 
-void turn_note_error(int error)
-{
-    handled_error = error;
-}
-
-/* MPICH 5 returns success once a handler has run. */
-static int outcome(int error)
-{
-    error = error ? error : handled_error;
-    handled_error = MPI_SUCCESS;
-    return error;
-}
-
-/* MPI_Testall advances each request, but completes none unless it can complete all. */
-static void poll_files(const struct turns *turns)
-{
-    MPI_Request files[MOST_FILES];
-    MPI_Status statuses[2];
-    for (int i = tracking_list_files(files, MOST_FILES) - 1; i >= 0; i--) {
-        MPI_Request pair[] = {files[i], turns->endless};
-        int error = outcome(PMPI_Testall(2, pair, &(int){0}, statuses));
-        if (error)
-            tracking_hold_error(files[i], error);
-    }
-}
-
 static void poll_library(struct turns *turns)
 {
-    int error = outcome(PMPI_Test(&turns->endless, &(int){0}, MPI_STATUS_IGNORE));
+    int error = CATCHING_ERRORS(PMPI_Test(&turns->endless, &(int){0}, MPI_STATUS_IGNORE));
     if (!error)
         return;
     char text[MPI_MAX_ERROR_STRING];
@@ -91,7 +65,7 @@ static void poll_library(struct turns *turns)
 }
 
 /* With the global lock. */
-static bool advance_origin(struct turns *turns)
+static bool advance_transfers(struct turns *turns)
 {
     int64_t messages = stats.messages;
     bool moved = progress();
@@ -118,38 +92,54 @@ static bool poll_repeatedly(struct turns *turns, int polls)
 {
     bool moved = false;
     for (; polls > 0 && !must_leave(); polls--) {
-        moved |= demand.transfers > 0 && LOCKED(advance_origin(turns));
-        poll_files(turns);
+        moved |= demand.transfers > 0 && LOCKED(advance_transfers(turns));
         poll_library(turns);
     }
     return moved;
 }
 
-/* Returns for how long something went on moving. It goes by CPU time, since a poll may yield. */
-static int64_t follow(struct turns *turns)
+struct movement {
+    int64_t time;
+    bool is_known; /* and not only judged by its time */
+};
+
+static bool is_certain(struct movement movement)
 {
-    int64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID), last_move = start;
-    for (int64_t before = start; before - last_move < LINGER && !must_leave();) {
-        bool moved = poll_repeatedly(turns, POLLS_OF_BURST);
-        int64_t now = clock_read(CLOCK_THREAD_CPUTIME_ID);
-        if (is_unusual(&turns->usual_burst, now - before) || moved)
-            last_move = now;
-        before = now;
-    }
-    return last_move - start;
+    return movement.is_known || movement.time >= CERTAIN_MOVE;
 }
 
+/* It goes by CPU time, since a poll may yield, and lingers only for what is certain. */
+static struct movement follow(struct turns *turns, struct movement movement)
+{
+    int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID), last_move = before;
+    do {
+        bool moved = poll_repeatedly(turns, POLLS_OF_BURST);
+        int64_t now = clock_read(CLOCK_THREAD_CPUTIME_ID);
+        movement.is_known |= moved;
+        if (is_unusual(&turns->usual_burst, now - before) || moved) {
+            movement.time += now - before;
+            last_move = now;
+        }
+        before = now;
+    } while (before - last_move <= (is_certain(movement) ? LINGER : 0) && !must_leave());
+    return movement;
+}
+
+/* Returns for how long something moved, or 0. */
 static int64_t poll_alone(struct turns *turns, bool rung)
 {
     demand_follow_floating_point_mode();
     int64_t start = clock_now();
-    bool moved = poll_repeatedly(turns, POLLS_OF_LOOK);
-    int64_t look = clock_now() - start;
-    return is_unusual(&turns->usual_look, look) || moved || rung ? look + follow(turns) : 0;
+    struct movement movement = {.is_known = poll_repeatedly(turns, POLLS_OF_LOOK) || rung};
+    movement.time = clock_now() - start;
+    if (!is_unusual(&turns->usual_look, movement.time) && !movement.is_known)
+        return 0;
+    movement = follow(turns, movement);
+    return is_certain(movement) ? movement.time : 0;
 }
 
 /* A thread that is blocked in the MPI library moves all of the library's traffic, but not what
- * another has since left with the origin. */
+ * another has since left with us. */
 static int64_t poll_beside_program(struct turns *turns)
 {
     if (!turns->may_share || demand.transfers <= 0 || !native_lock_try_shared())
@@ -158,7 +148,7 @@ static int64_t poll_beside_program(struct turns *turns)
     bool moved = false;
     if (pthread_mutex_trylock(&global_mutex) == 0) {
         if (progress_calls() == turns->progress_calls)
-            moved = advance_origin(turns);
+            moved = advance_transfers(turns);
         turns->progress_calls = progress_calls();
         global_unlock();
     }
@@ -176,6 +166,7 @@ enum turn_outcome turn_take(struct turns *turns, bool rung)
     } else {
         moving_time = poll_beside_program(turns);
     }
+    turns->pauses += !is_alone && native_lock.vetoes;
     if (!moving_time)
         return is_alone ? TURN_IDLE : TURN_REFUSED;
     turns->moves++;

@@ -10,8 +10,8 @@ struct turns {
     MPI_Request endless; /* to test it polls the MPI library, and can complete nothing */
     bool may_share;      /* the MPI library is at MPI_THREAD_MULTIPLE */
     unsigned progress_calls;
-    int64_t usual_look, usual_burst;      /* their times, when nothing moves */
-    int64_t moves, moving_time, messages; /* for the report */
+    int64_t usual_look, usual_burst;              /* their times, when nothing moves */
+    int64_t moves, moving_time, messages, pauses; /* for the report */
 };
 
 /* By a thread of the program's, while the progress thread does not exist. */
@@ -26,8 +26,5 @@ enum turn_outcome {
 
 /* `rung` says that something is about to move. */
 enum turn_outcome turn_take(struct turns *turns, bool rung);
-
-/* In place of an error handler of the program's that the MPI library calls from a poll. */
-void turn_note_error(int error);
 
 #endif

@@ -183,6 +183,26 @@ static void attributes_of_freed_objects(void)
     MPI_Comm_free_keyval(&comm_key);
 }
 
+/* MPICH returns the member itself, which is still in use when the program frees that reference. */
+static void contents_of_a_type_with_attributes(void)
+{
+    int key, integers[3];
+    MPI_Datatype member = vector_of(2, 1, 2, MPI_LONG), outer = vector_of(2, 1, 2, member), copy;
+    MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, delete_of_type, &key, NULL);
+    MPI_Type_set_attr(member, key, NULL);
+    prepare();
+    MPI_Type_get_contents(outer, 3, 0, 1, integers, NULL, &copy);
+    MPI_Type_free(&copy);
+    check_progress();
+    MPI_Type_dup(member, &copy);
+    MPI_Type_free(&member);
+    MPI_Type_free(&copy);
+    MPI_Type_free(&outer);
+    MPI_Type_free_keyval(&key);
+    CHECK_EQUAL(callbacks, 1);
+    check_progress();
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
 static void on_error(MPI_Comm *comm, int *code, ...)
 {
@@ -252,16 +272,25 @@ static void rounding(void)
     MPI_Request request;
     for (int i = 0; i < LONGS; i++)
         values[i] = rank ? DBL_EPSILON / 8 : 1;
-    prepare();
-    fesetround(FE_UPWARD);
-    if (rank != BUSY)
-        meet();
-    MPI_Iallreduce(values, sums, LONGS, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
-    if (rank == BUSY)
-        meet();
-    finish(&request);
-    fesetround(FE_TONEAREST);
-    CHECK(sums[0] > 1 && sums[LONGS - 1] > 1);
+    for (int is_persistent = 0; is_persistent < 2; is_persistent++) {
+        prepare();
+        if (is_persistent)
+            MPI_Allreduce_init(values, sums, LONGS, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD,
+                               MPI_INFO_NULL, &request);
+        fesetround(FE_UPWARD);
+        if (rank != BUSY)
+            meet();
+        if (is_persistent)
+            MPI_Start(&request);
+        else
+            MPI_Iallreduce(values, sums, LONGS, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+        if (rank == BUSY)
+            meet();
+        finish(&request);
+        fesetround(FE_TONEAREST);
+        CHECK(sums[0] > 1 && sums[LONGS - 1] > 1);
+    }
+    MPI_Request_free(&request);
 }
 
 static void signals(void)
@@ -372,12 +401,34 @@ static void sleeps_when_nothing_is_open(void)
     MPI_Request_free(&kept[1]);
 }
 
+/* Open MPI has chores by the clock, which must not pass for traffic. It also replaces the handle of
+ * a buffered send that is started again while its message is under way. */
+static void sleeps_after_buffered_sends(void)
+{
+    static char room[3 * sizeof out];
+    MPI_Request request;
+    prepare();
+    MPI_Buffer_attach(room, sizeof room);
+    MPI_Bsend_init(out, LONGS, MPI_LONG, next, 0, MPI_COMM_WORLD, &request);
+    for (int round = 0; round < 2; round++) {
+        MPI_Start(&request);
+        wait_all(1, &request);
+    }
+    meet();
+    for (int round = 0; round < 2; round++)
+        MPI_Recv(in, LONGS, MPI_LONG, next, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
+    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+    await_sleep();
+}
+
 int main(int argc, char **argv)
 {
     main_thread = pthread_self();
     return RUN_CASES(chosen_level(), CASE(sleeps_when_nothing_is_open), CASE(own_operator),
                      CASE(generalized_request), CASE(attributes_of_freed_objects),
-                     CASE(error_handler), CASE(order_statuses_and_cancellation), CASE(rounding),
-                     CASE(signals), CASE(forks_while_messages_move),
-                     CASE(other_threads_ask_for_the_rank));
+                     CASE(contents_of_a_type_with_attributes), CASE(error_handler),
+                     CASE(order_statuses_and_cancellation), CASE(rounding), CASE(signals),
+                     CASE(forks_while_messages_move), CASE(other_threads_ask_for_the_rank),
+                     CASE(sleeps_after_buffered_sends));
 }

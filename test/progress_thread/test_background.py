@@ -7,6 +7,7 @@ import pytest
 from launch import (
     MPI,
     MPIFC,
+    NO_THREAD,
     NOTHING_EAGER,
     ONE_NODE,
     PROGRAMS,
@@ -58,6 +59,20 @@ def test_two_sided(served, layout, env):
 def test_a_message_that_outlasts_its_request(served, case, how):
     """Each has a job of its own, since the first such message keeps the thread looking."""
     thread_of_busy_rank(served(NO_GHOSTS, "background", case, how, env=NOTHING_EAGER))
+
+
+@pytest.mark.skipif(MPI.is_open_mpi, reason="this MPI advances its file I/O in any poll")
+@pytest.mark.parametrize(
+    "cases, env",
+    [
+        ("many_at_once,a_blocking_one_follows,refused_calls", {}),
+        ("many_at_once,a_blocking_one_follows,refused_calls", NO_THREAD),
+        ("beside_a_blocked_thread", {"TEST_THREADS": 1}),
+    ],
+    ids=["single", "no_thread", "multiple"],
+)
+def test_collectives_on_one_file_take_turns(served, cases, env):
+    served(NO_GHOSTS, "file_queue", cases, env=env)
 
 
 def test_without_the_thread_a_message_stalls(served):

@@ -1,9 +1,10 @@
 """The program cannot tell that there is a progress thread, which stays away where it could."""
 
 import os
+import shutil
 
 import pytest
-from launch import MPI, NOTHING_EAGER, ONE_NODE, Layout, all_cases
+from launch import MPI, MPICC, NOTHING_EAGER, ONE_NODE, PROGRAMS, Layout, all_cases, run
 
 pytestmark = pytest.mark.core
 
@@ -20,6 +21,15 @@ def test_callbacks_order_signals_and_forks(served, program, env):
         ONE_NODE, program("unnoticed", "-lm"), all_cases("unnoticed"), env={**NOTHING_EAGER, **env}
     )
     assert job.report["progress_thread"]["moves"] > 0
+    assert job.report["progress_thread"]["pauses"] > 0
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+def test_it_goes_on_after_a_handler_has_thrown(mpirun, tmp_path):
+    mpicxx = "mpicxx".join(MPICC.rsplit("mpicc", 1))
+    run([mpicxx, "-w", PROGRAMS / "throwing.cpp", "-o", tmp_path / "throwing"])
+    job = mpirun(ONE_NODE, tmp_path / "throwing", timeout=20)
+    assert job.report["per_rank"][1]["progress_thread"]["wakeups"] > 0
 
 
 @pytest.mark.parametrize("level", ["none", 0, 1, 2, 3])

@@ -70,7 +70,15 @@ def test_the_progress_thread_does_not_race(served, program, link_flags, name, ca
     assert job.report["progress_thread"]["moves"] > 0
 
 
-def test_nor_does_it_in_a_window_that_passes_through(mpirun, program, link_flags):
+def test_threads_do_not_race_while_wraith_is_disabled(mpirun, program, link_flags):
+    env = {**SETTINGS, "WRAITH_DISABLE": 1}
+    job = mpirun(
+        Layout("alone", 1, 1, 0), program("persistent_threads", *link_flags), preload=False, env=env
+    )
+    assert job.stdout == "made 4000 requests\n"
+
+
+def test_no_race_in_a_window_that_passes_through(mpirun, program, link_flags):
     layout = Layout("no_ghosts", nodes=2, ranks=1, ghosts=0)
     executable = program("background", *link_flags)
     job = mpirun(layout, executable, "target_of_a_window", preload=False, env=SETTINGS)
