@@ -124,6 +124,9 @@ FAULTS = {
     "files_run_side_by_side": Fault(
         "thread/file_queue.c", "first_of(entry->access.file) != entry ||", "", "one_file"
     ),
+    "steps_move_the_pointer": Fault(
+        "thread/file_queue.c", "if (entry->guards_pointer)", "if (0)", "one_file"
+    ),
     "origin_never_rings": Fault(
         "thread/ringing.c", "bell_ring(ringing.socket,", "bell_ring(-1,", "rings_its_target"
     ),

@@ -110,6 +110,8 @@ function print_steps(name, call, first, last, op,    kind) {
         print "    rank_before_" kind "_call();"
     if (is_file_collective(name))
         print "    file_queue_drain(" (name ~ /close/ ? first " ? *" first " : MPI_FILE_NULL" : first) ");"
+    if (name ~ /^MPI_File_(i?read|i?write|seek|get_position)(_c)?$/)
+        print "    file_queue_guard_pointer(" first ");"
     if (rules_thread_out(name))
         print "    native_lock_veto();"
     if (name ~ /^MPI_(Cancel|Pready)/)

@@ -5,6 +5,7 @@
 #include "job/native.h"
 #include "job/progress.h"
 #include "thread/demand.h"
+#include "thread/file_pointer.h"
 #include "util/log.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ struct entry {
     struct entry *next;
     struct file_access access;
     bool is_started;
+    bool guards_pointer; /* the program has used it while this, or one before it, was queued */
     MPI_Request native, proxy;
     MPI_Status status;
     int error;
@@ -45,20 +47,20 @@ static int cancel(void *state, int complete)
     return MPI_SUCCESS;
 }
 
+#define START(suffix, count)                                                                       \
+    (access->at_pointer ? access->writes ? PMPI_File_iwrite_all##suffix(access->file, DATA(count)) \
+                                         : PMPI_File_iread_all##suffix(access->file, DATA(count))  \
+     : access->writes ? PMPI_File_iwrite_at_all##suffix(access->file, access->offset, DATA(count)) \
+                        : PMPI_File_iread_at_all##suffix(access->file, access->offset, DATA(count)))
+#define DATA(count) access->buffer, count, access->type, request
+
 static int start(const struct file_access *access, MPI_Request *request)
 {
 #if MPI_VERSION >= 4
     if (access->count != (int)access->count)
-        return access->writes
-                   ? PMPI_File_iwrite_at_all_c(access->file, access->offset, access->buffer,
-                                               access->count, access->type, request)
-                   : PMPI_File_iread_at_all_c(access->file, access->offset, access->buffer,
-                                              access->count, access->type, request);
+        return START(_c, access->count);
 #endif
-    return access->writes ? PMPI_File_iwrite_at_all(access->file, access->offset, access->buffer,
-                                                    (int)access->count, access->type, request)
-                          : PMPI_File_iread_at_all(access->file, access->offset, access->buffer,
-                                                   (int)access->count, access->type, request);
+    return START(, (int)access->count);
 }
 
 /* Its error is for the proxy to raise. */
@@ -82,14 +84,19 @@ static const struct entry *first_of(MPI_File file)
     return entry;
 }
 
-/* Returns whether it is over. */
+/* Returns whether it is over. One of ROMIO's steps sets the pointer back to where it was at the
+ * start, even in an operation with an offset of its own. */
 static bool step(struct entry *entry)
 {
     int done = false;
+    struct file_pointer pointer = {0};
+    if (entry->guards_pointer)
+        pointer = file_pointer_read(entry->access.file);
     if (!entry->is_started)
         entry->error = start_late(entry);
     if (!entry->error)
         entry->error = CATCHING_ERRORS(PMPI_Test(&entry->native, &done, &entry->status));
+    file_pointer_write(&pointer);
     return done || entry->error;
 }
 
@@ -132,31 +139,32 @@ bool file_queue_takes(const struct file_access *access, const MPI_Request *reque
     return is_ours;
 }
 
-static void free_if_derived(MPI_Datatype type)
+/* Gives each of the file's waiting operations the offset that it would have had at its call. */
+static void guard_pointer(MPI_File file)
 {
-    int integers, addresses, types, combiner;
-    PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-    if (combiner != MPI_COMBINER_NAMED)
-        PMPI_Type_free(&type);
+    struct file_pointer pointer = file_pointer_read(file);
+    for (struct entry *entry = queue; entry; entry = entry->next) {
+        struct file_access *access = &entry->access;
+        if (access->file != file)
+            continue;
+        entry->guards_pointer = true;
+        if (!entry->is_started && access->at_pointer) {
+            access->offset = file_pointer_advance(&pointer, access->count, access->type);
+            access->at_pointer = false;
+        }
+    }
+    file_pointer_write(&pointer);
 }
 
-/* The pointer moves when the operation is called, however late it starts. */
-static int move_pointer(const struct file_access *access)
+void file_queue_guard_pointer(MPI_File file)
 {
-    MPI_Datatype element, pattern;
-    MPI_Count element_size, size;
-    char representation[MPI_MAX_DATAREP_STRING];
-    int error =
-        PMPI_File_get_view(access->file, &(MPI_Offset){0}, &element, &pattern, representation);
-    if (error)
-        return error;
-    PMPI_Type_size_x(element, &element_size);
-    PMPI_Type_size_x(access->type, &size);
-    free_if_derived(element);
-    free_if_derived(pattern);
-    return PMPI_File_seek(access->file,
-                          access->offset + access->count * size / larger(element_size, 1),
-                          MPI_SEEK_SET);
+    if (!file_queue_length)
+        return;
+    global_lock();
+    const struct entry *first = first_of(file);
+    if (first && !first->guards_pointer)
+        guard_pointer(file);
+    global_unlock();
 }
 
 static void append(struct entry *entry)
@@ -171,22 +179,19 @@ static void append(struct entry *entry)
         place = &(*place)->next;
     *place = entry;
     count(1);
+    if (first_of(entry->access.file)->guards_pointer)
+        guard_pointer(entry->access.file);
 }
 
 int file_queue_add(struct file_access access, MPI_Request *request)
 {
-    int error =
-        access.at_pointer ? PMPI_File_get_position(access.file, &access.offset) : MPI_SUCCESS;
     /* The program may free its datatype at once. A duplicate would run its attributes' callbacks.
      */
     PMPI_Type_contiguous(1, access.type, &access.type);
     PMPI_Type_commit(&access.type);
     MPI_Request started = MPI_REQUEST_NULL;
     bool is_first = LOCKED(!first_of(access.file));
-    if (!error && is_first)
-        error = start(&access, &started);
-    if (!error && access.at_pointer)
-        error = move_pointer(&access);
+    int error = is_first ? start(&access, &started) : MPI_SUCCESS;
     if (error) {
         PMPI_Type_free(&access.type);
         return error;

@@ -30,6 +30,9 @@ bool file_queue_takes(const struct file_access *access, const MPI_Request *reque
 
 int file_queue_add(struct file_access access, MPI_Request *request);
 
+/* Before any other call that uses the file's individual pointer. */
+void file_queue_guard_pointer(MPI_File file);
+
 /* Before any other collective call on the file. */
 void file_queue_drain(MPI_File file);
 

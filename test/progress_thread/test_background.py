@@ -23,6 +23,7 @@ pytestmark = pytest.mark.core
 NO_GHOSTS = Layout("no_ghosts", nodes=2, ranks=1, ghosts=0)
 APART = ["own_operations", "target_of_a_window", "after_silences", "buffered", "freed", "stalls"]
 TWO_SIDED = all_cases("background", besides=APART)
+ONE_FILE = all_cases("file_queue", besides=["beside_a_blocked_thread"])
 BUSY = 1
 
 each_level = pytest.mark.parametrize(
@@ -65,8 +66,8 @@ def test_a_message_that_outlasts_its_request(served, case, how):
 @pytest.mark.parametrize(
     "cases, env",
     [
-        ("many_at_once,a_blocking_one_follows,refused_calls", {}),
-        ("many_at_once,a_blocking_one_follows,refused_calls", NO_THREAD),
+        (ONE_FILE, {}),
+        (ONE_FILE, NO_THREAD),
         ("beside_a_blocked_thread", {"TEST_THREADS": 1}),
     ],
     ids=["single", "no_thread", "multiple"],
