@@ -66,7 +66,7 @@ static __attribute__((noinline)) int wait_some(int count, MPI_Request *requests,
     bool done = !error && (is_done);                                                               \
     if (error || (done && tracking_counts.persistent))                                             \
         live -= tracking_count_live(&completion);                                                  \
-    tracking_end(&completion, done || error ? live : 0, done ? count : 0, NULL);                   \
+    tracking_end(&completion, done || error ? live : 0, done ? (count) : 0, NULL);                 \
     return error
 
 /* After another error the list may be unwritten. To leave a request counted costs only naps. */
@@ -115,17 +115,16 @@ int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuse
     COMPLETE_ALL(count, requests, TESTING(PMPI_Testall(count, requests, flag, statuses)), *flag);
 }
 
-int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
+int MPI_Waitany(int count, MPI_Request requests[], int *indx, MPI_Status *status)
 {
-    COMPLETE_LISTED(count, requests,
-                    WAITING(wait_any, PMPI_Waitany, count, requests, index, status), &(int){1},
-                    index);
+    COMPLETE_LISTED(count, requests, WAITING(wait_any, PMPI_Waitany, count, requests, indx, status),
+                    &(int){1}, indx);
 }
 
-int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
+int MPI_Testany(int count, MPI_Request requests[], int *indx, int *flag, MPI_Status *status)
 {
-    COMPLETE_LISTED(count, requests, TESTING(PMPI_Testany(count, requests, index, flag, status)),
-                    &(int){!error && flag && *flag}, index);
+    COMPLETE_LISTED(count, requests, TESTING(PMPI_Testany(count, requests, indx, flag, status)),
+                    &(int){!error && flag && *flag}, indx);
 }
 
 int MPI_Waitsome(int count, MPI_Request requests[], int *outcount, int indices[],

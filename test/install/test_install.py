@@ -86,7 +86,7 @@ def test_library_exports_its_interface_and_nothing_else():
     """A new function belongs in exported_symbols.txt, and raises the library's -version-info."""
     lines = (REPO / "test/exported_symbols.txt").read_text().splitlines()
     released = {line for line in lines if not line.startswith("#")}
-    header = run([MPICC, "-E", "-dD", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
+    header = run([MPICC, "-E", "-dD", REPO / "src/shim/mpi_headers.h"]).stdout
     of_c = set(re.findall(r"\b(MPIX?_\w+) ?\(", header))
     # MPI-3 removed these, and Open MPI 5 no longer declares them, but old programs may call them.
     of_c |= {"MPI_Errhandler_create", "MPI_Errhandler_set"}

@@ -275,7 +275,8 @@ static void wrong_type(void)
     MPI_Datatype mixed, derived = vector_of(1, 1, 1, MPI_LONG);
     MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 8},
                            (MPI_Datatype[]){MPI_LONG, MPI_DOUBLE}, &mixed);
-    struct items one = {1, MPI_LONG}, null = {1, MPI_DATATYPE_NULL};
+    struct items one = {1, MPI_LONG}, null = {1, MPI_DATATYPE_NULL}, real = {1, MPI_DOUBLE};
+    struct items record = {1, committed(mixed)};
     open_window();
     MPI_Win_lock_all(0, win);
     refuse(EVERY, "no target type", with_layouts(one, null, 0), MPI_ERR_TYPE);
