@@ -7,7 +7,7 @@
 
 #define SHORTEST_AFTER_MOVE (50 * MICROSECOND)
 #define SHORTEST_AFTER_START (250 * MICROSECOND)
-enum { SHARE_AFTER_START = 16 };
+enum { SHARE_AFTER_START = 32 };
 
 /* The longest nap has so much slack that it settles on the kernel's tick, at 250 Hz or more. It
  * then needs no interrupt of its own, and costs about half. */

@@ -48,4 +48,4 @@ def test_with_nothing_open_it_sleeps_for_good(play):
 def test_a_freed_request_is_looked_at_ever_more_seldom(play):
     naps = play(PERHAPS, IDLE, 0, 3600)
     assert not naps.for_ever
-    assert naps.wakeups < 300
+    assert naps.wakeups < 500
