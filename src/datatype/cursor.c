@@ -147,9 +147,46 @@ void run_copy(const struct run *to, const struct run *from, int64_t count)
     }
 }
 
+/* Copies between one piece and the whole blocks that come next in a list, all but the list's last.
+ * Returns their bytes, which both cursors have passed. */
+static inline int64_t copy_blocks(struct cursor *listed, struct cursor *other, int64_t bytes,
+                                  bool into_list)
+{
+    struct run piece = cursor_peek(other);
+    const struct block *first = listed->leaf->list + listed->block, *block = first;
+    const struct block *last = listed->leaf->list + listed->leaf->blocks - 1;
+    char *at = (char *)piece.position;
+    int64_t repetition = listed->repetition;
+    for (int64_t room = smaller(piece.length, bytes); block < last; block++) {
+        int64_t length = block->length;
+        if (length > smaller(room, COPY_UNAFFECTED))
+            break;
+        char *there = (char *)(repetition + block->offset);
+        copy_storing_once(into_list ? there : at, into_list ? at : there, length);
+        at += length;
+        room -= length;
+    }
+    int64_t copied = (intptr_t)at - piece.position;
+    listed->block += block - first;
+    if (copied)
+        cursor_advance(other, &piece, copied, 1);
+    return copied;
+}
+
+static bool starts_block(const struct cursor *cursor)
+{
+    return cursor->leaf->blocks && !cursor->within;
+}
+
 void cursor_copy(struct cursor *to, struct cursor *from, int64_t bytes)
 {
     while (bytes > 0) {
+        if (starts_block(to) && !from->leaf->blocks)
+            bytes -= copy_blocks(to, from, bytes, true);
+        else if (starts_block(from) && !to->leaf->blocks)
+            bytes -= copy_blocks(from, to, bytes, false);
+        if (bytes == 0)
+            break;
         struct run out = cursor_peek(to), in = cursor_peek(from);
         int64_t length = smaller(smaller(out.length, in.length), bytes), count = 1;
         if (length < bytes && (out.count > 1 || in.count > 1)) {

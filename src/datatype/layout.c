@@ -1,6 +1,7 @@
 #include "datatype/layout.h"
 
 #include "job/error.h"
+#include "util/base.h"
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -49,4 +50,25 @@ int layout_widen(struct layout *layout, int64_t count, int64_t stride)
         __builtin_add_overflow(*bound, reach, bound))
         return layout_refuse_overflow();
     return MPI_SUCCESS;
+}
+
+void layout_set_list(struct layout *layout, const struct block *list, int count, int64_t size)
+{
+    layout_set_flat(layout, size);
+    layout->list = list;
+    layout->blocks = count;
+    layout->low = INT64_MAX;
+    layout->high = INT64_MIN;
+    for (int i = 0; i < count; i++) {
+        layout->low = smaller(layout->low, list[i].offset);
+        layout->high = larger(layout->high, list[i].offset + list[i].length);
+    }
+}
+
+int64_t layout_serial(const struct layout *layout)
+{
+    static _Atomic int64_t serials;
+    if (layout->store && !layout->store->serial)
+        layout->store->serial = ++serials;
+    return layout->store ? layout->store->serial : 0;
 }

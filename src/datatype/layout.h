@@ -43,7 +43,8 @@ struct layout_part {
 
 struct layout_store {
     atomic_long references;
-    uint64_t hash; /* 0 until a pool needs it */
+    uint64_t hash;          /* 0 until a pool needs it */
+    _Atomic int64_t serial; /* 0 until layout_serial gives it one */
     int64_t part_count, shape_count;
     struct layout_part *parts;
     struct layout *shapes; /* each with an offset of 0 */
@@ -74,6 +75,12 @@ static inline int64_t layout_count_blocks(const struct layout *layout)
 {
     return layout->size / layout->length * (layout->blocks ? layout->blocks : 1);
 }
+
+/* Makes a layout that borrows a list of `size` bytes in all. */
+void layout_set_list(struct layout *layout, const struct block *list, int count, int64_t size);
+
+/* Returns a number that no other list of this process ever has, or 0 if the list is borrowed. */
+int64_t layout_serial(const struct layout *layout);
 
 /* Returns whether two differ at most in their offsets and in what their stores hold. */
 bool layout_repeats_alike(const struct layout *one, const struct layout *other);

@@ -23,6 +23,7 @@ static void *resize(struct layout_builder *builder, void *memory, size_t bytes)
 static void start_store(struct layout_store *store)
 {
     atomic_init(&store->references, 1);
+    atomic_init(&store->serial, 0);
     store->hash = 0;
     store->part_count = store->shape_count = 0;
     store->parts = NULL;

@@ -2,10 +2,12 @@
 #ifndef GHOST_IDLE_H
 #define GHOST_IDLE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 struct idle {
+    atomic_bool *asleep; /* for the ranks, or NULL */
     enum { WORKING, LINGERING, AWAITING_DATA, RUNG, WOKEN_BY_TIMER } state;
     int64_t promised;
     int64_t last_sign; /* of life: some work, or a ring */

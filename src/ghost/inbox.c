@@ -13,35 +13,41 @@
 #define LOOK_INTERVAL (50 * MICROSECOND)
 
 /* Returns MPI_PROC_NULL unless a message has come that no receive has taken. */
-static int find_sender(void)
+static int find_sender(int tag)
 {
     MPI_Status status;
     int found;
-    PMPI_Iprobe(MPI_ANY_SOURCE, TAG_MESSAGE, job.everyone, &found, &status);
+    PMPI_Iprobe(MPI_ANY_SOURCE, tag, job.everyone, &found, &status);
     return found ? status.MPI_SOURCE : MPI_PROC_NULL;
 }
 
-static void receive(struct inbox *inbox, struct delivery *delivery, int source)
+int inbox_choose_source(int tag)
+{
+    return native.must_name_source ? find_sender(tag) : MPI_ANY_SOURCE;
+}
+
+void inbox_receive(struct traffic *traffic, struct delivery *delivery, int source, int tag)
 {
     delivery->task.stage = TASK_ARRIVING;
-    PMPI_Irecv(&delivery->message, sizeof delivery->message, MPI_BYTE, source, TAG_MESSAGE,
-               job.everyone, traffic_add(inbox->traffic, &delivery->task));
+    PMPI_Irecv(&delivery->message, sizeof delivery->message, MPI_BYTE, source, tag, job.everyone,
+               traffic_add(traffic, &delivery->task));
 }
 
 static void post_usual_receive(struct inbox *inbox)
 {
-    int source = native.must_name_source ? find_sender() : MPI_ANY_SOURCE;
+    int source = inbox_choose_source(TAG_MESSAGE);
     inbox->listening = source != MPI_PROC_NULL;
     if (inbox->listening)
-        receive(inbox, &inbox->usual, source);
+        inbox_receive(inbox->traffic, &inbox->usual, source, TAG_MESSAGE);
 }
 
 static bool look_past_jam(struct inbox *inbox)
 {
-    int source = find_sender();
+    int source = find_sender(TAG_MESSAGE);
     if (source == MPI_PROC_NULL)
         return false;
-    receive(inbox, resize_or_die(NULL, 1, sizeof(struct delivery)), source);
+    inbox_receive(inbox->traffic, resize_or_die(NULL, 1, sizeof(struct delivery)), source,
+                  TAG_MESSAGE);
     inbox->others++;
     return inbox->jammed = true;
 }

@@ -25,10 +25,15 @@ struct inbox {
     int others;  /* receives that are posted besides the usual one */
     int64_t next_look;
     struct sender {
-        uint16_t due; /* the number of its next message */
+        uint32_t due; /* the number of its next message */
         struct delivery *parked;
     } * senders;
 };
+
+/* Returns the source for the next receive of any message with that tag, or MPI_PROC_NULL if it is
+ * too early to post one. */
+int inbox_choose_source(int tag);
+void inbox_receive(struct traffic *traffic, struct delivery *delivery, int source, int tag);
 
 /* Before each pass. */
 void inbox_listen(struct inbox *inbox);

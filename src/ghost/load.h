@@ -12,5 +12,6 @@ struct load_meter {
 };
 
 void load_note_arrival(struct load_meter *meter, struct backlog *backlog, const struct task *task);
+enum load load_level(const struct load_meter *meter);
 
 #endif

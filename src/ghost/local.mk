@@ -8,8 +8,10 @@ libwraith_la_SOURCES += \
 	src/ghost/inbox.c src/ghost/inbox.h \
 	src/ghost/load.c src/ghost/load.h \
 	src/ghost/lock_server.c src/ghost/lock_server.h \
+	src/ghost/rank_server.c src/ghost/rank_server.h \
 	src/ghost/server.c src/ghost/server.h \
 	src/ghost/signals.c src/ghost/signals.h \
+	src/ghost/sleepers.c src/ghost/sleepers.h \
 	src/ghost/task.c src/ghost/task.h \
 	src/ghost/traffic.c src/ghost/traffic.h \
 	src/ghost/validate.c src/ghost/validate.h

@@ -19,48 +19,62 @@ static void open_lock(struct task *task, int index)
     task_open(&task->region, lock.process, lock.control);
 }
 
-static void try_each(struct task *task)
+static bool try_one(struct task *task, int index)
 {
-    for (task->taken = 0; task->taken <= task->message->header.lock.others; task->taken++) {
-        open_lock(task, task->taken);
-        if (!win_lock_try(win_lock_of(task), mode_of(task)))
-            break;
+    open_lock(task, index);
+    bool taken = win_lock_try(win_lock_of(task), mode_of(task));
+    if (taken)
         lock_holder_note(task->region.control, mode_of(task), task->origin);
-    }
-    task_answer(task, &task->taken, sizeof task->taken);
+    return taken;
 }
 
 /* Those who wait for a lock do so in its rank's own ghost. */
-static void release_each(struct task *task)
+static void release_one(struct task *task, int index)
 {
-    for (int i = 0; i <= task->message->header.lock.others; i++) {
-        open_lock(task, i);
-        int ghost = job.processes[task->region.control->owner].ghost;
-        lock_holder_forget(task->region.control, mode_of(task));
-        if (win_lock_release(win_lock_of(task), mode_of(task)) && ghost != job.self)
-            doorbell_ring(ghost);
+    open_lock(task, index);
+    int ghost = job.processes[task->region.control->owner].ghost;
+    lock_holder_forget(task->region.control, mode_of(task));
+    if (win_lock_release(win_lock_of(task), mode_of(task)) && ghost != job.self)
+        doorbell_ring(ghost);
+}
+
+bool lock_server_try(struct task *task)
+{
+    return try_one(task, 0);
+}
+
+void lock_server_undo_try(struct task *task)
+{
+    release_one(task, 0);
+}
+
+void lock_server_answer(struct task *task)
+{
+    const struct header *header = &task->message->header;
+    if (header->command == COMMAND_TRY) {
+        for (task->taken = 0; task->taken <= header->lock.others && try_one(task, task->taken);)
+            task->taken++;
+        task_answer(task, &task->taken, sizeof task->taken);
+        return;
     }
+    for (int i = 0; i <= header->lock.others; i++)
+        release_one(task, i);
     task_acknowledge(task, true);
 }
 
 void lock_server_admit(struct lock_server *server, struct task *task)
 {
-    switch (task->message->header.command) {
-    case COMMAND_TRY:
-        try_each(task);
-        break;
-    case COMMAND_UNLOCK:
-        release_each(task);
-        break;
-    default:
-        open_lock(task, 0);
-        task->ticket = win_lock_enqueue(win_lock_of(task), mode_of(task));
-        win_lock_of(task)->remote_waiters++;
-        task->stuck = (struct stuck){0};
-        task->in_the_way_since = 0;
-        task->next = server->waiters;
-        server->waiters = task;
+    if (task->message->header.command != COMMAND_LOCK) {
+        lock_server_answer(task);
+        return;
     }
+    open_lock(task, 0);
+    task->ticket = win_lock_enqueue(win_lock_of(task), mode_of(task));
+    win_lock_of(task)->remote_waiters++;
+    task->stuck = (struct stuck){0};
+    task->in_the_way_since = 0;
+    task->next = server->waiters;
+    server->waiters = task;
 }
 
 bool lock_server_step(struct lock_server *server)

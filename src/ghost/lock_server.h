@@ -15,4 +15,11 @@ void lock_server_admit(struct lock_server *server, struct task *task);
 /* Answers those whose turn has come. Returns whether any had. */
 bool lock_server_step(struct lock_server *server);
 
+/* The rest need no queue. This serves a try or an unlock. */
+void lock_server_answer(struct task *task);
+
+/* Takes the lock that a task asks for if that needs no wait, and does not answer. */
+bool lock_server_try(struct task *task);
+void lock_server_undo_try(struct task *task);
+
 #endif

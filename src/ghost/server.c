@@ -2,12 +2,43 @@
 
 #include "ghost/validate.h"
 #include "stats/stats.h"
+#include "target/presence.h"
 #include "util/log.h"
 
 /* New messages come before bulky work, but not for ever. */
 enum { ARRIVALS_PER_STEP = 32 };
 
 #define LONGEST_IDLE_PASS (5 * MICROSECOND)
+
+static struct presence *presence_of(const struct header *header)
+{
+    return presence_reach(region_find_control(header->process, header->control));
+}
+
+static void send_news(const struct server *server, const struct header *header, int origin)
+{
+    static const struct news all[][2] = {{{LOAD_LIGHT, false}, {LOAD_LIGHT, true}},
+                                         {{LOAD_FAIR, false}, {LOAD_FAIR, true}},
+                                         {{LOAD_HEAVY, false}, {LOAD_HEAVY, true}}};
+    const struct presence *presence = presence_of(header);
+    bool waits = presence && presence->takes_offers && presence_is_waiting(presence, clock_now());
+    /* The origin waits for it, so it has left before we are stopped. */
+    MPI_Request request;
+    PMPI_Isend(&all[load_level(&server->load)][waits], sizeof(struct news), MPI_BYTE, origin,
+               header->tag + NEWS_TAG, job.everyone, &request);
+    PMPI_Request_free(&request);
+}
+
+static void recall(struct task *task)
+{
+    const struct header *header = &task->message->header;
+    struct presence *presence = presence_of(header);
+    if (!presence)
+        log_fatal("a ghost cannot map the memory of rank %d. Raise ulimit -v and ulimit -n.",
+                  job.processes[header->process].rank);
+    task->unclaimed = presence_recall(presence, task->origin, header->recall.end);
+    task_answer(task, &task->unclaimed, sizeof task->unclaimed);
+}
 
 bool server_admit(void *context, struct message *message, int size, int origin)
 {
@@ -18,6 +49,8 @@ bool server_admit(void *context, struct message *message, int size, int origin)
     if (message->header.command == COMMAND_STOP)
         return false;
     stats.requests += message->header.command != COMMAND_COLL_MSG;
+    if (message->header.asks_news && message->header.command != COMMAND_COLL_MSG)
+        send_news(server, &message->header, origin);
     struct task *task = task_new(&server->traffic, message, size, origin);
     switch (message->header.command) {
     case COMMAND_OPERATE:
@@ -26,6 +59,9 @@ bool server_admit(void *context, struct message *message, int size, int origin)
     case COMMAND_BATCH:
         load_note_arrival(&server->load, &server->backlog, task);
         backlog_admit(&server->backlog, task);
+        break;
+    case COMMAND_RECALL:
+        recall(task);
         break;
     case COMMAND_COLL_START:
     case COMMAND_COLL_MSG:

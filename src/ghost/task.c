@@ -120,6 +120,8 @@ static const char *name_of(const struct header *header)
         return header->operation.action.fetches ? "serve get" : "serve put";
     case COMMAND_BATCH:
         return "serve batch";
+    case COMMAND_RECALL:
+        return "serve recall";
     case COMMAND_COLL_START:
         return "serve collective";
     default:

@@ -177,7 +177,7 @@ static bool has_sound_counts(const struct header *header)
     }
 }
 
-const char *validate_message(struct message *message, int size, int origin)
+static const char *validate_envelope(const struct message *message, int size, int origin)
 {
     const struct header *header = &message->header;
     if (size < (int)sizeof *header)
@@ -194,6 +194,12 @@ const char *validate_message(struct message *message, int size, int origin)
     if (header->command != COMMAND_COLL_MSG &&
         !is_within(header->tag, TAG_FIRST_ANSWER, JOB_TAG_LAST - TAGS_PER_REQUEST))
         return "its tag is not for an answer";
+    return NULL;
+}
+
+const char *validate_contents(struct message *message)
+{
+    const struct header *header = &message->header;
     const struct control *control = window_at(header->process, header->control);
     if (!control)
         return wrong_window;
@@ -206,11 +212,33 @@ const char *validate_message(struct message *message, int size, int origin)
     case COMMAND_TRY:
     case COMMAND_UNLOCK:
         return validate_locks(message);
+    case COMMAND_RECALL:
+        return control->presence ? NULL : "it recalls offers from a rank that takes none";
     case COMMAND_COLL_START:
         return control->coll_state.plan_size > 0 ? NULL : "no rank has joined its collective";
     default:
         return NULL;
     }
+}
+
+const char *validate_message(struct message *message, int size, int origin)
+{
+    const char *fault = validate_envelope(message, size, origin);
+    return fault || message->header.command == COMMAND_STOP ? fault : validate_contents(message);
+}
+
+const char *validate_offer(const struct message *message, int size, int origin)
+{
+    const struct header *header = &message->header;
+    const char *fault = validate_envelope(message, size, origin);
+    if (fault)
+        return fault;
+    bool fits = header->command != COMMAND_OPERATE ||
+                (!header->operation.others &&
+                 (!message_has_payload(message) || header->operation.bytes <= STAGED_CHUNK));
+    return fits && command_can_be_offered(header->command) && header->process == job.self
+               ? NULL
+               : "only a ghost could serve it";
 }
 
 const char *validate_coll_msg(const struct coll_msg *msg, const struct header *header)

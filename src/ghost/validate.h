@@ -11,6 +11,10 @@
 /* Returns NULL, or what is wrong with the `size` bytes that `origin` sent. */
 const char *validate_message(struct message *message, int size, int origin);
 
+/* The same in two steps for an offer, of which only the second looks at its window. */
+const char *validate_offer(const struct message *message, int size, int origin);
+const char *validate_contents(struct message *message);
+
 /* The same for the coll_msg that a message brings, once it has come. */
 const char *validate_coll_msg(const struct coll_msg *msg, const struct header *header);
 

@@ -202,7 +202,7 @@ static int by_turn(const void *left, const void *right)
     return difference ? difference : (int)(a - b);
 }
 
-bool binding_plan(hwloc_topology_t topology, struct binding *bindings, int count)
+enum shortage binding_plan(hwloc_topology_t topology, struct binding *bindings, int count)
 {
     struct binding **turns = allocate_or_die(count, sizeof(struct binding *));
     for (int i = 0; i < count; i++)
@@ -218,15 +218,18 @@ bool binding_plan(hwloc_topology_t topology, struct binding *bindings, int count
     list_domains(&plan);
     for (int i = 0; i < count; i++)
         plan.homes[i] = domain_holding(&plan, bindings[i].cpus);
-    bool oversubscribed = false;
-    for (int i = 0; i < count; i++)
-        oversubscribed |=
-            !(turns[i]->threads ? binding_rank(&plan, turns[i]) : binding_ghost(&plan, turns[i]));
+    enum shortage shortage = SHORT_OF_NONE;
+    for (int i = 0; i < count; i++) {
+        if (turns[i]->threads && !binding_rank(&plan, turns[i]))
+            shortage = SHORT_FOR_RANKS;
+        if (!turns[i]->threads && !binding_ghost(&plan, turns[i]) && shortage == SHORT_OF_NONE)
+            shortage = SHORT_FOR_GHOSTS;
+    }
     deal_ranks(&plan);
     free(plan.homes);
     free(plan.domains);
     hwloc_bitmap_free(plan.scratch);
     hwloc_bitmap_free(plan.taken);
     free(turns);
-    return oversubscribed;
+    return shortage;
 }

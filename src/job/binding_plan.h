@@ -12,6 +12,8 @@ enum binding_kind {
     BINDING_CORE,   /* it has a whole core */
 };
 
+enum shortage { SHORT_OF_NONE, SHORT_FOR_GHOSTS, SHORT_FOR_RANKS };
+
 struct binding {
     hwloc_bitmap_t cpus;    /* the launcher's binding; a ghost's is narrowed to its own cores */
     int threads;            /* that a rank computes with; 0 marks a ghost */
@@ -20,11 +22,11 @@ struct binding {
     int ghost;              /* the result, for a rank: the index of its ghost's binding, or -1 */
 };
 
-/* Ranks keep their binding, and no ghost leaves its own. Returns whether the machine is
- * oversubscribed: whether any thread or ghost is left without a hardware thread to itself.
+/* Ranks keep their binding, and no ghost leaves its own. Returns who is left without a hardware
+ * thread to itself.
  *
  * The ghosts of a node spread over its NUMA domains in proportion to the ranks there, and a rank
  * that is bound within a domain is served by a ghost in it, if there is one. */
-bool binding_plan(hwloc_topology_t topology, struct binding *bindings, int count);
+enum shortage binding_plan(hwloc_topology_t topology, struct binding *bindings, int count);
 
 #endif

@@ -67,6 +67,11 @@ void doorbell_ring(int ghost)
     bell_ring(bell_socket, &bell_of(ghost)->bell);
 }
 
+bool doorbell_lingers(int ghost)
+{
+    return bell_of(ghost)->linger > 0;
+}
+
 void doorbell_heard_from(int ghost, int64_t now)
 {
     struct ghost_bell *bell = bell_of(ghost);

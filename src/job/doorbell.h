@@ -26,6 +26,9 @@ bool doorbell_announce(int ghost, int64_t now);
 /* The same, but never puts it off. */
 void doorbell_wake(int ghost);
 
+/* Returns whether the ghost polls for a while after its last work. */
+bool doorbell_lingers(int ghost);
+
 /* Notes that the ghost answered at `now` or later. */
 void doorbell_heard_from(int ghost, int64_t now);
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Until the placement is known, assume the worst. */
-struct job job = {.oversubscribed = true};
+struct job job = {.oversubscribed = true, .is_crowded = true};
 
 int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks)
 {

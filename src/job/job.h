@@ -43,6 +43,7 @@ struct job {
     int host_leader, host_size; /* the first and the number of those that we can see in /proc */
     bool wants_report, wants_trace;
     bool oversubscribed;       /* this machine has more of our processes than cores */
+    bool is_crowded;           /* even without its ghosts; a ghost counts them */
     bool is_full;              /* it has no fewer computing threads than the ranks have CPUs */
     struct process *processes; /* outlasts the shutdown, for later sessions */
     struct node *node_table;

@@ -21,7 +21,8 @@ struct placement {
     int threads;
     enum binding_kind kind;
     int ghost;
-    bool oversubscribed, is_full;
+    enum shortage shortage;
+    bool is_full;
 };
 
 static int computing_threads(void)
@@ -91,13 +92,13 @@ static void plan(struct placement *placements, const int *processes, int count)
         hwloc_cpuset_from_glibc_sched_affinity(topology, bindings[i].cpus, placements[i].cpus,
                                                sizeof placements->cpus);
     }
-    bool oversubscribed = binding_plan(topology, bindings, count);
+    enum shortage shortage = binding_plan(topology, bindings, count);
     for (int i = 0; i < count; i++) {
         hwloc_cpuset_to_glibc_sched_affinity(topology, bindings[i].cpus, placements[i].cpus,
                                              sizeof placements->cpus);
         placements[i].kind = bindings[i].kind;
         placements[i].ghost = bindings[i].ghost < 0 ? NO_PROCESS : processes[bindings[i].ghost];
-        placements[i].oversubscribed = oversubscribed;
+        placements[i].shortage = shortage;
         if (settings.verbose)
             print_binding(processes[i], &bindings[i], placements[i].ghost);
         hwloc_bitmap_free(bindings[i].cpus);
@@ -161,7 +162,7 @@ bool placement_bind(void)
     struct placement given, asked = {.threads = ghost ? 0 : computing_threads(),
                                      .kind = BINDING_SHARED,
                                      .ghost = job.processes[job.self].ghost,
-                                     .oversubscribed = true};
+                                     .shortage = SHORT_FOR_RANKS};
     sched_getaffinity(0, sizeof asked.cpus, asked.cpus);
 
     MPI_Request requests[2];
@@ -172,7 +173,8 @@ bool placement_bind(void)
         lead_machine();
     wait_for_requests(2, requests, WAIT_FOR_START);
 
-    job.oversubscribed = given.oversubscribed;
+    job.oversubscribed = given.shortage != SHORT_OF_NONE;
+    job.is_crowded = given.shortage == SHORT_FOR_RANKS || (ghost && job.oversubscribed);
     job.is_full = given.is_full;
     if (settings.ghosts > 1)
         publish_ghost(given.ghost);

@@ -14,7 +14,7 @@
 #define NAP (20 * MICROSECOND)
 #define SHORTEST_SLEEP (25 * MICROSECOND)
 
-enum { PAUSES_PER_CHECK = 64 };
+enum { PAUSES_PER_CHECK = 64, PAUSES_PER_YIELD = 512 };
 
 static struct {
     struct progress_source *sources;
@@ -57,6 +57,11 @@ unsigned progress_calls(void)
     return engine.calls;
 }
 
+void progress_note_poll(void)
+{
+    engine.has_polled = true;
+}
+
 bool progress_test(MPI_Request *request)
 {
     int done = 0;
@@ -97,6 +102,27 @@ static void sleep_through_copy(struct wait *wait, int64_t time)
     prctl(PR_SET_TIMERSLACK, (unsigned long)larger(slack, 0), 0UL, 0UL, 0UL);
 }
 
+bool wait_should_give_way(void)
+{
+    if (!job.oversubscribed)
+        return false;
+    bool should = job.is_crowded;
+    for (const struct progress_source *source = engine.sources; source; source = source->next)
+        should = should || (source->awaits_ghost && source->awaits_ghost(source->state));
+    return should;
+}
+
+/* Before Linux 6.12, a ghost that has been rung may not get to say that it is awake. The program's
+ * other threads may be on our core too. */
+static void stay(struct wait *wait)
+{
+    wait->quiet_since = 0;
+    if (++wait->pauses % PAUSES_PER_CHECK == 0)
+        watchdog_check();
+    if (global_lock_needed || (job.oversubscribed && wait->pauses % PAUSES_PER_YIELD == 0))
+        sched_yield();
+}
+
 void wait_turn(struct wait *wait)
 {
     if (progress()) {
@@ -107,11 +133,14 @@ void wait_turn(struct wait *wait)
     for (const struct progress_source *source = engine.sources; source; source = source->next)
         if (job.oversubscribed && source->copy_time)
             copying += source->copy_time(source->state);
+    bool gives_way = wait_should_give_way();
     global_unlock();
     if (copying)
         sleep_through_copy(wait, copying);
-    else
+    else if (gives_way)
         wait_back_off(wait);
+    else
+        stay(wait);
     global_lock();
 }
 

@@ -15,6 +15,8 @@ struct progress_source {
     /* Returns how long another process of this machine will take to copy what we have sent it, or 0
      * if that is not worth giving up the core for. May be NULL. */
     int64_t (*copy_time)(const void *state);
+    /* Returns whether a ghost of this machine has work, and so needs a core. May be NULL. */
+    bool (*awaits_ghost)(const void *state);
     struct progress_source *next;
 };
 
@@ -30,6 +32,9 @@ unsigned progress_calls(void);
 /* Meanwhile the MPI library may run the program's callbacks, such as a reduction's operator, and
  * those may call MPI. Such a call must leave the engine and the global lock alone. */
 extern _Thread_local bool progress_is_running;
+
+/* Notes that the caller has polled the MPI library, so that the next progress need not. */
+void progress_note_poll(void);
 
 /* MPI_Test for a request of ours, with the global lock dropped. */
 bool progress_test(MPI_Request *request);
@@ -48,6 +53,9 @@ struct wait {
     stuck_is_due(&wait_.stuck) ? explain(&wait_.stuck, __VA_ARGS__) : (void)0
 
 void wait_turn(struct wait *wait);
+
+/* Returns whether a waiting rank may be keeping another of the job's processes off its core. */
+bool wait_should_give_way(void);
 
 /* Lets others have the core, and makes no progress. It does not touch the global lock. */
 void wait_back_off(struct wait *wait);

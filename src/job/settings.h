@@ -16,6 +16,7 @@ struct settings {
     bool doorbell;
     bool spin;
     bool combine;
+    bool ranks_serve;
     bool progress_thread, progress_thread_is_set;
     bool async;                           /* serve windows whose info does not say */
     const char *interface;                /* NULL: choose one */

@@ -40,6 +40,8 @@ struct hole_log {
     } holes[LOGGED_HOLES];
 };
 
+_Static_assert(sizeof(struct hole_log) <= ARENA_NOTICE, "they share a page");
+
 static int own_file = -1;
 static struct map views; /* the newest, by process */
 static struct view *_Atomic own;

@@ -1,14 +1,14 @@
 /* This process's mappings of the node's arenas. Callers hold the global lock.
  *
  * An arena's first page has its length, and a log of the ranges whose memory went back to the
- * kernel. */
+ * kernel. From ARENA_NOTICE on, its owner may use the page. */
 #ifndef MEMORY_VIEW_H
 #define MEMORY_VIEW_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { NOT_IN_ARENA = -1 };
+enum { NOT_IN_ARENA = -1, ARENA_NOTICE = 3072 };
 
 /* An offset and its address, in any process, are equal modulo this. */
 enum { ARENA_ALIGNMENT = 2 << 20 };

@@ -14,7 +14,9 @@ int epoch_fence(struct window *window, int assertions)
     if (window->holds || window->hold_all || window->accessing || window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "a lock, start or post is still open");
     /* Everyone completes before the barrier, and starts anew only after it, so one is enough. */
+    window->is_in_fence = true;
     error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
+    window->is_in_fence = false;
     sync_barrier(window, "MPI_Win_fence");
     window->busy_since_fence = false;
     window->fenced = !(assertions & MPI_MODE_NOSUCCEED);

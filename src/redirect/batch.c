@@ -97,6 +97,8 @@ static void finish_record(struct batches *batches, struct request *request, stru
         memcpy(record_data(record), data, supply);
     request->message.header.batch.length = (char *)record_next(record) - request->message.tail;
     request->batch_results->ranks[request->batch_results->count++] = rank;
+    request->operations++;
+    request->bytes += record->bytes;
     batches->grown = true;
 }
 

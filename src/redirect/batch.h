@@ -32,7 +32,7 @@ struct batches {
 
 static inline bool batch_can_take(const struct transfer *transfer)
 {
-    return transfer->bytes <= LARGEST_RECORD && !transfer->other_count &&
+    return transfer->bytes <= LARGEST_RECORD && !transfer->other_count && !transfer->is_extra &&
            transfer_is_flat(transfer);
 }
 

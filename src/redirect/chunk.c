@@ -10,15 +10,8 @@ static int64_t describe_pieces(struct message *message, struct cursor *target, i
     struct block pieces[MESSAGE_BLOCKS];
     int count = MESSAGE_BLOCKS;
     struct layout part;
-    layout_set_flat(&part, cursor_collect(target, pieces, &count, bytes, unit));
-    part.list = pieces;
-    part.blocks = count;
-    part.low = INT64_MAX;
-    part.high = INT64_MIN;
-    for (int i = 0; i < count; i++) {
-        part.low = smaller(part.low, pieces[i].offset);
-        part.high = larger(part.high, pieces[i].offset + pieces[i].length);
-    }
+    bytes = cursor_collect(target, pieces, &count, bytes, unit);
+    layout_set_list(&part, pieces, count, bytes);
     message_write_layout(message, &part);
     return part.size;
 }
@@ -170,6 +163,8 @@ void chunker_load(struct staging *staging, struct chunker *chunker, struct reque
     header->counted = transfer->counted;
     request->for_several = transfer->other_count > 0;
     describe(chunker, &request->message);
+    request->operations = chunker->is_over && !transfer->is_extra;
+    request->bytes = transfer->is_extra ? 0 : header->operation.bytes;
     if (transfer->action.op != OP_NO_OP)
         load_origin(staging, request, &chunker->cursors.origin, chunker->always_staged);
     if (transfer->action.fetches)

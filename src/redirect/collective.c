@@ -4,6 +4,7 @@
 #include "coll/round.h"
 #include "datatype/datatype.h"
 #include "redirect/check.h"
+#include "redirect/direct.h"
 #include "redirect/epoch.h"
 #include "stats/trace.h"
 
@@ -53,7 +54,7 @@ static int check(struct window *window, const struct collective *collective, str
     if (!error)
         error = check_place(window, collective->displacement, &transfer);
     if (!error)
-        error = transfer_aim(window, &transfer, &(struct region){0});
+        error = direct_aim(window, &transfer, &(struct region){0});
     shape->offset = transfer.target.low;
     shape->action = transfer.action;
     transfer_release(&transfer);

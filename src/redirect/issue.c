@@ -46,7 +46,9 @@ static int fetch_surplus(struct window *window, struct transfer *transfer)
 {
     struct action action = transfer->action;
     transfer->action.op = OP_NO_OP;
-    int error = route_send(window, transfer, NULL, false);
+    transfer->is_extra = true;
+    int error = route_send(window, transfer);
+    transfer->is_extra = false;
     origin_await(window, transfer->rank, COMPLETE_LOCAL);
     transfer->action = action;
     transfer->bytes = transfer->origin.size;

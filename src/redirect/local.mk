@@ -12,14 +12,20 @@ libwraith_la_SOURCES += \
 	src/redirect/collective.c src/redirect/collective.h \
 	src/redirect/counter_wait.c src/redirect/counter_wait.h \
 	src/redirect/credits.c src/redirect/credits.h \
+	src/redirect/direct.c src/redirect/direct.h \
+	src/redirect/dispatch.c src/redirect/dispatch.h \
 	src/redirect/epoch.c src/redirect/epoch.h \
 	src/redirect/grequest.c src/redirect/grequest.h \
 	src/redirect/issue.c src/redirect/issue.h \
 	src/redirect/lock.c src/redirect/lock.h \
+	src/redirect/mail.c src/redirect/mail.h \
+	src/redirect/offer.c src/redirect/offer.h \
 	src/redirect/operation.h \
 	src/redirect/origin.c src/redirect/origin.h \
 	src/redirect/passive.c \
 	src/redirect/pending.c src/redirect/pending.h \
 	src/redirect/request.c src/redirect/request.h \
 	src/redirect/route.c src/redirect/route.h \
-	src/redirect/transfer.c src/redirect/transfer.h
+	src/redirect/slot.c src/redirect/slot.h \
+	src/redirect/transfer.c src/redirect/transfer.h \
+	src/redirect/trust.h

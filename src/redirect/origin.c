@@ -19,11 +19,17 @@ static int64_t copy_time(const void *state)
     return payload < STAGED_CHUNK ? 0 : smaller(payload, UNSTAGED_CHUNK) / BYTES_PER_NANOSECOND;
 }
 
+static bool awaits_ghost(const void *state)
+{
+    const struct origin *origin = state;
+    return job.one_machine && origin->requests.at_ghosts > 0;
+}
+
 void origin_start(struct origin *origin)
 {
     request_table_start(&origin->requests);
     origin->batches.requests = origin->pending.requests = &origin->requests;
-    origin->source = (struct progress_source){origin, advance, copy_time, NULL};
+    origin->source = (struct progress_source){origin, advance, copy_time, awaits_ghost, NULL};
     progress_register(&origin->source);
 }
 
@@ -74,8 +80,12 @@ void origin_explain(const struct stuck *stuck, const struct origin *origin,
 
 void origin_await_handover(struct origin *origin)
 {
-    struct flush_scope scope = {NULL, EVERY_RANK, COMPLETE_LOCAL, origin->requests.next_sequence++};
-    WAIT_UNTIL(!pending_is_incomplete(&origin->pending, &scope), origin_explain, origin, NULL);
+    struct flush_scope scope = {NULL, EVERY_RANK, COMPLETE_HANDED,
+                                origin->requests.next_sequence++};
+    WAIT_UNTIL(
+        !pending_is_incomplete(&origin->pending, &scope) &&
+            !(origin->requests.dispatch.held && request_find_incomplete(&origin->requests, &scope)),
+        origin_explain, origin, NULL);
 }
 
 static bool is_complete(const struct origin *origin, const struct flush_scope *scope)

@@ -23,10 +23,12 @@ struct origin {
 void origin_start(struct origin *origin);
 void origin_stop(struct origin *origin);
 
-/* Returns whether it holds back any message or ring. Needs no global lock. */
+/* Returns whether it holds back any message or ring, or may have to recall an offer. Needs no
+ * global lock. */
 ALWAYS_INLINE bool origin_holds_back(const struct origin *origin)
 {
-    return origin->batches.count || origin->pending.count || origin->requests.rings_owed;
+    return origin->batches.count || origin->pending.count || origin->requests.rings_owed ||
+           origin->requests.dispatch.held;
 }
 
 /* Sends the batches that it holds, and ends the burst. The program may go on to compute
@@ -37,8 +39,8 @@ void origin_send_held(struct origin *origin);
  * move its messages along. */
 void origin_poll(struct origin *origin);
 
-/* Waits until the transfers that are pending now are in the MPI library's hands. That takes only
- * the ghosts' answers, and no call by a target. */
+/* Waits until what is pending or offered now has been answered, or is on its way to a ghost. That
+ * takes no call by a target. */
 void origin_await_handover(struct origin *origin);
 
 /* Waits for the window's traffic to `rank`, or EVERY_RANK, that began before this call. */

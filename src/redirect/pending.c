@@ -124,7 +124,7 @@ static bool is_in(const struct pending *pending, const struct flush_scope *scope
            pending->stream.sequence < scope->before &&
            (scope->rank == EVERY_RANK || scope->rank == pending->transfer.rank ||
             pending->transfer.other_count > 0) &&
-           (scope->level > COMPLETE_LEFT ||
+           (scope->level > COMPLETE_LEFT || scope->level == COMPLETE_HANDED ||
             (scope->level == COMPLETE_LEFT && pending->transfer.counted));
 }
 

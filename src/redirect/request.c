@@ -18,11 +18,15 @@ void request_table_start(struct request_table *table)
     table->credits = credits_new();
     table->balances = allocate_or_die(job.nodes, sizeof *table->balances);
     table->sent = allocate_or_die(job.size - job.ranks, sizeof *table->sent);
+    dispatch_start(&table->dispatch);
     table->slots = allocate_or_die(REQUESTS, sizeof *table->slots);
 }
 
 void request_table_stop(struct request_table *table)
 {
+    WAIT_UNTIL(offer_reap(&table->dispatch.offers, &table->staging), stuck_say, MPI_WIN_NULL,
+               WAIT_FOR_END);
+    dispatch_stop(&table->dispatch);
     free(table->credits.used);
     free(table->balances);
     free(table->sent);
@@ -51,6 +55,11 @@ struct request *request_take(struct request_table *table, struct window *window,
     struct request *request = &table->slots[table->first_free];
     request->window = window;
     request->rank = rank;
+    request->legs = table->legs[table->first_free];
+    request->agent = AGENT_NONE;
+    request->offered = NULL;
+    request->operations = 0;
+    request->bytes = 0;
     request->grequest = NULL;
     request->batch_results = NULL;
     request->payload = request->answer = NULL;
@@ -79,41 +88,32 @@ static void restart_ringing(struct request_table *table, int64_t now)
 
 static void announce(struct request_table *table, struct request *request)
 {
-    request->is_launched = true;
     int64_t now = clock_now();
     request->unannounced = table->putting_off_rings || !doorbell_announce(request->ghost, now);
     /* A ghost that is woken on our own core does its work before the ring returns. The calls that
      * send other commands count as waiting from start to end. */
-    if (job.wants_report && request->lane != LANE_CONTROL)
+    if (job.wants_report && request->lane != LANE_CONTROL && !progress_is_running)
         stats_wait(request->window->stats, clock_now() - now);
     if (request->unannounced)
         atomic_store_explicit(&table->rings_owed, true, memory_order_relaxed);
     restart_ringing(table, now);
-    if (!table->launched++)
-        table->last_look = now;
-    if (request->holds_buffers && request->grequest)
-        grequest_extend(request->grequest);
 }
 
-static void post(struct request *request, MPI_Request *legs)
+static void post(struct request_table *table, struct request *request)
 {
-    const struct header *header = &request->message.header;
-    PMPI_Isend(&request->message, message_size(&request->message), MPI_BYTE, request->ghost,
-               TAG_MESSAGE, job.everyone, &legs[SENDING_MESSAGE]);
-    if (request->payload)
-        PMPI_Isend(request->payload, (int)header->operation.bytes, MPI_BYTE, request->ghost,
-                   header->tag + PAYLOAD_TAG, job.everyone, &legs[SENDING_PAYLOAD]);
-    char *answer = request->answer ? request->answer : (char *)&request->culprit;
-    int room = request->answer ? (int)request->answer_size : 1;
-    if (request->batch_results) {
-        answer = request->batch_results->answer;
-        room = (int)header->batch.fetched + request->batch_results->count;
+    struct header *header = &request->message.header;
+    if (request->agent == AGENT_TARGET) {
+        offer_post(&table->staging, request);
+        return;
     }
-    PMPI_Irecv(answer, room, MPI_BYTE, request->ghost, header->tag + ANSWER_TAG, job.everyone,
-               &legs[RECEIVING_ANSWER]);
-    if (header->asks_load)
-        PMPI_Irecv(&request->load, 1, MPI_BYTE, request->ghost, header->tag + LOAD_TAG,
-                   job.everyone, &legs[RECEIVING_LOAD]);
+    header->asks_news =
+        (request->lane != LANE_CONTROL &&
+         balance_wants_load(request_balance(table, request->ghost), request->ghost)) ||
+        dispatch_wants_news(&table->dispatch, request);
+    header->number = table->sent[job_ghost_number(request->ghost)]++;
+    table->at_ghosts++;
+    slot_post(request, &request->message);
+    announce(table, request);
 }
 
 static bool is_multicast(const struct request *request)
@@ -132,12 +132,16 @@ void request_launch(struct request_table *table, struct request *request)
     /* A flow with no start would be an error in the trace. */
     if (start && timeline.count < timeline.capacity)
         header->flow = (uint32_t)stats.messages;
-    header->asks_load = request->lane != LANE_CONTROL &&
-                        balance_wants_load(request_balance(table, request->ghost), request->ghost);
+    int64_t now = clock_now();
+    request->is_launched = true;
+    if (!table->launched++)
+        table->last_look = now;
+    dispatch_admit(&table->dispatch, request, now);
+    if (request->agent != AGENT_NONE)
+        post(table, request);
     request->holds_buffers |= request->answer || (request->payload && !request->payload_staged);
-    header->number = table->sent[job_ghost_number(request->ghost)]++;
-    post(request, table->legs[request - table->slots]);
-    announce(table, request);
+    if (request->holds_buffers && request->grequest)
+        grequest_extend(request->grequest);
     if (start)
         trace_record((struct event){.name = "request",
                                     .start = start,
@@ -156,11 +160,16 @@ static int refused_rank(struct request *request)
 }
 
 static void take_answer(struct request_table *table, struct request *request,
-                        const MPI_Status *status)
+                        const MPI_Status *status, int64_t now)
 {
     int length, expected = (int)request->answer_size;
     PMPI_Get_count(status, MPI_BYTE, &length);
-    doorbell_heard_from(request->ghost, table->last_look);
+    if (request->agent == AGENT_GHOST)
+        doorbell_heard_from(request->ghost, table->last_look);
+    else
+        stats_reroute(request->window->stats, ROUTE_GHOST, ROUTE_TARGET, request->operations,
+                      request->bytes);
+    dispatch_note_answer(&table->dispatch, request, table->last_look, now);
     if (request->batch_results)
         batch_results_deliver(request->batch_results, request->window,
                               request->message.header.batch.fetched, length);
@@ -172,6 +181,16 @@ static void take_answer(struct request_table *table, struct request *request,
         layout_release(&request->result_layout);
         staging_give(&table->staging, request->answer);
     }
+}
+
+static void take_news(struct request_table *table, const struct request *request)
+{
+    if (request->lane != LANE_CONTROL && job_node_of(request->ghost)->ghosts > 1)
+        balance_note_load(request_balance(table, request->ghost), request->ghost,
+                          request->news.load);
+    dispatch_note_news(&table->dispatch, request);
+    if (request->news.target_waits)
+        offer_reap(&table->dispatch.offers, &table->staging);
 }
 
 /* Acts on whichever of the request's legs are over. */
@@ -188,10 +207,10 @@ static void retire_if_done(struct request_table *table, int index)
             grequest_reduce(request->grequest);
     }
     if (!answered || legs[SENDING_MESSAGE] != MPI_REQUEST_NULL ||
-        legs[RECEIVING_LOAD] != MPI_REQUEST_NULL)
+        legs[RECEIVING_NEWS] != MPI_REQUEST_NULL)
         return;
-    if (request->message.header.asks_load)
-        balance_note_load(request_balance(table, request->ghost), request->ghost, request->load);
+    table->at_ghosts -= request->agent == AGENT_GHOST;
+    free(request->offered);
     if (request->payload_staged)
         staging_give(&table->staging, request->payload);
     count_request(table, request, -1);
@@ -207,7 +226,7 @@ static void ring(struct request_table *table, bool only_if_owed)
 {
     for (int i = 0, rung = NO_PROCESS; i < table->end; i++) {
         struct request *request = &table->slots[i];
-        if (request->window && request->is_launched && request->ghost != rung &&
+        if (request->window && request->agent == AGENT_GHOST && request->ghost != rung &&
             (request->unannounced || !only_if_owed))
             (only_if_owed ? doorbell_wake : doorbell_ring)(rung = request->ghost);
         request->unannounced = false;
@@ -231,9 +250,30 @@ static void ring_again(struct request_table *table, int64_t now)
 static bool frees_ghost_buffer(const struct request_table *table, const struct request *request)
 {
     const struct operation_header *header = &request->message.header.operation;
-    return request->answer_size > MESSAGE_SIZE &&
+    return request->agent == AGENT_GHOST && request->answer_size > MESSAGE_SIZE &&
            credits_used(&table->credits, request->ghost, request->lane) > CHUNKS_STARTED &&
            (header->action.atomic || header->dimensions || header->blocks);
+}
+
+static bool recall_overdue(struct request_table *table, int64_t now)
+{
+    const struct request *offer = dispatch_find_overdue(&table->dispatch, now);
+    if (!offer || !request_has_room(table, offer->ghost, LANE_CONTROL, false))
+        return false;
+    struct request *recall =
+        request_take(table, offer->window, offer->rank, offer->ghost, LANE_CONTROL, COMMAND_RECALL);
+    dispatch_load_recall(&table->dispatch, recall, now);
+    stats.recalls++;
+    request_launch(table, recall);
+    return true;
+}
+
+static void post_released(struct request_table *table, int64_t now)
+{
+    struct request *ready = dispatch_release(&table->dispatch, &table->staging, now);
+    for (; ready; ready = ready->next_ready)
+        post(table, ready);
+    request_pay_rings(table);
 }
 
 enum progress request_advance(struct request_table *table)
@@ -247,7 +287,9 @@ enum progress request_advance(struct request_table *table)
     for (int i = 0; i < count; i++) {
         struct request *request = &table->slots[table->ended[i] / LEGS];
         if (table->ended[i] % LEGS == RECEIVING_ANSWER)
-            take_answer(table, request, &table->statuses[i]);
+            take_answer(table, request, &table->statuses[i], now);
+        if (table->ended[i] % LEGS == RECEIVING_NEWS)
+            take_news(table, request);
         if (table->ended[i] % LEGS == RECEIVING_ANSWER && frees_ghost_buffer(table, request))
             relieved = request;
     }
@@ -257,7 +299,12 @@ enum progress request_advance(struct request_table *table)
     if (relieved && credits_used(&table->credits, relieved->ghost, relieved->lane) > 0)
         doorbell_announce(relieved->ghost, now);
     table->last_look = now;
-    if (now >= table->next_ring && table->launched)
+    if (table->dispatch.has_changed)
+        post_released(table, now);
+    /* An answer may be lying behind those that this poll has found. */
+    while (count <= 0 && table->dispatch.open && recall_overdue(table, now))
+        continue;
+    if (now >= table->next_ring && table->at_ghosts)
         ring_again(table, now);
     else if (count > 0)
         restart_ringing(table, now);
@@ -270,18 +317,20 @@ int64_t request_payload_bytes(const struct request_table *table)
 {
     int64_t bytes = 0;
     for (int i = 0; i < table->end; i++)
-        if (table->slots[i].window && table->legs[i][SENDING_PAYLOAD] != MPI_REQUEST_NULL)
+        if (table->slots[i].window && table->slots[i].agent == AGENT_GHOST &&
+            table->legs[i][SENDING_PAYLOAD] != MPI_REQUEST_NULL)
             bytes += table->slots[i].message.header.operation.bytes;
     return bytes;
 }
 
 /* A request that has been answered has left the table. */
-static bool has_reached(const struct request_table *table, const struct request *request,
-                        enum completion_level level)
+static bool has_reached(const struct request *request, enum completion_level level)
 {
-    const MPI_Request *legs = table->legs[request - table->slots];
-    bool sent = request->is_launched && legs[SENDING_MESSAGE] == MPI_REQUEST_NULL;
+    const MPI_Request *legs = request->legs;
+    bool sent = request->agent == AGENT_GHOST && legs[SENDING_MESSAGE] == MPI_REQUEST_NULL;
     switch (level) {
+    case COMPLETE_HANDED:
+        return request->agent == AGENT_GHOST;
     case COMPLETE_SENT:
         return sent || request->lane != LANE_CONTROL;
     case COMPLETE_LEFT:
@@ -308,8 +357,9 @@ const struct request *request_find_incomplete(const struct request_table *table,
 {
     for (int i = 0; i < table->end; i++) {
         const struct request *request = &table->slots[i];
-        if (request->window == scope->window && request->sequence < scope->before &&
-            may_reach(request, scope->rank) && !has_reached(table, request, scope->level))
+        if (request->window && (!scope->window || request->window == scope->window) &&
+            request->sequence < scope->before && may_reach(request, scope->rank) &&
+            !has_reached(request, scope->level))
             return request;
     }
     return NULL;

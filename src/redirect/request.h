@@ -1,17 +1,16 @@
-/* An origin's messages to ghosts that have not been answered yet. Nothing here waits. */
+/* An origin's messages to other nodes that have not been answered yet. Nothing here waits. */
 #ifndef REDIRECT_REQUEST_H
 #define REDIRECT_REQUEST_H
 
 #include "job/progress.h"
 #include "redirect/balance.h"
-#include "redirect/batch_results.h"
-#include "redirect/credits.h"
-#include "wire/staging.h"
+#include "redirect/dispatch.h"
 
 enum { EVERY_RANK = -1 };
 
 /* What a wait needs, and of which requests. It does not wait for the others. */
 enum completion_level {
+    COMPLETE_HANDED,   /* nothing is left that would stall without our progress */
     COMPLETE_SENT,     /* locks' and collectives' messages have left */
     COMPLETE_LEFT,     /* counted writes have left with all their data */
     COMPLETE_LOCAL,    /* operations have freed the origin's buffers */
@@ -19,7 +18,8 @@ enum completion_level {
     COMPLETE_ANSWERED, /* everything has been answered, even a request for a lock */
 };
 
-/* What a caller waits for: the window's traffic to `rank`, or EVERY_RANK, that began `before`. */
+/* What a caller waits for: the window's traffic to `rank`, or EVERY_RANK, that began `before`.
+ * With COMPLETE_HANDED the window is NULL, for all. */
 struct flush_scope {
     const struct window *window;
     int rank;
@@ -27,42 +27,18 @@ struct flush_scope {
     uint64_t before;
 };
 
-struct request {
-    struct window *window;
-    int rank;
-    bool for_several;          /* other ranks of that one's node may be its targets too */
-    struct grequest *grequest; /* told when the origin's buffers are free again, or NULL */
-
-    char *payload; /* the origin's own memory, unless staged */
-    char *answer;  /* the result's own memory, unless staged */
-    int64_t answer_size;
-    bool payload_staged, answer_staged;
-    struct layout result_layout; /* with `result`, where a staged answer goes */
-    struct cursor result;
-    struct batch_results *batch_results; /* NULL unless it is a batch */
-
-    uint64_t sequence;
-    int ghost;
-    enum lane lane;
-    bool is_launched, unannounced, holds_buffers;
-    uint8_t load, culprit;
-    struct message message;
-};
-
-/* Each request has up to this many sends and receives. */
-enum { SENDING_MESSAGE, SENDING_PAYLOAD, RECEIVING_ANSWER, RECEIVING_LOAD, LEGS };
-
 struct request_table {
     struct credits credits;
     struct staging staging;
     struct balance *balances; /* by node */
-    uint16_t *sent;           /* messages, by ghost */
-    uint64_t next_sequence;   /* numbers requests and pending transfers as they begin */
+    struct dispatch dispatch;
+    uint32_t *sent;         /* messages, by ghost */
+    uint64_t next_sequence; /* numbers requests and pending transfers as they begin */
 
     struct request *slots; /* those without a window are free */
     int first_free;        /* no earlier slot is free */
     int end;               /* no slot from here on is in use */
-    int launched, multicasts;
+    int launched, at_ghosts, multicasts;
     MPI_Request legs[REQUESTS][LEGS];
     int ended[REQUESTS * LEGS];
     MPI_Status statuses[REQUESTS * LEGS];
@@ -75,6 +51,8 @@ struct request_table {
 
 /* For a table that is zeroed. */
 void request_table_start(struct request_table *table);
+
+/* Waits until the offers that were recalled have left. */
 void request_table_stop(struct request_table *table);
 
 static inline struct balance *request_balance(const struct request_table *table, int process)

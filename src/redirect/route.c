@@ -1,6 +1,7 @@
 #include "redirect/route.h"
 
 #include "redirect/chunk.h"
+#include "redirect/direct.h"
 #include "redirect/origin.h"
 #include "stats/trace.h"
 
@@ -80,15 +81,15 @@ static bool send_to_ghost(struct window *window, const struct transfer *transfer
     return sent;
 }
 
-int route_send(struct window *window, const struct transfer *transfer, struct grequest **grequest,
-               bool more_follow)
+static int send(struct window *window, const struct transfer *transfer, struct grequest **grequest,
+                bool more_follow, bool *by_target)
 {
     if (transfer->bytes == 0 && transfer->counter == NO_COUNTER && !transfer->other_count)
         return MPI_SUCCESS;
     int ghost = NO_PROCESS;
     enum protocol protocol = choose(window, transfer, more_follow, &ghost);
     if (protocol == PROTOCOL_DIRECT)
-        return transfer_directly(window, transfer);
+        return direct_apply(window, transfer, by_target);
 
     struct grequest *told =
         grequest ? *grequest = grequest_begin(&window->origin->grequests) : NULL;
@@ -100,6 +101,11 @@ int route_send(struct window *window, const struct transfer *transfer, struct gr
                origin_explain, window->origin, NULL);
     stats_wait(window->stats, clock_now() - start);
     return MPI_SUCCESS;
+}
+
+int route_send(struct window *window, const struct transfer *transfer)
+{
+    return send(window, transfer, NULL, false, &(bool){false});
 }
 
 static const char *const operation_names[] = {
@@ -115,12 +121,17 @@ int route_operation(struct window *window, enum operation_kind kind,
                     const struct transfer *transfer, struct grequest **grequest, bool more_follow)
 {
     int64_t began = trace_now();
-    int error = route_send(window, transfer, grequest, more_follow);
+    bool by_target = false;
+    int error = send(window, transfer, grequest, more_follow, &by_target);
     if (error)
         return error;
     bool direct = window_is_near(window, transfer->rank);
     for (int i = 0; i <= transfer->other_count; i++)
-        stats_operation(window->stats, direct ? ROUTE_DIRECT : ROUTE_GHOST, transfer->bytes);
+        stats_operation(window->stats,
+                        by_target ? ROUTE_TARGET
+                        : direct  ? ROUTE_DIRECT
+                                  : ROUTE_GHOST,
+                        transfer->bytes);
     if (began)
         trace_record((struct event){.name = operation_names[kind],
                                     .start = began,

@@ -1,4 +1,4 @@
-/* An operation that has been checked, and the direct route. */
+/* An operation that has been checked. */
 #ifndef REDIRECT_TRANSFER_H
 #define REDIRECT_TRANSFER_H
 
@@ -15,6 +15,7 @@ struct transfer {
     struct layout origin, result;
     struct layout target;               /* from the start of the window */
     char operands[2 * LARGEST_ELEMENT]; /* the origin of an operation on a single element */
+    bool is_extra; /* a step of an operation that the report counts by another transfer */
 
     /* A counted write has left when its call returns. */
     bool counted;
@@ -33,7 +34,7 @@ static inline void transfer_clear(struct transfer *transfer, int rank)
     layout_set_flat(&transfer->origin, 0);
     layout_set_flat(&transfer->result, 0);
     layout_set_flat(&transfer->target, 0);
-    transfer->counted = false;
+    transfer->counted = transfer->is_extra = false;
     transfer->counter = NO_COUNTER;
     transfer->other_count = 0;
     transfer->others = NULL;
@@ -70,14 +71,5 @@ static inline char *transfer_result(const struct transfer *transfer)
 
 /* `base` is the position of the window. */
 void transfer_start_cursors(struct cursors *cursors, const struct transfer *transfer, int64_t base);
-
-/* These are for a target on this node, and return MPI error classes. The caller holds the global
- * lock. */
-
-/* Sets `region` to the target's, once it has checked that the memory is there. */
-int transfer_aim(struct window *window, const struct transfer *transfer, struct region *region);
-
-/* Drops the global lock meanwhile. */
-int transfer_directly(struct window *window, const struct transfer *transfer);
 
 #endif

@@ -40,7 +40,7 @@ function takes(name, pattern) {
 }
 
 function is_test(name) {
-    return name ~ /^MPI_(Test(all|any|some)?|Request_get_status.*|Parrived)$/
+    return name ~ /^MPI_(Test(all|any|some)?|Request_get_status.*|Parrived|Im?probe)$/
 }
 
 # When in doubt, a call may block.

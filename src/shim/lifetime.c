@@ -4,6 +4,7 @@
 #include "ghost/ghost.h"
 #include "ghost/idle.h"
 #include "ghost/signals.h"
+#include "ghost/sleepers.h"
 #include "job/doorbell.h"
 #include "job/job.h"
 #include "job/launch.h"
@@ -15,6 +16,7 @@
 #include "memory/access.h"
 #include "memory/arena.h"
 #include "redirect/closing.h"
+#include "shim/barrier.h"
 #include "shim/imports.h"
 #include "shim/native_check.h"
 #include "shim/rank.h"
@@ -39,6 +41,7 @@
 
 int lifetime_final_error;
 
+static struct sleepers sleepers;
 static int64_t began;
 static pid_t owes_finalize; /* this process, while ghosts may be waiting for it, and otherwise 0 */
 
@@ -133,7 +136,14 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
     if (job.processes[job.self].index == 0)
         ghost_stop_node();
     ringing_stop();
+    barrier_stop();
+    /* The ghosts have woken for good. */
+    job.is_crowded = job.oversubscribed;
+    global_lock();
+    rank_server_stop(&rank_server);
     origin_stop(&rank_origin);
+    sleepers_stop(&sleepers);
+    global_unlock();
     rank_map_stop();
     datatype_stop();
     leave_job();
@@ -170,6 +180,7 @@ static void start_up(const char *problem)
     global_lock_needed = level == MPI_THREAD_MULTIPLE;
     datatype_start();
     origin_start(&rank_origin);
+    sleepers_start(&sleepers);
     world_open();
     rank_map_start(world_of_ranks);
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);

@@ -1,5 +1,7 @@
 libwraith_la_SOURCES += \
 	src/shim/attributes.c \
+	src/shim/barrier.c src/shim/barrier.h \
+	src/shim/blocking.c \
 	src/shim/callbacks.c src/shim/callbacks.h \
 	src/shim/casper.c \
 	src/shim/cxx.c src/shim/cxx.h \
@@ -25,6 +27,7 @@ libwraith_la_SOURCES += \
 	src/shim/timing.h \
 	src/shim/unwrapped.c src/shim/unwrapped.h \
 	src/shim/version.c \
+	src/shim/waiting.h \
 	src/shim/window_queries.c \
 	src/shim/windows.c \
 	src/shim/world.c src/shim/world.h

@@ -1,6 +1,7 @@
 #include "shim/rank.h"
 
 struct origin rank_origin;
+struct rank_server rank_server;
 
 void rank_catch_up(bool may_block)
 {
@@ -14,4 +15,13 @@ void rank_catch_up(bool may_block)
         progress();
     request_pay_rings(&rank_origin.requests);
     global_unlock();
+}
+
+/* A program that spins may be keeping the ghost that it waits for off the core. */
+void rank_poll(void)
+{
+    rank_catch_up(false);
+    if (rank_origin.grequests && !progress_is_running &&
+        (global_lock_needed || wait_should_give_way()))
+        wait_back_off(&(struct wait){0});
 }

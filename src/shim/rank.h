@@ -1,15 +1,18 @@
-/* This rank's origin, and what an entry point owes it before it calls the MPI library. Callers do
- * not hold the global lock. */
+/* This rank's origin and server, and what an entry point owes them before it calls the MPI library.
+ * Callers do not hold the global lock. */
 #ifndef SHIM_RANK_H
 #define SHIM_RANK_H
 
+#include "ghost/rank_server.h"
 #include "redirect/origin.h"
 #include "thread/file_queue.h"
 #include "thread/native_lock.h"
 
 extern struct origin rank_origin __attribute__((visibility("hidden")));
+extern struct rank_server rank_server __attribute__((visibility("hidden")));
 
 void rank_catch_up(bool may_block);
+void rank_poll(void);
 
 /* Before a call that returns soon: sends what is held, and makes progress once. */
 ALWAYS_INLINE void rank_before_local_call(void)
@@ -18,20 +21,19 @@ ALWAYS_INLINE void rank_before_local_call(void)
         rank_catch_up(false);
 }
 
-/* Returns whether anything would stall, or a request never complete, without our progress. */
+/* Returns whether anything would stall or be slow, or a request never complete, without our
+ * progress. */
 ALWAYS_INLINE bool rank_needs_progress(void)
 {
-    return rank_origin.grequests || file_queue_length || origin_holds_back(&rank_origin);
+    return rank_server.windows || rank_origin.grequests || file_queue_length ||
+           origin_holds_back(&rank_origin);
 }
 
-/* Before one that tests requests. A program that spins on it may be keeping the ghost that it waits
- * for off the core. */
+/* Before one that a program may spin on. */
 ALWAYS_INLINE void rank_before_testing_call(void)
 {
     if (rank_needs_progress())
-        rank_catch_up(false);
-    if (rank_origin.grequests)
-        wait_back_off(&(struct wait){0});
+        rank_poll();
 }
 
 /* Before one that may block, where only the MPI library's own messages go on moving. */

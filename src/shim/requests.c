@@ -1,29 +1,13 @@
 /* Entry points that start, complete and free requests. */
-#include "shim/rank.h"
-#include "shim/timing.h"
+#include "shim/waiting.h"
 #include "thread/tracking.h"
-
-/* Only we can complete the requests of operations that went to a ghost, or send the rest of a long
- * transfer, so until then a wait is a loop of tests. This returns once `test` fails or leaves
- * `is_over` true, and goes on if the MPI library can do the rest of the wait alone. */
-#define WAIT_BY_TESTS(function, test, is_over)                                                     \
-    if (!progress_is_running) {                                                                    \
-        int64_t start = rank_origin.grequests ? timing_begin() : 0;                                \
-        int error = MPI_SUCCESS, over = false;                                                     \
-        rank_catch_up(false);                                                                      \
-        global_lock();                                                                             \
-        WAIT_UNTIL(!rank_needs_progress() || (error = UNLOCKED(test), over = error || (is_over)),  \
-                   origin_explain, &rank_origin, NULL);                                            \
-        global_unlock();                                                                           \
-        timing_end(start, MPI_WIN_NULL, function, error);                                          \
-        if (over)                                                                                  \
-            return error;                                                                          \
-    }
 
 static __attribute__((noinline)) int wait_one(MPI_Request *request, MPI_Status *status)
 {
     int done;
-    WAIT_BY_TESTS("MPI_Wait", PMPI_Test(request, &done, status), done);
+    int error = MPI_SUCCESS;
+    if (WAITED_BY_TESTS("MPI_Wait", error, PMPI_Test(request, &done, status), done))
+        return error;
     return PMPI_Wait(request, status);
 }
 
@@ -31,7 +15,9 @@ static __attribute__((noinline)) int wait_all(int count, MPI_Request *requests,
                                               MPI_Status *statuses)
 {
     int done;
-    WAIT_BY_TESTS("MPI_Waitall", PMPI_Testall(count, requests, &done, statuses), done);
+    int error = MPI_SUCCESS;
+    if (WAITED_BY_TESTS("MPI_Waitall", error, PMPI_Testall(count, requests, &done, statuses), done))
+        return error;
     return PMPI_Waitall(count, requests, statuses);
 }
 
@@ -39,15 +25,20 @@ static __attribute__((noinline)) int wait_any(int count, MPI_Request *requests, 
                                               MPI_Status *status)
 {
     int done;
-    WAIT_BY_TESTS("MPI_Waitany", PMPI_Testany(count, requests, index, &done, status), done);
+    int error = MPI_SUCCESS;
+    if (WAITED_BY_TESTS("MPI_Waitany", error, PMPI_Testany(count, requests, index, &done, status),
+                        done))
+        return error;
     return PMPI_Waitany(count, requests, index, status);
 }
 
 static __attribute__((noinline)) int wait_some(int count, MPI_Request *requests, int *done,
                                                int *indices, MPI_Status *statuses)
 {
-    WAIT_BY_TESTS("MPI_Waitsome", PMPI_Testsome(count, requests, done, indices, statuses),
-                  *done != 0);
+    int error = MPI_SUCCESS;
+    if (WAITED_BY_TESTS("MPI_Waitsome", error,
+                        PMPI_Testsome(count, requests, done, indices, statuses), *done != 0))
+        return error;
     return PMPI_Waitsome(count, requests, done, indices, statuses);
 }
 

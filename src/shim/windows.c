@@ -4,6 +4,7 @@
 #include "redirect/channel.h"
 #include "redirect/closing.h"
 #include "redirect/epoch.h"
+#include "shim/barrier.h"
 #include "shim/passthrough.h"
 #include "shim/rank.h"
 #include "shim/world.h"
@@ -13,6 +14,17 @@
 
 #define ARGS(flavour, base, size, unit)                                                            \
     ((struct window_args){flavour, base, size, unit, info, comm, false, &rank_origin})
+
+static void begin_serving(struct window *window, MPI_Comm comm)
+{
+    bool takes_offers = stats.thread.state == THREAD_ON && !rank_map_is_one_node(window->rank_map);
+    global_lock();
+    /* That cannot fail for our own part. */
+    window_open(window, window->rank);
+    rank_server_open(&rank_server, &window_neighbour(window, window->rank)->region, takes_offers);
+    global_unlock();
+    barrier_begin_serving(comm);
+}
 
 static int make_window(struct window_args args, void *baseptr, MPI_Win *handle,
                        const char *function)
@@ -35,6 +47,8 @@ static int make_window(struct window_args args, void *baseptr, MPI_Win *handle,
     if (error == WINDOW_NEEDS_NATIVE)
         return passthrough_create(&args, eligible_device_reason(&args), baseptr, handle);
     *handle = error ? MPI_WIN_NULL : window->handle;
+    if (!error && window->is_served_by_ranks)
+        begin_serving(window, args.comm);
     if (!error && allocates)
         *(void **)baseptr = window->base;
     return error_raise_on_comm(args.comm, error, function);
@@ -86,7 +100,10 @@ int MPI_Win_free(MPI_Win *win)
     global_lock();
     channel_close_all(window);
     global_unlock();
+    bool was_served = window->is_served_by_ranks;
     error = window_destroy(window);
+    if (!error && was_served)
+        rank_server_close(&rank_server);
     if (!error)
         *win = MPI_WIN_NULL;
     return error ? error : failure;

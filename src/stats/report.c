@@ -77,7 +77,7 @@ static struct stats sum_of(const struct stats *each)
         usage_add(&total.usage, &one->usage);
         for (int i = 0; i < PASS_REASONS; i++)
             total.windows[i] += one->windows[i];
-        total.requests += one->requests;
+        total.requests += job_is_ghost((int)(one - each)) ? one->requests : 0;
         total.wakeups += one->wakeups;
         total.busy_time += one->busy_time;
         total.cpu_time += one->cpu_time;

@@ -74,6 +74,8 @@ static void print_rank(const struct process *process, const struct stats *one, F
     print_usage(file, &one->usage, ", ");
     fprintf(file, ", \"messages\": %" PRId64 ", \"table_bytes\": %" PRId64 ", ", one->messages,
             one->table_bytes);
+    fprintf(file, "\"served\": %" PRId64 ", \"recalls\": %" PRId64 ", ", one->requests,
+            one->recalls);
     print_thread(file, &one->thread);
     if (one->thread.state == THREAD_ON)
         fputs(", \"off_because\": null}", file);

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-const char *const route_names[ROUTES] = {"direct", "ghost", "host"};
+const char *const route_names[ROUTES] = {"direct", "target", "ghost", "host"};
 
 const struct pass_reason_text pass_reasons[PASS_REASONS] = {
     [PASS_DECLINED] = {"async_config is off", "remove that info key, or CSP_ASYNC_CONFIG"},

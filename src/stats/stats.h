@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum route { ROUTE_DIRECT, ROUTE_GHOST, ROUTE_NATIVE, ROUTES };
+enum route { ROUTE_DIRECT, ROUTE_TARGET, ROUTE_GHOST, ROUTE_NATIVE, ROUTES };
 extern const char *const route_names[ROUTES];
 
 /* Why a window passes through. */
@@ -60,11 +60,13 @@ struct stats {
     int64_t lifetime;
     struct usage usage;
     int64_t windows[PASS_REASONS]; /* of which this is the first rank */
-    int64_t messages;              /* to ghosts */
-    int64_t table_bytes;           /* the peak */
+    int64_t messages;              /* to other nodes */
+    int64_t recalls;
+    int64_t table_bytes; /* the peak */
     struct thread_stats thread;
+    int64_t requests, bytes; /* that it has served */
     /* In a ghost. */
-    int64_t requests, bytes, wakeups, busy_time, cpu_time, peak_resident;
+    int64_t wakeups, busy_time, cpu_time, peak_resident;
     bool has_own_core;
 };
 
@@ -110,6 +112,24 @@ static inline void stats_operation(struct window_stats *window, enum route route
         window->usage.operations[route]++;
         window->usage.bytes[route] += bytes;
     }
+}
+
+static inline void usage_reroute(struct usage *usage, enum route from, enum route to,
+                                 int64_t operations, int64_t bytes)
+{
+    usage->operations[from] -= operations;
+    usage->operations[to] += operations;
+    usage->bytes[from] -= bytes;
+    usage->bytes[to] += bytes;
+}
+
+/* For what has not gone the way that it was counted for. */
+static inline void stats_reroute(struct window_stats *window, enum route from, enum route to,
+                                 int64_t operations, int64_t bytes)
+{
+    usage_reroute(&stats.usage, from, to, operations, bytes);
+    if (window)
+        usage_reroute(&window->usage, from, to, operations, bytes);
 }
 
 static inline void stats_wait(struct window_stats *window, int64_t time)

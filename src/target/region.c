@@ -67,10 +67,10 @@ static bool is_near_zero(int64_t position)
 }
 
 /* With MS_ASYNC, Linux only looks for holes. */
-static bool is_mapped(const struct span *span)
+bool region_is_mapped(int64_t address, int64_t size)
 {
-    int64_t slack = span->address & (arena_page() - 1);
-    return msync((void *)(span->address - slack), span->size + slack, MS_ASYNC) == 0;
+    int64_t slack = address & (arena_page() - 1);
+    return msync((void *)(address - slack), size + slack, MS_ASYNC) == 0;
 }
 
 int region_check(struct region *region, const struct layout *layout)
@@ -81,7 +81,7 @@ int region_check(struct region *region, const struct layout *layout)
         return region_check_bounds(layout, region->control->memory.size);
     struct span span = attachment_find(region->control, layout);
     int error = aim(region, &span, span.address);
-    if (span.offset != NOT_IN_ARENA || region->pid || is_mapped(&span))
+    if (span.offset != NOT_IN_ARENA || region->pid || region_is_mapped(span.address, span.size))
         return error;
     if (layout_is_flat(layout))
         return FAIL(MPI_ERR_RMA_RANGE, "this rank has no memory at %#" PRIx64 " to %#" PRIx64,

@@ -30,6 +30,9 @@ int region_check(struct region *region, const struct layout *layout);
 /* The check for a window that is not dynamic. */
 int region_check_bounds(const struct layout *layout, int64_t size);
 
+/* Returns whether this process has all that memory. The global lock is not needed. */
+bool region_is_mapped(int64_t address, int64_t size);
+
 /* Copy between the region's pieces and packed bytes of ours. The global lock is not needed. */
 enum { REGION_PIECES = 256 };
 int region_read(const struct region *region, const struct block *pieces, int count, char *to);

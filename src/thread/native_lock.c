@@ -97,6 +97,11 @@ void native_lock_forget_others(void)
 }
 
 /* If the MPI library calls an entry point of ours from a poll, that call is a nested one. */
+bool native_lock_is_progress_thread(void)
+{
+    return is_progress_thread;
+}
+
 void native_lock_adopt_thread(void)
 {
     is_progress_thread = true;

@@ -93,6 +93,8 @@ void native_lock_close(void);
 /* In the child of a fork that was made under the lock. */
 void native_lock_forget_others(void);
 
+bool native_lock_is_progress_thread(void);
+
 /* The rest is for the progress thread, which calls this first. */
 void native_lock_adopt_thread(void);
 

@@ -153,6 +153,14 @@ static int share_memory(struct window *window, const struct window_args *args, i
     return error;
 }
 
+/* Whether any origin might need more than its own loads and stores. */
+static bool needs_service(const struct window *window)
+{
+    return !rank_map_is_one_node(window->rank_map) ||
+           (window->size > 1 && (window->flavour == MPI_WIN_FLAVOR_CREATE ||
+                                 window->flavour == MPI_WIN_FLAVOR_DYNAMIC));
+}
+
 /* Makes our control page and, in an allocated window, the memory that follows it. */
 static int make_part(struct window *window, const struct window_args *args, struct span memory)
 {
@@ -178,6 +186,8 @@ static int make_part(struct window *window, const struct window_args *args, stru
     window->control->dynamic = args->flavour == MPI_WIN_FLAVOR_DYNAMIC;
     window->control->lists_attachments = settings.verbose;
     window->control->unordered = window->hints.unordered;
+    if (settings.ranks_serve && needs_service(window))
+        presence_locate(&window->control->presence);
     window->base = args->size > 0 ? (void *)memory.address : args->base;
     window->tag = sync_msg_take_tags();
     return window->tag < 0 ? FAIL(MPI_ERR_OTHER, "too many windows are open")
@@ -277,6 +287,7 @@ static int exchange_parts(struct window *window, const struct window_args *args,
         [COLUMN_CONTROL] = window->block.offset / CONTROL_SIZE,
         [COLUMN_TAG] = window->tag,
         [COLUMN_MAPPED] = !error && window->control->memory.offset != NOT_IN_ARENA,
+        [COLUMN_SERVES] = !error && window->control->presence,
         [COLUMN_ALIASED] = LOCKED(may_overlap_another(args)),
     };
     atomic_thread_fence(memory_order_seq_cst);
@@ -334,6 +345,10 @@ int window_create(const struct window_args *args, struct rank_map *rank_map, str
         return error;
     }
 
+    const struct target_table *table = &window->target_table;
+    window->is_served_by_ranks =
+        target_table_least(table, COLUMN_SERVES) &&
+        !(rank_map_is_one_node(rank_map) && target_table_least(table, COLUMN_MAPPED));
     global_lock();
     /* The program counts on one contiguous mapping, which opening each part might not give. */
     for (int i = 0; i < window->size && window->shared.size > 0; i++) {

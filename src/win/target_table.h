@@ -17,6 +17,7 @@ enum column {
     COLUMN_TAG,     /* the first of those on which it receives this window's sync_msgs */
     COLUMN_MAPPED,  /* 1 if its memory is in an arena */
     COLUMN_ALIASED, /* 1 if an older window may cover the same memory, or it is dynamic */
+    COLUMN_SERVES,  /* 1 if it can serve the window while it waits */
     COLUMNS
 };
 
@@ -37,6 +38,12 @@ int target_table_exchange(struct target_table *target_table, MPI_Comm comm,
 
 /* Accepts a zeroed target table. */
 void target_table_release(struct target_table *target_table);
+
+static inline int64_t target_table_least(const struct target_table *target_table,
+                                         enum column column)
+{
+    return target_table->columns[column].least;
+}
 
 static inline int64_t target_table_most(const struct target_table *target_table, enum column column)
 {

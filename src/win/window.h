@@ -6,7 +6,7 @@
 #include "job/job.h"
 #include "memory/arena.h"
 #include "stats/stats.h"
-#include "target/region.h"
+#include "target/presence.h"
 #include "util/global_lock.h"
 #include "util/map.h"
 #include "win/hints.h"
@@ -30,9 +30,10 @@ struct target {
     uint8_t started : 1; /* it is in the group of the current MPI_Win_start */
 };
 
-/* A rank on this node. Both are opened at first use. */
+/* A rank on this node. All are opened at first use. */
 struct neighbour {
     struct region region;
+    struct presence *presence; /* or NULL */
     _Atomic int64_t *counters;
 };
 
@@ -69,9 +70,10 @@ struct window {
     int tag;                  /* ours; see COLUMN_TAG */
     struct span shared;       /* all of a shared window's memory */
     bool queried;             /* the program may know addresses in the neighbours' parts */
+    bool is_served_by_ranks;  /* while they wait in MPI; the same on all */
 
     /* Epochs. */
-    bool fenced;
+    bool fenced, is_in_fence;
     bool busy_since_fence;
     int holds; /* from MPI_Win_lock */
     enum hold hold_all;
@@ -163,10 +165,14 @@ static inline int window_check_rank(const struct window *window, int rank)
 
 static inline int window_open(struct window *window, int rank)
 {
-    struct region *region = &window_neighbour(window, rank)->region;
-    return region->control
-               ? MPI_SUCCESS
-               : region_open(region, window_process(window, rank), window_control(window, rank));
+    struct neighbour *neighbour = window_neighbour(window, rank);
+    if (neighbour->region.control)
+        return MPI_SUCCESS;
+    int error =
+        region_open(&neighbour->region, window_process(window, rank), window_control(window, rank));
+    if (!error)
+        neighbour->presence = presence_reach(neighbour->region.control);
+    return error;
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* What origins and ghosts send each other, on `job.everyone`.
+/* What origins and servers send each other, on `job.everyone`.
  *
  * An origin sends a message and, if the data does not fit in it, a payload. The ghost answers
  * every message once. The message names the tags of both.
@@ -12,6 +12,10 @@
  * A try or an unlock may list further locks of the node. A try takes them in turn until one is not
  * free, and its answer is the number taken, as an int32_t.
  *
+ * An offer is a message to the target itself, under TAG_OFFER, and is answered alike if at all. A
+ * recall has the ghost take back those that the target has not claimed. Its answer is the number of
+ * the first of them, as a uint32_t.
+ *
  * For collectives, ghosts send each other messages that get no answer. Their payloads bear
  * TAG_COLL. */
 #ifndef WIRE_PROTOCOL_H
@@ -23,10 +27,10 @@
 
 #include <stddef.h>
 
-enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_COLL, TAG_FIRST_ANSWER };
+enum { TAG_MESSAGE = JOB_TAG_FIRST_FREE, TAG_OFFER, TAG_COLL, TAG_FIRST_ANSWER };
 
 /* From a header's tag. They differ, since two processes may each serve the other. */
-enum { ANSWER_TAG, LOAD_TAG, PAYLOAD_TAG, TAGS_PER_REQUEST };
+enum { ANSWER_TAG, NEWS_TAG, PAYLOAD_TAG, TAGS_PER_REQUEST };
 
 enum {
     MESSAGE_SIZE = 8192, /* common transports still send this much eagerly */
@@ -43,13 +47,24 @@ enum command {
     COMMAND_LOCK,
     COMMAND_TRY, /* refused rather than queued */
     COMMAND_UNLOCK,
+    COMMAND_RECALL,
     COMMAND_COLL_START, /* the node's ranks have all joined the round */
     COMMAND_COLL_MSG,
     COMMAND_STOP, /* gets no answer */
 };
 
-/* A message that asks for it gets the ghost's load first, as one byte. */
+static inline bool command_can_be_offered(enum command command)
+{
+    return command < COMMAND_RECALL;
+}
+
 enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
+
+/* A message that asks for this gets it from the ghost before its answer. */
+struct news {
+    uint8_t load;
+    bool target_waits; /* in MPI, and takes offers */
+};
 
 /* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's
  * data if that fits. */
@@ -67,9 +82,9 @@ struct header {
     uint8_t command;
     uint8_t counted : 1; /* it overtakes no earlier message with this mark */
     uint8_t urgent : 1;
-    uint8_t asks_load : 1;
+    uint8_t asks_news : 1;
     uint16_t tag;    /* the first of its own */
-    uint16_t number; /* among those from its sender to this ghost, unless it says to stop */
+    uint32_t number; /* among those from its sender to this server, unless it says to stop */
     int32_t process; /* the target */
     uint32_t flow;   /* with its sender, joins it to its service in the trace; 0 for none */
     int64_t control; /* the offset of the target's control page */
@@ -83,6 +98,9 @@ struct header {
             uint8_t mode;
             uint16_t others; /* further locks, which are the tail */
         } lock;
+        struct {
+            uint32_t end; /* the number of the sender's next offer to the target */
+        } recall;
         struct {
             int64_t round;
             int64_t bytes; /* of the coll_msg, which is the tail if it fits */
@@ -229,7 +247,7 @@ struct record {
     int64_t offset;
 };
 
-enum { LARGEST_RECORD = 512, MOST_RECORDS = MESSAGE_SIZE / sizeof(struct record) };
+enum { LARGEST_RECORD = 2048, MOST_RECORDS = MESSAGE_SIZE / sizeof(struct record) };
 
 static inline struct record *message_records(struct message *message)
 {

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
         bindings[i].cpus = hwloc_bitmap_alloc();
         hwloc_bitmap_list_sscanf(bindings[i].cpus, colon + 1);
     }
-    puts(binding_plan(topology, bindings, count) ? "crowded" : "roomy");
+    puts(binding_plan(topology, bindings, count) != SHORT_OF_NONE ? "crowded" : "roomy");
     for (int i = 0; i < count; i++) {
         char cpus[128];
         hwloc_bitmap_list_snprintf(cpus, sizeof cpus, bindings[i].cpus);

@@ -1,0 +1,68 @@
+#include "redirect/direct.h"
+
+#include "redirect/mail.h"
+
+/* A longer copy may need the care that cursors take. */
+enum { LARGEST_QUICK_COPY = 2048 };
+
+static int apply_transfer(const struct region *region, const struct transfer *transfer)
+{
+    if (transfer->bytes <= LARGEST_QUICK_COPY && transfer_is_flat(transfer)) {
+        struct held_stripe held = {0};
+        int error = apply_flat(transfer->action, region, transfer->target.offset, transfer->bytes,
+                               transfer_origin(transfer), transfer_result(transfer), &held);
+        apply_release_stripe(&held);
+        return error;
+    }
+    struct cursors cursors;
+    transfer_start_cursors(&cursors, transfer, region->base);
+    return apply(transfer->action, region, &cursors.target, &cursors.origin, &cursors.result,
+                 transfer->bytes);
+}
+
+/* For another process's private memory. */
+static int apply_with_help(const struct window *window, const struct region *region,
+                           const struct transfer *transfer, bool *by_target)
+{
+    struct cursors cursors;
+    transfer_start_cursors(&cursors, transfer, region->base);
+    int64_t left =
+        transfer->bytes - mail_transfer(window_neighbour(window, transfer->rank)->presence, region,
+                                        transfer, &cursors, window_neighbour(window, window->rank));
+    *by_target = left == 0;
+    return left == 0 ? MPI_SUCCESS
+                     : apply(transfer->action, region, &cursors.target, &cursors.origin,
+                             &cursors.result, left);
+}
+
+int direct_aim(struct window *window, const struct transfer *transfer, struct region *region)
+{
+    int error = window_open(window, transfer->rank);
+    *region = window_neighbour(window, transfer->rank)->region;
+    if (!error && window->flavour == MPI_WIN_FLAVOR_DYNAMIC && transfer->bytes > 0)
+        error = region_check(region, &transfer->target);
+    return error;
+}
+
+int direct_apply(struct window *window, const struct transfer *transfer, bool *by_target)
+{
+    struct region region;
+    int error = direct_aim(window, transfer, &region);
+    if (!error && transfer->bytes > 0) {
+        bool has_help = region.pid && window->is_served_by_ranks &&
+                        transfer->rank != window->rank && !job.is_crowded &&
+                        window_neighbour(window, transfer->rank)->presence;
+        global_unlock();
+        error = has_help ? apply_with_help(window, &region, transfer, by_target)
+                         : apply_transfer(&region, transfer);
+        global_lock();
+    }
+    if (error || transfer->counter == NO_COUNTER)
+        return error;
+    struct neighbour *neighbour = window_neighbour(window, transfer->rank);
+    if (!neighbour->counters)
+        neighbour->counters =
+            counters_reach(window_process(window, transfer->rank), region.control);
+    counter_raise(neighbour->counters, transfer->counter);
+    return MPI_SUCCESS;
+}

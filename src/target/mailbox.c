@@ -1,0 +1,37 @@
+#include "target/mailbox.h"
+
+static bool is_there(const struct mailbox *own)
+{
+    int64_t low = own->is_flat ? 0 : own->layout.low;
+    int64_t high = own->is_flat ? own->bytes : own->layout.high;
+    return !own->may_be_missing || region_is_mapped(own->position + low, high - low);
+}
+
+static void apply_mail(struct mailbox *own, struct latch *stripes)
+{
+    struct region region = {.stripes = stripes, .base = own->position};
+    if (own->is_flat) {
+        struct held_stripe held = {0};
+        apply_flat(own->action, &region, 0, own->bytes, own->data, mailbox_result(own), &held);
+        apply_release_stripe(&held);
+        return;
+    }
+    struct layout layout = own->layout;
+    layout.list = own->list;
+    apply_packed(own->action, &region, &layout, own->skip, own->bytes, own->data,
+                 mailbox_result(own));
+}
+
+bool mailbox_serve(struct mailbox *own, struct latch *stripes)
+{
+    unsigned char posted = MAIL_POSTED;
+    if (atomic_load_explicit(&own->state, memory_order_relaxed) != MAIL_POSTED ||
+        !atomic_compare_exchange_strong(&own->state, &posted, MAIL_TAKEN))
+        return false;
+    bool can_apply = is_there(own);
+    if (can_apply)
+        apply_mail(own, stripes);
+    atomic_store_explicit(&own->state, can_apply ? MAIL_APPLIED : MAIL_DECLINED,
+                          memory_order_release);
+    return true;
+}

@@ -1,0 +1,56 @@
+/* What a rank that serves its own windows shares with its node. All its windows have the same. */
+#ifndef TARGET_PRESENCE_H
+#define TARGET_PRESENCE_H
+
+#include "target/control.h"
+#include "target/mailbox.h"
+
+struct presence {
+    _Atomic int64_t last_poll; /* about when the rank last looked for something to serve */
+    atomic_bool takes_offers;
+    _Alignas(64) struct mailbox mailbox;
+
+    /* By origin: the number of its next offer. Whoever raises this past an offer has that offer,
+     * the rank to apply it and a ghost to give it back. test/models/offers.pml is the model. */
+    _Atomic uint32_t claims[];
+};
+
+/* Returns this rank's and sets its offset, or returns NULL if there is no memory. The callers of
+ * both hold the global lock. */
+struct presence *presence_locate(int64_t *offset);
+
+/* Returns that of the window's rank, or NULL if it does not serve the window. */
+struct presence *presence_reach(const struct control *control);
+
+static inline void presence_note_poll(struct presence *presence, int64_t now)
+{
+    /* Its neighbours read the cache line for each operation. */
+    if (now - atomic_load_explicit(&presence->last_poll, memory_order_relaxed) > 10 * MICROSECOND)
+        atomic_store_explicit(&presence->last_poll, now, memory_order_relaxed);
+}
+
+/* A guess that the rank is waiting in MPI, which allows for the asker having taken its core. */
+static inline bool presence_is_waiting(const struct presence *presence, int64_t now)
+{
+    return now - atomic_load_explicit(&presence->last_poll, memory_order_relaxed) <
+           100 * MICROSECOND;
+}
+
+/* Numbers wrap around. */
+static inline bool offer_precedes(uint32_t number, uint32_t other)
+{
+    return (int32_t)(number - other) < 0;
+}
+
+static inline bool presence_claim(struct presence *presence, int origin, uint32_t number)
+{
+    return atomic_compare_exchange_strong(&presence->claims[origin], &number, number + 1);
+}
+
+/* Claims all offers before `end` that the rank has not, and returns the first of them. */
+static inline uint32_t presence_recall(struct presence *presence, int origin, uint32_t end)
+{
+    return atomic_exchange(&presence->claims[origin], end);
+}
+
+#endif
