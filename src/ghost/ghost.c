@@ -12,7 +12,7 @@
 /* A ghost that is never idle must release freed pages too. */
 enum { PASSES_PER_CATCH_UP = 4096 };
 
-static void sleep_if_due(struct idle *idle, const struct server *server)
+static void sleep_if_due(struct idle *idle, struct server *server)
 {
     unsigned stages = 0, moving = 1U << TASK_RECEIVING | 1U << TASK_COLL_IN | 1U << TASK_COLL_OUT;
     for (int i = 0; i < server->traffic.count; i++)
@@ -20,6 +20,7 @@ static void sleep_if_due(struct idle *idle, const struct server *server)
     watchdog_check();
     idle_sleep_if_due(idle, stages & moving, stages & 1U << TASK_ANSWERING,
                       server->collectives.started > 0);
+    server->awake_since = idle->promised ? 0 : idle->woke;
 }
 
 void ghost_run(int64_t linger)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 struct idle {
+    int64_t woke;
     atomic_bool *asleep; /* for the ranks, or NULL */
     enum { WORKING, LINGERING, AWAITING_DATA, RUNG, WOKEN_BY_TIMER } state;
     int64_t promised;

@@ -10,6 +10,10 @@
 
 enum { MOST_PAYLOADS = 8 };
 
+/* Each look for an offer polls the MPI library, which delays what the rank is waiting for. So it
+ * looks only in some turns, unless it has lately served one. */
+enum { TURNS_PER_LOOK = 16, EAGER_TURNS = 1024 };
+
 static void listen(struct rank_server *server)
 {
     int source = inbox_choose_source(TAG_OFFER);
@@ -163,11 +167,18 @@ static enum progress advance(void *state)
     struct rank_server *server = state;
     if (!server->windows && !server->is_draining && server->traffic.count <= server->is_listening)
         return PROGRESS_IDLE;
-    if (!native_lock_is_progress_thread())
-        presence_note_poll(server->presence, clock_now());
     if (mailbox_serve(&server->presence->mailbox, server->stripes))
         return PROGRESS_MADE;
-    return server->presence->takes_offers ? advance_offers(server) : PROGRESS_IDLE;
+    bool is_due = ++server->turns % TURNS_PER_LOOK == 0 || wait_should_give_way();
+    if (is_due && !native_lock_is_progress_thread())
+        presence_note_poll(server->presence, clock_now());
+    if (!server->presence->takes_offers ||
+        !(is_due || server->eager_turns > 0 || server->traffic.count > 1))
+        return PROGRESS_IDLE;
+    enum progress progress = advance_offers(server);
+    server->eager_turns =
+        progress == PROGRESS_MADE ? EAGER_TURNS : server->eager_turns - (server->eager_turns > 0);
+    return progress;
 }
 
 void rank_server_open(struct rank_server *server, const struct region *own, bool takes_offers)

@@ -22,6 +22,7 @@ struct rank_server {
     struct task *reading;   /* gets whose answers are still leaving from the window itself */
     int payloads;           /* that have a buffer */
     uint32_t arrivals;
+    unsigned turns, eager_turns;
 };
 
 /* From when a window is made until it is freed. `own` is this rank's part of it. A rank takes

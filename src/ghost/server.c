@@ -10,6 +10,9 @@ enum { ARRIVALS_PER_STEP = 32 };
 
 #define LONGEST_IDLE_PASS (5 * MICROSECOND)
 
+/* Linux lets the other process of a shared core run at least this often. */
+#define LONGEST_TURN (10 * MILLISECOND)
+
 static struct presence *presence_of(const struct header *header)
 {
     return presence_reach(region_find_control(header->process, header->control));
@@ -21,7 +24,11 @@ static void send_news(const struct server *server, const struct header *header, 
                                          {{LOAD_FAIR, false}, {LOAD_FAIR, true}},
                                          {{LOAD_HEAVY, false}, {LOAD_HEAVY, true}}};
     const struct presence *presence = presence_of(header);
-    bool waits = presence && presence->takes_offers && presence_is_waiting(presence, clock_now());
+    /* We may have kept the target off its core since we woke. */
+    int64_t now = clock_now();
+    bool shares_core = now - server->awake_since < LONGEST_TURN;
+    bool waits = presence && presence->takes_offers &&
+                 presence_is_waiting(presence, shares_core ? server->awake_since : now);
     /* The origin waits for it, so it has left before we are stopped. */
     MPI_Request request;
     PMPI_Isend(&all[load_level(&server->load)][waits], sizeof(struct news), MPI_BYTE, origin,

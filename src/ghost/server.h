@@ -17,8 +17,9 @@ struct server {
     struct lock_server locks;
     struct coll_server collectives;
     struct load_meter load;
-    int arrivals;     /* since the last step of the backlog */
-    bool has_arrival; /* in the last pass */
+    int arrivals;        /* since the last step of the backlog */
+    int64_t awake_since; /* if it shares a core; otherwise 0 */
+    bool has_arrival;    /* in the last pass */
 };
 
 /* It serves once its source is registered for progress. */

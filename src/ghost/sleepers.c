@@ -14,12 +14,6 @@ atomic_bool *sleepers_find_flag(int ghost)
     return view_reach(ghost, ARENA_NOTICE, sizeof(atomic_bool));
 }
 
-static enum progress do_nothing(void *state)
-{
-    (void)state;
-    return PROGRESS_IDLE;
-}
-
 static bool any_is_awake(const void *state)
 {
     const struct sleepers *sleepers = state;
@@ -33,10 +27,10 @@ static bool any_is_awake(const void *state)
 void sleepers_start(struct sleepers *sleepers)
 {
     const struct node *node = job_node_of(job.self);
-    *sleepers = (struct sleepers){
-        .source = {.state = sleepers, .advance = do_nothing, .awaits_ghost = any_is_awake},
-        .count = node->ghosts,
-        .asleep = allocate_or_die(node->ghosts, sizeof *sleepers->asleep)};
+    *sleepers =
+        (struct sleepers){.source = {.state = sleepers, .awaits_ghost = any_is_awake},
+                          .count = node->ghosts,
+                          .asleep = allocate_or_die(node->ghosts, sizeof *sleepers->asleep)};
     for (int i = 0; i < node->ghosts; i++)
         sleepers->asleep[i] = sleepers_find_flag(job.ghosts[node->first_ghost + i]);
     progress_register(&sleepers->source);

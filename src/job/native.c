@@ -42,6 +42,9 @@ void native_identify(void)
      * all that, and programs count on either, MPICH's own tests among them. */
     native.takes_any_datatype = native.frees_open_windows = open_mpi;
 
+    /* MPI_Wait and MPI_Test name no communicator to MPIR_Err_return_comm, as of 4.3. */
+    native.raises_on_world = !open_mpi && release < 500;
+
     /* ROMIO's state machines advance in a generalized request's poll function, which MPICH calls
      * only from a test of that request. */
     native.must_test_file_requests = mpich;

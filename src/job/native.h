@@ -11,11 +11,12 @@ struct native {
     bool needs_aligned_bases, must_not_allocate; /* for windows that pass through */
     bool must_name_source;                       /* of a receive */
     bool takes_any_datatype, frees_open_windows; /* erroneous calls that it carries out */
-    bool can_restart;                            /* after MPI_Finalize */
-    bool runs_callbacks_in_session;              /* those of MPI_COMM_SELF, at MPI_Finalize */
-    bool must_test_file_requests;                /* or collective ones do not move */
-    bool needs_serialized_level;                 /* before a second thread may call it, in turn */
-    int fortran_key_shift;                       /* from C's numbers for the predefined keys */
+    bool raises_on_world;           /* the error of any request, but not that of a blocking call */
+    bool can_restart;               /* after MPI_Finalize */
+    bool runs_callbacks_in_session; /* those of MPI_COMM_SELF, at MPI_Finalize */
+    bool must_test_file_requests;   /* or collective ones do not move */
+    bool needs_serialized_level;    /* before a second thread may call it, in turn */
+    int fortran_key_shift;          /* from C's numbers for the predefined keys */
     const char *local_process_variable, *local_size_variable; /* of its launcher */
 };
 

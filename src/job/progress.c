@@ -45,7 +45,8 @@ bool progress(void)
     engine.calls++;
     enum progress most = engine.has_polled ? PROGRESS_POLLED : PROGRESS_IDLE;
     for (const struct progress_source *source = engine.sources; source; source = source->next)
-        most = (enum progress)larger(most, source->advance(source->state));
+        if (source->advance)
+            most = (enum progress)larger(most, source->advance(source->state));
     if (most == PROGRESS_IDLE)
         PMPI_Iprobe(MPI_ANY_SOURCE, JOB_TAG_UNUSED, job.everyone, &(int){0}, MPI_STATUS_IGNORE);
     progress_is_running = engine.has_polled = false;

@@ -11,7 +11,7 @@ enum progress { PROGRESS_IDLE, PROGRESS_POLLED /* the MPI library, in vain */, P
 /* Something that has work to do: a rank's origin, or a server. */
 struct progress_source {
     void *state;
-    enum progress (*advance)(void *state); /* never waits */
+    enum progress (*advance)(void *state); /* never waits; may be NULL */
     /* Returns how long another process of this machine will take to copy what we have sent it, or 0
      * if that is not worth giving up the core for. May be NULL. */
     int64_t (*copy_time)(const void *state);

@@ -50,6 +50,11 @@ static bool keeps_order(const struct request *request)
     return request->lane == LANE_SHORT || request->lane == LANE_BULK;
 }
 
+static bool is_mapped(const struct request *request)
+{
+    return target_table_read(&request->window->target_table, request->rank, COLUMN_MAPPED);
+}
+
 static bool could_be_offered(const struct request *request)
 {
     const struct header *header = &request->message.header;
@@ -57,8 +62,7 @@ static bool could_be_offered(const struct request *request)
         !request->window->is_served_by_ranks)
         return false;
     /* A ghost with a core of its own is as quick, except in private memory. */
-    return !doorbell_lingers(request->ghost) ||
-           !target_table_read(&request->window->target_table, request->rank, COLUMN_MAPPED);
+    return !doorbell_lingers(request->ghost) || !is_mapped(request);
 }
 
 /* The ghost takes a long write straight from the origin's buffer, while the origin goes on. */
@@ -190,11 +194,22 @@ void dispatch_note_answer(struct dispatch *dispatch, struct request *request, in
     dispatch->has_changed |= dispatch->open != NULL;
 }
 
+/* Of the target's memory. */
+static int64_t count_pieces(const struct request *request)
+{
+    const struct operation_header *operation = &request->message.header.operation;
+    if (request->message.header.command != COMMAND_OPERATE || operation->bytes == 0)
+        return request->operations;
+    return operation->bytes * larger(operation->blocks, 1) / operation->length;
+}
+
 static int64_t patience_for(const struct dispatch *dispatch, const struct request *offer)
 {
     if (offer->window->is_in_fence && offer->bytes <= STAGED_CHUNK)
         return PATIENCE_IN_FENCE;
-    return larger(dispatch->ghost_time, LEAST_PATIENCE) + offer->bytes / BYTES_PER_NANOSECOND;
+    int64_t crossings = is_mapped(offer) ? 0 : count_pieces(offer) * REGION_PIECE_TIME;
+    return larger(dispatch->ghost_time, LEAST_PATIENCE) + smaller(crossings, MOST_PATIENCE) +
+           offer->bytes / BYTES_PER_NANOSECOND;
 }
 
 const struct request *dispatch_find_overdue(const struct dispatch *dispatch, int64_t now)

@@ -1,8 +1,6 @@
 #include "redirect/mail.h"
 
-/* Roughly what the kernel takes for a call and for each piece, and a copy through the mailbox. */
-#define CALL_TIME (2 * MICROSECOND)
-#define PIECE_TIME 300
+/* Of a copy through the mailbox. */
 enum { BYTES_PER_NANOSECOND = 3 };
 
 #define LONGEST_PATIENCE (200 * MICROSECOND)
@@ -110,7 +108,7 @@ int64_t mail_transfer(struct presence *theirs, const struct region *region,
     struct action action = transfer->action;
     int64_t calls = action.op > OP_REPLACE ? 2 : 1, now = clock_now(), done = 0;
     int64_t pieces = smaller(layout_count_blocks(&transfer->target), transfer->bytes);
-    int64_t by_kernel = calls * (CALL_TIME + smaller(pieces, INT32_MAX) * PIECE_TIME);
+    int64_t by_kernel = calls * (REGION_CALL_TIME + smaller(pieces, INT32_MAX) * REGION_PIECE_TIME);
     if (by_kernel < transfer->bytes / BYTES_PER_NANOSECOND || !presence_is_waiting(theirs, now))
         return 0;
     int64_t patience = smaller(2 * by_kernel, LONGEST_PATIENCE);

@@ -1,9 +1,8 @@
 /* Entry points of blocking sends, receives and probes, in which a rank serves its windows. */
+#include "job/native.h"
 #include "shim/waiting.h"
 #include "shim/world.h"
 
-/* Before the call that blocks. MPICH 4.0 gives a request's error to the world's handler, so the
- * receive itself stays a blocking one, which is made once its message has come. */
 static __attribute__((noinline)) int await_message(int source, int tag, MPI_Comm comm)
 {
     int error = MPI_SUCCESS, found;
@@ -12,18 +11,27 @@ static __attribute__((noinline)) int await_message(int source, int tag, MPI_Comm
     return error;
 }
 
-static int await_request(MPI_Request *request)
+static int await_request(MPI_Request *request, MPI_Status *status)
 {
     int error = MPI_SUCCESS, done;
-    if (WAITED_BY_TESTS("MPI_Wait", error, PMPI_Test(request, &done, MPI_STATUS_IGNORE), done))
+    if (WAITED_BY_TESTS("MPI_Wait", error, PMPI_Test(request, &done, status), done))
         return error;
-    return PMPI_Wait(request, MPI_STATUS_IGNORE);
+    return PMPI_Wait(request, status);
 }
 
-/* A wrong buffer is refused at once, and not only when a message comes. */
-static int check_buffer(void *buf, int count, MPI_Datatype datatype, MPI_Comm comm)
+/* Returns whether a truncated message is handled alike in a blocking and a nonblocking receive. */
+static bool fails_alike(MPI_Comm comm)
 {
-    return PMPI_Recv(buf, count, datatype, MPI_PROC_NULL, 0, comm, MPI_STATUS_IGNORE);
+    if (!native.raises_on_world || comm == world_of_ranks)
+        return true;
+    MPI_Errhandler own, of_world;
+    if (comm == MPI_COMM_NULL || PMPI_Comm_get_errhandler(comm, &own))
+        return false;
+    PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &of_world);
+    bool alike = own == of_world && (own == MPI_ERRORS_RETURN || own == MPI_ERRORS_ARE_FATAL);
+    PMPI_Errhandler_free(&own);
+    PMPI_Errhandler_free(&of_world);
+    return alike;
 }
 
 ALWAYS_INLINE bool is_serving(void)
@@ -36,10 +44,11 @@ int MPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, M
 {
     ENTER_MPI;
     comm = world_inward(comm);
-    if (is_serving()) {
-        int error = check_buffer(buf, count, datatype, comm);
-        if (error || (error = await_message(source, tag, comm)))
-            return error;
+    if (is_serving() && source != MPI_PROC_NULL && (status || !MPI_STATUS_IGNORE) &&
+        fails_alike(comm)) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        int error = PMPI_Irecv(buf, count, datatype, source, tag, comm, &request);
+        return error ? error : await_request(&request, status);
     }
     rank_before_blocking_call();
     return PMPI_Recv(buf, count, datatype, source, tag, comm, status);
@@ -76,7 +85,7 @@ int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Sta
         MPI_Request request = MPI_REQUEST_NULL;                                                    \
         rank_before_local_call();                                                                  \
         int error = PMPI_##nonblocking(buf, count, datatype, dest, tag, comm, &request);           \
-        return error ? error : await_request(&request);                                            \
+        return error ? error : await_request(&request, MPI_STATUS_IGNORE);                         \
     }
 
 DEFINE_SEND(Send, Isend)

@@ -33,6 +33,10 @@ int region_check_bounds(const struct layout *layout, int64_t size);
 /* Returns whether this process has all that memory. The global lock is not needed. */
 bool region_is_mapped(int64_t address, int64_t size);
 
+/* Roughly the nanoseconds that the kernel takes for a copy between processes, and for each piece.
+ */
+enum { REGION_CALL_TIME = 2000, REGION_PIECE_TIME = 300 };
+
 /* Copy between the region's pieces and packed bytes of ours. The global lock is not needed. */
 enum { REGION_PIECES = 256 };
 int region_read(const struct region *region, const struct block *pieces, int count, char *to);
