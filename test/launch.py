@@ -100,6 +100,9 @@ NOTHING_EAGER = {
 # For a test that needs a rank outside MPI to move nothing.
 NO_THREAD = {"WRAITH_PROGRESS_THREAD": 0}
 
+# For one that counts on the ghosts serving everything, whatever the targets do.
+ONLY_GHOSTS = {"WRAITH_RANKS_SERVE": 0}
+
 
 def address_sanitizer():
     """The file of its run-time library, if Wraith was built with it."""
@@ -112,6 +115,23 @@ if SANITIZER:
     # It checks the heap only if it is loaded before the C library, which conftest.py sees to.
     MPI_SETTINGS.update(ASAN_OPTIONS="verify_asan_link_order=0:detect_leaks=0")
     MPI_SETTINGS["ASAN_OPTIONS"] += ":allocator_may_return_null=1"
+
+
+@dataclass(frozen=True)
+class Routes:
+    """Equals a report's counts if they add up to so much within nodes, between them, and in windows
+    that pass through. A target that happens to be waiting may have served any of the first two."""
+
+    near: int = 0
+    far: int = 0
+    passed: int = 0
+
+    def __eq__(self, counts):
+        left = self.near - counts["direct"], self.far - counts["ghost"]
+        return min(*left, *counts.values()) >= 0 and (sum(left), self.passed) == (
+            counts["target"],
+            counts["host"],
+        )
 
 
 @dataclass(frozen=True)
@@ -161,13 +181,13 @@ class Layout:
         return settings
 
     def routes(self, operations):
-        """The report's counts for operations[origin][target] calls on served windows."""
-        counts = {"direct": 0, "ghost": 0, "host": 0}
+        """The Routes of operations[origin][target] calls on served windows."""
+        near = far = 0
         for origin, row in enumerate(operations):
             for target, count in enumerate(row):
                 same_node = origin // self.ranks == target // self.ranks
-                counts["direct" if same_node else "ghost"] += count
-        return counts
+                near, far = near + count * same_node, far + count * (not same_node)
+        return Routes(near, far)
 
 
 ONE_NODE = Layout("one_node", nodes=1, ranks=2)

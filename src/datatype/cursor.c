@@ -154,7 +154,7 @@ static inline int64_t copy_blocks(struct cursor *listed, struct cursor *other, i
 {
     struct run piece = cursor_peek(other);
     const struct block *first = listed->leaf->list + listed->block, *block = first;
-    const struct block *last = listed->leaf->list + listed->leaf->blocks - 1;
+    const struct block *last = first + cursor_count_blocks(listed);
     char *at = (char *)piece.position;
     int64_t repetition = listed->repetition;
     for (int64_t room = smaller(piece.length, bytes); block < last; block++) {
@@ -173,17 +173,12 @@ static inline int64_t copy_blocks(struct cursor *listed, struct cursor *other, i
     return copied;
 }
 
-static bool starts_block(const struct cursor *cursor)
-{
-    return cursor->leaf->blocks && !cursor->within;
-}
-
 void cursor_copy(struct cursor *to, struct cursor *from, int64_t bytes)
 {
     while (bytes > 0) {
-        if (starts_block(to) && !from->leaf->blocks)
+        if (cursor_count_blocks(to) && !from->leaf->blocks)
             bytes -= copy_blocks(to, from, bytes, true);
-        else if (starts_block(from) && !to->leaf->blocks)
+        else if (cursor_count_blocks(from) && !to->leaf->blocks)
             bytes -= copy_blocks(from, to, bytes, false);
         if (bytes == 0)
             break;
@@ -227,6 +222,14 @@ int64_t cursor_collect(struct cursor *cursor, struct block *pieces, int *count, 
 {
     int room = *count, used = 0;
     int64_t taken = 0;
+    const struct block *next =
+        cursor_count_blocks(cursor) ? cursor->leaf->list + cursor->block : NULL;
+    for (int64_t most = smaller(cursor_count_blocks(cursor), room - 2);
+         used < most && next[used].length <= bytes - taken; used++) {
+        pieces[used] = (struct block){cursor->repetition + next[used].offset, next[used].length};
+        taken += next[used].length;
+    }
+    cursor->block += used;
     while (taken < bytes && used < room) {
         /* Keep two places for finishing the unit that is under way. */
         if (used == room - 2)

@@ -127,6 +127,13 @@ static inline char *cursor_take_flat(struct cursor *cursor, int64_t bytes)
     return (char *)run.position;
 }
 
+/* Returns how many whole blocks of a list come next, without the list's last. The caller may pass
+ * them by adding to `block`. */
+static inline int64_t cursor_count_blocks(const struct cursor *cursor)
+{
+    return cursor->leaf->blocks && !cursor->within ? cursor->leaf->blocks - 1 - cursor->block : 0;
+}
+
 /* Moves a cursor that has just started to byte `bytes`, without walking there. */
 void cursor_seek(struct cursor *cursor, int64_t bytes);
 

@@ -8,7 +8,7 @@
 
 struct idle {
     int64_t woke;
-    atomic_bool *asleep; /* for the ranks, or NULL */
+    _Atomic int64_t *asleep; /* for the ranks, or NULL */
     enum { WORKING, LINGERING, AWAITING_DATA, RUNG, WOKEN_BY_TIMER } state;
     int64_t promised;
     int64_t last_sign; /* of life: some work, or a ring */

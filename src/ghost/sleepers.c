@@ -7,11 +7,9 @@
 
 #include <stdlib.h>
 
-atomic_bool *sleepers_find_flag(int ghost)
+_Atomic int64_t *sleepers_find_flag(int ghost)
 {
-    if (!job.oversubscribed || node_access.cannot_map || job.processes[ghost].arena_fd < 0)
-        return NULL;
-    return view_reach(ghost, ARENA_NOTICE, sizeof(atomic_bool));
+    return job.oversubscribed && !node_access.cannot_map ? view_notice(ghost) : NULL;
 }
 
 static bool any_is_awake(const void *state)

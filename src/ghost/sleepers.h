@@ -10,11 +10,11 @@
 struct sleepers {
     struct progress_source source;
     int count;
-    atomic_bool **asleep; /* NULL for one that we cannot see */
+    _Atomic int64_t **asleep; /* NULL for one that we cannot see */
 };
 
 /* Returns the flag in a ghost's arena, or NULL. The callers of all hold the global lock. */
-atomic_bool *sleepers_find_flag(int ghost);
+_Atomic int64_t *sleepers_find_flag(int ghost);
 
 /* In a rank. */
 void sleepers_start(struct sleepers *sleepers);

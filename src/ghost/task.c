@@ -1,5 +1,7 @@
 #include "ghost/task.h"
 
+#include "memory/view.h"
+#include "stats/attendance.h"
 #include "stats/stats.h"
 #include "stats/trace.h"
 #include "util/log.h"
@@ -140,6 +142,8 @@ void task_answer(struct task *task, const void *data, int64_t bytes)
     PMPI_Isend(data, (int)bytes, MPI_BYTE, task->origin, header->tag + ANSWER_TAG, job.everyone,
                traffic_add(task->traffic, task));
     stats.bytes += task->moved;
+    if (job.wants_report && header->command < COMMAND_UNLOCK)
+        attendance_note_service(view_notice(header->process));
     if (start)
         trace_record((struct event){
             .name = name_of(header),

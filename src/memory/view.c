@@ -38,9 +38,8 @@ struct hole_log {
     struct {
         _Atomic int64_t offset, size;
     } holes[LOGGED_HOLES];
+    _Alignas(64) _Atomic int64_t notice;
 };
-
-_Static_assert(sizeof(struct hole_log) <= ARENA_NOTICE, "they share a page");
 
 static int own_file = -1;
 static struct map views; /* the newest, by process */
@@ -173,6 +172,13 @@ void *view_reach(int process, int64_t offset, int64_t size)
     if (view->holes_seen != log_of(view)->count)
         catch_up(view);
     return view->memory + offset;
+}
+
+_Atomic int64_t *view_notice(int process)
+{
+    struct hole_log *log =
+        job.processes[process].arena_fd < 0 ? NULL : view_reach(process, 0, sizeof *log);
+    return log ? &log->notice : NULL;
 }
 
 void *view_reach_or_die(int process, int64_t offset, int64_t size)

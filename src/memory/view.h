@@ -1,14 +1,14 @@
 /* This process's mappings of the node's arenas. Callers hold the global lock.
  *
  * An arena's first page has its length, and a log of the ranges whose memory went back to the
- * kernel. From ARENA_NOTICE on, its owner may use the page. */
+ * kernel. */
 #ifndef MEMORY_VIEW_H
 #define MEMORY_VIEW_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { NOT_IN_ARENA = -1, ARENA_NOTICE = 3072 };
+enum { NOT_IN_ARENA = -1 };
 
 /* An offset and its address, in any process, are equal modulo this. */
 enum { ARENA_ALIGNMENT = 2 << 20 };
@@ -32,6 +32,10 @@ void *view_reach(int process, int64_t offset, int64_t size);
 
 /* The same where nobody could be told of a failure. */
 void *view_reach_or_die(int process, int64_t offset, int64_t size) __attribute__((returns_nonnull));
+
+/* Returns a word in the first page of an arena, or NULL. A ghost's says whether it is
+ * asleep, and a rank's is its attendance. */
+_Atomic int64_t *view_notice(int process);
 
 /* Notes the new length of our own arena, which we have reached. */
 void view_extend(int64_t length);

@@ -1,6 +1,7 @@
 #include "redirect/direct.h"
 
 #include "redirect/mail.h"
+#include "stats/attendance.h"
 
 /* A longer copy may need the care that cursors take. */
 enum { LARGEST_QUICK_COPY = 2048 };
@@ -57,6 +58,8 @@ int direct_apply(struct window *window, const struct transfer *transfer, bool *b
                          : apply_transfer(&region, transfer);
         global_lock();
     }
+    if (job.wants_report)
+        attendance_note_service(window_neighbour(window, transfer->rank)->attendance);
     if (error || transfer->counter == NO_COUNTER)
         return error;
     struct neighbour *neighbour = window_neighbour(window, transfer->rank);

@@ -92,8 +92,10 @@ static void announce(struct request_table *table, struct request *request)
     request->unannounced = table->putting_off_rings || !doorbell_announce(request->ghost, now);
     /* A ghost that is woken on our own core does its work before the ring returns. The calls that
      * send other commands count as waiting from start to end. */
-    if (job.wants_report && request->lane != LANE_CONTROL && !progress_is_running)
-        stats_wait(request->window->stats, clock_now() - now);
+    int64_t ringing = job.wants_report ? clock_now() - now : 0;
+    stats.spent += ringing;
+    if (request->lane != LANE_CONTROL && !progress_is_running)
+        stats_wait(request->window->stats, ringing);
     if (request->unannounced)
         atomic_store_explicit(&table->rings_owed, true, memory_order_relaxed);
     restart_ringing(table, now);

@@ -128,6 +128,7 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
 {
     (void)comm, (void)keyval, (void)value, (void)state;
     thread_stop();
+    stats.saved = attendance_stop();
     world_close();
     global_lock();
     lifetime_final_error = closing_await_all();
@@ -186,6 +187,8 @@ static void start_up(const char *problem)
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
     PMPI_Comm_free_keyval(&keyval);
+    if (job.wants_report)
+        attendance_start(view_notice(job.self));
     thread_start(thread_level_verdict());
 }
 

@@ -1,4 +1,5 @@
 libwraith_la_SOURCES += \
+	src/stats/attendance.c src/stats/attendance.h \
 	src/stats/clocks.c src/stats/clocks.h \
 	src/stats/gather.h \
 	src/stats/output.c src/stats/output.h \

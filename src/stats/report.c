@@ -78,6 +78,8 @@ static struct stats sum_of(const struct stats *each)
         for (int i = 0; i < PASS_REASONS; i++)
             total.windows[i] += one->windows[i];
         total.requests += job_is_ghost((int)(one - each)) ? one->requests : 0;
+        total.saved += one->saved;
+        total.spent += one->spent + one->thread.cpu_time + (one->has_own_core ? 0 : one->cpu_time);
         total.wakeups += one->wakeups;
         total.busy_time += one->busy_time;
         total.cpu_time += one->cpu_time;

@@ -53,6 +53,10 @@ static void print_totals(const struct report *report, FILE *file)
     print_billionths(file, "seconds", total->lifetime);
     fputs(",\n  ", file);
     print_usage(file, &total->usage, ",\n  ");
+    fputs(",\n  ", file);
+    print_billionths(file, "saved_seconds", total->saved);
+    fputs(",\n  ", file);
+    print_billionths(file, "spent_seconds", total->spent);
     int64_t passed = 0;
     for (int i = PASS_NONE + 1; i < PASS_REASONS; i++)
         passed += total->windows[i];

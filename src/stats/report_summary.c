@@ -128,7 +128,9 @@ static void advise(const struct report *report, struct spread waiting, struct sp
     if (passed)
         fprintf(file, "a window passed through because %s: %s", pass_reasons[passed->reason].cause,
                 pass_reasons[passed->reason].remedy);
-    else if (operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_NATIVE] == 0)
+    else if (operations[ROUTE_DIRECT] + operations[ROUTE_TARGET] + operations[ROUTE_GHOST] +
+                 operations[ROUTE_NATIVE] ==
+             0)
         fprintf(file, "the program made no one-sided operation, so %s",
                 busy.who ? "it needs no ghosts: use --ghosts 0"
                          : "only the progress threads can help it");
@@ -143,10 +145,10 @@ static void advise(const struct report *report, struct spread waiting, struct sp
 
 void report_print_summary(const struct report *report, FILE *file)
 {
+    static const char *const servers[ROUTES] = {"direct", "by target", "by ghost", "by host"};
     const struct stats *total = &report->total;
     const int64_t *operations = total->usage.operations, *bytes = total->usage.bytes;
-    int64_t all = operations[ROUTE_DIRECT] + operations[ROUTE_GHOST] + operations[ROUTE_NATIVE];
-    int64_t served = all - operations[ROUTE_NATIVE], passed = 0;
+    int64_t passed = 0;
     for (int i = PASS_NONE + 1; i < PASS_REASONS; i++)
         passed += total->windows[i];
     struct spread waiting = spread_of(report, false), busy = spread_of(report, true);
@@ -156,12 +158,13 @@ void report_print_summary(const struct report *report, FILE *file)
             report->nodes);
     fprintf(file, "  windows       %" PRId64 " served, %" PRId64 " passed through\n",
             total->windows[PASS_NONE], passed);
-    fprintf(file, "  operations    %" PRId64 " direct, %" PRId64 " by ghost, %" PRId64 " by host\n",
-            operations[ROUTE_DIRECT], operations[ROUTE_GHOST], operations[ROUTE_NATIVE]);
-    fprintf(file,
-            "  data          %s direct, %s by ghost, %s by host; threads moved data for %.3f s\n",
-            log_size((double)bytes[ROUTE_DIRECT]).text, log_size((double)bytes[ROUTE_GHOST]).text,
-            log_size((double)bytes[ROUTE_NATIVE]).text, (double)total->thread.moving_time / SECOND);
+    for (int route = 0; route < ROUTES; route++)
+        fprintf(file, "%s%" PRId64 " %s", route ? ", " : "  operations    ", operations[route],
+                servers[route]);
+    for (int route = 0; route < ROUTES; route++)
+        fprintf(file, "%s%s %s", route ? ", " : "\n  data          ",
+                log_size((double)bytes[route]).text, servers[route]);
+    fprintf(file, "; threads moved data for %.3f s\n", (double)total->thread.moving_time / SECOND);
     fprintf(file, "  waiting       %.1f%% of the run; most on rank %d, %.1f%%\n",
             100 * waiting.mean, waiting.who ? waiting.who->rank : 0, 100 * waiting.most);
     describe_slowest_window(report, file);
@@ -172,8 +175,8 @@ void report_print_summary(const struct report *report, FILE *file)
         fputs("  ghosts busy   there are none\n", file);
     describe_cost(report, file);
     fprintf(file,
-            "  effect        %.0f%% of operations needed nothing of their target; time the "
-            "job against --plain\n",
-            100 * (double)served / (double)larger(all, 1));
+            "  effect        about %.3f s saved and %.3f s spent, over all ranks; time the job "
+            "against --plain\n",
+            (double)total->saved / SECOND, (double)total->spent / SECOND);
     advise(report, waiting, busy, file);
 }

@@ -62,6 +62,8 @@ struct stats {
     int64_t windows[PASS_REASONS]; /* of which this is the first rank */
     int64_t messages;              /* to other nodes */
     int64_t recalls;
+    int64_t saved;       /* see attendance.h */
+    int64_t spent;       /* on rings; in the total, all that was taken from the ranks' cores */
     int64_t table_bytes; /* the peak */
     struct thread_stats thread;
     int64_t requests, bytes; /* that it has served */

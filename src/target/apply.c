@@ -56,6 +56,54 @@ static void take_stripe(struct held_stripe *held, const struct region *region, i
     *held = (struct held_stripe){stripe, writing};
 }
 
+static uint64_t stripes_under(int64_t position, int64_t length)
+{
+    _Static_assert(STRIPES == 64, "one bit for each stripe");
+    uint64_t stripes = 0;
+    for (int64_t at = position; at < position + length; at += stripe_room(at))
+        stripes |= UINT64_C(1) << stripe_at(at);
+    return stripes;
+}
+
+/* In ascending order, like everyone else who takes several. */
+static void take_stripes(const struct region *region, uint64_t stripes, bool writing)
+{
+    for (; stripes; stripes &= stripes - 1)
+        latch_take(&region->stripes[__builtin_ctzll(stripes)], writing);
+}
+
+static void drop_stripes(const struct region *region, uint64_t stripes, bool writing)
+{
+    for (; stripes; stripes &= stripes - 1)
+        latch_drop(&region->stripes[__builtin_ctzll(stripes)], writing);
+}
+
+/* The short blocks of a list lie all over, and to change stripes for each would take longer than
+ * the arithmetic. Returns the bytes of those that it has done, from one piece of the origin's. */
+static int64_t accumulate_blocks(struct action action, const struct region *region,
+                                 struct cursor *target, struct cursor *origin, int64_t bytes)
+{
+    struct run in = cursor_peek(origin);
+    const struct block *blocks = target->leaf->list + target->block;
+    int64_t most = smaller(cursor_count_blocks(target), REGION_PIECES), count = 0, done = 0;
+    uint64_t stripes = 0;
+    for (int64_t room = smaller(smaller(in.length, bytes), GRANULE);
+         count < most && blocks[count].length <= room; count++) {
+        stripes |= stripes_under(target->repetition + blocks[count].offset, blocks[count].length);
+        room -= blocks[count].length;
+    }
+    kernel *function = element_kinds[action.element].kernels[action.op];
+    take_stripes(region, stripes, true);
+    for (int64_t i = 0; i < count; done += blocks[i++].length)
+        function((char *)(target->repetition + blocks[i].offset),
+                 (const char *)(in.position + done), blocks[i].length);
+    drop_stripes(region, stripes, true);
+    target->block += count;
+    if (done)
+        cursor_advance(origin, &in, done, 1);
+    return done;
+}
+
 static void accumulate_in_place(struct action action, const struct region *region,
                                 struct cursor *target, struct cursor *origin, struct cursor *result,
                                 int64_t bytes)
@@ -63,6 +111,14 @@ static void accumulate_in_place(struct action action, const struct region *regio
     bool writes = action.op != OP_NO_OP;
     struct held_stripe held = {0};
     while (bytes > 0) {
+        if (action.op > OP_REPLACE && !action.fetches && cursor_count_blocks(target) > 1 &&
+            layout_is_flat(origin->leaf)) {
+            apply_release_stripe(&held);
+            int64_t done = accumulate_blocks(action, region, target, origin, bytes);
+            bytes -= done;
+            if (done)
+                continue;
+        }
         struct run at = cursor_peek(target);
         struct run in = writes ? cursor_peek(origin) : at;
         struct run out = action.fetches ? cursor_peek(result) : at;
@@ -104,11 +160,9 @@ struct batch {
 
 static uint64_t stripes_of(const struct batch *batch)
 {
-    _Static_assert(STRIPES == 64, "one bit for each stripe");
     uint64_t stripes = 0;
     for (const struct block *piece = batch->pieces; piece < batch->pieces + batch->count; piece++)
-        for (int64_t at = piece->offset; at < piece->offset + piece->length; at += stripe_room(at))
-            stripes |= UINT64_C(1) << stripe_at(at);
+        stripes |= stripes_under(piece->offset, piece->length);
     return stripes;
 }
 
@@ -130,10 +184,8 @@ static int apply_batch(struct action action, const struct region *region, struct
     if (!old)
         old = batch->old;
 
-    /* In ascending order, like everyone else who takes several. */
     uint64_t stripes = action.atomic ? stripes_of(batch) : 0;
-    for (uint64_t left = stripes; left; left &= left - 1)
-        latch_take(&region->stripes[__builtin_ctzll(left)], writes);
+    take_stripes(region, stripes, writes);
     int error = MPI_SUCCESS;
     if (action.fetches || computes)
         error = region_read(region, batch->pieces, batch->count, old);
@@ -147,8 +199,7 @@ static int apply_batch(struct action action, const struct region *region, struct
             element_kinds[action.element].kernels[action.op](old, supplied, batch->bytes);
         error = region_write(region, batch->pieces, batch->count, computes ? old : supplied);
     }
-    for (uint64_t left = stripes; left; left &= left - 1)
-        latch_drop(&region->stripes[__builtin_ctzll(left)], writes);
+    drop_stripes(region, stripes, writes);
     return error;
 }
 

@@ -6,6 +6,7 @@
 #ifndef THREAD_NATIVE_LOCK_H
 #define THREAD_NATIVE_LOCK_H
 
+#include "stats/attendance.h"
 #include "util/base.h"
 
 #include <pthread.h>
@@ -56,6 +57,8 @@ ALWAYS_INLINE void native_lock_nest(int change)
 
 ALWAYS_INLINE bool native_lock_enter(void)
 {
+    if (__builtin_expect(attendance != NULL, 0))
+        attendance_enter();
     if (__builtin_expect(native_lock_self() !=
                              atomic_load_explicit(&native_lock.owner, memory_order_relaxed),
                          0)) {
@@ -76,6 +79,8 @@ ALWAYS_INLINE void native_lock_leave(const bool *is_owner)
         native_lock_nest(-1);
     else
         native_lock_leave_other();
+    if (__builtin_expect(attendance != NULL, 0) && !native_lock.depth && !native_lock.others)
+        attendance_leave();
 }
 
 /* Makes the caller the owner. It is best called while the process has one thread, since the kernel

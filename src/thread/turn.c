@@ -169,6 +169,7 @@ enum turn_outcome turn_take(struct turns *turns, bool rung)
     turns->pauses += !is_alone && native_lock.vetoes;
     if (!moving_time)
         return is_alone ? TURN_IDLE : TURN_REFUSED;
+    attendance_note_service(attendance);
     turns->moves++;
     turns->moving_time += moving_time;
     if (job.wants_trace)

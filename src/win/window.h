@@ -34,7 +34,7 @@ struct target {
 struct neighbour {
     struct region region;
     struct presence *presence; /* or NULL */
-    _Atomic int64_t *counters;
+    _Atomic int64_t *counters, *attendance;
 };
 
 /* A block of our arena, or none if its size is 0. */
@@ -170,9 +170,11 @@ static inline int window_open(struct window *window, int rank)
         return MPI_SUCCESS;
     int error =
         region_open(&neighbour->region, window_process(window, rank), window_control(window, rank));
-    if (!error)
-        neighbour->presence = presence_reach(neighbour->region.control);
-    return error;
+    if (error)
+        return error;
+    neighbour->presence = presence_reach(neighbour->region.control);
+    neighbour->attendance = view_notice(window_process(window, rank));
+    return MPI_SUCCESS;
 }
 
 #endif

@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 
 import pytest
-from launch import MIXED, MPI, MPICC, ONE_NODE, REPO, TWO_NODES, Layout, on, run
+from launch import MIXED, MPI, MPICC, ONE_NODE, REPO, TWO_NODES, Layout, Routes, on, run
 from stand_ins import stand_in
 
 BRIEF = ["--sample-ms=1", "--busy-ms=2", "--work-ms=4", "--task-ms=1", "--block-kib=8"]
@@ -136,7 +136,7 @@ def test_extensions_are_left_out_on_windows_that_pass_through(mpirun, bench):
 def test_one_pattern_makes_exactly_its_own_operations(mpirun, bench):
     job = mpirun(MIXED, bench, "--json", "patterns", "--pattern=multicast", "--iterations=5")
     assert [row["case"] for row in json.loads(job.stdout)["results"]] == ["window", "multicast"]
-    assert job.report["operations"] == {"direct": 10, "ghost": 10, "host": 0}
+    assert job.report["operations"] == Routes(near=10, far=10)
 
 
 def test_scaling_script_counts_each_pattern_apart(prefix):

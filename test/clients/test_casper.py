@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from launch import LAUNCHER, LIBRARY, TWO_NODES, run
+from launch import LAUNCHER, LIBRARY, TWO_NODES, Routes, run
 
 
 @pytest.fixture
@@ -38,5 +38,5 @@ def test_async_config_on(served, user, setting, key):
 def test_async_config_off(mpirun, user, setting, key):
     job = mpirun(TWO_NODES, user, "windows", key, env={"CSP_ASYNC_CONFIG": setting}, preload=False)
     assert job.report["windows"] == {"served": 0, "passed_through": 1}
-    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": 4}
+    assert job.report["operations"] == Routes(passed=4)
     assert "wraith:" not in job.stderr

@@ -6,7 +6,19 @@ import shutil
 from pathlib import Path
 
 import pytest
-from launch import LIBRARY, MPI, MPICC, MPIFC, ONE_NODE, PROGRAMS, SANITIZER, TWO_NODES, on, run
+from launch import (
+    LIBRARY,
+    MPI,
+    MPICC,
+    MPIFC,
+    ONE_NODE,
+    PROGRAMS,
+    SANITIZER,
+    TWO_NODES,
+    Routes,
+    on,
+    run,
+)
 
 RING = ["-D_GNU_SOURCE", PROGRAMS / "ring.c"]
 CASES = {"TEST_CASES": "world windows handles_cross_languages attributes error_handlers"}
@@ -49,7 +61,7 @@ def test_wraith_run_adds_no_second_wraith(prefix, ring, tmp_path):
     run([prefix / "bin/wraith-run", "-n4", "--simulate-nodes=2", f"--report={report}", ring])
     written = json.loads(report.read_text())
     assert (written["ranks"], written["ghosts"]) == (4, 2)
-    assert written["operations"] == {"direct": 10, "ghost": 10, "host": 0}
+    assert written["operations"] == Routes(near=10, far=10)
 
 
 @pytest.mark.parametrize("second_copy", [[], [LIBRARY]], ids=len)

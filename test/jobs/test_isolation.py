@@ -1,6 +1,7 @@
 """A job among others on its node: other jobs, other users, and stray datagrams."""
 
 import contextlib
+import json
 import os
 import random
 import socket
@@ -10,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from launch import LIBRARY, TWO_NODES, await_file, published_pids, run
+from launch import LIBRARY, TWO_NODES, Routes, await_file, published_pids, run
 
 NOBODY = 65534
 
@@ -53,7 +54,7 @@ def test_two_jobs_share_a_node(observe, program, tmp_path):
         command = ["env", f"LD_PRELOAD={LIBRARY}", program("lasting"), "observed", 1000]
         env = {**TWO_NODES.settings, "WRAITH_REPORT": "-"}
         done = run([*TWO_NODES.launcher, *command], env=env, cwd=folder)
-        assert '"operations": {"direct": 0, "ghost": 4, "host": 0}' in done.stderr
+        assert json.loads(done.stderr[done.stderr.index("{") :])["operations"] == Routes(far=4)
 
     observe(run_another)
 

@@ -1,7 +1,7 @@
 """Intercommunicators work. Spawn and connect work, or fail as they do on plain MPI."""
 
 import pytest
-from launch import LIBRARY, MIXED, NODE_SIZE, ONE_NODE, Layout, on
+from launch import LIBRARY, MIXED, NODE_SIZE, ONE_NODE, Layout, Routes, on
 
 PLAIN = Layout("plain", nodes=1, ranks=2, ghosts=0)
 LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo", "UCX_NET_DEVICES": "lo", "FI_TCP_IFACE": "lo"}
@@ -42,4 +42,4 @@ def test_spawn(like_plain_mpi, preload):
     job = like_plain_mpi(NODE_SIZE, "spawn", preload)
     if job:
         assert job.report["windows"] == {"served": 1, "passed_through": 1}
-        assert job.report["operations"] == {"direct": 0, "ghost": 2, "host": 2}
+        assert job.report["operations"] == Routes(far=2, passed=2)

@@ -7,7 +7,7 @@ import shlex
 import sys
 
 import pytest
-from launch import LIBRARY, MPI, REPO, run
+from launch import LIBRARY, MPI, REPO, Routes, run
 from stand_ins import stand_in
 
 from job import Job
@@ -86,11 +86,11 @@ def test_program_sees_the_ranks_and_nodes_asked_for(
     done = wraith_run(*options.split(), program("ring"), env={"WRAITH_REPORT": report, **env})
     operations = Job(0, done.stdout, done.stderr, None).tally["operations"]
     assert len(operations) == len(node_of_rank)
-    routes = {"direct": 0, "ghost": 0, "host": 0}
+    routes = {"near": 0, "far": 0}
     for origin, row in zip(node_of_rank, operations):
         for target, count in zip(node_of_rank, row):
-            routes["direct" if origin == target else "ghost"] += count
-    assert json.loads(report.read_text())["operations"] == routes
+            routes["near" if origin == target else "far"] += count
+    assert json.loads(report.read_text())["operations"] == Routes(**routes)
 
 
 @pytest.mark.parametrize("options, env", [(["--plain"], {}), ([], {"WRAITH_DISABLE": "Yes"})])

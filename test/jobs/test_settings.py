@@ -13,6 +13,7 @@ from launch import (
     TWO_GHOSTS,
     TWO_NODES,
     Layout,
+    Routes,
     on,
     run,
 )
@@ -94,7 +95,7 @@ def test_verbose(served):
 def test_report(served):
     report = served(TWO_NODES, "ring").report
     assert re.fullmatch(r"\d+\.\d+\.\d+", report["version"])
-    assert report["operations"] == {"direct": 2, "ghost": 4, "host": 0}
+    assert report["operations"] == Routes(near=2, far=4)
     assert set(report["ghost_activity"]) == {"requests", "wakeups", "cpu_seconds"}
     assert report["ghost_activity"]["requests"] > 0
     assert report["ghost_activity"]["cpu_seconds"] >= 0

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from launch import MIXED, ONE_NODE, TWO_NODES, run
+from launch import MIXED, ONE_NODE, ONLY_GHOSTS, TWO_NODES, run
 
 TRACE = {"WRAITH_TRACE": "trace.json"}
 
@@ -36,7 +36,7 @@ def arrows(trace):
 
 
 def test_each_request_leads_to_its_service(served, tmp_path):
-    report = served(MIXED, "observed", "two_windows", "first", env=TRACE).report
+    report = served(MIXED, "observed", "two_windows", "first", env=TRACE | ONLY_GHOSTS).report
     trace = load(tmp_path)
     events = trace["traceEvents"]
     names = {e["pid"]: e["args"]["name"] for e in events if e["name"] == "process_name"}

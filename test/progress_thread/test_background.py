@@ -13,6 +13,7 @@ from launch import (
     PROGRAMS,
     TWO_NODES,
     Layout,
+    Routes,
     all_cases,
     on,
     run,
@@ -103,7 +104,7 @@ def test_a_window_that_passes_through(mpirun, env, flavour):
     )
     assert job.report["ghosts"] == 0
     assert job.report["windows"] == {"served": 0, "passed_through": 1}
-    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": 9}
+    assert job.report["operations"] == Routes(passed=9)
     thread_of_busy_rank(job)
 
 

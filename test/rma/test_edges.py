@@ -1,7 +1,7 @@
 """Unusual but real uses: polling, awkward addresses and late callbacks."""
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, Layout, all_cases, on
+from launch import ONE_NODE, TWO_NODES, Layout, Routes, all_cases, on
 
 
 @on(ONE_NODE, TWO_NODES)
@@ -36,7 +36,7 @@ def test_addressing_private_memory(served, layout, case):
 
 def test_unaligned_bases_that_pass_through(mpirun):
     job = mpirun(Layout("ghostless", nodes=2, ranks=2, ghosts=0), "addressing", "unaligned_bases")
-    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": 8}
+    assert job.report["operations"] == Routes(passed=8)
 
 
 @on(TWO_NODES, Layout("ghostless", nodes=1, ranks=2, ghosts=0))

@@ -17,13 +17,13 @@ UNDER_TEST = {
     "coll": "mesh node_coll reduction round",
     "datatype": "cursor layout",
     "ghost": "backlog batch_apply coll_server load lock_server server task traffic validate",
-    "target": "apply attachment counters region",
+    "target": "apply attachment counters presence region",
 }
 SUPPORT = {
     "datatype": "element layout_builder",
     "job": "error job progress settings stuck watchdog",
     "memory": "arena cgroup headroom interval_tree numa resident snapshot view",
-    "stats": "stats trace",
+    "stats": "attendance stats trace",
     "target": "lock_holder stripes",
     "util": "extents global_lock host_id log map procfile",
     "wire": "staging",

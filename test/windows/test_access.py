@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from launch import LIBRARY, MPI, ONE_NODE, TWO_NODES, on
+from launch import LIBRARY, MPI, ONE_NODE, TWO_NODES, Routes, on
 
 WHY = (
     "wraith: created and dynamic windows pass to the MPI library, because the kernel refuses "
@@ -24,7 +24,7 @@ if MPI.is_open_mpi and MPI.release < (5,):
 def check_passed_through(job):
     assert job.report["windows"] == {"served": 0, "passed_through": 1}
     operations = sum(map(sum, job.tally["operations"]))
-    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": operations}
+    assert job.report["operations"] == Routes(passed=operations)
     assert job.stderr.count(WHY) == 1
 
 

@@ -1,7 +1,7 @@
 """A GPU's memory is left to the MPI library. programs/mock_gpu.h stands in for both."""
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, all_cases, on
+from launch import ONE_NODE, TWO_NODES, Routes, all_cases, on
 
 pytestmark = pytest.mark.core
 
@@ -18,4 +18,4 @@ def test_windows_on_a_gpu_pass_through(mpirun, program, layout):
     job = mpirun(layout, program("device", "-rdynamic"), "windows_on_the_gpu")
     assert job.tally["checks"] > 0
     assert job.report["windows"] == {"served": 0, "passed_through": 2}
-    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": 4}
+    assert job.report["operations"] == Routes(passed=4)

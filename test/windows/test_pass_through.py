@@ -1,7 +1,7 @@
 """With no ghosts, a window that spans nodes passes through to the MPI library."""
 
 import pytest
-from launch import MPI, Layout
+from launch import MPI, Layout, Routes
 
 pytestmark = pytest.mark.core
 
@@ -13,13 +13,13 @@ def test_every_call_and_epoch(mpirun, case):
     job = mpirun(GHOSTLESS, "flavours", case)
     operations = sum(map(sum, job.tally["operations"]))
     assert job.report["windows"] == {"served": 0, "passed_through": 1}
-    assert job.report["operations"] == {"direct": 0, "ghost": 0, "host": operations}
+    assert job.report["operations"] == Routes(passed=operations)
 
 
 def test_beside_served_windows(mpirun):
     report = mpirun(GHOSTLESS, "flavours", "served_beside_passed_through").report
     assert report["windows"] == {"served": 4, "passed_through": 2}
-    assert report["operations"] == {"direct": 4, "ghost": 0, "host": 4}
+    assert report["operations"] == Routes(near=4, passed=4)
 
 
 @pytest.mark.skipif(
