@@ -99,6 +99,38 @@ FAULTS = {
     ),
     "one_lane_for_all": Fault("redirect/credits.h", "return urgent ?", "return 0 ?", "urgent"),
     "no_handover": Fault("shim/rank.c", "if (may_block)", "if (0)", "origin_is_blocked"),
+    # A target that serves.
+    "never_recalls": Fault("redirect/request.c", "if (!offer || ", "if (1 || ", "are_recalled"),
+    "recalled_offers_are_served": Fault(
+        "ghost/rank_server.c", "if (was_recalled)", "if (0)", "applied_once"
+    ),
+    "nothing_is_parked": Fault(
+        "redirect/dispatch.c",
+        "keeps_order(request) && follows_offers ?",
+        "0 && follows_offers ?",
+        "applied_once",
+    ),
+    "offers_pass_the_ghost": Fault(
+        "redirect/dispatch.c",
+        "would_overtake = keeps_order",
+        "would_overtake = 0 && keeps_order",
+        "applied_once",
+    ),
+    "offers_stall_in_a_collective": Fault(
+        "redirect/origin.h", "origin->requests.dispatch.held;", "0;", "are_recalled"
+    ),
+    "offered_unlock_is_not_awaited": Fault(
+        "redirect/request.c",
+        "sent = request->agent == AGENT_GHOST &&",
+        "sent =",
+        "unlock_is_recalled",
+    ),
+    "mail_is_not_taken_back": Fault(
+        "redirect/mail.c",
+        "state == MAIL_POSTED && atomic_compare",
+        "state == MAIL_POSTED || atomic_compare",
+        "mailbox",
+    ),
     # The progress thread.
     "thread_ignores_the_rank": Fault(
         "thread/native_lock.h",

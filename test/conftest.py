@@ -7,7 +7,18 @@ import os
 from pathlib import Path
 
 import pytest
-from launch import LIBRARY, MPI, MPICC, PREFIX, PROGRAMS, REPO, SANITIZER, WITH_WRAITH, run
+from launch import (
+    LIBRARY,
+    MPI,
+    MPICC,
+    ONLY_GHOSTS,
+    PREFIX,
+    PROGRAMS,
+    REPO,
+    SANITIZER,
+    WITH_WRAITH,
+    run,
+)
 
 from job import Job
 
@@ -70,11 +81,12 @@ def yielding(compile_once):
 
 
 @pytest.fixture
-def mpirun(prefix, program, yielding, tmp_path):
+def mpirun(prefix, program, yielding, tmp_path, request):
     """mpirun(layout, name, *args) runs a program under Wraith in tmp_path and returns a Job.
 
     `name` is that of a test program, or a Path to any executable. Other keywords go to `run`.
     """
+    marked = ONLY_GHOSTS if request.node.get_closest_marker("only_ghosts") else {}
 
     def launch_job(layout, name, *args, env=None, preload=True, **options):
         report = tmp_path / "report.json"
@@ -85,7 +97,7 @@ def mpirun(prefix, program, yielding, tmp_path):
         loader = ["env", f"LD_PRELOAD={':'.join(libraries)}"] if preload or SANITIZER else []
         done = run(
             [*layout.launcher, *loader, executable, *args],
-            env={"WRAITH_REPORT": report, **layout.settings, **(env or {})},
+            env={"WRAITH_REPORT": report, **layout.settings, **marked, **(env or {})},
             cwd=tmp_path,
             **options,
         )

@@ -78,7 +78,10 @@ def figures(iterations: int) -> dict[str, Callable[[Report], float]]:
         return [row[key] for row in report[table]]
 
     return {
-        "operations between nodes, a round": lambda r: r["operations"]["ghost"] / iterations,
+        "operations between nodes, a round": lambda r: (
+            r["operations"]["ghost"] + r["operations"]["target"]
+        )
+        / iterations,
         "messages from ranks to ghosts, a round": (
             lambda r: sum(column(r, "per_rank", "messages")) / iterations
         ),

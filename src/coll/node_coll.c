@@ -188,7 +188,7 @@ static int write_result(struct address address, struct coll_entry entry, struct 
     struct region region;
     int error = region_open(&region, address.process, address.control);
     if (!error)
-        error = region_check(&region, &layout);
+        error = region_check(&region, &layout, INTENT_OWN);
     struct action put = {.op = OP_REPLACE};
     return error ? error
                  : apply_packed(put, &region, &layout, slice.start, slice.bytes, result, NULL);

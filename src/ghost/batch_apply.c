@@ -13,7 +13,7 @@ static int check(struct region *region, const struct record *record, struct held
     struct layout layout;
     layout_set_flat(&layout, record->bytes);
     int error = layout_shift(&layout, record->offset);
-    return error ? error : region_check(region, &layout);
+    return error ? error : region_check(region, &layout, action_intent(record->action));
 }
 
 void batch_apply(struct task *task)

@@ -55,7 +55,8 @@ static struct recipient aim(struct task *task, int which)
         return recipient;
     task->error = layout_shift(&task->layout, recipient.shift);
     if (!task->error && task->layout.size > 0)
-        task->error = region_check(&task->region, &task->layout);
+        task->error =
+            region_check(&task->region, &task->layout, action_intent(header->operation.action));
     if (task->error)
         task->culprit = (uint8_t)which;
     return recipient;

@@ -122,6 +122,9 @@ void launch_read(void)
     launch.ranks = take_number(&rest, 0);
     launch.processes = take_number(&rest, 0);
     launch.process = take_number(&rest, -1);
+    /* wraith-run has found no need for any. A setting would also reach the jobs that we start. */
+    if (launch.ranks && launch.ranks == launch.processes && !settings.ghosts_is_set)
+        settings.ghosts = 0;
     launch.local_process = number_in(native.local_process_variable, -1);
     launch.local_size = number_in(native.local_size_variable, 0);
     find_outer_ranks();

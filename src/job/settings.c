@@ -34,9 +34,9 @@ static const struct variable {
     bool is_large; /* a number that goes up to MOST_EVENTS */
 } variables[] = {
     /* Casper's names come first, so that ours override them. */
-    {"CSP_NG", .number = &settings.ghosts},
+    {"CSP_NG", .number = &settings.ghosts, .is_set = &settings.ghosts_is_set},
     {"CSP_ASYNC_CONFIG", .flag = &settings.async},
-    {"WRAITH_GHOSTS", .number = &settings.ghosts},
+    {"WRAITH_GHOSTS", .number = &settings.ghosts, .is_set = &settings.ghosts_is_set},
     {"WRAITH_NODE_SIZE", .number = &settings.node_size},
     {"WRAITH_DISABLE", .flag = &settings.disable},
     {"WRAITH_VERBOSE", .flag = &settings.verbose},

@@ -10,6 +10,7 @@
 
 struct settings {
     int ghosts;
+    bool ghosts_is_set;
     int node_size; /* 0: a node is a whole host */
     bool disable;
     bool verbose;

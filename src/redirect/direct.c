@@ -41,7 +41,7 @@ int direct_aim(struct window *window, const struct transfer *transfer, struct re
     int error = window_open(window, transfer->rank);
     *region = window_neighbour(window, transfer->rank)->region;
     if (!error && window->flavour == MPI_WIN_FLAVOR_DYNAMIC && transfer->bytes > 0)
-        error = region_check(region, &transfer->target);
+        error = region_check(region, &transfer->target, INTENT_OWN);
     return error;
 }
 

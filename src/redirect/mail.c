@@ -131,11 +131,12 @@ int64_t mail_transfer(struct presence *theirs, const struct region *region,
         *cursors = next;
         errand.deadline = clock_now() + patience;
     }
+    bool has_gone = atomic_load_explicit(&box->state, memory_order_relaxed) == MAIL_NONE;
     atomic_store_explicit(&box->is_held, false, memory_order_release);
     if (done < transfer->bytes && !target_follows)
         cursor_seek(&cursors->target, done);
-    /* It has gone. Until it is back, nobody else need wait for it. */
-    if (done < transfer->bytes)
+    /* Until it is back, nobody else need wait for it. */
+    if (done < transfer->bytes && has_gone)
         atomic_store_explicit(&theirs->last_poll, 0, memory_order_relaxed);
     return done;
 }

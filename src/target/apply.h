@@ -20,6 +20,11 @@ static inline int64_t action_supply(struct action action, int64_t bytes)
     return action.op == OP_NO_OP ? 0 : action.op == OP_SWAP_IF_EQUAL ? 2 * bytes : bytes;
 }
 
+static inline enum intent action_intent(struct action action)
+{
+    return action.op == OP_NO_OP ? INTENT_READ : INTENT_WRITE;
+}
+
 /* Works on the next `bytes` of each cursor that the action uses. Returns an MPI error class. The
  * caller does not hold the global lock. */
 int apply(struct action action, const struct region *region, struct cursor *target,

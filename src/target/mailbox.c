@@ -2,9 +2,12 @@
 
 static bool is_there(const struct mailbox *own)
 {
-    int64_t low = own->is_flat ? 0 : own->layout.low;
-    int64_t high = own->is_flat ? own->bytes : own->layout.high;
-    return !own->may_be_missing || region_is_mapped(own->position + low, high - low);
+    if (!own->may_be_missing)
+        return true;
+    struct layout flat;
+    layout_set_flat(&flat, own->bytes);
+    return region_is_safe(own->position, own->is_flat ? &flat : &own->layout,
+                          action_intent(own->action));
 }
 
 static void apply_mail(struct mailbox *own, struct latch *stripes)

@@ -66,14 +66,25 @@ static bool is_near_zero(int64_t position)
     return position == clamp(position, -(INT64_C(1) << 60), INT64_C(1) << 60);
 }
 
-/* With MS_ASYNC, Linux only looks for holes. */
-bool region_is_mapped(int64_t address, int64_t size)
+#ifndef MADV_POPULATE_READ
+enum { MADV_POPULATE_READ = 22, MADV_POPULATE_WRITE }; /* from Linux 5.14 */
+#endif
+
+/* With MS_ASYNC, Linux only looks for holes. To populate also checks the permissions, but commits
+ * the pages between the pieces, and takes time for each. */
+bool region_is_safe(int64_t base, const struct layout *layout, enum intent intent)
 {
-    int64_t slack = address & (arena_page() - 1);
-    return msync((void *)(address - slack), size + slack, MS_ASYNC) == 0;
+    enum { MOST_PAGES = 256 };
+    int64_t start = (base + layout->low) & -arena_page(), size = base + layout->high - start;
+    if (intent == INTENT_OWN)
+        return msync((void *)start, size, MS_ASYNC) == 0;
+    bool is_dense = layout_is_flat(layout) || size / arena_page() <= layout_count_blocks(layout);
+    return is_dense && size / arena_page() <= MOST_PAGES &&
+           madvise((void *)start, size,
+                   intent == INTENT_READ ? MADV_POPULATE_READ : MADV_POPULATE_WRITE) == 0;
 }
 
-int region_check(struct region *region, const struct layout *layout)
+int region_check(struct region *region, const struct layout *layout, enum intent intent)
 {
     if (!is_near_zero(layout->offset) || !is_near_zero(layout->low) || !is_near_zero(layout->high))
         return FAIL(MPI_ERR_RMA_RANGE, "the displacement is beyond any address");
@@ -81,9 +92,9 @@ int region_check(struct region *region, const struct layout *layout)
         return region_check_bounds(layout, region->control->memory.size);
     struct span span = attachment_find(region->control, layout);
     int error = aim(region, &span, span.address);
-    if (span.offset != NOT_IN_ARENA || region->pid || region_is_mapped(span.address, span.size))
+    if (span.offset != NOT_IN_ARENA || region->pid || region_is_safe(0, layout, intent))
         return error;
-    if (layout_is_flat(layout))
+    if (intent == INTENT_OWN && layout_is_flat(layout))
         return FAIL(MPI_ERR_RMA_RANGE, "this rank has no memory at %#" PRIx64 " to %#" PRIx64,
                     layout->low, layout->high);
     /* The hole may lie between the pieces. If not, the kernel gives an error in place of a crash.

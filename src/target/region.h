@@ -23,15 +23,22 @@ const struct control *region_find_control(int process, int64_t offset);
 /* Finds the control page at `offset` in the arena of `process`, and the memory that it names. */
 int region_open(struct region *region, int process, int64_t offset);
 
+enum intent {
+    INTENT_OWN, /* a rank's own operation, which may crash it as a store of its own would */
+    INTENT_READ,
+    INTENT_WRITE
+};
+
 /* Checks that `layout` lies in the window. In a dynamic one it aims the region at it, and memory
  * that is not there may be an error only when it is read or written. */
-int region_check(struct region *region, const struct layout *layout);
+int region_check(struct region *region, const struct layout *layout, enum intent intent);
 
 /* The check for a window that is not dynamic. */
 int region_check_bounds(const struct layout *layout, int64_t size);
 
-/* Returns whether this process has all that memory. The global lock is not needed. */
-bool region_is_mapped(int64_t address, int64_t size);
+/* Returns whether this process is sure to survive touching the layout at `base` in its own memory.
+ * The global lock is not needed. */
+bool region_is_safe(int64_t base, const struct layout *layout, enum intent intent);
 
 /* Roughly the nanoseconds that the kernel takes for a copy between processes, and for each piece.
  */

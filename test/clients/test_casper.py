@@ -19,6 +19,7 @@ def user(prefix, program):
 )
 @pytest.mark.parametrize("launcher", ["mpiexec", "wraith-run"])
 def test_number_of_ghosts(prefix, user, tmp_path, launcher, env, ghosts):
+    ghosts = ghosts if env or launcher == "mpiexec" else 0
     start = {
         "mpiexec": [*LAUNCHER, "-n", 2 + ghosts],
         "wraith-run": [prefix / "bin/wraith-run", "-n2"],

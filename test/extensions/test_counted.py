@@ -46,11 +46,13 @@ def test_other_flavours(served, flavour, layout, name, case):
 
 
 @pytest.mark.parametrize("longs", [1, 20000])
+@pytest.mark.only_ghosts
 def test_a_multicast_sends_one_message_to_each_node(served, longs):
     report = served(THREE_NODES, "multicast", "ten_from_one_rank", longs).report
     assert [rank["messages"] for rank in report["per_rank"]] == [10 * 2, 0, 0, 0, 0, 0]
 
 
+@pytest.mark.only_ghosts
 def test_channels_that_start_together_share_messages(served):
     report = served(TWO_NODES, "multicast", "a_thousand_channels_at_once").report
     assert all(0 < rank["messages"] <= 1000 / 50 for rank in report["per_rank"])

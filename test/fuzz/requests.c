@@ -281,7 +281,7 @@ static struct message *deliver(void)
     int size = (int)sizeof *header + given - (repairs >> 7);
     if ((repairs & SIZE) && (repairs & TAME) &&
         (header->command == COMMAND_OPERATE || header->command > COMMAND_UNLOCK || (repairs & FIT)))
-        size = (int)smaller(message_size(&whole), sizeof whole);
+        size = (int)clamp(message_size(&whole), 0, sizeof whole);
     int origin = header->command == COMMAND_COLL_MSG ? OTHER_GHOST : ORIGIN + !!(repairs & OTHER);
     struct message *message = memcpy(malloc(size), &whole, size);
     if (validate_message(message, size, origin) || is_laborious(header) ||

@@ -66,7 +66,7 @@ def test_a_rank_runs_a_singleton(outer, linked):
 def test_a_rank_runs_wraith_run(outer, nesting, tmp_path):
     inner = line(RUN, "-n3", "--report=inner.json", nesting, "inner")
     assert outer(nesting, "outer", inner) == {"outer": "2", "inner": "3"}
-    assert json.loads((tmp_path / "inner.json").read_text())["ghosts"] == 1
+    assert json.loads((tmp_path / "inner.json").read_text())["ghosts"] == 0
 
 
 @pytest.mark.parametrize("launcher", [LAUNCHER, [RUN]], ids=["mpiexec", "wraith-run"])
@@ -120,6 +120,6 @@ def test_mpi_is_told_to_cut_up_the_nodes(prefix, program, tmp_path, setting, nod
 
 @pytest.mark.parametrize("setting", ["WRAITH_GHOSTS=0", "WRAITH_DISABLE=1"])
 def test_a_job_of_the_wrong_size_stops(prefix, nesting, setting):
-    job = run([RUN, "-n2", "env", setting, nesting, "outer"], check=False)
+    job = run([RUN, "-n2", "--ghosts=1", "env", setting, nesting, "outer"], check=False)
     assert job.returncode != 0 and not sizes(job)
     assert "wraith-run started 3 processes for 2 ranks" in job.stderr

@@ -144,8 +144,8 @@ def test_launcher_arguments_reach_the_launcher(wraith_run):
 @pytest.mark.parametrize(
     "options, slots, processes",
     [
-        ("-n 4", "localhost:5", 5),
-        ("-np 010", "localhost:11", 11),
+        ("-n 4", "localhost:4", 4),
+        ("-np 010", "localhost:10", 10),
         ("-n 5 --hosts a,b", "a:4,b:3", 7),
         ("-n 4 --hosts a,b --ghosts 2", "a:4,b:4", 8),
         ("-n 2 --hosts a,b,c", "a:2,b:2", 4),
@@ -161,7 +161,7 @@ def test_slurm_allocation_gives_the_hosts_unless_they_are_named(plan, tmp_path):
     stand_in(tmp_path, "scontrol", '[ "$*" = "show hostnames n[1-2]" ] && printf "n1\\nn2\\n"')
     env = {"SLURM_JOB_NODELIST": "n[1-2]", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
     assert after(plan("-n 4", env=env), HOSTS_OPTION) == "n1:3,n2:3"
-    assert after(plan("-n 4 --hosts n2", env=env), HOSTS_OPTION) == "n2:5"
+    assert after(plan("-n 4 --hosts n2", env=env), HOSTS_OPTION) == "n2:4"
     this_host = "localhost" if MPI.is_open_mpi else "127.0.0.1"
     assert after(plan("-n 4 --simulate-nodes 1", env=env), HOSTS_OPTION) == f"{this_host}:5"
 

@@ -76,9 +76,12 @@ inline latch_drop(stripe)
 
 /* A round takes a set of stripes in ascending order, and then drops them:
  *
- * C src/target/apply.c apply_batch
- * `for (uint64_t left = stripes; left; left &= left - 1)`
- * `latch_take(&region->stripes[__builtin_ctzll(left)], writes)` `latch_drop(`
+ * C src/target/apply.c take_stripes
+ * `for (; stripes; stripes &= stripes - 1)`
+ * `latch_take(&region->stripes[__builtin_ctzll(stripes)], writing)`
+ *
+ * C src/target/apply.c drop_stripes
+ * `latch_drop(`
  *
  * An accumulate in place goes through the stripes in any order but holds one at a time, which is a
  * series of rounds with sets of one:

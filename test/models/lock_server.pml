@@ -123,16 +123,19 @@ inline acknowledge()
 }
 
 /* C src/ghost/lock_server.c lock_server_admit
- * `COMMAND_TRY:` `try_each(` `COMMAND_UNLOCK:` `release_each(`
- * `default:` `win_lock_enqueue(` `remote_waiters++`
+ * `!= COMMAND_LOCK) { lock_server_answer(task); return; }` `win_lock_enqueue(` `remote_waiters++`
  *
- * C src/ghost/lock_server.c try_each
- * `if (!win_lock_try(` `break`
+ * C src/ghost/lock_server.c lock_server_answer
+ * `COMMAND_TRY)` `&& try_one(task, task->taken)` `release_one(task, i)`
  *
- * C src/ghost/lock_server.c release_each
+ * C src/ghost/lock_server.c try_one
+ * `taken = win_lock_try(`
+ *
+ * C src/ghost/lock_server.c release_one
  * `if (win_lock_release(` `&& ghost != job.self) doorbell_ring(ghost)`
  *
- * A node has one ghost here. To a sibling, it is a rank that releases and rings. */
+ * A node has one ghost here. To it, a sibling or a rank that serves an offer is a party of its own
+ * node, which tries, releases and rings. */
 inline lock_server_admit()
 {
     if

@@ -99,8 +99,8 @@ inline announce()
     fi
 }
 
-/* C src/redirect/request.c request_launch
- * `post(` `announce(` */
+/* C src/redirect/request.c post
+ * `slot_post(` `announce(` */
 inline request_launch()
 {
     atomic {
@@ -125,7 +125,10 @@ inline request_launch()
     fi
 }
 
-/* C src/redirect/request.c request_pay_rings
+/* C src/redirect/request.c post_released
+ * `post(table, ready)` `request_pay_rings(table)`
+ *
+ * C src/redirect/request.c request_pay_rings
  * `if (table->rings_owed) ring(table, true)`
  *
  * C src/redirect/request.c ring
@@ -147,7 +150,7 @@ inline request_pay_rings()
 
 /* C src/redirect/request.c request_advance
  * `PMPI_Testsome(` `doorbell_announce(relieved->ghost`
- * `if (now >= table->next_ring && table->launched) ring_again(table, now);`
+ * `if (now >= table->next_ring && table->at_ghosts) ring_again(table, now);`
  * `else if (count > 0) restart_ringing(table, now);`
  * `else request_pay_rings(table);`
  *

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from launch import MIXED, MPICC, ONE_NODE, ONLY_GHOSTS, PREFIX, REPO, TWO_NODES, Layout, on, run
+from launch import MIXED, MPICC, ONE_NODE, PREFIX, REPO, TWO_NODES, Layout, on, run
 
 GHOSTLESS = Layout("ghostless", nodes=2, ranks=2, ghosts=0)
 RUN = PREFIX / "bin/wraith-run"
@@ -14,8 +14,9 @@ def routes(**counts):
     return {"direct": 0, "target": 0, "ghost": 0, "host": 0, **counts}
 
 
+@pytest.mark.only_ghosts
 def test_each_rank_window_and_ghost(served):
-    report = served(MIXED, "observed", "two_windows", "first", env=ONLY_GHOSTS).report
+    report = served(MIXED, "observed", "two_windows", "first").report
     assert [(r["rank"], r["node"], r["operations"], r["bytes"]) for r in report["per_rank"]] == [
         (0, 0, routes(direct=2), routes(direct=40)),
         (1, 0, routes(ghost=2), routes(ghost=48)),

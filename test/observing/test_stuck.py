@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
 from launch import ONE_NODE, TWO_NODES, all_cases, on
+
+pytestmark = pytest.mark.only_ghosts
 
 
 @on(ONE_NODE, TWO_NODES)

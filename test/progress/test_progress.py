@@ -17,6 +17,7 @@ def test_progress(served, layout):
 
 
 @pytest.mark.parametrize("longs", [1, 2048], ids=["held", "queued"])
+@pytest.mark.only_ghosts
 def test_puts_arrive_while_their_origin_is_blocked(served, longs):
     served(TWO_NODES, "blocked_origin", "every_kind_of_call", longs, env=NO_THREAD, timeout=20)
 
@@ -27,6 +28,7 @@ def test_a_callback_calls_mpi_from_inside_our_progress(served, env):
 
 
 @pytest.mark.parametrize("doorbell", [1, 0])
+@pytest.mark.only_ghosts
 def test_a_ghost_sleeps_and_is_woken(served, tmp_path, doorbell):
     """Its timer would wake it too, so the trace must show the rings that end the silences."""
     trace = tmp_path / "trace.json"
@@ -39,6 +41,7 @@ def test_a_ghost_sleeps_and_is_woken(served, tmp_path, doorbell):
     assert names["asleep until rung"] >= 2 if doorbell else "asleep until rung" not in names
 
 
+@pytest.mark.only_ghosts
 def test_the_doorbell_is_only_a_speed_up(served):
     served(
         TWO_NODES,

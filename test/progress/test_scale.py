@@ -9,6 +9,7 @@ def test_lock_all_holds_every_lock(served, layout):
     served(layout, "lock_all", all_cases("lock_all"))
 
 
+@pytest.mark.only_ghosts
 def test_lock_all_takes_one_message_for_each_node(served):
     job = served(Layout("three_nodes", nodes=3, ranks=3), "lock_all", "uncontended")
     assert job.report["per_rank"][0]["messages"] == 10 * 2 * (3 - 1)

@@ -3,6 +3,8 @@
 import pytest
 from launch import MIXED, NO_THREAD, NOTHING_EAGER, TWO_NODES, Layout, all_cases
 
+pytestmark = pytest.mark.only_ghosts
+
 THREE_NODES = Layout("three_nodes", nodes=3, ranks=1)
 THREE_GHOSTS = Layout("three_ghosts", nodes=2, ranks=4, ghosts=3)
 MIB = 1 << 20

@@ -87,6 +87,7 @@ def test_without_the_thread_a_message_stalls(served):
 
 
 @each_level
+@pytest.mark.only_ghosts
 def test_held_and_queued_operations(served, env):
     job = served(TWO_NODES, "background", "own_operations", env=env)
     assert thread_of_busy_rank(job)["messages"] > 0

@@ -17,6 +17,7 @@ def test_datatypes(served, layout):
 
 
 @on(ONE_NODE, TWO_NODES)
+@pytest.mark.only_ghosts
 def test_a_long_regular_part_takes_few_messages(served, layout):
     job = served(layout, "datatypes", "struct_of_a_long_vector")
     # Each rank's two operations take 8 chunks each, or 2000 as lists of pieces.

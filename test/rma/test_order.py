@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from launch import MIXED, NOTHING_EAGER, ONE_NODE, TWO_GHOSTS, TWO_NODES, on
+from launch import MIXED, NOTHING_EAGER, ONE_NODE, ONLY_GHOSTS, TWO_GHOSTS, TWO_NODES, on
 
 # For a longer search: TEST_SEEDS=100 pytest test/rma/test_order.py
 SEEDS = range(int(os.environ.get("TEST_SEEDS", 1)))
@@ -12,6 +12,8 @@ SHAPES = [
     (TWO_NODES, "allocate", {}),
     (TWO_NODES, "allocate", NOTHING_EAGER),
     (TWO_NODES, "malloc", {}),
+    (TWO_NODES, "allocate", ONLY_GHOSTS),
+    (TWO_NODES, "allocate", {**NOTHING_EAGER, **ONLY_GHOSTS}),
     (MIXED, "dynamic", {}),
     (TWO_GHOSTS, "alloc_mem", {}),
 ]
@@ -23,10 +25,12 @@ def test_a_get_follows_a_strided_put(served, layout):
     served(layout, "order", "a_get_follows_a_strided_put")
 
 
+@pytest.mark.only_ghosts
 def test_short_puts_that_wait_have_copied_their_data(served):
     served(TWO_NODES, "order", "short_puts_behind_a_long_get_reuse_their_buffer")
 
 
+@pytest.mark.only_ghosts
 def test_only_the_target_can_waive_the_order(served):
     served(TWO_NODES, "order", "only_the_target_can_waive_the_order")
 

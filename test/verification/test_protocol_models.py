@@ -78,9 +78,12 @@ HOLDS = {
     "hand_over_to_owner": hand_over("rounds=3 with_nesting with_vetoes"),
     "hand_over_to_two": hand_over("rounds with_other with_vetoes"),
     "beside_the_program": hand_over("rounds with_other with_vetoes with_sharing"),
+    "four_offers": ("offers", "requests=4"),
+    "a_mailbox_for_two": ("mailbox", "origins=2 threads=2 rounds=2"),
 }
 
 HOLDS_AT_LARGE = {
+    "a_mailbox_for_three": ("mailbox", "origins=3 threads=2 rounds=3"),
     "hand_over_to_two_twice": hand_over("rounds=2 with_other with_nesting with_vetoes"),
     "lock_three_near_endless": lock(3, 0, "with_tries"),
     "lock_two_far_with_tries": lock(1, 2, "with_tries rounds"),
@@ -135,6 +138,16 @@ FAULTS = {
     "veto_does_not_wait": ("beside_the_program", ORDER),
     "sleeps_unannounced": ("hand_over_to_owner", DEADLOCK),
     "sleeps_right_after_start": ("hand_over_to_owner", DEADLOCK),
+    "claim_is_two_steps": ("four_offers", EXCLUSION),
+    "recalled_do_not_wait": ("four_offers", ORDER),
+    "offers_pass_the_ghost": ("four_offers", ORDER),
+    "nothing_is_parked": ("four_offers", ORDER),
+    "offers_during_recall": ("four_offers", EXCLUSION),
+    "never_recalls": ("four_offers", DEADLOCK),
+    "nobody_holds": ("a_mailbox_for_two", DEADLOCK),
+    "taken_back_blindly": ("a_mailbox_for_two", EXCLUSION),
+    "taken_in_two_steps": ("a_mailbox_for_two", EXCLUSION),
+    "never_taken_back": ("a_mailbox_for_two", DEADLOCK),
 }
 
 # What the protocols do not promise. docs/internals/verification.md lists these.
@@ -269,6 +282,7 @@ def test_the_win_lock_at_full_width(tmp_path):
     assert run([tmp_path / "win_lock"], check=False).returncode == 0
 
 
+@pytest.mark.only_ghosts
 def test_an_unlock_rings_before_it_returns(served, program):
     """What `unlock_owes_ring` plants, in the library. With so many threads for each rank, no ghost
     has a core on which it would stay awake."""

@@ -55,6 +55,12 @@ def test_threads_do_not_race(served, program, link_flags, layout, name):
     served(layout, program(name, *link_flags), all_cases(name), preload=False, env=SETTINGS)
 
 
+@on(ONE_NODE, TWO_NODES)
+def test_a_serving_rank_does_not_race(served, program, link_flags, layout):
+    env = {**SETTINGS, "TEST_FLAVOUR": "malloc"}
+    served(layout, program("threads", *link_flags), all_cases("threads"), preload=False, env=env)
+
+
 @pytest.mark.parametrize("env", [{}, {"TEST_THREADS": 1}], ids=["single", "multiple"])
 @pytest.mark.parametrize(
     "name, cases",

@@ -1,0 +1,361 @@
+/* Rank 0 works on the last rank, which waits in MPI, computes, or takes turns at both. */
+#include "board.h"
+#include "calls.h"
+
+enum { LONGS = 96 * 1024, STRIDE = 3, ENOUGH = 3000 };
+
+static MPI_Win win;
+static long *mine;
+static MPI_Aint base;
+static int last;
+
+static void open_window(void)
+{
+    last = size - 1;
+    base = 0;
+    if (!flavour_is("dynamic")) {
+        mine = window_on(MPI_COMM_WORLD, LONGS * sizeof *mine, 1, &win);
+    } else {
+        mine = longs_of(LONGS, 0);
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+        count_window(MPI_COMM_WORLD);
+        MPI_Win_attach(win, mine, LONGS * sizeof *mine);
+        MPI_Get_address(mine, &base);
+        MPI_Bcast(&base, 1, MPI_AINT, last, MPI_COMM_WORLD);
+    }
+}
+
+static void close_window(void)
+{
+    MPI_Win_free(&win);
+    if (flavour_is("dynamic"))
+        free(mine);
+}
+
+static MPI_Aint place(long index)
+{
+    return base + index * (MPI_Aint)sizeof *mine;
+}
+
+static bool waits_in(const char *call)
+{
+    return strcmp(argument, call) == 0;
+}
+
+/* The last rank waits until rank 0 comes here too. */
+static void wait_or_release(void)
+{
+    static long large[LONGS];
+    MPI_Request request;
+    MPI_Message message;
+    int found = 0;
+    if (waits_in("barrier")) {
+        MPI_Barrier(MPI_COMM_WORLD);
+    } else if (waits_in("send") || waits_in("ssend")) {
+        int count = waits_in("send") ? LONGS : 1;
+        if (rank == 0)
+            MPI_Recv(large, count, MPI_LONG, last, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        else
+            (count > 1 ? MPI_Send : MPI_Ssend)(large, count, MPI_LONG, 0, 0, MPI_COMM_WORLD);
+    } else if (rank == 0) {
+        send_signal(last);
+    } else if (waits_in("wait") || waits_in("test")) {
+        MPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
+        while (waits_in("test") && !found)
+            MPI_Test(&request, &found, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else if (waits_in("mprobe")) {
+        MPI_Mprobe(0, 0, MPI_COMM_WORLD, &message, MPI_STATUS_IGNORE);
+        MPI_Mrecv(NULL, 0, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    } else {
+        if (waits_in("probe"))
+            MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        while (waits_in("iprobe") && !found)
+            MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        await_signal(0);
+    }
+}
+
+/* Long enough for the two to be running at the same time even on a busy machine. */
+static bool goes_on(long count, double start)
+{
+    return count < ENOUGH || MPI_Wtime() < start + 0.1;
+}
+
+static void in_each_wait(void)
+{
+    open_window();
+    long count = 0;
+    for (double start = MPI_Wtime(); rank == 0 && goes_on(count, start); count++) {
+        MPI_Win_lock(count % 2 ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, last, 0, win);
+        CHECK_EQUAL(fetch_long(1, MPI_SUM, last, place(0), win), count);
+        MPI_Win_unlock(last, win);
+    }
+    wait_or_release();
+    close_window();
+}
+
+static void spin(double seconds)
+{
+    for (double end = MPI_Wtime() + seconds; MPI_Wtime() < end;)
+        continue;
+}
+
+static long model[LONGS];
+static uint64_t state;
+
+static long below(long limit)
+{
+    return (long)(random_next(&state) % limit);
+}
+
+struct fetched {
+    long *values, *expected, count;
+};
+
+static MPI_Datatype choose_type(int count, int places[])
+{
+    MPI_Datatype type;
+    long shape = below(3), shift = below(count);
+    for (int i = 0; i < count; i++)
+        places[i] = shape == 0 ? i : shape == 1 ? STRIDE * i : STRIDE * (int)((i + shift) % count);
+    MPI_Type_create_indexed_block(count, 1, places, MPI_LONG, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
+/* All overlap near the start, so one that is lost, repeated or out of order shows in the next. */
+static struct fetched issue_one(long *supplied)
+{
+    static const int counts[] = {1, 1, 1, 1, 3, 60, 300, 1100, 5000, LONGS / STRIDE - 8};
+    static int places[LONGS];
+    int count = counts[below(below(8) ? 7 : LENGTH(counts))];
+    long start = below(4), kind = below(4);
+    MPI_Datatype type = choose_type(count, places);
+    struct fetched fetched = {longs_of(count, -1), longs_of(count, 0), kind >= 2 ? count : 0};
+    for (int i = 0; i < count; i++) {
+        long *word = &model[start + places[i]];
+        supplied[i] = below(1000);
+        fetched.expected[i] = *word;
+        *word = kind == 0 ? supplied[i] : kind == 2 ? *word : *word + supplied[i];
+    }
+    MPI_Aint at = place(start);
+    if (kind == 0)
+        RMA(last, MPI_Put(supplied, count, MPI_LONG, last, at, 1, type, win));
+    else if (kind == 1)
+        RMA(last, MPI_Accumulate(supplied, count, MPI_LONG, last, at, 1, type, MPI_SUM, win));
+    else if (kind == 2)
+        RMA(last, MPI_Get(fetched.values, count, MPI_LONG, last, at, 1, type, win));
+    else
+        RMA(last, MPI_Get_accumulate(supplied, count, MPI_LONG, fetched.values, count, MPI_LONG,
+                                     last, at, 1, type, MPI_SUM, win));
+    MPI_Type_free(&type);
+    return fetched;
+}
+
+static void issue_a_round(void)
+{
+    enum { MOST = 12 };
+    static long supplied[MOST][LONGS / STRIDE];
+    struct fetched fetched[MOST];
+    long count = below(2) ? 1 : 1 + below(MOST);
+    for (int i = 0; i < count; i++)
+        fetched[i] = issue_one(supplied[i]);
+    MPI_Win_flush(last, win);
+    for (int i = 0; i < count; i++) {
+        CHECK_BYTES(fetched[i].values, fetched[i].expected, fetched[i].count * sizeof(long));
+        free(fetched[i].values);
+        free(fetched[i].expected);
+    }
+}
+
+static void it_comes_and_goes(void)
+{
+    state = numeric_argument() + rank;
+    open_window();
+    MPI_Win_lock_all(0, win);
+    long rounds = 0;
+    for (double start = MPI_Wtime(); rank == 0 && goes_on(rounds, start); rounds++)
+        issue_a_round();
+    if (rank == 0)
+        send_signal(last);
+    for (int is_over = 0; rank == last && !is_over;) {
+        for (long polls = below(20000); polls >= 0 && !is_over; polls--)
+            MPI_Iprobe(0, 0, MPI_COMM_WORLD, &is_over, MPI_STATUS_IGNORE);
+        spin((double)below(1000) * 1e-6);
+    }
+    if (rank == last)
+        await_signal(0);
+    MPI_Bcast(model, LONGS, MPI_LONG, 0, MPI_COMM_WORLD);
+    MPI_Win_sync(win);
+    if (rank == last)
+        CHECK_BYTES(mine, model, sizeof model);
+    MPI_Win_unlock_all(win);
+    close_window();
+}
+
+/* Has the last rank serve for a while. It returns outside MPI, and rank 0 still counts on it. */
+static void win_trust_and_leave(void)
+{
+    for (long count = 0; rank == 0 && count < ENOUGH / 10; count++)
+        fetch_long(1, MPI_SUM, last, place(1), win);
+    wait_or_release();
+    meet();
+}
+
+/* Nothing but a recall completes these, and the offers lie unread until MPI_Finalize. */
+static void it_leaves_for_good(void)
+{
+    enum { ROUNDS = 20 };
+    long *ones = longs_of(LONGS / STRIDE, 1);
+    open_board();
+    for (int round = 0; round < ROUNDS; round++) {
+        open_window();
+        MPI_Win_lock_all(0, win);
+        win_trust_and_leave();
+        int count = round % 2 ? LONGS / STRIDE : 1;
+        if (rank == 0)
+            add_longs(ones, count, last, place(2), win);
+        if (rank == 0 && round % 4 < 2)
+            MPI_Win_flush(last, win);
+        else if (rank == 0 && round % 8 >= 4)
+            MPI_Allreduce(MPI_IN_PLACE, &(int){0}, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+        if (rank == last)
+            watch(&mine[1 + count], 1);
+        if (rank == last && round % 8 >= 6)
+            MPI_Allreduce(MPI_IN_PLACE, &(int){0}, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+        meet();
+        settle(win);
+        CHECK_ALL(mine + 2, count, rank == last);
+        MPI_Win_unlock_all(win);
+        close_window();
+    }
+    free(ones);
+}
+
+/* The origin makes no call after its unlock until the target has had the lock. */
+static void an_unlock_needs_no_later_call(void)
+{
+    open_board();
+    open_window();
+    for (int round = 0; round < 20; round++) {
+        if (rank == 0)
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, last, 0, win);
+        win_trust_and_leave();
+        if (rank == 0)
+            MPI_Win_unlock(last, win);
+        meet();
+        if (rank == last) {
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, last, 0, win);
+            CHECK_EQUAL(mine[1], (round + 1L) * (ENOUGH / 10));
+            MPI_Win_unlock(last, win);
+        }
+        meet();
+    }
+    close_window();
+}
+
+static int errors;
+static MPI_Comm culprit;
+
+static void note_error(MPI_Comm *comm, int *error, ...)
+{
+    errors += error_class(*error) == MPI_ERR_TRUNCATE;
+    culprit = *comm;
+}
+
+static void a_receive_is_as_it_was(void)
+{
+    long two[2] = {3, 4};
+    MPI_Comm comms[3] = {MPI_COMM_WORLD};
+    MPI_Errhandler handler;
+    MPI_Status status;
+    open_window();
+    MPI_Comm_create_errhandler(note_error, &handler);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comms[1]);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comms[2]);
+    MPI_Comm_set_errhandler(comms[1], handler);
+    MPI_Comm_set_errhandler(comms[2], MPI_ERRORS_RETURN);
+    for (int i = 2; i >= 0; i--) {
+        if (i == 0)
+            MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+        for (int count = 2; count > 0 && rank == 0; count--)
+            MPI_Send(two, 2, MPI_LONG, last, 7, comms[i]);
+        if (rank != last)
+            continue;
+        status.MPI_ERROR = -5;
+        MPI_Recv(two, 2, MPI_LONG, MPI_ANY_SOURCE, MPI_ANY_TAG, comms[i], &status);
+        CHECK(status.MPI_SOURCE == 0 && status.MPI_TAG == 7 && status.MPI_ERROR == -5);
+        MPI_Recv(two, 1, MPI_LONG, 0, 7, comms[i], &status);
+        CHECK_EQUAL(errors, 2 - i);
+        CHECK(i == 2 || culprit == comms[i]);
+    }
+    MPI_Recv(two, 2, MPI_LONG, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &status);
+    CHECK_EQUAL(status.MPI_SOURCE, MPI_PROC_NULL);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_free(&comms[1]);
+    MPI_Comm_free(&comms[2]);
+    close_window();
+}
+
+/* Ranks have different windows open, and must still make the same kind of barrier. */
+static void barriers_match(void)
+{
+    MPI_Comm pair, copy;
+    MPI_Win part;
+    open_board();
+    MPI_Comm_split(MPI_COMM_WORLD, rank == 0 || rank == size - 1, rank, &pair);
+    for (long step = 0; step < 12; step++) {
+        if (step == 1)
+            open_window();
+        if (step == 2)
+            MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+        if (step == 3 && (rank == 0 || rank == last))
+            window_on(pair, 8, 1, &part);
+        if (step == 5)
+            close_window();
+        if (step == 9 && (rank == 0 || rank == last))
+            MPI_Win_free(&part);
+        if (rank == step % size)
+            pass_turn();
+        MPI_Barrier(MPI_COMM_WORLD);
+        CHECK_EQUAL(board->turn, step + 1);
+        MPI_Barrier(pair);
+        MPI_Barrier(step >= 2 ? copy : MPI_COMM_WORLD);
+    }
+    MPI_Comm_free(&copy);
+    MPI_Comm_free(&pair);
+}
+
+static void memory_that_it_may_not_touch(void)
+{
+    long page = sysconf(_SC_PAGESIZE), value = 1;
+    open_window();
+    char *pages = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(pages + page, page, PROT_NONE);
+    MPI_Aint theirs = (MPI_Aint)pages;
+    MPI_Bcast(&theirs, 1, MPI_AINT, last, MPI_COMM_WORLD);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(0, win);
+    for (int round = 0; rank == 0 && round < 40; round++) {
+        for (int i = 0; i < 50; i++)
+            check_remote(1, last, theirs, 0, win);
+        int error = round % 2 ? MPI_Put(&value, 1, MPI_LONG, last, theirs, 1, MPI_LONG, win)
+                              : MPI_Get(&value, 1, MPI_LONG, last, theirs + page, 1, MPI_LONG, win);
+        tally.operations[last] += !error;
+        CHECK_EQUAL(error_class(error ? error : MPI_Win_flush(last, win)), MPI_ERR_RMA_RANGE);
+    }
+    wait_or_release();
+    MPI_Win_unlock_all(win);
+    close_window();
+    munmap(pages, 2 * page);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                     CASE(in_each_wait), CASE(it_comes_and_goes), CASE(it_leaves_for_good),
+                     CASE(an_unlock_needs_no_later_call), CASE(a_receive_is_as_it_was),
+                     CASE(barriers_match), CASE(memory_that_it_may_not_touch));
+}

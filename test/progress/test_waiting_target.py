@@ -1,0 +1,102 @@
+"""A target that waits in MPI serves its own windows, and may leave at any time."""
+
+import os
+
+import pytest
+from launch import MIXED, NO_THREAD, NOTHING_EAGER, ONE_NODE, ONLY_GHOSTS, TWO_NODES, on
+
+pytestmark = pytest.mark.skipif(
+    len(os.sched_getaffinity(0)) < 2, reason="an origin and its target must run at the same time"
+)
+
+# For a longer search: TEST_SEEDS=100 pytest test/progress/test_waiting_target.py
+SEEDS = range(int(os.environ.get("TEST_SEEDS", 1)))
+WAITS = ["barrier", "recv", "wait", "test", "probe", "mprobe", "iprobe", "send", "ssend"]
+MALLOC = {"TEST_FLAVOUR": "malloc"}
+DYNAMIC = {"TEST_FLAVOUR": "dynamic"}
+THREADS = {"TEST_THREADS": 1}
+
+
+def by_target(job):
+    return job.report["operations"]["target"]
+
+
+def recalls(job):
+    return job.report["per_rank"][0]["recalls"]
+
+
+@pytest.fixture
+def until(served):
+    """until(condition, ...) repeats a job, whose answers must be right every time. Who serves an
+    operation depends on whether other work leaves the two ranks their cores."""
+
+    def repeat(condition, layout, *args, **options):
+        for _ in range(20):
+            job = served(layout, "waiting_target", *args, **options)
+            if condition(job):
+                return job
+        pytest.fail(f"never, and at last: {job.report}")
+
+    return repeat
+
+
+@pytest.mark.parametrize("wait", WAITS)
+def test_it_serves_other_nodes_from_each_wait(until, wait):
+    job = until(by_target, TWO_NODES, "in_each_wait", wait)
+    assert job.report["per_rank"][1]["served"] >= by_target(job)
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("env", [MALLOC, {**DYNAMIC, **THREADS}], ids=["malloc", "dynamic"])
+def test_it_serves_its_private_memory_for_a_neighbour(until, env):
+    until(by_target, ONE_NODE, "in_each_wait", "barrier", env=env)
+
+
+@pytest.mark.parametrize(
+    "layout, env",
+    [(TWO_NODES, ONLY_GHOSTS), (TWO_NODES, NO_THREAD), (ONE_NODE, {**ONLY_GHOSTS, **MALLOC})],
+    ids=["declined", "no_thread", "declined_on_one_node"],
+)
+def test_when_it_does_not(served, layout, env):
+    assert not by_target(served(layout, "waiting_target", "in_each_wait", "barrier", env=env))
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    "env",
+    [{}, {**MALLOC, **THREADS}, DYNAMIC, NOTHING_EAGER],
+    ids=["allocate", "malloc", "dynamic", "nothing_eager"],
+)
+def test_each_operation_is_applied_once_and_in_order(until, env, seed):
+    until(
+        lambda job: by_target(job) and recalls(job), TWO_NODES, "it_comes_and_goes", seed, env=env
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("env", [MALLOC, DYNAMIC], ids=["malloc", "dynamic"])
+def test_also_through_the_mailbox(until, env, seed):
+    job = until(by_target, ONE_NODE, "it_comes_and_goes", seed, env=env)
+    assert job.report["operations"]["direct"] > 0
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("env", [{}, NOTHING_EAGER], ids=["eager", "nothing_eager"])
+def test_offers_are_recalled_whatever_the_origin_does_next(until, env):
+    until(recalls, TWO_NODES, "it_leaves_for_good", "recv", env=env)
+
+
+def test_an_unlock_is_recalled_before_it_returns(until):
+    until(recalls, TWO_NODES, "an_unlock_needs_no_later_call", "recv")
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("env", [{}, THREADS], ids=["single", "multiple"])
+def test_blocking_calls_are_as_they_were(served, env):
+    served(MIXED, "waiting_target", "a_receive_is_as_it_was,barriers_match", env=env)
+
+
+@on(ONE_NODE, TWO_NODES)
+def test_a_bad_address_is_the_origins_error(until, layout):
+    until(by_target, layout, "memory_that_it_may_not_touch", "barrier", env=DYNAMIC)
