@@ -163,7 +163,7 @@ def test_slurm_allocation_gives_the_hosts_unless_they_are_named(plan, tmp_path):
     assert after(plan("-n 4", env=env), HOSTS_OPTION) == "n1:3,n2:3"
     assert after(plan("-n 4 --hosts n2", env=env), HOSTS_OPTION) == "n2:4"
     this_host = "localhost" if MPI.is_open_mpi else "127.0.0.1"
-    assert after(plan("-n 4 --simulate-nodes 1", env=env), HOSTS_OPTION) == f"{this_host}:5"
+    assert after(plan("-n 4 --simulate-nodes 1", env=env), HOSTS_OPTION) == f"{this_host}:4"
 
 
 def test_failing_scontrol_is_reported(wraith_run, tmp_path):
