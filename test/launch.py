@@ -120,18 +120,17 @@ if SANITIZER:
 @dataclass(frozen=True)
 class Routes:
     """Equals a report's counts if they add up to so much within nodes, between them, and in windows
-    that pass through. A target that happens to be waiting may have served any of the first two."""
+    that pass through. A target that happens to be waiting may have served any of the first two, and
+    the MPI library any of the second."""
 
     near: int = 0
     far: int = 0
     passed: int = 0
 
     def __eq__(self, counts):
-        left = self.near - counts["direct"], self.far - counts["ghost"]
-        return min(*left, *counts.values()) >= 0 and (sum(left), self.passed) == (
-            counts["target"],
-            counts["host"],
-        )
+        native = counts["host"] - self.passed
+        left = self.near - counts["direct"], self.far - counts["ghost"] - native
+        return min(native, *left, *counts.values()) >= 0 and sum(left) == counts["target"]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@
 #include "stats/stats.h"
 #include "thread/demand.h"
 #include "thread/native_lock.h"
+#include "thread/ringing.h"
 #include "util/log.h"
 
 enum { MOST_PAYLOADS = 8 };
@@ -185,6 +186,8 @@ void rank_server_open(struct rank_server *server, const struct region *own, bool
 {
     if (!server->presence) {
         server->presence = presence_reach(own->control);
+        server->presence->depth_address = (intptr_t)&native_lock.depth;
+        ringing_listen(&server->presence->rings);
         server->stripes = own->stripes;
         server->source = (struct progress_source){.state = server, .advance = advance};
         progress_register(&server->source);

@@ -3,6 +3,7 @@
 #include "ghost/validate.h"
 #include "stats/stats.h"
 #include "target/presence.h"
+#include "util/futex.h"
 #include "util/log.h"
 
 /* New messages come before bulky work, but not for ever. */
@@ -20,29 +21,44 @@ static struct presence *presence_of(const struct header *header)
 
 static void send_news(const struct server *server, const struct header *header, int origin)
 {
-    static const struct news all[][2] = {{{LOAD_LIGHT, false}, {LOAD_LIGHT, true}},
-                                         {{LOAD_FAIR, false}, {LOAD_FAIR, true}},
-                                         {{LOAD_HEAVY, false}, {LOAD_HEAVY, true}}};
+#define OF_LOAD(load)                                                                              \
+    {                                                                                              \
+        {load, false, false}, {load, false, true},                                                 \
+        {                                                                                          \
+            load, true, true                                                                       \
+        }                                                                                          \
+    }
+    static const struct news all[][3] = {OF_LOAD(LOAD_LIGHT), OF_LOAD(LOAD_FAIR),
+                                         OF_LOAD(LOAD_HEAVY)};
     const struct presence *presence = presence_of(header);
     /* We may have kept the target off its core since we woke. */
     int64_t now = clock_now();
     bool shares_core = now - server->awake_since < LONGEST_TURN;
     bool waits = presence && presence->takes_offers &&
                  presence_is_waiting(presence, shares_core ? server->awake_since : now);
+    bool is_in_mpi =
+        waits || (presence && region_find_control(header->process, header->control)->has_native &&
+                  presence_is_in_mpi(presence, header->process));
     /* The origin waits for it, so it has left before we are stopped. */
     MPI_Request request;
-    PMPI_Isend(&all[load_level(&server->load)][waits], sizeof(struct news), MPI_BYTE, origin,
-               header->tag + NEWS_TAG, job.everyone, &request);
+    PMPI_Isend(&all[load_level(&server->load)][waits + is_in_mpi], sizeof(struct news), MPI_BYTE,
+               origin, header->tag + NEWS_TAG, job.everyone, &request);
     PMPI_Request_free(&request);
 }
 
-static void recall(struct task *task)
+static void stand_in_for_target(struct task *task)
 {
     const struct header *header = &task->message->header;
     struct presence *presence = presence_of(header);
     if (!presence)
         log_fatal("a ghost cannot map the memory of rank %d. Raise ulimit -v and ulimit -n.",
                   job.processes[header->process].rank);
+    if (header->command == COMMAND_WAKE) {
+        presence->rings++;
+        futex_wake_shared(&presence->rings);
+        task_acknowledge(task, true);
+        return;
+    }
     task->unclaimed = presence_recall(presence, task->origin, header->recall.end);
     task_answer(task, &task->unclaimed, sizeof task->unclaimed);
 }
@@ -68,7 +84,8 @@ bool server_admit(void *context, struct message *message, int size, int origin)
         backlog_admit(&server->backlog, task);
         break;
     case COMMAND_RECALL:
-        recall(task);
+    case COMMAND_WAKE:
+        stand_in_for_target(task);
         break;
     case COMMAND_COLL_START:
     case COMMAND_COLL_MSG:

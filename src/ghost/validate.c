@@ -213,7 +213,8 @@ const char *validate_contents(struct message *message)
     case COMMAND_UNLOCK:
         return validate_locks(message);
     case COMMAND_RECALL:
-        return control->presence ? NULL : "it recalls offers from a rank that takes none";
+    case COMMAND_WAKE:
+        return control->presence ? NULL : "its rank does not serve that window";
     case COMMAND_COLL_START:
         return control->coll_state.plan_size > 0 ? NULL : "no rank has joined its collective";
     default:

@@ -17,7 +17,7 @@ struct settings {
     bool doorbell;
     bool spin;
     bool combine;
-    bool ranks_serve;
+    bool ranks_serve, native_rma;
     bool progress_thread, progress_thread_is_set;
     bool async;                           /* serve windows whose info does not say */
     const char *interface;                /* NULL: choose one */

@@ -1,6 +1,7 @@
 /* Fences, and post, start, complete and wait. */
 #include "redirect/epoch.h"
 #include "util/log.h"
+#include "win/native_win.h"
 #include "win/sync_msg.h"
 
 #include <stdlib.h>
@@ -17,7 +18,8 @@ int epoch_fence(struct window *window, int assertions)
     window->is_in_fence = true;
     error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
     window->is_in_fence = false;
-    sync_barrier(window, "MPI_Win_fence");
+    if (sync_maximum(window, origin_take_wish(window->origin, window), "MPI_Win_fence"))
+        native_win_make(window);
     window->busy_since_fence = false;
     window->fenced = !(assertions & MPI_MODE_NOSUCCEED);
     return error;

@@ -23,14 +23,15 @@ static int apply_transfer(const struct region *region, const struct transfer *tr
 
 /* For another process's private memory. */
 static int apply_with_help(const struct window *window, const struct region *region,
-                           const struct transfer *transfer, bool *by_target)
+                           const struct transfer *transfer, enum route *route)
 {
     struct cursors cursors;
     transfer_start_cursors(&cursors, transfer, region->base);
     int64_t left =
         transfer->bytes - mail_transfer(window_neighbour(window, transfer->rank)->presence, region,
                                         transfer, &cursors, window_neighbour(window, window->rank));
-    *by_target = left == 0;
+    if (left == 0)
+        *route = ROUTE_TARGET;
     return left == 0 ? MPI_SUCCESS
                      : apply(transfer->action, region, &cursors.target, &cursors.origin,
                              &cursors.result, left);
@@ -45,7 +46,7 @@ int direct_aim(struct window *window, const struct transfer *transfer, struct re
     return error;
 }
 
-int direct_apply(struct window *window, const struct transfer *transfer, bool *by_target)
+int direct_apply(struct window *window, const struct transfer *transfer, enum route *route)
 {
     struct region region;
     int error = direct_aim(window, transfer, &region);
@@ -54,7 +55,7 @@ int direct_apply(struct window *window, const struct transfer *transfer, bool *b
                         transfer->rank != window->rank && !job.is_crowded &&
                         window_neighbour(window, transfer->rank)->presence;
         global_unlock();
-        error = has_help ? apply_with_help(window, &region, transfer, by_target)
+        error = has_help ? apply_with_help(window, &region, transfer, route)
                          : apply_transfer(&region, transfer);
         global_lock();
     }

@@ -8,7 +8,7 @@
 /* Sets `region` to the target's, once it has checked that the memory is there. */
 int direct_aim(struct window *window, const struct transfer *transfer, struct region *region);
 
-/* Drops the global lock meanwhile. Sets `by_target` if the target has applied it all. */
-int direct_apply(struct window *window, const struct transfer *transfer, bool *by_target);
+/* Drops the global lock meanwhile. Sets `route` if the target has applied it all. */
+int direct_apply(struct window *window, const struct transfer *transfer, enum route *route);
 
 #endif

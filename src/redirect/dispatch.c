@@ -150,7 +150,9 @@ bool dispatch_wants_news(const struct dispatch *dispatch, const struct request *
 
 void dispatch_note_news(struct dispatch *dispatch, const struct request *request)
 {
-    trust_note_news(&prospect_of(dispatch, request)->trust, request->news.target_waits);
+    struct prospect *prospect = prospect_of(dispatch, request);
+    trust_note_news(&prospect->trust, request->news.target_waits);
+    trust_note_news(&prospect->native_trust, request->news.target_is_in_mpi);
 }
 
 static void settle(struct prospect *prospect, uint32_t end)
@@ -179,6 +181,7 @@ void dispatch_note_answer(struct dispatch *dispatch, struct request *request, in
         count_offer(dispatch, request, -1);
         settle(prospect, header->number + 1);
         trust_note_served(&prospect->trust);
+        trust_note_news(&prospect->native_trust, true);
         if (prospect->recall == RECALL_NONE)
             prospect->since = now;
     } else if (header->command == COMMAND_RECALL) {
@@ -186,8 +189,12 @@ void dispatch_note_answer(struct dispatch *dispatch, struct request *request, in
         dispatch->ghost_time += (time - dispatch->ghost_time) / 4;
         prospect->recall = RECALL_ANSWERED;
         settle(prospect, header->recall.end);
-        if (prospect->unclaimed != header->recall.end)
+        if (prospect->unclaimed != header->recall.end) {
             trust_note_recall(&prospect->trust);
+            trust_note_news(&prospect->native_trust, false);
+        }
+    } else if (header->command == COMMAND_WAKE) {
+        prospect->is_being_woken = false;
     } else {
         count_at_ghost(dispatch, request, -1);
     }
@@ -203,13 +210,30 @@ static int64_t count_pieces(const struct request *request)
     return operation->bytes * larger(operation->blocks, 1) / operation->length;
 }
 
+bool dispatch_is_idle(const struct dispatch *dispatch, int process)
+{
+    const struct prospect *prospect = &dispatch->prospects[process];
+    const struct dispatch_node *node = &dispatch->nodes[job.processes[process].node];
+    return !prospect->first && !prospect->at_ghost && !node->at_ghost && !node->parked;
+}
+
+int64_t dispatch_patience(const struct dispatch *dispatch)
+{
+    return larger(dispatch->ghost_time, LEAST_PATIENCE);
+}
+
+int64_t dispatch_copy_time(int64_t bytes)
+{
+    return bytes / BYTES_PER_NANOSECOND;
+}
+
 static int64_t patience_for(const struct dispatch *dispatch, const struct request *offer)
 {
     if (offer->window->is_in_fence && offer->bytes <= STAGED_CHUNK)
         return PATIENCE_IN_FENCE;
     int64_t crossings = is_mapped(offer) ? 0 : count_pieces(offer) * REGION_PIECE_TIME;
-    return larger(dispatch->ghost_time, LEAST_PATIENCE) + smaller(crossings, MOST_PATIENCE) +
-           offer->bytes / BYTES_PER_NANOSECOND;
+    return dispatch_patience(dispatch) + smaller(crossings, MOST_PATIENCE) +
+           dispatch_copy_time(offer->bytes);
 }
 
 const struct request *dispatch_find_overdue(const struct dispatch *dispatch, int64_t now)

@@ -27,7 +27,8 @@ struct prospect {
     int16_t at_ghost;    /* operations on it alone */
     uint8_t recall;
     bool is_open;
-    struct trust trust;
+    bool is_connected, is_being_woken; /* for the MPI library's RMA */
+    struct trust trust, native_trust;
 };
 
 struct dispatch {
@@ -60,6 +61,13 @@ bool dispatch_wants_news(const struct dispatch *dispatch, const struct request *
 void dispatch_note_news(struct dispatch *dispatch, const struct request *request);
 void dispatch_note_answer(struct dispatch *dispatch, struct request *request, int64_t last_look,
                           int64_t now);
+
+/* Returns whether no request that an operation on that process could overtake is under way. */
+bool dispatch_is_idle(const struct dispatch *dispatch, int process);
+
+/* How long to wait for a target before asking its ghost, and how much longer for data. */
+int64_t dispatch_patience(const struct dispatch *dispatch);
+int64_t dispatch_copy_time(int64_t bytes);
 
 /* Returns an offer whose target has kept it for too long, or NULL. */
 const struct request *dispatch_find_overdue(const struct dispatch *dispatch, int64_t now);

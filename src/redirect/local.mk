@@ -19,6 +19,7 @@ libwraith_la_SOURCES += \
 	src/redirect/issue.c src/redirect/issue.h \
 	src/redirect/lock.c src/redirect/lock.h \
 	src/redirect/mail.c src/redirect/mail.h \
+	src/redirect/native_rma.c src/redirect/native_rma.h \
 	src/redirect/offer.c src/redirect/offer.h \
 	src/redirect/operation.h \
 	src/redirect/origin.c src/redirect/origin.h \

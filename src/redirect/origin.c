@@ -9,7 +9,7 @@ static enum progress advance(void *state)
     enum progress progress = request_advance(&origin->requests);
     if (progress == PROGRESS_MADE && origin->pending.count)
         pending_advance(&origin->pending);
-    return progress;
+    return (enum progress)larger(progress, native_rma_advance(&origin->native));
 }
 
 static int64_t copy_time(const void *state)
@@ -28,7 +28,8 @@ static bool awaits_ghost(const void *state)
 void origin_start(struct origin *origin)
 {
     request_table_start(&origin->requests);
-    origin->batches.requests = origin->pending.requests = &origin->requests;
+    origin->batches.requests = origin->pending.requests = origin->native.requests =
+        &origin->requests;
     origin->source = (struct progress_source){origin, advance, copy_time, awaits_ghost, NULL};
     progress_register(&origin->source);
 }
@@ -88,10 +89,11 @@ void origin_await_handover(struct origin *origin)
         origin_explain, origin, NULL);
 }
 
-static bool is_complete(const struct origin *origin, const struct flush_scope *scope)
+static bool is_complete(struct origin *origin, const struct flush_scope *scope)
 {
     return !scope->window->in_flight || (!request_find_incomplete(&origin->requests, scope) &&
-                                         !pending_is_incomplete(&origin->pending, scope));
+                                         !pending_is_incomplete(&origin->pending, scope) &&
+                                         !native_rma_find_incomplete(&origin->native, scope));
 }
 
 void origin_await(struct window *window, int rank, enum completion_level level)

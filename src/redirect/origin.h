@@ -4,6 +4,7 @@
 #define REDIRECT_ORIGIN_H
 
 #include "redirect/batch_repeat.h"
+#include "redirect/native_rma.h"
 #include "redirect/pending.h"
 
 struct origin {
@@ -12,8 +13,10 @@ struct origin {
     struct batches batches;
     struct last_write last_write;
     struct pending_queues pending;
-    atomic_int grequests; /* that only our progress can complete */
-    int queued_locks;     /* requests that wait in a ghost */
+    struct native_rma native;
+    struct window *wants_native; /* or NULL */
+    atomic_int grequests;        /* that only our progress can complete */
+    int queued_locks;            /* requests that wait in a ghost */
     unsigned polls;
     struct map channels; /* by handle */
     wraith_channel last_channel;
@@ -48,6 +51,15 @@ void origin_await(struct window *window, int rank, enum completion_level level);
 
 /* Waits until the window has none at all. */
 void origin_await_all(struct window *window);
+
+/* Returns whether the window should get a native one, and forgets that. */
+static inline bool origin_take_wish(struct origin *origin, const struct window *window)
+{
+    bool wished = origin->wants_native == window;
+    if (wished)
+        origin->wants_native = NULL;
+    return wished && window->network == NETWORK_AIDED && window->native == MPI_WIN_NULL;
+}
 
 /* Returns a request for a command to the rank's own ghost, once there is room. */
 struct request *origin_take_request(struct window *window, int rank, enum command command);

@@ -7,16 +7,39 @@
 
 enum protocol {
     PROTOCOL_DIRECT,  /* we apply it ourselves, inside the call */
+    PROTOCOL_NATIVE,  /* the MPI library's own put or get */
     PROTOCOL_BATCH,   /* it is held, to share a message to the ghost with other short ones */
     PROTOCOL_EAGER,   /* one message holds it all */
     PROTOCOL_CHUNKED, /* its messages leave in turn, behind the transfers that are pending */
     PROTOCOL_NOT_YET, /* it must follow a transfer that goes another way */
 };
 
+/* Operations that a window has had before it is worth a native one that is only sometimes used. */
+enum { NATIVE_WISHES = 32 };
+
+static bool goes_native(struct window *window, const struct transfer *transfer, int process)
+{
+    struct origin *origin = window->origin;
+    if (window->network == NETWORK_UNUSED || !native_rma_suits(window, transfer))
+        return false;
+    if (window->native == MPI_WIN_NULL) {
+        window->native_wishes += window->native_wishes < NATIVE_WISHES;
+        if (window->native_wishes == NATIVE_WISHES && !job.is_crowded)
+            origin->wants_native = window;
+        return false;
+    }
+    const struct dispatch *dispatch = &origin->requests.dispatch;
+    return (window->network == NETWORK_UNAIDED ||
+            trust_holds(&dispatch->prospects[process].native_trust)) &&
+           !origin->batches.count && !origin->pending.count &&
+           dispatch_is_idle(dispatch, process) &&
+           native_rma_has_room(&origin->native, window, transfer->rank);
+}
+
 /* Sets `ghost` for a protocol that has one. It also notes a short operation towards a
  * burst, and ends a burst that has paused. */
 static inline __attribute__((always_inline)) enum protocol
-choose(const struct window *window, const struct transfer *transfer, bool more_follow, int *ghost)
+choose(struct window *window, const struct transfer *transfer, bool more_follow, int *ghost)
 {
     if (window_is_near(window, transfer->rank))
         return PROTOCOL_DIRECT;
@@ -25,6 +48,9 @@ choose(const struct window *window, const struct transfer *transfer, bool more_f
     *ghost = balance_choose(request_balance(&origin->requests, process), process);
 
     /* Operations that overlap keep their order. */
+    if (origin->native.end &&
+        native_rma_precedes(&origin->native, window, transfer, transfer->counted))
+        return PROTOCOL_NOT_YET;
     if (job_node_of(process)->ghosts > 1 &&
         request_precedes_elsewhere(&origin->requests, window, *ghost, transfer->other_count > 0))
         return PROTOCOL_NOT_YET;
@@ -38,7 +64,12 @@ choose(const struct window *window, const struct transfer *transfer, bool more_f
     if (settings.combine && batch_can_take(transfer) &&
         ((transfer->counted ? more_follow : batch_note_operation(&origin->batches)) ||
          credits_are_low(&origin->requests.credits, *ghost, lane_of(window->hints.urgent, false))))
-        return PROTOCOL_BATCH;
+        /* Later writes may join the batch unseen. */
+        return origin->native.end && native_rma_precedes(&origin->native, window, transfer, true)
+                   ? PROTOCOL_NOT_YET
+                   : PROTOCOL_BATCH;
+    if (goes_native(window, transfer, process))
+        return PROTOCOL_NATIVE;
     return chunk_is_whole(transfer) ? PROTOCOL_EAGER : PROTOCOL_CHUNKED;
 }
 
@@ -60,13 +91,17 @@ static bool send_eagerly(struct window *window, int ghost, const struct transfer
 }
 
 /* Returns false if the transfer must wait. */
-static bool send_to_ghost(struct window *window, const struct transfer *transfer,
-                          struct grequest *grequest, bool more_follow, enum protocol protocol,
-                          const int *ghost)
+static bool send_far(struct window *window, const struct transfer *transfer,
+                     struct grequest *grequest, bool more_follow, enum protocol protocol,
+                     const int *ghost)
 {
     struct origin *origin = window->origin;
     if (protocol == PROTOCOL_NOT_YET)
         return false;
+    if (protocol == PROTOCOL_NATIVE) {
+        native_rma_send(&origin->native, window, transfer, grequest);
+        return true;
+    }
     /* A ghost that shares a core would otherwise be woken for each few messages. */
     origin->requests.putting_off_rings = more_follow && job.oversubscribed;
     batch_send_overlapping(&origin->batches, window, *ghost);
@@ -82,30 +117,32 @@ static bool send_to_ghost(struct window *window, const struct transfer *transfer
 }
 
 static int send(struct window *window, const struct transfer *transfer, struct grequest **grequest,
-                bool more_follow, bool *by_target)
+                bool more_follow, enum route *route)
 {
     if (transfer->bytes == 0 && transfer->counter == NO_COUNTER && !transfer->other_count)
         return MPI_SUCCESS;
     int ghost = NO_PROCESS;
     enum protocol protocol = choose(window, transfer, more_follow, &ghost);
     if (protocol == PROTOCOL_DIRECT)
-        return direct_apply(window, transfer, by_target);
+        return direct_apply(window, transfer, route);
 
     struct grequest *told =
         grequest ? *grequest = grequest_begin(&window->origin->grequests) : NULL;
-    if (send_to_ghost(window, transfer, told, more_follow, protocol, &ghost))
-        return MPI_SUCCESS;
-    int64_t start = clock_now();
-    WAIT_UNTIL(send_to_ghost(window, transfer, told, more_follow,
-                             choose(window, transfer, more_follow, &ghost), &ghost),
-               origin_explain, window->origin, NULL);
-    stats_wait(window->stats, clock_now() - start);
+    if (!send_far(window, transfer, told, more_follow, protocol, &ghost)) {
+        int64_t start = job.wants_report ? clock_now() : 0;
+        WAIT_UNTIL(send_far(window, transfer, told, more_follow,
+                            protocol = choose(window, transfer, more_follow, &ghost), &ghost),
+                   origin_explain, window->origin, NULL);
+        stats_wait(window->stats, start ? clock_now() - start : 0);
+    }
+    if (protocol == PROTOCOL_NATIVE)
+        *route = ROUTE_NATIVE;
     return MPI_SUCCESS;
 }
 
 int route_send(struct window *window, const struct transfer *transfer)
 {
-    return send(window, transfer, NULL, false, &(bool){false});
+    return send(window, transfer, NULL, false, &(enum route){ROUTE_GHOST});
 }
 
 static const char *const operation_names[] = {
@@ -121,23 +158,21 @@ int route_operation(struct window *window, enum operation_kind kind,
                     const struct transfer *transfer, struct grequest **grequest, bool more_follow)
 {
     int64_t began = trace_now();
-    bool by_target = false;
-    int error = send(window, transfer, grequest, more_follow, &by_target);
+    bool direct = window_is_near(window, transfer->rank);
+    enum route route = direct ? ROUTE_DIRECT : ROUTE_GHOST;
+    int error = send(window, transfer, grequest, more_follow, &route);
     if (error)
         return error;
-    bool direct = window_is_near(window, transfer->rank);
     for (int i = 0; i <= transfer->other_count; i++)
-        stats_operation(window->stats,
-                        by_target ? ROUTE_TARGET
-                        : direct  ? ROUTE_DIRECT
-                                  : ROUTE_GHOST,
-                        transfer->bytes);
+        stats_operation(window->stats, route, transfer->bytes);
     if (began)
         trace_record((struct event){.name = operation_names[kind],
                                     .start = began,
                                     .bytes = transfer->bytes,
                                     .peer = transfer->rank,
-                                    .kind = direct ? EVENT_DIRECT : EVENT_GHOST});
+                                    .kind = direct                  ? EVENT_DIRECT
+                                            : route == ROUTE_NATIVE ? EVENT_NATIVE
+                                                                    : EVENT_GHOST});
     return MPI_SUCCESS;
 }
 

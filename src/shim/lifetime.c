@@ -30,6 +30,7 @@
 #include "util/global_lock.h"
 #include "util/host_id.h"
 #include "util/log.h"
+#include "win/native_win.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -141,6 +142,7 @@ static int shut_down(MPI_Comm comm, int keyval, void *value, void *state)
     /* The ghosts have woken for good. */
     job.is_crowded = job.oversubscribed;
     global_lock();
+    native_win_stop();
     rank_server_stop(&rank_server);
     origin_stop(&rank_origin);
     sleepers_stop(&sleepers);
@@ -184,6 +186,9 @@ static void start_up(const char *problem)
     sleepers_start(&sleepers);
     world_open();
     rank_map_start(world_of_ranks);
+    global_lock();
+    native_win_start();
+    global_unlock();
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &keyval, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
     PMPI_Comm_free_keyval(&keyval);

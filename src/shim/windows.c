@@ -23,7 +23,7 @@ static void begin_serving(struct window *window, MPI_Comm comm)
     window_open(window, window->rank);
     rank_server_open(&rank_server, &window_neighbour(window, window->rank)->region, takes_offers);
     global_unlock();
-    barrier_begin_serving(comm);
+    barrier_begin_serving(comm, window->rank_map);
 }
 
 static int make_window(struct window_args args, void *baseptr, MPI_Win *handle,
@@ -99,6 +99,7 @@ int MPI_Win_free(MPI_Win *win)
     int failure = WINDOW_RAISE(window, LOCKED(closing_await(window, __func__)));
     global_lock();
     channel_close_all(window);
+    origin_take_wish(&rank_origin, window);
     global_unlock();
     bool was_served = window->is_served_by_ranks;
     error = window_destroy(window);

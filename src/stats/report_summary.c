@@ -43,7 +43,7 @@ static const struct window_stats *slowest_window(const struct report *report, bo
     const struct window_stats *slowest = NULL;
     for (const struct window_stats *at = report->windows;
          at < report->windows + report->window_count; at++)
-        if ((!passed_only || at->usage.operations[ROUTE_NATIVE] > 0) &&
+        if ((!passed_only || (at->reason != PASS_NONE && at->usage.operations[ROUTE_NATIVE] > 0)) &&
             (!slowest || at->usage.wait > slowest->usage.wait))
             slowest = at;
     return slowest;
@@ -138,6 +138,8 @@ static void advise(const struct report *report, struct spread waiting, struct sp
         advise_on_ghosts(report, waiting, busy, file);
     else if (busy.who && report->nodes == 1)
         fputs("on one node the ghosts have no work: --ghosts 0 is as fast", file);
+    else if (operations[ROUTE_NATIVE] > 0)
+        fputs("the MPI library served all that left its node: keep these settings", file);
     else
         fputs("no operation left its node: keep these settings", file);
     fputc('\n', file);

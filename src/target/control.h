@@ -25,9 +25,10 @@ struct control {
     int owner;  /* the rank's process */
     int holder; /* the same, except in a shared window */
     bool dynamic;
-    atomic_bool unordered; /* the rank has given accumulate_ordering as "none" */
-    int64_t stripes;       /* their offset in the owner's arena */
-    int64_t presence;      /* its offset there, or 0 if the owner does not serve the window */
+    atomic_bool has_native; /* the MPI library has a window over this memory too */
+    atomic_bool unordered;  /* the rank has given accumulate_ordering as "none" */
+    int64_t stripes;        /* their offset in the owner's arena */
+    int64_t presence;       /* its offset there, or 0 if the owner does not serve the window */
     int counter_count;
     int64_t counters; /* their offset */
     _Alignas(64) struct win_lock win_lock;

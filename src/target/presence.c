@@ -3,6 +3,8 @@
 #include "job/job.h"
 #include "memory/arena.h"
 
+#include <sys/uio.h>
+
 static int64_t size(void)
 {
     return (int64_t)(sizeof(struct presence) + job.size * sizeof(uint32_t));
@@ -21,4 +23,12 @@ struct presence *presence_locate(int64_t *offset)
 struct presence *presence_reach(const struct control *control)
 {
     return control->presence ? view_reach(control->owner, control->presence, size()) : NULL;
+}
+
+bool presence_is_in_mpi(const struct presence *presence, int process)
+{
+    int depth = 0;
+    struct iovec near = {&depth, sizeof depth},
+                 far = {(void *)presence->depth_address, sizeof depth};
+    return process_vm_readv(job.processes[process].pid, &near, 1, &far, 1, 0) > 0 && depth > 0;
 }

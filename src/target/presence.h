@@ -8,6 +8,8 @@
 struct presence {
     _Atomic int64_t last_poll; /* about when the rank last looked for something to serve */
     atomic_bool takes_offers;
+    int64_t depth_address;         /* in the rank, of an int that is above 0 while it is in MPI */
+    _Alignas(64) atomic_int rings; /* its progress thread may be sleeping on this */
     _Alignas(64) struct mailbox mailbox;
 
     /* By origin: the number of its next offer. Whoever raises this past an offer has that offer,
@@ -21,6 +23,9 @@ struct presence *presence_locate(int64_t *offset);
 
 /* Returns that of the window's rank, or NULL if it does not serve the window. */
 struct presence *presence_reach(const struct control *control);
+
+/* Returns whether the rank is in any call of MPI, for the price of a system call. */
+bool presence_is_in_mpi(const struct presence *presence, int process);
 
 static inline void presence_note_poll(struct presence *presence, int64_t now)
 {

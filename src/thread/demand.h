@@ -12,7 +12,7 @@
 struct demand {
     atomic_int requests;     /* of the program's, that it has started and not completed */
     atomic_int transfers;    /* requests to ghosts, held or sent, and queued file I/O */
-    atomic_int windows;      /* that pass through */
+    atomic_int windows;      /* that pass through, or have a native one */
     atomic_bool has_orphans; /* a freed request or a buffered send, whose end we cannot see */
     atomic_bool is_fresh;    /* something has been started since the thread last looked */
     atomic_int cpu;          /* on which that was */

@@ -5,6 +5,7 @@
 #include "job/progress.h"
 #include "job/settings.h"
 #include "stats/stats.h"
+#include "util/futex.h"
 #include "util/log.h"
 #include "util/map.h"
 
@@ -35,6 +36,8 @@ static struct {
     int64_t credit, bytes;
     const struct bell *last;
     int64_t last_time;
+    atomic_int *_Atomic word;
+    int heard; /* by the progress thread */
 } ringing;
 
 static struct bell own_bell(void)
@@ -140,11 +143,24 @@ int ringing_end_wait(int64_t start, int error)
     return error;
 }
 
+void ringing_listen(atomic_int *word)
+{
+    ringing.word = word;
+}
+
 bool ringing_sleep(int64_t time, bool *rung)
 {
-    if (!ringing.is_open || !ringing.own.port)
+    atomic_int *word = ringing.word;
+    if (ringing.is_open && ringing.own.port) {
+        *rung = bell_await(ringing.socket, &ringing.own, time);
+        return true;
+    }
+    if (!word)
         return false;
-    *rung = bell_await(ringing.socket, &ringing.own, time);
+    futex_wait_shared(word, ringing.heard, time);
+    int rings = *word;
+    *rung = rings != ringing.heard;
+    ringing.heard = rings;
     return true;
 }
 

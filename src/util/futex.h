@@ -24,4 +24,16 @@ static inline void futex_wake_all(atomic_int *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
+/* The same for a word that processes share. The wait has an end. */
+static inline void futex_wait_shared(atomic_int *word, int value, int64_t time)
+{
+    struct timespec timeout = clock_timespec(time);
+    syscall(SYS_futex, word, FUTEX_WAIT, value, &timeout, NULL, 0);
+}
+
+static inline void futex_wake_shared(atomic_int *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
 #endif

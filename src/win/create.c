@@ -12,6 +12,7 @@
 #include "util/info.h"
 #include "util/log.h"
 #include "win/counter_array.h"
+#include "win/native_win.h"
 #include "win/sync_msg.h"
 
 #include <inttypes.h>
@@ -281,6 +282,9 @@ static bool may_overlap_another(const struct window_args *args)
 static int exchange_parts(struct window *window, const struct window_args *args, bool tight,
                           int error)
 {
+    bool may_go_native = !error && window->control->presence &&
+                         !rank_map_is_one_node(window->rank_map) &&
+                         args->flavour != MPI_WIN_FLAVOR_DYNAMIC;
     int64_t mine[COLUMNS] = {
         [COLUMN_SIZE] = args->size,
         [COLUMN_UNIT] = args->unit,
@@ -288,6 +292,10 @@ static int exchange_parts(struct window *window, const struct window_args *args,
         [COLUMN_TAG] = window->tag,
         [COLUMN_MAPPED] = !error && window->control->memory.offset != NOT_IN_ARENA,
         [COLUMN_SERVES] = !error && window->control->presence,
+        [COLUMN_NETWORK] = may_go_native ? LOCKED(native_win_network()) : NETWORK_UNUSED,
+        [COLUMN_SHIFT] =
+            may_go_native && args->size > 0 ? (intptr_t)window->base % arena_page() : 0,
+        [COLUMN_THREADED] = global_lock_needed,
         [COLUMN_ALIASED] = LOCKED(may_overlap_another(args)),
     };
     atomic_thread_fence(memory_order_seq_cst);
@@ -302,7 +310,7 @@ static int exchange_parts(struct window *window, const struct window_args *args,
 static struct window *describe(const struct window_args *args, struct rank_map *rank_map)
 {
     struct window *window = allocate_or_die(1, sizeof *window);
-    window->handle = MPI_WIN_NULL;
+    window->handle = window->native = MPI_WIN_NULL;
     window->origin = args->origin;
     window->rank_map = rank_map_hold(rank_map);
     PMPI_Comm_rank(args->comm, &window->rank);
@@ -357,6 +365,7 @@ int window_create(const struct window_args *args, struct rank_map *rank_map, str
         window_open(window, i);
         region->base = window->shared.address + start;
     }
+    native_win_make_if_unaided(window);
     map_put(&window_table, (uintptr_t)window->handle, window);
     global_unlock();
     window->stats = stats_open_window(window->handle, args->comm, args->flavour, PASS_NONE);
@@ -366,6 +375,10 @@ int window_create(const struct window_args *args, struct rank_map *rank_map, str
 
 int window_destroy(struct window *window)
 {
+    global_lock();
+    native_win_free(window);
+    window->network = NETWORK_UNUSED;
+    global_unlock();
     stats_close_window(window->handle);
     /* Attribute callbacks run here, and may still ask about the window. */
     MPI_Win handle = window->handle;

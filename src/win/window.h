@@ -23,6 +23,9 @@ enum hold {
     HOLD_UNCHECKED, /* under MPI_MODE_NOCHECK, which takes no lock */
 };
 
+/* Whether the MPI library's own puts and gets need their target's help. */
+enum network { NETWORK_UNUSED, NETWORK_UNTRIED, NETWORK_AIDED, NETWORK_UNAIDED };
+
 /* One byte, since there is one for each rank. */
 struct target {
     uint8_t hold : 3;
@@ -71,6 +74,9 @@ struct window {
     struct span shared;       /* all of a shared window's memory */
     bool queried;             /* the program may know addresses in the neighbours' parts */
     bool is_served_by_ranks;  /* while they wait in MPI; the same on all */
+    MPI_Win native;           /* or MPI_WIN_NULL; see native_win.h */
+    enum network network;
+    int native_wishes; /* operations that could have used one */
 
     /* Epochs. */
     bool fenced, is_in_fence;

@@ -48,6 +48,7 @@ enum command {
     COMMAND_TRY, /* refused rather than queued */
     COMMAND_UNLOCK,
     COMMAND_RECALL,
+    COMMAND_WAKE,       /* the target's progress thread */
     COMMAND_COLL_START, /* the node's ranks have all joined the round */
     COMMAND_COLL_MSG,
     COMMAND_STOP, /* gets no answer */
@@ -63,7 +64,8 @@ enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
 /* A message that asks for this gets it from the ghost before its answer. */
 struct news {
     uint8_t load;
-    bool target_waits; /* in MPI, and takes offers */
+    bool target_waits;     /* in MPI, and takes offers */
+    bool target_is_in_mpi; /* in any call; false unless the window has a native one */
 };
 
 /* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's

@@ -1,0 +1,237 @@
+#include "win/native_win.h"
+
+#include "job/progress.h"
+#include "job/settings.h"
+#include "thread/demand.h"
+#include "thread/native_lock.h"
+#include "util/log.h"
+#include "win/sync_msg.h"
+
+#include <stdlib.h>
+
+/* Each takes one of MPICH's 2,000 contexts from the program. */
+enum { MOST_OPEN = 128 };
+
+enum { TRIALS = 3, ROUND_TRIPS_OF_TRIAL = 10 };
+#define LEAST_TRIAL (100 * MICROSECOND)
+
+static struct {
+    MPI_Comm ranks; /* returns its errors */
+    MPI_Group group;
+    enum network network;
+    int open;
+} natives;
+
+void native_win_start(void)
+{
+    natives.network = NETWORK_UNUSED;
+    natives.ranks = MPI_COMM_NULL;
+    if (job.nodes == 1 || job.ranks == job.size)
+        return;
+    global_unlock();
+    WAIT_FOR_CALL(WAIT_FOR_START, PMPI_Comm_idup, job.users, &natives.ranks);
+    global_lock();
+    PMPI_Comm_set_errhandler(natives.ranks, MPI_ERRORS_RETURN);
+    PMPI_Comm_group(natives.ranks, &natives.group);
+    natives.network = settings.native_rma ? NETWORK_UNTRIED : NETWORK_UNUSED;
+}
+
+enum network native_win_network(void)
+{
+    /* The thread serves what the network leaves to the target. */
+    return stats.thread.state == THREAD_ON ? natives.network : NETWORK_UNUSED;
+}
+
+/* The program may have freed its communicator, and must not hear of our errors. */
+static int make_comm(const struct window *window, MPI_Comm *comm)
+{
+    MPI_Group group;
+    int *ranks = allocate_or_die(window->size, sizeof *ranks);
+    for (int rank = 0; rank < window->size; rank++)
+        ranks[rank] = window_world_rank(window, rank);
+    PMPI_Group_incl(natives.group, window->size, ranks, &group);
+    free(ranks);
+    int error = PMPI_Comm_create_group(natives.ranks, group, native_win_key(window), comm);
+    PMPI_Group_free(&group);
+    if (!error)
+        PMPI_Comm_set_errhandler(*comm, MPI_ERRORS_RETURN);
+    return error;
+}
+
+/* MPICH 4.0 needs the base on a page. Returns whether the window is of any use. */
+static bool create(const struct window *window, void *memory, int64_t size, MPI_Win *win)
+{
+    MPI_Comm comm;
+    int64_t shift = size > 0 ? (intptr_t)memory % arena_page() : 0;
+    int *model, found;
+    if (make_comm(window, &comm))
+        return false;
+    int error = PMPI_Win_create((void *)((intptr_t)memory - shift), size + shift, 1, MPI_INFO_NULL,
+                                comm, win);
+    PMPI_Comm_free(&comm);
+    if (error)
+        return false;
+    PMPI_Win_get_attr(*win, MPI_WIN_MODEL, &model, &found);
+    PMPI_Win_lock_all(MPI_MODE_NOCHECK, *win);
+    return found && *model == MPI_WIN_UNIFIED;
+}
+
+/* After a failure no rank knows which others have one to free. */
+static MPI_Win create_everywhere(const struct window *window, void *memory, int64_t size)
+{
+    MPI_Win win = MPI_WIN_NULL;
+    if (!sync_maximum(window, !UNLOCKED(create(window, memory, size, &win)), "MPI_Win_create"))
+        return win;
+    natives.network = NETWORK_UNUSED;
+    if (settings.verbose && window->rank == 0)
+        log_message("the MPI library cannot make a window of its own, so it gets no puts or gets.");
+    return MPI_WIN_NULL;
+}
+
+static void destroy(MPI_Win *win)
+{
+    global_unlock();
+    PMPI_Win_unlock_all(*win);
+    PMPI_Win_free(win);
+    global_lock();
+}
+
+static void signal_to(const struct window *window, int rank)
+{
+    struct sync_msg msg = sync_msg_send(window, rank, SYNC_POSTED);
+    sync_msg_await(window, 1, &msg, "MPI_Win_create");
+}
+
+static void await_signal(const struct window *window, int rank)
+{
+    struct sync_msg msg = sync_msg_expect(window, rank, SYNC_POSTED);
+    sync_msg_await(window, 1, &msg, "MPI_Win_create");
+}
+
+static void put_on_each_signal(const struct window *window, MPI_Win win, int target)
+{
+    for (int trial = 1; trial <= 2 * TRIALS; trial++) {
+        await_signal(window, target);
+        global_unlock();
+        PMPI_Put(&trial, 1, MPI_INT, target, 0, 1, MPI_INT, win);
+        PMPI_Win_flush(target, win);
+        global_lock();
+        signal_to(window, target);
+    }
+}
+
+/* The first trials make the connection and time it. In the rest we keep out of MPI. */
+static bool sees_a_put_unaided(const struct window *window, const atomic_int *word)
+{
+    bool seen = false;
+    int64_t round_trip = INT64_MAX;
+    for (int trial = 1; trial <= 2 * TRIALS; trial++) {
+        int64_t start = clock_now();
+        signal_to(window, 0);
+        bool is_fair = trial > TRIALS && *word != trial;
+        while (is_fair && !seen &&
+               clock_now() - start < LEAST_TRIAL + ROUND_TRIPS_OF_TRIAL * round_trip) {
+            bool has_come = *word == trial;
+            is_fair = native_lock.depth + native_lock.others <= 1;
+            seen = has_come && is_fair;
+            wait_spin();
+        }
+        await_signal(window, 0);
+        round_trip = smaller(round_trip, clock_now() - start);
+    }
+    return seen;
+}
+
+/* Rank 0 puts to the first rank of another node. */
+static enum network try_network(const struct window *window)
+{
+    int target = 1;
+    while (job_on_one_node(window_process(window, 0), window_process(window, target)))
+        target++;
+    atomic_int *word = aligned_alloc(arena_page(), arena_page());
+    if (word)
+        *word = 0;
+    if (sync_maximum(window, !word, "MPI_Win_create")) {
+        free(word);
+        return NETWORK_UNUSED;
+    }
+    MPI_Win win = create_everywhere(window, word, sizeof *word);
+    bool unaided = false;
+    if (win == MPI_WIN_NULL) {
+        free(word);
+        return NETWORK_UNUSED;
+    }
+    if (window->rank == 0)
+        put_on_each_signal(window, win, target);
+    else if (window->rank == target)
+        unaided = sees_a_put_unaided(window, word);
+    unaided = sync_maximum(window, unaided, "MPI_Win_create");
+    destroy(&win);
+    free(word);
+    if (settings.verbose && window->rank == 0)
+        log_message("the MPI library's puts between nodes %s.",
+                    unaided ? "need no help from their target" : "need their target's help");
+    return natives.network = unaided ? NETWORK_UNAIDED : NETWORK_AIDED;
+}
+
+void native_win_make_if_unaided(struct window *window)
+{
+    window->network = (enum network)target_table_least(&window->target_table, COLUMN_NETWORK);
+    if (window->network == NETWORK_UNTRIED)
+        window->network = try_network(window);
+    if (window->network == NETWORK_UNAIDED)
+        native_win_make(window);
+    /* Another thread might free the window while we are in a barrier. */
+    if (window->network == NETWORK_AIDED &&
+        target_table_most(&window->target_table, COLUMN_THREADED))
+        window->network = NETWORK_UNUSED;
+}
+
+void native_win_make(struct window *window)
+{
+    bool has_room = natives.open < MOST_OPEN && natives.network != NETWORK_UNUSED;
+    if (!sync_maximum(window, !has_room, "MPI_Win_create"))
+        window->native = create_everywhere(window, window->base, window->bytes);
+    if (window->native == MPI_WIN_NULL) {
+        window->network = NETWORK_UNUSED;
+        return;
+    }
+    natives.open++;
+    window->control->has_native = true;
+    demand_add(&demand.windows, 1);
+}
+
+void native_win_free(struct window *window)
+{
+    if (window->native == MPI_WIN_NULL)
+        return;
+    destroy(&window->native);
+    natives.open--;
+    demand_add(&demand.windows, -1);
+}
+
+static int64_t turn_of(const struct window *window)
+{
+    return (int64_t)window_process(window, 0) << 32 | native_win_key(window);
+}
+
+/* Every rank goes through them in the same order. */
+void native_win_stop(void)
+{
+    while (natives.open > 0) {
+        struct window *first = NULL;
+        for (size_t i = 0; i < window_table.capacity; i++) {
+            struct window *window = window_table.entries[i].value;
+            if (window && window->native != MPI_WIN_NULL &&
+                (!first || turn_of(window) < turn_of(first)))
+                first = window;
+        }
+        if (!first)
+            break;
+        native_win_free(first);
+    }
+    if (natives.ranks == MPI_COMM_NULL)
+        return;
+    PMPI_Group_free(&natives.group);
+    PMPI_Comm_free(&natives.ranks);
+}
