@@ -76,7 +76,7 @@ FAULTS = {
         "redirect/route.c", "if (precedence != PRECEDENCE_NONE)", "if (0)", "test_order"
     ),
     "write_spoils_a_get": Fault(
-        "ghost/backlog.c", "get = client->reading; get;", "get = client->reading; 0;", "test_order"
+        "ghost/backlog.c", "client->reading; get;", "client->reading; 0;", "test_order"
     ),
     "batch_is_overtaken": Fault(
         "redirect/route.c", "if (protocol != PROTOCOL_BATCH)", "if (0)", "test_order"

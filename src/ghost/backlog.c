@@ -1,6 +1,7 @@
 #include "ghost/backlog.h"
 
 #include "ghost/batch_apply.h"
+#include "ghost/lock_server.h"
 #include "util/log.h"
 
 #include <assert.h>
@@ -34,8 +35,15 @@ static bool is_batch(const struct task *task)
     return task->message->header.command == COMMAND_BATCH;
 }
 
+static bool is_unlock(const struct task *task)
+{
+    return task->message->header.command == COMMAND_UNLOCK;
+}
+
 static bool conflict(const struct task *earlier, const struct task *later)
 {
+    if (is_unlock(earlier) || is_unlock(later))
+        return is_unlock(later);
     if (is_batch(later))
         return is_batch(earlier) || batch_conflicts(later->message, &earlier->footprint, false);
     return is_batch(earlier) ? batch_conflicts(earlier->message, &later->footprint, false)
@@ -54,7 +62,7 @@ static bool must_follow(const struct client *client, const struct task *task)
 
 static bool would_spoil_a_get(const struct client *client, const struct task *task)
 {
-    for (const struct task *get = client->reading; get; get = get->next)
+    for (const struct task *get = is_unlock(task) ? NULL : client->reading; get; get = get->next)
         if (is_batch(task)
                 ? batch_conflicts(task->message, &get->footprint, true)
                 : task->footprint.writes && footprints_conflict(&get->footprint, &task->footprint))
@@ -70,9 +78,12 @@ static bool reads_in_place(const struct task *task)
 /* Returns whether the task has been answered. */
 static bool carry_on(struct task *task)
 {
-    if (!is_batch(task))
+    if (is_unlock(task))
+        lock_server_answer(task);
+    else if (is_batch(task))
+        batch_apply(task);
+    else
         return task_apply(task);
-    batch_apply(task);
     return true;
 }
 

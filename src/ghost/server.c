@@ -92,7 +92,10 @@ bool server_admit(void *context, struct message *message, int size, int origin)
         coll_server_admit(&server->collectives, task);
         break;
     default:
-        lock_server_admit(&server->locks, task);
+        if (message->header.command == COMMAND_UNLOCK && message->header.lock.follows)
+            backlog_admit(&server->backlog, task);
+        else
+            lock_server_admit(&server->locks, task);
     }
     return true;
 }

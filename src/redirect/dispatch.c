@@ -75,13 +75,30 @@ static bool fits_an_offer(const struct dispatch *dispatch, const struct request 
             (request->payload_staged || request->message.header.operation.size <= STAGED_CHUNK));
 }
 
+/* Returns how long the ghost would spend in the kernel, to reach the target's private memory. */
+static int64_t crossing_time(const struct request *request)
+{
+    const struct operation_header *operation = &request->message.header.operation;
+    if (is_mapped(request))
+        return 0;
+    if (request->message.header.command != COMMAND_OPERATE || operation->bytes == 0)
+        return request->operations * (int64_t)REGION_CALL_TIME;
+    return operation->bytes * larger(operation->blocks, 1) / operation->length * REGION_PIECE_TIME;
+}
+
+static bool is_worth_offering(const struct prospect *prospect, const struct request *request)
+{
+    return trust_holds(&prospect->trust) ||
+           (prospect->trust.signs > 0 && crossing_time(request) > 2 * LEAST_PATIENCE);
+}
+
 static enum agent choose(const struct dispatch *dispatch, const struct request *request)
 {
     const struct prospect *prospect = prospect_of(dispatch, request);
     const struct dispatch_node *node = node_of(dispatch, request);
     bool would_overtake = keeps_order(request) && (prospect->at_ghost || node->at_ghost);
-    if (trust_holds(&prospect->trust) && prospect->recall == RECALL_NONE && !would_overtake &&
-        could_be_offered(request) && fits_an_offer(dispatch, request))
+    if (is_worth_offering(prospect, request) && prospect->recall == RECALL_NONE &&
+        !would_overtake && could_be_offered(request) && fits_an_offer(dispatch, request))
         return AGENT_TARGET;
     bool follows_offers = request->for_several ? node->offers > 0 : prospect->first != NULL;
     return keeps_order(request) && follows_offers ? AGENT_NONE : AGENT_GHOST;
@@ -201,15 +218,6 @@ void dispatch_note_answer(struct dispatch *dispatch, struct request *request, in
     dispatch->has_changed |= dispatch->open != NULL;
 }
 
-/* Of the target's memory. */
-static int64_t count_pieces(const struct request *request)
-{
-    const struct operation_header *operation = &request->message.header.operation;
-    if (request->message.header.command != COMMAND_OPERATE || operation->bytes == 0)
-        return request->operations;
-    return operation->bytes * larger(operation->blocks, 1) / operation->length;
-}
-
 bool dispatch_is_idle(const struct dispatch *dispatch, int process)
 {
     const struct prospect *prospect = &dispatch->prospects[process];
@@ -231,8 +239,7 @@ static int64_t patience_for(const struct dispatch *dispatch, const struct reques
 {
     if (offer->window->is_in_fence && offer->bytes <= STAGED_CHUNK)
         return PATIENCE_IN_FENCE;
-    int64_t crossings = is_mapped(offer) ? 0 : count_pieces(offer) * REGION_PIECE_TIME;
-    return dispatch_patience(dispatch) + smaller(crossings, MOST_PATIENCE) +
+    return dispatch_patience(dispatch) + smaller(crossing_time(offer), MOST_PATIENCE) +
            dispatch_copy_time(offer->bytes);
 }
 

@@ -113,6 +113,28 @@ void lock_release(struct window *window, int rank, enum lock_mode mode)
     origin_await(window, rank, COMPLETE_SENT);
 }
 
+bool lock_release_behind(struct window *window, int rank, enum lock_mode mode)
+{
+    if (window_is_near(window, rank) || !window->in_flight || window->hints.urgent)
+        return false;
+    struct origin *origin = window->origin;
+    struct request_table *requests = &origin->requests;
+    int process = window_process(window, rank);
+    int ghost = balance_choose(request_balance(requests, process), process);
+    origin_send_held(origin);
+    /* A long get may still be leaving the window once it has been served. */
+    if (origin->pending.count || origin->native.end || requests->multicasts ||
+        credits_used(&requests->credits, ghost, LANE_BULK) ||
+        !request_has_room(requests, ghost, LANE_SHORT, false))
+        return false;
+    struct request *request =
+        request_take(requests, window, rank, ghost, LANE_SHORT, COMMAND_UNLOCK);
+    request->message.header.lock.mode = mode;
+    request->message.header.lock.follows = true;
+    request_launch(requests, request);
+    return true;
+}
+
 /* The ranks from `first` up to `end`. */
 static void group_by_node(struct lock_groups *groups, const struct window *window, int first,
                           int end)

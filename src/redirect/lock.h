@@ -17,4 +17,8 @@ void lock_acquire_all(struct window *window);
 void lock_release(struct window *window, int rank, enum lock_mode mode);
 void lock_release_all(struct window *window);
 
+/* Sends the release right behind the short operations that are under way, with which it then
+ * completes. Returns false if it cannot, or there are none. */
+bool lock_release_behind(struct window *window, int rank, enum lock_mode mode);
+
 #endif

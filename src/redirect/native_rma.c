@@ -43,6 +43,7 @@ bool native_rma_precedes(struct native_rma *rma, const struct window *window,
                                                          (anywhere || target->window != window ||
                                                           overlaps(target, transfer));
         target->is_closed |= is_in_the_way;
+        rma->was_rewritten |= is_in_the_way && target->has_put && !transfer->action.fetches;
         precedes |= is_in_the_way;
     }
     return precedes;

@@ -38,6 +38,7 @@ struct native_rma {
     struct native_target targets[NATIVE_TARGETS];
     int end; /* no target from here on is in use */
     int count;
+    bool was_rewritten; /* a put has had to wait for another, and has not been sent yet */
     MPI_Request legs[NATIVE_REQUESTS + NATIVE_TARGETS];
     struct native_leg {
         struct native_target *target;

@@ -38,6 +38,7 @@ int epoch_lock(struct window *window, int type, int rank, int assertions)
     }
     target->hold = HOLD_CHANGING;
     lock_acquire(window, rank, type == MPI_LOCK_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED);
+    window->has_just_locked = true;
     target->hold = type == MPI_LOCK_EXCLUSIVE ? HOLD_EXCLUSIVE : HOLD_SHARED;
     return MPI_SUCCESS;
 }
@@ -54,9 +55,11 @@ int epoch_unlock(struct window *window, int rank)
     if (hold <= HOLD_CHANGING)
         return FAIL(MPI_ERR_RMA_SYNC, "this rank holds no MPI_Win_lock on rank %d", rank);
     target->hold = HOLD_CHANGING;
+    enum lock_mode mode = hold == HOLD_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED;
+    bool is_released = hold == HOLD_UNCHECKED || lock_release_behind(window, rank, mode);
     error = epoch_complete_operations(window, rank, COMPLETE_REMOTE);
-    if (hold != HOLD_UNCHECKED)
-        lock_release(window, rank, hold == HOLD_EXCLUSIVE ? MODE_EXCLUSIVE : MODE_SHARED);
+    if (!is_released)
+        lock_release(window, rank, mode);
     target->hold = HOLD_NONE;
     window->holds--;
     return error;

@@ -29,8 +29,13 @@ static bool goes_native(struct window *window, const struct transfer *transfer, 
         return false;
     }
     const struct dispatch *dispatch = &origin->requests.dispatch;
-    return (window->network == NETWORK_UNAIDED ||
-            trust_holds(&dispatch->prospects[process].native_trust)) &&
+    const struct prospect *prospect = &dispatch->prospects[process];
+    /* Messages keep their order, so the next put or the unlock can follow without a wait. */
+    bool has_follower = origin->native.was_rewritten || window->has_just_locked;
+    origin->native.was_rewritten = false;
+    if (has_follower && transfer->bytes <= LARGEST_RECORD && trust_holds(&prospect->trust))
+        return false;
+    return (window->network == NETWORK_UNAIDED || trust_holds(&prospect->native_trust)) &&
            !origin->batches.count && !origin->pending.count &&
            dispatch_is_idle(dispatch, process) &&
            native_rma_has_room(&origin->native, window, transfer->rank);
@@ -135,6 +140,7 @@ static int send(struct window *window, const struct transfer *transfer, struct g
                    origin_explain, window->origin, NULL);
         stats_wait(window->stats, start ? clock_now() - start : 0);
     }
+    window->has_just_locked = false;
     if (protocol == PROTOCOL_NATIVE)
         *route = ROUTE_NATIVE;
     return MPI_SUCCESS;

@@ -7,6 +7,42 @@
 
 #include <inttypes.h>
 
+/* Some of the largest pieces of private memory that this process has attached. */
+static struct known {
+    const struct control *control;
+    _Atomic int64_t low, high;
+} known[8];
+
+static void note_known(const struct control *control, int64_t low, int64_t high)
+{
+    struct known *least = known;
+    for (struct known *other = known; other < known + COUNT_OF(known); other++)
+        if (other->high - other->low < least->high - least->low)
+            least = other;
+    if (least->high - least->low >= high - low)
+        return;
+    least->control = control;
+    least->high = 0;
+    least->low = low;
+    least->high = high;
+}
+
+/* Without `memory`, all of the window's. */
+static void forget_known(const struct control *control, const void *const *memory)
+{
+    for (struct known *one = known; one < known + COUNT_OF(known); one++)
+        if (one->control == control && (!memory || one->low == (intptr_t)*memory))
+            one->low = one->high = 0;
+}
+
+bool attachment_is_known(int64_t low, int64_t high)
+{
+    for (const struct known *one = known; one < known + COUNT_OF(known); one++)
+        if (one->low <= low && high <= one->high)
+            return true;
+    return false;
+}
+
 /* Memory that finds no room here is reached as if it were private. */
 static void note_mapped(struct control *control, struct span added)
 {
@@ -29,6 +65,8 @@ int attachment_add(struct control *control, const void *memory, int64_t size)
     if (size < 0 || __builtin_add_overflow(span.address, size, &end))
         return FAIL(MPI_ERR_SIZE, "the size %" PRId64 " is negative, or beyond any memory", size);
     span.offset = view_offset_of(memory, size);
+    if (span.offset == NOT_IN_ARENA)
+        note_known(control, span.address, end);
     if (span.offset == NOT_IN_ARENA && !control->lists_attachments)
         return MPI_SUCCESS;
     latch_take(&control->table_latch, true);
@@ -43,6 +81,7 @@ int attachment_add(struct control *control, const void *memory, int64_t size)
 
 void attachment_remove(struct control *control, const void *memory)
 {
+    forget_known(control, &memory);
     if (!control->lists_attachments)
         return;
     latch_take(&control->table_latch, true);
@@ -54,6 +93,7 @@ void attachment_remove(struct control *control, const void *memory)
 
 void attachment_clear(struct control *control)
 {
+    forget_known(control, NULL);
     interval_tree_clear(&control->attachments);
 }
 

@@ -17,4 +17,8 @@ void attachment_clear(struct control *control);
  * it is in the arena. */
 struct span attachment_find(struct control *control, const struct layout *layout);
 
+/* Returns true only if this process has attached those addresses, and knows so without a search.
+ * The global lock is not needed. */
+bool attachment_is_known(int64_t low, int64_t high);
+
 #endif

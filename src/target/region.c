@@ -75,6 +75,8 @@ enum { MADV_POPULATE_READ = 22, MADV_POPULATE_WRITE }; /* from Linux 5.14 */
 bool region_is_safe(int64_t base, const struct layout *layout, enum intent intent)
 {
     enum { MOST_PAGES = 256 };
+    if (attachment_is_known(base + layout->low, base + layout->high))
+        return true;
     int64_t start = (base + layout->low) & -arena_page(), size = base + layout->high - start;
     if (intent == INTENT_OWN)
         return msync((void *)start, size, MS_ASYNC) == 0;

@@ -81,7 +81,8 @@ struct window {
     /* Epochs. */
     bool fenced, is_in_fence;
     bool busy_since_fence;
-    int holds; /* from MPI_Win_lock */
+    int holds;            /* from MPI_Win_lock */
+    bool has_just_locked; /* and sent no operation to another node since */
     enum hold hold_all;
     bool accessing, exposed;
     int access_count, exposure_count;

@@ -98,6 +98,7 @@ struct header {
         } batch;
         struct {
             uint8_t mode;
+            uint8_t follows; /* an unlock overtakes none of its sender's operations */
             uint16_t others; /* further locks, which are the tail */
         } lock;
         struct {
