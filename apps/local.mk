@@ -30,6 +30,7 @@ wraith_bench_SOURCES = \
 	apps/bench/extensions.c apps/bench/extensions.h \
 	apps/bench/get_compute_update.c \
 	apps/bench/hot_target.c \
+	apps/bench/idle_target.c \
 	apps/bench/large_transfer.c \
 	apps/bench/latency.c \
 	apps/bench/main.c \
@@ -45,3 +46,4 @@ wraith_bench_SOURCES = \
 	apps/bench/results.c apps/bench/results.h \
 	apps/bench/window.c apps/bench/window.h \
 	apps/bench/window_cost.c
+wraith_bench_LDADD = -lm

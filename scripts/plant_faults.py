@@ -131,6 +131,25 @@ FAULTS = {
         "state == MAIL_POSTED || atomic_compare",
         "mailbox",
     ),
+    "unlock_overtakes": Fault(
+        "redirect/lock.c",
+        "header.lock.follows = true;",
+        "header.lock.follows = false;",
+        "overtakes_nothing",
+    ),
+    # The MPI library's own RMA.
+    "host_route_is_overtaken": Fault(
+        "redirect/native_rma.c", "        precedes |= is_in_the_way;", "", "applied_once"
+    ),
+    "host_route_overtakes": Fault(
+        "redirect/route.c", "dispatch_is_idle(dispatch, process)", "1", "applied_once"
+    ),
+    "base_is_not_shifted": Fault(
+        "redirect/native_rma.c",
+        "rank, COLUMN_SHIFT)",
+        "rank, COLUMN_SHIFT) * 0",
+        "applied_once or mpi_library or gets_them_all",
+    ),
     # The progress thread.
     "thread_ignores_the_rank": Fault(
         "thread/native_lock.h",

@@ -25,6 +25,6 @@ class Job:
         """For a program that keeps no tally: nothing passed through, and each route is in use."""
         windows, operations = self.report["windows"], self.report["operations"]
         assert windows["served"] > 0
-        assert windows["passed_through"] == operations["host"] == 0
+        assert windows["passed_through"] == 0
         assert operations["direct"] > 0
-        assert (operations["ghost"] > 0) == (layout.nodes > 1)
+        assert (operations["ghost"] + operations["host"] > 0) == (layout.nodes > 1)

@@ -12,6 +12,7 @@ const struct benchmark benchmarks[BENCHMARK_COUNT] = {
     {"window-cost", bench_window_cost, "making, using and freeing a window"},
     {"point-to-point", bench_point_to_point, "send and receive, which Wraith should not slow"},
     {"overlap", bench_overlap, "messages, collectives and puts while their rank computes"},
+    {IDLE_TARGET, bench_idle_target, "82 patterns on a target that waits inside MPI"},
     {"ping-pong", bench_ping_pong, "counted writes beside put, flush and flag"},
     {"message-rate", bench_message_rate, "10,000 accumulates of 8 bytes and a flush"},
     {"large-transfer", bench_large_transfer, "puts and gets of 1 MiB beside send and memcpy"},

@@ -9,6 +9,8 @@
 
 enum { ORIGIN = 0 };
 
+#define IDLE_TARGET "idle-target"
+
 struct bench {
     const struct options *options;
     int rank, size;
@@ -25,7 +27,7 @@ struct benchmark {
 };
 
 /* Those past the default ones run only when they are named. */
-enum { DEFAULT_BENCHMARK_COUNT = 7, BENCHMARK_COUNT = 13 };
+enum { DEFAULT_BENCHMARK_COUNT = 7, BENCHMARK_COUNT = 14 };
 extern const struct benchmark benchmarks[BENCHMARK_COUNT];
 
 /* Collective. Runs the selected benchmarks, prints the figures, and returns an exit status. */
@@ -45,6 +47,7 @@ void bench_get_compute_update(struct bench *bench);
 void bench_window_cost(struct bench *bench);
 void bench_point_to_point(struct bench *bench);
 void bench_overlap(struct bench *bench);
+void bench_idle_target(struct bench *bench);
 void bench_ping_pong(struct bench *bench);
 void bench_message_rate(struct bench *bench);
 void bench_large_transfer(struct bench *bench);

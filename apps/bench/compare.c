@@ -1,6 +1,7 @@
 #include "compare.h"
 
 #include <err.h>
+#include <math.h>
 #include <mpi.h>
 #include <sched.h>
 #include <stdio.h>
@@ -146,11 +147,34 @@ static void print_notes(const struct options *options)
                2 * options->number[RANKS], CPU_COUNT(&cpus));
 }
 
+static void print_ratios(const struct results *results)
+{
+    const struct row *worst = NULL;
+    double logarithms = 0, most = 0;
+    int count = 0;
+    for (const struct row *row = results->rows; row < results->rows + results->row_count; row++) {
+        double ratio = row->value[WRAITH] / row->value[PLAIN];
+        if (strcmp(row->benchmark, IDLE_TARGET) != 0 || !isfinite(ratio))
+            continue;
+        logarithms += log(ratio);
+        count++;
+        if (ratio > most) {
+            most = ratio;
+            worst = row;
+        }
+    }
+    if (worst)
+        printf(IDLE_TARGET
+               ", Wraith's time over plain MPI's: geometric mean %.2f, worst %.2f (%s)\n",
+               exp(logarithms / count), most, worst->name);
+}
+
 static void print_tables(const struct comparison *comparison)
 {
     for (int i = 0; i < comparison->layout_count; i++) {
         printf("%s\n", comparison->layouts[i].title);
         results_print_table(&comparison->layouts[i].results);
+        print_ratios(&comparison->layouts[i].results);
         putchar('\n');
     }
     print_notes(comparison->options);

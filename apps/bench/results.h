@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { MAX_ROWS = 64, MAX_COLUMNS = 3, LABEL_SIZE = 48 };
+enum { MAX_ROWS = 160, MAX_COLUMNS = 3, LABEL_SIZE = 48 };
 
 struct column {
     const char *key; /* in JSON and TSV */

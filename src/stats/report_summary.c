@@ -177,7 +177,7 @@ void report_print_summary(const struct report *report, FILE *file)
         fputs("  ghosts busy   there are none\n", file);
     describe_cost(report, file);
     fprintf(file,
-            "  effect        about %.3f s saved and %.3f s spent, over all ranks; time the job "
+            "  effect        up to %.3f s saved and %.3f s spent, over all ranks; time the job "
             "against --plain\n",
             (double)total->saved / SECOND, (double)total->spent / SECOND);
     advise(report, waiting, busy, file);

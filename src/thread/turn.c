@@ -169,7 +169,9 @@ enum turn_outcome turn_take(struct turns *turns, bool rung)
     turns->pauses += !is_alone && native_lock.vetoes;
     if (!moving_time)
         return is_alone ? TURN_IDLE : TURN_REFUSED;
-    attendance_note_service(attendance);
+    /* Under an open window alone, a slow poll may have moved nothing. */
+    if (rung || demand.requests > 0 || demand.transfers > 0)
+        attendance_note_service(attendance);
     turns->moves++;
     turns->moving_time += moving_time;
     if (job.wants_trace)

@@ -24,6 +24,7 @@ FIGURES = {
 }
 ALL_ROWS = [name for name, count in FIGURES.items() for _ in range(count)]
 NAMED_FIGURES = {
+    "idle-target": 82,
     "ping-pong": 4,
     "message-rate": 2,
     "large-transfer": 8,
@@ -105,7 +106,7 @@ def test_an_odd_number_of_ranks(prefix, bench, tmp_path):
     assert json.loads(run(command, env={"WRAITH_REPORT": report}).stdout)["correct"]
     routes = json.loads(report.read_text())
     assert routes["windows"] == {"served": 1, "passed_through": 0}
-    assert routes["operations"]["ghost"] > 0
+    assert routes["ghost_activity"]["requests"] > 0
 
 
 @pytest.mark.core
@@ -118,6 +119,14 @@ def test_named_benchmarks_are_right_under_wraith(mpirun, bench, layout):
     assert {row["case"] for row in output["results"]} >= EXTENSION_CASES
     assert all(row["value"] > 0 for row in output["results"])
     job.check_all_served(layout)
+
+
+def test_compare_sums_up_the_idle_target(bench):
+    lines = run([bench, "compare", "idle-target", "--nodes=1", "--sample-ms=1"], timeout=200).stdout
+    rows = [line.split() for line in lines.splitlines() if line.startswith("idle-target ")]
+    ratios = [float(row[-1]) / float(row[-len(COLUMNS)]) for row in rows if float(row[-1])]
+    mean, worst = map(float, re.search(r"geometric mean (\S+), worst (\S+)", lines).groups())
+    assert min(ratios) < mean < worst == pytest.approx(max(ratios), rel=0.1)
 
 
 def test_without_wraith_only_its_extensions_are_left_out(plain):

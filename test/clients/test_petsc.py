@@ -29,4 +29,4 @@ def test_the_solution_is_that_of_messages(mpirun, python, layout, flavour):
     assert job.stdout.splitlines() == [f"{choice} same" for choice in choices]
     routes = job.report["operations"]
     assert routes["direct" if layout.nodes == 1 else "ghost"] + routes["target"] > 100
-    assert routes["host"] == job.report["windows"]["passed_through"] == 0
+    assert job.report["windows"]["passed_through"] == 0

@@ -46,8 +46,8 @@ def test_example_gets_the_known_answer(mpirun, example, layout):
         found, in_theory = figures
         assert 0.01 < found == pytest.approx(in_theory, rel=1e-9)
     assert job.report["windows"]["served"] > 0
-    assert job.report["windows"]["passed_through"] == job.report["operations"]["host"] == 0
-    assert (job.report["operations"]["ghost"] > 0) == (layout.nodes > 1)
+    assert job.report["windows"]["passed_through"] == 0
+    assert (job.report["ghost_activity"]["requests"] > 0) == (layout.nodes > 1)
 
 
 def test_every_example_is_in_the_manual():

@@ -68,7 +68,7 @@ def test_target_brings_the_headers_and_mpi(mpirun, c_project, target):
 def test_fortran_program_finds_the_module_and_is_served(mpirun, fortran_project, target):
     report = mpirun(TWO_NODES, fortran_project / f"fortran_{target}", preload=False).report
     assert report["operations"]["ghost"] > 0
-    assert report["windows"]["passed_through"] == report["operations"]["host"] == 0
+    assert report["windows"]["passed_through"] == 0
 
 
 def test_versions_components_and_a_foreign_mpi(moved, tmp_path):

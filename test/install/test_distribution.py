@@ -96,7 +96,7 @@ def check_served(prefix, tmp_path, *command):
     done = run([*launcher, *command], cwd=tmp_path)
     report = json.loads((tmp_path / "report.json").read_text())
     assert report["operations"]["ghost"] > 0
-    assert report["windows"]["passed_through"] == report["operations"]["host"] == 0
+    assert report["windows"]["passed_through"] == 0
     return done.stdout
 
 

@@ -39,7 +39,7 @@ class Simulation:
 
 def check_routes(report, nodes):
     assert report["windows"]["served"] > 0
-    assert report["windows"]["passed_through"] == report["operations"]["host"] == 0
+    assert report["windows"]["passed_through"] == 0
     assert (report["operations"]["ghost"] > 0) == (nodes > 1)
 
 

@@ -66,6 +66,7 @@ def cache(tmp_path_factory):
 
 
 @pytest.mark.parametrize("spin", [0, 1])
+@pytest.mark.only_ghosts
 def test_an_idle_ghost_unpins_freed_pages(served, cache, spin):
     layout = Pinning("two_nodes", nodes=2, ranks=1, cache=cache)
     served(layout, "pinned", "by_an_idle_ghost", env={"WRAITH_SPIN": spin})

@@ -51,6 +51,8 @@ static void wait_or_release(void)
     int found = 0;
     if (waits_in("barrier")) {
         MPI_Barrier(MPI_COMM_WORLD);
+    } else if (waits_in("allreduce")) {
+        MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     } else if (waits_in("send") || waits_in("ssend")) {
         int count = waits_in("send") ? LONGS : 1;
         if (rank == 0)
@@ -93,6 +95,80 @@ static void in_each_wait(void)
     }
     wait_or_release();
     close_window();
+}
+
+static void put_and_get(long count)
+{
+    put_longs(&count, 1, last, place(LONGS - 1), win);
+    check_remote(1, last, place(LONGS - 1), count, win);
+}
+
+/* Where the network needs the target, the MPI library's window comes with a barrier or fence. */
+static void wish_for_the_host_route(void)
+{
+    static const long zero = 0;
+    bool fences = getenv("TEST_FENCE");
+    if (fences)
+        MPI_Win_fence(0, win);
+    else
+        MPI_Win_lock_all(0, win);
+    for (int i = 0; i < 40; i++) {
+        if (rank == 0)
+            put_longs(&zero, 1, last, place(LONGS - 1), win);
+        if (fences)
+            MPI_Win_fence(i < 39 ? 0 : MPI_MODE_NOSUCCEED, win);
+        else
+            MPI_Win_flush(last, win);
+    }
+    if (!fences) {
+        MPI_Win_unlock_all(win);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+/* The window stays open. */
+static void puts_and_gets(void)
+{
+    open_window();
+    wish_for_the_host_route();
+    MPI_Win_lock_all(0, win);
+    long count = 0;
+    for (double start = MPI_Wtime(); rank == 0 && goes_on(count, start); count++)
+        put_and_get(count);
+    wait_or_release();
+    MPI_Win_unlock_all(win);
+}
+
+/* Only its progress thread can serve what the origin has handed to the MPI library by then. */
+static void it_leaves_the_host_route(void)
+{
+    enum { BLOCK = LONGS / 2 };
+    long *values = longs_of(BLOCK, 0);
+    open_board();
+    open_window();
+    wish_for_the_host_route();
+    MPI_Win_lock_all(0, win);
+    for (long round = 1; round <= 20; round++) {
+        int count = round % 4 < 2 ? 1 : BLOCK;
+        for (long i = 0; rank == 0 && i < ENOUGH / 10; i++)
+            check_remote(1, last, place(LONGS - 1), 0, win);
+        wait_or_release();
+        meet();
+        fill_longs(values, count, round);
+        if (rank == 0 && round % 2)
+            put_longs(values, count, last, place(0), win);
+        if (rank == 0 && round % 2)
+            MPI_Win_flush(last, win);
+        else if (rank == 0)
+            check_remote(count, last, place(0), 0, win);
+        meet();
+        CHECK_ALL(mine, count, rank == last && round % 2 ? round : 0);
+        fill_longs(mine, count, 0);
+        settle(win);
+    }
+    MPI_Win_unlock_all(win);
+    close_window();
+    free(values);
 }
 
 static void spin(double seconds)
@@ -173,6 +249,7 @@ static void it_comes_and_goes(void)
 {
     state = numeric_argument() + rank;
     open_window();
+    wish_for_the_host_route();
     MPI_Win_lock_all(0, win);
     long rounds = 0;
     for (double start = MPI_Wtime(); rank == 0 && goes_on(rounds, start); rounds++)
@@ -253,6 +330,55 @@ static void an_unlock_needs_no_later_call(void)
         meet();
     }
     close_window();
+}
+
+static void more_windows_than_get_the_host_route(void)
+{
+    enum { WINDOWS = 140 };
+    MPI_Win windows[WINDOWS];
+    for (int i = 0; i < WINDOWS; i++) {
+        *window_of_longs(1, &windows[i]) = i;
+        MPI_Win_lock_all(0, windows[i]);
+        settle(windows[i]);
+        for (int gets = 0; rank == 0 && gets < 40; gets++)
+            check_remote(1, size - 1, 0, i, windows[i]);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    for (int i = 0; i < WINDOWS; i++) {
+        check_remote(1, next, 0, i, windows[i]);
+        MPI_Win_unlock_all(windows[i]);
+        if (i % 2)
+            MPI_Win_free(&windows[i]);
+    }
+}
+
+/* The operations that an unlock follows may be queued behind one of another window. */
+static void an_unlock_overtakes_nothing(void)
+{
+    enum { ROUNDS = 300, BLOCK = LONGS / 2 };
+    MPI_Win other;
+    long *ones = longs_of(BLOCK, 1);
+    open_window();
+    MPI_Win_create(mine, LONGS * sizeof *mine, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &other);
+    count_window(MPI_COMM_WORLD);
+    MPI_Win_lock_all(0, other);
+    for (long round = 1; round <= ROUNDS; round++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, last, 0, win);
+        if (rank == last) {
+            long first = mine[0];
+            spin(20e-6);
+            CHECK_EQUAL(mine[BLOCK], first);
+        } else {
+            if (round % 3 == 0)
+                add_longs(ones, BLOCK - 2, last, place(BLOCK + 1), other);
+            add_longs(ones, 1, last, place(0), win);
+            add_longs(ones, 2, last, place(BLOCK), win);
+        }
+        MPI_Win_unlock(last, win);
+    }
+    unlock_and_free(&other);
+    close_window();
+    free(ones);
 }
 
 static int errors;
@@ -355,7 +481,9 @@ static void memory_that_it_may_not_touch(void)
 int main(int argc, char **argv)
 {
     return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
-                     CASE(in_each_wait), CASE(it_comes_and_goes), CASE(it_leaves_for_good),
+                     CASE(in_each_wait), CASE(puts_and_gets), CASE(it_leaves_the_host_route),
+                     CASE(more_windows_than_get_the_host_route), CASE(an_unlock_overtakes_nothing),
+                     CASE(it_comes_and_goes), CASE(it_leaves_for_good),
                      CASE(an_unlock_needs_no_later_call), CASE(a_receive_is_as_it_was),
                      CASE(barriers_match), CASE(memory_that_it_may_not_touch));
 }

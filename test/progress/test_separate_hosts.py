@@ -95,7 +95,9 @@ def test_the_hosts_are_apart_and_the_network_is_slow(served, hosts, tmp_path, dr
 def test_rma_between_hosts(served, hosts, tmp_path, name, case, drop_udp):
     job = served(hosts(2, 1, delay_us=300, drop_udp=drop_udp), name, case)
     network = carried(tmp_path)
-    assert network["tcp_bytes"] > job.report["bytes"]["ghost"] + job.report["bytes"]["target"] > 0
+    assert (
+        network["tcp_bytes"] > sum(job.report["bytes"].values()) - job.report["bytes"]["direct"] > 0
+    )
     assert (network["udp_dropped"] > 0) == drop_udp
 
 

@@ -1,9 +1,9 @@
-"""A target that waits in MPI serves its own windows, and may leave at any time."""
+"""A target that waits in MPI serves its windows, itself or by the MPI library, and may leave."""
 
 import os
 
 import pytest
-from launch import MIXED, NO_THREAD, NOTHING_EAGER, ONE_NODE, ONLY_GHOSTS, TWO_NODES, on
+from launch import MIXED, MPI, NO_THREAD, NOTHING_EAGER, ONE_NODE, ONLY_GHOSTS, TWO_NODES, on
 
 pytestmark = pytest.mark.skipif(
     len(os.sched_getaffinity(0)) < 2, reason="an origin and its target must run at the same time"
@@ -100,3 +100,52 @@ def test_blocking_calls_are_as_they_were(served, env):
 @on(ONE_NODE, TWO_NODES)
 def test_a_bad_address_is_the_origins_error(until, layout):
     until(by_target, layout, "memory_that_it_may_not_touch", "barrier", env=DYNAMIC)
+
+
+@pytest.mark.parametrize("env", [{}, ONLY_GHOSTS], ids=["any", "ghost"])
+def test_an_unlock_overtakes_nothing(served, env):
+    served(TWO_NODES, "waiting_target", "an_unlock_overtakes_nothing", env=env)
+
+
+def by_host(job):
+    return job.report["operations"]["host"]
+
+
+@pytest.mark.core
+@pytest.mark.parametrize(
+    "wait, env",
+    [("barrier", {}), ("allreduce", MALLOC), ("recv", {"TEST_FENCE": 1})],
+    ids=["barrier", "allreduce", "after_fences"],
+)
+def test_puts_and_gets_go_by_the_mpi_library(until, wait, env):
+    until(by_host, TWO_NODES, "puts_and_gets", wait, env=env)
+
+
+@pytest.mark.parametrize(
+    "env",
+    [{"WRAITH_HOST_RMA": 0}, NO_THREAD, DYNAMIC],
+    ids=["declined", "no_thread", "dynamic"],
+)
+def test_when_they_do_not(served, env):
+    assert not by_host(served(TWO_NODES, "waiting_target", "puts_and_gets", "barrier", env=env))
+
+
+@pytest.mark.skipif(MPI.is_open_mpi, reason="within one host, Open MPI's puts need no target")
+def test_the_ghost_wakes_the_thread_of_a_target_that_has_left(until):
+    def rings(job):
+        return job.report["progress_thread"]["rings"]
+
+    until(lambda job: by_host(job) and rings(job), TWO_NODES, "it_leaves_the_host_route", "recv")
+
+
+@pytest.mark.core
+def test_a_network_that_needs_no_target_gets_them_all(until):
+    """MPICH's own thread stands for such a network, and so do Open MPI's copies within a host."""
+    env = {"MPIR_CVAR_ASYNC_PROGRESS": 1, "WRAITH_VERBOSE": 1, **MALLOC}
+
+    def is_unaided(job):
+        return "need no help from their target" in job.stderr
+
+    job = until(is_unaided, TWO_NODES, "more_windows_than_get_the_host_route", env=env)
+    routes = [window["operations"]["host"] for window in job.report["per_window"]]
+    assert all(routes[:128]) and not any(routes[128:])
