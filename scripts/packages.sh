@@ -55,6 +55,15 @@ test_packages=(
     'libc6-dev-arm64-cross true'
     'qemu-user true'
 )
+# For scripts/on-rdma. Other systems go without, and skip its tests.
+verbs_packages=(
+    'qemu-system-x86 true'
+    'busybox-static true'
+    'cpio true'
+    'kmod true'
+    'iproute2 true'
+    'ibverbs-providers true'
+)
 lint_packages=(
     'python3 have python3'
     "${md_packages[@]}"
@@ -133,6 +142,7 @@ need() {
         openmpi) entries+=("${openmpi_packages[@]}") ;;
         md) entries+=("${md_packages[@]}") ;;
         test) entries+=("${test_packages[@]}") ;;
+        verbs) entries+=("${verbs_packages[@]}") ;;
         lint) entries+=("${lint_packages[@]}") ;;
         esac
     done

@@ -139,6 +139,21 @@ static void puts_and_gets(void)
     MPI_Win_unlock_all(win);
 }
 
+static void it_never_waits(void)
+{
+    open_board();
+    open_window();
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+    meet();
+    for (long count = 0; rank == 0 && count < 20; count++) {
+        put_and_get(count);
+        CHECK_EQUAL(fetch_long(1, MPI_SUM, last, place(0), win), count);
+    }
+    meet();
+    MPI_Win_unlock_all(win);
+    close_window();
+}
+
 /* Only its progress thread can serve what the origin has handed to the MPI library by then. */
 static void it_leaves_the_host_route(void)
 {
@@ -480,10 +495,10 @@ static void memory_that_it_may_not_touch(void)
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
-                     CASE(in_each_wait), CASE(puts_and_gets), CASE(it_leaves_the_host_route),
-                     CASE(more_windows_than_get_the_host_route), CASE(an_unlock_overtakes_nothing),
-                     CASE(it_comes_and_goes), CASE(it_leaves_for_good),
-                     CASE(an_unlock_needs_no_later_call), CASE(a_receive_is_as_it_was),
-                     CASE(barriers_match), CASE(memory_that_it_may_not_touch));
+    return RUN_CASES(
+        getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, CASE(in_each_wait),
+        CASE(it_never_waits), CASE(puts_and_gets), CASE(it_leaves_the_host_route),
+        CASE(more_windows_than_get_the_host_route), CASE(an_unlock_overtakes_nothing),
+        CASE(it_comes_and_goes), CASE(it_leaves_for_good), CASE(an_unlock_needs_no_later_call),
+        CASE(a_receive_is_as_it_was), CASE(barriers_match), CASE(memory_that_it_may_not_touch));
 }
