@@ -49,7 +49,8 @@ def run_job(options: argparse.Namespace, ranks: int, pattern: str, iterations: i
     print(f"{pattern}: {ranks} ranks, {nodes} nodes", file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        command = ["timeout", options.timeout, tools / "wraith-run", "-n", ranks]
+        command = ["env", "WRAITH_RANKS_SERVE=0", "timeout", options.timeout]
+        command += [tools / "wraith-run", "-n", ranks]
         command += ["--simulate-nodes", nodes, f"--report={report}", tools / "wraith-bench"]
         command += ["patterns", "--pattern", pattern, "--iterations", iterations]
         done = subprocess.run([str(word) for word in command], capture_output=True, text=True)

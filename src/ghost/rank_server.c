@@ -5,6 +5,7 @@
 #include "ghost/validate.h"
 #include "stats/stats.h"
 #include "thread/demand.h"
+#include "thread/lease.h"
 #include "thread/native_lock.h"
 #include "thread/ringing.h"
 #include "util/log.h"
@@ -138,8 +139,9 @@ static bool step(struct rank_server *server)
         uint32_t number = task->message->header.number;
         uint32_t due = server->presence->claims[task->origin];
         bool is_ready = task->stage == TASK_READY, was_recalled = offer_precedes(number, due);
-        if (!is_ready || (!was_recalled && (number != due || may_spoil_a_get(server, task) ||
-                                            !claim(server, task)))) {
+        if (!is_ready ||
+            (!was_recalled && (number != due || native_lock.vetoes ||
+                               may_spoil_a_get(server, task) || !claim(server, task)))) {
             link = &task->next;
             continue;
         }
@@ -187,6 +189,7 @@ void rank_server_open(struct rank_server *server, const struct region *own, bool
     if (!server->presence) {
         server->presence = presence_reach(own->control);
         server->presence->depth_address = (intptr_t)&native_lock.depth;
+        lease_publish(&server->presence->has_paused);
         ringing_listen(&server->presence->rings);
         server->stripes = own->stripes;
         server->source = (struct progress_source){.state = server, .advance = advance};

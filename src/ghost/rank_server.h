@@ -26,7 +26,7 @@ struct rank_server {
 };
 
 /* From when a window is made until it is freed. `own` is this rank's part of it. A rank takes
- * offers only if it has a progress thread, which finishes the answers that it leaves behind. */
+ * offers only while it has a progress thread, which finishes the answers that it leaves behind. */
 void rank_server_open(struct rank_server *server, const struct region *own, bool takes_offers);
 void rank_server_close(struct rank_server *server);
 

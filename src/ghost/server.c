@@ -23,25 +23,28 @@ static void send_news(const struct server *server, const struct header *header, 
 {
 #define OF_LOAD(load)                                                                              \
     {                                                                                              \
-        {load, false, false}, {load, false, true},                                                 \
+        {{load, false, false}, {load, false, true}},                                               \
         {                                                                                          \
-            load, true, true                                                                       \
+            {load, true, false},                                                                   \
+            {                                                                                      \
+                load, true, true                                                                   \
+            }                                                                                      \
         }                                                                                          \
     }
-    static const struct news all[][3] = {OF_LOAD(LOAD_LIGHT), OF_LOAD(LOAD_FAIR),
-                                         OF_LOAD(LOAD_HEAVY)};
+    static const struct news all[][2][2] = {OF_LOAD(LOAD_LIGHT), OF_LOAD(LOAD_FAIR),
+                                            OF_LOAD(LOAD_HEAVY)};
     const struct presence *presence = presence_of(header);
     /* We may have kept the target off its core since we woke. */
     int64_t now = clock_now();
     bool shares_core = now - server->awake_since < LONGEST_TURN;
     bool waits = presence && presence->takes_offers &&
                  presence_is_waiting(presence, shares_core ? server->awake_since : now);
-    bool is_in_mpi =
-        waits || (presence && region_find_control(header->process, header->control)->has_native &&
-                  presence_is_in_mpi(presence, header->process));
+    bool leases = presence && !presence->has_paused &&
+                  region_find_control(header->process, header->control)->has_native &&
+                  (waits || presence_is_in_mpi(presence, header->process));
     /* The origin waits for it, so it has left before we are stopped. */
     MPI_Request request;
-    PMPI_Isend(&all[load_level(&server->load)][waits + is_in_mpi], sizeof(struct news), MPI_BYTE,
+    PMPI_Isend(&all[load_level(&server->load)][waits][leases], sizeof(struct news), MPI_BYTE,
                origin, header->tag + NEWS_TAG, job.everyone, &request);
     PMPI_Request_free(&request);
 }
@@ -82,6 +85,9 @@ bool server_admit(void *context, struct message *message, int size, int origin)
     case COMMAND_BATCH:
         load_note_arrival(&server->load, &server->backlog, task);
         backlog_admit(&server->backlog, task);
+        break;
+    case COMMAND_ASK:
+        task_acknowledge(task, true);
         break;
     case COMMAND_RECALL:
     case COMMAND_WAKE:

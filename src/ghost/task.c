@@ -125,6 +125,8 @@ static const char *name_of(const struct header *header)
         return "serve batch";
     case COMMAND_RECALL:
         return "serve recall";
+    case COMMAND_ASK:
+        return "give news";
     case COMMAND_WAKE:
         return "wake target";
     case COMMAND_COLL_START:

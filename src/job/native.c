@@ -45,6 +45,13 @@ void native_identify(void)
     /* MPI_Wait and MPI_Test name no communicator to MPIR_Err_return_comm, as of 4.3. */
     native.raises_on_world = !open_mpi && release < 500;
 
+    /* Over UCX, Open MPI 4 ends the request of a get when an atomic that follows it has ended, and
+     * over verbs the data can come later. Release 5 falls back on the same. */
+    native.ends_rma_requests_early = open_mpi;
+
+    /* It gives out contexts to one parent communicator at a time (comm_cid.c). */
+    native.queues_new_comms = open_mpi;
+
     /* ROMIO's state machines advance in a generalized request's poll function, which MPICH calls
      * only from a test of that request. */
     native.must_test_file_requests = mpich;

@@ -11,8 +11,10 @@ struct native {
     bool needs_aligned_bases, must_not_allocate; /* for windows that pass through */
     bool must_name_source;                       /* of a receive */
     bool takes_any_datatype, frees_open_windows; /* erroneous calls that it carries out */
-    bool raises_on_world;           /* the error of any request, but not that of a blocking call */
-    bool can_restart;               /* after MPI_Finalize */
+    bool raises_on_world; /* the error of any request, but not that of a blocking call */
+    bool ends_rma_requests_early;
+    bool queues_new_comms; /* behind an MPI_Comm_idup that other ranks have not called yet */
+    bool can_restart;      /* after MPI_Finalize */
     bool runs_callbacks_in_session; /* those of MPI_COMM_SELF, at MPI_Finalize */
     bool must_test_file_requests;   /* or collective ones do not move */
     bool needs_serialized_level;    /* before a second thread may call it, in turn */

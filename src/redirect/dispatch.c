@@ -2,6 +2,8 @@
 
 #include "job/doorbell.h"
 #include "target/presence.h"
+#include "thread/lease.h"
+#include "thread/native_lock.h"
 #include "util/log.h"
 
 #include <assert.h>
@@ -60,6 +62,9 @@ static bool could_be_offered(const struct request *request)
     const struct header *header = &request->message.header;
     if (request->for_several || header->urgent || !command_can_be_offered(header->command) ||
         !request->window->is_served_by_ranks)
+        return false;
+    /* Our own progress thread recalls it while we compute. */
+    if (stats.thread.state != THREAD_ON || native_lock.vetoes)
         return false;
     /* A ghost with a core of its own is as quick, except in private memory. */
     return !doorbell_lingers(request->ghost) || !is_mapped(request);
@@ -162,14 +167,17 @@ void dispatch_admit(struct dispatch *dispatch, struct request *request, int64_t 
 
 bool dispatch_wants_news(const struct dispatch *dispatch, const struct request *request)
 {
-    return prospect_of(dispatch, request)->at_ghost <= 1 && could_be_offered(request);
+    return request->message.header.command == COMMAND_ASK ||
+           (prospect_of(dispatch, request)->at_ghost <= 1 && could_be_offered(request));
 }
 
 void dispatch_note_news(struct dispatch *dispatch, const struct request *request)
 {
     struct prospect *prospect = prospect_of(dispatch, request);
     trust_note_news(&prospect->trust, request->news.target_waits);
-    trust_note_news(&prospect->native_trust, request->news.target_is_in_mpi);
+    trust_note_news(&prospect->native_trust, request->news.target_leases);
+    if (request->news.target_leases)
+        prospect->lease = request->launch_time + LEASE;
 }
 
 static void settle(struct prospect *prospect, uint32_t end)
@@ -212,6 +220,8 @@ void dispatch_note_answer(struct dispatch *dispatch, struct request *request, in
         }
     } else if (header->command == COMMAND_WAKE) {
         prospect->is_being_woken = false;
+    } else if (header->command == COMMAND_ASK) {
+        prospect->is_being_asked = false;
     } else {
         count_at_ghost(dispatch, request, -1);
     }

@@ -27,8 +27,13 @@ struct prospect {
     int16_t at_ghost;    /* operations on it alone */
     uint8_t recall;
     bool is_open;
-    bool is_connected, is_being_woken; /* for the MPI library's RMA */
-    struct trust trust, native_trust;
+    struct trust trust;
+
+    /* For the MPI library's RMA. */
+    struct trust native_trust;
+    bool is_connected, is_being_woken, is_being_asked;
+    uint8_t uses;  /* for which it has been trusted since the last question */
+    int64_t lease; /* its end */
 };
 
 struct dispatch {

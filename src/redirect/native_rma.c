@@ -1,8 +1,13 @@
 #include "redirect/native_rma.h"
 
+#include "job/native.h"
 #include "thread/demand.h"
+#include "thread/lease.h"
 
 #define LONGEST_PATIENCE MILLISECOND
+
+/* A question wakes the ghost, which costs as much as the route saves in this many operations. */
+enum { USES_PER_QUESTION = 16 };
 
 /* With many ranks on one adapter, this much a nanosecond is slow. */
 #define BYTES_PER_NANOSECOND_UNAIDED 0.1
@@ -47,6 +52,35 @@ bool native_rma_precedes(struct native_rma *rma, const struct window *window,
         precedes |= is_in_the_way;
     }
     return precedes;
+}
+
+/* Returns whether there was room for it. */
+static bool send_command(struct native_rma *rma, struct window *window, int rank,
+                         enum command command)
+{
+    int ghost = job.processes[window_process(window, rank)].ghost;
+    if (!request_has_room(rma->requests, ghost, LANE_CONTROL, false))
+        return false;
+    request_launch(rma->requests,
+                   request_take(rma->requests, window, rank, ghost, LANE_CONTROL, command));
+    request_pay_rings(rma->requests);
+    return true;
+}
+
+bool native_rma_is_trusted(struct native_rma *rma, struct window *window, int rank)
+{
+    if (window->network == NETWORK_UNAIDED)
+        return true;
+    struct prospect *prospect = &rma->requests->dispatch.prospects[window_process(window, rank)];
+    if (!trust_holds(&prospect->native_trust))
+        return false;
+    int64_t left = prospect->lease - clock_now();
+    prospect->uses += prospect->uses < USES_PER_QUESTION;
+    if (left < LEASE / 2 && prospect->uses == USES_PER_QUESTION && !prospect->is_being_asked) {
+        prospect->is_being_asked = send_command(rma, window, rank, COMMAND_ASK);
+        prospect->uses = 0;
+    }
+    return left > 0;
 }
 
 /* Returns the rank's or else a free one, or NULL. */
@@ -161,6 +195,8 @@ static bool take_ended(struct native_rma *rma)
         } else if (owner.is_probe) {
             owner.target->is_probing = false;
         } else {
+            if (native.ends_rma_requests_early)
+                PMPI_Win_flush(owner.target->rank, owner.target->window->native);
             owner.target->moving--;
             if (owner.grequest)
                 grequest_reduce(owner.grequest);
@@ -187,11 +223,10 @@ static void finish(struct native_rma *rma, struct native_target *target)
 
 static void wake_if_late(struct native_rma *rma, struct native_target *target, int64_t now)
 {
-    int ghost = job.processes[process_of(target)].ghost;
-    if (now < target->deadline || !request_has_room(rma->requests, ghost, LANE_CONTROL, false) ||
-        prospect_of(rma, target)->is_being_woken)
-        return;
     struct prospect *prospect = prospect_of(rma, target);
+    if (now < target->deadline || prospect->is_being_woken ||
+        !send_command(rma, target->window, target->rank, COMMAND_WAKE))
+        return;
     if (!target->was_late) {
         trust_note_recall(&prospect->native_trust);
         trust_note_news(&prospect->trust, false);
@@ -200,9 +235,6 @@ static void wake_if_late(struct native_rma *rma, struct native_target *target, i
     target->patience = smaller(2 * target->patience, LONGEST_PATIENCE);
     target->deadline = now + target->patience;
     stats.thread.rings++;
-    request_launch(rma->requests, request_take(rma->requests, target->window, target->rank, ghost,
-                                               LANE_CONTROL, COMMAND_WAKE));
-    request_pay_rings(rma->requests);
 }
 
 enum progress native_rma_advance(struct native_rma *rma)

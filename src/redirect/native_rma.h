@@ -58,6 +58,10 @@ static inline bool native_rma_suits(const struct window *window, const struct tr
 bool native_rma_precedes(struct native_rma *rma, const struct window *window,
                          const struct transfer *transfer, bool anywhere);
 
+/* Returns whether the network or else the rank is likely to serve an operation soon, and sure to in
+ * the end. It renews the lease of a rank that is in frequent use. */
+bool native_rma_is_trusted(struct native_rma *rma, struct window *window, int rank);
+
 bool native_rma_has_room(struct native_rma *rma, const struct window *window, int rank);
 void native_rma_send(struct native_rma *rma, struct window *window, const struct transfer *transfer,
                      struct grequest *grequest);

@@ -35,10 +35,10 @@ static bool goes_native(struct window *window, const struct transfer *transfer, 
     origin->native.was_rewritten = false;
     if (has_follower && transfer->bytes <= LARGEST_RECORD && trust_holds(&prospect->trust))
         return false;
-    return (window->network == NETWORK_UNAIDED || trust_holds(&prospect->native_trust)) &&
-           !origin->batches.count && !origin->pending.count &&
+    return !origin->batches.count && !origin->pending.count &&
            dispatch_is_idle(dispatch, process) &&
-           native_rma_has_room(&origin->native, window, transfer->rank);
+           native_rma_has_room(&origin->native, window, transfer->rank) &&
+           native_rma_is_trusted(&origin->native, window, transfer->rank);
 }
 
 /* Sets `ghost` for a protocol that has one. It also notes a short operation towards a

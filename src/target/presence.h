@@ -8,6 +8,7 @@
 struct presence {
     _Atomic int64_t last_poll; /* about when the rank last looked for something to serve */
     atomic_bool takes_offers;
+    atomic_bool has_paused;        /* its progress thread, ever; see thread/lease.h */
     int64_t depth_address;         /* in the rank, of an int that is above 0 while it is in MPI */
     _Alignas(64) atomic_int rings; /* its progress thread may be sleeping on this */
     _Alignas(64) struct mailbox mailbox;

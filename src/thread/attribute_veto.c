@@ -1,5 +1,6 @@
 #include "thread/attribute_veto.h"
 
+#include "thread/lease.h"
 #include "thread/native_lock.h"
 
 static int comm_key = MPI_KEYVAL_INVALID, type_key = MPI_KEYVAL_INVALID;
@@ -101,7 +102,9 @@ int attribute_veto_free_comm(MPI_Comm *comm)
         native_lock_veto();
         PMPI_Comm_set_attr(*comm, comm_key, VETOING);
     }
-    return PMPI_Comm_free(comm);
+    int error = PMPI_Comm_free(comm);
+    lease_end_if_paused();
+    return error;
 }
 
 int attribute_veto_free_type(MPI_Datatype *type)
@@ -118,5 +121,7 @@ int attribute_veto_free_type(MPI_Datatype *type)
             native_lock_veto();
         PMPI_Type_set_attr(*type, type_key, value ? (void *)((intptr_t)value - 1) : VETOING);
     }
-    return PMPI_Type_free(type);
+    int error = PMPI_Type_free(type);
+    lease_end_if_paused();
+    return error;
 }

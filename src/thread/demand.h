@@ -10,12 +10,13 @@
 #include <stdint.h>
 
 struct demand {
-    atomic_int requests;     /* of the program's, that it has started and not completed */
-    atomic_int transfers;    /* requests to ghosts, held or sent, and queued file I/O */
-    atomic_int windows;      /* that pass through, or have a native one */
-    atomic_bool has_orphans; /* a freed request or a buffered send, whose end we cannot see */
-    atomic_bool is_fresh;    /* something has been started since the thread last looked */
-    atomic_int cpu;          /* on which that was */
+    atomic_int requests;        /* of the program's, that it has started and not completed */
+    atomic_int transfers;       /* requests to ghosts, held or sent, and queued file I/O */
+    atomic_int windows;         /* that pass through, or have a native one */
+    atomic_bool has_orphans;    /* a freed request or a buffered send, whose end we cannot see */
+    atomic_bool has_duplicated; /* one of the requests may be that of MPI_Comm_idup */
+    atomic_bool is_fresh;       /* something has been started since the thread last looked */
+    atomic_int cpu;             /* on which that was */
     _Atomic uint64_t floating_point_mode;
 };
 

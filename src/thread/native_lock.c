@@ -96,12 +96,12 @@ void native_lock_forget_others(void)
     native_lock.shared = false;
 }
 
-/* If the MPI library calls an entry point of ours from a poll, that call is a nested one. */
 bool native_lock_is_progress_thread(void)
 {
     return is_progress_thread;
 }
 
+/* If the MPI library calls an entry point of ours from a poll, that call is a nested one. */
 void native_lock_adopt_thread(void)
 {
     is_progress_thread = true;

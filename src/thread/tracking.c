@@ -1,5 +1,6 @@
 #include "thread/tracking.h"
 
+#include "thread/lease.h"
 #include "thread/native_lock.h"
 #include "util/base.h"
 #include "util/log.h"
@@ -106,6 +107,7 @@ void tracking_add_special(int error, const MPI_Request *request, unsigned traits
         demand_add_orphan();
     if (!(traits & TRAIT_PERSISTENT))
         demand_add(&demand.requests, 1);
+    lease_end_if_paused();
 }
 
 static void activate(int count, const MPI_Request *requests)
@@ -130,6 +132,7 @@ static void activate(int count, const MPI_Request *requests)
     if (traits & TRAIT_REDUCES)
         demand_note_floating_point_mode();
     demand_add(&demand.requests, started);
+    lease_end_if_paused();
 }
 
 /* Open MPI gives a send a new handle if its last message is still under way. */

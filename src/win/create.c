@@ -365,7 +365,7 @@ int window_create(const struct window_args *args, struct rank_map *rank_map, str
         window_open(window, i);
         region->base = window->shared.address + start;
     }
-    native_win_make_if_unaided(window);
+    native_win_make_if_unaided(window, args->comm);
     map_put(&window_table, (uintptr_t)window->handle, window);
     global_unlock();
     window->stats = stats_open_window(window->handle, args->comm, args->flavour, PASS_NONE);

@@ -1,8 +1,10 @@
 #include "win/native_win.h"
 
+#include "job/native.h"
 #include "job/progress.h"
 #include "job/settings.h"
 #include "thread/demand.h"
+#include "thread/lease.h"
 #include "thread/native_lock.h"
 #include "util/log.h"
 #include "win/sync_msg.h"
@@ -42,9 +44,12 @@ enum network native_win_network(void)
     return stats.thread.state == THREAD_ON ? natives.network : NETWORK_UNUSED;
 }
 
-/* The program may have freed its communicator, and must not hear of our errors. */
-static int make_comm(const struct window *window, MPI_Comm *comm)
+/* The program may have freed its communicator, and should not hear of our errors. Only threads need
+ * the program's `parent`, which tells their calls apart. */
+static int make_comm(const struct window *window, MPI_Comm parent, MPI_Comm *comm)
 {
+    if (target_table_most(&window->target_table, COLUMN_THREADED))
+        return PMPI_Comm_split(parent, 0, window->rank, comm);
     MPI_Group group;
     int *ranks = allocate_or_die(window->size, sizeof *ranks);
     for (int rank = 0; rank < window->size; rank++)
@@ -53,19 +58,19 @@ static int make_comm(const struct window *window, MPI_Comm *comm)
     free(ranks);
     int error = PMPI_Comm_create_group(natives.ranks, group, native_win_key(window), comm);
     PMPI_Group_free(&group);
-    if (!error)
-        PMPI_Comm_set_errhandler(*comm, MPI_ERRORS_RETURN);
     return error;
 }
 
 /* MPICH 4.0 needs the base on a page. Returns whether the window is of any use. */
-static bool create(const struct window *window, void *memory, int64_t size, MPI_Win *win)
+static bool create(const struct window *window, MPI_Comm parent, void *memory, int64_t size,
+                   MPI_Win *win)
 {
     MPI_Comm comm;
     int64_t shift = size > 0 ? (intptr_t)memory % arena_page() : 0;
     int *model, found;
-    if (make_comm(window, &comm))
+    if (make_comm(window, parent, &comm))
         return false;
+    PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     int error = PMPI_Win_create((void *)((intptr_t)memory - shift), size + shift, 1, MPI_INFO_NULL,
                                 comm, win);
     PMPI_Comm_free(&comm);
@@ -77,10 +82,12 @@ static bool create(const struct window *window, void *memory, int64_t size, MPI_
 }
 
 /* After a failure no rank knows which others have one to free. */
-static MPI_Win create_everywhere(const struct window *window, void *memory, int64_t size)
+static MPI_Win create_everywhere(const struct window *window, MPI_Comm parent, void *memory,
+                                 int64_t size)
 {
     MPI_Win win = MPI_WIN_NULL;
-    if (!sync_maximum(window, !UNLOCKED(create(window, memory, size, &win)), "MPI_Win_create"))
+    if (!sync_maximum(window, !UNLOCKED(create(window, parent, memory, size, &win)),
+                      "MPI_Win_create"))
         return win;
     natives.network = NETWORK_UNUSED;
     if (settings.verbose && window->rank == 0)
@@ -143,7 +150,7 @@ static bool sees_a_put_unaided(const struct window *window, const atomic_int *wo
 }
 
 /* Rank 0 puts to the first rank of another node. */
-static enum network try_network(const struct window *window)
+static enum network try_network(const struct window *window, MPI_Comm parent)
 {
     int target = 1;
     while (job_on_one_node(window_process(window, 0), window_process(window, target)))
@@ -155,7 +162,7 @@ static enum network try_network(const struct window *window)
         free(word);
         return NETWORK_UNUSED;
     }
-    MPI_Win win = create_everywhere(window, word, sizeof *word);
+    MPI_Win win = create_everywhere(window, parent, word, sizeof *word);
     bool unaided = false;
     if (win == MPI_WIN_NULL) {
         free(word);
@@ -174,13 +181,27 @@ static enum network try_network(const struct window *window)
     return natives.network = unaided ? NETWORK_UNAIDED : NETWORK_AIDED;
 }
 
-void native_win_make_if_unaided(struct window *window)
+static void make(struct window *window, MPI_Comm parent)
+{
+    bool has_room = natives.open < MOST_OPEN && natives.network != NETWORK_UNUSED;
+    if (!sync_maximum(window, !has_room, "MPI_Win_create"))
+        window->native = create_everywhere(window, parent, window->base, window->bytes);
+    if (window->native == MPI_WIN_NULL) {
+        window->network = NETWORK_UNUSED;
+        return;
+    }
+    natives.open++;
+    window->control->has_native = true;
+    demand_add(&demand.windows, 1);
+}
+
+void native_win_make_if_unaided(struct window *window, MPI_Comm comm)
 {
     window->network = (enum network)target_table_least(&window->target_table, COLUMN_NETWORK);
     if (window->network == NETWORK_UNTRIED)
-        window->network = try_network(window);
+        window->network = try_network(window, comm);
     if (window->network == NETWORK_UNAIDED)
-        native_win_make(window);
+        make(window, comm);
     /* Another thread might free the window while we are in a barrier. */
     if (window->network == NETWORK_AIDED &&
         target_table_most(&window->target_table, COLUMN_THREADED))
@@ -189,16 +210,13 @@ void native_win_make_if_unaided(struct window *window)
 
 void native_win_make(struct window *window)
 {
-    bool has_room = natives.open < MOST_OPEN && natives.network != NETWORK_UNUSED;
-    if (!sync_maximum(window, !has_room, "MPI_Win_create"))
-        window->native = create_everywhere(window, window->base, window->bytes);
-    if (window->native == MPI_WIN_NULL) {
-        window->network = NETWORK_UNUSED;
+    bool must_wait = native.queues_new_comms && demand.has_duplicated && demand.requests > 0;
+    if (sync_maximum(window, must_wait, "MPI_Barrier or MPI_Win_fence")) {
+        window->native_wishes = 0;
         return;
     }
-    natives.open++;
-    window->control->has_native = true;
-    demand_add(&demand.windows, 1);
+    lease_offer();
+    make(window, MPI_COMM_NULL);
 }
 
 void native_win_free(struct window *window)

@@ -15,8 +15,9 @@ void native_win_stop(void);
 /* Returns this rank's value for COLUMN_NETWORK. */
 enum network native_win_network(void);
 
-/* Both are collective over a window that may have one. If they fail, it goes without. */
-void native_win_make_if_unaided(struct window *window);
+/* Both are collective over a window that may have one. The first is part of making it on `comm`. If
+ * they fail, it goes without. */
+void native_win_make_if_unaided(struct window *window, MPI_Comm comm);
 void native_win_make(struct window *window);
 
 /* Collective, once no rank has anything under way in the window. */

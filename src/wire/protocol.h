@@ -49,6 +49,7 @@ enum command {
     COMMAND_UNLOCK,
     COMMAND_RECALL,
     COMMAND_WAKE,       /* the target's progress thread */
+    COMMAND_ASK,        /* only for news */
     COMMAND_COLL_START, /* the node's ranks have all joined the round */
     COMMAND_COLL_MSG,
     COMMAND_STOP, /* gets no answer */
@@ -64,8 +65,8 @@ enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
 /* A message that asks for this gets it from the ghost before its answer. */
 struct news {
     uint8_t load;
-    bool target_waits;     /* in MPI, and takes offers */
-    bool target_is_in_mpi; /* in any call; false unless the window has a native one */
+    bool target_waits;  /* in MPI, and takes offers */
+    bool target_leases; /* it is in any call of MPI, and will serve the native window */
 };
 
 /* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's

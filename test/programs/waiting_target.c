@@ -2,6 +2,8 @@
 #include "board.h"
 #include "calls.h"
 
+#include <pthread.h>
+
 enum { LONGS = 96 * 1024, STRIDE = 3, ENOUGH = 3000 };
 
 static MPI_Win win;
@@ -347,6 +349,96 @@ static void an_unlock_needs_no_later_call(void)
     close_window();
 }
 
+static void add_up(void *in, void *in_out, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    for (int i = 0; i < *count; i++)
+        ((long *)in_out)[i] += ((long *)in)[i];
+}
+
+/* An operator of its own keeps its progress thread out. */
+static void it_leaves_with_its_thread_paused(void)
+{
+    static const long one = 1;
+    long sum = 1;
+    MPI_Op op;
+    MPI_Request request;
+    MPI_Op_create(add_up, 1, &op);
+    open_board();
+    open_window();
+    wish_for_the_host_route();
+    MPI_Win_lock_all(0, win);
+    for (long i = 0; rank == 0 && i < ENOUGH; i++)
+        check_remote(1, last, place(0), 0, win);
+    wait_or_release();
+    if (rank == last)
+        MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, op, MPI_COMM_WORLD, &request);
+    meet();
+    if (rank == last) {
+        watch(mine, 1);
+    } else {
+        put_longs(&one, 1, last, place(0), win);
+        MPI_Win_flush(last, win);
+        MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, op, MPI_COMM_WORLD, &request);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(sum, size);
+    MPI_Win_unlock_all(win);
+    close_window();
+    MPI_Op_free(&op);
+}
+
+/* The barrier would make the MPI library's window, and with it a communicator. */
+static void one_rank_is_duplicating_the_world(void)
+{
+    MPI_Comm comm, copy;
+    MPI_Request request;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    window_on(comm, sizeof(long), 1, &win);
+    MPI_Win_lock_all(0, win);
+    for (int i = 0; rank == 0 && i < 40; i++)
+        check_remote(1, size - 1, 0, 0, win);
+    if (rank != 0)
+        MPI_Barrier(comm);
+    MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
+    if (rank == 0)
+        MPI_Barrier(comm);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    unlock_and_free(&win);
+    MPI_Comm_free(&copy);
+    MPI_Comm_free(&comm);
+}
+
+static void *make_a_window(void *comm)
+{
+    MPI_Win made;
+    if (*(MPI_Comm *)comm != MPI_COMM_NULL) {
+        CHECK_EQUAL(MPI_Win_allocate(8, 1, MPI_INFO_NULL, *(MPI_Comm *)comm, &(void *){0}, &made),
+                    MPI_SUCCESS);
+        MPI_Win_free(&made);
+    }
+    return NULL;
+}
+
+/* The two windows have different first ranks, which give them the same key. */
+static void two_threads_make_windows(void)
+{
+    MPI_Comm comms[2];
+    pthread_t thread;
+    for (int i = 0; i < 2; i++)
+        MPI_Comm_split(MPI_COMM_WORLD, rank == i ? MPI_UNDEFINED : 0, rank, &comms[i]);
+    for (int round = 0; round < 5; round++) {
+        pthread_create(&thread, NULL, make_a_window, &comms[rank % 2]);
+        dawdle();
+        make_a_window(&comms[!(rank % 2)]);
+        pthread_join(thread, NULL);
+        tally.windows += rank < 2;
+    }
+    for (int i = 0; i < 2; i++)
+        if (rank != i)
+            MPI_Comm_free(&comms[i]);
+}
+
 static void more_windows_than_get_the_host_route(void)
 {
     enum { WINDOWS = 140 };
@@ -495,10 +587,12 @@ static void memory_that_it_may_not_touch(void)
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(
-        getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, CASE(in_each_wait),
-        CASE(it_never_waits), CASE(puts_and_gets), CASE(it_leaves_the_host_route),
-        CASE(more_windows_than_get_the_host_route), CASE(an_unlock_overtakes_nothing),
-        CASE(it_comes_and_goes), CASE(it_leaves_for_good), CASE(an_unlock_needs_no_later_call),
-        CASE(a_receive_is_as_it_was), CASE(barriers_match), CASE(memory_that_it_may_not_touch));
+    return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                     CASE(in_each_wait), CASE(it_leaves_with_its_thread_paused),
+                     CASE(one_rank_is_duplicating_the_world), CASE(two_threads_make_windows),
+                     CASE(it_never_waits), CASE(puts_and_gets), CASE(it_leaves_the_host_route),
+                     CASE(more_windows_than_get_the_host_route), CASE(an_unlock_overtakes_nothing),
+                     CASE(it_comes_and_goes), CASE(it_leaves_for_good),
+                     CASE(an_unlock_needs_no_later_call), CASE(a_receive_is_as_it_was),
+                     CASE(barriers_match), CASE(memory_that_it_may_not_touch));
 }

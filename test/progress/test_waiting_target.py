@@ -3,7 +3,17 @@
 import os
 
 import pytest
-from launch import MIXED, MPI, NO_THREAD, NOTHING_EAGER, ONE_NODE, ONLY_GHOSTS, TWO_NODES, on
+from launch import (
+    MIXED,
+    MPI,
+    NO_THREAD,
+    NOTHING_EAGER,
+    ONE_NODE,
+    ONLY_GHOSTS,
+    TWO_NODES,
+    Layout,
+    on,
+)
 
 pytestmark = pytest.mark.skipif(
     len(os.sched_getaffinity(0)) < 2, reason="an origin and its target must run at the same time"
@@ -149,3 +159,19 @@ def test_a_network_that_needs_no_target_gets_them_all(until):
     job = until(is_unaided, TWO_NODES, "more_windows_than_get_the_host_route", env=env)
     routes = [window["operations"]["host"] for window in job.report["per_window"]]
     assert all(routes[:128]) and not any(routes[128:])
+
+
+def test_no_operation_is_left_to_a_paused_thread(until):
+    until(by_host, TWO_NODES, "it_leaves_with_its_thread_paused", "recv")
+
+
+@pytest.mark.core
+def test_a_barrier_waits_for_no_other_communicator(served):
+    env = {"OMPI_MCA_osc": "pt2pt,sm"} if MPI.is_open_mpi and MPI.release < (5,) else {}
+    served(TWO_NODES, "waiting_target", "one_rank_is_duplicating_the_world", env=env)
+
+
+@pytest.mark.core
+def test_two_threads_make_windows_at_once(served):
+    layout = Layout("four_nodes", nodes=4, ranks=1)
+    served(layout, "waiting_target", "two_threads_make_windows", env=THREADS)
