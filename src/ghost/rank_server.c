@@ -7,10 +7,12 @@
 #include "thread/demand.h"
 #include "thread/lease.h"
 #include "thread/native_lock.h"
-#include "thread/ringing.h"
 #include "util/log.h"
 
 enum { MOST_PAYLOADS = 8 };
+
+/* For the next part of a long operation. */
+#define LINGER_FOR_MAIL (30 * MICROSECOND)
 
 /* Each look for an offer polls the MPI library, which delays what the rank is waiting for. So it
  * looks only in some turns, unless it has lately served one. */
@@ -184,18 +186,33 @@ static enum progress advance(void *state)
     return progress;
 }
 
-void rank_server_open(struct rank_server *server, const struct region *own, bool takes_offers)
+/* In the progress thread, which may find the rank in any call of MPI or in none. */
+static bool run_errand(void *state)
+{
+    struct rank_server *server = state;
+    struct mailbox *mailbox = &server->presence->mailbox;
+    for (int64_t end = 0; mailbox->is_held && (!end || clock_now() < end); wait_spin()) {
+        demand_follow_floating_point_mode();
+        if (mailbox_serve(mailbox, server->stripes) || !end)
+            end = clock_now() + LINGER_FOR_MAIL;
+    }
+    return server->presence->is_rung && atomic_exchange(&server->presence->is_rung, false);
+}
+
+void rank_server_open(struct rank_server *server, const struct region *own, bool spans_nodes)
 {
     if (!server->presence) {
         server->presence = presence_reach(own->control);
         server->presence->depth_address = (intptr_t)&native_lock.depth;
         lease_publish(&server->presence->has_paused);
-        ringing_listen(&server->presence->rings);
         server->stripes = own->stripes;
         server->source = (struct progress_source){.state = server, .advance = advance};
         progress_register(&server->source);
+        server->errand = (struct thread_errand){&server->presence->alarm, server, run_errand};
+        thread_take_errand(&server->errand);
+        server->presence->has_thread = stats.thread.state == THREAD_ON;
     }
-    server->presence->takes_offers |= takes_offers;
+    server->presence->takes_offers |= spans_nodes && server->presence->has_thread;
     server->windows++;
 }
 

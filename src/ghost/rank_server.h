@@ -7,6 +7,7 @@
 
 #include "ghost/inbox.h"
 #include "target/presence.h"
+#include "thread/thread.h"
 
 /* Start it zeroed. */
 struct rank_server {
@@ -14,6 +15,7 @@ struct rank_server {
     atomic_int windows; /* that it serves; readable without the global lock */
     struct presence *presence;
     struct latch *stripes;
+    struct thread_errand errand;
 
     struct traffic traffic;
     struct delivery delivery;
@@ -27,7 +29,7 @@ struct rank_server {
 
 /* From when a window is made until it is freed. `own` is this rank's part of it. A rank takes
  * offers only while it has a progress thread, which finishes the answers that it leaves behind. */
-void rank_server_open(struct rank_server *server, const struct region *own, bool takes_offers);
+void rank_server_open(struct rank_server *server, const struct region *own, bool spans_nodes);
 void rank_server_close(struct rank_server *server);
 
 /* Once no origin has anything under way. It waits for the offers that were recalled. */

@@ -3,7 +3,6 @@
 #include "ghost/validate.h"
 #include "stats/stats.h"
 #include "target/presence.h"
-#include "util/futex.h"
 #include "util/log.h"
 
 /* New messages come before bulky work, but not for ever. */
@@ -57,8 +56,8 @@ static void stand_in_for_target(struct task *task)
         log_fatal("a ghost cannot map the memory of rank %d. Raise ulimit -v and ulimit -n.",
                   job.processes[header->process].rank);
     if (header->command == COMMAND_WAKE) {
-        presence->rings++;
-        futex_wake_shared(&presence->rings);
+        presence->is_rung = true;
+        presence_wake_thread(presence);
         task_acknowledge(task, true);
         return;
     }

@@ -4,12 +4,17 @@
 enum { BYTES_PER_NANOSECOND = 3 };
 
 #define LONGEST_PATIENCE (200 * MICROSECOND)
+
+/* Waking the rank's progress thread takes about a third of this, from the rank too. */
+#define WORTH_A_WAKE_UP (60 * MICROSECOND)
+
 enum { LOOKS_PER_CHORE = 16 };
 
 struct errand {
     struct mailbox *box;
     const struct neighbour *ours;
     int64_t deadline;
+    struct presence *to_wake; /* or NULL */
 };
 
 /* Returns false once patience has run out. The two ranks may be waiting for each other. */
@@ -42,6 +47,8 @@ static bool post(const struct errand *errand)
     struct wait wait = {0};
     unsigned looks = 0;
     atomic_store_explicit(&box->state, MAIL_POSTED, memory_order_release);
+    if (errand->to_wake)
+        presence_wake_thread(errand->to_wake);
     for (unsigned char state;;) {
         state = atomic_load_explicit(&box->state, memory_order_acquire);
         if (state > MAIL_TAKEN)
@@ -109,10 +116,12 @@ int64_t mail_transfer(struct presence *theirs, const struct region *region,
     int64_t calls = action.op > OP_REPLACE ? 2 : 1, now = clock_now(), done = 0;
     int64_t pieces = smaller(layout_count_blocks(&transfer->target), transfer->bytes);
     int64_t by_kernel = calls * (REGION_CALL_TIME + smaller(pieces, INT32_MAX) * REGION_PIECE_TIME);
-    if (by_kernel < transfer->bytes / BYTES_PER_NANOSECOND || !presence_is_waiting(theirs, now))
+    bool wakes = !presence_is_waiting(theirs, now);
+    if (by_kernel < transfer->bytes / BYTES_PER_NANOSECOND ||
+        (wakes && (by_kernel < WORTH_A_WAKE_UP + transfer->bytes || !theirs->has_thread)))
         return 0;
     int64_t patience = smaller(2 * by_kernel, LONGEST_PATIENCE);
-    struct errand errand = {&theirs->mailbox, ours, now + patience};
+    struct errand errand = {&theirs->mailbox, ours, now + patience, wakes ? theirs : NULL};
     struct mailbox *box = errand.box;
     if (!hold(&errand))
         return 0;

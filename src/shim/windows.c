@@ -17,11 +17,11 @@
 
 static void begin_serving(struct window *window, MPI_Comm comm)
 {
-    bool takes_offers = stats.thread.state == THREAD_ON && !rank_map_is_one_node(window->rank_map);
     global_lock();
     /* That cannot fail for our own part. */
     window_open(window, window->rank);
-    rank_server_open(&rank_server, &window_neighbour(window, window->rank)->region, takes_offers);
+    rank_server_open(&rank_server, &window_neighbour(window, window->rank)->region,
+                     !rank_map_is_one_node(window->rank_map));
     global_unlock();
     barrier_begin_serving(comm, window->rank_map);
 }

@@ -4,13 +4,16 @@
 
 #include "target/control.h"
 #include "target/mailbox.h"
+#include "util/futex.h"
 
 struct presence {
     _Atomic int64_t last_poll; /* about when the rank last looked for something to serve */
     atomic_bool takes_offers;
-    atomic_bool has_paused;        /* its progress thread, ever; see thread/lease.h */
-    int64_t depth_address;         /* in the rank, of an int that is above 0 while it is in MPI */
-    _Alignas(64) atomic_int rings; /* its progress thread may be sleeping on this */
+    atomic_bool has_paused; /* its progress thread, ever; see thread/lease.h */
+    int64_t depth_address;  /* in the rank, of an int that is above 0 while it is in MPI */
+    atomic_bool has_thread;
+    _Alignas(64) atomic_int alarm; /* its progress thread sleeps on this */
+    atomic_bool is_rung;           /* for the MPI library's sake */
     _Alignas(64) struct mailbox mailbox;
 
     /* By origin: the number of its next offer. Whoever raises this past an offer has that offer,
@@ -40,6 +43,13 @@ static inline bool presence_is_waiting(const struct presence *presence, int64_t 
 {
     return now - atomic_load_explicit(&presence->last_poll, memory_order_relaxed) <
            100 * MICROSECOND;
+}
+
+/* A thread that is just falling asleep may miss this. */
+static inline void presence_wake_thread(struct presence *presence)
+{
+    presence->alarm++;
+    futex_wake_all(&presence->alarm);
 }
 
 /* Numbers wrap around. */

@@ -9,14 +9,23 @@ _Static_assert(sizeof(femode_t) <= sizeof(uint64_t), "one atomic word holds the 
 
 struct demand demand;
 
-static atomic_int alarms; /* the thread sleeps on this */
+static atomic_int own_alarms;
+static atomic_int *_Atomic alarms = &own_alarms; /* the thread sleeps on this */
 static atomic_bool must_be_woken;
 static atomic_bool is_over;
 
 static void sound_alarm(void)
 {
-    alarms++;
-    futex_wake_all(&alarms);
+    atomic_int *word = alarms;
+    ++*word;
+    futex_wake_all(word);
+}
+
+void demand_share_alarm(atomic_int *word)
+{
+    alarms = word;
+    own_alarms++;
+    futex_wake_all(&own_alarms);
 }
 
 void demand_refresh(void)
@@ -62,11 +71,12 @@ enum demand_level demand_level(void)
 
 void demand_sleep(int64_t time, bool until_renewed)
 {
-    int heard = alarms;
+    atomic_int *word = alarms;
+    int heard = *word;
     /* Publish this before the last look: a rank either sees it, or we see what it started. */
     must_be_woken = until_renewed;
-    if (!is_over && !(until_renewed && demand.is_fresh))
-        futex_wait(&alarms, heard, time);
+    if (word == alarms && !is_over && !(until_renewed && demand.is_fresh))
+        futex_wait(word, heard, time);
     must_be_woken = false;
 }
 

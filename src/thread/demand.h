@@ -49,6 +49,9 @@ ALWAYS_INLINE void demand_add(atomic_int *count, int change)
 
 void demand_add_orphan(void);
 
+/* From now on the thread sleeps on a word in shared memory, on which neighbours can wake it too. */
+void demand_share_alarm(atomic_int *word);
+
 /* Reductions that the thread carries out are to round as the caller's would. */
 void demand_note_floating_point_mode(void);
 

@@ -5,7 +5,6 @@
 #include "job/progress.h"
 #include "job/settings.h"
 #include "stats/stats.h"
-#include "util/futex.h"
 #include "util/log.h"
 #include "util/map.h"
 
@@ -36,8 +35,6 @@ static struct {
     int64_t credit, bytes;
     const struct bell *last;
     int64_t last_time;
-    atomic_int *_Atomic word;
-    int heard; /* by the progress thread */
 } ringing;
 
 static struct bell own_bell(void)
@@ -143,24 +140,11 @@ int ringing_end_wait(int64_t start, int error)
     return error;
 }
 
-void ringing_listen(atomic_int *word)
-{
-    ringing.word = word;
-}
-
 bool ringing_sleep(int64_t time, bool *rung)
 {
-    atomic_int *word = ringing.word;
-    if (ringing.is_open && ringing.own.port) {
-        *rung = bell_await(ringing.socket, &ringing.own, time);
-        return true;
-    }
-    if (!word)
+    if (!ringing.is_open || !ringing.own.port)
         return false;
-    futex_wait_shared(word, ringing.heard, time);
-    int rings = *word;
-    *rung = rings != ringing.heard;
-    ringing.heard = rings;
+    *rung = bell_await(ringing.socket, &ringing.own, time);
     return true;
 }
 

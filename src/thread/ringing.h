@@ -7,7 +7,6 @@
 #define THREAD_RINGING_H
 
 #include <mpi.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,11 +24,8 @@ void ringing_note_operation(MPI_Win handle, int rank, MPI_Count count, MPI_Datat
 int64_t ringing_begin_wait(MPI_Win handle, int rank);
 int ringing_end_wait(int64_t start, int error);
 
-/* A thread without a bell is also rung when a ghost raises this word. */
-void ringing_listen(atomic_int *word);
-
 /* For the progress thread: sleeps for `time` or until it is rung, which sets `rung`. Returns false
- * at once if it cannot be. */
+ * at once if it has no bell. */
 bool ringing_sleep(int64_t time, bool *rung);
 
 /* Once the progress thread has ended. */

@@ -21,6 +21,7 @@ static struct {
     pthread_t handle;
     pid_t process; /* 0 if there is no thread; a forked child has none either */
     atomic_bool is_stopping;
+    const struct thread_errand *_Atomic errand;
     struct turns turns;
     struct affinity affinity;
     int64_t wakeups, cpu_time;
@@ -39,6 +40,8 @@ static void *run(void *unused)
         if (thread.is_stopping)
             break;
         thread.wakeups++;
+        const struct thread_errand *errand = thread.errand;
+        rung |= errand && errand->run(errand->state);
         bool started = demand.is_fresh && atomic_exchange(&demand.is_fresh, false);
         enum demand_level level = demand_level();
         enum turn_outcome turn = level == DEMAND_NONE ? TURN_IDLE : turn_take(&thread.turns, rung);
@@ -113,6 +116,12 @@ void thread_start(enum thread_state state)
     attribute_veto_start();
     pthread_atfork(before_fork, native_lock_lift_veto, after_fork_in_child);
     atexit(close_at_exit);
+}
+
+void thread_take_errand(const struct thread_errand *errand)
+{
+    thread.errand = errand;
+    demand_share_alarm(errand->alarm);
 }
 
 void thread_stop(void)

@@ -136,12 +136,15 @@ static bool sees_a_put_unaided(const struct window *window, const atomic_int *wo
         int64_t start = clock_now();
         signal_to(window, 0);
         bool is_fair = trial > TRIALS && *word != trial;
-        while (is_fair && !seen &&
-               clock_now() - start < LEAST_TRIAL + ROUND_TRIPS_OF_TRIAL * round_trip) {
+        /* Each is longer, in case the origin has lost its core. */
+        int64_t limit =
+            is_fair ? (LEAST_TRIAL << 2 * (trial - TRIALS - 1)) + ROUND_TRIPS_OF_TRIAL * round_trip
+                    : 0;
+        for (struct wait wait = {0}; is_fair && !seen && clock_now() - start < limit;) {
             bool has_come = *word == trial;
             is_fair = native_lock.depth + native_lock.others <= 1;
             seen = has_come && is_fair;
-            wait_spin();
+            wait_back_off(&wait);
         }
         await_signal(window, 0);
         round_trip = smaller(round_trip, clock_now() - start);

@@ -202,7 +202,7 @@ inline take_turn()
  * `demand_sleep(` `atomic_exchange(&demand.is_fresh, false)` `demand_level()` `turn_take(`
  *
  * C src/thread/demand.c demand_sleep
- * `int heard = alarms;` `must_be_woken = until_renewed;` `demand.is_fresh))` `futex_wait(&alarms` */
+ * `int heard = *word;` `must_be_woken = until_renewed;` `demand.is_fresh))` `futex_wait(word` */
 proctype progress_thread()
 {
     byte old;

@@ -349,6 +349,30 @@ static void an_unlock_needs_no_later_call(void)
     close_window();
 }
 
+static void many_pieces_while_it_is_away(void)
+{
+    enum { PIECES = LONGS / STRIDE, ROUNDS = 50 };
+    long *ones = longs_of(PIECES, 1);
+    MPI_Datatype type;
+    MPI_Type_vector(PIECES, 1, STRIDE, MPI_LONG, &type);
+    MPI_Type_commit(&type);
+    open_board();
+    open_window();
+    MPI_Win_lock_all(0, win);
+    meet();
+    dawdle();
+    for (int round = 0; rank == 0 && round < ROUNDS; round++)
+        RMA(last, MPI_Accumulate(ones, PIECES, MPI_LONG, last, place(0), 1, type, MPI_SUM, win));
+    meet();
+    settle(win);
+    for (int i = 0; rank == last && i < LONGS; i++)
+        CHECK_EQUAL(mine[i], i % STRIDE ? 0 : ROUNDS);
+    MPI_Win_unlock_all(win);
+    close_window();
+    MPI_Type_free(&type);
+    free(ones);
+}
+
 static void add_up(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
     (void)type;
@@ -587,12 +611,12 @@ static void memory_that_it_may_not_touch(void)
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
-                     CASE(in_each_wait), CASE(it_leaves_with_its_thread_paused),
-                     CASE(one_rank_is_duplicating_the_world), CASE(two_threads_make_windows),
-                     CASE(it_never_waits), CASE(puts_and_gets), CASE(it_leaves_the_host_route),
-                     CASE(more_windows_than_get_the_host_route), CASE(an_unlock_overtakes_nothing),
-                     CASE(it_comes_and_goes), CASE(it_leaves_for_good),
-                     CASE(an_unlock_needs_no_later_call), CASE(a_receive_is_as_it_was),
-                     CASE(barriers_match), CASE(memory_that_it_may_not_touch));
+    return RUN_CASES(
+        getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, CASE(in_each_wait),
+        CASE(many_pieces_while_it_is_away), CASE(it_leaves_with_its_thread_paused),
+        CASE(one_rank_is_duplicating_the_world), CASE(two_threads_make_windows),
+        CASE(it_never_waits), CASE(puts_and_gets), CASE(it_leaves_the_host_route),
+        CASE(more_windows_than_get_the_host_route), CASE(an_unlock_overtakes_nothing),
+        CASE(it_comes_and_goes), CASE(it_leaves_for_good), CASE(an_unlock_needs_no_later_call),
+        CASE(a_receive_is_as_it_was), CASE(barriers_match), CASE(memory_that_it_may_not_touch));
 }

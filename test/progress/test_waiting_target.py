@@ -62,6 +62,10 @@ def test_it_serves_its_private_memory_for_a_neighbour(until, env):
     until(by_target, ONE_NODE, "in_each_wait", "barrier", env=env)
 
 
+def test_its_thread_serves_many_pieces(until):
+    until(by_target, ONE_NODE, "many_pieces_while_it_is_away", env=MALLOC)
+
+
 @pytest.mark.parametrize(
     "layout, env",
     [(TWO_NODES, ONLY_GHOSTS), (TWO_NODES, NO_THREAD), (ONE_NODE, {**ONLY_GHOSTS, **MALLOC})],
@@ -149,9 +153,9 @@ def test_the_ghost_wakes_the_thread_of_a_target_that_has_left(until):
 
 
 @pytest.mark.core
+@pytest.mark.skipif(not MPI.is_open_mpi, reason="within one host, MPICH's puts need their target")
 def test_a_network_that_needs_no_target_gets_them_all(until):
-    """MPICH's own thread stands for such a network, and so do Open MPI's copies within a host."""
-    env = {"MPIR_CVAR_ASYNC_PROGRESS": 1, "WRAITH_VERBOSE": 1, **MALLOC}
+    env = {"WRAITH_VERBOSE": 1, **MALLOC}
 
     def is_unaided(job):
         return "need no help from their target" in job.stderr
