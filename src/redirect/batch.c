@@ -81,7 +81,7 @@ static struct batch *begin(struct batches *batches, struct window *window, int g
     struct request *request =
         request_take(batches->requests, window, rank, ghost, lane, COMMAND_BATCH);
     request->message.header.batch.length = request->message.header.batch.fetched = 0;
-    request->batch_results = batch_results_new();
+    request->batch_results = request->results_room = batch_results_renew(request->results_room);
     batches->held[batches->count++] =
         (struct batch){window, ghost, EVERY_RANK, NO_COUNTER, request};
     return &batches->held[batches->count - 1];

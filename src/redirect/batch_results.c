@@ -2,11 +2,10 @@
 
 #include "util/log.h"
 
-#include <stdlib.h>
-
-struct batch_results *batch_results_new(void)
+struct batch_results *batch_results_renew(struct batch_results *batch_results)
 {
-    struct batch_results *batch_results = resize_or_die(NULL, 1, sizeof *batch_results);
+    if (!batch_results)
+        batch_results = resize_or_die(NULL, 1, sizeof *batch_results);
     batch_results->count = batch_results->fetch_count = 0;
     return batch_results;
 }
@@ -27,5 +26,4 @@ void batch_results_deliver(struct batch_results *batch_results, struct window *w
         if (fetch->grequest)
             grequest_reduce(fetch->grequest);
     }
-    free(batch_results);
 }

@@ -18,9 +18,10 @@ struct batch_results {
     char answer[MESSAGE_SIZE + MOST_RECORDS];
 };
 
-struct batch_results *batch_results_new(void);
+/* Empties them or, given NULL, allocates them. */
+struct batch_results *batch_results_renew(struct batch_results *batch_results);
 
-/* Hands out the `length` bytes of the answer, and frees the results. The records fetch `fetched`
+/* Hands out the `length` bytes of the answer. The records fetch `fetched`
  * bytes in all. */
 void batch_results_deliver(struct batch_results *batch_results, struct window *window,
                            int64_t fetched, int64_t length);

@@ -7,8 +7,8 @@
 struct offer {
     struct offer *next;
     MPI_Request sends[2];
-    char *payload;          /* once abandoned, if that was still being sent */
-    struct message message; /* only as long as it needs to be */
+    char *payload; /* once abandoned, if that was still being sent */
+    struct message message;
 };
 
 static char *stage(struct staging *staging, const struct request *request)
@@ -18,20 +18,19 @@ static char *stage(struct staging *staging, const struct request *request)
 
 void offer_post(struct staging *staging, struct request *request)
 {
-    int size = message_size(&request->message);
-    struct offer *offer = resize_or_die(NULL, 1, offsetof(struct offer, message) + size);
-    request->offered = offer;
+    if (!request->offer)
+        request->offer = resize_or_die(NULL, 1, sizeof *request->offer);
     if (request->payload && !request->payload_staged) {
         request->payload = stage(staging, request);
         request->payload_staged = true;
     }
     slot_post(request,
-              memcpy((char *)offer + offsetof(struct offer, message), &request->message, size));
+              memcpy(&request->offer->message, &request->message, message_size(&request->message)));
 }
 
 void offer_withdraw(struct offers *offers, struct staging *staging, struct request *request)
 {
-    struct offer *offer = request->offered;
+    struct offer *offer = request->offer;
     MPI_Request *legs = request->legs;
     PMPI_Cancel(&legs[RECEIVING_ANSWER]);
     PMPI_Wait(&legs[RECEIVING_ANSWER], MPI_STATUS_IGNORE);
@@ -47,7 +46,7 @@ void offer_withdraw(struct offers *offers, struct staging *staging, struct reque
     offer->next = offers->abandoned;
     offers->abandoned = offer;
     legs[SENDING_MESSAGE] = legs[SENDING_PAYLOAD] = MPI_REQUEST_NULL;
-    request->offered = NULL;
+    request->offer = NULL;
     request->agent = AGENT_NONE;
 }
 

@@ -30,6 +30,10 @@ void request_table_stop(struct request_table *table)
     free(table->credits.used);
     free(table->balances);
     free(table->sent);
+    for (int i = 0; i < table->touched; i++) {
+        free(table->slots[i].results_room);
+        free(table->slots[i].offer);
+    }
     free(table->slots);
 }
 
@@ -51,13 +55,13 @@ struct request *request_take(struct request_table *table, struct window *window,
     for (int leg = 0; leg < LEGS; leg++)
         table->legs[table->first_free][leg] = MPI_REQUEST_NULL;
     table->end = (int)larger(table->end, table->first_free + 1);
+    table->touched = (int)larger(table->touched, table->end);
 
     struct request *request = &table->slots[table->first_free];
     request->window = window;
     request->rank = rank;
     request->legs = table->legs[table->first_free];
     request->agent = AGENT_NONE;
-    request->offered = NULL;
     request->operations = 0;
     request->bytes = 0;
     request->grequest = NULL;
@@ -213,7 +217,6 @@ static void retire_if_done(struct request_table *table, int index)
         legs[RECEIVING_NEWS] != MPI_REQUEST_NULL)
         return;
     table->at_ghosts -= request->agent == AGENT_GHOST;
-    free(request->offered);
     if (request->payload_staged)
         staging_give(&table->staging, request->payload);
     count_request(table, request, -1);

@@ -38,6 +38,7 @@ struct request_table {
     struct request *slots; /* those without a window are free */
     int first_free;        /* no earlier slot is free */
     int end;               /* no slot from here on is in use */
+    int touched;           /* nor has any from here on ever been */
     int launched, at_ghosts, multicasts;
     MPI_Request legs[REQUESTS][LEGS];
     int ended[REQUESTS * LEGS];

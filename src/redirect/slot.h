@@ -36,7 +36,12 @@ struct request {
     MPI_Request *legs;
     struct request *next;       /* among the offers to its target, or the parked requests */
     struct request *next_ready; /* among those that dispatch_release returns */
-    void *offered;              /* the copy of the message that went to the target, or NULL */
+
+    /* These stay with the slot, since the C library would give their pages back after each burst.
+     */
+    struct batch_results *results_room;
+    struct offer *offer;
+
     uint8_t culprit;
     struct news news;
     struct message message;
