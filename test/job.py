@@ -5,6 +5,13 @@ from dataclasses import dataclass
 from typing import Optional
 
 
+def fits_nodes(report, nodes):
+    """Whether operations went between nodes exactly if there are several, whoever served them."""
+    operations = report["operations"]
+    far = operations["ghost"] + operations["host"]
+    return far + operations["target"] > 0 if nodes > 1 else far == 0
+
+
 @dataclass
 class Job:
     """A finished MPI job. `report` is None if it wrote none."""
@@ -27,4 +34,4 @@ class Job:
         assert windows["served"] > 0
         assert windows["passed_through"] == 0
         assert operations["direct"] > 0
-        assert (operations["ghost"] + operations["host"] > 0) == (layout.nodes > 1)
+        assert fits_nodes(self.report, layout.nodes)

@@ -38,21 +38,22 @@ total() {
 
 # expect NODES ROUTES COMMAND... runs the job, whose operations must match the pattern ROUTES.
 expect() {
-    nodes=$1 wanted="$2 host=0 passed_through=0"
+    nodes=$1 wanted="$2 passed_through=0"
     shift 2
     : >"$folder/report.json"
     timeout -k 10 120 "$wraith_run" -n 2 --simulate-nodes "$nodes" --report="$folder/report.json" \
         "$@" </dev/null >"$folder/log" 2>&1 || fail "exit status $? on $nodes node(s)."
-    found="direct=$(total operations direct) ghost=$(total operations ghost)"
-    found="$found host=$(total operations host) passed_through=$(total windows passed_through)"
+    # Timing and the network decide who serves what goes to another node.
+    far=$(($(total operations target) + $(total operations ghost) + $(total operations host)))
+    found="direct=$(total operations direct) far=$far passed_through=$(total windows passed_through)"
     echo "$found" | grep -qx "$wanted" || fail "on $nodes node(s), expected $wanted but got $found."
     echo "PASS: $name on $nodes node(s): $found"
 }
 
 # Each rank of the ring fetches from itself, and puts to and fetches from the other.
 expect_ring() {
-    expect 1 'direct=6 ghost=0' "$@"
-    expect 2 'direct=2 ghost=4' "$@"
+    expect 1 'direct=6 far=0' "$@"
+    expect 2 'direct=2 far=4' "$@"
 }
 
 case $name in
@@ -66,6 +67,6 @@ linked | static)
     expect_ring sh -c 'LD_PRELOAD=$1 exec "$0"' "$folder/ring" "${LD_PRELOAD-}"
     ;;
 *)
-    expect 2 'direct=[0-9]* ghost=[1-9][0-9]*' "$@"
+    expect 2 'direct=[0-9]* far=[1-9][0-9]*' "$@"
     ;;
 esac

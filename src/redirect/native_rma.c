@@ -4,6 +4,8 @@
 #include "thread/demand.h"
 #include "thread/lease.h"
 
+#include <assert.h>
+
 #define LONGEST_PATIENCE MILLISECOND
 
 /* A question wakes the ghost, which costs as much as the route saves in this many operations. */
@@ -140,6 +142,7 @@ void native_rma_send(struct native_rma *rma, struct window *window, const struct
 {
     int rank = transfer->rank, bytes = (int)transfer->bytes;
     struct native_target *target = find(rma, window, rank);
+    assert(window && target);
     if (!target->window)
         begin(rma, target, window, rank);
     int64_t at =

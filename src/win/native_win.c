@@ -159,12 +159,9 @@ static enum network try_network(const struct window *window, MPI_Comm parent)
     while (job_on_one_node(window_process(window, 0), window_process(window, target)))
         target++;
     atomic_int *word = aligned_alloc(arena_page(), arena_page());
-    if (word)
-        *word = 0;
-    if (sync_maximum(window, !word, "MPI_Win_create")) {
-        free(word);
-        return NETWORK_UNUSED;
-    }
+    if (!word)
+        log_fatal("out of memory for one page");
+    *word = 0;
     MPI_Win win = create_everywhere(window, parent, word, sizeof *word);
     bool unaided = false;
     if (win == MPI_WIN_NULL) {

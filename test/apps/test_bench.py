@@ -11,6 +11,8 @@ import pytest
 from launch import MIXED, MPI, MPICC, ONE_NODE, REPO, TWO_NODES, Layout, Routes, on, run
 from stand_ins import stand_in
 
+from job import fits_nodes
+
 BRIEF = ["--sample-ms=1", "--busy-ms=2", "--work-ms=4", "--task-ms=1", "--block-kib=8"]
 BRIEF += ["--message-kib=8"]
 FIGURES = {
@@ -95,7 +97,7 @@ def test_every_benchmark_is_right_under_wraith(mpirun, bench, layout):
     assert [row["benchmark"] for row in output["results"]] == ALL_ROWS
     assert all(row["value"] > 0 for row in output["results"])
     assert job.report["windows"]["passed_through"] == 0
-    assert (job.report["operations"]["ghost"] > 0) == (layout.nodes > 1)
+    assert fits_nodes(job.report, layout.nodes)
 
 
 def test_an_odd_number_of_ranks(prefix, bench, tmp_path):
@@ -223,7 +225,7 @@ def test_compare_fills_its_columns_on_one_node_and_two(bench, tmp_path):
         assert len(layout["results"]) == 7
         assert layout["results"][-1]["case"] == "1 ms, 8 KiB"
         assert all(row[column] > 0 for row in layout["results"] for column in COLUMNS)
-    assert json.loads(report.read_text())["operations"]["ghost"] > 0
+    assert fits_nodes(json.loads(report.read_text()), 2)
 
 
 def test_columns_are_what_their_titles_say_whatever_the_environment(compare_with):

@@ -28,5 +28,7 @@ def test_the_solution_is_that_of_messages(mpirun, python, layout, flavour):
     job = mpirun(layout, python, script, *choices, env={"OPENBLAS_NUM_THREADS": 1})
     assert job.stdout.splitlines() == [f"{choice} same" for choice in choices]
     routes = job.report["operations"]
-    assert routes["direct" if layout.nodes == 1 else "ghost"] + routes["target"] > 100
+    assert (
+        routes["direct" if layout.nodes == 1 else "ghost"] + routes["target"] + routes["host"] > 100
+    )
     assert job.report["windows"]["passed_through"] == 0

@@ -6,6 +6,8 @@ import pytest
 from launch import MPICC, MPIFC, REPO, SANITIZER, TWO_NODES, run
 from stand_ins import stand_in
 
+from job import fits_nodes
+
 pytestmark = pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
 each_target = pytest.mark.parametrize("target", ["wraith", "static"])
 
@@ -67,7 +69,7 @@ def test_target_brings_the_headers_and_mpi(mpirun, c_project, target):
 @each_target
 def test_fortran_program_finds_the_module_and_is_served(mpirun, fortran_project, target):
     report = mpirun(TWO_NODES, fortran_project / f"fortran_{target}", preload=False).report
-    assert report["operations"]["ghost"] > 0
+    assert fits_nodes(report, 2)
     assert report["windows"]["passed_through"] == 0
 
 

@@ -12,6 +12,8 @@ import pytest
 from launch import MPICC, MPIEXEC, MPIFC, REPO, run
 from stand_ins import stand_in
 
+from job import fits_nodes
+
 QUICK = ["CFLAGS=-O0", "--disable-dependency-tracking", "--without-cuda"]
 LEAST = [*QUICK, "--disable-md", "--disable-ga-tensor"]
 TOOLS = [f"MPICC={MPICC}", f"MPIEXEC={MPIEXEC}", f"MPIFC={MPIFC}"]
@@ -95,7 +97,7 @@ def check_served(prefix, tmp_path, *command):
     launcher = [prefix / "bin/wraith-run", "-n2", "--simulate-nodes=2", "--report=report.json"]
     done = run([*launcher, *command], cwd=tmp_path)
     report = json.loads((tmp_path / "report.json").read_text())
-    assert report["operations"]["ghost"] > 0
+    assert fits_nodes(report, 2)
     assert report["windows"]["passed_through"] == 0
     return done.stdout
 

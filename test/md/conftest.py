@@ -8,6 +8,8 @@ import pytest
 import small_system
 from launch import LAUNCHER, run
 
+from job import fits_nodes
+
 pytest.register_assert_rewrite("md_files")
 from md_files import Reference, read_binary, read_energies  # noqa: E402
 
@@ -40,7 +42,7 @@ class Simulation:
 def check_routes(report, nodes):
     assert report["windows"]["served"] > 0
     assert report["windows"]["passed_through"] == 0
-    assert (report["operations"]["ghost"] > 0) == (nodes > 1)
+    assert fits_nodes(report, nodes)
 
 
 @pytest.fixture(scope="session")

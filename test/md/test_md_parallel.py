@@ -127,5 +127,7 @@ def test_extensions_without_wraith_are_refused(md):
 @pytest.mark.parametrize("option", ["--threads {}", "--threads={}"])
 def test_a_ghost_takes_no_core_that_a_thread_needs(md, option):
     words = option.format(len(os.sched_getaffinity(0))).split()
-    done = md("--demo", 1536, "--steps", 0, *words, ranks=1, env={"WRAITH_VERBOSE": 1})
+    done = md(
+        "--demo", 1536, "--steps", 0, *words, ranks=1, env={"WRAITH_VERBOSE": 1, "WRAITH_GHOSTS": 1}
+    )
     assert "ghost (shared with ranks)" in done.stderr

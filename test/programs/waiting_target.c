@@ -7,7 +7,7 @@
 enum { LONGS = 96 * 1024, STRIDE = 3, ENOUGH = 3000 };
 
 static MPI_Win win;
-static long *mine;
+static long *mine, *attached;
 static MPI_Aint base;
 static int last;
 
@@ -15,10 +15,11 @@ static void open_window(void)
 {
     last = size - 1;
     base = 0;
+    attached = NULL;
     if (!flavour_is("dynamic")) {
         mine = window_on(MPI_COMM_WORLD, LONGS * sizeof *mine, 1, &win);
     } else {
-        mine = longs_of(LONGS, 0);
+        mine = attached = longs_of(LONGS, 0);
         MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
         count_window(MPI_COMM_WORLD);
         MPI_Win_attach(win, mine, LONGS * sizeof *mine);
@@ -30,8 +31,7 @@ static void open_window(void)
 static void close_window(void)
 {
     MPI_Win_free(&win);
-    if (flavour_is("dynamic"))
-        free(mine);
+    free(attached);
 }
 
 static MPI_Aint place(long index)
