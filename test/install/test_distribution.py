@@ -117,7 +117,7 @@ def check_git_ignores_the_rest(clone):
 def check_smoke_tests(output):
     """`output` is that of `make check` and `make installcheck`."""
     for way, runs in [("preloaded", 2), ("static", 2), ("linked", 1)]:
-        assert output.count(f"PASS: {way} on 2 node(s): direct=2 ghost=4 host=0") == runs
+        assert output.count(f"PASS: {way} on 2 node(s): direct=2 far=4 ") == runs
 
 
 def unpack(tarball, folder):
