@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from launch import MIXED, ONE_NODE, TWO_NODES, run
 
+pytestmark = pytest.mark.only_ghosts
+
 TRACE = {"WRAITH_TRACE": "trace.json"}
 
 
@@ -35,7 +37,6 @@ def arrows(trace):
     return [(starts[e["id"]], e) for e in trace["traceEvents"] if e["ph"] == "f"]
 
 
-@pytest.mark.only_ghosts
 def test_each_request_leads_to_its_service(served, tmp_path):
     report = served(MIXED, "observed", "two_windows", "first", env=TRACE).report
     trace = load(tmp_path)
@@ -89,7 +90,6 @@ def test_dropped_events_are_declared(served, tmp_path, limit):
     assert all(start["ts"] <= end["ts"] for start, end in arrows(trace))
 
 
-@pytest.mark.only_ghosts
 def test_a_long_trace_arrives_whole(served, tmp_path):
     served(TWO_NODES, "observed", "many_windows", 600, env=TRACE)
     assert len(arrows(load(tmp_path))) == 1200
@@ -100,7 +100,6 @@ def test_a_bad_path_costs_only_the_trace(served):
     assert "cannot write WRAITH_TRACE=missing/trace: No such file" in job.stderr
 
 
-@pytest.mark.only_ghosts
 def test_clocks_are_aligned(served, program, tmp_path):
     """The second node's clock is a day ahead, in a time namespace."""
     shift = ["unshare", "--time", "--monotonic", "86400", "--fork"]

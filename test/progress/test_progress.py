@@ -23,6 +23,7 @@ def test_puts_arrive_while_their_origin_is_blocked(served, longs):
 
 
 @pytest.mark.parametrize("env", [{}, {"TEST_THREADS": 1}], ids=["single", "multiple"])
+@pytest.mark.only_ghosts
 def test_a_callback_calls_mpi_from_inside_our_progress(served, env):
     served(TWO_NODES, "blocked_origin", "an_operator_calls_mpi", env=env, timeout=20)
 
