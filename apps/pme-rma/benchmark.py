@@ -156,16 +156,32 @@ def kernels(bench: Bench) -> None:
 
 
 def offload(bench: Bench) -> None:
-    """ApoA1 on one rank with a thread for each core, without and with the device of --gpu"""
-    if bench.options.gpu == "off":
-        sys.exit("benchmark: offload needs a device. Name it with --gpu cuda or --gpu opencl.")
+    """DHFR and ApoA1 with the device of --gpu, beside the cores alone as threads and as ranks"""
+    gpu, cores = bench.options.gpu, bench.options.cores
 
-    def trial(gpu: str) -> Callable[[], float]:
-        arguments = [bench.system("apoa1/run.namd"), "--steps", bench.steps(500), "--gpu", gpu]
-        arguments += ["--threads", bench.options.cores, "--outputEnergies", 100]
-        return lambda: bench.run(1, *arguments).phase("whole step")
+    def trial(config: str, steps: int, ranks: int, *choices: object) -> Callable[[], float]:
+        arguments = [bench.system(config), "--steps", bench.steps(steps), "--outputEnergies", 100]
+        arguments += ["--threads", cores // ranks, *choices]
+        return lambda: bench.run(ranks, *arguments).phase("whole step")
 
-    compare_speed(bench, {f"--gpu {gpu}": trial(gpu) for gpu in ("off", bench.options.gpu)})
+    for config, steps, femtoseconds in (
+        ("dhfr/run-rigid.namd", 1000, 2),
+        ("apoa1/run.namd", 300, 1),
+    ):
+        print(f" {config}")
+        trials = {
+            f"1 rank of {cores} threads": trial(config, steps, 1, "--gpu", "off"),
+            f"{cores} ranks": trial(config, steps, cores, "--gpu", "off"),
+        }
+        if gpu == "off":
+            bench.compare(trials)
+            continue
+        trials[f"1 rank of {cores} threads, --gpu {gpu}"] = trial(config, 5 * steps, 1)
+        *alone, offloaded = bench.compare(trials)
+        speed = nanoseconds_per_day(offloaded, femtoseconds)
+        print(
+            f"  {speed:.1f} ns/day, {min(alone) / offloaded:.2f} times as fast as the cores alone"
+        )
 
 
 def balance(bench: Bench) -> None:

@@ -7,11 +7,10 @@ from pathlib import Path
 import pytest
 import small_system
 from launch import LAUNCHER, run
+from md_files import SYSTEMS, read_binary
+from references import COMMANDS, Reference, read_energies
 
 from job import fits_nodes
-
-pytest.register_assert_rewrite("md_files")
-from md_files import Reference, read_binary, read_energies  # noqa: E402
 
 
 @dataclass
@@ -99,12 +98,9 @@ def on_system(md, tmp_path):
     """
 
     def simulate(name, commands, *args, **options):
-        config = Reference(name).config
-        for file in config.parent.iterdir():
-            link = tmp_path / file.name
-            if file.suffix != ".namd" and not link.exists():
-                link.symlink_to(file)
-        script = f"{config.read_text()}\n{commands}\n"
+        reference = Reference(SYSTEMS, name)
+        reference.link_inputs(tmp_path)
+        script = f"{reference.config.read_text()}\n{commands}\n"
         return md("--outputName", "out", *args, script=script, **options)
 
     return simulate
@@ -115,10 +111,8 @@ def check_reference(on_system):
     """check_reference("ala3/run", *args) compares step 0's energies and forces with the answers."""
 
     def compare(name, *args, **options):
-        commands = "mergeCrossterms no\nrun 0\noutput onlyforces zero"
-        simulation = on_system(name, commands, *args, **options)
-        Reference(name).check_energies(simulation.energies[0])
-        Reference(name).check_forces(simulation.binary("zero.force"))
+        simulation = on_system(name, COMMANDS, *args, **options)
+        assert not Reference(SYSTEMS, name).misses(simulation.stdout, simulation.folder)
         return simulation
 
     return compare

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from launch import LAUNCHER, MAY_HAVE_A_GPU, MPI, REPO, run
-from md_files import CONFIGURATIONS, needs_systems
+from md_files import needs_systems
+from references import CONFIGURATIONS
 
 SOURCE = REPO / "src"
 MEMORY = [SOURCE / "md/base/memory.c", SOURCE / "md/base/fatal.c"]

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import small_system
 from launch import run
-from md_files import SYSTEMS, Reference, needs_systems, read_cells, write_binary
+from md_files import SYSTEMS, needs_systems, read_cells, write_binary
+from references import Reference
 from small_system import CHARMM, CONFIG, DIHEDRALS, FILES, POSITIONS, XPLOR, energies, pdb, psf
 
 XPLOR_FILES = {"small.prm": XPLOR, "run.namd": CONFIG.replace("paraTypeCharmm on\n", "")}
@@ -354,6 +355,6 @@ def test_bonds_that_would_exclude_nearly_every_pair_are_refused(small):
 def test_real_structure_with_numeric_types(check_reference):
     structure = SYSTEMS / "ala3/ala3-numeric-types.psf"
     simulation = check_reference("ala3/run", "--structure", structure)
-    counts = Reference("ala3/run").facts["counts"]
+    counts = Reference(SYSTEMS, "ala3/run").facts["counts"]
     assert f"Info: {counts['excluded_12_13']} EXCLUDED PAIRS\n" in simulation.stdout
     assert f"Info: {counts['pairs_14']} 1-4 PAIRS\n" in simulation.stdout

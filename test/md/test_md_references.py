@@ -1,7 +1,8 @@
 """Step 0 of every reference configuration, however the work is divided."""
 
 import pytest
-from md_files import CONFIGURATIONS, needs_systems
+from md_files import needs_systems
+from references import CONFIGURATIONS
 
 pytestmark = needs_systems
 
