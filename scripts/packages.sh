@@ -16,6 +16,7 @@ md_packages=(
     'zlib1g-dev pkg-config --exists zlib'
     'opencl-c-headers have_header CL/cl.h'
 )
+bundle_packages=('python3 have python3' 'patchelf have patchelf')
 mpich_packages=('mpich have_mpi' 'libmpich-dev have_mpi')
 openmpi_packages=(
     'openmpi-bin have_mpi'
@@ -49,7 +50,9 @@ test_packages=(
     "${md_packages[@]}"
     'ocl-icd-libopencl1 compgen -G /etc/OpenCL/vendors/*.icd'
     'pocl-opencl-icd compgen -G /etc/OpenCL/vendors/*.icd'
+    'python3-scipy python3 -c __import__("scipy")'
     'python3-mdanalysis python3 -c __import__("MDAnalysis")'
+    "${bundle_packages[@]}"
     # For the NEON kernel. Other systems go without, and skip its test.
     'gcc-aarch64-linux-gnu true'
     'libc6-dev-arm64-cross true'
@@ -141,6 +144,7 @@ need() {
         mpich) entries+=("${mpich_packages[@]}") ;;
         openmpi) entries+=("${openmpi_packages[@]}") ;;
         md) entries+=("${md_packages[@]}") ;;
+        bundle) entries+=("${bundle_packages[@]}") ;;
         test) entries+=("${test_packages[@]}") ;;
         verbs) entries+=("${verbs_packages[@]}") ;;
         lint) entries+=("${lint_packages[@]}") ;;

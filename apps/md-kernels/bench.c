@@ -33,7 +33,7 @@ static double time_once(struct sample *sample, struct driver *driver, enum job j
 {
     if (job == JOB_SEARCH) {
         for (int k = 0; k < 3 * sample->system.atom_count; k++)
-            sample->positions[k] += repeat % 2 ? -1 : 1;
+            sample->positions[k] += repeat % 2 ? -2 : 2;
         sample_refresh(sample);
     }
     double start = now(driver);
@@ -57,7 +57,7 @@ static double median_seconds(struct sample *sample, struct driver *driver, enum 
 static void bench_one(const struct recipe *recipe, const char *name, uint64_t seed)
 {
     struct sample *sample = sample_create(recipe, seed);
-    struct driver *driver = driver_open(sample, name);
+    struct driver *driver = driver_open(sample, name, 0);
     printf("%-11s %6d", recipe->name, sample->system.atom_count);
     for (int job = 0; job < JOBS; job++)
         printf(" %9.3f", 1e3 * median_seconds(sample, driver, job));

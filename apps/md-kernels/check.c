@@ -164,11 +164,11 @@ static bool check_recipe(const struct recipe *recipe, int count, const char *con
         [MIGRATED] = NONBONDED_ENERGY | NONBONDED_VIRIAL,
     };
     struct sample *sample = sample_create(recipe, seed);
-    struct driver *reference = driver_open(sample, "reference"), *drivers[MAX_KERNELS];
+    struct driver *reference = driver_open(sample, "reference", 0), *drivers[MAX_KERNELS];
     struct errors verdicts[MAX_KERNELS] = {0};
     bool passed = report(recipe->name, "reference", check_reference(sample, reference));
     for (int k = 0; k < count; k++)
-        drivers[k] = driver_open(sample, names[k]);
+        drivers[k] = driver_open(sample, names[k], sample->patch_count / 2);
 
     for (int stage = FRESH; stage < STAGES; stage++) {
         bool migrated = advance(sample, stage);

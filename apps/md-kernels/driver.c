@@ -10,6 +10,7 @@
 struct driver {
     const struct sample *sample;
     float **forces;
+    int home_count;
 
     struct gpu *gpu; /* or else the following */
     struct nonbonded *nonbonded;
@@ -33,10 +34,11 @@ static void create_computes(struct driver *driver)
     }
 }
 
-struct driver *driver_open(const struct sample *sample, const char *name)
+struct driver *driver_open(const struct sample *sample, const char *name, int proxy_count)
 {
     struct driver *driver = allocate(1, sizeof *driver);
     driver->sample = sample;
+    driver->home_count = sample->patch_count - proxy_count;
     driver->forces = allocate(sample->patch_count, sizeof *driver->forces);
     struct fixed_settings settings = sample->settings;
     char error[2048];
@@ -94,32 +96,36 @@ void driver_assign(struct driver *driver)
         const struct sample_patch *patch = &sample->patches[p];
         free(driver->forces[p]);
         driver->forces[p] = allocate(3 * (size_t)patch->count, sizeof(float));
-        patches[p] = (struct gpu_patch){patch->count, patch->atoms, .remote = p % 3 == 1};
+        patches[p] = (struct gpu_patch){.count = patch->count, .atoms = patch->atoms};
         if (!driver->gpu)
             nonbonded_patch_set_atoms(driver->patches[p], patch->count, patch->atoms, true);
     }
     if (driver->gpu)
-        gpu_assign(driver->gpu, sample->patch_count, patches, sample->compute_count,
-                   sample->computes, true);
+        gpu_assign(driver->gpu, sample->patch_count, driver->home_count, patches,
+                   sample->compute_count, sample->computes, true);
     free(patches);
+}
+
+static void take_forces(struct driver *driver, enum gpu_result result, int first, int end,
+                        struct nonbonded_sums *sums)
+{
+    while (!gpu_has_finished(driver->gpu, result))
+        sched_yield(); /* an OpenCL device may be this very core */
+    for (int p = first; p < end; p++)
+        gpu_add_forces(driver->gpu, p, driver->forces[p], sums);
 }
 
 static void step_on_gpu(struct driver *driver, unsigned wants, struct nonbonded_sums *sums)
 {
     const struct sample *sample = driver->sample;
-    for (int p = 0; p < sample->patch_count; p++)
+    for (int p = 0; p < driver->home_count; p++)
         gpu_set_coordinates(driver->gpu, p, sample->patches[p].coordinates);
-    gpu_launch_remote(driver->gpu, sample->offsets, wants);
-    gpu_launch_local(driver->gpu);
-    for (int left = sample->patch_count; left > 0;) {
-        int p = gpu_poll(driver->gpu);
-        if (p < 0) {
-            sched_yield(); /* an OpenCL device may be this very core */
-            continue;
-        }
-        gpu_add_forces(driver->gpu, p, driver->forces[p], sums);
-        left--;
-    }
+    gpu_launch_local(driver->gpu, sample->offsets, wants);
+    for (int p = driver->home_count; p < sample->patch_count; p++)
+        gpu_set_coordinates(driver->gpu, p, sample->patches[p].coordinates);
+    gpu_launch_remote(driver->gpu);
+    take_forces(driver, GPU_PROXIES, driver->home_count, sample->patch_count, sums);
+    take_forces(driver, GPU_HOMES, 0, driver->home_count, sums);
 }
 
 static void step_on_cpu(struct driver *driver, unsigned wants, struct nonbonded_sums *sums)

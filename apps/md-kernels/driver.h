@@ -6,8 +6,9 @@
 
 struct driver;
 
-/* name is a CPU kernel, "cuda" or "opencl". Ends the process with a message if it cannot be had. */
-struct driver *driver_open(const struct sample *sample, const char *name);
+/* name is a CPU kernel, "cuda" or "opencl". Ends the process with a message if it cannot be had. A
+ * GPU takes the last proxy_count patches for another rank's. */
+struct driver *driver_open(const struct sample *sample, const char *name, int proxy_count);
 void driver_close(struct driver *driver);
 const char *driver_description(const struct driver *driver);
 bool driver_uses_gpu(const struct driver *driver);

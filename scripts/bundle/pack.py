@@ -75,8 +75,13 @@ def copy_programs(prefix: Path, root: Path) -> dict[str, Path]:
     needed = copy_binary(prefix / "lib/libwraith.so", root / "lib/libwraith.so")
     for name, file in programs.items():
         needed.update(copy_binary(file, root / "bin" / name, "$ORIGIN/../lib"))
-    needed.update(copy_binary(find("patchelf"), root / "libexec/patchelf"))
-    needed.update(copy_binary(find(sys.executable), root / "libexec/python3"))
+    # These run while the others are being fitted to the node.
+    for name, program in {
+        "bash": "bash",
+        "patchelf": "patchelf",
+        "python3": sys.executable,
+    }.items():
+        needed.update(copy_binary(find(program), root / "libexec" / name))
     return needed
 
 

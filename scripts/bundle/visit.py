@@ -1,4 +1,4 @@
-"""Checks and times Wraith on this node: the MD kernels, the GPU, and ghosts with their own cores."""
+"""Checks and times Wraith on this node: MD, the GPU, and ghosts with cores of their own."""
 
 from __future__ import annotations
 

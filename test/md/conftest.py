@@ -1,12 +1,14 @@
 """Fixtures that run wraith-md."""
 
 import json
+import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 import small_system
-from launch import LAUNCHER, run
+from launch import LAUNCHER, REPO, run
 from md_files import SYSTEMS, read_binary
 from references import COMMANDS, Reference, read_energies
 
@@ -50,6 +52,42 @@ def wraith_md(prefix):
     if not program.exists():
         pytest.skip("wraith-md was not built; configure says which library it lacks")
     return program
+
+
+@pytest.fixture(scope="session")
+def kernels(wraith_md, prefix):
+    return prefix / "bin/wraith-md-kernels"
+
+
+@pytest.fixture(scope="session", params=["opencl", "cuda"])
+def gpu(request, kernels):
+    """The name of a back end that has a device here."""
+    probe = [kernels, "--kernel", "none", "--sample", "one-molecule", "--gpu", request.param]
+    done = run(probe, check=False, timeout=120)
+    absent = ["this build has no", "is not installed", "reports a device", "no CUDA-capable device"]
+    absent.append("the toolkit's stub")
+    if any(reason in done.stderr for reason in absent):
+        pytest.skip(done.stderr.strip())
+    assert done.returncode == 0, done.stdout + done.stderr
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def simulated_cuda(kernels, tmp_path_factory):
+    """An environment in which NVIDIA's driver and cuFFT are kernels/simulated_cuda.cpp."""
+    probe = [kernels, "--kernel", "none", "--sample", "one-molecule", "--gpu", "cuda"]
+    nvcc = shutil.which("nvcc")
+    if not nvcc or "this build has no" in run(probe, check=False).stderr:
+        pytest.skip("needs nvcc on the PATH and a build with CUDA")
+    folder = tmp_path_factory.mktemp("driver")
+    flags = ["-std=c++17", "-O1", "-shared", "-cudart", "none", "-Xcompiler", "-fPIC"]
+    source = REPO / "test/md/kernels/simulated_cuda.cpp"
+    run(
+        [nvcc, *flags, f"-I{REPO}/src", source, "-lfftw3f", "-o", folder / "libcuda.so.1"],
+        timeout=120,
+    )
+    (folder / "libcufft.so.12").symlink_to("libcuda.so.1")
+    return {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")}
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ md_sources += \
 	src/md/base/memory.c src/md/base/memory.h \
 	src/md/base/random.c src/md/base/random.h \
 	src/md/base/say.c src/md/base/say.h \
+	src/md/base/splines.c src/md/base/splines.h \
 	src/md/base/threads.h \
 	src/md/base/timer.c src/md/base/timer.h \
 	src/md/base/units.h \

@@ -10,7 +10,7 @@
 #include "md/domain/layout.h"
 #include "md/domain/plan.h"
 #include "md/forces/schedule.h"
-#include "md/gpu/gpu.h"
+#include "md/gpu/mesh.h"
 #include "md/integrate/integrate.h"
 #include "md/integrate/measure.h"
 #include "md/pme/pme.h"
@@ -38,6 +38,15 @@ static bool open_kernels(struct engine *engine, const struct gpu_affinity *affin
     return engine->gpu || !error[0] || fail("%s", error);
 }
 
+static void offload_mesh(struct engine *engine)
+{
+    char reason[256];
+    engine->mesh_on_gpu =
+        gpu_open_mesh(engine->gpu, engine->system, &engine->fixed, reason, sizeof reason);
+    if (!engine->mesh_on_gpu && *reason)
+        say_warning("PME stays on the CPU, which is slower: %s.", reason);
+}
+
 struct engine *engine_create(MPI_Comm comm, const struct system *system,
                              const struct settings *settings, const struct cell_settings *cell,
                              struct source *positions)
@@ -61,19 +70,19 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
         engine_destroy(engine);
         return NULL;
     }
-    /* A device's time cannot be split among its computes. */
     int with_gpu = engine->gpu != NULL;
     collective_reduce(&with_gpu, 1, MPI_INT, MPI_SUM, comm);
-    engine->fixed.balance &= with_gpu == 0;
     if (with_gpu > 0 && with_gpu < engine->ranks)
-        say_warning("only %d of the %d ranks could take a GPU, and the others will set the pace.",
-                    with_gpu, engine->ranks);
-    if (engine->fixed.balance && engine->ranks > 1)
+        say_warning("only %d of the %d ranks could take a GPU.", with_gpu, engine->ranks);
+    /* A GPU's work for a step is fixed by its list, so none of it can be claimed. */
+    if (engine->fixed.balance && engine->ranks > 1 && with_gpu == 0)
         engine->claims = claims_create(comm);
 
     engine->bonded = bonded_create(system, &engine->fixed);
     if (engine->fixed.pme)
         engine->pme = pme_create(comm, &engine->fixed);
+    if (engine->fixed.pme && engine->gpu && engine->ranks == 1)
+        offload_mesh(engine);
     engine->reduction = reduction_create(comm, STEP_SUMS_DOUBLES);
     atoms_take_share(&engine->atoms, system, comm);
     engine_load(engine, FIELD_POSITION, positions);

@@ -18,7 +18,9 @@ void report_layout(const struct engine *engine)
     say_info("NONBONDED FORCES BY %s",
              engine->gpu ? gpu_description(engine->gpu) : nonbonded_kernel_name(engine->nonbonded));
     say_info("EXCHANGE BY %s", exchange_backend_name());
-    if (engine->pme) {
+    if (engine->mesh_on_gpu) {
+        say_info("PME ON THE GPU");
+    } else if (engine->pme) {
         int rows, columns;
         pme_layout(engine->pme, &rows, &columns);
         say_info("PME TRANSFORMS ON %d BY %d RANKS", rows, columns);
@@ -60,6 +62,23 @@ static void fill_rows(const struct engine *engine, double rows[ROW_COUNT])
     rows[ROW_MEMORY] = (double)usage.ru_maxrss / 1024;
 }
 
+/* Collective. Over the program's life, and summed over the ranks that have a GPU. */
+static void report_gpus(const struct engine *engine)
+{
+    struct gpu_counts own = engine->gpu ? gpu_counts(engine->gpu) : (struct gpu_counts){0};
+    double steps = fmax((double)own.steps, 1), plain = fmax((double)(own.steps - own.searches), 1);
+    double means[] = {(double)own.pairs / steps, (double)own.bytes_up / plain,
+                      (double)own.bytes_down / plain};
+    int64_t most[] = {own.searches, own.steps};
+    collective_reduce(means, 3, MPI_DOUBLE, MPI_SUM, engine->comm);
+    collective_reduce(most, 2, MPI_INT64_T, MPI_MAX, engine->comm);
+    if (most[1] == 0)
+        return;
+    say_info("GPU SEARCHED IN %" PRId64 " OF %" PRId64 " STEPS, AND EVALUATED %.0f PAIRS PER STEP",
+             most[0], most[1], means[0]);
+    say_info("GPU TOOK %.0f BYTES AND GAVE %.0f IN A STEP WITHOUT A SEARCH", means[1], means[2]);
+}
+
 void engine_report(struct engine *engine)
 {
     if (engine->timed_steps == 0)
@@ -78,6 +97,7 @@ void engine_report(struct engine *engine)
             say_info("  %-22s %10.4f %10.4f %6.1f%%",
                      row < PHASE_COUNT ? timer_name(row) : totals[row - PHASE_COUNT],
                      sums[row] / engine->ranks, peaks[row], 100 * sums[row] / sums[ROW_STEP]);
+    report_gpus(engine);
     const struct balancer *balancer = &engine->balancer;
     if (balancer->first_imbalance >= 0)
         say_info("LOAD IMBALANCE %.1f%% AT FIRST AND %.1f%% AT LAST, AFTER %d MOVES",

@@ -5,7 +5,7 @@
 #include "md/forces/forces.h"
 
 #include "md/forces/schedule.h"
-#include "md/gpu/gpu.h"
+#include "md/gpu/mesh.h"
 #include "md/pme/pme.h"
 
 #include <sched.h>
@@ -13,7 +13,10 @@
 /* Tasks for each thread between two looks at the counters, and channels that are worth a start. */
 enum { TASKS_PER_LOOK = 4, FULL_OUTBOX = 32 };
 
-enum mesh_stage { MESH_UNDER_WAY, MESH_BACK, MESH_DONE };
+enum mesh_stage { MESH_ON_GPU, MESH_UNDER_WAY, MESH_BACK, MESH_DONE };
+
+/* What the GPU's short-range work waits for, in the order in which these come. */
+enum gpu_stage { GPU_NEEDS_POSITIONS, GPU_OWES_PROXIES, GPU_OWES_HOMES, GPU_DONE };
 
 struct progress {
     struct engine *engine;
@@ -26,7 +29,7 @@ struct progress {
     int open_homes;        /* that have not moved on */
     int open_shared_homes; /* those among them with a channel */
     int open_pools, next_pool;
-    int patches_on_gpu;
+    enum gpu_stage gpu;
 };
 
 static int waiting(const struct queue *queue)
@@ -104,7 +107,31 @@ static void wait_for_arrival(struct progress *progress)
                                         progress->schedule->awaited));
 }
 
-static void look_around(struct progress *progress)
+static void follow_gpu(struct progress *progress)
+{
+    struct engine *engine = progress->engine;
+    const struct plan *plan = &engine->plan;
+    if (progress->gpu == GPU_NEEDS_POSITIONS && progress->missing_positions == 0) {
+        work_launch_remote(engine);
+        progress->gpu = GPU_OWES_PROXIES;
+    }
+    if (progress->gpu == GPU_OWES_PROXIES && gpu_has_finished(engine->gpu, GPU_PROXIES)) {
+        for (int proxy = plan->home_count; proxy < plan->patch_count; proxy++)
+            count_down(progress, proxy);
+        progress->gpu = GPU_OWES_HOMES;
+    }
+    if (progress->gpu == GPU_OWES_HOMES && gpu_has_finished(engine->gpu, GPU_HOMES)) {
+        for (int home = 0; home < plan->home_count; home++)
+            count_down(progress, home);
+        progress->gpu = GPU_DONE;
+    }
+    if (progress->mesh == MESH_ON_GPU && gpu_has_finished(engine->gpu, GPU_MESH)) {
+        gpu_add_mesh_sums(engine->gpu, &engine->workers->nonbonded_sums);
+        progress->mesh = MESH_DONE;
+    }
+}
+
+static void receive_all(struct progress *progress)
 {
     struct engine *engine = progress->engine;
     while (engine->ranks > 1) {
@@ -114,12 +141,14 @@ static void look_around(struct progress *progress)
             break;
         receive(progress, found);
     }
-    if (progress->mesh == MESH_UNDER_WAY && pme_advance(engine->pme, false))
+    follow_gpu(progress);
+}
+
+static void look_around(struct progress *progress)
+{
+    receive_all(progress);
+    if (progress->mesh == MESH_UNDER_WAY && pme_advance(progress->engine->pme, false))
         progress->mesh = MESH_BACK;
-    for (int patch; progress->patches_on_gpu && (patch = gpu_poll(engine->gpu)) >= 0;) {
-        progress->patches_on_gpu--;
-        count_down(progress, patch);
-    }
 }
 
 /* Threads wait for each other after a batch, so theirs are longer. */
@@ -245,7 +274,8 @@ static void rest(struct progress *progress)
 {
     if (progress->outgoing) {
         send(progress);
-    } else if (progress->patches_on_gpu) {
+    } else if (progress->missing_positions == 0 &&
+               (progress->gpu != GPU_DONE || progress->mesh == MESH_ON_GPU)) {
         timer_begin(PHASE_GPU_WAIT);
         sched_yield();
         timer_end();
@@ -295,25 +325,25 @@ static void open_step(struct progress *progress, bool on_gpu)
 void forces_evaluate(struct engine *engine, const struct evaluation *evaluation)
 {
     struct schedule *schedule = engine->schedule;
+    bool on_gpu = engine->gpu && evaluation->nonbonded;
+    enum mesh_stage mesh = engine->mesh_on_gpu ? MESH_ON_GPU : MESH_UNDER_WAY;
     struct progress progress = {
         .engine = engine,
         .schedule = schedule,
         .evaluation = evaluation,
-        .mesh = evaluation->weights.has_mesh ? MESH_UNDER_WAY : MESH_DONE,
+        .mesh = evaluation->weights.has_mesh ? mesh : MESH_DONE,
+        .gpu = on_gpu ? GPU_NEEDS_POSITIONS : GPU_DONE,
         .missing_positions = schedule->proxy_count,
         .open_proxies = schedule->proxy_count,
         .open_homes = engine->plan.home_count,
         .open_shared_homes = schedule->shared_home_count,
     };
-    bool on_gpu = engine->gpu && evaluation->nonbonded;
     open_step(&progress, on_gpu);
     if (on_gpu) {
-        while (progress.missing_positions)
-            wait_for_arrival(&progress);
-        work_launch_gpu(engine, evaluation);
-        progress.patches_on_gpu = engine->plan.patch_count;
+        work_launch_local(engine, evaluation);
+        receive_all(&progress);
     }
-    if (evaluation->weights.has_mesh)
+    if (progress.mesh == MESH_UNDER_WAY)
         work_spread_charges(engine, evaluation);
 
     for (;;) {
@@ -322,7 +352,7 @@ void forces_evaluate(struct engine *engine, const struct evaluation *evaluation)
             run_pooled_tasks(&progress) || move_homes(&progress) ||
             run_tasks(&progress, schedule->local))
             continue;
-        if (progress.open_homes + progress.open_proxies + progress.patches_on_gpu == 0 &&
+        if (progress.open_homes + progress.open_proxies == 0 && progress.gpu == GPU_DONE &&
             progress.mesh == MESH_DONE)
             break;
         rest(&progress);

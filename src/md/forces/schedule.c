@@ -26,27 +26,21 @@ static bool has_pairs(const struct plan *plan, const struct compute *compute)
            (compute->patches[1] < 0 || plan->patches[compute->patches[1]].count > 0);
 }
 
-static void assign_to_gpu(struct engine *engine, struct schedule *schedule)
+static void assign_to_gpu(struct engine *engine)
 {
     const struct plan *plan = &engine->plan;
     struct gpu_patch *patches = allocate(plan->patch_count, sizeof *patches);
     struct gpu_compute *computes = allocate(plan->compute_count, sizeof *computes);
-    schedule->gpu_computes = allocate(plan->compute_count, sizeof *schedule->gpu_computes);
-    schedule->gpu_offsets = allocate(plan->compute_count, sizeof *schedule->gpu_offsets);
-    for (int i = 0; i < plan->patch_count; i++)
-        patches[i] = (struct gpu_patch){plan->patches[i].count, plan->patches[i].atoms,
-                                        i >= plan->home_count};
-    int count = 0;
-    for (int i = 0; i < plan->compute_count; i++) {
-        const struct compute *compute = &plan->computes[i];
-        if (has_pairs(plan, compute)) {
-            schedule->gpu_computes[count] = i;
-            computes[count++] = (struct gpu_compute){compute->patches[0], compute->patches[1]};
-        }
+    for (int i = 0; i < plan->patch_count; i++) {
+        const struct local_patch *patch = &plan->patches[i];
+        struct vector centre = grid_centre(&engine->layout.grid, patch->id);
+        patches[i] = (struct gpu_patch){patch->count, patch->atoms, {centre.x, centre.y, centre.z}};
     }
-    schedule->gpu_compute_count = count;
-    gpu_assign(engine->gpu, plan->patch_count, patches, count, computes,
-               engine_omits_fixed(engine));
+    for (int i = 0; i < plan->compute_count; i++)
+        computes[i] =
+            (struct gpu_compute){plan->computes[i].patches[0], plan->computes[i].patches[1]};
+    gpu_assign(engine->gpu, plan->patch_count, plan->home_count, patches, plan->compute_count,
+               computes, engine_omits_fixed(engine));
     free(computes);
     free(patches);
 }
@@ -189,7 +183,7 @@ void schedule_rebuild(struct engine *engine)
     schedule_destroy(engine->schedule);
     struct schedule *schedule = engine->schedule = allocate(1, sizeof *schedule);
     if (engine->gpu) {
-        assign_to_gpu(engine, schedule);
+        assign_to_gpu(engine);
     } else {
 #pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
         for (int i = 0; i < plan->patch_count; i++) {
@@ -220,8 +214,6 @@ void schedule_destroy(struct schedule *schedule)
     free(schedule->finished_homes.items);
     free(schedule->awaited);
     free(schedule->outbox);
-    free(schedule->gpu_offsets);
-    free(schedule->gpu_computes);
     free(schedule->patch_tasks);
     free(schedule->dependents);
     free(schedule->tasks);

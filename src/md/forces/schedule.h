@@ -51,8 +51,6 @@ struct schedule {
     struct queue finished_proxies, finished_homes;
     struct arrival *awaited;
     struct channel **outbox;
-    double (*gpu_offsets)[3];
-    int *gpu_computes, gpu_compute_count;
 };
 
 /* Tells the kernels and the bonded terms of the local patches' new atoms, and lists the tasks. */

@@ -2,7 +2,7 @@
 
 #include "md/base/memory.h"
 #include "md/forces/schedule.h"
-#include "md/gpu/gpu.h"
+#include "md/gpu/mesh.h"
 #include "md/pme/pme.h"
 
 #include <string.h>
@@ -19,22 +19,25 @@ static enum phase short_range_phase(const struct engine *engine)
 }
 
 /* A job for one local patch or task. Threads run it on different ones at once. */
-typedef void item_job(struct engine *engine, const struct evaluation *evaluation, int item,
-                      struct worker *worker);
+typedef void batch_job(struct engine *engine, const struct evaluation *evaluation, int index,
+                       struct worker *worker);
 
-/* A step with several ranks has hundreds of short batches, and OpenMP builds a team even for a
- * region of one thread. */
-static void for_each(struct engine *engine, const struct evaluation *evaluation, item_job *job,
-                     int count, const int items[])
+struct batch {
+    batch_job *job;
+    const struct evaluation *evaluation;
+    const int *indices;
+};
+
+static void run_item(struct engine *engine, int item, struct worker *worker, const void *context)
 {
-    if (engine->threads == 1 || count == 1) {
-        for (int i = 0; i < count; i++)
-            job(engine, evaluation, items[i], engine->workers);
-        return;
-    }
-#pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < count; i++)
-        job(engine, evaluation, items[i], engine_worker(engine));
+    const struct batch *batch = context;
+    batch->job(engine, batch->evaluation, batch->indices[item], worker);
+}
+
+static void for_each(struct engine *engine, const struct evaluation *evaluation, batch_job *job,
+                     int count, const int indices[])
+{
+    engine_for_each(engine, count, run_item, &(struct batch){job, evaluation, indices});
 }
 
 static void open_patch(struct engine *engine, const struct evaluation *evaluation, int index)
@@ -47,12 +50,16 @@ static void open_patch(struct engine *engine, const struct evaluation *evaluatio
         nonbonded_patch_set_coordinates(patch->nonbonded, patch->positions);
 }
 
+static void open_home(struct engine *engine, int index, struct worker *worker, const void *context)
+{
+    (void)worker;
+    open_patch(engine, context, index);
+}
+
 void work_open_homes(struct engine *engine, const struct evaluation *evaluation)
 {
     timer_begin(short_range_phase(engine));
-#pragma omp parallel for if (engine->threads > 1)
-    for (int i = 0; i < engine->plan.home_count; i++)
-        open_patch(engine, evaluation, i);
+    engine_for_each(engine, engine->plan.home_count, open_home, evaluation);
     timer_end();
 }
 
@@ -103,16 +110,20 @@ void work_run_tasks(struct engine *engine, const struct evaluation *evaluation, 
     timer_end();
 }
 
-void work_launch_gpu(struct engine *engine, const struct evaluation *evaluation)
+void work_launch_local(struct engine *engine, const struct evaluation *evaluation)
 {
-    struct schedule *schedule = engine->schedule;
     timer_begin(PHASE_GPU_LAUNCH);
-    for (int i = 0; i < schedule->gpu_compute_count; i++)
-        memcpy(schedule->gpu_offsets[i], engine->plan.offsets[schedule->gpu_computes[i]],
-               sizeof schedule->gpu_offsets[i]);
-    gpu_launch_remote(engine->gpu, (const double *)schedule->gpu_offsets,
-                      nonbonded_wants(evaluation));
-    gpu_launch_local(engine->gpu);
+    gpu_launch_local(engine->gpu, (const double *)engine->plan.offsets,
+                     nonbonded_wants(evaluation));
+    if (engine->mesh_on_gpu && evaluation->weights.has_mesh)
+        gpu_launch_mesh(engine->gpu, engine->cell.reciprocal, cell_volume(&engine->cell));
+    timer_end();
+}
+
+void work_launch_remote(struct engine *engine)
+{
+    timer_begin(PHASE_GPU_LAUNCH);
+    gpu_launch_remote(engine->gpu);
     timer_end();
 }
 
@@ -173,11 +184,23 @@ void work_close_proxies(struct engine *engine, const struct evaluation *evaluati
     timer_end();
 }
 
+static void take_mesh_forces(struct engine *engine, int index)
+{
+    const struct local_patch *home = &engine->plan.patches[index];
+    const float *forces = gpu_mesh_forces(engine->gpu, index);
+    for (int i = home->first; i < home->first + home->count; i++) {
+        const float *force = forces + (size_t)3 * engine->atom_data.slots[i];
+        engine->atom_data.forces[i] = (struct vector){force[0], force[1], force[2]};
+    }
+}
+
 static void close_home(struct engine *engine, const struct evaluation *evaluation, int index,
                        struct worker *worker)
 {
     struct local_patch *home = &engine->plan.patches[index];
     collect(engine, evaluation, index, worker);
+    if (engine->mesh_on_gpu && evaluation->weights.has_mesh)
+        take_mesh_forces(engine, index);
     home_sum_forces(engine, home, worker, &evaluation->weights);
     if (evaluation->then)
         evaluation->then(engine, home, worker, evaluation->context);

@@ -5,7 +5,7 @@
 #include "md/patch/home.h"
 
 struct evaluation {
-    bool nonbonded;
+    bool nonbonded;        /* the mesh is never due without it */
     bool energies, virial; /* either needs every term, and leaves its sums with the workers */
     struct weights weights;
     /* Runs on each home patch as soon as its forces are complete. May be NULL. */
@@ -21,7 +21,10 @@ void work_open_proxy(struct engine *engine, const struct evaluation *evaluation,
 void work_run_tasks(struct engine *engine, const struct evaluation *evaluation, enum task_kind kind,
                     int count, const int tasks[]);
 
-void work_launch_gpu(struct engine *engine, const struct evaluation *evaluation);
+/* On the GPU: what needs only the homes, which may include the mesh, and then the rest. */
+void work_launch_local(struct engine *engine, const struct evaluation *evaluation);
+void work_launch_remote(struct engine *engine);
+
 void work_spread_charges(struct engine *engine, const struct evaluation *evaluation);
 void work_gather_mesh(struct engine *engine);
 

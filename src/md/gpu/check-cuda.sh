@@ -18,7 +18,8 @@ sh "$source/md/gpu/embed.sh" "$build/kernels.fatbin" >"$build/md/gpu/kernels.fat
 nvcc -O2 -cudart none -D_GNU_SOURCE -DMD_HAVE_CUDA -I"$source" -I"$build" \
     -Xcompiler -fno-math-errno,-ffp-contract=fast,-ftree-vectorize \
     -o "$build/wraith-md-kernels" "$source"/md/nonbonded/*.c "$source"/md/gpu/*.c \
-    "$source"/md/base/fatal.c "$source"/md/base/memory.c "$source"/../apps/md-kernels/*.c -ldl -lm
+    "$source"/md/base/fatal.c "$source"/md/base/memory.c "$source"/md/base/splines.c \
+    "$source"/../apps/md-kernels/*.c -ldl -lm
 
 if [ $# -gt 0 ]; then
     "$build/wraith-md-kernels" "$@"

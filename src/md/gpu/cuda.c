@@ -13,8 +13,10 @@ static int count_without_driver(void)
 #ifdef MD_HAVE_CUDA
 #include <cuda.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "md/base/memory.h"
+#include "md/gpu/cufft.h"
 #include "md/gpu/symbols.h"
 
 static _Alignas(64) const unsigned char machine_code[] = {
@@ -29,7 +31,7 @@ static _Alignas(64) const unsigned char machine_code[] = {
     X(cuModuleGetFunction) X(cuStreamCreateWithPriority) X(cuStreamDestroy)                        \
     X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy)                 \
     X(cuEventRecord) X(cuEventQuery) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc)                  \
-    X(cuMemFreeHost) X(cuMemHostGetDevicePointer) X(cuMemcpyHtoDAsync) X(cuLaunchKernel)
+    X(cuMemFreeHost) X(cuMemsetD8Async) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuLaunchKernel)
 /* clang-format on */
 
 static struct {
@@ -40,12 +42,12 @@ struct device {
     CUdevice handle;
     CUcontext context;
     CUmodule module;
-    CUfunction pack, forces[2]; /* without and with the sums */
+    CUfunction kernels[KERNEL_COUNT];
     CUstream streams[QUEUE_COUNT];
-    CUevent packed, finished[MAX_BATCHES];
+    CUevent events[EVENT_COUNT];
     CUdeviceptr buffers[BUFFER_COUNT];
-    void *pinned[BUFFER_COUNT];
-    struct potential potential;
+    int32_t *pinned[BUFFER_COUNT];
+    struct cufft *transforms;
 };
 
 /* The toolkit's stub, which is often found in the driver's place, cannot explain its own error. */
@@ -98,17 +100,16 @@ static void create_streams(struct device *device)
     CALL(cuCtxGetStreamPriorityRange, &lowest, &highest);
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         CALL(cuStreamCreateWithPriority, &device->streams[queue], CU_STREAM_NON_BLOCKING,
-             queue == QUEUE_REMOTE ? highest : lowest);
-    CALL(cuEventCreate, &device->packed, CU_EVENT_DISABLE_TIMING);
-    for (int index = 0; index < MAX_BATCHES; index++)
-        CALL(cuEventCreate, &device->finished[index], CU_EVENT_DISABLE_TIMING);
+             queue == QUEUE_LOCAL ? lowest : highest);
+    for (int event = 0; event < EVENT_COUNT; event++)
+        CALL(cuEventCreate, &device->events[event], CU_EVENT_DISABLE_TIMING);
 }
 
 static struct device *open_device(int index, const struct potential *potential, char *error,
                                   size_t error_size)
 {
+    (void)potential; /* the machine code has every form */
     struct device *device = allocate(1, sizeof *device);
-    device->potential = *potential;
     CALL(cuDeviceGet, &device->handle, index);
     CUresult result = api.cuDevicePrimaryCtxRetain(&device->context, device->handle);
     if (result == CUDA_SUCCESS) {
@@ -122,27 +123,25 @@ static struct device *open_device(int index, const struct potential *potential, 
         free(device);
         return NULL;
     }
-    CALL(cuModuleGetFunction, &device->pack, device->module, "pack");
-    CALL(cuModuleGetFunction, &device->forces[false], device->module, "forces");
-    CALL(cuModuleGetFunction, &device->forces[true], device->module, "forces_and_sums");
+    for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
+        CALL(cuModuleGetFunction, &device->kernels[kernel], device->module,
+             device_kernel_names[kernel]);
     create_streams(device);
     return device;
 }
 
-/* The kernels write these straight into the host's memory. */
-static bool lives_on_host(enum device_buffer buffer)
+static void drain(struct device *device, enum device_queue queue)
 {
-    return buffer == BUFFER_OUTPUT || buffer == BUFFER_FLAGS;
+    check(api.cuStreamSynchronize(device->streams[queue]), "a kernel");
 }
 
 static void release(struct device *device, enum device_buffer buffer)
 {
-    CALL(cuCtxSetCurrent, device->context);
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
-        CALL(cuStreamSynchronize, device->streams[queue]);
+        drain(device, queue);
     if (device->pinned[buffer])
         CALL(cuMemFreeHost, device->pinned[buffer]);
-    if (device->buffers[buffer] && !lives_on_host(buffer))
+    if (device->buffers[buffer])
         CALL(cuMemFree, device->buffers[buffer]);
 }
 
@@ -150,9 +149,9 @@ static void close_device(struct device *device)
 {
     for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
         release(device, buffer);
-    for (int index = 0; index < MAX_BATCHES; index++)
-        CALL(cuEventDestroy, device->finished[index]);
-    CALL(cuEventDestroy, device->packed);
+    cufft_destroy(device->transforms);
+    for (int event = 0; event < EVENT_COUNT; event++)
+        CALL(cuEventDestroy, device->events[event]);
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         CALL(cuStreamDestroy, device->streams[queue]);
     CALL(cuModuleUnload, device->module);
@@ -160,63 +159,95 @@ static void close_device(struct device *device)
     free(device);
 }
 
-static void *resize(struct device *device, enum device_buffer buffer, size_t bytes)
+static void *resize(struct device *device, enum device_buffer buffer, size_t bytes, bool pinned)
 {
     release(device, buffer);
-    if (buffer != BUFFER_SCRATCH)
-        CALL(cuMemHostAlloc, &device->pinned[buffer], bytes, CU_MEMHOSTALLOC_DEVICEMAP);
-    if (lives_on_host(buffer))
-        CALL(cuMemHostGetDevicePointer, &device->buffers[buffer], device->pinned[buffer], 0);
-    else
-        CALL(cuMemAlloc, &device->buffers[buffer], bytes);
-    return device->pinned[buffer];
+    CALL(cuMemAlloc, &device->buffers[buffer], bytes);
+    CALL(cuMemsetD8Async, device->buffers[buffer], 0, bytes, device->streams[QUEUE_LOCAL]);
+    drain(device, QUEUE_LOCAL);
+    if (!pinned)
+        return NULL;
+    void *memory;
+    CALL(cuMemHostAlloc, &memory, bytes, 0);
+    return device->pinned[buffer] = memset(memory, 0, bytes);
 }
 
-static void upload(struct device *device, enum device_buffer buffer, size_t bytes)
+static CUdeviceptr address(const struct device *device, enum device_buffer buffer, size_t word)
 {
-    CALL(cuCtxSetCurrent, device->context);
-    CALL(cuMemcpyHtoDAsync, device->buffers[buffer], device->pinned[buffer], bytes,
-         device->streams[QUEUE_REMOTE]);
+    return device->buffers[buffer] + word * sizeof(int32_t);
 }
 
-/* Every kernel takes the first few of the same arguments. */
-static void start(struct device *device, CUfunction kernel, struct device_layout layout,
-                  int work_groups, enum device_queue queue)
+static void upload(struct device *device, enum device_queue queue, struct device_range range)
 {
-    void *arguments[BUFFER_COUNT + 2] = {&layout};
+    CALL(cuMemcpyHtoDAsync, address(device, range.buffer, range.first),
+         device->pinned[range.buffer] + range.first, range.count * sizeof(int32_t),
+         device->streams[queue]);
+}
+
+static void download(struct device *device, enum device_queue queue, struct device_range range)
+{
+    CALL(cuMemcpyDtoHAsync, device->pinned[range.buffer] + range.first,
+         address(device, range.buffer, range.first), range.count * sizeof(int32_t),
+         device->streams[queue]);
+}
+
+static void launch(struct device *device, enum device_queue queue, enum device_kernel kernel,
+                   const struct device_layout *layout)
+{
+    void *arguments[1 + BUFFER_COUNT] = {(void *)layout};
     for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
         arguments[1 + buffer] = &device->buffers[buffer];
-    arguments[1 + BUFFER_COUNT] = &device->potential;
-    CALL(cuCtxSetCurrent, device->context);
-    CALL(cuLaunchKernel, kernel, work_groups, 1, 1, TILE_ATOMS, 1, 1, 0, device->streams[queue],
-         arguments, NULL);
+    int blocks = (layout->end - layout->first + CUDA_BLOCK_WARPS - 1) / CUDA_BLOCK_WARPS;
+    CALL(cuLaunchKernel, device->kernels[kernel], blocks, 1, 1, CUDA_BLOCK_WARPS * WARP_LANES, 1, 1,
+         0, device->streams[queue], arguments, NULL);
 }
 
-static void pack(struct device *device, const struct device_layout *layout, int tile_count)
+static void record(struct device *device, enum device_queue queue, int event)
 {
-    start(device, device->pack, *layout, tile_count, QUEUE_REMOTE);
-    CALL(cuEventRecord, device->packed, device->streams[QUEUE_REMOTE]);
-    CALL(cuStreamWaitEvent, device->streams[QUEUE_LOCAL], device->packed, 0);
+    CALL(cuEventRecord, device->events[event], device->streams[queue]);
 }
 
-static void launch(struct device *device, const struct device_layout *layout,
-                   const struct device_batch *batch)
+static void await(struct device *device, enum device_queue queue, int event)
 {
-    start(device, device->forces[batch->with_sums], *layout, batch->tile_count * TILE_GROUPS,
-          batch->queue);
-    CALL(cuEventRecord, device->finished[batch->index], device->streams[batch->queue]);
+    CALL(cuStreamWaitEvent, device->streams[queue], device->events[event], 0);
 }
 
-static bool finished(struct device *device, int index)
+static bool has_reached(struct device *device, int event)
 {
-    CUresult result = api.cuEventQuery(device->finished[index]);
+    CUresult result = api.cuEventQuery(device->events[event]);
     if (result != CUDA_ERROR_NOT_READY)
-        check(result, "the force kernel");
+        check(result, "a kernel");
     return result == CUDA_SUCCESS;
 }
 
+static bool plan_transforms(struct device *device, const int size[3], char *error,
+                            size_t error_size)
+{
+    device->transforms = cufft_create(size, device->streams[QUEUE_MESH], error, error_size);
+    return device->transforms != NULL;
+}
+
+static void transform(struct device *device, const struct device_layout *layout, bool forward)
+{
+    cufft_run(device->transforms, address(device, BUFFER_MESH, layout->grid),
+              address(device, BUFFER_MESH, layout->waves), forward);
+}
+
 const struct device_backend cuda_backend = {
-    "CUDA", 1, list, open_device, close_device, resize, upload, pack, launch, finished,
+    .name = "CUDA",
+    .list = list,
+    .open = open_device,
+    .close = close_device,
+    .resize = resize,
+    .upload = upload,
+    .download = download,
+    .launch = launch,
+    .record = record,
+    .await = await,
+    .has_reached = has_reached,
+    .drain = drain,
+    .plan_transforms = plan_transforms,
+    .transform = transform,
 };
 
 #else

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define KERNEL_NAME(name) #name,
+const char *const device_kernel_names[KERNEL_COUNT] = {DEVICE_KERNELS(KERNEL_NAME)};
+
 _Noreturn void device_fail(const char *backend, const char *call, const char *reason)
 {
     die("%s failed in %s: %s. --gpu off runs without the device.", backend, call, reason);

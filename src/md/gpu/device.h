@@ -11,7 +11,7 @@
 #include "md/nonbonded/potential.h"
 #include "md/settings.h"
 
-enum { MAX_DEVICES = 64, MAX_BATCHES = 8 };
+enum { MAX_DEVICES = 64 };
 
 /* The machine seems to have a device, but its driver cannot be used. */
 enum { DEVICES_UNUSABLE = -1 };
@@ -21,14 +21,24 @@ enum device_buffer {
     BUFFER_SYSTEM,
     BUFFER_PLAN,
     BUFFER_INPUT,
-    BUFFER_SCRATCH,
+    BUFFER_SLOTS,
+    BUFFER_LISTS, /* one for each locality */
+    BUFFER_TALLY = BUFFER_LISTS + LOCALITIES,
+    BUFFER_ACCUMULATORS,
+    BUFFER_MESH,
     BUFFER_OUTPUT,
-    BUFFER_FLAGS,
     BUFFER_COUNT
 };
 
-/* The remote queue has priority where the device knows priorities, and it carries the uploads. */
-enum device_queue { QUEUE_REMOTE, QUEUE_LOCAL, QUEUE_COUNT };
+#define KERNEL_CONSTANT(name) KERNEL_##name,
+enum device_kernel { DEVICE_KERNELS(KERNEL_CONSTANT) KERNEL_COUNT };
+extern const char *const device_kernel_names[KERNEL_COUNT];
+
+/* Each does its work in order. The local one gives way to the others. */
+enum device_queue { QUEUE_LOCAL = LOCAL_WORK, QUEUE_REMOTE = REMOTE_WORK, QUEUE_MESH, QUEUE_COUNT };
+
+/* Points in the queues. The first three are the ends of their steps. */
+enum device_event { EVENT_UNPACKED = QUEUE_COUNT, EVENT_REMOTE_FORCES, EVENT_COUNT };
 
 struct device_info {
     char name[128];
@@ -36,20 +46,18 @@ struct device_info {
     bool is_gpu;
 };
 
-/* The forces on a run of whole patches. */
-struct device_batch {
-    int index; /* below MAX_BATCHES */
-    enum device_queue queue;
-    int first_tile, tile_count;
-    bool with_sums;
+/* In 4-byte words. */
+struct device_range {
+    enum device_buffer buffer;
+    size_t first, count;
 };
 
 struct device;
 
-/* Only open, resize and close wait for the device. Once open, a failure ends the job. */
+/* Only open, close, resize and drain wait for the device. Once open, a failure ends the job. */
 struct device_backend {
     const char *name;
-    int batches_per_launch; /* 1 if the kernel itself flags each patch as it completes */
+    bool has_one_queue; /* all work runs in the order in which it was given */
 
     /* Returns the number of devices, or DEVICES_UNUSABLE. With none, error says why. */
     int (*list)(struct device_info devices[MAX_DEVICES], char *error, size_t error_size);
@@ -57,16 +65,26 @@ struct device_backend {
                            size_t error_size);
     void (*close)(struct device *device);
 
-    /* Discards a buffer's content. Returns its pinned copy on the host; NULL for the scratch. */
-    void *(*resize)(struct device *device, enum device_buffer buffer, size_t bytes);
-    void (*upload)(struct device *device, enum device_buffer buffer, size_t bytes);
+    /* Replaces a buffer by one of zeros. Returns its pinned copy on the host, if one is wanted. */
+    void *(*resize)(struct device *device, enum device_buffer buffer, size_t bytes, bool pinned);
+    void (*upload)(struct device *device, enum device_queue queue, struct device_range range);
+    void (*download)(struct device *device, enum device_queue queue, struct device_range range);
 
-    /* Runs after the uploads, and before later batches on either queue. */
-    void (*pack)(struct device *device, const struct device_layout *layout, int tile_count);
-    void (*launch)(struct device *device, const struct device_layout *layout,
-                   const struct device_batch *batch);
-    /* Whether the output of the latest batch with this index is on the host. */
-    bool (*finished)(struct device *device, int index);
+    /* For the warps from layout->first to layout->end, of which there must be some. */
+    void (*launch)(struct device *device, enum device_queue queue, enum device_kernel kernel,
+                   const struct device_layout *layout);
+
+    void (*record)(struct device *device, enum device_queue queue, int event);
+    /* The queue's later work waits for the event's latest record. */
+    void (*await)(struct device *device, enum device_queue queue, int event);
+    bool (*has_reached)(struct device *device, int event);
+    void (*drain)(struct device *device, enum device_queue queue);
+
+    /* The transforms between layout->grid and layout->waves, in the mesh's queue. NULL if the back
+     * end has none. plan returns false, with a message, if they cannot be had here. */
+    bool (*plan_transforms)(struct device *device, const int size[3], char *error,
+                            size_t error_size);
+    void (*transform)(struct device *device, const struct device_layout *layout, bool forward);
 };
 
 extern const struct device_backend cuda_backend, opencl_backend;

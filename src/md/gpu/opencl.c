@@ -7,6 +7,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "md/base/memory.h"
 #include "md/gpu/symbols.h"
@@ -26,26 +27,27 @@ enum { PCI_BUS_INFO = 0x410F, MAX_PLATFORMS = 16 };
     X(clCreateKernel) X(clSetKernelArg) X(clReleaseKernel) X(clCreateBuffer)                       \
     X(clReleaseMemObject) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)                         \
     X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueNDRangeKernel) X(clGetEventInfo)     \
-    X(clReleaseEvent) X(clFlush) X(clFinish)
+    X(clEnqueueFillBuffer) X(clEnqueueMarkerWithWaitList) X(clReleaseEvent) X(clFlush) X(clFinish)
 /* clang-format on */
 
 static struct {
     LOADER_FUNCTIONS(SYMBOL_MEMBER)
 } api;
 
+enum { KERNELS_WITHOUT_MESH = KERNEL_spread };
+
 static cl_device_id listed[MAX_DEVICES];
 
 struct device {
     cl_context context;
     cl_program program;
-    cl_kernel pack, forces[2]; /* without and with the sums */
-    /* One in-order queue serves both launches: OpenCL has no priorities, and leaves it undefined
-     * what happens when two queues write to one buffer. */
+    cl_kernel kernels[KERNELS_WITHOUT_MESH];
+    /* One in-order queue serves for all: OpenCL has no priorities, and leaves it undefined what
+     * happens when two queues write to one buffer. */
     cl_command_queue queue;
-    cl_event finished[MAX_BATCHES];
+    cl_event events[EVENT_COUNT];
     cl_mem buffers[BUFFER_COUNT], pinned[BUFFER_COUNT];
-    void *mapped[BUFFER_COUNT];
-    struct potential potential;
+    int32_t *mapped[BUFFER_COUNT];
 };
 
 static void check(cl_int status, const char *call)
@@ -102,7 +104,8 @@ static int list(struct device_info devices[MAX_DEVICES], char *error, size_t err
     return (int)count;
 }
 
-static bool build(struct device *device, cl_device_id id, char *error, size_t error_size)
+static bool build(struct device *device, cl_device_id id, const struct potential *potential,
+                  char *error, size_t error_size)
 {
     const char *text = source;
     size_t length = sizeof source;
@@ -110,7 +113,7 @@ static bool build(struct device *device, cl_device_id id, char *error, size_t er
     char options[128];
     snprintf(options, sizeof options,
              "-w -cl-mad-enable -cl-denorms-are-zero -DEWALD_DEGREE=%d -DFORCE_SWITCHING=%d",
-             device->potential.ewald_degree, device->potential.force_switching);
+             potential->ewald_degree, potential->force_switching);
     if (api.clBuildProgram(device->program, 1, &id, options, NULL, NULL) == CL_SUCCESS)
         return true;
     api.clGetProgramBuildInfo(device->program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &length);
@@ -133,15 +136,14 @@ static struct device *open_device(int index, const struct potential *potential, 
     }
     struct device *device = allocate(1, sizeof *device);
     device->context = context;
-    device->potential = *potential;
-    if (!build(device, listed[index], error, error_size)) {
+    if (!build(device, listed[index], potential, error, error_size)) {
         CALL(clReleaseContext, context);
         free(device);
         return NULL;
     }
-    CREATE(device->pack, clCreateKernel, device->program, "pack");
-    CREATE(device->forces[false], clCreateKernel, device->program, "forces");
-    CREATE(device->forces[true], clCreateKernel, device->program, "forces_and_sums");
+    for (int kernel = 0; kernel < KERNELS_WITHOUT_MESH; kernel++)
+        CREATE(device->kernels[kernel], clCreateKernel, device->program,
+               device_kernel_names[kernel]);
     CREATE(device->queue, clCreateCommandQueue, context, listed[index], 0);
     return device;
 }
@@ -162,84 +164,107 @@ static void close_device(struct device *device)
 {
     for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
         release(device, buffer);
-    for (int index = 0; index < MAX_BATCHES; index++)
-        if (device->finished[index])
-            CALL(clReleaseEvent, device->finished[index]);
+    for (int event = 0; event < EVENT_COUNT; event++)
+        if (device->events[event])
+            CALL(clReleaseEvent, device->events[event]);
     CALL(clReleaseCommandQueue, device->queue);
-    CALL(clReleaseKernel, device->forces[true]);
-    CALL(clReleaseKernel, device->forces[false]);
-    CALL(clReleaseKernel, device->pack);
+    for (int kernel = 0; kernel < KERNELS_WITHOUT_MESH; kernel++)
+        CALL(clReleaseKernel, device->kernels[kernel]);
     CALL(clReleaseProgram, device->program);
     CALL(clReleaseContext, device->context);
     free(device);
 }
 
 /* A mapped buffer that the driver allocated on the host is OpenCL's way to get pinned memory. */
-static void *resize(struct device *device, enum device_buffer buffer, size_t bytes)
+static void *resize(struct device *device, enum device_buffer buffer, size_t bytes, bool pinned)
 {
     release(device, buffer);
     CREATE(device->buffers[buffer], clCreateBuffer, device->context, CL_MEM_READ_WRITE, bytes,
            NULL);
-    if (buffer == BUFFER_SCRATCH)
+    CALL(clEnqueueFillBuffer, device->queue, device->buffers[buffer], &(cl_int){0}, sizeof(cl_int),
+         0, bytes, 0, NULL, NULL);
+    if (!pinned)
         return NULL;
     CREATE(device->pinned[buffer], clCreateBuffer, device->context, CL_MEM_ALLOC_HOST_PTR, bytes,
            NULL);
     CREATE(device->mapped[buffer], clEnqueueMapBuffer, device->queue, device->pinned[buffer],
            CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL);
-    return device->mapped[buffer];
+    return memset(device->mapped[buffer], 0, bytes);
 }
 
-static void upload(struct device *device, enum device_buffer buffer, size_t bytes)
+static void upload(struct device *device, enum device_queue queue, struct device_range range)
 {
-    CALL(clEnqueueWriteBuffer, device->queue, device->buffers[buffer], CL_FALSE, 0, bytes,
-         device->mapped[buffer], 0, NULL, NULL);
+    (void)queue;
+    CALL(clEnqueueWriteBuffer, device->queue, device->buffers[range.buffer], CL_FALSE,
+         range.first * sizeof(int32_t), range.count * sizeof(int32_t),
+         device->mapped[range.buffer] + range.first, 0, NULL, NULL);
 }
 
-static void start(struct device *device, cl_kernel kernel, const struct device_layout *layout,
-                  int buffer_count, int work_groups)
+static void download(struct device *device, enum device_queue queue, struct device_range range)
 {
-    CALL(clSetKernelArg, kernel, 0, sizeof *layout, layout);
-    for (int buffer = 0; buffer < buffer_count; buffer++)
-        CALL(clSetKernelArg, kernel, 1 + buffer, sizeof(cl_mem), &device->buffers[buffer]);
-    size_t threads = (size_t)work_groups * TILE_ATOMS, group = TILE_ATOMS;
-    CALL(clEnqueueNDRangeKernel, device->queue, kernel, 1, NULL, &threads, &group, 0, NULL, NULL);
+    (void)queue;
+    CALL(clEnqueueReadBuffer, device->queue, device->buffers[range.buffer], CL_FALSE,
+         range.first * sizeof(int32_t), range.count * sizeof(int32_t),
+         device->mapped[range.buffer] + range.first, 0, NULL, NULL);
 }
 
-static void pack(struct device *device, const struct device_layout *layout, int tile_count)
+static void launch(struct device *device, enum device_queue queue, enum device_kernel kernel,
+                   const struct device_layout *layout)
 {
-    start(device, device->pack, layout, BUFFER_SCRATCH + 1, tile_count);
-}
-
-static void launch(struct device *device, const struct device_layout *layout,
-                   const struct device_batch *batch)
-{
-    cl_kernel kernel = device->forces[batch->with_sums];
-    CALL(clSetKernelArg, kernel, 1 + BUFFER_COUNT, sizeof device->potential, &device->potential);
-    start(device, kernel, layout, BUFFER_COUNT, batch->tile_count * TILE_GROUPS);
-
-    cl_event *finished = &device->finished[batch->index];
-    if (*finished)
-        CALL(clReleaseEvent, *finished);
-    size_t tile_bytes = TILE_OUTPUT * sizeof(float), first = batch->first_tile * tile_bytes;
-    CALL(clEnqueueReadBuffer, device->queue, device->buffers[BUFFER_OUTPUT], CL_FALSE, first,
-         batch->tile_count * tile_bytes, (char *)device->mapped[BUFFER_OUTPUT] + first, 0, NULL,
-         finished);
+    (void)queue;
+    cl_kernel handle = device->kernels[kernel];
+    CALL(clSetKernelArg, handle, 0, sizeof *layout, layout);
+    for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
+        CALL(clSetKernelArg, handle, 1 + buffer, sizeof(cl_mem), &device->buffers[buffer]);
+    size_t threads = (size_t)(layout->end - layout->first) * WARP_LANES, group = WARP_LANES;
+    CALL(clEnqueueNDRangeKernel, device->queue, handle, 1, NULL, &threads, &group, 0, NULL, NULL);
     CALL(clFlush, device->queue);
 }
 
-static bool finished(struct device *device, int index)
+static void record(struct device *device, enum device_queue queue, int event)
+{
+    (void)queue;
+    if (device->events[event])
+        CALL(clReleaseEvent, device->events[event]);
+    CALL(clEnqueueMarkerWithWaitList, device->queue, 0, NULL, &device->events[event]);
+    CALL(clFlush, device->queue);
+}
+
+static void await(struct device *device, enum device_queue queue, int event)
+{
+    (void)device, (void)queue, (void)event;
+}
+
+static bool has_reached(struct device *device, int event)
 {
     cl_int status;
-    CALL(clGetEventInfo, device->finished[index], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+    CALL(clGetEventInfo, device->events[event], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
          &status, NULL);
     if (status < 0)
-        check(status, "the force kernel");
+        check(status, "a kernel");
     return status == CL_COMPLETE;
 }
 
-/* More batches return the first forces sooner, but each ends with the device partly idle. */
+static void drain(struct device *device, enum device_queue queue)
+{
+    (void)queue;
+    check(api.clFinish(device->queue), "a kernel");
+}
+
 const struct device_backend opencl_backend = {
-    "OpenCL", 2, list, open_device, close_device, resize, upload, pack, launch, finished,
+    .name = "OpenCL",
+    .has_one_queue = true,
+    .list = list,
+    .open = open_device,
+    .close = close_device,
+    .resize = resize,
+    .upload = upload,
+    .download = download,
+    .launch = launch,
+    .record = record,
+    .await = await,
+    .has_reached = has_reached,
+    .drain = drain,
 };
 
 #else

@@ -27,7 +27,7 @@ FUNCTION float2 coulomb(const struct potential *potential, int degree, float r2,
         numerator = numerator * r2 + potential->energy_numerator[k];
         denominator = denominator * r2 + potential->energy_denominator[k];
     }
-    term.y = inverse - numerator / denominator;
+    term.y = inverse - DIVIDE(numerator, denominator);
     return term;
 }
 

@@ -1,5 +1,4 @@
-/* A step of the offload: coordinates in, two launches, and forces out patch by patch. */
-#include <limits.h>
+/* A step of the offload: coordinates in, the local and the remote launch, and forces out. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,23 +6,20 @@
 #include "md/gpu/offload.h"
 #include "md/nonbonded/tabulate.h"
 
-/* Where the kernel flags patches itself, the driver is asked only so that a failure is noticed, and
- * once after each launch, because under WSL it holds launches back until it is asked. */
-enum { POLLS_PER_QUERY = 1024 };
-
 struct gpu *gpu_open(const struct system *system, const struct fixed_settings *settings,
                      const struct gpu_affinity *affinity, char *error, size_t error_size)
 {
     if (!tabulate_supports(settings, error, error_size))
         return NULL;
-    struct potential potential = tabulate_potential(settings);
     struct gpu *gpu = allocate(1, sizeof *gpu);
-    gpu->device = device_open(settings->gpu, affinity, &potential, &gpu->backend, gpu->description,
-                              error, error_size);
+    gpu->layout.potential = tabulate_potential(settings);
+    gpu->device = device_open(settings->gpu, affinity, &gpu->layout.potential, &gpu->backend,
+                              gpu->description, error, error_size);
     if (!gpu->device) {
         free(gpu);
         return NULL;
     }
+    lists_open(gpu, system, settings);
     plan_upload_system(gpu, system, settings);
     return gpu;
 }
@@ -33,10 +29,8 @@ void gpu_close(struct gpu *gpu)
     if (!gpu)
         return;
     gpu->backend->close(gpu->device);
-    free(gpu->links);
-    free(gpu->awaited);
-    free(gpu->order);
-    free(gpu->patches);
+    lists_close(gpu);
+    free(gpu->compute_links);
     free(gpu);
 }
 
@@ -47,109 +41,136 @@ const char *gpu_description(const struct gpu *gpu)
 
 void gpu_set_coordinates(struct gpu *gpu, int patch, const float *coordinates)
 {
-    const struct planned_patch *planned = &gpu->patches[patch];
-    float *input = (float *)gpu->host[BUFFER_INPUT] + (size_t)planned->first_tile * TILE_ATOMS * 3;
-    if (planned->count)
-        memcpy(input, coordinates, sizeof *input * 3 * planned->count);
+    const struct device_patch *placed = &gpu->patches[patch];
+    if (placed->atom_count == 0)
+        return;
+    memcpy((float *)gpu->host[BUFFER_INPUT] + (size_t)3 * placed->first_slot, coordinates,
+           sizeof(float[3]) * placed->atom_count);
+    lists_follow_patch(gpu, patch, coordinates);
 }
 
-static void launch_queue(struct gpu *gpu, enum device_queue queue)
+/* The links travel only after a migration, or if the cell has changed. */
+static void set_shifts(struct gpu *gpu, const double *offsets)
 {
-    for (int index = 0; index < gpu->batch_count; index++) {
-        struct device_batch *batch = &gpu->batches[index];
-        if (batch->queue != queue)
-            continue;
-        gpu->states[index] = batch->tile_count ? BATCH_RUNNING : BATCH_FINISHED;
-        batch->with_sums = gpu->wants != NONBONDED_FORCES;
-        gpu->layout.first_group = batch->first_tile * TILE_GROUPS;
-        if (batch->tile_count)
-            gpu->backend->launch(gpu->device, &gpu->layout, batch);
-    }
-}
-
-void gpu_launch_remote(struct gpu *gpu, const double *offsets, unsigned wants)
-{
-    gpu->wants = wants;
-    gpu->layout.step = gpu->layout.step % INT_MAX + 1;
-    gpu->first_awaited = 0;
-    gpu->idle_polls = 0;
-    memcpy(gpu->awaited, gpu->order, gpu->patch_count * sizeof *gpu->awaited);
-    for (int index = 0; index < gpu->batch_count; index++)
-        gpu->states[index] = BATCH_IDLE;
-
-    float *shifts = (float *)gpu->host[BUFFER_INPUT] + gpu->layout.shifts;
-    for (int index = 0; index < gpu->link_count; index++) {
-        struct planned_link link = gpu->links[index];
-        for (int axis = 0; axis < 3; axis++)
-            shifts[4 * index + axis] =
-                link.sign ? (float)(link.sign * offsets[3 * link.compute + axis]) : 0;
-    }
-    if (gpu->tile_count) {
-        gpu->backend->upload(gpu->device, BUFFER_INPUT, gpu->words[BUFFER_INPUT] * sizeof(float));
-        gpu->backend->pack(gpu->device, &gpu->layout, gpu->tile_count);
-    }
-    launch_queue(gpu, QUEUE_REMOTE);
-}
-
-void gpu_launch_local(struct gpu *gpu)
-{
-    launch_queue(gpu, QUEUE_LOCAL);
-}
-
-static int take_ready_patch(struct gpu *gpu)
-{
-    const int *flags = gpu->host[BUFFER_FLAGS];
-    for (int k = gpu->first_awaited; k < gpu->patch_count; k++) {
-        int patch = gpu->awaited[k];
-        if (gpu->patches[patch].count == 0 ||
-            gpu->states[gpu->patches[patch].batch] == BATCH_FINISHED ||
-            __atomic_load_n(&flags[patch], __ATOMIC_ACQUIRE) == gpu->layout.step) {
-            gpu->awaited[k] = gpu->awaited[gpu->first_awaited++];
-            return patch;
+    bool changed = !gpu->lists[LOCAL_WORK].is_made && !gpu->lists[REMOTE_WORK].is_made;
+    for (int c = 0; c < gpu->compute_count; c++) {
+        struct device_link *link = &gpu->links[gpu->compute_links[c]];
+        for (int axis = 0; axis < 3 && !link->is_self; axis++) {
+            float shift = (float)offsets[3 * c + axis];
+            changed |= shift != link->shift[axis];
+            link->shift[axis] = shift;
         }
     }
-    return -1;
+    size_t words = gpu->compute_count * sizeof(struct device_link) / WORD;
+    if (changed)
+        buffer_upload(gpu, QUEUE_LOCAL,
+                      (struct device_range){BUFFER_PLAN, gpu->layout.links, words});
 }
 
-int gpu_poll(struct gpu *gpu)
+static void unpack(struct gpu *gpu, int locality)
 {
-    int patch = take_ready_patch(gpu);
-    if (patch >= 0 || gpu->first_awaited == gpu->patch_count)
-        return patch;
-    if (gpu->backend->batches_per_launch == 1 && gpu->idle_polls++ % POLLS_PER_QUERY)
-        return -1;
-    for (int index = 0; index < gpu->batch_count; index++)
-        if (gpu->states[index] == BATCH_RUNNING && gpu->backend->finished(gpu->device, index))
-            gpu->states[index] = BATCH_FINISHED;
-    return take_ready_patch(gpu);
+    int first = gpu->first_tiles[locality], end = gpu->first_tiles[locality + 1];
+    buffer_upload(gpu, locality, buffer_tiles(BUFFER_INPUT, first, end));
+    buffer_launch(gpu, locality, KERNEL_unpack, first, end);
 }
 
-static void add_sums(const double totals[GROUP_SUMS], unsigned wants, struct nonbonded_sums *sums)
+static void compute(struct gpu *gpu, int locality, int first_chunk, int end)
+{
+    buffer_launch(gpu, locality, gpu->wants ? KERNEL_forces_and_sums : KERNEL_forces, first_chunk,
+                  end);
+}
+
+static void finish(struct gpu *gpu, int locality)
+{
+    int first = gpu->first_tiles[locality], end = gpu->first_tiles[locality + 1];
+    buffer_launch(gpu, locality, KERNEL_finish, first, end);
+    buffer_download(gpu, locality, buffer_tiles(BUFFER_OUTPUT, first, end));
+    gpu->backend->record(gpu->device, locality, locality);
+}
+
+static bool has_proxies(const struct gpu *gpu)
+{
+    return gpu->patch_count > gpu->home_count;
+}
+
+static void count_step(struct gpu *gpu)
+{
+    struct gpu_counts *counts = &gpu->counts;
+    counts->steps++;
+    counts->searches += gpu->has_searched;
+    counts->bytes_up += gpu->has_searched ? 0 : gpu->bytes_up;
+    counts->bytes_down += gpu->has_searched ? 0 : gpu->bytes_down;
+    for (int locality = 0; locality < LOCALITIES; locality++)
+        counts->pairs += gpu->lists[locality].passes * WARP_LANES * CLUSTER_ATOMS;
+}
+
+void gpu_launch_local(struct gpu *gpu, const double *offsets, unsigned wants)
+{
+    gpu->wants = wants;
+    gpu->has_searched = false;
+    gpu->bytes_up = gpu->bytes_down = 0;
+    set_shifts(gpu, offsets);
+    unpack(gpu, LOCAL_WORK);
+    if (has_proxies(gpu) || gpu->has_mesh)
+        gpu->backend->record(gpu->device, QUEUE_LOCAL, EVENT_UNPACKED);
+    lists_renew_if_stale(gpu, LOCAL_WORK);
+
+    /* Where nothing can overtake, half is held back to run while the proxies' forces travel. */
+    int chunks = gpu->lists[LOCAL_WORK].chunk_count;
+    gpu->local_chunks_started =
+        has_proxies(gpu) && gpu->backend->has_one_queue ? chunks / 2 : chunks;
+    compute(gpu, LOCAL_WORK, 0, gpu->local_chunks_started);
+}
+
+void gpu_launch_remote(struct gpu *gpu)
+{
+    const struct device_backend *backend = gpu->backend;
+    if (has_proxies(gpu)) {
+        backend->await(gpu->device, QUEUE_REMOTE, EVENT_UNPACKED);
+        unpack(gpu, REMOTE_WORK);
+        lists_renew_if_stale(gpu, REMOTE_WORK);
+        compute(gpu, REMOTE_WORK, 0, gpu->lists[REMOTE_WORK].chunk_count);
+        backend->record(gpu->device, QUEUE_REMOTE, EVENT_REMOTE_FORCES);
+        finish(gpu, REMOTE_WORK);
+        compute(gpu, LOCAL_WORK, gpu->local_chunks_started, gpu->lists[LOCAL_WORK].chunk_count);
+        backend->await(gpu->device, QUEUE_LOCAL, EVENT_REMOTE_FORCES);
+    }
+    finish(gpu, LOCAL_WORK);
+    count_step(gpu);
+}
+
+bool gpu_has_finished(struct gpu *gpu, enum gpu_result result)
+{
+    static const int events[] = {
+        [GPU_HOMES] = QUEUE_LOCAL, [GPU_PROXIES] = QUEUE_REMOTE, [GPU_MESH] = QUEUE_MESH};
+    return (result == GPU_PROXIES && !has_proxies(gpu)) ||
+           gpu->backend->has_reached(gpu->device, events[result]);
+}
+
+void step_add_sums(const float values[SUM_COUNT], unsigned wants, struct nonbonded_sums *sums)
 {
     static const int component[3][3] = {{2, 5, 6}, {5, 3, 7}, {6, 7, 4}};
     if (wants & NONBONDED_ENERGY) {
-        sums->electrostatic += totals[0];
-        sums->van_der_waals += totals[1];
+        sums->electrostatic += values[0];
+        sums->van_der_waals += values[1];
     }
     for (int m = 0; m < 3 && (wants & NONBONDED_VIRIAL); m++)
         for (int n = 0; n < 3; n++)
-            sums->virial[m][n] += totals[component[m][n]];
+            sums->virial[m][n] += values[component[m][n]];
 }
 
 void gpu_add_forces(const struct gpu *gpu, int patch, float *forces, struct nonbonded_sums *sums)
 {
-    const struct planned_patch *planned = &gpu->patches[patch];
-    const float *tile =
-        (float *)gpu->host[BUFFER_OUTPUT] + (size_t)planned->first_tile * TILE_OUTPUT;
-    double totals[GROUP_SUMS] = {0};
-    for (int left = planned->count; left > 0; left -= TILE_ATOMS, tile += TILE_OUTPUT) {
-        int values = 3 * (left < TILE_ATOMS ? left : TILE_ATOMS);
-        for (int k = 0; k < values; k++)
-            forces[k] += tile[k];
-        forces += values;
-        for (int group = 0; group < TILE_GROUPS && gpu->wants; group++)
-            for (int k = 0; k < GROUP_SUMS; k++)
-                totals[k] += tile[3 * TILE_ATOMS + group * GROUP_SUMS + k];
-    }
-    add_sums(totals, gpu->wants, sums);
+    const struct device_patch *placed = &gpu->patches[patch];
+    const float *output = (float *)gpu->host[BUFFER_OUTPUT] + (size_t)3 * placed->first_slot;
+    int count = 3 * placed->atom_count;
+    for (int k = 0; k < count; k++)
+        forces[k] += output[k];
+    if (count)
+        step_add_sums(output + count, gpu->wants, sums);
+}
+
+struct gpu_counts gpu_counts(const struct gpu *gpu)
+{
+    return gpu->counts;
 }

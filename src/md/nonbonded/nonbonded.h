@@ -46,6 +46,10 @@ void nonbonded_destroy(struct nonbonded *nonbonded);
 /* Whether nonbonded_create would accept these, on a processor that has the kernel. */
 bool nonbonded_check(const struct fixed_settings *settings, char *error, size_t error_size);
 
+/* How far inside the cutoff a pair list may miss a pair, whose force there is known to be small. */
+double nonbonded_negligible_shell(const struct system *system,
+                                  const struct fixed_settings *settings);
+
 const char *nonbonded_kernel_name(const struct nonbonded *nonbonded);
 
 /* The kernels that this processor can run, fastest first, and NULL past the last. */

@@ -101,6 +101,12 @@ static bool needs_exact_lists(const struct system *system, const struct fixed_se
     return false;
 }
 
+double nonbonded_negligible_shell(const struct system *system,
+                                  const struct fixed_settings *settings)
+{
+    return needs_exact_lists(system, settings) ? 0 : LIST_BUFFER;
+}
+
 bool nonbonded_check(const struct fixed_settings *settings, char *error, size_t error_size)
 {
     bool known = false;

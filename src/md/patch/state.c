@@ -6,16 +6,45 @@
 
 #include <inttypes.h>
 
-struct worker *engine_worker(struct engine *engine)
+static int share_start(const struct engine *engine, int count, int thread)
 {
-    return &engine->workers[omp_get_thread_num()];
+    return (int)((int64_t)count * thread / engine->threads);
+}
+
+void engine_for_each(struct engine *engine, int count, item_job *job, const void *context)
+{
+    /* A step with several ranks has hundreds of short batches, and OpenMP builds a team even for a
+     * region of one thread. */
+    if (engine->threads == 1 || count == 1) {
+        for (int item = 0; item < count; item++)
+            job(engine, item, engine->workers, context);
+        return;
+    }
+    for (int thread = 0; thread < engine->threads; thread++)
+        atomic_init(&engine->workers[thread].next_item, share_start(engine, count, thread));
+#pragma omp parallel
+    for (int own = omp_get_thread_num(), turn = 0; turn < engine->threads; turn++) {
+        int thread = (own + turn) % engine->threads, end = share_start(engine, count, thread + 1);
+        atomic_int *next = &engine->workers[thread].next_item;
+        for (int item; atomic_load(next) < end && (item = atomic_fetch_add(next, 1)) < end;)
+            job(engine, item, &engine->workers[own], context);
+    }
+}
+
+struct home_job {
+    patch_job *job;
+    const void *context;
+};
+
+static void run_on_home(struct engine *engine, int item, struct worker *worker, const void *context)
+{
+    const struct home_job *home_job = context;
+    home_job->job(engine, &engine->plan.patches[item], worker, home_job->context);
 }
 
 void engine_for_each_home(struct engine *engine, patch_job *job, const void *context)
 {
-#pragma omp parallel for schedule(dynamic) if (engine->threads > 1)
-    for (int i = 0; i < engine->plan.home_count; i++)
-        job(engine, &engine->plan.patches[i], engine_worker(engine), context);
+    engine_for_each(engine, engine->plan.home_count, run_on_home, &(struct home_job){job, context});
 }
 
 bool engine_check(struct engine *engine)

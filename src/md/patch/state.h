@@ -12,6 +12,8 @@
 #include "md/patch/fault.h"
 #include "md/patch/grid.h"
 
+#include <stdatomic.h>
+
 /* What every rank knows of every patch and compute. */
 struct layout {
     struct grid grid;
@@ -89,12 +91,13 @@ struct worker {
     bool *touched;
     struct vector *scratch; /* room for any patch */
     size_t scratch_room;
-    double idle_since; /* the end of its last compute, or the start of the batch */
+    double idle_since;                 /* the end of its last compute, or the start of the batch */
+    _Alignas(64) atomic_int next_item; /* of its share, in engine_for_each */
 };
 
 struct balancer {
     int period, migrations_left;
-    double seconds_before; /* the timers' sum when the measurement began */
+    double seconds_before[PHASE_COUNT]; /* the timers when the measurement began */
     int moves;
     int64_t alternates;                     /* computes that this rank ran in their owners' place */
     double first_imbalance, last_imbalance; /* negative until measured */
@@ -131,6 +134,7 @@ struct engine {
 
     struct nonbonded *nonbonded;
     struct gpu *gpu;
+    bool mesh_on_gpu;
     struct bonded *bonded;
     struct pme *pme;
     struct reduction *reduction;
@@ -151,6 +155,11 @@ static inline bool engine_omits_fixed(const struct engine *engine)
     return engine->run.fixed_atoms && !engine->run.fixed_atoms_forces;
 }
 
+/* Runs a job for each item from 0 to count. A thread starts on the same share at every step, whose
+ * data are then in its cache, and afterwards helps the others. */
+typedef void item_job(struct engine *engine, int item, struct worker *worker, const void *context);
+void engine_for_each(struct engine *engine, int count, item_job *job, const void *context);
+
 /* A job for one home patch. Threads run it on different patches at once. */
 typedef void patch_job(struct engine *engine, struct local_patch *home, struct worker *worker,
                        const void *context);
@@ -158,8 +167,5 @@ void engine_for_each_home(struct engine *engine, patch_job *job, const void *con
 
 /* Collective. Returns false, with `failure` set, if any rank has met a fault or lost a term. */
 bool engine_check(struct engine *engine);
-
-/* The calling thread's. */
-struct worker *engine_worker(struct engine *engine);
 
 #endif

@@ -2,12 +2,11 @@
 #ifndef MD_PME_KERNELS_H
 #define MD_PME_KERNELS_H
 
+#include "md/base/splines.h"
 #include "md/pme/pme.h"
 
 #include <stddef.h>
 #include <stdint.h>
-
-#define PME_MAX_ORDER 8
 
 /* Atoms are located, and looked for by the threads that spread, this many at a time. */
 #define PME_CHUNK 96

@@ -1,167 +1,59 @@
-// A stand-in for libcuda.so.1, so that the CUDA back end and the CUDA side of the kernel source run
-// where there is no GPU. One thread plays the device and takes the work of all streams in order,
-// but a launch fails unless its stream is sure to come after the latest input.
-// The lanes of a warp are coroutines, which take turns at each synchronisation.
+// A stand-in for libcuda.so.1 and libcufft.so, so that the CUDA back end and the CUDA side of the
+// kernel source run where there is no GPU. It is as lazy as CUDA allows: work runs only when the
+// host waits for it, or for work that is declared to come after it. So a missing dependency gives
+// wrong forces.
 #include <cuda.h>
-#include <ucontext.h>
+#include <cufft.h>
+#include <fftw3.h>
+#include <vector_functions.h>
 
-#include <algorithm>
-#include <atomic>
-#include <cmath>
-#include <condition_variable>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
-#include <deque>
-#include <functional>
-#include <mutex>
+#include <map>
 #include <string>
-#include <thread>
+#include <vector>
 
-namespace
-{
-constexpr int warp_size = 32;
-struct float2 {
-    float x, y;
-};
-struct int2 {
-    int x, y;
-};
-struct alignas(16) float4 {
-    float x, y, z, w;
-};
-struct {
-    unsigned x;
-} threadIdx, blockIdx;
+#include "simulated_warp.hpp"
 
-// A context only starts a lane. The turns go by jumps, which unlike swapcontext need no system
-// call.
-void *scheduler[5], *lanes[warp_size][5];
-std::function<void()> lane_body;
-int lanes_done;
+#include "md/gpu/kernels.cl"
 
-[[gnu::noinline]] void jump(void **to)
-{
-    __builtin_longjmp(to, 1);
-}
-
-[[gnu::noinline]] void pass_turn(void **from, void **to)
-{
-    if (!__builtin_setjmp(from))
-        jump(to);
-}
-
-void __syncwarp()
-{
-    pass_turn(lanes[threadIdx.x], scheduler);
-}
-
-unsigned __ballot_sync(unsigned, bool condition)
-{
-    static unsigned votes;
-    votes = (votes & ~(1U << threadIdx.x)) | unsigned(condition) << threadIdx.x;
-    __syncwarp();
-    unsigned result = votes;
-    __syncwarp();
-    return result;
-}
-
-void live_as_lane()
-{
-    for (;; lanes_done++) {
-        __syncwarp();
-        lane_body();
-    }
-}
-
-[[gnu::noinline]] void start_lane()
-{
-    static char stacks[warp_size][1 << 16];
-    static ucontext_t context;
-    getcontext(&context);
-    context.uc_stack = {stacks[threadIdx.x], 0, sizeof *stacks};
-    makecontext(&context, live_as_lane, 0);
-    if (!__builtin_setjmp(scheduler))
-        setcontext(&context);
-}
-
-void run_warp()
-{
-    for (lanes_done = 0; lanes_done == 0;)
-        for (threadIdx.x = 0; threadIdx.x < warp_size; threadIdx.x++)
-            pass_turn(scheduler, lanes[threadIdx.x]);
-    if (lanes_done != warp_size) {
-        std::fputs("the lanes of a warp did not all reach a synchronisation\n", stderr);
-        std::abort();
-    }
-}
-
-struct Device {
-    std::mutex mutex;
-    std::condition_variable changed;
-    std::deque<std::function<void()>> work;
-
-    Device()
-    {
-        std::thread([this] { serve(); }).detach();
-    }
-
-    void serve()
-    {
-        for (threadIdx.x = 0; threadIdx.x < warp_size; threadIdx.x++)
-            start_lane();
-        for (std::unique_lock lock(mutex);; work.pop_front(), changed.notify_all()) {
-            changed.wait(lock, [this] { return !work.empty(); });
-            auto job = work.front();
-            lock.unlock();
-            job();
-            lock.lock();
-        }
-    }
+struct CUstream_st {
+    std::vector<std::function<void()>> work;
+    size_t done = 0;
 
     CUresult enqueue(std::function<void()> job)
     {
-        std::lock_guard lock(mutex);
         work.push_back(job);
-        changed.notify_all();
         return CUDA_SUCCESS;
     }
-} * device;
+
+    void run_until(size_t end)
+    {
+        while (done < end)
+            std::function<void()>(std::move(work[done++]))();
+    }
+};
+
+struct CUevent_st {
+    CUstream stream;
+    size_t end;
+    int queries;
+};
+
+static const char *setting(const char *name)
+{
+    return std::getenv(name) ? std::getenv(name) : "";
+}
+
+static bool fails_in(const std::string &place)
+{
+    return place == setting("SIMULATED_CUDA_FAULT");
+}
 
 // Real memory does not come cleared either.
-void *garbage(size_t bytes)
+static void *garbage(size_t bytes)
 {
     return std::memset(std::malloc(bytes), 0xff, bytes);
 }
-} // namespace
-
-using std::fabs, std::fmax, std::fmin, std::max, std::min;
-#define __CUDACC__
-#define __global__
-#define __device__
-#define __forceinline__ inline
-#define __shared__ static
-#define __launch_bounds__(...)
-#define __popc __builtin_popcount
-#define __fdividef(a, b) ((a) / (b))
-#define __threadfence_system() std::atomic_thread_fence(std::memory_order_seq_cst)
-#define rsqrtf(a) (1 / std::sqrt(a))
-#define make_float4(...)                                                                           \
-    float4                                                                                         \
-    {                                                                                              \
-        __VA_ARGS__                                                                                \
-    }
-#define atomicAdd(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
-#include "md/gpu/kernels.cl"
-
-// Uploads and runs of pack are numbered. Each stream and event knows the last that it comes after.
-static long inputs;
-struct CUstream_st {
-    long after = 0;
-};
-struct CUevent_st {
-    long after = 0;
-};
 
 #define SUCCEED(...)                                                                               \
     {                                                                                              \
@@ -175,38 +67,31 @@ CUresult cuDeviceGetCount(int *count) SUCCEED(*count = 2)
 CUresult cuDeviceGet(CUdevice *handle, int index) SUCCEED(*handle = index)
 CUresult cuDeviceGetName(char *name, int size, CUdevice) SUCCEED(snprintf(name, size, "simulator"))
 CUresult cuDeviceGetPCIBusId(char *address, int, CUdevice) SUCCEED(*address = '\0')
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) SUCCEED(*context = nullptr)
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) SUCCEED(*context = nullptr, start_lanes())
 CUresult cuDevicePrimaryCtxRelease(CUdevice) SUCCEED()
 CUresult cuCtxSetCurrent(CUcontext) SUCCEED()
 CUresult cuCtxGetStreamPriorityRange(int *low, int *high) SUCCEED(*low = 0, *high = -1)
 CUresult cuModuleUnload(CUmodule) SUCCEED()
 CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned, int) SUCCEED(*stream = new CUstream_st)
 CUresult cuStreamDestroy(CUstream stream) SUCCEED(delete stream)
-CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) SUCCEED(stream->after = max(stream->after, event->after))
-CUresult cuEventCreate(CUevent *event, unsigned) SUCCEED(*event = new CUevent_st)
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) SUCCEED(stream->enqueue([at = *event] { at.stream->run_until(at.end); }))
+CUresult cuEventCreate(CUevent *event, unsigned) SUCCEED(*event = new CUevent_st{})
 CUresult cuEventDestroy(CUevent event) SUCCEED(delete event)
-CUresult cuEventRecord(CUevent event, CUstream stream) SUCCEED(event->after = stream->after)
+CUresult cuEventRecord(CUevent event, CUstream stream) SUCCEED(*event = {stream, stream->work.size(), 0})
 CUresult cuMemAlloc(CUdeviceptr *to, size_t bytes) SUCCEED(*to = CUdeviceptr(garbage(bytes)))
 CUresult cuMemFree(CUdeviceptr memory) SUCCEED(std::free((void *)memory))
 CUresult cuMemHostAlloc(void **to, size_t bytes, unsigned) SUCCEED(*to = garbage(bytes))
 CUresult cuMemFreeHost(void *memory) SUCCEED(std::free(memory))
-CUresult cuMemHostGetDevicePointer(CUdeviceptr *to, void *at, unsigned) SUCCEED(*to = CUdeviceptr(at))
-    // clang-format on
-
-    static bool fails_in(const std::string &place)
-{
-    const char *chosen = std::getenv("SIMULATED_CUDA_FAULT");
-    return chosen && place == chosen;
-}
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) SUCCEED(stream->enqueue([=] { std::memset((void *)to, value, bytes); }))
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) SUCCEED(stream->enqueue([=] { std::memcpy((void *)to, from, bytes); }))
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) SUCCEED(stream->enqueue([=] { std::memcpy(to, (void *)from, bytes); }))
+// clang-format on
 
 CUresult cuInit(unsigned)
 {
-    if (fails_in("start"))
-        return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
-    if (fails_in("hidden"))
-        return CUDA_ERROR_NO_DEVICE;
-    device = device ? device : new Device;
-    return CUDA_SUCCESS;
+    return fails_in("start")    ? CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
+           : fails_in("hidden") ? CUDA_ERROR_NO_DEVICE
+                                : CUDA_SUCCESS;
 }
 
 CUresult cuModuleLoadData(CUmodule *, const void *image)
@@ -217,58 +102,98 @@ CUresult cuModuleLoadData(CUmodule *, const void *image)
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name)
 {
-    std::string wanted = name;
-    *function = wanted == "pack"              ? CUfunction(pack)
-                : wanted == "forces"          ? CUfunction(forces)
-                : wanted == "forces_and_sums" ? CUfunction(forces_and_sums)
-                                              : nullptr;
+#define BY_NAME(kernel) {#kernel, CUfunction(kernel)},
+    *function = std::map<std::string, CUfunction>{DEVICE_KERNELS(BY_NAME)}[name];
     return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
-CUresult cuStreamSynchronize(CUstream)
+CUresult cuStreamSynchronize(CUstream stream)
 {
-    std::unique_lock lock(device->mutex);
-    device->changed.wait(lock, [] { return device->work.empty(); });
+    stream->run_until(stream->work.size());
     return CUDA_SUCCESS;
 }
 
-// The back end must get its forces by the patches' flags, so no event ever shows as complete.
-CUresult cuEventQuery(CUevent)
+// An event is never complete when it is first asked for.
+CUresult cuEventQuery(CUevent event)
 {
-    return fails_in("kernel") ? CUDA_ERROR_LAUNCH_FAILED : CUDA_ERROR_NOT_READY;
-}
-
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
-{
-    stream->after = ++inputs;
-    return device->enqueue([=] { std::memcpy((void *)to, from, bytes); });
+    if (fails_in("kernel"))
+        return CUDA_ERROR_LAUNCH_FAILED;
+    if (event->queries++ == 0)
+        return CUDA_ERROR_NOT_READY;
+    event->stream->run_until(event->end);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads,
                         unsigned, unsigned, unsigned, CUstream stream, void **arguments, void **)
 {
-    if (blocks == 0 || threads != warp_size || stream->after != inputs)
+    if (blocks == 0 || threads % warp_size)
         return CUDA_ERROR_INVALID_VALUE;
-    if (function == CUfunction(pack))
-        stream->after = ++inputs;
-    if (fails_in("kernel"))
-        return CUDA_SUCCESS;
     auto layout = *(device_layout *)arguments[0];
-    auto system = *(int **)arguments[1], plan = *(int **)arguments[2],
-         flags = *(int **)arguments[6];
-    auto input = *(float **)arguments[3], scratch = *(float **)arguments[4];
-    auto output = *(float **)arguments[5];
-    auto constants = *(potential *)arguments[7];
-    return device->enqueue([=] {
+    std::vector<void *> at;
+    for (int buffer = 1; buffer <= 10; buffer++)
+        at.push_back(*(void **)arguments[buffer]);
+    return stream->enqueue([=] {
         lane_body = [=] {
-            if (function == CUfunction(pack))
-                pack(layout, system, plan, input, scratch);
-            else
-                ((decltype(&forces))function)(layout, system, plan, input, scratch, output, flags,
-                                              constants);
+            ((decltype(&forces))function)(layout, (int *)at[0], (int *)at[1], (float *)at[2],
+                                          (float *)at[3], (device_chunk *)at[4],
+                                          (device_chunk *)at[5], (int *)at[6], (float *)at[7],
+                                          (float *)at[8], (float *)at[9]);
         };
-        // Backwards, because a GPU promises no order.
-        for (blockIdx.x = blocks; blockIdx.x-- > 0;)
-            run_warp();
+        // A GPU promises no order.
+        bool backwards = !*setting("SIMULATED_CUDA_FORWARDS");
+        for (unsigned block = 0; block < blocks; block++) {
+            blockIdx.x = backwards ? blocks - 1 - block : block;
+            for (unsigned thread = 0; thread < threads; thread += warp_size)
+                run_warp(thread);
+        }
     });
+}
+
+struct Plan {
+    int x, y, z;
+    cufftType type;
+    CUstream stream;
+};
+static std::vector<Plan> plans;
+
+cufftResult cufftPlan3d(cufftHandle *plan, int x, int y, int z, cufftType type)
+{
+    *plan = plans.size();
+    plans.push_back({x, y, z, type, nullptr});
+    return fails_in("plan") ? CUFFT_ALLOC_FAILED : CUFFT_SUCCESS;
+}
+
+cufftResult cufftSetStream(cufftHandle plan, cudaStream_t stream)
+{
+    plans[plan].stream = stream;
+    return CUFFT_SUCCESS;
+}
+
+cufftResult cufftDestroy(cufftHandle)
+{
+    return CUFFT_SUCCESS;
+}
+
+static cufftResult transform(Plan plan, cufftType type, float *grid, fftwf_complex *waves)
+{
+    plan.stream->enqueue([=] {
+        fftwf_plan own =
+            type == CUFFT_R2C
+                ? fftwf_plan_dft_r2c_3d(plan.x, plan.y, plan.z, grid, waves, FFTW_ESTIMATE)
+                : fftwf_plan_dft_c2r_3d(plan.x, plan.y, plan.z, waves, grid, FFTW_ESTIMATE);
+        fftwf_execute(own);
+        fftwf_destroy_plan(own);
+    });
+    return plan.type == type ? CUFFT_SUCCESS : CUFFT_INVALID_PLAN;
+}
+
+cufftResult cufftExecR2C(cufftHandle plan, cufftReal *from, cufftComplex *to)
+{
+    return transform(plans[plan], CUFFT_R2C, from, (fftwf_complex *)to);
+}
+
+cufftResult cufftExecC2R(cufftHandle plan, cufftComplex *from, cufftReal *to)
+{
+    return transform(plans[plan], CUFFT_C2R, to, (fftwf_complex *)from);
 }
