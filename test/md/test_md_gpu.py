@@ -81,13 +81,12 @@ def pressure_tensor(simulation):
 
 @pytest.mark.parametrize(
     ("order", "grid"),
-    [(4, (24, 27, 25)), (5, (20, 24, 30)), (6, (25, 20, 21)), (7, (21, 21, 18)), (8, (8, 30, 24))],
+    [(4, (24, 27, 25)), (5, (20, 24, 30)), (6, (25, 20, 21)), (7, (21, 21, 18)), (8, (9, 30, 24))],
 )
 def test_the_mesh_on_the_gpu_has_every_order_and_shape(md, simulated_cuda, order, grid):
     args = ["--PMEInterpOrder", order, "--cellBasisVector2", "0 27 0", "--dielectric", 1.5]
     args += ["--PMEGridSpacing", 4]
-    # A skewed cell, unless the grid is so coarse that the sign of its highest waves matters.
-    args += ["--cellBasisVector3", f"{3 * (min(grid) > 8)} 0 27", "--cellOrigin", "1.3 -40 7"]
+    args += ["--cellBasisVector3", "3 0 27", "--cellOrigin", "1.3 -40 7"]
     for axis, size in zip("XYZ", grid):
         args += [f"--PMEGridSize{axis}", size]
     expected, on_cpu = forces_and_log(md, *args, "--gpu", "off", "--kernel", "reference")
