@@ -3,7 +3,8 @@
 #ifdef __CUDACC__
 #define BLOCK_WARPS CUDA_BLOCK_WARPS
 /* That leaves a thread 128 registers. */
-#define KERNEL extern "C" __global__ __launch_bounds__(BLOCK_WARPS * WARP_LANES, 16 / BLOCK_WARPS) void
+#define KERNEL                                                                                     \
+    extern "C" __global__ __launch_bounds__(BLOCK_WARPS * WARP_LANES, 16 / BLOCK_WARPS) void
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL

@@ -9,7 +9,7 @@
 struct cluster {
     float4 positions[CLUSTER_ATOMS];
     unsigned table_rows[CLUSTER_ATOMS]; /* of Lennard-Jones factors */
-    float4 shifts[WARP_LANES];     /* by link */
+    float4 shifts[WARP_LANES];          /* by link */
     int first_slots[WARP_LANES];
     unsigned votes;
 };
@@ -84,7 +84,8 @@ FUNCTION void compute_chunk(PARAMETERS, bool with_sums, LOCAL struct cluster *cl
         cluster->table_rows[LANE] = (type & ~TYPE_FIXED) * layout.type_count;
     }
     /* The links have room for this after the last. */
-    struct device_link link = ARRAY(const struct device_link, plan, links)[chunk->first_link + LANE];
+    struct device_link link =
+        ARRAY(const struct device_link, plan, links)[chunk->first_link + LANE];
     cluster->shifts[LANE] = FLOAT4(link.shift[0], link.shift[1], link.shift[2], 0.0f);
     cluster->first_slots[LANE] = link.first_slot;
     unsigned fixed = vote(&cluster->votes, type & TYPE_FIXED);

@@ -12,9 +12,7 @@
 
 /* The kernels are written for one warp, and no warp waits for another. */
 #define WARP_LANES 32
-#ifndef CUDA_BLOCK_WARPS
 #define CUDA_BLOCK_WARPS 2
-#endif
 
 #define TILE_ATOMS WARP_LANES
 #define CLUSTER_ATOMS 8
@@ -51,9 +49,7 @@ struct device_link {
 #define ROW_SLOT_SHIFT 16
 
 /* A cluster's rows are cut into chunks, so that all warps have about the same work. */
-#ifndef CHUNK_ROWS
 #define CHUNK_ROWS 256
-#endif
 
 struct device_chunk {
     int cluster, row_count;
@@ -89,9 +85,7 @@ struct device_layout {
     int charges, types, exclusion_first, exclusions, lennard_jones, corrections;
     /* In the plan: an atom or -1 for each slot, a patch for each tile, and the structures above. */
     int atoms, tile_patches, patches, anchors, links;
-    /* In the slots' buffer, after x y z q for each: atom and type for each, and a box for each
-     * tile.
-     */
+    /* In the slots' buffer, after x y z q for each: atom and type for each, and a box per tile. */
     int tags, boxes;
     /* Among the accumulators, after those in fixed point: the floats for what is too large. */
     int excess;

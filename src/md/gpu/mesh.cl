@@ -13,8 +13,8 @@ struct stencil {
     float values[LARGEST_ORDER], slopes[LARGEST_ORDER];
 };
 
-/* M_n(u) = (u M_(n-1)(u) + (n - u) M_(n-1)(u - 1)) / (n - 1), and M_n' = M_(n-1)(u) - M_(n-1)(u - 1).
- */
+/* M_n(u) = (u M_(n-1)(u) + (n - u) M_(n-1)(u - 1)) / (n - 1)
+ * M_n'(u) = M_(n-1)(u) - M_(n-1)(u - 1) */
 FUNCTION struct stencil place_atom(const struct device_layout layout, GLOBAL const int *plan,
                                    int order, int slot, float4 position, int axis)
 {
@@ -40,7 +40,8 @@ FUNCTION struct stencil place_atom(const struct device_layout layout, GLOBAL con
                 float below = k > 0 ? stencil.values[k > 0 ? k - 1 : 0] : 0.0f;
                 float here = k < n - 1 ? stencil.values[k] : 0.0f;
                 stencil.slopes[k] = below - here;
-                stencil.values[k] = ((w + (n - 1 - k)) * below + ((k + 1) - w) * here) * (1.0f / (n - 1));
+                stencil.values[k] =
+                    ((w + (n - 1 - k)) * below + ((k + 1) - w) * here) * (1.0f / (n - 1));
             }
     return stencil;
 }

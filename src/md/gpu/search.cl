@@ -37,17 +37,16 @@ FUNCTION float gap2(struct box own, struct box other, struct device_link link)
 /* A thread for each tile. */
 KERNEL bound(PARAMETERS)
 {
+    GLOBAL struct box *boxes = ARRAY(struct box, slots, boxes);
     int tile = WARP * WARP_LANES + LANE, slot = tile * TILE_ATOMS;
     if (!IS_SPARE_WARP && slot < layout.slot_count - TILE_ATOMS)
-        ARRAY(struct box, slots, boxes)
-        [tile] = box_around((GLOBAL const float4 *)slots + slot,
-                            ARRAY(const int2, slots, tags) + slot, TILE_ATOMS);
+        boxes[tile] = box_around((GLOBAL const float4 *)slots + slot,
+                                 ARRAY(const int2, slots, tags) + slot, TILE_ATOMS);
 }
 
 struct searcher {
     float4 positions[CLUSTER_ATOMS];
-    /* An atom's excluded partners are at [first, end), and their numbers within [lowest, highest].
-     */
+    /* An atom's excluded partners are at [first, end), and their numbers in [lowest, highest]. */
     struct {
         int first, end, lowest, highest;
     } partners[CLUSTER_ATOMS];
@@ -157,8 +156,9 @@ KERNEL search(PARAMETERS)
     int first = WARP * CLUSTER_ATOMS;
     if (IS_SPARE_WARP || tags[first].x < 0)
         return;
-    GLOBAL const struct device_patch *patch = ARRAY(const struct device_patch, plan, patches) +
-                                              ARRAY(const int, plan, tile_patches)[first / TILE_ATOMS];
+    GLOBAL const struct device_patch *patch =
+        ARRAY(const struct device_patch, plan, patches) +
+        ARRAY(const int, plan, tile_patches)[first / TILE_ATOMS];
     struct box box = box_around(positions + first, tags + first, CLUSTER_ATOMS);
     int2 own_tag = tags[first + LANE % CLUSTER_ATOMS];
     if (LANE < CLUSTER_ATOMS) {
@@ -177,7 +177,8 @@ KERNEL search(PARAMETERS)
                           CHUNK_ROWS,
                           0};
     for (int number = 0; number < patch->link_count[layout.locality]; number++) {
-        struct device_link link = ARRAY(const struct device_link, plan, links)[to.first_link + number];
+        struct device_link link =
+            ARRAY(const struct device_link, plan, links)[to.first_link + number];
         int start = link.is_self ? first : link.first_slot, end = link.first_slot + link.atom_count;
         int before = to.total;
         for (int base = start / TILE_ATOMS; base * TILE_ATOMS < end; base += WARP_LANES) {
