@@ -58,9 +58,9 @@ static float longest_move2(int count, const float *from, const float *to)
 {
     enum { RUN = 32 };
     int32_t longest = 0;
+    float squares[3 * RUN] = {0};
     for (int first = 0; first < count; first += RUN) {
         int run = count - first < RUN ? count - first : RUN;
-        float squares[3 * RUN];
         for (int k = 0; k < 3 * run; k++) {
             float move = to[3 * first + k] - from[3 * first + k];
             squares[k] = move * move;
