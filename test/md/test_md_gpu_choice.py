@@ -48,23 +48,25 @@ def test_auto_warns_of_a_broken_driver_but_not_of_hidden_devices(md, simulated_c
     assert (warning in broken.stderr) != ("OpenCL device" in broken.stdout)
 
 
-def one_faulty_rank(wraith_md, simulated_cuda, fault, *args):
-    """The launcher's words for two ranks, of which the first has the fault."""
+def two_ranks(wraith_md, simulated_cuda, faults, *args):
+    """The launcher's words for two ranks, each with its fault or with ""."""
     rank = ["-n", 1, "env", f"LD_LIBRARY_PATH={simulated_cuda['LD_LIBRARY_PATH']}"]
     program = [wraith_md, *DEMO, *(args or ["--steps", 0])]
-    return [*rank, f"SIMULATED_CUDA_FAULT={fault}", *program, ":", *rank, *program]
+    first, second = ([*rank, f"SIMULATED_CUDA_FAULT={fault}", *program] for fault in faults)
+    return [*first, ":", *second]
 
 
 def test_the_log_says_if_only_some_ranks_have_a_gpu(wraith_md, simulated_cuda, tmp_path):
-    ranks = one_faulty_rank(wraith_md, simulated_cuda, "hidden")
+    ranks = two_ranks(wraith_md, simulated_cuda, ["hidden", ""])
     (tmp_path / "no-drivers").mkdir()
     done = run([*LAUNCHER, *ranks], cwd=tmp_path, env={"OCL_ICD_VENDORS": tmp_path / "no-drivers"})
     assert "Warning: only 1 of the 2 ranks could take a GPU" in done.stdout
 
 
 def test_work_leaves_a_gpu_that_is_slower_than_a_cpu(md, wraith_md, simulated_cuda, tmp_path):
+    """The only patch, and so all the work, starts on the first rank."""
     steps = ["--steps", 8, "--stepspercycle", 2, "--outputEnergies", 8]
-    ranks = one_faulty_rank(wraith_md, simulated_cuda, "hidden", *steps)
+    ranks = two_ranks(wraith_md, simulated_cuda, ["slow", "hidden"], *steps)
     (tmp_path / "no-drivers").mkdir()
     done = run([*LAUNCHER, *ranks], cwd=tmp_path, env={"OCL_ICD_VENDORS": tmp_path / "no-drivers"})
     assert int(re.search(r"AFTER (\d+) MOVES", done.stdout)[1]) > 0
@@ -90,7 +92,7 @@ def test_a_failed_kernel_ends_the_run(md, simulated_cuda):
 @pytest.mark.skipif(MPI.is_open_mpi, reason="its launcher always ends the other ranks")
 def test_a_failed_kernel_ends_the_other_ranks(wraith_md, simulated_cuda, tmp_path):
     """Under a launcher that would let them run on."""
-    ranks = one_faulty_rank(wraith_md, simulated_cuda, "kernel")
+    ranks = two_ranks(wraith_md, simulated_cuda, ["kernel", ""])
     done = run([*LAUNCHER, "-disable-auto-cleanup", *ranks], cwd=tmp_path, check=False)
     assert done.returncode != 0
     assert "CUDA failed in a kernel" in done.stderr

@@ -13,6 +13,9 @@
 /* Tasks for each thread between two looks at the counters, and channels that are worth a start. */
 enum { TASKS_PER_LOOK = 4, FULL_OUTBOX = 32 };
 
+/* The GPU is polled for this many seconds between two looks at the counters. */
+#define GPU_POLL_TIME 10e-6
+
 enum mesh_stage { MESH_ON_GPU, MESH_UNDER_WAY, MESH_BACK, MESH_DONE };
 
 /* What the GPU's short-range work waits for, in the order in which these come. */
@@ -267,6 +270,20 @@ static bool move_homes(struct progress *progress)
     return true;
 }
 
+/* The balancer goes by this phase. Most of a wait is the driver's time to answer, so the polls must
+ * lie within it. */
+static void wait_for_gpu(struct progress *progress)
+{
+    enum gpu_stage gpu = progress->gpu;
+    enum mesh_stage mesh = progress->mesh;
+    double end = timer_begin(PHASE_GPU_WAIT) + GPU_POLL_TIME;
+    do {
+        sched_yield();
+        follow_gpu(progress);
+    } while (progress->gpu == gpu && progress->mesh == mesh && timer_now() < end);
+    timer_end();
+}
+
 /* It waits for one kind of thing at a time, in an order that cannot deadlock: positions need
  * nothing more of this rank, the mesh needs only that every rank has its positions, and forces need
  * both. */
@@ -276,9 +293,7 @@ static void rest(struct progress *progress)
         send(progress);
     } else if (progress->missing_positions == 0 &&
                (progress->gpu != GPU_DONE || progress->mesh == MESH_ON_GPU)) {
-        timer_begin(PHASE_GPU_WAIT);
-        sched_yield();
-        timer_end();
+        wait_for_gpu(progress);
     } else if (progress->missing_positions == 0 && progress->mesh == MESH_UNDER_WAY) {
         pme_advance(progress->engine->pme, true);
         progress->mesh = MESH_BACK;

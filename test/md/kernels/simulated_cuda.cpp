@@ -7,6 +7,7 @@
 #include <fftw3.h>
 #include <vector_functions.h>
 
+#include <chrono>
 #include <cstring>
 #include <map>
 #include <string>
@@ -37,6 +38,7 @@ struct CUevent_st {
     CUstream stream;
     size_t end;
     int queries;
+    std::chrono::steady_clock::time_point recorded = std::chrono::steady_clock::now();
 };
 
 static const char *setting(const char *name)
@@ -120,12 +122,13 @@ CUresult cuStreamSynchronize(CUstream stream)
     return CUDA_SUCCESS;
 }
 
-// An event is never complete when it is first asked for.
+// An event is never complete when it is first asked for, and on a slow device not for a while.
 CUresult cuEventQuery(CUevent event)
 {
     if (fails_in("kernel"))
         return CUDA_ERROR_LAUNCH_FAILED;
-    if (event->queries++ == 0)
+    auto ready = event->recorded + std::chrono::milliseconds(fails_in("slow") ? 200 : 0);
+    if (event->queries++ == 0 || std::chrono::steady_clock::now() < ready)
         return CUDA_ERROR_NOT_READY;
     event->stream->run_until(event->end);
     return CUDA_SUCCESS;
