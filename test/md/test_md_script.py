@@ -254,7 +254,7 @@ def test_bad_command_line_is_explained(md, arguments, message):
 
 @pytest.mark.parametrize(
     "arguments, message",
-    [(["--kernel", "mmx"], 'kernel "mmx"'), (["--PMETolerance", "1e-30"], "PMETolerance")],
+    [(["--kernel", "mmx"], 'kernel "mmx"'), (["--PMETolerance", "1e-16"], "PMETolerance")],
 )
 def test_check_refuses_what_the_kernels_would(md, arguments, message):
     error = md("--demo", "--check", *arguments, check=False).error

@@ -9,10 +9,11 @@
 enum { SAMPLES = 128, MAX_UNKNOWNS = 2 * EWALD_HIGH_DEGREE + 1, REWEIGHTINGS = 6 };
 
 /* Of (beta cutoff)^2. Below the first the fits have more factors than they can use; the second
- * is reached near PMETolerance 1e-7; at the third erfc is 4e-19. */
+ * is reached near PMETolerance 1e-7; beyond the third, where erfc is 1e-14, the force's fit has
+ * poles. */
 #define NARROWEST_RANGE 7.0
 #define LOW_DEGREE_RANGE 12.0
-#define WIDEST_RANGE 40.0
+#define WIDEST_RANGE 30.0
 
 /* erf(z) / z */
 static double mesh_energy(double z2)
@@ -91,7 +92,7 @@ bool tabulate_supports(const struct fixed_settings *settings, char *error, size_
         return true;
     snprintf(
         error, error_size,
-        "PMETolerance %g is far below what single-precision forces resolve. Use 1e-18 or more.",
+        "PMETolerance %g is far below what single-precision forces resolve. Use 1e-14 or more.",
         settings->pme_tolerance);
     return false;
 }
