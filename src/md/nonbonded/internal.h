@@ -10,11 +10,11 @@
 #include <stdatomic.h>
 
 #include "md/nonbonded/nonbonded.h"
-#include "md/nonbonded/potential.h"
+#include "md/nonbonded/tabulate.h"
 
 enum { MAX_LANES = 16, BOX_FIELDS = 6 };
 
-/* A cluster is one vector of each of these. RADIUS is Rmin / 2 and DEPTH is sqrt(12 epsilon). */
+/* A cluster is one vector of each of these. RADIUS is Rmin / 4 and DEPTH is sqrt(12 epsilon). */
 enum { FIELD_X, FIELD_Y, FIELD_Z, FIELD_CHARGE, FIELD_RADIUS, FIELD_DEPTH, CLUSTER_FIELDS };
 
 struct kernel {
@@ -42,6 +42,7 @@ struct nonbonded {
     const struct system *system;
     struct fixed_settings settings;
     struct potential potential;
+    struct switch_range switch_range;
     double charge_unit;
     float buffer; /* a pair list reaches this far beyond the cutoff, in angstrom */
     bool

@@ -5,7 +5,8 @@
 #include <immintrin.h>
 
 #define LANES 8
-#define INTERLEAVED 2
+#define INTERLEAVED 1
+#define PIPELINED true
 #define SIMD_TARGET __attribute__((target("avx2,fma,popcnt")))
 #define SIMD_INLINE static inline SIMD_TARGET __attribute__((always_inline))
 
@@ -50,21 +51,29 @@ SIMD_INLINE vector at_least_zero(vector a)
     return (vector)_mm256_max_epi32((__m256i)a, _mm256_setzero_si256());
 }
 
+/* As unsigned integers, negative floats lie above all others, in the order of their magnitudes. */
+SIMD_INLINE vector at_least(vector a, vector bound)
+{
+    return (vector)_mm256_min_epu32((__m256i)a, (__m256i)bound);
+}
+
 SIMD_INLINE vector magnitude(vector a)
 {
     return (vector)((lane_mask)a & INT32_MAX);
 }
 
-/* The divider is otherwise idle, while an estimate's Newton step would occupy the multipliers. */
+/* One Newton step takes the 12 bits of an estimate to 22 or more. */
 SIMD_INLINE void invert(vector r2, vector *inverse, vector *inverse2)
 {
-    *inverse2 = 1 / r2;
-    *inverse = _mm256_sqrt_ps(*inverse2);
+    vector estimate = _mm256_rsqrt_ps(r2);
+    *inverse = estimate * (3 - r2 * estimate * estimate);
+    *inverse2 = *inverse * *inverse;
 }
 
 SIMD_INLINE vector divide(vector a, vector b)
 {
-    return a / b;
+    vector estimate = _mm256_rcp_ps(b);
+    return a * estimate * (2 - b * estimate);
 }
 
 SIMD_INLINE vector sum_each(const vector v[LANES])

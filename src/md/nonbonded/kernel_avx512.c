@@ -5,7 +5,8 @@
 #include <immintrin.h>
 
 #define LANES 16
-#define INTERLEAVED 2
+#define INTERLEAVED 1
+#define PIPELINED true
 #define SIMD_TARGET __attribute__((target("avx512f,fma,popcnt")))
 #define SIMD_INLINE static inline SIMD_TARGET __attribute__((always_inline))
 
@@ -47,6 +48,11 @@ SIMD_INLINE vector at_least_zero(vector a)
     return _mm512_max_ps(a, _mm512_setzero_ps());
 }
 
+SIMD_INLINE vector at_least(vector a, vector bound)
+{
+    return _mm512_max_ps(a, bound);
+}
+
 SIMD_INLINE vector magnitude(vector a)
 {
     return _mm512_abs_ps(a);
@@ -56,14 +62,14 @@ SIMD_INLINE vector magnitude(vector a)
 SIMD_INLINE void invert(vector r2, vector *inverse, vector *inverse2)
 {
     vector estimate = _mm512_rsqrt14_ps(r2);
-    *inverse = estimate + 0.5F * estimate * (1 - r2 * estimate * estimate);
+    *inverse = estimate * (3 - r2 * estimate * estimate);
     *inverse2 = *inverse * *inverse;
 }
 
-/* One division for each row fits beside the rest of the work. */
 SIMD_INLINE vector divide(vector a, vector b)
 {
-    return a / b;
+    vector estimate = _mm512_rcp14_ps(b);
+    return a * estimate * (2 - b * estimate);
 }
 
 /* The sums of neighbouring lanes of a, then those of b. */

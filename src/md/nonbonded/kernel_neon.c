@@ -5,7 +5,8 @@
 #include <arm_neon.h>
 
 #define LANES 4
-#define INTERLEAVED 4
+#define INTERLEAVED 2
+#define PIPELINED false
 #define SIMD_TARGET
 #define SIMD_INLINE static inline __attribute__((always_inline))
 
@@ -49,6 +50,11 @@ SIMD_INLINE vector at_least_zero(vector a)
     return vmaxq_f32(a, vdupq_n_f32(0));
 }
 
+SIMD_INLINE vector at_least(vector a, vector bound)
+{
+    return vmaxq_f32(a, bound);
+}
+
 SIMD_INLINE vector magnitude(vector a)
 {
     return vabsq_f32(a);
@@ -59,13 +65,15 @@ SIMD_INLINE void invert(vector r2, vector *inverse, vector *inverse2)
 {
     vector estimate = vrsqrteq_f32(r2);
     estimate *= vrsqrtsq_f32(r2 * estimate, estimate);
-    *inverse = estimate * vrsqrtsq_f32(r2 * estimate, estimate);
+    *inverse = estimate * (3 - r2 * estimate * estimate);
     *inverse2 = *inverse * *inverse;
 }
 
 SIMD_INLINE vector divide(vector a, vector b)
 {
-    return a / b;
+    vector estimate = vrecpeq_f32(b);
+    estimate *= vrecpsq_f32(b, estimate);
+    return a * estimate * vrecpsq_f32(b, estimate);
 }
 
 SIMD_INLINE vector sum_each(const vector v[LANES])

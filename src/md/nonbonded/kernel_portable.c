@@ -5,6 +5,7 @@
 
 #define LANES 4
 #define INTERLEAVED 2
+#define PIPELINED false
 #define SIMD_TARGET
 #define SIMD_INLINE static inline __attribute__((always_inline))
 
@@ -49,14 +50,24 @@ SIMD_INLINE vector at_least_zero(vector a)
     return keep(a > 0, a);
 }
 
+SIMD_INLINE vector at_least(vector a, vector bound)
+{
+    /* Compilers find the one instruction for this, which they miss in a choice by mask. */
+    vector greater;
+    for (int lane = 0; lane < LANES; lane++)
+        greater[lane] = a[lane] > bound[lane] ? a[lane] : bound[lane];
+    return greater;
+}
+
 SIMD_INLINE vector magnitude(vector a)
 {
     return (vector)((lane_mask)a & INT32_MAX);
 }
 
+/* Generic vectors have no estimates, and starting from the bits of r2 takes three Newton steps. */
 SIMD_INLINE void invert(vector r2, vector *inverse, vector *inverse2)
 {
-    vector square = 1 / r2;
+    vector square = 4 / r2;
     *inverse2 = square;
     *inverse = (vector){sqrtf(square[0]), sqrtf(square[1]), sqrtf(square[2]), sqrtf(square[3])};
 }

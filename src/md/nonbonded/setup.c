@@ -73,7 +73,7 @@ static struct atom_type *split_types(const struct system *system)
             radius[t] = pow(2 * own.a / own.b, 1.0 / 6) / 2;
             root[t] = own.b / sqrt(4 * own.a);
         }
-        types[t].radius = (float)radius[t];
+        types[t].radius = (float)(radius[t] / 2);
         types[t].depth = (float)(sqrt(12) * root[t]);
     }
     for (int s = 0; s < count; s++)
@@ -129,6 +129,7 @@ struct nonbonded *nonbonded_create(const struct system *system,
         .system = system,
         .settings = *settings,
         .potential = tabulate_potential(settings),
+        .switch_range = tabulate_switch_range(settings),
         .charge_unit = tabulate_charge_unit(settings),
         .buffer = LIST_BUFFER,
         .exact_lists = needs_exact_lists(system, settings),

@@ -1,7 +1,9 @@
 /* The force kernel, once for every instruction set. See simd.h for what the including file defines.
  *
  * One row is a chain of about a hundred cycles, too long for the processor to overlap with the next
- * by itself. So each stage below handles INTERLEAVED rows before the next stage starts. */
+ * by itself. So each of three stages takes INTERLEAVED rows. If they are PIPELINED, a round of the
+ * loop measures the next rows, finds the forces of the present ones, and adds up those of the last.
+ * That pays unless the copies from stage to stage take the place of arithmetic. */
 #ifndef MD_NONBONDED_SIMD_FORCES_H
 #define MD_NONBONDED_SIMD_FORCES_H
 
@@ -11,7 +13,7 @@
 /* One cluster of a at work. */
 struct cluster_work {
     vector fields[CLUSTER_FIELDS];
-    vector forces[3][LANES]; /* the lanes of [axis][atom] sum to that atom's force */
+    vector forces[3 * LANES]; /* the lanes of [axis * LANES + atom] sum to that atom's force */
     const struct nonbonded_compute *compute;
     int cluster;
     const float *partners;
@@ -19,86 +21,148 @@ struct cluster_work {
     vector electrostatic, van_der_waals;
 };
 
+/* A row on its way through the stages. */
+struct row_work {
+    const float *own; /* the atom's lane of the first field */
+    const vector *other;
+    vector *on_own, *on_other;
+    vector d[3], r2, force;
+};
+
+SIMD_INLINE void measure(struct cluster_work *work, size_t number, struct row_work *row)
+{
+    size_t lane = number % LANES, first = 3 * (number - lane);
+    row->own = (const float *)work->fields + lane;
+    row->other = (const vector *)(work->partners + 2 * first);
+    row->on_own = work->forces + lane;
+    row->on_other = (vector *)(work->partner_forces + first);
+    EACH_AXIS (axis)
+        row->d[axis] = splat(row->own[axis * LANES]) - row->other[axis];
+    row->r2 = row->d[0] * row->d[0] + row->d[1] * row->d[1] + row->d[2] * row->d[2];
+}
+
+/* 12 a / r^12 = 12 epsilon (Rmin / r)^12 and 6 b / r^6 = 12 epsilon (Rmin / r)^6 */
+SIMD_INLINE void mix(const struct row_work *row, struct pairs *pairs)
+{
+    vector radius = splat(row->own[FIELD_RADIUS * LANES]) + row->other[FIELD_RADIUS];
+    vector ratio2 = radius * radius * pairs->inverse2, ratio6 = ratio2 * ratio2 * ratio2;
+    pairs->weight = splat(row->own[FIELD_DEPTH * LANES]) * row->other[FIELD_DEPTH] * ratio6;
+    pairs->repulsion = ratio6;
+    pairs->dispersion = splat(1);
+}
+
 /* Lennard-Jones from the table, for a row with a pair that the mixing rule gets wrong. */
-SIMD_INLINE void look_up(const struct cluster_work *work, unsigned row, vector inverse2,
-                         vector *repulsion, vector *dispersion)
+SIMD_INLINE void look_up(const struct cluster_work *work, const struct constants *constants,
+                         unsigned row, struct pairs *pairs)
 {
     const struct nonbonded_patch *a = work->compute->a, *b = work->compute->b;
     size_t own_type = a->types[work->cluster * LANES + row % LANES];
     const float *table =
         a->nonbonded->lennard_jones + 2 * own_type * a->nonbonded->system->lj_type_count;
     const uint16_t *types = b->types + (row - row % LANES);
-    vector twelve = splat(0), six = splat(0), inverse6 = inverse2 * inverse2 * inverse2;
+    vector twelve = splat(0), six = splat(0);
     for (int lane = 0; lane < LANES; lane++) {
         twelve[lane] = table[2 * types[lane]];
         six[lane] = table[2 * types[lane] + 1];
     }
-    *repulsion = twelve * inverse6 * inverse6;
-    *dispersion = six * inverse6;
+    vector inverse6 = pairs->inverse2 * pairs->inverse2 * (pairs->inverse2 * (1.0F / 64));
+    pairs->weight = inverse6 * constants->depth_scale;
+    pairs->repulsion = twelve * inverse6;
+    pairs->dispersion = six;
+}
+
+/* special is read only if the variant is masked. */
+SIMD_INLINE void find_force(struct cluster_work *work, const struct constants *constants,
+                            struct variant variant, const struct special_row *special,
+                            struct row_work *row)
+{
+    struct pairs pairs = {.r2 = row->r2};
+    invert(pairs.r2, &pairs.inverse, &pairs.inverse2);
+    /* Masking, unlike multiplying by 0, also clears the NaN of a lane that does not count. */
+    lane_mask counts = less(pairs.r2, constants->cutoff2);
+    if (variant.masked) {
+        lane_mask interacting = mask_from_bits(special->interacting);
+        pairs.inverse = keep(interacting, pairs.inverse);
+        pairs.inverse2 = keep(interacting, pairs.inverse2);
+        counts &= mask_from_bits(special->present);
+    }
+    struct term electric = coulomb(constants, variant, &pairs);
+    if (variant.table)
+        look_up(work, constants, special->row, &pairs);
+    else
+        mix(row, &pairs);
+    struct term dispersive = lennard_jones(constants, variant, &pairs);
+
+    vector charges = splat(row->own[FIELD_CHARGE * LANES]) * row->other[FIELD_CHARGE];
+    row->force = keep(counts, pairs.weight * dispersive.force + charges * electric.force);
+    if (variant.energy) {
+        work->electrostatic += keep(counts, charges * electric.energy);
+        work->van_der_waals += keep(counts, pairs.weight * dispersive.energy);
+    }
+}
+
+SIMD_INLINE void measure_rows(struct cluster_work *work, struct variant variant, size_t first,
+                              struct row_work rows[INTERLEAVED])
+{
+    const struct nonbonded_compute *compute = work->compute;
+    EACH_ROW (u) {
+        size_t k = first + u;
+        measure(work, variant.masked ? compute->near_specials[k].row : compute->rows[k], &rows[u]);
+    }
+}
+
+SIMD_INLINE void find_forces(struct cluster_work *work, const struct constants *constants,
+                             struct variant variant, size_t first,
+                             struct row_work rows[INTERLEAVED])
+{
+    EACH_ROW (u)
+        find_force(work, constants, variant,
+                   variant.masked ? &work->compute->near_specials[first + u] : NULL, &rows[u]);
+}
+
+SIMD_INLINE void add_forces(const struct row_work rows[INTERLEAVED])
+{
+    EACH_ROW (u)
+        EACH_AXIS (axis) {
+            rows[u].on_own[axis * LANES] += rows[u].force * rows[u].d[axis];
+            rows[u].on_other[axis] -= rows[u].force * rows[u].d[axis];
+        }
+}
+
+/* Measures INTERLEAVED rows beyond the end too, and the search sees to it that there are some. */
+SIMD_INLINE void run_pipeline(struct cluster_work *work, const struct constants *constants,
+                              struct variant variant, size_t first, size_t end)
+{
+    struct row_work last[INTERLEAVED], present[INTERLEAVED], next[INTERLEAVED];
+    measure_rows(work, variant, first, present);
+    EACH_ROW (u) {
+        present[u].force = splat(0);
+        last[u] = present[u];
+    }
+    for (size_t index = first; index < end; index += INTERLEAVED) {
+        measure_rows(work, variant, index + INTERLEAVED, next);
+        add_forces(last);
+        find_forces(work, constants, variant, index, present);
+        EACH_ROW (u) {
+            last[u] = present[u];
+            present[u] = next[u];
+        }
+    }
+    add_forces(last);
 }
 
 SIMD_INLINE void run_rows(struct cluster_work *work, const struct constants *constants,
-                          struct variant variant, const plain_row *plain,
-                          const struct special_row *special)
+                          struct variant variant, size_t first, size_t end)
 {
-    size_t lane[INTERLEAVED], first[INTERLEAVED];
-    const float *own[INTERLEAVED];
-    const vector *other[INTERLEAVED];
-    vector d[3][INTERLEAVED];
-    struct pairs pairs;
-
-    EACH_ROW (u) {
-        size_t row = variant.masked ? special[u].row : plain[u];
-        lane[u] = row % LANES;
-        first[u] = 3 * (row - lane[u]);
-        own[u] = (const float *)work->fields + lane[u];
-        other[u] = (const vector *)(work->partners + 2 * first[u]);
-        EACH_AXIS (axis)
-            d[axis][u] = splat(own[u][axis * LANES]) - other[u][axis];
-        pairs.r2[u] = d[0][u] * d[0][u] + d[1][u] * d[1][u] + d[2][u] * d[2][u];
-        invert(pairs.r2[u], &pairs.inverse[u], &pairs.inverse2[u]);
-        if (variant.masked) {
-            lane_mask interacting = mask_from_bits(special[u].interacting);
-            pairs.inverse[u] = keep(interacting, pairs.inverse[u]);
-            pairs.inverse2[u] = keep(interacting, pairs.inverse2[u]);
-        }
+    if (PIPELINED && first < end) {
+        run_pipeline(work, constants, variant, first, end);
+        return;
     }
-    coulomb(constants, variant, &pairs);
-    EACH_ROW (u) {
-        vector charges = splat(own[u][FIELD_CHARGE * LANES]) * other[u][FIELD_CHARGE];
-        pairs.force[u] *= charges;
-        if (variant.energy)
-            pairs.electrostatic[u] *= charges;
-    }
-    EACH_ROW (u) {
-        if (variant.table) {
-            look_up(work, special[u].row, pairs.inverse2[u], &pairs.repulsion[u],
-                    &pairs.dispersion[u]);
-            continue;
-        }
-        /* 12 a / r^12 = 12 epsilon (Rmin / r)^12 and 6 b / r^6 = 12 epsilon (Rmin / r)^6 */
-        vector radius = splat(own[u][FIELD_RADIUS * LANES]) + other[u][FIELD_RADIUS];
-        vector ratio2 = radius * radius * pairs.inverse2[u], ratio6 = ratio2 * ratio2 * ratio2;
-        pairs.dispersion[u] = splat(own[u][FIELD_DEPTH * LANES]) * other[u][FIELD_DEPTH] * ratio6;
-        pairs.repulsion[u] = pairs.dispersion[u] * ratio6;
-    }
-    lennard_jones(constants, variant, &pairs);
-
-    EACH_ROW (u) {
-        /* Masking, unlike multiplying by 0, also clears the NaN of a lane that does not count. */
-        lane_mask counts = less(pairs.r2[u], constants->cutoff2);
-        if (variant.masked)
-            counts &= mask_from_bits(special[u].present);
-        if (variant.energy) {
-            work->electrostatic += keep(counts, pairs.electrostatic[u]);
-            work->van_der_waals += keep(counts, pairs.van_der_waals[u]);
-        }
-        vector force = keep(counts, pairs.force[u]);
-        vector *on_other = (vector *)(work->partner_forces + first[u]);
-        EACH_AXIS (axis) {
-            work->forces[axis][lane[u]] += force * d[axis][u];
-            on_other[axis] -= force * d[axis][u];
-        }
+    for (size_t index = first; index < end; index += INTERLEAVED) {
+        struct row_work rows[INTERLEAVED];
+        measure_rows(work, variant, index, rows);
+        find_forces(work, constants, variant, index, rows);
+        add_forces(rows);
     }
 }
 
@@ -107,37 +171,33 @@ SIMD_INLINE void run_list(const struct nonbonded_compute *compute, const double 
                           struct nonbonded_sums *sums)
 {
     struct constants constants;
-    spread_constants(&compute->a->nonbonded->potential, &constants);
+    spread_constants(compute->a->nonbonded, &constants);
     struct cluster_work work = {
         .compute = compute, .partners = compute->b->clusters, .partner_forces = on_b};
     struct variant masked = variant, with_table = variant;
     masked.masked = with_table.masked = with_table.table = true;
-    const plain_row *plain = compute->rows;
-    const struct special_row *special = compute->near_specials;
+    size_t plain = 0, special = 0;
 
     for (int index = 0; index < compute->entry_count; index++) {
         const struct list_entry *entry = &compute->entries[index];
         const vector *fields = (vector *)compute->a->clusters + entry->cluster * CLUSTER_FIELDS;
         work.cluster = entry->cluster;
-        EACH_AXIS (axis) {
+        EACH_AXIS (axis)
             work.fields[axis] = fields[axis] + (float)shift[axis];
-            work.fields[FIELD_CHARGE + axis] = fields[FIELD_CHARGE + axis];
-        }
+        work.fields[FIELD_CHARGE] = fields[FIELD_CHARGE] * constants.charge_scale;
+        work.fields[FIELD_RADIUS] = fields[FIELD_RADIUS];
+        work.fields[FIELD_DEPTH] = fields[FIELD_DEPTH] * constants.depth_scale;
 
-        for (const plain_row *end = compute->rows + entry->plain_end; plain < end;
-             plain += INTERLEAVED)
-            run_rows(&work, &constants, variant, plain, NULL);
-        for (const struct special_row *end = compute->near_specials + entry->masked_end;
-             special < end; special += INTERLEAVED)
-            run_rows(&work, &constants, masked, NULL, special);
-        for (const struct special_row *end = compute->near_specials + entry->table_end;
-             special < end; special += INTERLEAVED)
-            run_rows(&work, &constants, with_table, NULL, special);
+        run_rows(&work, &constants, variant, plain, entry->plain_end);
+        run_rows(&work, &constants, masked, special, entry->masked_end);
+        run_rows(&work, &constants, with_table, entry->masked_end, entry->table_end);
+        plain = entry->plain_end;
+        special = entry->table_end;
 
         EACH_AXIS (axis) {
-            on_a[3 * entry->cluster + axis] = sum_each(work.forces[axis]);
+            on_a[3 * entry->cluster + axis] = sum_each(work.forces + axis * LANES);
             EACH_LANE (lane)
-                work.forces[axis][lane] = splat(0);
+                work.forces[axis * LANES + lane] = splat(0);
         }
         if (variant.energy) {
             sums->electrostatic += sum_lanes(work.electrostatic);

@@ -79,10 +79,15 @@ SIMD_INLINE unsigned near_lanes(const vector position[3], const float *cluster, 
     return mask_to_bits(less(minimum(least[0], least[1]), reach2));
 }
 
-/* With the rows that fill up their lists. */
+SIMD_INLINE plain_row inert_row(const struct nonbonded_compute *compute)
+{
+    return (plain_row)(compute->b->cluster_count * LANES);
+}
+
+/* With the rows that fill up their lists, and those after the last. */
 SIMD_INLINE size_t most_specials(const struct nonbonded_compute *compute)
 {
-    return compute->special_count + 2 * (size_t)INTERLEAVED * compute->a->cluster_count;
+    return compute->special_count + INTERLEAVED * (2 * (size_t)compute->a->cluster_count + 1);
 }
 
 SIMD_INLINE void add_plain_rows(struct search *search, const vector position[3], unsigned atoms,
@@ -108,8 +113,9 @@ SIMD_INLINE void add_plain_rows(struct search *search, const vector position[3],
         end = append_bits(end, cluster * LANES, near & ~scratch.special_lanes[cluster]);
     }
     search->row_count = (int)(end - compute->rows);
-    EACH_ROW (u)
-        end[u] = (plain_row)(compute->b->cluster_count * LANES);
+    /* To fill up this list, and for the kernel's look beyond it. */
+    for (int k = 0; k < 2 * INTERLEAVED - 1; k++)
+        end[k] = inert_row(compute);
     search->row_count += (INTERLEAVED - search->row_count % INTERLEAVED) % INTERLEAVED;
 }
 
@@ -149,7 +155,7 @@ SIMD_INLINE int add_special_rows(struct search *search, size_t first, bool with_
         count += (int)(lanes >> special.row % LANES & (special.needs_table == with_table));
     }
     while (count % INTERLEAVED)
-        near[count++] = (struct special_row){.row = (plain_row)(compute->b->cluster_count * LANES)};
+        near[count++] = (struct special_row){.row = inert_row(compute)};
     return search->special_count = count;
 }
 
@@ -212,6 +218,9 @@ static SIMD_TARGET void search(struct nonbonded_compute *compute, const float sh
     compute->entry_count = 0;
     for (int cluster = 0; cluster < a->cluster_count; cluster++)
         search_cluster(&state, cluster, shift);
+    for (int k = 0; k < INTERLEAVED && state.special_count > 0; k++)
+        compute->near_specials[state.special_count + k] =
+            (struct special_row){.row = inert_row(compute)};
 
     int touched = 0;
     for (int cluster = 0; cluster < b->cluster_count; cluster++) {

@@ -1,5 +1,6 @@
 #include "md/nonbonded/tabulate.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -14,6 +15,9 @@ enum { SAMPLES = 128, MAX_UNKNOWNS = 2 * EWALD_HIGH_DEGREE + 1, REWEIGHTINGS = 6
 #define NARROWEST_RANGE 7.0
 #define LOW_DEGREE_RANGE 12.0
 #define WIDEST_RANGE 30.0
+
+/* In square angstrom: switching over about 0.02 angstrom. */
+#define NARROW_SWITCH 0.1
 
 /* erf(z) / z */
 static double mesh_energy(double z2)
@@ -126,6 +130,21 @@ struct potential tabulate_potential(const struct fixed_settings *settings)
                   potential.energy_denominator);
     }
     return potential;
+}
+
+/* Short of the cubic's start its slope is the rounding error of h^2. That would show if h were
+ * small, so a small h keeps only as many bits as leave its square exact. */
+struct switch_range tabulate_switch_range(const struct fixed_settings *settings)
+{
+    double c = settings->cutoff, s = settings->switch_distance;
+    if (!settings->switching || s >= c)
+        return (struct switch_range){(float)(c * c / 2 + 1), 1};
+    double h = (c * c - s * s) / 4;
+    if (h < NARROW_SWITCH) {
+        double last_bit = ldexp(1, ilogb(h) + 1 - FLT_MANT_DIG / 2);
+        h = round(h / last_bit) * last_bit;
+    }
+    return (struct switch_range){(float)(c * c / 2 - h), (float)h};
 }
 
 double tabulate_charge_unit(const struct fixed_settings *settings)

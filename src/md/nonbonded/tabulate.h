@@ -13,6 +13,14 @@ bool tabulate_supports(const struct fixed_settings *settings, char *error, size_
 
 struct potential tabulate_potential(const struct fixed_settings *settings);
 
+/* Where the CPU's switching function lies in r^2 / 2: m and h of simd_pairs.h, in square angstrom.
+ * Without switching it starts at the cutoff. */
+struct switch_range {
+    float middle, half_width;
+};
+
+struct switch_range tabulate_switch_range(const struct fixed_settings *settings);
+
 /* A charge times this, times another such, over r is an energy in kcal/mol. */
 double tabulate_charge_unit(const struct fixed_settings *settings);
 
