@@ -1,4 +1,4 @@
-EXTRA_DIST += apps/pme-rma/benchmark.py
+EXTRA_DIST += apps/pme-rma/benchmark.py apps/pme-rma/kernel_cycles.py apps/pme-rma/references.py
 
 if HAVE_MD
 # Not linked with libwraith, so that one binary runs with and without it.
