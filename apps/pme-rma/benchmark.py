@@ -102,24 +102,46 @@ def compare_speed(bench: Bench, trials: dict[str, Callable[[], float]]) -> None:
     print(f"  {before / after:.3f} times as fast")
 
 
+def gromacs_layouts(cores: int) -> list[str]:
+    """Each split of the cores into ranks of threads, also with a quarter of the ranks for PME."""
+    layouts = []
+    for ranks in (count for count in range(1, cores + 1) if cores % count == 0):
+        for pme in [0] if ranks == 1 else [0, max(1, ranks // 4)]:
+            layouts.append(f"-ntmpi {ranks} -ntomp {cores // ranks} -npme {pme}")
+    return layouts
+
+
 def gromacs(bench: Bench) -> None:
-    """DHFR beside GROMACS, on the same cores"""
+    """DHFR beside GROMACS at the best of its layouts and list intervals, on the same cores"""
     gmx, cores, steps = shutil.which(bench.options.gmx), bench.options.cores, bench.steps(1000)
     if not gmx:
         sys.exit(f"benchmark: cannot find {bench.options.gmx}. Name GROMACS's program with --gmx.")
     gmx = str(Path(gmx).absolute())
     mdp, gro, top = (bench.system(f"dhfr/gromacs/dhfr.{kind}") for kind in ("mdp", "gro", "top"))
     execute([gmx, "grompp", "-f", mdp, "-c", gro, "-p", top, "-maxwarn", 1], bench.folder)
+    about = execute([gmx, "--version"], bench.folder)
+    print("  GROMACS", *re.findall(r"(?:GROMACS version|SIMD instructions): +(\S+)", about))
 
-    def theirs() -> float:
-        command = [gmx, "mdrun", "-nt", cores, "-nb", "cpu", "-nsteps", steps]
-        log = Log(execute([*command, "-noconfout", "-nobackup"], bench.folder))
-        return 86.4 * 2 / log.numbers(r"Performance: +([\d.]+)")[0]
+    def trial(choices: str) -> Callable[[], float]:
+        command = [gmx, "mdrun", *choices.split(), "-nb", "cpu", "-nsteps", steps]
+        # Its search for a better cutoff and grid would take most of so short a run.
+        command += ["-notunepme", "-noconfout", "-nobackup"]
+        speed = r"Performance: +([\d.]+)"
+        return lambda: 86.4 * 2 / Log(execute(command, bench.folder)).numbers(speed)[0]
 
-    peer, own = bench.compare(
-        {f"GROMACS, {cores} cores": theirs, f"wraith-md, {cores} ranks": dhfr_trial(bench, cores)}
-    )
-    print(f"  {nanoseconds_per_day(own, 2):.2f} ns/day, {peer / own:.3f} times GROMACS's speed")
+    def fastest(candidates: list[str]) -> list[str]:
+        times = {}
+        for choices in candidates:
+            times[choices] = trial(choices)()
+            print(f"  {choices:42} {times[choices]:9.3f} ms per step in one run", flush=True)
+        return sorted(times, key=times.__getitem__)[:2]
+
+    layouts = fastest(gromacs_layouts(cores))
+    best = fastest([f"{layout} -nstlist {n}" for layout in layouts for n in (10, 20, 40, 80)])
+    trials = {choices: trial(choices) for choices in best}
+    *peers, own = bench.compare({**trials, f"wraith-md, {cores} ranks": dhfr_trial(bench, cores)})
+    ratio = min(peers) / own
+    print(f"  {nanoseconds_per_day(own, 2):.2f} ns/day, {ratio:.3f} times GROMACS's best speed")
 
 
 def apoa1(bench: Bench) -> None:
