@@ -140,7 +140,8 @@ def ghosts(visit: Visit) -> None:
     )
 
 
-STAGES = {job.__name__: job for job in (machine, kernels, sanitizer, references, speed, ghosts)}
+# The sanitizer may slow a kernel a hundredfold, so it gets the time that the others leave.
+STAGES = {job.__name__: job for job in (machine, kernels, references, speed, ghosts, sanitizer)}
 
 
 def parse() -> argparse.Namespace:

@@ -50,6 +50,7 @@ def test_it_runs_in_an_empty_chroot(root):
     passed = dict.fromkeys(["machine", "kernels", "references", "speed", "ghosts"], "passed")
     skipped = dict.fromkeys(["sanitizer"] + ["references"] * (not SYSTEMS.is_dir()), "skipped")
     assert verdicts(done) == {**passed, **skipped}, done.stdout + done.stderr
+    assert list(verdicts(done))[-1] == "sanitizer"
     assert done.returncode == 0
 
 
