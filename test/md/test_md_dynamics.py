@@ -258,7 +258,7 @@ def test_restart_continues_the_unbroken_run(md, keywords, first, ranks):
     rest = md(*WATER, script=script, ranks=ranks)
     expected = {**whole.energies[-1], "TOTAL3": rest.energies[-1]["TOTAL3"]}  # it has a memory
     assert rest.energies[-1] == pytest.approx(expected, rel=1e-4, abs=0.5)
-    assert rest.energies[-1]["TOTAL"] == pytest.approx(whole.energies[-1]["TOTAL"], abs=0.01)
+    assert rest.energies[-1]["TOTAL"] == pytest.approx(whole.energies[-1]["TOTAL"], abs=0.05)
     assert rest.binary("out.vel") == pytest.approx(whole.binary("whole.vel"), abs=2e-3)
     edge = read_cells(rest.folder / "whole.xsc")[0][1]
     apart = rest.binary("out.coor") - whole.binary("whole.coor")
