@@ -1,6 +1,7 @@
 """Fixtures: the installed library, compiled test programs, and jobs that run them."""
 
 import fcntl
+import functools
 import hashlib
 import json
 import os
@@ -126,3 +127,18 @@ def served(mpirun):
         return job
 
     return launch_and_check
+
+
+@pytest.fixture
+def repeated(served):
+    """repeated(name)(condition, layout, *args) repeats a job, whose answers must be right every
+    time. Who serves an operation depends on whether other work leaves the ranks their cores."""
+
+    def repeat(name, condition, layout, *args, **options):
+        for _ in range(20):
+            job = served(layout, name, *args, **options)
+            if condition(job):
+                return job
+        pytest.fail(f"never, and at last: {job.report}")
+
+    return lambda name: functools.partial(repeat, name)

@@ -103,6 +103,15 @@ NO_THREAD = {"WRAITH_PROGRESS_THREAD": 0}
 # For one that counts on the ghosts serving everything, whatever the targets do.
 ONLY_GHOSTS = {"WRAITH_RANKS_SERVE": 0}
 
+# For the programs that include last_rank.h.
+MALLOC = {"TEST_FLAVOUR": "malloc"}
+DYNAMIC = {"TEST_FLAVOUR": "dynamic"}
+THREADS = {"TEST_THREADS": 1}
+
+needs_two_cores = pytest.mark.skipif(
+    len(os.sched_getaffinity(0)) < 2, reason="an origin and its target must run at the same time"
+)
+
 
 def address_sanitizer():
     """The file of its run-time library, if Wraith was built with it."""

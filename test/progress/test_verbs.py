@@ -51,7 +51,7 @@ def on_verbs(prefix, program):
 
 @pytest.mark.parametrize("flavour", ["allocate", "malloc"])
 def test_the_device_serves_puts_and_gets_and_the_ghost_atomics(on_verbs, flavour):
-    operations = on_verbs("waiting_target", "it_never_waits", flavour=flavour)["operations"]
+    operations = on_verbs("host_route", "it_never_waits", flavour=flavour)["operations"]
     assert operations == {"direct": 0, "target": 0, "ghost": 20, "host": 40}
 
 
