@@ -71,10 +71,15 @@ bool progress_test(MPI_Request *request)
     return error || done;
 }
 
-void wait_back_off(struct wait *wait)
+static void count_pause(struct wait *wait)
 {
     if (++wait->pauses % PAUSES_PER_CHECK == 0)
         watchdog_check();
+}
+
+void wait_back_off(struct wait *wait)
+{
+    count_pause(wait);
     if (!job.oversubscribed && !global_lock_needed)
         return;
     int64_t now = clock_now();
@@ -118,8 +123,7 @@ bool wait_should_give_way(void)
 static void stay(struct wait *wait)
 {
     wait->quiet_since = 0;
-    if (++wait->pauses % PAUSES_PER_CHECK == 0)
-        watchdog_check();
+    count_pause(wait);
     if (global_lock_needed || (job.oversubscribed && wait->pauses % PAUSES_PER_YIELD == 0))
         sched_yield();
 }

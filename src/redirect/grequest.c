@@ -1,6 +1,7 @@
 #include "redirect/grequest.h"
 
 #include "job/job.h"
+#include "util/grequest_stubs.h"
 #include "util/log.h"
 
 #include <stdlib.h>
@@ -33,32 +34,11 @@ void grequest_reduce(struct grequest *grequest)
     free(grequest);
 }
 
-static int describe(void *state, MPI_Status *status)
-{
-    (void)state;
-    status->MPI_SOURCE = MPI_ANY_SOURCE;
-    status->MPI_TAG = MPI_ANY_TAG;
-    PMPI_Status_set_cancelled(status, 0);
-    return PMPI_Status_set_elements(status, MPI_BYTE, 0);
-}
-
-static int release(void *state)
-{
-    (void)state;
-    return MPI_SUCCESS;
-}
-
-static int cancel(void *state, int complete)
-{
-    (void)state, (void)complete;
-    return MPI_SUCCESS;
-}
-
 MPI_Request grequest_publish(struct grequest *grequest)
 {
     MPI_Request request;
     if (grequest && grequest->waits_for > 0) {
-        PMPI_Grequest_start(describe, release, cancel, NULL, &grequest->request);
+        grequest_stub_start(&grequest->request);
         ++*grequest->open;
         return grequest->request;
     }

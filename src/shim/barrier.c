@@ -52,10 +52,9 @@ static int serve_in_barrier(MPI_Comm comm, const struct rank_map *rank_map)
         int windows, wish;
     } most = {rank_server.windows, LOCKED(take_wish(rank_map))};
     MPI_Request request = MPI_REQUEST_NULL;
-    int done, error = PMPI_Iallreduce(MPI_IN_PLACE, &most, 2, MPI_INT, MPI_MAX, comm, &request);
-    if (!error &&
-        !WAITED_BY_TESTS("MPI_Barrier", error, PMPI_Test(&request, &done, MPI_STATUS_IGNORE), done))
-        error = PMPI_Wait(&request, MPI_STATUS_IGNORE);
+    int error = PMPI_Iallreduce(MPI_IN_PLACE, &most, 2, MPI_INT, MPI_MAX, comm, &request);
+    if (!error)
+        error = waiting_complete(&request, MPI_STATUS_IGNORE, "MPI_Barrier");
     /* No window of a rank under MPI_THREAD_MULTIPLE is wished for, so we need no global lock. */
     if (!error && most.wish)
         grant_wish(rank_map, most.wish);

@@ -11,14 +11,6 @@ static __attribute__((noinline)) int await_message(int source, int tag, MPI_Comm
     return error;
 }
 
-static int await_request(MPI_Request *request, MPI_Status *status)
-{
-    int error = MPI_SUCCESS, done;
-    if (WAITED_BY_TESTS("MPI_Wait", error, PMPI_Test(request, &done, status), done))
-        return error;
-    return PMPI_Wait(request, status);
-}
-
 /* Returns whether a truncated message is handled alike in a blocking and a nonblocking receive. */
 static bool fails_alike(MPI_Comm comm)
 {
@@ -48,7 +40,7 @@ int MPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, M
         fails_alike(comm)) {
         MPI_Request request = MPI_REQUEST_NULL;
         int error = PMPI_Irecv(buf, count, datatype, source, tag, comm, &request);
-        return error ? error : await_request(&request, status);
+        return error ? error : waiting_complete(&request, status, __func__);
     }
     rank_before_blocking_call();
     return PMPI_Recv(buf, count, datatype, source, tag, comm, status);
@@ -85,7 +77,7 @@ int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Sta
         MPI_Request request = MPI_REQUEST_NULL;                                                    \
         rank_before_local_call();                                                                  \
         int error = PMPI_##nonblocking(buf, count, datatype, dest, tag, comm, &request);           \
-        return error ? error : await_request(&request, MPI_STATUS_IGNORE);                         \
+        return error ? error : waiting_complete(&request, MPI_STATUS_IGNORE, __func__);            \
     }
 
 DEFINE_SEND(Send, Isend)

@@ -27,7 +27,7 @@ libwraith_la_SOURCES += \
 	src/shim/timing.h \
 	src/shim/unwrapped.c src/shim/unwrapped.h \
 	src/shim/version.c \
-	src/shim/waiting.h \
+	src/shim/waiting.c src/shim/waiting.h \
 	src/shim/window_queries.c \
 	src/shim/windows.c \
 	src/shim/world.c src/shim/world.h

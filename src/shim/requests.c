@@ -2,13 +2,9 @@
 #include "shim/waiting.h"
 #include "thread/tracking.h"
 
-static __attribute__((noinline)) int wait_one(MPI_Request *request, MPI_Status *status)
+static int wait_one(MPI_Request *request, MPI_Status *status)
 {
-    int done;
-    int error = MPI_SUCCESS;
-    if (WAITED_BY_TESTS("MPI_Wait", error, PMPI_Test(request, &done, status), done))
-        return error;
-    return PMPI_Wait(request, status);
+    return waiting_complete(request, status, "MPI_Wait");
 }
 
 static __attribute__((noinline)) int wait_all(int count, MPI_Request *requests,

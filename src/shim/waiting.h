@@ -24,4 +24,7 @@
         over;                                                                                      \
     })
 
+/* MPI_Wait in that way. `function` names the wait in the trace. */
+int waiting_complete(MPI_Request *request, MPI_Status *status, const char *function);
+
 #endif

@@ -6,6 +6,7 @@
 #include "job/progress.h"
 #include "thread/demand.h"
 #include "thread/file_pointer.h"
+#include "util/grequest_stubs.h"
 #include "util/log.h"
 
 #include <stdlib.h>
@@ -38,12 +39,6 @@ static int release(void *state)
     struct entry *entry = state;
     if (--entry->holders == 0)
         free(entry);
-    return MPI_SUCCESS;
-}
-
-static int cancel(void *state, int complete)
-{
-    (void)state, (void)complete;
     return MPI_SUCCESS;
 }
 
@@ -200,7 +195,7 @@ int file_queue_add(struct file_access access, MPI_Request *request)
     struct entry *entry = allocate_or_die(1, sizeof *entry);
     *entry =
         (struct entry){.access = access, .is_started = is_first, .native = started, .holders = 2};
-    PMPI_Grequest_start(describe, release, cancel, entry, &entry->proxy);
+    PMPI_Grequest_start(describe, release, grequest_stub_cancel, entry, &entry->proxy);
     *request = entry->proxy;
     global_lock();
     append(entry);

@@ -6,6 +6,7 @@
 #include "stats/trace.h"
 #include "thread/demand.h"
 #include "thread/native_lock.h"
+#include "util/grequest_stubs.h"
 #include "util/log.h"
 
 /* How long to poll on after something has moved, since a peer's answer may be on its way. */
@@ -21,29 +22,11 @@ enum { POLLS_OF_LOOK = 2, POLLS_OF_BURST = 16 };
 #define CERTAIN_MOVE (40 * MICROSECOND)
 #define FIRST_GUESS (2 * MICROSECOND)
 
-static int never_asked(void *state, MPI_Status *status)
-{
-    (void)state, (void)status;
-    return MPI_SUCCESS;
-}
-
-static int release(void *state)
-{
-    (void)state;
-    return MPI_SUCCESS;
-}
-
-static int cancel(void *state, int complete)
-{
-    (void)state, (void)complete;
-    return MPI_SUCCESS;
-}
-
 void turns_start(struct turns *turns, bool may_share)
 {
     *turns = (struct turns){
         .may_share = may_share, .usual_look = FIRST_GUESS, .usual_burst = FIRST_GUESS};
-    PMPI_Grequest_start(never_asked, release, cancel, NULL, &turns->endless);
+    grequest_stub_start(&turns->endless);
 }
 
 void turns_stop(struct turns *turns)

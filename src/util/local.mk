@@ -5,6 +5,7 @@ libwraith_la_SOURCES += \
 	src/util/extents.c src/util/extents.h \
 	src/util/futex.h \
 	src/util/global_lock.c src/util/global_lock.h \
+	src/util/grequest_stubs.h \
 	src/util/host_id.c src/util/host_id.h \
 	src/util/info.c src/util/info.h \
 	src/util/log.c src/util/log.h \
