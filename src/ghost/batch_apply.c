@@ -35,6 +35,7 @@ void batch_apply(struct task *task)
         if (record->has_recipient || count == 0) {
             apply_release_stripe(&held);
             task_open(&region, recipient.process, recipient.control);
+            region_guard(&region, 0, region.control->memory.size, INTENT_WRITE);
         }
         bool refused =
             record->bytes > 0 && (check(&region, record, &held) ||

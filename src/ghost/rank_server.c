@@ -5,7 +5,6 @@
 #include "ghost/validate.h"
 #include "stats/stats.h"
 #include "thread/demand.h"
-#include "thread/lease.h"
 #include "thread/native_lock.h"
 #include "util/log.h"
 
@@ -204,7 +203,6 @@ void rank_server_open(struct rank_server *server, const struct region *own, bool
     if (!server->presence) {
         server->presence = presence_reach(own->control);
         server->presence->depth_address = (intptr_t)&native_lock.depth;
-        lease_publish(&server->presence->has_paused);
         server->stripes = own->stripes;
         server->source = (struct progress_source){.state = server, .advance = advance};
         progress_register(&server->source);

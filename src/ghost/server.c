@@ -32,7 +32,7 @@ static void send_news(const struct server *server, const struct header *header, 
     }
     static const struct news all[][2][2] = {OF_LOAD(LOAD_LIGHT), OF_LOAD(LOAD_FAIR),
                                             OF_LOAD(LOAD_HEAVY)};
-    const struct presence *presence = presence_of(header);
+    struct presence *presence = presence_of(header);
     /* We may have kept the target off its core since we woke. */
     int64_t now = clock_now();
     bool shares_core = now - server->awake_since < LONGEST_TURN;
@@ -40,7 +40,7 @@ static void send_news(const struct server *server, const struct header *header, 
                  presence_is_waiting(presence, shares_core ? server->awake_since : now);
     bool leases = presence && !presence->has_paused &&
                   region_find_control(header->process, header->control)->has_native &&
-                  (waits || presence_is_in_mpi(presence, header->process));
+                  (waits || presence_is_in_mpi(presence, header->process)) && presence_grant_lease(presence, origin);
     /* The origin waits for it, so it has left before we are stopped. */
     MPI_Request request;
     PMPI_Isend(&all[load_level(&server->load)][waits][leases], sizeof(struct news), MPI_BYTE,
@@ -61,8 +61,9 @@ static void stand_in_for_target(struct task *task)
         task_acknowledge(task, true);
         return;
     }
-    task->unclaimed = presence_recall(presence, task->origin, header->recall.end);
-    task_answer(task, &task->unclaimed, sizeof task->unclaimed);
+    task->figure = header->command == COMMAND_REVOKE ? presence_revoke_leases(presence)
+                   : presence_recall(presence, task->origin, header->recall.end);
+    task_answer(task, &task->figure, sizeof task->figure);
 }
 
 bool server_admit(void *context, struct message *message, int size, int origin)
@@ -90,6 +91,7 @@ bool server_admit(void *context, struct message *message, int size, int origin)
         break;
     case COMMAND_RECALL:
     case COMMAND_WAKE:
+    case COMMAND_REVOKE:
         stand_in_for_target(task);
         break;
     case COMMAND_COLL_START:

@@ -129,6 +129,8 @@ static const char *name_of(const struct header *header)
         return "give news";
     case COMMAND_WAKE:
         return "wake target";
+    case COMMAND_REVOKE:
+        return "revoke leases";
     case COMMAND_COLL_START:
         return "serve collective";
     default:

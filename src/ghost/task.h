@@ -30,7 +30,7 @@ struct task {
     char *payload, *answer; /* staging buffers, or NULL */
     void *owned;            /* from malloc, or NULL */
     int32_t taken;          /* of the locks that it tries */
-    uint32_t unclaimed;     /* the answer to a recall */
+    uint32_t figure; /* the answer to a recall or a revocation */
     int64_t moved;          /* bytes of the program's data, for the report */
     uint64_t ticket;
     int64_t in_the_way_since;

@@ -214,6 +214,7 @@ const char *validate_contents(struct message *message)
         return validate_locks(message);
     case COMMAND_RECALL:
     case COMMAND_WAKE:
+    case COMMAND_REVOKE:
         return control->presence ? NULL : "its rank does not serve that window";
     case COMMAND_COLL_START:
         return control->coll_state.plan_size > 0 ? NULL : "no rank has joined its collective";

@@ -19,6 +19,7 @@ enum { PAUSES_PER_CHECK = 64, PAUSES_PER_YIELD = 512 };
 static struct {
     struct progress_source *sources;
     unsigned calls;
+    uint64_t waits, current_wait;
     bool has_polled; /* the MPI library, since the last progress */
 } engine;
 
@@ -56,6 +57,11 @@ bool progress(void)
 unsigned progress_calls(void)
 {
     return engine.calls;
+}
+
+uint64_t progress_current_wait(void)
+{
+    return progress_is_running ? engine.current_wait : 0;
 }
 
 void progress_note_poll(void)
@@ -130,7 +136,12 @@ static void stay(struct wait *wait)
 
 void wait_turn(struct wait *wait)
 {
-    if (progress()) {
+    if (!wait->number)
+        wait->number = ++engine.waits;
+    engine.current_wait = wait->number;
+    bool moved = progress();
+    engine.current_wait = 0;
+    if (moved) {
         wait->quiet_since = 0;
         return;
     }

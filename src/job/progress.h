@@ -29,6 +29,10 @@ bool progress(void);
 /* Counts those calls. */
 unsigned progress_calls(void);
 
+/* Returns the number of the wait from which this thread is making progress, or 0. The global lock is
+ * not needed. */
+uint64_t progress_current_wait(void);
+
 /* Meanwhile the MPI library may run the program's callbacks, such as a reduction's operator, and
  * those may call MPI. Such a call must leave the engine and the global lock alone. */
 extern _Thread_local bool progress_is_running;
@@ -41,6 +45,7 @@ bool progress_test(MPI_Request *request);
 
 /* One wait's history. Start it zeroed. */
 struct wait {
+    uint64_t number;
     unsigned pauses;
     int64_t quiet_since;
     struct stuck stuck;

@@ -6,6 +6,7 @@ libwraith_la_SOURCES += \
 	src/memory/headroom.c src/memory/headroom.h \
 	src/memory/heap.c src/memory/heap.h \
 	src/memory/interval_tree.c src/memory/interval_tree.h \
+	src/memory/mappings.c src/memory/mappings.h \
 	src/memory/numa.c src/memory/numa.h \
 	src/memory/resident.c src/memory/resident.h \
 	src/memory/snapshot.c src/memory/snapshot.h \

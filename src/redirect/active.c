@@ -18,7 +18,7 @@ int epoch_fence(struct window *window, int assertions)
     window->is_in_fence = true;
     error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
     window->is_in_fence = false;
-    if (sync_maximum(window, origin_take_wish(window->origin, window), "MPI_Win_fence"))
+    if (sync_maximum(window, native_rma_take_wish(&window->origin->native, window), "MPI_Win_fence"))
         native_win_make(window);
     window->busy_since_fence = false;
     window->fenced = !(assertions & MPI_MODE_NOSUCCEED);

@@ -2,7 +2,6 @@
 
 #include "job/doorbell.h"
 #include "target/presence.h"
-#include "thread/lease.h"
 #include "thread/native_lock.h"
 #include "util/log.h"
 
@@ -176,8 +175,7 @@ void dispatch_note_news(struct dispatch *dispatch, const struct request *request
     struct prospect *prospect = prospect_of(dispatch, request);
     trust_note_news(&prospect->trust, request->news.target_waits);
     trust_note_news(&prospect->native_trust, request->news.target_leases);
-    if (request->news.target_leases)
-        prospect->lease = request->launch_time + LEASE;
+    prospect->has_lease |= request->news.target_leases;
 }
 
 static void settle(struct prospect *prospect, uint32_t end)

@@ -31,9 +31,8 @@ struct prospect {
 
     /* For the MPI library's RMA. */
     struct trust native_trust;
-    bool is_connected, is_being_woken, is_being_asked;
-    uint8_t uses;  /* for which it has been trusted since the last question */
-    int64_t lease; /* its end */
+    bool has_lease, is_connected, is_being_woken, is_being_asked;
+    uint8_t uses; /* for which it has been trusted, without a lease, since the last question */
 };
 
 struct dispatch {

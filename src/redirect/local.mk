@@ -17,6 +17,7 @@ libwraith_la_SOURCES += \
 	src/redirect/epoch.c src/redirect/epoch.h \
 	src/redirect/grequest.c src/redirect/grequest.h \
 	src/redirect/issue.c src/redirect/issue.h \
+	src/redirect/lease.h \
 	src/redirect/lock.c src/redirect/lock.h \
 	src/redirect/mail.c src/redirect/mail.h \
 	src/redirect/native_rma.c src/redirect/native_rma.h \
@@ -26,6 +27,7 @@ libwraith_la_SOURCES += \
 	src/redirect/passive.c \
 	src/redirect/pending.c src/redirect/pending.h \
 	src/redirect/request.c src/redirect/request.h \
+	src/redirect/revoke.c src/redirect/revoke.h \
 	src/redirect/route.c src/redirect/route.h \
 	src/redirect/slot.c src/redirect/slot.h \
 	src/redirect/transfer.c src/redirect/transfer.h \

@@ -89,7 +89,7 @@ static bool describe(struct mailbox *box, const struct region *region,
     struct action action = transfer->action;
     int64_t unit = action.atomic ? element_kinds[action.element].size : 1;
     box->action = action;
-    box->may_be_missing = region->control->dynamic;
+    box->is_dynamic = region->control->dynamic;
     box->is_flat = layout_is_flat(layout) && action.element != ELEMENT_SHORT_INT;
     box->position = region->base + (box->is_flat ? layout->offset + done : 0);
     box->bytes = transfer->bytes - done;

@@ -1,12 +1,13 @@
 #include "redirect/native_rma.h"
 
 #include "job/native.h"
+#include "redirect/lease.h"
 #include "thread/demand.h"
-#include "thread/lease.h"
-
-#include <assert.h>
 
 #define LONGEST_PATIENCE MILLISECOND
+
+/* Operations that a window has had before it is worth a native one that is only sometimes used. */
+enum { WISHES = 32 };
 
 /* A question wakes the ghost, which costs as much as the route saves in this many operations. */
 enum { USES_PER_QUESTION = 16 };
@@ -69,20 +70,34 @@ static bool send_command(struct native_rma *rma, struct window *window, int rank
     return true;
 }
 
-bool native_rma_is_trusted(struct native_rma *rma, struct window *window, int rank)
+static void wish(struct native_rma *rma, struct window *window)
+{
+    window->native_wishes += window->native_wishes < WISHES;
+    if (window->native_wishes == WISHES && !job.is_crowded)
+        rma->wished = window;
+}
+
+bool native_rma_take_wish(struct native_rma *rma, const struct window *window)
+{
+    bool wished = rma->wished == window;
+    if (wished)
+        rma->wished = NULL;
+    return wished && window->network == NETWORK_AIDED && window->native == MPI_WIN_NULL;
+}
+
+/* A target that serves offers is trusted without any news, which alone brings a lease. */
+static bool is_trusted(struct native_rma *rma, struct window *window, int rank)
 {
     if (window->network == NETWORK_UNAIDED)
         return true;
     struct prospect *prospect = &rma->requests->dispatch.prospects[window_process(window, rank)];
-    if (!trust_holds(&prospect->native_trust))
+    if (!trust_holds(&prospect->native_trust) || lease_holder(window)->lease_uses & LEASES_REVOKED)
         return false;
-    int64_t left = prospect->lease - clock_now();
-    prospect->uses += prospect->uses < USES_PER_QUESTION;
-    if (left < LEASE / 2 && prospect->uses == USES_PER_QUESTION && !prospect->is_being_asked) {
+    if (!prospect->has_lease && !prospect->is_being_asked && ++prospect->uses == USES_PER_QUESTION) {
         prospect->is_being_asked = send_command(rma, window, rank, COMMAND_ASK);
         prospect->uses = 0;
     }
-    return left > 0;
+    return prospect->has_lease;
 }
 
 /* Returns the rank's or else a free one, or NULL. */
@@ -98,15 +113,13 @@ static struct native_target *find(struct native_rma *rma, const struct window *w
     return vacant;
 }
 
-bool native_rma_has_room(struct native_rma *rma, const struct window *window, int rank)
-{
-    const struct native_target *target = find(rma, window, rank);
-    return rma->count < NATIVE_REQUESTS && target && !(target->window && target->is_closed);
-}
-
-static void begin(struct native_rma *rma, struct native_target *target, struct window *window,
+static bool begin(struct native_rma *rma, struct native_target *target, struct window *window,
                   int rank)
 {
+    target->is_leased = window->network == NETWORK_AIDED;
+    if (target->is_leased && !lease_begin_use(window))
+        return false;
+    rma->leased += target->is_leased;
     target->window = window;
     target->rank = rank;
     target->sequence = rma->requests->next_sequence++;
@@ -118,6 +131,7 @@ static void begin(struct native_rma *rma, struct native_target *target, struct w
     rma->end = (int)larger(rma->end, target - rma->targets + 1);
     window->in_flight++;
     demand_add(&demand.transfers, 1);
+    return true;
 }
 
 static void note_range(struct native_target *target, struct native_range range)
@@ -137,14 +151,11 @@ static MPI_Request *add_leg(struct native_rma *rma, struct native_leg owner)
     return &rma->legs[rma->count++];
 }
 
-void native_rma_send(struct native_rma *rma, struct window *window, const struct transfer *transfer,
+static void send(struct native_rma *rma, struct native_target *target, const struct transfer *transfer,
                      struct grequest *grequest)
 {
+    const struct window *window = target->window;
     int rank = transfer->rank, bytes = (int)transfer->bytes;
-    struct native_target *target = find(rma, window, rank);
-    assert(window && target);
-    if (!target->window)
-        begin(rma, target, window, rank);
     int64_t at =
         transfer->target.offset + target_table_read(&window->target_table, rank, COLUMN_SHIFT);
     MPI_Request *leg = add_leg(rma, (struct native_leg){target, grequest, false});
@@ -166,6 +177,30 @@ void native_rma_send(struct native_rma *rma, struct window *window, const struct
                                              !transfer->action.fetches});
     if (grequest)
         grequest_extend(grequest);
+}
+
+bool native_rma_try(struct native_rma *rma, struct window *window, const struct transfer *transfer,
+                    struct grequest *grequest, bool is_alone)
+{
+    if (window->native == MPI_WIN_NULL) {
+        wish(rma, window);
+        return false;
+    }
+    const struct dispatch *dispatch = &rma->requests->dispatch;
+    int rank = transfer->rank, process = window_process(window, rank);
+    /* Messages keep their order, so the next put or the unlock can follow without a wait. */
+    bool has_follower = rma->was_rewritten || window->has_just_locked;
+    rma->was_rewritten = false;
+    if (has_follower && transfer->bytes <= LARGEST_RECORD &&
+        trust_holds(&dispatch->prospects[process].trust))
+        return false;
+    struct native_target *target = find(rma, window, rank);
+    if (!is_alone || !dispatch_is_idle(dispatch, process) || rma->count >= NATIVE_REQUESTS || !target ||
+        !is_trusted(rma, window, rank) ||
+        (target->window ? target->is_closed : !begin(rma, target, window, rank)))
+        return false;
+    send(rma, target, transfer, grequest);
+    return true;
 }
 
 /* The first operation may have to make the connection, which takes both sides. */
@@ -217,6 +252,9 @@ static void finish(struct native_rma *rma, struct native_target *target)
     prospect->is_connected = true;
     if (!target->was_late)
         trust_note_served(&prospect->native_trust);
+    if (target->is_leased)
+        lease_end_use(target->window);
+    rma->leased -= target->is_leased;
     target->window->in_flight--;
     target->window = NULL;
     demand_add(&demand.transfers, -1);

@@ -18,7 +18,7 @@ struct native_target {
     int rank;
     uint64_t sequence;
     int moving; /* operations that hold the origin's buffers */
-    bool is_probing;
+    bool is_leased, is_probing;
     bool has_put, has_unprobed_put;
     bool is_closed; /* somebody waits for its end, so nothing is added */
     bool was_late;
@@ -38,6 +38,8 @@ struct native_rma {
     struct native_target targets[NATIVE_TARGETS];
     int end; /* no target from here on is in use */
     int count;
+    atomic_int leased; /* targets that are under a lease; readable without the global lock */
+    struct window *wished; /* should get a native window, or NULL */
     bool was_rewritten; /* a put has had to wait for another, and has not been sent yet */
     MPI_Request legs[NATIVE_REQUESTS + NATIVE_TARGETS];
     struct native_leg {
@@ -49,7 +51,7 @@ struct native_rma {
 
 static inline bool native_rma_suits(const struct window *window, const struct transfer *transfer)
 {
-    return !transfer->action.atomic && !transfer->counted && !transfer->is_extra &&
+    return window->network != NETWORK_UNUSED && !transfer->action.atomic && !transfer->counted && !transfer->is_extra &&
            !window->hints.urgent && transfer->bytes <= INT32_MAX && transfer_is_flat(transfer);
 }
 
@@ -58,13 +60,13 @@ static inline bool native_rma_suits(const struct window *window, const struct tr
 bool native_rma_precedes(struct native_rma *rma, const struct window *window,
                          const struct transfer *transfer, bool anywhere);
 
-/* Returns whether the network or else the rank is likely to serve an operation soon, and sure to in
- * the end. It renews the lease of a rank that is in frequent use. */
-bool native_rma_is_trusted(struct native_rma *rma, struct window *window, int rank);
+/* Sends a transfer that suits, if the network or else its target is likely to serve it soon, and
+ * sure to in the end. Returns whether it has. `is_alone` says that the origin holds no other back. */
+bool native_rma_try(struct native_rma *rma, struct window *window, const struct transfer *transfer,
+                    struct grequest *grequest, bool is_alone);
 
-bool native_rma_has_room(struct native_rma *rma, const struct window *window, int rank);
-void native_rma_send(struct native_rma *rma, struct window *window, const struct transfer *transfer,
-                     struct grequest *grequest);
+/* Returns whether the window should get a native one, and forgets that. */
+bool native_rma_take_wish(struct native_rma *rma, const struct window *window);
 
 enum progress native_rma_advance(struct native_rma *rma);
 

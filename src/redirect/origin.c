@@ -84,7 +84,7 @@ void origin_await_handover(struct origin *origin)
     struct flush_scope scope = {NULL, EVERY_RANK, COMPLETE_HANDED,
                                 origin->requests.next_sequence++};
     WAIT_UNTIL(
-        !pending_is_incomplete(&origin->pending, &scope) &&
+        !origin->native.leased && !pending_is_incomplete(&origin->pending, &scope) &&
             !(origin->requests.dispatch.held && request_find_incomplete(&origin->requests, &scope)),
         origin_explain, origin, NULL);
 }

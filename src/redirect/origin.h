@@ -14,7 +14,6 @@ struct origin {
     struct last_write last_write;
     struct pending_queues pending;
     struct native_rma native;
-    struct window *wants_native; /* or NULL */
     atomic_int grequests;        /* that only our progress can complete */
     int queued_locks;            /* requests that wait in a ghost */
     unsigned polls;
@@ -26,12 +25,12 @@ struct origin {
 void origin_start(struct origin *origin);
 void origin_stop(struct origin *origin);
 
-/* Returns whether it holds back any message or ring, or may have to recall an offer. Needs no
+/* Returns whether it holds back any message or ring, may have to recall an offer, or uses a lease. Needs no
  * global lock. */
 ALWAYS_INLINE bool origin_holds_back(const struct origin *origin)
 {
     return origin->batches.count || origin->pending.count || origin->requests.rings_owed ||
-           origin->requests.dispatch.held;
+           origin->requests.dispatch.held || origin->native.leased;
 }
 
 /* Sends the batches that it holds, and ends the burst. The program may go on to compute
@@ -42,7 +41,7 @@ void origin_send_held(struct origin *origin);
  * move its messages along. */
 void origin_poll(struct origin *origin);
 
-/* Waits until what is pending or offered now has been answered, or is on its way to a ghost. That
+/* Waits until what is pending, offered or under a lease now has been answered, or is on its way to a ghost. That
  * takes no call by a target. */
 void origin_await_handover(struct origin *origin);
 
@@ -51,15 +50,6 @@ void origin_await(struct window *window, int rank, enum completion_level level);
 
 /* Waits until the window has none at all. */
 void origin_await_all(struct window *window);
-
-/* Returns whether the window should get a native one, and forgets that. */
-static inline bool origin_take_wish(struct origin *origin, const struct window *window)
-{
-    bool wished = origin->wants_native == window;
-    if (wished)
-        origin->wants_native = NULL;
-    return wished && window->network == NETWORK_AIDED && window->native == MPI_WIN_NULL;
-}
 
 /* Returns a request for a command to the rank's own ghost, once there is room. */
 struct request *origin_take_request(struct window *window, int rank, enum command command);

@@ -140,7 +140,6 @@ void request_launch(struct request_table *table, struct request *request)
         header->flow = (uint32_t)stats.messages;
     int64_t now = clock_now();
     request->is_launched = true;
-    request->launch_time = now;
     if (!table->launched++)
         table->last_look = now;
     dispatch_admit(&table->dispatch, request, now);

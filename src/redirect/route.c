@@ -7,38 +7,16 @@
 
 enum protocol {
     PROTOCOL_DIRECT,  /* we apply it ourselves, inside the call */
-    PROTOCOL_NATIVE,  /* the MPI library's own put or get */
+    PROTOCOL_NATIVE,  /* the MPI library's own put or get, unless native_rma declines */
     PROTOCOL_BATCH,   /* it is held, to share a message to the ghost with other short ones */
     PROTOCOL_EAGER,   /* one message holds it all */
     PROTOCOL_CHUNKED, /* its messages leave in turn, behind the transfers that are pending */
     PROTOCOL_NOT_YET, /* it must follow a transfer that goes another way */
 };
 
-/* Operations that a window has had before it is worth a native one that is only sometimes used. */
-enum { NATIVE_WISHES = 32 };
-
-static bool goes_native(struct window *window, const struct transfer *transfer, int process)
+static enum protocol by_size(const struct transfer *transfer)
 {
-    struct origin *origin = window->origin;
-    if (window->network == NETWORK_UNUSED || !native_rma_suits(window, transfer))
-        return false;
-    if (window->native == MPI_WIN_NULL) {
-        window->native_wishes += window->native_wishes < NATIVE_WISHES;
-        if (window->native_wishes == NATIVE_WISHES && !job.is_crowded)
-            origin->wants_native = window;
-        return false;
-    }
-    const struct dispatch *dispatch = &origin->requests.dispatch;
-    const struct prospect *prospect = &dispatch->prospects[process];
-    /* Messages keep their order, so the next put or the unlock can follow without a wait. */
-    bool has_follower = origin->native.was_rewritten || window->has_just_locked;
-    origin->native.was_rewritten = false;
-    if (has_follower && transfer->bytes <= LARGEST_RECORD && trust_holds(&prospect->trust))
-        return false;
-    return !origin->batches.count && !origin->pending.count &&
-           dispatch_is_idle(dispatch, process) &&
-           native_rma_has_room(&origin->native, window, transfer->rank) &&
-           native_rma_is_trusted(&origin->native, window, transfer->rank);
+    return chunk_is_whole(transfer) ? PROTOCOL_EAGER : PROTOCOL_CHUNKED;
 }
 
 /* Sets `ghost` for a protocol that has one. It also notes a short operation towards a
@@ -73,9 +51,7 @@ choose(struct window *window, const struct transfer *transfer, bool more_follow,
         return origin->native.end && native_rma_precedes(&origin->native, window, transfer, true)
                    ? PROTOCOL_NOT_YET
                    : PROTOCOL_BATCH;
-    if (goes_native(window, transfer, process))
-        return PROTOCOL_NATIVE;
-    return chunk_is_whole(transfer) ? PROTOCOL_EAGER : PROTOCOL_CHUNKED;
+    return native_rma_suits(window, transfer) ? PROTOCOL_NATIVE : by_size(transfer);
 }
 
 static bool send_eagerly(struct window *window, int ghost, const struct transfer *transfer,
@@ -97,15 +73,18 @@ static bool send_eagerly(struct window *window, int ghost, const struct transfer
 
 /* Returns false if the transfer must wait. */
 static bool send_far(struct window *window, const struct transfer *transfer,
-                     struct grequest *grequest, bool more_follow, enum protocol protocol,
-                     const int *ghost)
+                     struct grequest *grequest, bool more_follow, enum protocol protocol, const int *ghost, enum route *route)
 {
     struct origin *origin = window->origin;
     if (protocol == PROTOCOL_NOT_YET)
         return false;
     if (protocol == PROTOCOL_NATIVE) {
-        native_rma_send(&origin->native, window, transfer, grequest);
-        return true;
+        bool is_alone = !origin->batches.count && !origin->pending.count;
+        if (native_rma_try(&origin->native, window, transfer, grequest, is_alone)) {
+            *route = ROUTE_NATIVE;
+            return true;
+        }
+        protocol = by_size(transfer);
     }
     /* A ghost that shares a core would otherwise be woken for each few messages. */
     origin->requests.putting_off_rings = more_follow && job.oversubscribed;
@@ -133,16 +112,14 @@ static int send(struct window *window, const struct transfer *transfer, struct g
 
     struct grequest *told =
         grequest ? *grequest = grequest_begin(&window->origin->grequests) : NULL;
-    if (!send_far(window, transfer, told, more_follow, protocol, &ghost)) {
+    if (!send_far(window, transfer, told, more_follow, protocol, &ghost, route)) {
         int64_t start = job.wants_report ? clock_now() : 0;
         WAIT_UNTIL(send_far(window, transfer, told, more_follow,
-                            protocol = choose(window, transfer, more_follow, &ghost), &ghost),
+                            choose(window, transfer, more_follow, &ghost), &ghost, route),
                    origin_explain, window->origin, NULL);
         stats_wait(window->stats, start ? clock_now() - start : 0);
     }
     window->has_just_locked = false;
-    if (protocol == PROTOCOL_NATIVE)
-        *route = ROUTE_NATIVE;
     return MPI_SUCCESS;
 }
 

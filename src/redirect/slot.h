@@ -28,7 +28,6 @@ struct request {
     struct batch_results *batch_results; /* NULL unless it is a batch */
 
     uint64_t sequence;
-    int64_t launch_time;
     int ghost; /* whose credit it has, whoever serves it */
     enum lane lane;
     enum agent agent;

@@ -29,8 +29,8 @@ void barrier_stop(void)
 /* Returns the key of a window with these ranks that should get a native one, or 0. */
 static int take_wish(const struct rank_map *rank_map)
 {
-    const struct window *window = rank_origin.wants_native;
-    return window && window->rank_map == rank_map && origin_take_wish(&rank_origin, window)
+    const struct window *window = rank_origin.native.wished;
+    return window && window->rank_map == rank_map && native_rma_take_wish(&rank_origin.native, window)
                ? native_win_key(window)
                : 0;
 }

@@ -113,7 +113,7 @@ function print_steps(name, call, first, last, op,    kind) {
     if (name ~ /^MPI_File_(i?read|i?write|seek|get_position)(_c)?$/)
         print "    file_queue_guard_pointer(" first ");"
     if (rules_thread_out(name))
-        print "    native_lock_veto();\n    lease_end_if_paused();"
+        print "    native_lock_veto();\n    first_pause_check();"
     if (name ~ /^MPI_Comm_idup/)
         print "    demand.has_duplicated = true;"
     if (name ~ /^MPI_(Cancel|Pready)/)
@@ -165,7 +165,7 @@ END {
     print "#include \"shim/mpi_headers.h\""
     print "#include \"shim/rank.h\""
     print "#include \"shim/world.h\""
-    print "#include \"thread/lease.h\""
+    print "#include \"thread/first_pause.h\""
     print "#include \"thread/tracking.h\"\n"
     print "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\""
     for (n = 1; n <= name_count; n++)

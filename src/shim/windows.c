@@ -4,16 +4,25 @@
 #include "redirect/channel.h"
 #include "redirect/closing.h"
 #include "redirect/epoch.h"
+#include "redirect/revoke.h"
 #include "shim/barrier.h"
 #include "shim/passthrough.h"
 #include "shim/rank.h"
 #include "shim/world.h"
 #include "target/attachment.h"
+#include "thread/first_pause.h"
 #include "util/info.h"
 #include "win/eligible.h"
 
 #define ARGS(flavour, base, size, unit)                                                            \
     ((struct window_args){flavour, base, size, unit, info, comm, false, &rank_origin})
+
+static void prepare_to_pause(void)
+{
+    global_lock();
+    revoke_leases(&rank_origin, rank_server.presence);
+    global_unlock();
+}
 
 static void begin_serving(struct window *window, MPI_Comm comm)
 {
@@ -23,6 +32,7 @@ static void begin_serving(struct window *window, MPI_Comm comm)
     rank_server_open(&rank_server, &window_neighbour(window, window->rank)->region,
                      !rank_map_is_one_node(window->rank_map));
     global_unlock();
+    first_pause_watch(prepare_to_pause);
     barrier_begin_serving(comm, window->rank_map);
 }
 
@@ -99,7 +109,7 @@ int MPI_Win_free(MPI_Win *win)
     int failure = WINDOW_RAISE(window, LOCKED(closing_await(window, __func__)));
     global_lock();
     channel_close_all(window);
-    origin_take_wish(&rank_origin, window);
+    native_rma_take_wish(&rank_origin.native, window);
     global_unlock();
     bool was_served = window->is_served_by_ranks;
     error = window_destroy(window);

@@ -1,13 +1,16 @@
 #include "target/mailbox.h"
 
+#include "memory/mappings.h"
+
 static bool is_there(const struct mailbox *own)
 {
-    if (!own->may_be_missing)
-        return true;
     struct layout flat;
     layout_set_flat(&flat, own->bytes);
-    return region_is_safe(own->position, own->is_flat ? &flat : &own->layout,
-                          action_intent(own->action));
+    const struct layout *layout = own->is_flat ? &flat : &own->layout;
+    if (own->is_dynamic)
+        return region_is_safe(own->position, layout, action_intent(own->action));
+    return mappings_allow(own->position + layout->low, own->position + layout->high,
+                          action_intent(own->action) == INTENT_WRITE);
 }
 
 static void apply_mail(struct mailbox *own, struct latch *stripes)

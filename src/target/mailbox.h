@@ -18,7 +18,7 @@ struct mailbox {
     /* A short operation is all in this cache line. Positions are the rank's addresses. */
     _Alignas(64) atomic_uchar state;
     bool is_flat;
-    bool may_be_missing; /* the memory, since its window is dynamic */
+    bool is_dynamic; /* its window */
     struct action action;
     int64_t position, bytes;
     _Alignas(16) char data[MAIL_SIZE]; /* the origin's, and then what is fetched */

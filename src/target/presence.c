@@ -7,7 +7,7 @@
 
 static int64_t size(void)
 {
-    return (int64_t)(sizeof(struct presence) + job.size * sizeof(uint32_t));
+    return (int64_t)(sizeof(struct presence) + job.size * (sizeof(uint32_t) + sizeof(atomic_bool)));
 }
 
 struct presence *presence_locate(int64_t *offset)

@@ -2,6 +2,7 @@
 #ifndef TARGET_PRESENCE_H
 #define TARGET_PRESENCE_H
 
+#include "job/job.h"
 #include "target/control.h"
 #include "target/mailbox.h"
 #include "util/futex.h"
@@ -9,17 +10,39 @@
 struct presence {
     _Atomic int64_t last_poll; /* about when the rank last looked for something to serve */
     atomic_bool takes_offers;
-    atomic_bool has_paused; /* its progress thread, ever; see thread/lease.h */
+    atomic_bool has_paused; /* its progress thread, ever; see redirect/lease.h */
     int64_t depth_address;  /* in the rank, of an int that is above 0 while it is in MPI */
     atomic_bool has_thread;
     _Alignas(64) atomic_int alarm; /* its progress thread sleeps on this */
     atomic_bool is_rung;           /* for the MPI library's sake */
+    _Alignas(64) _Atomic uint32_t lease_uses; /* its own as an origin, and LEASES_REVOKED */
     _Alignas(64) struct mailbox mailbox;
 
     /* By origin: the number of its next offer. Whoever raises this past an offer has that offer,
      * the rank to apply it and a ghost to give it back. test/models/offers.pml is the model. */
     _Atomic uint32_t claims[];
 };
+
+enum { LEASES_REVOKED = 1 << 30 };
+
+/* By origin: whether it has been given a lease on the rank. */
+static inline atomic_bool *presence_lessees(struct presence *presence)
+{
+    return (atomic_bool *)(void *)(presence->claims + job.size);
+}
+
+/* The mark comes before the look: a rank that pauses either finds it, or we find that it has. */
+static inline bool presence_grant_lease(struct presence *presence, int origin)
+{
+    presence_lessees(presence)[origin] = true;
+    return !presence->has_paused;
+}
+
+/* Ends all the leases that the rank holds. Returns how many it is still using. */
+static inline uint32_t presence_revoke_leases(struct presence *presence)
+{
+    return atomic_fetch_or(&presence->lease_uses, LEASES_REVOKED) & ~(uint32_t)LEASES_REVOKED;
+}
 
 /* Returns this rank's and sets its offset, or returns NULL if there is no memory. The callers of
  * both hold the global lock. */

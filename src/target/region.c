@@ -3,6 +3,7 @@
 #include "job/error.h"
 #include "job/job.h"
 #include "memory/arena.h"
+#include "memory/mappings.h"
 #include "target/attachment.h"
 #include "target/stripes.h"
 #include "util/base.h"
@@ -76,7 +77,8 @@ bool region_is_safe(int64_t base, const struct layout *layout, enum intent inten
 {
     enum { MOST_PAGES = 256 };
     if (attachment_is_known(base + layout->low, base + layout->high))
-        return true;
+        return intent == INTENT_OWN ||
+               mappings_allow(base + layout->low, base + layout->high, intent == INTENT_WRITE);
     int64_t start = (base + layout->low) & -arena_page(), size = base + layout->high - start;
     if (intent == INTENT_OWN)
         return msync((void *)start, size, MS_ASYNC) == 0;
@@ -86,12 +88,23 @@ bool region_is_safe(int64_t base, const struct layout *layout, enum intent inten
                    intent == INTENT_READ ? MADV_POPULATE_READ : MADV_POPULATE_WRITE) == 0;
 }
 
+void region_guard(struct region *region, int64_t low, int64_t high, enum intent intent)
+{
+    const struct control *control = region->control;
+    if (!region->pid && control->memory.offset == NOT_IN_ARENA && !control->dynamic &&
+        intent != INTENT_OWN &&
+        !mappings_allow(region->base + low, region->base + high, intent == INTENT_WRITE))
+        region->pid = job.processes[job.self].pid;
+}
+
 int region_check(struct region *region, const struct layout *layout, enum intent intent)
 {
     if (!is_near_zero(layout->offset) || !is_near_zero(layout->low) || !is_near_zero(layout->high))
         return FAIL(MPI_ERR_RMA_RANGE, "the displacement is beyond any address");
-    if (!region->control->dynamic)
+    if (!region->control->dynamic) {
+        region_guard(region, layout->low, layout->high, intent);
         return region_check_bounds(layout, region->control->memory.size);
+    }
     struct span span = attachment_find(region->control, layout);
     int error = aim(region, &span, span.address);
     if (span.offset != NOT_IN_ARENA || region->pid || region_is_safe(0, layout, intent))

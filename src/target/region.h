@@ -29,9 +29,12 @@ enum intent {
     INTENT_WRITE
 };
 
-/* Checks that `layout` lies in the window. In a dynamic one it aims the region at it, and memory
- * that is not there may be an error only when it is read or written. */
+/* Checks that `layout` lies in the window. In a dynamic one it aims the region at it. Memory that is not there may be an error only when it is read or written. */
 int region_check(struct region *region, const struct layout *layout, enum intent intent);
+
+/* If some of those bytes of our own fixed window are missing, has the region reach it through the
+ * kernel, which gives an error in place of a crash. region_check does that too. */
+void region_guard(struct region *region, int64_t low, int64_t high, enum intent intent);
 
 /* The check for a window that is not dynamic. */
 int region_check_bounds(const struct layout *layout, int64_t size);

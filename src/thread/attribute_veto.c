@@ -1,6 +1,6 @@
 #include "thread/attribute_veto.h"
 
-#include "thread/lease.h"
+#include "thread/first_pause.h"
 #include "thread/native_lock.h"
 
 static int comm_key = MPI_KEYVAL_INVALID, type_key = MPI_KEYVAL_INVALID;
@@ -103,7 +103,7 @@ int attribute_veto_free_comm(MPI_Comm *comm)
         PMPI_Comm_set_attr(*comm, comm_key, VETOING);
     }
     int error = PMPI_Comm_free(comm);
-    lease_end_if_paused();
+    first_pause_check();
     return error;
 }
 
@@ -122,6 +122,6 @@ int attribute_veto_free_type(MPI_Datatype *type)
         PMPI_Type_set_attr(*type, type_key, value ? (void *)((intptr_t)value - 1) : VETOING);
     }
     int error = PMPI_Type_free(type);
-    lease_end_if_paused();
+    first_pause_check();
     return error;
 }

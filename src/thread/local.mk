@@ -4,7 +4,7 @@ libwraith_la_SOURCES += \
 	src/thread/demand.c src/thread/demand.h \
 	src/thread/file_pointer.c src/thread/file_pointer.h \
 	src/thread/file_queue.c src/thread/file_queue.h \
-	src/thread/lease.c src/thread/lease.h \
+	src/thread/first_pause.c src/thread/first_pause.h \
 	src/thread/naps.c src/thread/naps.h \
 	src/thread/native_lock.c src/thread/native_lock.h \
 	src/thread/ringing.c src/thread/ringing.h \

@@ -1,6 +1,6 @@
 #include "thread/tracking.h"
 
-#include "thread/lease.h"
+#include "thread/first_pause.h"
 #include "thread/native_lock.h"
 #include "util/base.h"
 #include "util/log.h"
@@ -107,7 +107,7 @@ void tracking_add_special(int error, const MPI_Request *request, unsigned traits
         demand_add_orphan();
     if (!(traits & TRAIT_PERSISTENT))
         demand_add(&demand.requests, 1);
-    lease_end_if_paused();
+    first_pause_check();
 }
 
 static void activate(int count, const MPI_Request *requests)
@@ -132,7 +132,7 @@ static void activate(int count, const MPI_Request *requests)
     if (traits & TRAIT_REDUCES)
         demand_note_floating_point_mode();
     demand_add(&demand.requests, started);
-    lease_end_if_paused();
+    first_pause_check();
 }
 
 /* Open MPI gives a send a new handle if its last message is still under way. */

@@ -3,8 +3,9 @@
 #include "job/native.h"
 #include "job/progress.h"
 #include "job/settings.h"
+#include "memory/mappings.h"
 #include "thread/demand.h"
-#include "thread/lease.h"
+#include "thread/first_pause.h"
 #include "thread/native_lock.h"
 #include "util/log.h"
 #include "win/sync_msg.h"
@@ -181,10 +182,19 @@ static enum network try_network(const struct window *window, MPI_Comm parent)
     return natives.network = unaided ? NETWORK_UNAIDED : NETWORK_AIDED;
 }
 
+/* The library would crash on memory that is missing, and may need the progress thread. */
+static bool can_have_one(const struct window *window)
+{
+    int64_t base = (intptr_t)window->base;
+    return natives.open < MOST_OPEN && natives.network != NETWORK_UNUSED &&
+           (window->network == NETWORK_UNAIDED || !first_pause_has_come()) &&
+           (window->control->memory.offset != NOT_IN_ARENA ||
+            mappings_allow(base, base + window->bytes, true));
+}
+
 static void make(struct window *window, MPI_Comm parent)
 {
-    bool has_room = natives.open < MOST_OPEN && natives.network != NETWORK_UNUSED;
-    if (!sync_maximum(window, !has_room, "MPI_Win_create"))
+    if (!sync_maximum(window, !can_have_one(window), "MPI_Win_create"))
         window->native = create_everywhere(window, parent, window->base, window->bytes);
     if (window->native == MPI_WIN_NULL) {
         window->network = NETWORK_UNUSED;
@@ -215,7 +225,6 @@ void native_win_make(struct window *window)
         window->native_wishes = 0;
         return;
     }
-    lease_offer();
     make(window, MPI_COMM_NULL);
 }
 

@@ -14,7 +14,7 @@
  *
  * An offer is a message to the target itself, under TAG_OFFER, and is answered alike if at all. A
  * recall has the ghost take back those that the target has not claimed. Its answer is the number of
- * the first of them, as a uint32_t.
+ * the first of them, as a uint32_t. That to a revocation is the number of leases still in use, likewise.
  *
  * For collectives, ghosts send each other messages that get no answer. Their payloads bear
  * TAG_COLL. */
@@ -49,6 +49,7 @@ enum command {
     COMMAND_UNLOCK,
     COMMAND_RECALL,
     COMMAND_WAKE,       /* the target's progress thread */
+    COMMAND_REVOKE,     /* the leases that the target holds */
     COMMAND_ASK,        /* only for news */
     COMMAND_COLL_START, /* the node's ranks have all joined the round */
     COMMAND_COLL_MSG,
@@ -66,7 +67,7 @@ enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
 struct news {
     uint8_t load;
     bool target_waits;  /* in MPI, and takes offers */
-    bool target_leases; /* it is in any call of MPI, and will serve the native window */
+    bool target_leases; /* it is in any call of MPI, and gives a lease; see redirect/lease.h */
 };
 
 /* The tail holds the layout's dimensions, its blocks, the other recipients, and then the origin's

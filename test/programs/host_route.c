@@ -76,36 +76,94 @@ static void add_up(void *in, void *in_out, int *count, MPI_Datatype *type)
         ((long *)in_out)[i] += ((long *)in)[i];
 }
 
-/* An operator of its own keeps its progress thread out. */
-static void it_leaves_with_its_thread_paused(void)
+static MPI_Op own_operator;
+static MPI_Request reduction;
+static long sum;
+
+/* An operator of its own keeps a rank's progress thread out. */
+static void pause_thread(void)
 {
-    static const long one = 1;
-    long sum = 1;
-    MPI_Op op;
-    MPI_Request request;
-    MPI_Op_create(add_up, 1, &op);
+    sum = 1;
+    MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, own_operator, MPI_COMM_WORLD, &reduction);
+}
+
+/* The last rank returns outside MPI, and rank 0 still counts on it. */
+static void open_the_host_route(void)
+{
+    MPI_Op_create(add_up, 1, &own_operator);
     open_board();
     open_window();
     wish_for_the_host_route();
     MPI_Win_lock_all(0, win);
     for (long i = 0; rank == 0 && i < ENOUGH; i++)
         check_remote(1, last, place(0), 0, win);
-    wait_or_release();
+    if (rank == 0)
+        send_signal(last);
+    else
+        await_signal(0);
+}
+
+static void resume_and_close(void)
+{
+    MPI_Wait(&reduction, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(sum, size);
+    MPI_Win_unlock_all(win);
+    close_window();
+    MPI_Op_free(&own_operator);
+}
+
+static void it_leaves_with_its_thread_paused(void)
+{
+    open_the_host_route();
     if (rank == last)
-        MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, op, MPI_COMM_WORLD, &request);
+        pause_thread();
     meet();
     if (rank == last) {
         watch(mine, 1);
     } else {
-        put_longs(&one, 1, last, place(0), win);
+        put_longs(&(long){1}, 1, last, place(0), win);
         MPI_Win_flush(last, win);
-        MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, op, MPI_COMM_WORLD, &request);
+        pause_thread();
     }
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    CHECK_EQUAL(sum, size);
-    MPI_Win_unlock_all(win);
-    close_window();
-    MPI_Op_free(&op);
+    resume_and_close();
+}
+
+static void stop_for_a_while(void)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
+    struct timespec time = {.tv_nsec = 50000000};
+    CHECK_EQUAL(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
+    timer_settime(timer, 0, &(struct itimerspec){time, time}, NULL);
+    raise(SIGSTOP);
+    timer_delete(timer);
+}
+
+/* The argument says what keeps the origin from finishing the put meanwhile. */
+static void it_pauses_while_a_put_is_under_way(void)
+{
+    static const long one = 1;
+    bool pauses_first = strcmp(argument, "paused") == 0, blocks = strcmp(argument, "blocked") == 0;
+    MPI_Comm aside;
+    MPI_Comm_dup(MPI_COMM_WORLD, &aside);
+    open_the_host_route();
+    if (rank == 0)
+        put_longs(&one, 1, last, place(0), win);
+    meet();
+    if (rank == last || pauses_first)
+        pause_thread();
+    if (blocks)
+        MPI_Allreduce(MPI_IN_PLACE, &(int){0}, 1, MPI_INT, MPI_MAX, aside);
+    if (rank == 0 && !blocks && !pauses_first)
+        stop_for_a_while();
+    meet();
+    MPI_Win_flush(last, win);
+    meet();
+    CHECK_EQUAL(mine[0], rank == last);
+    if (rank == 0 && !pauses_first)
+        pause_thread();
+    resume_and_close();
+    MPI_Comm_free(&aside);
 }
 
 /* The barrier would make the MPI library's window, and with it a communicator. */
@@ -184,6 +242,7 @@ int main(int argc, char **argv)
     return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
                      CASE(puts_and_gets), CASE(it_never_waits), CASE(it_leaves_the_host_route),
                      CASE(it_leaves_with_its_thread_paused),
+                     CASE(it_pauses_while_a_put_is_under_way),
                      CASE(one_rank_is_duplicating_the_world), CASE(two_threads_make_windows),
                      CASE(more_windows_than_get_the_host_route));
 }

@@ -327,11 +327,67 @@ static void memory_that_it_may_not_touch(void)
     munmap(pages, 2 * page);
 }
 
+enum { READ_ONLY, FORBIDDEN, UNMAPPED, SOUND, KINDS_OF_PAGE };
+
+static void spoil(char *pages, long page)
+{
+    mprotect(pages + READ_ONLY * page, page, PROT_READ);
+    mprotect(pages + FORBIDDEN * page, page, PROT_NONE);
+    munmap(pages + UNMAPPED * page, page);
+}
+
+static void check_refused(int count, MPI_Aint at, bool writes)
+{
+    long value = 1;
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < count && !error; i++) {
+        error = writes ? MPI_Put(&value, 1, MPI_LONG, last, at, 1, MPI_LONG, win)
+                       : MPI_Get(&value, 1, MPI_LONG, last, at, 1, MPI_LONG, win);
+        tally.operations[last] += !error;
+    }
+    CHECK_EQUAL(error_class(error ? error : MPI_Win_flush(last, win)), MPI_ERR_RMA_RANGE);
+}
+
+/* The pages go after it has served operations on them. TEST_PROTECTED also tries those that are
+ * still mapped. */
+static void memory_that_goes_missing(void)
+{
+    long page = sysconf(_SC_PAGESIZE), bytes = KINDS_OF_PAGE * page;
+    /* Far from where the kernel would fill the hole. */
+    char *pages = mmap((void *)(3L << 44), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    last = size - 1;
+    base = flavour_is("dynamic") ? (MPI_Aint)pages : 0;
+    MPI_Bcast(&base, 1, MPI_AINT, last, MPI_COMM_WORLD);
+    if (base) {
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+        MPI_Win_attach(win, pages, bytes);
+    } else {
+        MPI_Win_create(pages, bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    }
+    count_window(MPI_COMM_WORLD);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(0, win);
+    for (int i = 0; rank == 0 && i < ENOUGH / 10; i++)
+        check_remote(1, last, base + UNMAPPED * page, 0, win);
+    wait_or_release();
+    spoil(pages, page);
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int round = 0; rank == 0 && round < 36; round++) {
+        int kind = getenv("TEST_PROTECTED") ? round % SOUND : UNMAPPED;
+        for (int i = 0; i < 50; i++)
+            check_remote(1, last, base + SOUND * page, 0, win);
+        check_refused(round < 18 ? 1 : 10, base + kind * page, kind == READ_ONLY || round % 2);
+    }
+    wait_or_release();
+    unlock_and_free(&win);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_CASES(
-        getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, CASE(in_each_wait),
-        CASE(many_pieces_while_it_is_away), CASE(an_unlock_overtakes_nothing),
-        CASE(it_comes_and_goes), CASE(it_leaves_for_good), CASE(an_unlock_needs_no_later_call),
-        CASE(a_receive_is_as_it_was), CASE(barriers_match), CASE(memory_that_it_may_not_touch));
+    return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                     CASE(in_each_wait), CASE(many_pieces_while_it_is_away),
+                     CASE(an_unlock_overtakes_nothing), CASE(it_comes_and_goes),
+                     CASE(it_leaves_for_good), CASE(an_unlock_needs_no_later_call),
+                     CASE(a_receive_is_as_it_was), CASE(barriers_match),
+                     CASE(memory_that_it_may_not_touch), CASE(memory_that_goes_missing));
 }

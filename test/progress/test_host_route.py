@@ -56,7 +56,12 @@ def test_a_network_that_needs_no_target_gets_them_all(until):
 
 
 def test_no_operation_is_left_to_a_paused_thread(until):
-    until(by_host, TWO_NODES, "it_leaves_with_its_thread_paused", "recv")
+    until(by_host, TWO_NODES, "it_leaves_with_its_thread_paused")
+
+
+@pytest.mark.parametrize("origin", ["stopped", "paused", "blocked"])
+def test_a_thread_pauses_only_once_the_operations_on_it_are_over(until, origin):
+    until(by_host, TWO_NODES, "it_pauses_while_a_put_is_under_way", origin, timeout=20)
 
 
 @pytest.mark.core

@@ -1,12 +1,15 @@
 """A target that waits in MPI serves its windows, and may leave at any time."""
 
 import os
+import platform
+import re
 
 import pytest
 from launch import (
     DYNAMIC,
     MALLOC,
     MIXED,
+    MPI,
     NO_THREAD,
     NOTHING_EAGER,
     ONE_NODE,
@@ -101,6 +104,18 @@ def test_blocking_calls_are_as_they_were(served, env):
 @on(ONE_NODE, TWO_NODES)
 def test_a_bad_address_is_the_origins_error(until, layout):
     until(by_target, layout, "memory_that_it_may_not_touch", "barrier", env=DYNAMIC)
+
+
+@on(ONE_NODE, TWO_NODES)
+@pytest.mark.parametrize("env", [{}, DYNAMIC], ids=["created", "attached"])
+def test_so_is_memory_that_has_left_its_window(until, layout, env):
+    linux = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    if linux >= (6, 11):
+        env = {**env, "TEST_PROTECTED": 1}
+    # Open MPI's puts need no target within one host, so it would get this window at once.
+    if MPI.is_open_mpi:
+        env = {**env, "WRAITH_HOST_RMA": 0}
+    until(by_target, layout, "memory_that_goes_missing", "recv", env=env)
 
 
 @pytest.mark.parametrize("env", [{}, ONLY_GHOSTS], ids=["any", "ghost"])

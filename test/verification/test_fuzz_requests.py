@@ -22,7 +22,7 @@ UNDER_TEST = {
 SUPPORT = {
     "datatype": "element layout_builder",
     "job": "error job progress settings stuck watchdog",
-    "memory": "arena cgroup headroom interval_tree numa resident snapshot view",
+    "memory": "arena cgroup headroom interval_tree mappings numa resident snapshot view",
     "stats": "attendance stats trace",
     "target": "lock_holder stripes",
     "util": "extents global_lock host_id log map procfile",

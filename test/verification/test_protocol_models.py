@@ -80,6 +80,7 @@ HOLDS = {
     "beside_the_program": hand_over("rounds with_other with_vetoes with_sharing"),
     "four_offers": ("offers", "requests=4"),
     "a_mailbox_for_two": ("mailbox", "origins=2 threads=2 rounds=2"),
+    "two_lessees": ("lease", "origins=2 rounds=2"),
 }
 
 HOLDS_AT_LARGE = {
@@ -148,6 +149,9 @@ FAULTS = {
     "taken_back_blindly": ("a_mailbox_for_two", EXCLUSION),
     "taken_in_two_steps": ("a_mailbox_for_two", EXCLUSION),
     "never_taken_back": ("a_mailbox_for_two", DEADLOCK),
+    "granted_before_marking": ("two_lessees", EXCLUSION),
+    "revoked_once": ("two_lessees", EXCLUSION),
+    "used_in_two_steps": ("two_lessees", EXCLUSION),
 }
 
 # What the protocols do not promise. docs/internals/verification.md lists these.

@@ -1,0 +1,90 @@
+#include "memory/mappings.h"
+
+#include "job/progress.h"
+#include "util/base.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Linux's struct procmap_query, which older headers lack. */
+struct query {
+    uint64_t size, needs, address;
+    uint64_t start, end, allows;
+    uint64_t unused[7];
+};
+
+#define QUERY _IOWR('f', 17, struct query)
+enum { QUERY_READABLE = 1, QUERY_WRITABLE = 2 };
+
+struct range {
+    int64_t low, high;
+    bool is_writable;
+};
+
+static int maps_file = -1;
+
+/* What one wait has found, under the global lock. */
+static struct {
+    uint64_t wait;
+    unsigned count;
+    struct range ranges[4];
+} found;
+
+static void open_maps(void)
+{
+    struct query query = {.size = sizeof query, .address = (uintptr_t)&maps_file};
+    int file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && ioctl(file, QUERY, &query) == 0)
+        maps_file = file;
+    else if (file >= 0)
+        close(file);
+}
+
+/* Widens the range to what the kernel has answered for. */
+static bool ask_kernel(struct range *range, bool writes)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_maps);
+    range->is_writable = true;
+    if (maps_file < 0) {
+        range->low &= -(int64_t)getpagesize();
+        return msync((void *)range->low, range->high - range->low, MS_ASYNC) == 0 || errno != ENOMEM;
+    }
+    int64_t at = range->low;
+    while (at < range->high) {
+        struct query query = {.size = sizeof query,
+                              .needs = QUERY_READABLE | (writes ? QUERY_WRITABLE : 0),
+                              .address = at};
+        if (ioctl(maps_file, QUERY, &query) != 0)
+            return false;
+        range->low = smaller(range->low, (int64_t)query.start);
+        range->is_writable &= (query.allows & QUERY_WRITABLE) != 0;
+        at = (int64_t)query.end;
+    }
+    range->high = at;
+    return true;
+}
+
+/* Unless other threads call MPI, the program cannot tell an origin of a change while it waits. */
+bool mappings_allow(int64_t low, int64_t high, bool writes)
+{
+    uint64_t wait = global_lock_needed ? 0 : progress_current_wait();
+    struct range range = {low, high, false};
+    if (!wait)
+        return low >= high || ask_kernel(&range, writes);
+    if (found.wait != wait)
+        found.count = 0;
+    found.wait = wait;
+    for (unsigned i = 0; i < found.count && i < COUNT_OF(found.ranges); i++)
+        if (found.ranges[i].low <= low && high <= found.ranges[i].high &&
+            (found.ranges[i].is_writable || !writes))
+            return true;
+    if (!ask_kernel(&range, writes))
+        return false;
+    found.ranges[found.count++ % COUNT_OF(found.ranges)] = range;
+    return true;
+}
