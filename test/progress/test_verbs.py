@@ -26,8 +26,9 @@ OVER_UCX.update(OMPI_MCA_opal_common_ucx_tls="any", OMPI_MCA_opal_common_ucx_dev
 
 @pytest.fixture
 def on_verbs(prefix, program):
-    def launch(name, *args, flavour):
+    def launch_once(name, *args, flavour):
         env = {**MPI_SETTINGS, **(OVER_UCX if MPI.is_open_mpi else {}), "TEST_FLAVOUR": flavour}
+        env["WRAITH_VERBOSE"] = 1
         script = 'cd /dev/shm && "$@" && echo report && cat report'
         command = [
             "env",
@@ -44,7 +45,15 @@ def on_verbs(prefix, program):
         assert job.tally["checks"] > 0
         assert report["operations"] == TWO_NODES.routes(job.tally["operations"])
         assert report["windows"]["passed_through"] == 0
-        return report
+        return job
+
+    def launch(*args, **options):
+        """The trial of the network fails if other work keeps an emulated core from running."""
+        for _ in range(4):
+            job = launch_once(*args, **options)
+            if "need no help from their target" in job.stdout:
+                return job.report
+        pytest.fail(f"never found the network unaided:\n{job.stdout}")
 
     return launch
 
