@@ -175,7 +175,7 @@ static enum progress advance(void *state)
         return PROGRESS_MADE;
     bool is_due = ++server->turns % TURNS_PER_LOOK == 0 || wait_should_give_way();
     if (is_due && !native_lock_is_progress_thread())
-        presence_note_poll(server->presence, clock_now());
+        presence_note_poll(server->presence, progress_time());
     if (!server->presence->takes_offers ||
         !(is_due || server->eager_turns > 0 || server->traffic.count > 1))
         return PROGRESS_IDLE;

@@ -173,9 +173,25 @@ static char *room_for_answer(struct task *task)
     const struct operation_header *operation = &task->message->header.operation;
     if (task->in_place)
         return place_in_window(task);
+    if (operation->bytes <= (int64_t)sizeof task->short_answer)
+        return task->short_answer;
     if (operation->bytes > MESSAGE_SIZE)
         return task->answer = staging_take(&task->traffic->staging);
     return task->owned = resize_or_die(NULL, 1, operation->bytes);
+}
+
+static int apply_data(struct task *task, char *fetched)
+{
+    const struct operation_header *operation = &task->message->header.operation;
+    const char *supplied = task->payload ? task->payload : message_data(task->message);
+    if (!layout_is_flat(&task->layout) || operation->bytes > LARGEST_RECORD)
+        return apply_packed(operation->action, &task->region, &task->layout, operation->skip,
+                            operation->bytes, supplied, fetched);
+    struct held_stripe held = {0};
+    int error = apply_flat(operation->action, &task->region, task->layout.offset + operation->skip,
+                           operation->bytes, supplied, fetched, &held);
+    apply_release_stripe(&held);
+    return error;
 }
 
 bool task_apply(struct task *task)
@@ -191,10 +207,8 @@ bool task_apply(struct task *task)
     char *fetched = operation->action.fetches ? room_for_answer(task) : NULL;
     int error = task->error;
     if (!task->in_place && !error && operation->bytes > 0)
-        error = apply_packed(operation->action, &task->region, &task->layout, operation->skip,
-                             operation->bytes,
-                             task->payload ? task->payload : message_data(task->message), fetched);
-    if (!error)
+        error = apply_data(task, fetched);
+    if (!error && recipient.counter != NO_COUNTER)
         counter_raise_at(recipient.process, task->region.control, recipient.counter);
     /* Memory that is not there shows only now, and the other recipients still get their data. */
     if (error && !task->error) {

@@ -29,9 +29,10 @@ struct task {
     bool has_share;         /* it counts against its origin's share of the ghost */
     char *payload, *answer; /* staging buffers, or NULL */
     void *owned;            /* from malloc, or NULL */
-    int32_t taken;          /* of the locks that it tries */
+    _Alignas(16) char short_answer[16];
+    int32_t taken;   /* of the locks that it tries */
     uint32_t figure; /* the answer to a recall or a revocation */
-    int64_t moved;          /* bytes of the program's data, for the report */
+    int64_t moved;   /* bytes of the program's data, for the report */
     uint64_t ticket;
     int64_t in_the_way_since;
     struct stuck stuck;       /* for a lock */

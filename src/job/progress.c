@@ -16,10 +16,16 @@
 
 enum { PAUSES_PER_CHECK = 64, PAUSES_PER_YIELD = 512 };
 
+/* A short turn sees an answer sooner. So a wait that has the core to itself looks at the clock and
+ * at the ghosts only once in so many. */
+enum { TURNS_PER_REVIEW = 8 };
+
 static struct {
     struct progress_source *sources;
     unsigned calls;
     uint64_t waits, current_wait;
+    int64_t now;     /* 0 until somebody asks */
+    bool is_brisk;   /* this turn of a wait has no review */
     bool has_polled; /* the MPI library, since the last progress */
 } engine;
 
@@ -44,6 +50,8 @@ bool progress(void)
     assert(!progress_is_running);
     progress_is_running = true;
     engine.calls++;
+    if (!engine.is_brisk)
+        engine.now = 0;
     enum progress most = engine.has_polled ? PROGRESS_POLLED : PROGRESS_IDLE;
     for (const struct progress_source *source = engine.sources; source; source = source->next)
         if (source->advance)
@@ -57,6 +65,13 @@ bool progress(void)
 unsigned progress_calls(void)
 {
     return engine.calls;
+}
+
+int64_t progress_time(void)
+{
+    if (!engine.now)
+        engine.now = clock_now();
+    return engine.now;
 }
 
 uint64_t progress_current_wait(void)
@@ -116,7 +131,7 @@ static void sleep_through_copy(struct wait *wait, int64_t time)
 
 bool wait_should_give_way(void)
 {
-    if (!job.oversubscribed)
+    if (!job.oversubscribed || engine.is_brisk)
         return false;
     bool should = job.is_crowded;
     for (const struct progress_source *source = engine.sources; source; source = source->next)
@@ -134,22 +149,15 @@ static void stay(struct wait *wait)
         sched_yield();
 }
 
-void wait_turn(struct wait *wait)
+static void review(struct wait *wait)
 {
-    if (!wait->number)
-        wait->number = ++engine.waits;
-    engine.current_wait = wait->number;
-    bool moved = progress();
-    engine.current_wait = 0;
-    if (moved) {
-        wait->quiet_since = 0;
-        return;
-    }
     int64_t copying = 0;
     for (const struct progress_source *source = engine.sources; source; source = source->next)
         if (job.oversubscribed && source->copy_time)
             copying += source->copy_time(source->state);
     bool gives_way = wait_should_give_way();
+    if (!copying && !gives_way && !global_lock_needed)
+        wait->brisk_turns = TURNS_PER_REVIEW - 1;
     global_unlock();
     if (copying)
         sleep_through_copy(wait, copying);
@@ -158,6 +166,25 @@ void wait_turn(struct wait *wait)
     else
         stay(wait);
     global_lock();
+}
+
+void wait_turn(struct wait *wait)
+{
+    if (!wait->number)
+        wait->number = ++engine.waits;
+    bool is_brisk = wait->brisk_turns > 0;
+    wait->brisk_turns -= is_brisk;
+    engine.current_wait = wait->number;
+    engine.is_brisk = is_brisk;
+    bool moved = progress();
+    engine.current_wait = 0;
+    engine.is_brisk = false;
+    if (moved)
+        wait->quiet_since = wait->brisk_turns = 0;
+    else if (is_brisk)
+        stay(wait);
+    else
+        review(wait);
 }
 
 void wait_for_requests(int count, MPI_Request *requests, const char *what)

@@ -26,11 +26,14 @@ void progress_deregister(struct progress_source *source);
 /* Advances every source and the MPI library once. Returns whether any source has moved. */
 bool progress(void);
 
+/* For a source: the time, which may be some polls old. */
+int64_t progress_time(void);
+
 /* Counts those calls. */
 unsigned progress_calls(void);
 
-/* Returns the number of the wait from which this thread is making progress, or 0. The global lock is
- * not needed. */
+/* Returns the number of the wait from which this thread is making progress, or 0. The global lock
+ * is not needed. */
 uint64_t progress_current_wait(void);
 
 /* Meanwhile the MPI library may run the program's callbacks, such as a reduction's operator, and
@@ -46,7 +49,7 @@ bool progress_test(MPI_Request *request);
 /* One wait's history. Start it zeroed. */
 struct wait {
     uint64_t number;
-    unsigned pauses;
+    unsigned pauses, brisk_turns;
     int64_t quiet_since;
     struct stuck stuck;
 };

@@ -164,7 +164,7 @@ void view_catch_up(void)
 
 void *view_reach(int process, int64_t offset, int64_t size)
 {
-    struct view *view = map_find(&views, process);
+    struct view *view = process == job.self ? own : map_find(&views, process);
     if (!view || offset + size > view->size)
         view = add_view(process, offset + size);
     if (!view)

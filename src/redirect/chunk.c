@@ -170,3 +170,30 @@ void chunker_load(struct staging *staging, struct chunker *chunker, struct reque
     if (transfer->action.fetches)
         aim_answer(staging, request, &chunker->cursors.result, chunker->always_staged);
 }
+
+/* Most are contiguous, and to start the cursors would take longer than all else. */
+void chunk_load_whole(struct staging *staging, const struct transfer *transfer,
+                      struct request *request)
+{
+    if (!transfer_is_flat(transfer) || transfer->other_count || transfer->is_extra ||
+        !transfer->bytes) {
+        struct chunker chunker;
+        chunker_start(&chunker, request->window, transfer);
+        chunker_load(staging, &chunker, request);
+        return;
+    }
+    struct message *message = &request->message;
+    message_write_layout(message, &transfer->target);
+    message->header.counted = transfer->counted;
+    message->header.operation.action = transfer->action;
+    message->header.operation.counter = transfer->counter;
+    message->header.operation.bytes = request->bytes = transfer->bytes;
+    request->operations = 1;
+    if (transfer->action.op != OP_NO_OP)
+        memcpy(message->tail, transfer_origin(transfer),
+               action_supply(transfer->action, transfer->bytes));
+    if (transfer->action.fetches) {
+        request->answer = transfer_result(transfer);
+        request->answer_size = transfer->bytes;
+    }
+}

@@ -17,6 +17,10 @@ struct chunker {
 /* Returns whether one message holds it all. */
 bool chunk_is_whole(const struct transfer *transfer);
 
+/* Puts a transfer that is whole into a request. */
+void chunk_load_whole(struct staging *staging, const struct transfer *transfer,
+                      struct request *request);
+
 void chunker_start(struct chunker *chunker, const struct window *window,
                    const struct transfer *transfer);
 

@@ -93,7 +93,8 @@ static bool is_trusted(struct native_rma *rma, struct window *window, int rank)
     struct prospect *prospect = &rma->requests->dispatch.prospects[window_process(window, rank)];
     if (!trust_holds(&prospect->native_trust) || lease_holder(window)->lease_uses & LEASES_REVOKED)
         return false;
-    if (!prospect->has_lease && !prospect->is_being_asked && ++prospect->uses == USES_PER_QUESTION) {
+    if (!prospect->has_lease && !prospect->is_being_asked &&
+        ++prospect->uses == USES_PER_QUESTION) {
         prospect->is_being_asked = send_command(rma, window, rank, COMMAND_ASK);
         prospect->uses = 0;
     }
@@ -151,8 +152,8 @@ static MPI_Request *add_leg(struct native_rma *rma, struct native_leg owner)
     return &rma->legs[rma->count++];
 }
 
-static void send(struct native_rma *rma, struct native_target *target, const struct transfer *transfer,
-                     struct grequest *grequest)
+static void send(struct native_rma *rma, struct native_target *target,
+                 const struct transfer *transfer, struct grequest *grequest)
 {
     const struct window *window = target->window;
     int rank = transfer->rank, bytes = (int)transfer->bytes;
@@ -195,8 +196,8 @@ bool native_rma_try(struct native_rma *rma, struct window *window, const struct 
         trust_holds(&dispatch->prospects[process].trust))
         return false;
     struct native_target *target = find(rma, window, rank);
-    if (!is_alone || !dispatch_is_idle(dispatch, process) || rma->count >= NATIVE_REQUESTS || !target ||
-        !is_trusted(rma, window, rank) ||
+    if (!is_alone || !dispatch_is_idle(dispatch, process) || rma->count >= NATIVE_REQUESTS ||
+        !target || !is_trusted(rma, window, rank) ||
         (target->window ? target->is_closed : !begin(rma, target, window, rank)))
         return false;
     send(rma, target, transfer, grequest);
@@ -286,7 +287,7 @@ enum progress native_rma_advance(struct native_rma *rma)
         if (target->window && !target->is_probing && needs_probe(rma, target))
             probe(rma, target);
     bool moved = rma->count && take_ended(rma);
-    int64_t now = moved ? 0 : clock_now();
+    int64_t now = moved ? 0 : progress_time();
     for (struct native_target *target = rma->targets; target < rma->targets + rma->end; target++) {
         if (!target->window)
             continue;

@@ -287,7 +287,7 @@ enum progress request_advance(struct request_table *table)
         return PROGRESS_IDLE;
     int count;
     PMPI_Testsome(table->end * LEGS, &table->legs[0][0], &count, table->ended, table->statuses);
-    int64_t now = clock_now();
+    int64_t now = progress_time();
     const struct request *relieved = NULL;
     for (int i = 0; i < count; i++) {
         struct request *request = &table->slots[table->ended[i] / LEGS];

@@ -61,19 +61,18 @@ static bool send_eagerly(struct window *window, int ghost, const struct transfer
     enum lane lane = lane_of(window->hints.urgent, false);
     if (!request_has_room(requests, ghost, lane, !layout_is_flat(&transfer->result)))
         return false;
-    struct chunker chunker;
-    chunker_start(&chunker, window, transfer);
     struct request *request =
         request_take(requests, window, transfer->rank, ghost, lane, COMMAND_OPERATE);
     request->grequest = grequest;
-    chunker_load(&requests->staging, &chunker, request);
+    chunk_load_whole(&requests->staging, transfer, request);
     request_launch(requests, request);
     return true;
 }
 
 /* Returns false if the transfer must wait. */
 static bool send_far(struct window *window, const struct transfer *transfer,
-                     struct grequest *grequest, bool more_follow, enum protocol protocol, const int *ghost, enum route *route)
+                     struct grequest *grequest, bool more_follow, enum protocol protocol,
+                     const int *ghost, enum route *route)
 {
     struct origin *origin = window->origin;
     if (protocol == PROTOCOL_NOT_YET)
