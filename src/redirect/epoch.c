@@ -2,6 +2,7 @@
 #include "redirect/epoch.h"
 
 #include "job/native.h"
+#include "thread/native_lock.h"
 
 int epoch_sync(struct window *window)
 {
@@ -25,11 +26,28 @@ static int take_refusal(struct window *window, int rank)
     return error;
 }
 
+static void complete_locally(struct window *window, int rank)
+{
+    struct write_stream *stream = &window->origin->stream;
+    bool is_streaming =
+        stream_note_flush(stream) && stats.thread.state == THREAD_ON && !native_lock.vetoes;
+    if (window->in_flight)
+        origin_await(window, rank, COMPLETE_LOCAL);
+    if (is_streaming)
+        return;
+    epoch_sync(window);
+    stream_resume(stream, stream->last_flush);
+}
+
 int epoch_complete_operations(struct window *window, int rank, enum completion_level level)
 {
-    if (window->in_flight)
-        origin_await(window, rank, level);
-    epoch_sync(window);
+    if (level == COMPLETE_LOCAL) {
+        complete_locally(window, rank);
+    } else {
+        if (window->in_flight)
+            origin_await(window, rank, level);
+        epoch_sync(window);
+    }
     return window->refusals ? take_refusal(window, rank) : MPI_SUCCESS;
 }
 

@@ -131,6 +131,8 @@ int issue_operation(struct window *window, const struct operation *operation)
     global_lock();
     bool is_repeat = !origin->pending.count &&
                      batch_repeat(&origin->last_write, &origin->batches, window, operation);
+    if (is_repeat)
+        stream_note_operation(&origin->stream, true);
     int error = is_repeat ? MPI_SUCCESS : issue_in_full(window, operation);
     global_unlock();
     return error;

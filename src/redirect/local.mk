@@ -30,5 +30,6 @@ libwraith_la_SOURCES += \
 	src/redirect/revoke.c src/redirect/revoke.h \
 	src/redirect/route.c src/redirect/route.h \
 	src/redirect/slot.c src/redirect/slot.h \
+	src/redirect/stream.h \
 	src/redirect/transfer.c src/redirect/transfer.h \
 	src/redirect/trust.h

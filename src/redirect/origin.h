@@ -6,16 +6,18 @@
 #include "redirect/batch_repeat.h"
 #include "redirect/native_rma.h"
 #include "redirect/pending.h"
+#include "redirect/stream.h"
 
 struct origin {
     struct progress_source source;
     struct request_table requests;
     struct batches batches;
     struct last_write last_write;
+    struct write_stream stream;
     struct pending_queues pending;
     struct native_rma native;
-    atomic_int grequests;        /* that only our progress can complete */
-    int queued_locks;            /* requests that wait in a ghost */
+    atomic_int grequests; /* that only our progress can complete */
+    int queued_locks;     /* requests that wait in a ghost */
     unsigned polls;
     struct map channels; /* by handle */
     wraith_channel last_channel;
@@ -25,8 +27,8 @@ struct origin {
 void origin_start(struct origin *origin);
 void origin_stop(struct origin *origin);
 
-/* Returns whether it holds back any message or ring, may have to recall an offer, or uses a lease. Needs no
- * global lock. */
+/* Returns whether it holds back any message or ring, may have to recall an offer, or uses a lease.
+ * Needs no global lock. */
 ALWAYS_INLINE bool origin_holds_back(const struct origin *origin)
 {
     return origin->batches.count || origin->pending.count || origin->requests.rings_owed ||
@@ -41,8 +43,8 @@ void origin_send_held(struct origin *origin);
  * move its messages along. */
 void origin_poll(struct origin *origin);
 
-/* Waits until what is pending, offered or under a lease now has been answered, or is on its way to a ghost. That
- * takes no call by a target. */
+/* Waits until what is pending, offered or under a lease now has been answered, or is on its way to
+ * a ghost. That takes no call by a target. */
 void origin_await_handover(struct origin *origin);
 
 /* Waits for the window's traffic to `rank`, or EVERY_RANK, that began before this call. */

@@ -109,6 +109,8 @@ static int send(struct window *window, const struct transfer *transfer, struct g
     if (protocol == PROTOCOL_DIRECT)
         return direct_apply(window, transfer, route);
 
+    struct write_stream *stream = &window->origin->stream;
+    int64_t paused = stream_pause(stream);
     struct grequest *told =
         grequest ? *grequest = grequest_begin(&window->origin->grequests) : NULL;
     if (!send_far(window, transfer, told, more_follow, protocol, &ghost, route)) {
@@ -118,6 +120,8 @@ static int send(struct window *window, const struct transfer *transfer, struct g
                    origin_explain, window->origin, NULL);
         stats_wait(window->stats, start ? clock_now() - start : 0);
     }
+    stream_resume(stream, paused);
+    stream_note_operation(stream, !transfer->action.fetches && batch_can_take(transfer));
     window->has_just_locked = false;
     return MPI_SUCCESS;
 }

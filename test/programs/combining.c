@@ -275,10 +275,30 @@ static void held_operations_leave(void)
     unlock_and_free(&win);
 }
 
+/* Each flush frees the buffer, and no later call sends the last writes. */
+static void a_stream_of_local_flushes(void)
+{
+    enum { WRITES = 20000 };
+    open_board();
+    open_window(1, 1);
+    MPI_Win_lock_all(0, win);
+    for (long i = 1, value; rank == 0 && i <= WRITES; i++) {
+        value = i;
+        add_longs(&value, 1, size - 1, 0, win);
+        MPI_Win_flush_local(size - 1, win);
+    }
+    if (rank == size - 1)
+        watch(mine, WRITES * (WRITES + 1L) / 2);
+    meet();
+    CHECK_EQUAL(*mine, rank == size - 1 ? WRITES * (WRITES + 1L) / 2 : 0);
+    unlock_and_free(&win);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(ten_thousand_of_each_call),
                      CASE(order_with_longer_accumulates), CASE(a_burst_is_no_licence),
                      CASE(requests_in_a_burst), CASE(lengths_windows_and_targets_mix),
-                     CASE(one_refusal_in_a_burst), CASE(held_operations_leave));
+                     CASE(one_refusal_in_a_burst), CASE(held_operations_leave),
+                     CASE(a_stream_of_local_flushes));
 }

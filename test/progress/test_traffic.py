@@ -1,7 +1,7 @@
 """How operations travel to the ghosts: combining, priority, flow control and a hot target."""
 
 import pytest
-from launch import MIXED, NO_THREAD, NOTHING_EAGER, TWO_NODES, Layout, all_cases
+from launch import MIXED, NO_THREAD, NOTHING_EAGER, SANITIZER, TWO_NODES, Layout, all_cases
 
 pytestmark = pytest.mark.only_ghosts
 
@@ -13,7 +13,7 @@ UNAIDED = {**NOTHING_EAGER, **NO_THREAD}
 
 @pytest.mark.core
 def test_combining(served):
-    apart = ["ten_thousand_of_each_call", "one_refusal_in_a_burst"]
+    apart = ["ten_thousand_of_each_call", "one_refusal_in_a_burst", "a_stream_of_local_flushes"]
     served(MIXED, "combining", all_cases("combining", besides=apart))
 
 
@@ -22,6 +22,13 @@ def test_short_operations_share_messages(served, combine, fewest, most):
     env = {"WRAITH_COMBINE": combine}
     job = served(TWO_NODES, "combining", "ten_thousand_of_each_call", env=env)
     assert fewest <= job.report["per_rank"][0]["messages"] <= most
+
+
+def test_a_stream_of_local_flushes_is_combined_only_if_a_thread_will_send_its_end(served):
+    job = served(TWO_NODES, "combining", "a_stream_of_local_flushes", env=NO_THREAD)
+    assert job.report["per_rank"][0]["messages"] >= 20000
+    jobs = (served(TWO_NODES, "combining", "a_stream_of_local_flushes") for _ in range(10))
+    assert SANITIZER or any(job.report["per_rank"][0]["messages"] < 10000 for job in jobs)
 
 
 @pytest.mark.parametrize("combine", [0, 1])
