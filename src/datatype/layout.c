@@ -65,6 +65,34 @@ void layout_set_list(struct layout *layout, const struct block *list, int count,
     }
 }
 
+static int64_t common_divisor(int64_t one, int64_t other)
+{
+    while (other) {
+        int64_t rest = one % other;
+        one = other;
+        other = rest;
+    }
+    return one;
+}
+
+bool layout_measure_list(const struct block *list, int64_t count, struct list_measure *measure)
+{
+    struct list_measure found = {0, INT64_MAX, INT64_MIN, list->length};
+    for (int64_t i = 0, end; i < count; i++) {
+        int64_t length = list[i].length, grain = found.grain;
+        if (length <= 0 || __builtin_add_overflow(list[i].offset, length, &end) ||
+            __builtin_add_overflow(found.size, length, &found.size))
+            return false;
+        found.low = smaller(found.low, list[i].offset);
+        found.high = larger(found.high, end);
+        /* A division would cost more than all else. */
+        if (length != grain && ((grain & (grain - 1)) || (length & (grain - 1))))
+            found.grain = common_divisor(length, grain);
+    }
+    *measure = found;
+    return true;
+}
+
 int64_t layout_serial(const struct layout *layout)
 {
     static _Atomic int64_t serials;

@@ -79,6 +79,14 @@ static inline int64_t layout_count_blocks(const struct layout *layout)
 /* Makes a layout that borrows a list of `size` bytes in all. */
 void layout_set_list(struct layout *layout, const struct block *list, int count, int64_t size);
 
+struct list_measure {
+    int64_t size, low, high;
+    int64_t grain; /* the greatest divisor of all the lengths */
+};
+
+/* For a list that cannot be trusted. Returns false if a block is empty, or a sum overflows. */
+bool layout_measure_list(const struct block *list, int64_t count, struct list_measure *measure);
+
 /* Returns a number that no other list of this process ever has, or 0 if the list is borrowed. */
 int64_t layout_serial(const struct layout *layout);
 

@@ -40,7 +40,8 @@ static void send_news(const struct server *server, const struct header *header, 
                  presence_is_waiting(presence, shares_core ? server->awake_since : now);
     bool leases = presence && !presence->has_paused &&
                   region_find_control(header->process, header->control)->has_native &&
-                  (waits || presence_is_in_mpi(presence, header->process)) && presence_grant_lease(presence, origin);
+                  (waits || presence_is_in_mpi(presence, header->process)) &&
+                  presence_grant_lease(presence, origin);
     /* The origin waits for it, so it has left before we are stopped. */
     MPI_Request request;
     PMPI_Isend(&all[load_level(&server->load)][waits][leases], sizeof(struct news), MPI_BYTE,
@@ -48,21 +49,46 @@ static void send_news(const struct server *server, const struct header *header, 
     PMPI_Request_free(&request);
 }
 
-static void stand_in_for_target(struct task *task)
+static struct presence *presence_or_die(const struct header *header)
 {
-    const struct header *header = &task->message->header;
     struct presence *presence = presence_of(header);
     if (!presence)
         log_fatal("a ghost cannot map the memory of rank %d. Raise ulimit -v and ulimit -n.",
                   job.processes[header->process].rank);
+    return presence;
+}
+
+static void stand_in_for_target(struct task *task)
+{
+    const struct header *header = &task->message->header;
+    struct presence *presence = presence_or_die(header);
     if (header->command == COMMAND_WAKE) {
         presence->is_rung = true;
         presence_wake_thread(presence);
         task_acknowledge(task, true);
         return;
     }
-    task->figure = header->command == COMMAND_REVOKE ? presence_revoke_leases(presence)
-                   : presence_recall(presence, task->origin, header->recall.end);
+    task->figure = header->command == COMMAND_REVOKE
+                       ? presence_revoke_leases(presence)
+                       : presence_recall(presence, task->origin, header->recall.end);
+    task_answer(task, &task->figure, sizeof task->figure);
+}
+
+static void shelve(struct task *task)
+{
+    const struct operation_header *operation = &task->message->header.operation;
+    struct shelves *shelves = &presence_or_die(&task->message->header)->shelves;
+    const struct block *list = (const struct block *)(const void *)task->payload;
+    struct list_measure measure;
+    if (!layout_measure_list(list, operation->blocks, &measure))
+        log_corruption(task->origin, "its list is no datatype's");
+    int shelf = shelves_take(shelves, operation->shelf, operation->blocks);
+    if (shelf != NO_SHELF) {
+        memcpy(shelves_list(shelves, shelf), list, operation->bytes);
+        shelves->shelves[shelf].measure = measure;
+        shelves->shelves[shelf].blocks = operation->blocks;
+    }
+    task->figure = shelf;
     task_answer(task, &task->figure, sizeof task->figure);
 }
 
@@ -89,6 +115,9 @@ bool server_admit(void *context, struct message *message, int size, int origin)
     case COMMAND_ASK:
         task_acknowledge(task, true);
         break;
+    case COMMAND_SHELVE:
+        task_start(task);
+        break;
     case COMMAND_RECALL:
     case COMMAND_WAKE:
     case COMMAND_REVOKE:
@@ -112,6 +141,8 @@ void server_move_on(void *context, struct task *task, const MPI_Status *status)
     struct server *server = context;
     if (task->stage == TASK_ARRIVING)
         server->arrivals += inbox_take(&server->inbox, task, status);
+    else if (task->stage == TASK_RECEIVING && task->message->header.command == COMMAND_SHELVE)
+        shelve(task);
     else if (task->stage == TASK_RECEIVING)
         task->stage = TASK_READY;
     else if (task->stage == TASK_COLL_IN)

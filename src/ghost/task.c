@@ -4,6 +4,7 @@
 #include "stats/attendance.h"
 #include "stats/stats.h"
 #include "stats/trace.h"
+#include "target/presence.h"
 #include "util/log.h"
 
 #include <assert.h>
@@ -51,6 +52,9 @@ static struct recipient aim(struct task *task, int which)
         recipient = message_others(task->message)[which - 1];
     task_open(&task->region, recipient.process, recipient.control);
     message_read_layout(task->message, &task->layout);
+    if (header->operation.shelf)
+        task->layout.list =
+            shelves_list(&presence_reach(task->region.control)->shelves, header->operation.shelf);
     if (task->error)
         return recipient;
     task->error = layout_shift(&task->layout, recipient.shift);
@@ -129,6 +133,8 @@ static const char *name_of(const struct header *header)
         return "give news";
     case COMMAND_WAKE:
         return "wake target";
+    case COMMAND_SHELVE:
+        return "shelve list";
     case COMMAND_REVOKE:
         return "revoke leases";
     case COMMAND_COLL_START:

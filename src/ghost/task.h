@@ -31,7 +31,7 @@ struct task {
     void *owned;            /* from malloc, or NULL */
     _Alignas(16) char short_answer[16];
     int32_t taken;   /* of the locks that it tries */
-    uint32_t figure; /* the answer to a recall or a revocation */
+    uint32_t figure; /* the answer to a recall, a revocation or a list */
     int64_t moved;   /* bytes of the program's data, for the report */
     uint64_t ticket;
     int64_t in_the_way_since;

@@ -1,6 +1,7 @@
 #include "ghost/validate.h"
 
 #include "memory/view.h"
+#include "target/presence.h"
 
 #include <limits.h>
 
@@ -54,29 +55,39 @@ static bool applies(struct action action, int64_t bytes)
                                                 element_kinds[action.element].kernels[action.op]);
 }
 
-/* Sets the size and bounds of one repetition, from its start. */
-static bool measure_blocks(const struct layout *layout, int64_t unit, struct layout *found)
+static struct shelves *shelves_of(const struct control *control)
 {
-    const struct block only = {0, layout->length}, *list = layout->blocks ? layout->list : &only;
-    *found = (struct layout){.low = INT64_MAX, .high = INT64_MIN};
-    for (int64_t i = 0, end; i < larger(layout->blocks, 1); i++) {
-        if (list[i].length <= 0 || !is_whole(list[i].length, unit) ||
-            __builtin_add_overflow(list[i].offset, list[i].length, &end) ||
-            __builtin_add_overflow(found->size, list[i].length, &found->size))
-            return false;
-        found->low = smaller(found->low, list[i].offset);
-        found->high = larger(found->high, end);
-    }
-    return found->size == layout->length;
+    struct presence *presence = presence_reach(control);
+    return presence ? &presence->shelves : NULL;
+}
+
+/* Of one repetition, from its start. */
+static bool measure_blocks(const struct operation_header *header, const struct layout *layout,
+                           const struct control *control, struct list_measure *measure)
+{
+    const struct block only = {0, layout->length};
+    if (!header->shelf)
+        return layout_measure_list(layout->blocks ? layout->list : &only, larger(layout->blocks, 1),
+                                   measure);
+    const struct shelves *shelves = shelves_of(control);
+    if (!shelves || shelves->shelves[header->shelf].blocks != header->blocks)
+        return false;
+    *measure = shelves->shelves[header->shelf].measure;
+    return true;
 }
 
 /* The bounds are what is checked against the window, so they must be those of the pieces. */
-static bool states_its_bounds(const struct layout *layout, int64_t unit)
+static bool states_its_bounds(const struct operation_header *header, const struct layout *layout,
+                              const struct control *control, int64_t unit)
 {
-    struct layout found;
+    struct list_measure measure;
     if (layout->size == 0)
-        return true;
-    if (!measure_blocks(layout, unit, &found) || layout_shift(&found, layout->offset))
+        return !header->shelf;
+    if (!measure_blocks(header, layout, control, &measure) || measure.size != layout->length ||
+        !is_whole(measure.grain, unit))
+        return false;
+    struct layout found = {.size = measure.size, .low = measure.low, .high = measure.high};
+    if (layout_shift(&found, layout->offset))
         return false;
     for (int i = 0; i < layout->dimensions; i++)
         if (layout->dimension[i].count < 1 ||
@@ -106,7 +117,8 @@ static const char *validate_operation(struct message *message, const struct cont
          (!layout_is_flat(&layout) || message_has_payload(message))))
         return wrong_action;
     /* That pair has a hole in it, and is gathered before it is used. */
-    if (!states_its_bounds(&layout, action.element == ELEMENT_SHORT_INT ? 1 : unit_of(action)))
+    if (!states_its_bounds(header, &layout, control,
+                           action.element == ELEMENT_SHORT_INT ? 1 : unit_of(action)))
         return "its layout is not the one that it states";
     if (!is_within(header->skip, 0, layout.size) || header->bytes > layout.size - header->skip ||
         !is_whole(header->skip, unit_of(action)) ||
@@ -157,15 +169,25 @@ static const char *validate_locks(const struct message *message)
     return message->header.lock.mode <= MODE_EXCLUSIVE ? NULL : "its kind of lock is unknown";
 }
 
+static bool has_sound_shelf(const struct operation_header *operation)
+{
+    return operation->shelf <= SHELVES && is_within(operation->blocks, 1, SHELF_BLOCKS);
+}
+
 /* Whether the message's size can be worked out from these counts. */
 static bool has_sound_counts(const struct header *header)
 {
     const struct operation_header *operation = &header->operation;
     switch (header->command) {
     case COMMAND_OPERATE:
-        return operation->dimensions <= LAYOUT_DIMENSIONS && operation->blocks <= MESSAGE_BLOCKS &&
+        return operation->dimensions <= LAYOUT_DIMENSIONS &&
+               (operation->shelf ? has_sound_shelf(operation) && !operation->others
+                                 : operation->blocks <= MESSAGE_BLOCKS) &&
                operation->others <= MESSAGE_RECIPIENTS &&
                is_within(operation->bytes, 0, UNSTAGED_CHUNK);
+    case COMMAND_SHELVE:
+        return has_sound_shelf(operation) &&
+               operation->bytes == operation->blocks * (int64_t)sizeof(struct block);
     case COMMAND_BATCH:
         return is_within(header->batch.length, 0, MESSAGE_SIZE - sizeof *header);
     case COMMAND_LOCK:
@@ -215,6 +237,7 @@ const char *validate_contents(struct message *message)
     case COMMAND_RECALL:
     case COMMAND_WAKE:
     case COMMAND_REVOKE:
+    case COMMAND_SHELVE:
         return control->presence ? NULL : "its rank does not serve that window";
     case COMMAND_COLL_START:
         return control->coll_state.plan_size > 0 ? NULL : "no rank has joined its collective";

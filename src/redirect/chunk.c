@@ -83,6 +83,7 @@ void chunker_start(struct chunker *chunker, const struct window *window,
     chunker->transfer = transfer;
     transfer_start_cursors(&chunker->cursors, transfer, 0);
     chunker->done = 0;
+    chunker->shelf = NO_SHELF;
     chunker->is_over = false;
     chunker->always_staged = in_place && would_crawl(window, transfer);
     chunker->may_stage = chunker->always_staged || !layout_is_flat(&transfer->origin) ||
@@ -142,7 +143,8 @@ static void describe(struct chunker *chunker, struct message *message)
     const struct transfer *transfer = chunker->transfer;
     struct operation_header *header = &message->header.operation;
     header->bytes = smaller(chunker->most, transfer->bytes - chunker->done);
-    if (transfer->target.blocks <= MESSAGE_BLOCKS) {
+    header->shelf = chunker->shelf;
+    if (transfer->target.blocks <= MESSAGE_BLOCKS || chunker->shelf) {
         message_write_layout(message, &transfer->target);
         header->skip = chunker->done;
     } else if (!describe_leaf(chunker, message)) {

@@ -9,6 +9,7 @@ struct chunker {
     const struct transfer *transfer;
     struct cursors cursors;
     int64_t done, unit, most;
+    uint8_t shelf; /* that has the list of the target; NO_SHELF unless the caller sets it */
     bool always_staged;
     bool may_stage;
     bool is_over;

@@ -29,6 +29,7 @@ libwraith_la_SOURCES += \
 	src/redirect/request.c src/redirect/request.h \
 	src/redirect/revoke.c src/redirect/revoke.h \
 	src/redirect/route.c src/redirect/route.h \
+	src/redirect/shelving.c src/redirect/shelving.h \
 	src/redirect/slot.c src/redirect/slot.h \
 	src/redirect/stream.h \
 	src/redirect/transfer.c src/redirect/transfer.h \

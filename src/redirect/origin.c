@@ -29,7 +29,7 @@ void origin_start(struct origin *origin)
 {
     request_table_start(&origin->requests);
     origin->batches.requests = origin->pending.requests = origin->native.requests =
-        &origin->requests;
+        origin->shelving.requests = &origin->requests;
     origin->source = (struct progress_source){origin, advance, copy_time, awaits_ghost, NULL};
     progress_register(&origin->source);
 }
@@ -37,6 +37,7 @@ void origin_start(struct origin *origin)
 void origin_stop(struct origin *origin)
 {
     progress_deregister(&origin->source);
+    shelving_stop(&origin->shelving);
     request_table_stop(&origin->requests);
 }
 

@@ -6,6 +6,7 @@
 #include "redirect/batch_repeat.h"
 #include "redirect/native_rma.h"
 #include "redirect/pending.h"
+#include "redirect/shelving.h"
 #include "redirect/stream.h"
 
 struct origin {
@@ -15,6 +16,7 @@ struct origin {
     struct last_write last_write;
     struct write_stream stream;
     struct pending_queues pending;
+    struct shelving shelving;
     struct native_rma native;
     atomic_int grequests; /* that only our progress can complete */
     int queued_locks;     /* requests that wait in a ghost */

@@ -64,7 +64,7 @@ static void copy_origin(struct pending *pending, int64_t bytes)
 }
 
 bool pending_send(struct pending_queues *all, struct window *window, int ghost,
-                  const struct transfer *transfer, struct grequest *grequest)
+                  const struct transfer *transfer, int shelf, struct grequest *grequest)
 {
     struct stream stream = {.window = window,
                             .ghost = ghost,
@@ -77,6 +77,7 @@ bool pending_send(struct pending_queues *all, struct window *window, int ghost,
     if (*place && all->count >= MOST_WAITING)
         return false;
     chunker_start(&stream.chunker, window, transfer);
+    stream.chunker.shelf = (uint8_t)shelf;
     if (!*place && send_chunks(all->requests, &stream))
         return true;
 

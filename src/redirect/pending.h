@@ -16,7 +16,7 @@ struct pending_queues {
 /* Sends the chunks that have credit, and queues the rest. Returns false, having done nothing, if
  * too many are waiting already. The transfer's recipients must last until it has left. */
 bool pending_send(struct pending_queues *all, struct window *window, int ghost,
-                  const struct transfer *transfer, struct grequest *grequest);
+                  const struct transfer *transfer, int shelf, struct grequest *grequest);
 
 /* Sends the chunks that now have credit. */
 void pending_advance(struct pending_queues *all);

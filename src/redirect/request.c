@@ -382,6 +382,17 @@ const struct request *request_oldest(const struct request_table *table)
     return oldest[0] ? oldest[0] : oldest[1];
 }
 
+bool request_uses_shelf(const struct request_table *table, int process, int shelf)
+{
+    for (int i = 0; i < table->end; i++) {
+        const struct header *header = &table->slots[i].message.header;
+        if (table->slots[i].window && header->command == COMMAND_OPERATE &&
+            header->process == process && header->operation.shelf == shelf)
+            return true;
+    }
+    return false;
+}
+
 bool request_precedes_elsewhere(const struct request_table *table, const struct window *window,
                                 int ghost, bool multicasting)
 {

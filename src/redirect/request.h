@@ -91,6 +91,8 @@ const struct request *request_find_incomplete(const struct request_table *table,
 /* Returns the oldest request, which is an operation's if there is any such, or NULL. */
 const struct request *request_oldest(const struct request_table *table);
 
+bool request_uses_shelf(const struct request_table *table, int process, int shelf);
+
 /* A multicast goes to one ghost of a node, whichever serves each of its targets. Returns whether a
  * transfer to `ghost` could for that reason overtake one that is with a sibling. */
 bool request_precedes_elsewhere(const struct request_table *table, const struct window *window,

@@ -69,6 +69,14 @@ static bool send_eagerly(struct window *window, int ghost, const struct transfer
     return true;
 }
 
+static bool send_in_chunks(struct window *window, int ghost, const struct transfer *transfer,
+                           struct grequest *grequest)
+{
+    struct origin *origin = window->origin;
+    int shelf = shelving_find(&origin->shelving, window, transfer, !origin->pending.count);
+    return pending_send(&origin->pending, window, ghost, transfer, shelf, grequest);
+}
+
 /* Returns false if the transfer must wait. */
 static bool send_far(struct window *window, const struct transfer *transfer,
                      struct grequest *grequest, bool more_follow, enum protocol protocol,
@@ -92,9 +100,8 @@ static bool send_far(struct window *window, const struct transfer *transfer,
         batch_send(&origin->batches, window, *ghost);
     bool sent = protocol == PROTOCOL_BATCH
                     ? batch_add(&origin->batches, window, *ghost, transfer, grequest)
-                : protocol == PROTOCOL_EAGER
-                    ? send_eagerly(window, *ghost, transfer, grequest)
-                    : pending_send(&origin->pending, window, *ghost, transfer, grequest);
+                : protocol == PROTOCOL_EAGER ? send_eagerly(window, *ghost, transfer, grequest)
+                                             : send_in_chunks(window, *ghost, transfer, grequest);
     origin->requests.putting_off_rings = false;
     return sent;
 }

@@ -9,5 +9,6 @@ libwraith_la_SOURCES += \
 	src/target/mailbox.c src/target/mailbox.h \
 	src/target/presence.c src/target/presence.h \
 	src/target/region.c src/target/region.h \
+	src/target/shelves.c src/target/shelves.h \
 	src/target/stripes.c src/target/stripes.h \
 	src/target/win_lock.h

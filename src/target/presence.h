@@ -5,6 +5,7 @@
 #include "job/job.h"
 #include "target/control.h"
 #include "target/mailbox.h"
+#include "target/shelves.h"
 #include "util/futex.h"
 
 struct presence {
@@ -13,10 +14,11 @@ struct presence {
     atomic_bool has_paused; /* its progress thread, ever; see redirect/lease.h */
     int64_t depth_address;  /* in the rank, of an int that is above 0 while it is in MPI */
     atomic_bool has_thread;
-    _Alignas(64) atomic_int alarm; /* its progress thread sleeps on this */
-    atomic_bool is_rung;           /* for the MPI library's sake */
+    _Alignas(64) atomic_int alarm;            /* its progress thread sleeps on this */
+    atomic_bool is_rung;                      /* for the MPI library's sake */
     _Alignas(64) _Atomic uint32_t lease_uses; /* its own as an origin, and LEASES_REVOKED */
     _Alignas(64) struct mailbox mailbox;
+    _Alignas(64) struct shelves shelves;
 
     /* By origin: the number of its next offer. Whoever raises this past an offer has that offer,
      * the rank to apply it and a ghost to give it back. test/models/offers.pml is the model. */

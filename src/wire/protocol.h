@@ -14,7 +14,11 @@
  *
  * An offer is a message to the target itself, under TAG_OFFER, and is answered alike if at all. A
  * recall has the ghost take back those that the target has not claimed. Its answer is the number of
- * the first of them, as a uint32_t. That to a revocation is the number of leases still in use, likewise.
+ * the first of them, as a uint32_t. That to a revocation is the number of leases still in use,
+ * likewise.
+ *
+ * A list to shelve is always a payload. Of the operation's header it has `blocks`, `bytes` and the
+ * sender's old `shelf`. Its answer is the shelf that holds it, or NO_SHELF, as a uint32_t.
  *
  * For collectives, ghosts send each other messages that get no answer. Their payloads bear
  * TAG_COLL. */
@@ -24,6 +28,7 @@
 #include "job/job.h"
 #include "target/apply.h"
 #include "target/counters.h"
+#include "target/shelves.h"
 
 #include <stddef.h>
 
@@ -41,6 +46,8 @@ enum {
     UNSTAGED_CHUNK = 1024 * 1024, /* the most that it may move otherwise */
 };
 
+_Static_assert(SHELF_BLOCKS * sizeof(struct block) <= STAGED_CHUNK, "a list fits one payload");
+
 enum command {
     COMMAND_OPERATE,
     COMMAND_BATCH,
@@ -50,6 +57,7 @@ enum command {
     COMMAND_RECALL,
     COMMAND_WAKE,       /* the target's progress thread */
     COMMAND_REVOKE,     /* the leases that the target holds */
+    COMMAND_SHELVE,     /* a datatype's list */
     COMMAND_ASK,        /* only for news */
     COMMAND_COLL_START, /* the node's ranks have all joined the round */
     COMMAND_COLL_MSG,
@@ -77,7 +85,8 @@ struct operation_header {
     uint8_t dimensions;
     uint8_t others; /* recipients besides the target */
     uint16_t blocks;
-    int32_t counter;                         /* the target's, to raise afterwards, or NO_COUNTER */
+    uint8_t shelf;   /* that has the blocks in place of the tail, or NO_SHELF */
+    int32_t counter; /* the target's, to raise afterwards, or NO_COUNTER */
     int64_t size, low, high, offset, length; /* of the target's layout */
     int64_t skip, bytes;                     /* the part of it that this message is about */
 };
@@ -127,7 +136,7 @@ struct message {
 static inline int64_t message_layout_size(const struct operation_header *header)
 {
     return (int64_t)(header->dimensions * sizeof(struct dimension) +
-                     header->blocks * sizeof(struct block));
+                     (header->shelf ? 0 : header->blocks * sizeof(struct block)));
 }
 
 _Static_assert(LAYOUT_DIMENSIONS * sizeof(struct dimension) +
@@ -162,6 +171,9 @@ static inline int64_t message_measure(const struct header *header, int64_t *data
         *data = action_supply(header->operation.action, header->operation.bytes);
         return message_layout_size(&header->operation) +
                header->operation.others * (int64_t)sizeof(struct recipient);
+    case COMMAND_SHELVE:
+        *data = header->operation.bytes;
+        return 0;
     case COMMAND_BATCH:
         return header->batch.length;
     case COMMAND_LOCK:
@@ -176,7 +188,8 @@ static inline int64_t message_measure(const struct header *header, int64_t *data
 static inline bool message_has_payload(const struct message *message)
 {
     int64_t data, fixed = message_measure(&message->header, &data);
-    return fixed + data > (int64_t)sizeof message->tail;
+    return fixed + data > (int64_t)sizeof message->tail ||
+           message->header.command == COMMAND_SHELVE;
 }
 
 static inline int message_size(const struct message *message)
@@ -186,7 +199,7 @@ static inline int message_size(const struct message *message)
                  (message_has_payload(message) ? 0 : data));
 }
 
-/* The layout has at most MESSAGE_BLOCKS blocks. */
+/* The layout has at most MESSAGE_BLOCKS blocks, unless the header names a shelf. */
 static inline void message_write_layout(struct message *message, const struct layout *layout)
 {
     struct operation_header *header = &message->header.operation;
@@ -200,11 +213,11 @@ static inline void message_write_layout(struct message *message, const struct la
     size_t size = layout->dimensions * sizeof *layout->dimension;
     if (size)
         memcpy(message->tail, layout->dimension, size);
-    if (layout->blocks)
+    if (layout->blocks && !header->shelf)
         memcpy(message->tail + size, layout->list, layout->blocks * sizeof *layout->list);
 }
 
-/* The layout borrows its list from the message. */
+/* The layout borrows its list from the message, so one on a shelf is for the caller to set. */
 static inline void message_read_layout(const struct message *message, struct layout *layout)
 {
     const struct operation_header *header = &message->header.operation;

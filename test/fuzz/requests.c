@@ -199,6 +199,7 @@ static void mend_operation(struct message *message, int repairs, int64_t start)
     struct operation_header *header = &message->header.operation;
     header->dimensions %= LAYOUT_DIMENSIONS + 1;
     header->blocks %= MESSAGE_BLOCKS + 1;
+    header->shelf = header->shelf == UINT8_MAX;
     header->others %= MESSAGE_RECIPIENTS + 1;
     header->bytes &= 0x1fffff;
     tame(&header->action);

@@ -17,7 +17,7 @@ UNDER_TEST = {
     "coll": "mesh node_coll reduction round",
     "datatype": "cursor layout",
     "ghost": "backlog batch_apply coll_server load lock_server server task traffic validate",
-    "target": "apply attachment counters presence region",
+    "target": "apply attachment counters presence region shelves",
 }
 SUPPORT = {
     "datatype": "element layout_builder",
