@@ -1,5 +1,6 @@
 #include "ghost/batch_apply.h"
 
+#include "ghost/lock_server.h"
 #include "stats/trace.h"
 #include "util/log.h"
 
@@ -16,19 +17,17 @@ static int check(struct region *region, const struct record *record, struct held
     return error ? error : region_check(region, &layout, action_intent(record->action));
 }
 
-void batch_apply(struct task *task)
+/* Returns the length of the answer. */
+static int64_t apply_records(struct message *batch, char *answer, int64_t *moved)
 {
-    const struct header *header = &task->message->header;
-    task->service = trace_now();
-    char *answer = task->owned = resize_or_die(NULL, 1, header->batch.fetched + MOST_RECORDS);
+    const struct header *header = &batch->header;
     char *fetched = answer, *refusals = answer + header->batch.fetched;
     struct recipient recipient = {header->process, NO_COUNTER, header->control, 0};
     struct region region;
     struct held_stripe held = {0};
     int64_t count = 0;
     bool any_refused = false;
-    for (struct record *record = message_records(task->message),
-                       *end = message_records_end(task->message);
+    for (struct record *record = message_records(batch), *end = message_records_end(batch);
          record < end; record = record_next(record)) {
         if (record->has_recipient)
             recipient = *record_recipient(record);
@@ -44,12 +43,37 @@ void batch_apply(struct task *task)
         if (!refused && recipient.counter != NO_COUNTER)
             counter_raise_at(recipient.process, region.control, recipient.counter);
         fetched += record->action.fetches ? record->bytes : 0;
-        task->moved += record->bytes;
+        *moved += record->bytes;
         refusals[count++] = (char)refused;
         any_refused |= refused;
     }
     apply_release_stripe(&held);
-    task_answer(task, answer, refusals - answer + (any_refused ? count : 0));
+    return refusals - answer + (any_refused ? count : 0);
+}
+
+static void end_epoch(struct task *task, enum ending ending)
+{
+    task_open(&task->region, task->message->header.process, task->message->header.control);
+    struct control *control = task->region.control;
+    if (ending == ENDING_ACCESS)
+        control->completes++;
+    else if (ending == ENDING_FENCE)
+        control->fences++;
+    else
+        lock_server_release(control, ending == ENDING_SHARED_LOCK ? MODE_SHARED : MODE_EXCLUSIVE);
+}
+
+void batch_apply(struct task *task)
+{
+    task->service = trace_now();
+    const struct header *header = &task->message->header;
+    size_t room = header->batch.fetched + header->batch.length / sizeof(struct record);
+    char *answer = room <= sizeof task->short_answer ? task->short_answer
+                                                     : (task->owned = resize_or_die(NULL, 1, room));
+    int64_t length = apply_records(task->message, answer, &task->moved);
+    if (header->batch.ending)
+        end_epoch(task, (enum ending)header->batch.ending);
+    task_answer(task, answer, length);
 }
 
 bool batch_conflicts(struct message *batch, const struct footprint *footprint, bool writes_only)

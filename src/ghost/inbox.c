@@ -26,11 +26,11 @@ int inbox_choose_source(int tag)
     return native.must_name_source ? find_sender(tag) : MPI_ANY_SOURCE;
 }
 
-void inbox_receive(struct traffic *traffic, struct delivery *delivery, int source, int tag)
+static void receive(struct traffic *traffic, struct delivery *delivery, int source)
 {
     delivery->task.stage = TASK_ARRIVING;
-    PMPI_Irecv(&delivery->message, sizeof delivery->message, MPI_BYTE, source, tag, job.everyone,
-               traffic_add(traffic, &delivery->task));
+    PMPI_Irecv(&delivery->message, sizeof delivery->message, MPI_BYTE, source, TAG_MESSAGE,
+               job.everyone, traffic_add(traffic, &delivery->task));
 }
 
 static void post_usual_receive(struct inbox *inbox)
@@ -38,7 +38,7 @@ static void post_usual_receive(struct inbox *inbox)
     int source = inbox_choose_source(TAG_MESSAGE);
     inbox->listening = source != MPI_PROC_NULL;
     if (inbox->listening)
-        inbox_receive(inbox->traffic, &inbox->usual, source, TAG_MESSAGE);
+        receive(inbox->traffic, &inbox->usual, source);
 }
 
 static bool look_past_jam(struct inbox *inbox)
@@ -46,8 +46,7 @@ static bool look_past_jam(struct inbox *inbox)
     int source = find_sender(TAG_MESSAGE);
     if (source == MPI_PROC_NULL)
         return false;
-    inbox_receive(inbox->traffic, resize_or_die(NULL, 1, sizeof(struct delivery)), source,
-                  TAG_MESSAGE);
+    receive(inbox->traffic, resize_or_die(NULL, 1, sizeof(struct delivery)), source);
     inbox->others++;
     return inbox->jammed = true;
 }
@@ -77,7 +76,7 @@ static bool is_in_turn(const struct inbox *inbox, const struct delivery *deliver
 {
     const struct header *header = &delivery->message.header;
     /* What is too short to bear a number is refused at once. */
-    return delivery->size < (int)sizeof *header || header->command == COMMAND_STOP ||
+    return delivery->size < SHORT_HEADER || header->command == COMMAND_STOP ||
            header->number == inbox->senders[delivery->origin].due;
 }
 

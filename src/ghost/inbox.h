@@ -33,7 +33,6 @@ struct inbox {
 /* Returns the source for the next receive of any message with that tag, or MPI_PROC_NULL if it is
  * too early to post one. */
 int inbox_choose_source(int tag);
-void inbox_receive(struct traffic *traffic, struct delivery *delivery, int source, int tag);
 
 /* Before each pass. */
 void inbox_listen(struct inbox *inbox);

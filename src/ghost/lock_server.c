@@ -29,13 +29,18 @@ static bool try_one(struct task *task, int index)
 }
 
 /* Those who wait for a lock do so in its rank's own ghost. */
+void lock_server_release(struct control *control, enum lock_mode mode)
+{
+    int ghost = job.processes[control->owner].ghost;
+    lock_holder_forget(control, mode);
+    if (win_lock_release(&control->win_lock, mode) && ghost != job.self)
+        doorbell_ring(ghost);
+}
+
 static void release_one(struct task *task, int index)
 {
     open_lock(task, index);
-    int ghost = job.processes[task->region.control->owner].ghost;
-    lock_holder_forget(task->region.control, mode_of(task));
-    if (win_lock_release(win_lock_of(task), mode_of(task)) && ghost != job.self)
-        doorbell_ring(ghost);
+    lock_server_release(task->region.control, mode_of(task));
 }
 
 bool lock_server_try(struct task *task)

@@ -22,4 +22,6 @@ void lock_server_answer(struct task *task);
 bool lock_server_try(struct task *task);
 void lock_server_undo_try(struct task *task);
 
+void lock_server_release(struct control *control, enum lock_mode mode);
+
 #endif

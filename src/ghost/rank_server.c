@@ -8,6 +8,8 @@
 #include "thread/native_lock.h"
 #include "util/log.h"
 
+#include <stdlib.h>
+
 enum { MOST_PAYLOADS = 8 };
 
 /* For the next part of a long operation. */
@@ -21,23 +23,37 @@ static void listen(struct rank_server *server)
 {
     int source = inbox_choose_source(TAG_OFFER);
     server->is_listening = source != MPI_PROC_NULL;
-    if (server->is_listening)
-        inbox_receive(&server->traffic, &server->delivery, source, TAG_OFFER);
+    if (!server->is_listening)
+        return;
+    struct task *task = server->spare_count ? server->spares[--server->spare_count]
+                                            : task_allocate(sizeof(struct message));
+    task->stage = TASK_ARRIVING;
+    PMPI_Irecv(task->message, sizeof(struct message), MPI_BYTE, source, TAG_OFFER, job.everyone,
+               traffic_add(&server->traffic, task));
 }
 
-static void take_arrival(struct rank_server *server, const MPI_Status *status)
+static void take_arrival(struct rank_server *server, struct task *task, const MPI_Status *status)
 {
     int size;
     PMPI_Get_count(status, MPI_BYTE, &size);
-    const char *fault = validate_offer(&server->delivery.message, size, status->MPI_SOURCE);
+    const char *fault = validate_offer(task->message, size, status->MPI_SOURCE);
     if (fault)
         log_corruption(status->MPI_SOURCE, fault);
     struct task **link = &server->unclaimed;
     while (*link)
         link = &(*link)->next;
-    *link = task_new(&server->traffic, &server->delivery.message, size, status->MPI_SOURCE);
+    task_begin(*link = task, &server->traffic, status->MPI_SOURCE);
     server->is_listening = false;
     server->arrivals++;
+}
+
+static void recycle(struct rank_server *server, struct task *task)
+{
+    task_end(task);
+    if (server->spare_count < (int)COUNT_OF(server->spares))
+        server->spares[server->spare_count++] = task;
+    else
+        free(task);
 }
 
 static void retire(struct rank_server *server, struct task *task)
@@ -48,14 +64,14 @@ static void retire(struct rank_server *server, struct task *task)
             break;
         }
     }
-    task_free(task);
+    recycle(server, task);
     demand_add(&demand.transfers, -1);
 }
 
 static void move_on(void *context, struct task *task, const MPI_Status *status)
 {
     if (task->stage == TASK_ARRIVING)
-        take_arrival(context, status);
+        take_arrival(context, task, status);
     else if (task->stage == TASK_RECEIVING)
         task->stage = TASK_READY;
     else
@@ -149,7 +165,7 @@ static bool step(struct rank_server *server)
         *link = task->next;
         server->payloads -= task->payload != NULL;
         if (was_recalled)
-            task_free(task);
+            recycle(server, task);
         else
             serve(server, task);
         stepped = true;
@@ -233,7 +249,10 @@ void rank_server_stop(struct rank_server *server)
     if (server->is_listening) {
         PMPI_Cancel(&server->traffic.requests[0]);
         PMPI_Wait(&server->traffic.requests[0], MPI_STATUS_IGNORE);
+        free(server->traffic.tasks[0]);
     }
+    while (server->spare_count)
+        free(server->spares[--server->spare_count]);
     server->windows = 0;
     progress_deregister(&server->source);
 }

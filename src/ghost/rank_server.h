@@ -18,7 +18,8 @@ struct rank_server {
     struct thread_errand errand;
 
     struct traffic traffic;
-    struct delivery delivery;
+    struct task *spares[8]; /* each with room for any message */
+    int spare_count;
     bool is_listening, is_draining;
     struct task *unclaimed; /* in order of arrival */
     struct task *reading;   /* gets whose answers are still leaving from the window itself */

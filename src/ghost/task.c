@@ -10,10 +10,16 @@
 #include <assert.h>
 #include <stdlib.h>
 
-struct task *task_new(struct traffic *traffic, const struct message *message, int size, int origin)
+struct task *task_allocate(int size)
 {
     size_t start = round_up(sizeof(struct task), _Alignof(struct message));
-    struct task *task = resize_or_die(NULL, 1, start + size);
+    struct task *task = resize_or_die(NULL, 1, start + larger(size, sizeof(struct header)));
+    task->message = (struct message *)(void *)((char *)task + start);
+    return task;
+}
+
+void task_begin(struct task *task, struct traffic *traffic, int origin)
+{
     task->next = NULL;
     task->traffic = traffic;
     task->stage = TASK_QUEUED;
@@ -23,15 +29,26 @@ struct task *task_new(struct traffic *traffic, const struct message *message, in
     task->payload = task->answer = task->owned = NULL;
     task->arrival = trace_now();
     task->service = task->moved = 0;
-    task->message = memcpy((char *)task + start, message, size);
+}
+
+struct task *task_new(struct traffic *traffic, const struct message *message, int size, int origin)
+{
+    struct task *task = task_allocate(size);
+    task_begin(task, traffic, origin);
+    memcpy(task->message, message, size);
     return task;
 }
 
-void task_free(struct task *task)
+void task_end(struct task *task)
 {
     staging_give(&task->traffic->staging, task->payload);
     staging_give(&task->traffic->staging, task->answer);
     free(task->owned);
+}
+
+void task_free(struct task *task)
+{
+    task_end(task);
     free(task);
 }
 
@@ -118,15 +135,24 @@ void task_start(struct task *task)
                traffic_add(task->traffic, task));
 }
 
-static const char *name_of(const struct header *header)
+static const char *name_of_action(struct action action)
 {
+    if (action.atomic)
+        return action.fetches ? "serve atomic fetch" : "serve accumulate";
+    return action.fetches ? "serve get" : "serve put";
+}
+
+static const char *name_of(struct message *message)
+{
+    const struct header *header = &message->header;
+    struct record *first = message_records(message);
     switch (header->command) {
     case COMMAND_OPERATE:
-        if (header->operation.action.atomic)
-            return header->operation.action.fetches ? "serve atomic fetch" : "serve accumulate";
-        return header->operation.action.fetches ? "serve get" : "serve put";
+        return name_of_action(header->operation.action);
     case COMMAND_BATCH:
-        return "serve batch";
+        return header->batch.length && record_next(first) == message_records_end(message)
+                   ? name_of_action(first->action)
+                   : "serve batch";
     case COMMAND_RECALL:
         return "serve recall";
     case COMMAND_ASK:
@@ -159,7 +185,7 @@ void task_answer(struct task *task, const void *data, int64_t bytes)
         attendance_note_service(view_notice(header->process));
     if (start)
         trace_record((struct event){
-            .name = name_of(header),
+            .name = name_of(task->message),
             .start = start,
             .bytes = task->moved,
             .flow = trace_flow(task->origin, header->flow),

@@ -47,6 +47,11 @@ struct task {
 struct task *task_new(struct traffic *traffic, const struct message *message, int size, int origin);
 void task_free(struct task *task);
 
+/* The same in steps, for a task that receives its message itself and is then used again. */
+struct task *task_allocate(int size);
+void task_begin(struct task *task, struct traffic *traffic, int origin);
+void task_end(struct task *task);
+
 /* Opens a window that a message names. */
 void task_open(struct region *region, int process, int64_t control);
 

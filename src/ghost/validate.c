@@ -133,10 +133,12 @@ static const char *validate_operation(struct message *message, const struct cont
 
 static const char *validate_batch(struct message *message)
 {
-    const char *end = message->tail + message->header.batch.length;
+    const char *end = message->short_tail + message->header.batch.length;
+    if (message->header.batch.ending >= ENDINGS)
+        return "it ends no kind of epoch";
     int64_t fetched = 0, size = 0;
     const struct record *checked = NULL;
-    for (char *at = message->tail; at < end; at += size) {
+    for (char *at = message->short_tail; at < end; at += size) {
         struct record *record = (struct record *)(void *)at;
         if (end - at < (int64_t)sizeof *record)
             return wrong_size;
@@ -189,7 +191,7 @@ static bool has_sound_counts(const struct header *header)
         return has_sound_shelf(operation) &&
                operation->bytes == operation->blocks * (int64_t)sizeof(struct block);
     case COMMAND_BATCH:
-        return is_within(header->batch.length, 0, MESSAGE_SIZE - sizeof *header);
+        return header->batch.length <= MESSAGE_SIZE - SHORT_HEADER;
     case COMMAND_LOCK:
         return header->lock.others == 0;
     case COMMAND_COLL_MSG:
@@ -202,7 +204,7 @@ static bool has_sound_counts(const struct header *header)
 static const char *validate_envelope(const struct message *message, int size, int origin)
 {
     const struct header *header = &message->header;
-    if (size < (int)sizeof *header)
+    if (size < SHORT_HEADER || size < message_header_size(header))
         return wrong_size;
     if (header->command > COMMAND_STOP ||
         job_is_ghost(origin) != (header->command == COMMAND_COLL_MSG))

@@ -29,7 +29,7 @@ static struct {
     bool has_polled; /* the MPI library, since the last progress */
 } engine;
 
-_Thread_local bool progress_is_running;
+_Thread_local bool progress_is_running __attribute__((tls_model("initial-exec")));
 
 void progress_register(struct progress_source *source)
 {

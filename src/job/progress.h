@@ -38,7 +38,7 @@ uint64_t progress_current_wait(void);
 
 /* Meanwhile the MPI library may run the program's callbacks, such as a reduction's operator, and
  * those may call MPI. Such a call must leave the engine and the global lock alone. */
-extern _Thread_local bool progress_is_running;
+extern _Thread_local bool progress_is_running __attribute__((tls_model("initial-exec")));
 
 /* Notes that the caller has polled the MPI library, so that the next progress need not. */
 void progress_note_poll(void);

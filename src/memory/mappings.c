@@ -27,9 +27,16 @@ struct range {
 
 static int maps_file = -1;
 
-/* What one wait has found, under the global lock. */
-static struct {
+/* A program that changes between short waits all the time would spend half of it on questions. So
+ * after a long run of them, an answer serves for this time. */
+#define QUESTION_INTERVAL (20 * MICROSECOND)
+enum { QUESTIONS_IN_A_RUN = 256 };
+
+/* What one wait has found. */
+static _Thread_local struct {
     uint64_t wait;
+    int64_t time; /* of its first question */
+    int run;      /* of waits that have each come within the interval */
     unsigned count;
     struct range ranges[4];
 } found;
@@ -52,7 +59,8 @@ static bool ask_kernel(struct range *range, bool writes)
     range->is_writable = true;
     if (maps_file < 0) {
         range->low &= -(int64_t)getpagesize();
-        return msync((void *)range->low, range->high - range->low, MS_ASYNC) == 0 || errno != ENOMEM;
+        return msync((void *)range->low, range->high - range->low, MS_ASYNC) == 0 ||
+               errno != ENOMEM;
     }
     int64_t at = range->low;
     while (at < range->high) {
@@ -69,16 +77,27 @@ static bool ask_kernel(struct range *range, bool writes)
     return true;
 }
 
+static void forget_unless_fresh(uint64_t wait)
+{
+    if (wait && wait == found.wait)
+        return;
+    int64_t now = clock_now(), age = now - found.time;
+    bool is_fresh = age < QUESTION_INTERVAL;
+    if (is_fresh && found.run == QUESTIONS_IN_A_RUN)
+        return;
+    found.run = age < 2 * QUESTION_INTERVAL ? found.run + (found.run < QUESTIONS_IN_A_RUN) : 0;
+    found.wait = wait;
+    found.time = now;
+    found.count = 0;
+}
+
 /* Unless other threads call MPI, the program cannot tell an origin of a change while it waits. */
 bool mappings_allow(int64_t low, int64_t high, bool writes)
 {
-    uint64_t wait = global_lock_needed ? 0 : progress_current_wait();
     struct range range = {low, high, false};
-    if (!wait)
-        return low >= high || ask_kernel(&range, writes);
-    if (found.wait != wait)
-        found.count = 0;
-    found.wait = wait;
+    if (low >= high)
+        return true;
+    forget_unless_fresh(global_lock_needed ? 0 : progress_current_wait());
     for (unsigned i = 0; i < found.count && i < COUNT_OF(found.ranges); i++)
         if (found.ranges[i].low <= low && high <= found.ranges[i].high &&
             (found.ranges[i].is_writable || !writes))

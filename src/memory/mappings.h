@@ -8,7 +8,7 @@
 
 /* Returns whether all from `low` up to `high` may be read, and with `writes` written. Before Linux
  * 6.11 it sees holes, but no protection. It takes a system call for each mapping, though only
- * once in a wait. */
+ * once in a wait, and in a long run of short waits only every 20 microseconds. */
 bool mappings_allow(int64_t low, int64_t high, bool writes);
 
 #endif

@@ -1,5 +1,7 @@
 /* Fences, and post, start, complete and wait. */
+#include "redirect/carry.h"
 #include "redirect/epoch.h"
+#include "redirect/exposure.h"
 #include "util/log.h"
 #include "win/native_win.h"
 #include "win/sync_msg.h"
@@ -14,11 +16,15 @@ int epoch_fence(struct window *window, int assertions)
         return error;
     if (window->holds || window->hold_all || window->accessing || window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "a lock, start or post is still open");
+    bool wish = native_rma_take_wish(&window->origin->native, window);
+    bool is_carried = !wish && window->in_flight == 1 && carry_is_possible(window) &&
+                      batch_send_ending(&window->origin->batches, window,
+                                        sync_first_partner(window), ENDING_FENCE);
     /* Everyone completes before the barrier, and starts anew only after it, so one is enough. */
     window->is_in_fence = true;
     error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
     window->is_in_fence = false;
-    if (sync_maximum(window, native_rma_take_wish(&window->origin->native, window), "MPI_Win_fence"))
+    if (sync_fence(window, wish, is_carried))
         native_win_make(window);
     window->busy_since_fence = false;
     window->fenced = !(assertions & MPI_MODE_NOSUCCEED);
@@ -59,29 +65,16 @@ int epoch_post(struct window *window, MPI_Group group, int assertions)
     if (error)
         return error;
     window->exposed = true;
-    window->exposure = allocate_or_die(2 * (size_t)count, sizeof *window->exposure);
-    window->exposure_count = 0;
-    atomic_thread_fence(memory_order_seq_cst);
-    for (int i = 0; i < count; i++) {
-        window->exposure[window->exposure_count++] =
-            sync_msg_expect(window, ranks[i], SYNC_COMPLETED);
-        if (!(assertions & MPI_MODE_NOCHECK))
-            window->exposure[window->exposure_count++] =
-                sync_msg_send(window, ranks[i], SYNC_POSTED);
-    }
-    free(ranks);
+    window->exposure = exposure_begin(window, ranks, count, !(assertions & MPI_MODE_NOCHECK));
     return MPI_SUCCESS;
 }
 
-static void exchange_with_targets(struct window *window,
-                                  struct sync_msg (*post)(const struct window *, int,
-                                                          enum sync_kind),
-                                  enum sync_kind kind, const char *call)
+static void await_posts(struct window *window)
 {
-    struct sync_msg *msgs = allocate_or_die(window->access_count, sizeof *msgs);
+    struct sync_msg *msgs = resize_or_die(NULL, window->access_count, sizeof *msgs);
     for (int i = 0; i < window->access_count; i++)
-        msgs[i] = post(window, window->access_ranks[i], kind);
-    await(window, window->access_count, msgs, call);
+        msgs[i] = sync_msg_expect(window, window->access_ranks[i], SYNC_POSTED);
+    await(window, window->access_count, msgs, "MPI_Win_post");
     free(msgs);
 }
 
@@ -97,7 +90,7 @@ int epoch_start(struct window *window, MPI_Group group, int assertions)
     window->fenced = false;
     window->accessing = true;
     if (!(assertions & MPI_MODE_NOCHECK))
-        exchange_with_targets(window, sync_msg_expect, SYNC_POSTED, "MPI_Win_post");
+        await_posts(window);
     for (int i = 0; i < window->access_count; i++)
         window->targets[window->access_ranks[i]].started = true;
     return MPI_SUCCESS;
@@ -107,8 +100,19 @@ int epoch_complete(struct window *window)
 {
     if (!window->accessing)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_start is open");
+    struct sync_msg *msgs = resize_or_die(NULL, window->access_count, sizeof *msgs);
+    bool may_carry = carry_is_possible(window);
+    int count = 0;
+    for (const int *rank = window->access_ranks; rank < window->access_ranks + window->access_count;
+         rank++)
+        if (!may_carry ||
+            !batch_send_ending(&window->origin->batches, window, *rank, ENDING_ACCESS))
+            msgs[count++].rank = *rank;
     int error = epoch_complete_operations(window, EVERY_RANK, COMPLETE_REMOTE);
-    exchange_with_targets(window, sync_msg_send, SYNC_COMPLETED, "MPI_Win_wait");
+    for (int i = 0; i < count; i++)
+        msgs[i] = sync_msg_send(window, msgs[i].rank, SYNC_COMPLETED);
+    await(window, count, msgs, "MPI_Win_wait");
+    free(msgs);
     for (int i = 0; i < window->access_count; i++)
         window->targets[window->access_ranks[i]].started = false;
     free(window->access_ranks);
@@ -120,8 +124,8 @@ int epoch_wait(struct window *window)
 {
     if (!window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_post is open");
-    await(window, window->exposure_count, window->exposure, "MPI_Win_complete");
-    free(window->exposure);
+    origin_send_held(window->origin);
+    exposure_end(window, window->exposure);
     window->exposed = false;
     return MPI_SUCCESS;
 }
@@ -133,8 +137,6 @@ int epoch_test(struct window *window, int *over)
     if (!window->exposed)
         return FAIL(MPI_ERR_RMA_SYNC, "no MPI_Win_post is open");
     epoch_sync(window);
-    *over = 1;
-    for (int i = 0; i < window->exposure_count && *over; i++)
-        *over = progress_test(&window->exposure[i].request);
+    *over = exposure_is_over(window, window->exposure);
     return *over ? epoch_wait(window) : MPI_SUCCESS;
 }

@@ -6,6 +6,8 @@ enum { SENT_ALONE = 4, OPERATIONS_PER_LOOK = 16 };
 /* A burst is over if that many operations take this long. */
 #define PAUSE (200 * MICROSECOND)
 
+#define PROMPT_FLUSH (2 * MICROSECOND)
+
 static void launch(struct batches *batches, struct batch *batch)
 {
     struct request *request = batch->request;
@@ -29,6 +31,34 @@ void batch_send(struct batches *batches, const struct window *window, int ghost)
         launch(batches, batch);
 }
 
+bool batch_is_held_for_another(struct batches *batches, const struct window *window, int ghost,
+                               int rank)
+{
+    const struct batch *batch = find(batches, window, ghost);
+    return batch && batch->rank != rank;
+}
+
+int batch_count_held(const struct batches *batches, const struct window *window)
+{
+    int count = 0;
+    for (int i = 0; i < batches->count; i++)
+        count += batches->held[i].window == window && !batches->held[i].request->for_several;
+    return count;
+}
+
+bool batch_send_ending(struct batches *batches, const struct window *window, int rank,
+                       enum ending ending)
+{
+    for (struct batch *batch = batches->held; batch < batches->held + batches->count; batch++) {
+        if (batch->window == window && batch->rank == rank) {
+            batch->request->message.header.batch.ending = ending;
+            launch(batches, batch);
+            return true;
+        }
+    }
+    return false;
+}
+
 void batch_send_overlapping(struct batches *batches, const struct window *window, int ghost)
 {
     for (int i = batches->count - 1; i >= 0; i--)
@@ -49,17 +79,33 @@ void batch_send_all(struct batches *batches)
 
 bool batch_note_operation(struct batches *batches)
 {
+    /* The clock would delay an operation that may be all that its flush waits for. */
+    if (batches->streak == 0) {
+        batches->streak = 1;
+        batches->last_look = 0;
+        return false;
+    }
     if (batches->streak > SENT_ALONE && batches->streak % OPERATIONS_PER_LOOK != 0) {
         batches->streak++;
         return true;
     }
     int64_t now = clock_now();
-    if (now - batches->last_look > PAUSE) {
+    if (batches->last_look && now - batches->last_look > PAUSE) {
         batch_send_all(batches);
-        batches->streak = 0;
+        batch_end_burst(batches);
     }
     batches->last_look = now;
     return ++batches->streak > SENT_ALONE;
+}
+
+void batch_note_flush(struct batches *batches)
+{
+    if (batches->streak < 2 || clock_now() - batches->last_look > PROMPT_FLUSH) {
+        batch_end_burst(batches);
+        return;
+    }
+    batches->prompt_bursts += batches->prompt_bursts < PROMPT_BURSTS;
+    batches->streak = 0;
 }
 
 static bool has_room(const struct request *request, struct action action, int64_t bytes)
@@ -67,7 +113,7 @@ static bool has_room(const struct request *request, struct action action, int64_
     const struct message *message = &request->message;
     int64_t most = (int64_t)(sizeof(struct record) + sizeof(struct recipient) + sizeof(int64_t)) +
                    action_supply(action, bytes);
-    return message->header.batch.length + most <= (int64_t)sizeof message->tail &&
+    return message->header.batch.length + most <= (int64_t)sizeof message->short_tail &&
            message->header.batch.fetched + bytes <= MESSAGE_SIZE;
 }
 
@@ -80,10 +126,8 @@ static struct batch *begin(struct batches *batches, struct window *window, int g
         launch(batches, &batches->held[0]);
     struct request *request =
         request_take(batches->requests, window, rank, ghost, lane, COMMAND_BATCH);
-    request->message.header.batch.length = request->message.header.batch.fetched = 0;
     request->batch_results = request->results_room = batch_results_renew(request->results_room);
-    batches->held[batches->count++] =
-        (struct batch){window, ghost, EVERY_RANK, NO_COUNTER, request};
+    batches->held[batches->count++] = (struct batch){window, ghost, rank, NO_COUNTER, request};
     return &batches->held[batches->count - 1];
 }
 
@@ -95,7 +139,8 @@ static void finish_record(struct batches *batches, struct request *request, stru
         memcpy(record_data(record), data, sizeof(int64_t));
     else if (supply > 0)
         memcpy(record_data(record), data, supply);
-    request->message.header.batch.length = (char *)record_next(record) - request->message.tail;
+    request->message.header.batch.length =
+        (uint16_t)((char *)record_next(record) - request->message.short_tail);
     request->batch_results->ranks[request->batch_results->count++] = rank;
     request->operations++;
     request->bytes += record->bytes;
@@ -154,6 +199,15 @@ bool batch_add(struct batches *batches, struct window *window, int ghost,
     batches->latest.record = (struct record){transfer->action, (uint16_t)transfer->bytes, false, 0};
     batches->latest.rank = transfer->rank;
     batches->latest.serial++;
+    return true;
+}
+
+bool batch_send_alone(struct batches *batches, struct window *window, int ghost,
+                      const struct transfer *transfer, struct grequest *grequest)
+{
+    if (!batch_add(batches, window, ghost, transfer, grequest))
+        return false;
+    launch(batches, &batches->held[batches->count - 1]);
     return true;
 }
 

@@ -17,9 +17,10 @@ struct batches {
         struct request *request;
     } held[MOST_HELD];
     atomic_int count; /* readable without the global lock */
-    unsigned streak;  /* of short operations; set it to 0 to end a burst */
+    unsigned streak;  /* of short operations in this burst */
     int64_t last_look;
-    bool grown; /* a record has been added since somebody cleared this */
+    int prompt_bursts; /* in a row that had several operations, and then a flush at once */
+    bool grown;        /* a record has been added since somebody cleared this */
 
     /* The last record, if its batch is still held and it is a plain write. */
     struct {
@@ -40,9 +41,31 @@ static inline bool batch_can_take(const struct transfer *transfer)
  * do not, since the program may be about to compute while they travel. */
 bool batch_note_operation(struct batches *batches);
 
+/* At the start of a flush, and when a burst ends in any other way. */
+void batch_note_flush(struct batches *batches);
+
+static inline void batch_end_burst(struct batches *batches)
+{
+    if (batches->streak)
+        batches->prompt_bursts = 0;
+    batches->streak = 0;
+}
+
+enum { PROMPT_BURSTS = 8 };
+
+/* Returns whether even the first operations of this burst would gain nothing by leaving early. */
+static inline bool batch_is_flushed_soon(const struct batches *batches)
+{
+    return batches->prompt_bursts == PROMPT_BURSTS;
+}
+
 /* Returns false if that needs a new batch, for which there is no credit. */
 bool batch_add(struct batches *batches, struct window *window, int ghost,
                const struct transfer *transfer, struct grequest *grequest);
+
+/* The same when none is held for the ghost, and the new one is to leave at once. */
+bool batch_send_alone(struct batches *batches, struct window *window, int ghost,
+                      const struct transfer *transfer, struct grequest *grequest);
 
 /* Adds a write like the last, at `offset`. Returns false if its batch has gone or is full, or if
  * the serial has moved on. */
@@ -53,6 +76,17 @@ void batch_send(struct batches *batches, const struct window *window, int ghost)
 
 /* The same for the batches of other windows that may lie over the same memory. */
 void batch_send_overlapping(struct batches *batches, const struct window *window, int ghost);
+
+/* Returns whether a record for `rank` would join those for another. */
+bool batch_is_held_for_another(struct batches *batches, const struct window *window, int ghost,
+                               int rank);
+
+/* Counts those of the window that are for one rank each. */
+int batch_count_held(const struct batches *batches, const struct window *window);
+
+/* For a window whose batches are all such. Returns false if none is held for that rank. */
+bool batch_send_ending(struct batches *batches, const struct window *window, int rank,
+                       enum ending ending);
 
 /* Sends all, and then rings their ghosts. */
 void batch_send_all(struct batches *batches);

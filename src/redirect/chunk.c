@@ -94,6 +94,20 @@ void chunker_start(struct chunker *chunker, const struct window *window,
                         : STAGED_CHUNK / chunker->unit * chunker->unit;
 }
 
+/* A payload waits for a handshake, and is unpacked only once it has all been packed and copied.
+ * But each chunk of a list would have its server walk the blocks before it. */
+void chunker_pipeline(struct chunker *chunker, int most)
+{
+    const struct transfer *transfer = chunker->transfer;
+    const struct layout *target = &transfer->target;
+    int64_t room = (int64_t)(MESSAGE_SIZE - sizeof(struct header) -
+                             target->dimensions * sizeof(struct dimension));
+    room -= room % chunker->unit;
+    int64_t chunks = (transfer->bytes + room - 1) / room;
+    if (chunks <= most && chunks > 0 && !transfer->other_count && !target->blocks)
+        chunker->most = round_up((transfer->bytes + chunks - 1) / chunks, chunker->unit);
+}
+
 void chunker_move(struct chunker *chunker, const struct transfer *copy)
 {
     chunker->cursors.origin.repetition += copy->origin_base - chunker->transfer->origin_base;
@@ -171,31 +185,4 @@ void chunker_load(struct staging *staging, struct chunker *chunker, struct reque
         load_origin(staging, request, &chunker->cursors.origin, chunker->always_staged);
     if (transfer->action.fetches)
         aim_answer(staging, request, &chunker->cursors.result, chunker->always_staged);
-}
-
-/* Most are contiguous, and to start the cursors would take longer than all else. */
-void chunk_load_whole(struct staging *staging, const struct transfer *transfer,
-                      struct request *request)
-{
-    if (!transfer_is_flat(transfer) || transfer->other_count || transfer->is_extra ||
-        !transfer->bytes) {
-        struct chunker chunker;
-        chunker_start(&chunker, request->window, transfer);
-        chunker_load(staging, &chunker, request);
-        return;
-    }
-    struct message *message = &request->message;
-    message_write_layout(message, &transfer->target);
-    message->header.counted = transfer->counted;
-    message->header.operation.action = transfer->action;
-    message->header.operation.counter = transfer->counter;
-    message->header.operation.bytes = request->bytes = transfer->bytes;
-    request->operations = 1;
-    if (transfer->action.op != OP_NO_OP)
-        memcpy(message->tail, transfer_origin(transfer),
-               action_supply(transfer->action, transfer->bytes));
-    if (transfer->action.fetches) {
-        request->answer = transfer_result(transfer);
-        request->answer_size = transfer->bytes;
-    }
 }

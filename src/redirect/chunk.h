@@ -18,9 +18,8 @@ struct chunker {
 /* Returns whether one message holds it all. */
 bool chunk_is_whole(const struct transfer *transfer);
 
-/* Puts a transfer that is whole into a request. */
-void chunk_load_whole(struct staging *staging, const struct transfer *transfer,
-                      struct request *request);
+/* Before the first chunk: cuts a medium transfer into at most `most` that need no payload. */
+void chunker_pipeline(struct chunker *chunker, int most);
 
 void chunker_start(struct chunker *chunker, const struct window *window,
                    const struct transfer *transfer);

@@ -1,6 +1,7 @@
 #include "redirect/dispatch.h"
 
 #include "job/doorbell.h"
+#include "job/progress.h"
 #include "target/presence.h"
 #include "thread/native_lock.h"
 #include "util/log.h"
@@ -16,6 +17,9 @@ enum { BYTES_PER_NANOSECOND = 2 };
 /* A rank in a fence of the window is sure to come, and only a large operation gains by being
  * applied before it does. */
 #define PATIENCE_IN_FENCE MILLISECOND
+
+/* Within a flood. */
+enum { MESSAGES_PER_NEWS = 8 };
 
 enum { MOST_ABANDONED_PAYLOADS = 32 };
 
@@ -51,22 +55,25 @@ static bool keeps_order(const struct request *request)
     return request->lane == LANE_SHORT || request->lane == LANE_BULK;
 }
 
-static bool is_mapped(const struct request *request)
+static bool is_mapped(const struct window *window, int rank)
 {
-    return target_table_read(&request->window->target_table, request->rank, COLUMN_MAPPED);
+    return target_table_read(&window->target_table, rank, COLUMN_MAPPED);
+}
+
+static bool gains_by_offers(const struct window *window, int rank, int ghost)
+{
+    /* Our own progress thread recalls them while we compute. */
+    if (window->hints.urgent || !window->is_served_by_ranks || stats.thread.state != THREAD_ON ||
+        native_lock.vetoes)
+        return false;
+    /* A ghost with a core of its own is as quick, except in private memory. */
+    return !doorbell_lingers(ghost) || !is_mapped(window, rank);
 }
 
 static bool could_be_offered(const struct request *request)
 {
-    const struct header *header = &request->message.header;
-    if (request->for_several || header->urgent || !command_can_be_offered(header->command) ||
-        !request->window->is_served_by_ranks)
-        return false;
-    /* Our own progress thread recalls it while we compute. */
-    if (stats.thread.state != THREAD_ON || native_lock.vetoes)
-        return false;
-    /* A ghost with a core of its own is as quick, except in private memory. */
-    return !doorbell_lingers(request->ghost) || !is_mapped(request);
+    return !request->for_several && command_can_be_offered(request->message.header.command) &&
+           gains_by_offers(request->window, request->rank, request->ghost);
 }
 
 /* The ghost takes a long write straight from the origin's buffer, while the origin goes on. */
@@ -83,7 +90,7 @@ static bool fits_an_offer(const struct dispatch *dispatch, const struct request 
 static int64_t crossing_time(const struct request *request)
 {
     const struct operation_header *operation = &request->message.header.operation;
-    if (is_mapped(request))
+    if (is_mapped(request->window, request->rank))
         return 0;
     if (request->message.header.command != COMMAND_OPERATE || operation->bytes == 0)
         return request->operations * (int64_t)REGION_CALL_TIME;
@@ -123,8 +130,7 @@ static void count_offer(struct dispatch *dispatch, const struct request *request
     node_of(dispatch, request)->offers += change;
 }
 
-static void assign(struct dispatch *dispatch, struct request *request, enum agent agent,
-                   int64_t now)
+static void assign(struct dispatch *dispatch, struct request *request, enum agent agent)
 {
     struct prospect *prospect = prospect_of(dispatch, request);
     request->agent = agent;
@@ -132,8 +138,6 @@ static void assign(struct dispatch *dispatch, struct request *request, enum agen
         count_at_ghost(dispatch, request, 1);
         return;
     }
-    if (prospect->settled == prospect->next_offer)
-        prospect->since = now;
     request->message.header.number = prospect->next_offer++;
     request->next = NULL;
     *(prospect->first ? &prospect->last->next : &prospect->first) = request;
@@ -146,13 +150,13 @@ static void assign(struct dispatch *dispatch, struct request *request, enum agen
     }
 }
 
-void dispatch_admit(struct dispatch *dispatch, struct request *request, int64_t now)
+void dispatch_admit(struct dispatch *dispatch, struct request *request)
 {
     struct dispatch_node *node = node_of(dispatch, request);
     enum agent agent =
         keeps_order(request) && node->parked ? AGENT_NONE : choose(dispatch, request);
     if (agent != AGENT_NONE) {
-        assign(dispatch, request, agent, now);
+        assign(dispatch, request, agent);
         return;
     }
     struct request **link = &dispatch->parked;
@@ -164,10 +168,21 @@ void dispatch_admit(struct dispatch *dispatch, struct request *request, int64_t 
     dispatch->held++;
 }
 
+void dispatch_note_offer(struct dispatch *dispatch, const struct request *offer)
+{
+    struct prospect *prospect = prospect_of(dispatch, offer);
+    if (prospect->settled == offer->message.header.number)
+        prospect->since = clock_now();
+}
+
 bool dispatch_wants_news(const struct dispatch *dispatch, const struct request *request)
 {
-    return request->message.header.command == COMMAND_ASK ||
-           (prospect_of(dispatch, request)->at_ghost <= 1 && could_be_offered(request));
+    const struct header *header = &request->message.header;
+    bool is_due =
+        prospect_of(dispatch, request)->at_ghost <= 1 || header->number % MESSAGES_PER_NEWS == 0;
+    /* A target that is late may only be taking page faults. */
+    return header->command == COMMAND_ASK || header->command == COMMAND_WAKE ||
+           header->command == COMMAND_RECALL || (is_due && could_be_offered(request));
 }
 
 void dispatch_note_news(struct dispatch *dispatch, const struct request *request)
@@ -175,6 +190,7 @@ void dispatch_note_news(struct dispatch *dispatch, const struct request *request
     struct prospect *prospect = prospect_of(dispatch, request);
     trust_note_news(&prospect->trust, request->news.target_waits);
     trust_note_news(&prospect->native_trust, request->news.target_leases);
+    prospect->seems_in_mpi = request->news.target_waits || request->news.target_leases;
     prospect->has_lease |= request->news.target_leases;
 }
 
@@ -194,8 +210,7 @@ static void unlist(struct prospect *prospect, const struct request *request)
         prospect->last = before;
 }
 
-void dispatch_note_answer(struct dispatch *dispatch, struct request *request, int64_t last_look,
-                          int64_t now)
+void dispatch_note_answer(struct dispatch *dispatch, struct request *request, int64_t last_look)
 {
     struct prospect *prospect = prospect_of(dispatch, request);
     const struct header *header = &request->message.header;
@@ -205,17 +220,15 @@ void dispatch_note_answer(struct dispatch *dispatch, struct request *request, in
         settle(prospect, header->number + 1);
         trust_note_served(&prospect->trust);
         trust_note_news(&prospect->native_trust, true);
-        if (prospect->recall == RECALL_NONE)
-            prospect->since = now;
+        if (prospect->first && prospect->recall == RECALL_NONE)
+            prospect->since = progress_time();
     } else if (header->command == COMMAND_RECALL) {
         int64_t time = clamp(last_look - prospect->since, 0, MOST_PATIENCE);
         dispatch->ghost_time += (time - dispatch->ghost_time) / 4;
         prospect->recall = RECALL_ANSWERED;
         settle(prospect, header->recall.end);
-        if (prospect->unclaimed != header->recall.end) {
+        if (prospect->unclaimed != header->recall.end)
             trust_note_recall(&prospect->trust);
-            trust_note_news(&prospect->native_trust, false);
-        }
     } else if (header->command == COMMAND_WAKE) {
         prospect->is_being_woken = false;
     } else if (header->command == COMMAND_ASK) {
@@ -224,6 +237,15 @@ void dispatch_note_answer(struct dispatch *dispatch, struct request *request, in
         count_at_ghost(dispatch, request, -1);
     }
     dispatch->has_changed |= dispatch->open != NULL;
+}
+
+bool dispatch_would_offer_instead(const struct dispatch *dispatch, const struct window *window,
+                                  int rank)
+{
+    int process = window_process(window, rank);
+    return dispatch->prospects[process].at_ghost > 0 &&
+           dispatch_expects_target(dispatch, process) &&
+           gains_by_offers(window, rank, job.processes[process].ghost);
 }
 
 bool dispatch_is_idle(const struct dispatch *dispatch, int process)
@@ -248,7 +270,8 @@ static int64_t patience_for(const struct dispatch *dispatch, const struct reques
     if (offer->window->is_in_fence && offer->bytes <= STAGED_CHUNK)
         return PATIENCE_IN_FENCE;
     return dispatch_patience(dispatch) + smaller(crossing_time(offer), MOST_PATIENCE) +
-           dispatch_copy_time(offer->bytes);
+           dispatch_copy_time(offer->bytes) +
+           trust_extra_patience(&prospect_of(dispatch, offer)->trust);
 }
 
 const struct request *dispatch_find_overdue(const struct dispatch *dispatch, int64_t now)
@@ -287,7 +310,7 @@ static struct request **hand_on_recalled(struct dispatch *dispatch, struct prosp
     for (struct request *request = prospect->first; request; request = request->next) {
         offer_withdraw(&dispatch->offers, staging, request);
         count_offer(dispatch, request, -1);
-        assign(dispatch, request, AGENT_GHOST, 0);
+        assign(dispatch, request, AGENT_GHOST);
         end = append(end, request);
     }
     prospect->first = NULL;
@@ -295,7 +318,7 @@ static struct request **hand_on_recalled(struct dispatch *dispatch, struct prosp
     return end;
 }
 
-static void unpark(struct dispatch *dispatch, struct request **end, int64_t now)
+static void unpark(struct dispatch *dispatch, struct request **end)
 {
     for (struct request **link = &dispatch->parked; *link;) {
         struct request *request = *link;
@@ -309,14 +332,14 @@ static void unpark(struct dispatch *dispatch, struct request **end, int64_t now)
         *link = request->next;
         node->parked--;
         dispatch->held--;
-        assign(dispatch, request, agent, now);
+        assign(dispatch, request, agent);
         end = append(end, request);
     }
     for (const struct request *request = dispatch->parked; request; request = request->next)
         node_of(dispatch, request)->is_blocked = false;
 }
 
-struct request *dispatch_release(struct dispatch *dispatch, struct staging *staging, int64_t now)
+struct request *dispatch_release(struct dispatch *dispatch, struct staging *staging)
 {
     struct request *ready = NULL, **end = &ready;
     dispatch->has_changed = false;
@@ -330,7 +353,7 @@ struct request *dispatch_release(struct dispatch *dispatch, struct staging *stag
         else
             *link = prospect->next_open;
     }
-    unpark(dispatch, end, now);
+    unpark(dispatch, end);
     assert(dispatch->open || !dispatch->parked);
     return ready;
 }

@@ -27,6 +27,7 @@ struct prospect {
     int16_t at_ghost;    /* operations on it alone */
     uint8_t recall;
     bool is_open;
+    bool seems_in_mpi; /* by the last news, which may not be enough for trust */
     struct trust trust;
 
     /* For the MPI library's RMA. */
@@ -56,15 +57,26 @@ void dispatch_start(struct dispatch *dispatch);
 void dispatch_stop(struct dispatch *dispatch);
 
 /* Gives a new request its agent, or parks it and leaves it without. */
-void dispatch_admit(struct dispatch *dispatch, struct request *request, int64_t now);
+void dispatch_admit(struct dispatch *dispatch, struct request *request);
+
+/* Once it has been posted, so that the clock is read while it travels. */
+void dispatch_note_offer(struct dispatch *dispatch, const struct request *offer);
 
 /* Returns whether a request that is about to go to the ghost should ask after its target. */
 bool dispatch_wants_news(const struct dispatch *dispatch, const struct request *request);
 
 /* These are for the legs that have ended. The answer had not come at `last_look`. */
 void dispatch_note_news(struct dispatch *dispatch, const struct request *request);
-void dispatch_note_answer(struct dispatch *dispatch, struct request *request, int64_t last_look,
-                          int64_t now);
+void dispatch_note_answer(struct dispatch *dispatch, struct request *request, int64_t last_look);
+
+static inline bool dispatch_expects_target(const struct dispatch *dispatch, int process)
+{
+    return trust_holds(&dispatch->prospects[process].trust);
+}
+
+/* Returns whether only the operations that are with the ghost keep the next from being offered. */
+bool dispatch_would_offer_instead(const struct dispatch *dispatch, const struct window *window,
+                                  int rank);
 
 /* Returns whether no request that an operation on that process could overtake is under way. */
 bool dispatch_is_idle(const struct dispatch *dispatch, int process);
@@ -81,6 +93,6 @@ void dispatch_load_recall(struct dispatch *dispatch, struct request *recall, int
 
 /* Returns the recalled and parked requests that have now got an agent, in the order to post them.
  */
-struct request *dispatch_release(struct dispatch *dispatch, struct staging *staging, int64_t now);
+struct request *dispatch_release(struct dispatch *dispatch, struct staging *staging);
 
 #endif

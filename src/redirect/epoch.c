@@ -44,6 +44,7 @@ int epoch_complete_operations(struct window *window, int rank, enum completion_l
     if (level == COMPLETE_LOCAL) {
         complete_locally(window, rank);
     } else {
+        batch_note_flush(&window->origin->batches);
         if (window->in_flight)
             origin_await(window, rank, level);
         epoch_sync(window);

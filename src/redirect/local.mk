@@ -5,6 +5,7 @@ libwraith_la_SOURCES += \
 	src/redirect/batch_repeat.c src/redirect/batch_repeat.h \
 	src/redirect/batch_results.c src/redirect/batch_results.h \
 	src/redirect/bounce.c src/redirect/bounce.h \
+	src/redirect/carry.c src/redirect/carry.h \
 	src/redirect/channel.c src/redirect/channel.h \
 	src/redirect/check.c src/redirect/check.h \
 	src/redirect/chunk.c src/redirect/chunk.h \
@@ -15,6 +16,7 @@ libwraith_la_SOURCES += \
 	src/redirect/direct.c src/redirect/direct.h \
 	src/redirect/dispatch.c src/redirect/dispatch.h \
 	src/redirect/epoch.c src/redirect/epoch.h \
+	src/redirect/exposure.c src/redirect/exposure.h \
 	src/redirect/grequest.c src/redirect/grequest.h \
 	src/redirect/issue.c src/redirect/issue.h \
 	src/redirect/lease.h \

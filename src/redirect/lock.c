@@ -1,7 +1,7 @@
 #include "redirect/lock.h"
 
 #include "job/doorbell.h"
-#include "redirect/origin.h"
+#include "redirect/carry.h"
 #include "target/lock_holder.h"
 #include "util/log.h"
 
@@ -121,6 +121,9 @@ bool lock_release_behind(struct window *window, int rank, enum lock_mode mode)
     struct request_table *requests = &origin->requests;
     int process = window_process(window, rank);
     int ghost = balance_choose(request_balance(requests, process), process);
+    enum ending ending = mode == MODE_SHARED ? ENDING_SHARED_LOCK : ENDING_EXCLUSIVE_LOCK;
+    if (carry_is_possible(window) && batch_send_ending(&origin->batches, window, rank, ending))
+        return true;
     origin_send_held(origin);
     /* A long get may still be leaving the window once it has been served. */
     if (origin->pending.count || origin->native.end || requests->multicasts ||

@@ -3,11 +3,12 @@
 #include "job/native.h"
 #include "redirect/lease.h"
 #include "thread/demand.h"
+#include "win/native_win.h"
 
 #define LONGEST_PATIENCE MILLISECOND
 
-/* Operations that a window has had before it is worth a native one that is only sometimes used. */
-enum { WISHES = 32 };
+/* A longer operation counts as several wishes. */
+enum { BYTES_PER_WISH = 64 * 1024 };
 
 /* A question wakes the ghost, which costs as much as the route saves in this many operations. */
 enum { USES_PER_QUESTION = 16 };
@@ -70,10 +71,13 @@ static bool send_command(struct native_rma *rma, struct window *window, int rank
     return true;
 }
 
-static void wish(struct native_rma *rma, struct window *window)
+static void wish(struct native_rma *rma, struct window *window, int64_t bytes)
 {
-    window->native_wishes += window->native_wishes < WISHES;
-    if (window->native_wishes == WISHES && !job.is_crowded)
+    if (job.is_crowded)
+        return;
+    window->native_wishes =
+        (int)smaller(window->native_wishes + 1 + bytes / BYTES_PER_WISH, NATIVE_WISHES);
+    if (window->native_wishes == NATIVE_WISHES && window->native == MPI_WIN_NULL)
         rma->wished = window;
 }
 
@@ -88,11 +92,11 @@ bool native_rma_take_wish(struct native_rma *rma, const struct window *window)
 /* A target that serves offers is trusted without any news, which alone brings a lease. */
 static bool is_trusted(struct native_rma *rma, struct window *window, int rank)
 {
+    if (!native_rma_is_expected(rma, window, rank))
+        return false;
     if (window->network == NETWORK_UNAIDED)
         return true;
     struct prospect *prospect = &rma->requests->dispatch.prospects[window_process(window, rank)];
-    if (!trust_holds(&prospect->native_trust) || lease_holder(window)->lease_uses & LEASES_REVOKED)
-        return false;
     if (!prospect->has_lease && !prospect->is_being_asked &&
         ++prospect->uses == USES_PER_QUESTION) {
         prospect->is_being_asked = send_command(rma, window, rank, COMMAND_ASK);
@@ -128,7 +132,8 @@ static bool begin(struct native_rma *rma, struct native_target *target, struct w
     target->is_probing = target->has_put = target->has_unprobed_put = false;
     target->is_closed = target->was_late = false;
     target->deadline = 0;
-    target->patience = dispatch_patience(&rma->requests->dispatch);
+    target->patience = dispatch_patience(&rma->requests->dispatch) +
+                       trust_extra_patience(&prospect_of(rma, target)->native_trust);
     rma->end = (int)larger(rma->end, target - rma->targets + 1);
     window->in_flight++;
     demand_add(&demand.transfers, 1);
@@ -183,17 +188,18 @@ static void send(struct native_rma *rma, struct native_target *target,
 bool native_rma_try(struct native_rma *rma, struct window *window, const struct transfer *transfer,
                     struct grequest *grequest, bool is_alone)
 {
-    if (window->native == MPI_WIN_NULL) {
-        wish(rma, window);
+    wish(rma, window, transfer->bytes);
+    if (window->native == MPI_WIN_NULL)
         return false;
-    }
     const struct dispatch *dispatch = &rma->requests->dispatch;
     int rank = transfer->rank, process = window_process(window, rank);
-    /* Messages keep their order, so the next put or the unlock can follow without a wait. */
-    bool has_follower = rma->was_rewritten || window->has_just_locked;
+    /* Messages keep their order, so the next put or the unlock can follow without a wait. And a put
+     * that needs its target takes two messages each way here, with its probe. */
+    bool prefers_offer = rma->was_rewritten || window->has_just_locked ||
+                         (window->network == NETWORK_AIDED && !transfer->action.fetches);
     rma->was_rewritten = false;
-    if (has_follower && transfer->bytes <= LARGEST_RECORD &&
-        trust_holds(&dispatch->prospects[process].trust))
+    if (prefers_offer && transfer->bytes <= LARGEST_RECORD &&
+        dispatch_expects_target(dispatch, process))
         return false;
     struct native_target *target = find(rma, window, rank);
     if (!is_alone || !dispatch_is_idle(dispatch, process) || rma->count >= NATIVE_REQUESTS ||
@@ -202,6 +208,16 @@ bool native_rma_try(struct native_rma *rma, struct window *window, const struct 
         return false;
     send(rma, target, transfer, grequest);
     return true;
+}
+
+bool native_rma_is_expected(const struct native_rma *rma, const struct window *window, int rank)
+{
+    const struct prospect *prospect =
+        &rma->requests->dispatch.prospects[window_process(window, rank)];
+    return window->native != MPI_WIN_NULL &&
+           (window->network == NETWORK_UNAIDED ||
+            (trust_holds(&prospect->native_trust) &&
+             !(lease_holder(window)->lease_uses & LEASES_REVOKED)));
 }
 
 /* The first operation may have to make the connection, which takes both sides. */

@@ -38,9 +38,9 @@ struct native_rma {
     struct native_target targets[NATIVE_TARGETS];
     int end; /* no target from here on is in use */
     int count;
-    atomic_int leased; /* targets that are under a lease; readable without the global lock */
+    atomic_int leased;     /* targets that are under a lease; readable without the global lock */
     struct window *wished; /* should get a native window, or NULL */
-    bool was_rewritten; /* a put has had to wait for another, and has not been sent yet */
+    bool was_rewritten;    /* a put has had to wait for another, and has not been sent yet */
     MPI_Request legs[NATIVE_REQUESTS + NATIVE_TARGETS];
     struct native_leg {
         struct native_target *target;
@@ -51,8 +51,9 @@ struct native_rma {
 
 static inline bool native_rma_suits(const struct window *window, const struct transfer *transfer)
 {
-    return window->network != NETWORK_UNUSED && !transfer->action.atomic && !transfer->counted && !transfer->is_extra &&
-           !window->hints.urgent && transfer->bytes <= INT32_MAX && transfer_is_flat(transfer);
+    return window->network != NETWORK_UNUSED && !transfer->action.atomic && !transfer->counted &&
+           !transfer->is_extra && !window->hints.urgent && transfer->bytes <= INT32_MAX &&
+           transfer_is_flat(transfer);
 }
 
 /* Returns whether the transfer must wait for something that has gone this way. With `anywhere`,
@@ -60,10 +61,21 @@ static inline bool native_rma_suits(const struct window *window, const struct tr
 bool native_rma_precedes(struct native_rma *rma, const struct window *window,
                          const struct transfer *transfer, bool anywhere);
 
+/* Returns whether one that suits should wait for room, or for news of a target that is late. */
+static inline bool native_rma_must_wait(const struct native_rma *rma, int process)
+{
+    return rma->count >= NATIVE_REQUESTS ||
+           rma->requests->dispatch.prospects[process].is_being_woken;
+}
+
 /* Sends a transfer that suits, if the network or else its target is likely to serve it soon, and
- * sure to in the end. Returns whether it has. `is_alone` says that the origin holds no other back. */
+ * sure to in the end. Returns whether it has. `is_alone` says that the origin holds no other back.
+ */
 bool native_rma_try(struct native_rma *rma, struct window *window, const struct transfer *transfer,
                     struct grequest *grequest, bool is_alone);
+
+/* Returns whether that is likely to succeed once nothing else is under way to the rank. */
+bool native_rma_is_expected(const struct native_rma *rma, const struct window *window, int rank);
 
 /* Returns whether the window should get a native one, and forgets that. */
 bool native_rma_take_wish(struct native_rma *rma, const struct window *window);

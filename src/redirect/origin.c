@@ -43,7 +43,7 @@ void origin_stop(struct origin *origin)
 
 void origin_send_held(struct origin *origin)
 {
-    origin->batches.streak = 0;
+    batch_end_burst(&origin->batches);
     if (origin->batches.count)
         batch_send_all(&origin->batches);
 }

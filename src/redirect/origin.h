@@ -21,6 +21,7 @@ struct origin {
     atomic_int grequests; /* that only our progress can complete */
     int queued_locks;     /* requests that wait in a ghost */
     unsigned polls;
+    int flood;           /* its operations since it last drained for a change of agent */
     struct map channels; /* by handle */
     wraith_channel last_channel;
 };

@@ -61,6 +61,7 @@ int epoch_unlock(struct window *window, int rank)
     if (!is_released)
         lock_release(window, rank, mode);
     target->hold = HOLD_NONE;
+    window->has_just_locked = false;
     window->holds--;
     return error;
 }

@@ -5,8 +5,12 @@
 
 #include <stdlib.h>
 
-/* Past this many in all, each ghost and lane still gets one. */
-enum { MOST_WAITING = 256 };
+/* Past this many in all, each ghost and lane still gets one. A target that serves makes room
+ * soon, and each new transfer is compared with all that wait. */
+enum { MOST_WAITING = 256, MOST_WAITING_FOR_TARGET = 8 };
+
+/* Messages that together are still quicker than one payload, unless others overlap it anyway. */
+enum { MOST_PIPELINED = 9 };
 
 /* A transfer on its way out. */
 struct stream {
@@ -74,10 +78,16 @@ bool pending_send(struct pending_queues *all, struct window *window, int ghost,
     struct pending **place = &all->queues;
     while (*place && ((*place)->stream.ghost != ghost || (*place)->stream.lane != stream.lane))
         place = &(*place)->next_queue;
-    if (*place && all->count >= MOST_WAITING)
+    int process = window_process(window, transfer->rank);
+    bool expects_target = dispatch_expects_target(&all->requests->dispatch, process);
+    bool may_be_waiting = expects_target || all->requests->dispatch.prospects[process].seems_in_mpi;
+    if (*place && all->count >= (may_be_waiting ? MOST_WAITING_FOR_TARGET : MOST_WAITING))
         return false;
     chunker_start(&stream.chunker, window, transfer);
     stream.chunker.shelf = (uint8_t)shelf;
+    if (expects_target && window->in_flight < MOST_PIPELINED && slot_sends_are_cheap())
+        chunker_pipeline(&stream.chunker,
+                         (int)smaller(all->requests->credits.share, MOST_PIPELINED));
     if (!*place && send_chunks(all->requests, &stream))
         return true;
 

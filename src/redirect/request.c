@@ -58,6 +58,7 @@ struct request *request_take(struct request_table *table, struct window *window,
     table->touched = (int)larger(table->touched, table->end);
 
     struct request *request = &table->slots[table->first_free];
+    window->requests += lane != LANE_CONTROL;
     request->window = window;
     request->rank = rank;
     request->legs = table->legs[table->first_free];
@@ -84,6 +85,15 @@ struct request *request_take(struct request_table *table, struct window *window,
     return request;
 }
 
+static void give_back(struct request_table *table, struct request *request)
+{
+    count_request(table, request, -1);
+    request->window = NULL;
+    table->first_free = (int)smaller(table->first_free, request - table->slots);
+    while (table->end > 0 && !table->slots[table->end - 1].window)
+        table->end--;
+}
+
 static void restart_ringing(struct request_table *table, int64_t now)
 {
     table->ring_interval = FIRST_RING;
@@ -93,6 +103,8 @@ static void restart_ringing(struct request_table *table, int64_t now)
 static void announce(struct request_table *table, struct request *request)
 {
     int64_t now = clock_now();
+    if (table->at_ghosts == 1)
+        table->last_look = now;
     request->unannounced = table->putting_off_rings || !doorbell_announce(request->ghost, now);
     /* A ghost that is woken on our own core does its work before the ring returns. The calls that
      * send other commands count as waiting from start to end. */
@@ -110,13 +122,14 @@ static void post(struct request_table *table, struct request *request)
     struct header *header = &request->message.header;
     if (request->agent == AGENT_TARGET) {
         offer_post(&table->staging, request);
+        dispatch_note_offer(&table->dispatch, request);
         return;
     }
+    header->number = table->sent[job_ghost_number(request->ghost)]++;
     header->asks_news =
         (request->lane != LANE_CONTROL &&
          balance_wants_load(request_balance(table, request->ghost), request->ghost)) ||
         dispatch_wants_news(&table->dispatch, request);
-    header->number = table->sent[job_ghost_number(request->ghost)]++;
     table->at_ghosts++;
     slot_post(request, &request->message);
     announce(table, request);
@@ -138,11 +151,9 @@ void request_launch(struct request_table *table, struct request *request)
     /* A flow with no start would be an error in the trace. */
     if (start && timeline.count < timeline.capacity)
         header->flow = (uint32_t)stats.messages;
-    int64_t now = clock_now();
     request->is_launched = true;
-    if (!table->launched++)
-        table->last_look = now;
-    dispatch_admit(&table->dispatch, request, now);
+    table->launched++;
+    dispatch_admit(&table->dispatch, request);
     if (request->agent != AGENT_NONE)
         post(table, request);
     request->holds_buffers |= request->answer || (request->payload && !request->payload_staged);
@@ -166,7 +177,7 @@ static int refused_rank(struct request *request)
 }
 
 static void take_answer(struct request_table *table, struct request *request,
-                        const MPI_Status *status, int64_t now)
+                        const MPI_Status *status)
 {
     int length, expected = (int)request->answer_size;
     PMPI_Get_count(status, MPI_BYTE, &length);
@@ -175,7 +186,7 @@ static void take_answer(struct request_table *table, struct request *request,
     else
         stats_reroute(request->window->stats, ROUTE_GHOST, ROUTE_TARGET, request->operations,
                       request->bytes);
-    dispatch_note_answer(&table->dispatch, request, table->last_look, now);
+    dispatch_note_answer(&table->dispatch, request, table->last_look);
     if (request->batch_results)
         batch_results_deliver(request->batch_results, request->window,
                               request->message.header.batch.fetched, length);
@@ -218,13 +229,9 @@ static void retire_if_done(struct request_table *table, int index)
     table->at_ghosts -= request->agent == AGENT_GHOST;
     if (request->payload_staged)
         staging_give(&table->staging, request->payload);
-    count_request(table, request, -1);
-    request->window = NULL;
     table->launched--;
     table->multicasts -= is_multicast(request);
-    table->first_free = (int)smaller(table->first_free, index);
-    while (table->end > 0 && !table->slots[table->end - 1].window)
-        table->end--;
+    give_back(table, request);
 }
 
 static void ring(struct request_table *table, bool only_if_owed)
@@ -273,9 +280,9 @@ static bool recall_overdue(struct request_table *table, int64_t now)
     return true;
 }
 
-static void post_released(struct request_table *table, int64_t now)
+static void post_released(struct request_table *table)
 {
-    struct request *ready = dispatch_release(&table->dispatch, &table->staging, now);
+    struct request *ready = dispatch_release(&table->dispatch, &table->staging);
     for (; ready; ready = ready->next_ready)
         post(table, ready);
     request_pay_rings(table);
@@ -287,12 +294,11 @@ enum progress request_advance(struct request_table *table)
         return PROGRESS_IDLE;
     int count;
     PMPI_Testsome(table->end * LEGS, &table->legs[0][0], &count, table->ended, table->statuses);
-    int64_t now = progress_time();
     const struct request *relieved = NULL;
     for (int i = 0; i < count; i++) {
         struct request *request = &table->slots[table->ended[i] / LEGS];
         if (table->ended[i] % LEGS == RECEIVING_ANSWER)
-            take_answer(table, request, &table->statuses[i], now);
+            take_answer(table, request, &table->statuses[i]);
         if (table->ended[i] % LEGS == RECEIVING_NEWS)
             take_news(table, request);
         if (table->ended[i] % LEGS == RECEIVING_ANSWER && frees_ghost_buffer(table, request))
@@ -300,12 +306,15 @@ enum progress request_advance(struct request_table *table)
     }
     for (int i = 0; i < count; i++)
         retire_if_done(table, table->ended[i] / LEGS);
+    if (table->dispatch.has_changed)
+        post_released(table);
+    if (!table->launched)
+        return PROGRESS_MADE;
+    int64_t now = progress_time();
     /* It sleeps while we take its answers, and would not know that it can go on. */
     if (relieved && credits_used(&table->credits, relieved->ghost, relieved->lane) > 0)
         doorbell_announce(relieved->ghost, now);
     table->last_look = now;
-    if (table->dispatch.has_changed)
-        post_released(table, now);
     /* An answer may be lying behind those that this poll has found. */
     while (count <= 0 && table->dispatch.open && recall_overdue(table, now))
         continue;

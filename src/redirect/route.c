@@ -1,5 +1,6 @@
 #include "redirect/route.h"
 
+#include "redirect/carry.h"
 #include "redirect/chunk.h"
 #include "redirect/direct.h"
 #include "redirect/origin.h"
@@ -46,17 +47,22 @@ choose(struct window *window, const struct transfer *transfer, bool more_follow,
 
     if (settings.combine && batch_can_take(transfer) &&
         ((transfer->counted ? more_follow : batch_note_operation(&origin->batches)) ||
-         credits_are_low(&origin->requests.credits, *ghost, lane_of(window->hints.urgent, false))))
+         credits_are_low(&origin->requests.credits, *ghost, lane_of(window->hints.urgent, false)) ||
+         carry_suits(window, *ghost, transfer)))
         /* Later writes may join the batch unseen. */
         return origin->native.end && native_rma_precedes(&origin->native, window, transfer, true)
                    ? PROTOCOL_NOT_YET
                    : PROTOCOL_BATCH;
-    return native_rma_suits(window, transfer) ? PROTOCOL_NATIVE : by_size(transfer);
+    if (!native_rma_suits(window, transfer))
+        return by_size(transfer);
+    return native_rma_must_wait(&origin->native, process) ? PROTOCOL_NOT_YET : PROTOCOL_NATIVE;
 }
 
 static bool send_eagerly(struct window *window, int ghost, const struct transfer *transfer,
                          struct grequest *grequest)
 {
+    if (batch_can_take(transfer))
+        return batch_send_alone(&window->origin->batches, window, ghost, transfer, grequest);
     struct request_table *requests = &window->origin->requests;
     enum lane lane = lane_of(window->hints.urgent, false);
     if (!request_has_room(requests, ghost, lane, !layout_is_flat(&transfer->result)))
@@ -64,7 +70,9 @@ static bool send_eagerly(struct window *window, int ghost, const struct transfer
     struct request *request =
         request_take(requests, window, transfer->rank, ghost, lane, COMMAND_OPERATE);
     request->grequest = grequest;
-    chunk_load_whole(&requests->staging, transfer, request);
+    struct chunker chunker;
+    chunker_start(&chunker, window, transfer);
+    chunker_load(&requests->staging, &chunker, request);
     request_launch(requests, request);
     return true;
 }
@@ -106,6 +114,25 @@ static bool send_far(struct window *window, const struct transfer *transfer,
     return sent;
 }
 
+/* An operation follows those that are under way to its target, so a flood would keep its first
+ * agent to the end. Returns whether to let it drain for a cheaper one. */
+static bool should_change_agent(const struct window *window, const struct transfer *transfer,
+                                enum protocol protocol)
+{
+    enum { FLOOD = 4, OPERATIONS_PER_CHANGE = 32 };
+    struct origin *origin = window->origin;
+    if (window->in_flight < FLOOD || protocol == PROTOCOL_BATCH || transfer->counted ||
+        ++origin->flood < OPERATIONS_PER_CHANGE)
+        return false;
+    const struct dispatch *dispatch = &origin->requests.dispatch;
+    int process = window_process(window, transfer->rank);
+    bool should = dispatch_would_offer_instead(dispatch, window, transfer->rank) ||
+                  (protocol == PROTOCOL_NATIVE && !dispatch_is_idle(dispatch, process) &&
+                   native_rma_is_expected(&origin->native, window, transfer->rank));
+    origin->flood = should ? 0 : OPERATIONS_PER_CHANGE;
+    return should;
+}
+
 static int send(struct window *window, const struct transfer *transfer, struct grequest **grequest,
                 bool more_follow, enum route *route)
 {
@@ -116,6 +143,10 @@ static int send(struct window *window, const struct transfer *transfer, struct g
     if (protocol == PROTOCOL_DIRECT)
         return direct_apply(window, transfer, route);
 
+    if (should_change_agent(window, transfer, protocol)) {
+        origin_await(window, transfer->rank, COMPLETE_REMOTE);
+        protocol = choose(window, transfer, more_follow, &ghost);
+    }
     struct write_stream *stream = &window->origin->stream;
     int64_t paused = stream_pause(stream);
     struct grequest *told =

@@ -49,4 +49,8 @@ struct request {
 /* Posts its legs to its agent. `message` is its own or a copy. */
 void slot_post(struct request *request, const struct message *message);
 
+/* Returns whether the network takes a message without a system call, by the time of the first few.
+ */
+bool slot_sends_are_cheap(void);
+
 #endif

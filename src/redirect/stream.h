@@ -15,7 +15,7 @@ struct write_stream {
     bool has_write; /* since then */
 };
 
-enum { STREAM_LEAST_LENGTH = 64 };
+enum { STREAM_LEAST_LENGTH = 16 };
 #define STREAM_LONGEST_GAP MICROSECOND
 
 /* Round work of ours, which is no part of a gap. The second takes what the first returns. */

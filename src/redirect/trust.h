@@ -3,8 +3,7 @@
 #ifndef REDIRECT_TRUST_H
 #define REDIRECT_TRUST_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "util/base.h"
 
 /* Start it zeroed. */
 struct trust {
@@ -27,7 +26,14 @@ static inline void trust_note_news(struct trust *trust, bool target_waits)
 
 static inline void trust_note_served(struct trust *trust)
 {
-    trust->served += trust->served < TRUST_PAID_OFF;
+    trust->served += trust->served < UINT8_MAX;
+}
+
+/* A target that has served for long has more likely lost its core for a moment than left. The wait
+ * for it is a small part of what it has saved. */
+static inline int64_t trust_extra_patience(const struct trust *trust)
+{
+    return trust->served * MICROSECOND;
 }
 
 static inline void trust_note_recall(struct trust *trust)

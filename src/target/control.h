@@ -32,7 +32,8 @@ struct control {
     int counter_count;
     int64_t counters; /* their offset */
     _Alignas(64) struct win_lock win_lock;
-    atomic_int writer; /* one more than the process that has the exclusive lock, or 0 */
+    atomic_int writer;             /* one more than the process that has the exclusive lock, or 0 */
+    atomic_uint completes, fences; /* that have come with batches; see redirect/carry.h */
 
     /* A dynamic window's memory: see attachment.h. */
     struct latch table_latch;

@@ -29,7 +29,8 @@ enum intent {
     INTENT_WRITE
 };
 
-/* Checks that `layout` lies in the window. In a dynamic one it aims the region at it. Memory that is not there may be an error only when it is read or written. */
+/* Checks that `layout` lies in the window. In a dynamic one it aims the region at it. Memory that
+ * is not there may be an error only when it is read or written. */
 int region_check(struct region *region, const struct layout *layout, enum intent intent);
 
 /* If some of those bytes of our own fixed window are missing, has the region reach it through the

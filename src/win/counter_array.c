@@ -16,7 +16,7 @@ void counters_clear(struct window *window)
 }
 
 /* Returns the greatest of the ranks' `count`s, or -1 and a `culprit` if any has `failed`. */
-static int agree(const struct window *window, int count, bool failed, int *culprit)
+static int agree(struct window *window, int count, bool failed, int *culprit)
 {
     const int64_t first_failure = 2 * (int64_t)INT_MAX;
     int64_t most = sync_maximum(window, failed ? first_failure - window->rank : count,

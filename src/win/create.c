@@ -293,6 +293,7 @@ static int exchange_parts(struct window *window, const struct window_args *args,
         [COLUMN_MAPPED] = !error && window->control->memory.offset != NOT_IN_ARENA,
         [COLUMN_SERVES] = !error && window->control->presence,
         [COLUMN_NETWORK] = may_go_native ? LOCKED(native_win_network()) : NETWORK_UNUSED,
+        [COLUMN_IN_DEMAND] = LOCKED(native_win_is_in_demand()),
         [COLUMN_SHIFT] =
             may_go_native && args->size > 0 ? (intptr_t)window->base % arena_page() : 0,
         [COLUMN_THREADED] = global_lock_needed,
@@ -365,7 +366,7 @@ int window_create(const struct window_args *args, struct rank_map *rank_map, str
         window_open(window, i);
         region->base = window->shared.address + start;
     }
-    native_win_make_if_unaided(window, args->comm);
+    native_win_make_if_due(window, args->comm);
     map_put(&window_table, (uintptr_t)window->handle, window);
     global_unlock();
     window->stats = stats_open_window(window->handle, args->comm, args->flavour, PASS_NONE);

@@ -23,6 +23,7 @@ static struct {
     MPI_Group group;
     enum network network;
     int open;
+    bool is_in_demand;
 } natives;
 
 void native_win_start(void)
@@ -43,6 +44,11 @@ enum network native_win_network(void)
 {
     /* The thread serves what the network leaves to the target. */
     return stats.thread.state == THREAD_ON ? natives.network : NETWORK_UNUSED;
+}
+
+bool native_win_is_in_demand(void)
+{
+    return natives.is_in_demand;
 }
 
 /* The program may have freed its communicator, and should not hear of our errors. Only threads need
@@ -83,8 +89,7 @@ static bool create(const struct window *window, MPI_Comm parent, void *memory, i
 }
 
 /* After a failure no rank knows which others have one to free. */
-static MPI_Win create_everywhere(const struct window *window, MPI_Comm parent, void *memory,
-                                 int64_t size)
+static MPI_Win create_everywhere(struct window *window, MPI_Comm parent, void *memory, int64_t size)
 {
     MPI_Win win = MPI_WIN_NULL;
     if (!sync_maximum(window, !UNLOCKED(create(window, parent, memory, size, &win)),
@@ -154,7 +159,7 @@ static bool sees_a_put_unaided(const struct window *window, const atomic_int *wo
 }
 
 /* Rank 0 puts to the first rank of another node. */
-static enum network try_network(const struct window *window, MPI_Comm parent)
+static enum network try_network(struct window *window, MPI_Comm parent)
 {
     int target = 1;
     while (job_on_one_node(window_process(window, 0), window_process(window, target)))
@@ -205,17 +210,18 @@ static void make(struct window *window, MPI_Comm parent)
     demand_add(&demand.windows, 1);
 }
 
-void native_win_make_if_unaided(struct window *window, MPI_Comm comm)
+void native_win_make_if_due(struct window *window, MPI_Comm comm)
 {
-    window->network = (enum network)target_table_least(&window->target_table, COLUMN_NETWORK);
+    const struct target_table *table = &window->target_table;
+    window->network = (enum network)target_table_least(table, COLUMN_NETWORK);
     if (window->network == NETWORK_UNTRIED)
         window->network = try_network(window, comm);
-    if (window->network == NETWORK_UNAIDED)
-        make(window, comm);
     /* Another thread might free the window while we are in a barrier. */
-    if (window->network == NETWORK_AIDED &&
-        target_table_most(&window->target_table, COLUMN_THREADED))
+    if (window->network == NETWORK_AIDED && target_table_most(table, COLUMN_THREADED))
         window->network = NETWORK_UNUSED;
+    if (window->network == NETWORK_UNAIDED ||
+        (window->network == NETWORK_AIDED && target_table_most(table, COLUMN_IN_DEMAND)))
+        make(window, comm);
 }
 
 void native_win_make(struct window *window)
@@ -230,6 +236,8 @@ void native_win_make(struct window *window)
 
 void native_win_free(struct window *window)
 {
+    if (window->network == NETWORK_AIDED)
+        natives.is_in_demand = window->native_wishes + window->requests >= NATIVE_WISHES;
     if (window->native == MPI_WIN_NULL)
         return;
     destroy(&window->native);

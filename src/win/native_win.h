@@ -1,8 +1,9 @@
 /* A window of the MPI library's own over the memory of a served one, for contiguous puts and gets.
  *
  * Where the network needs no help from a target, it is made with the window. Elsewhere it only
- * helps while targets are in MPI, so it is made in a barrier or fence once an origin wants it.
- * Callers hold the global lock, which is dropped meanwhile. */
+ * helps while targets are in MPI, so it is made in a barrier or fence once an origin wants it, or
+ * with the window if an origin expects to. Callers hold the global lock, which is dropped
+ * meanwhile. */
 #ifndef WIN_NATIVE_WIN_H
 #define WIN_NATIVE_WIN_H
 
@@ -17,7 +18,7 @@ enum network native_win_network(void);
 
 /* Both are collective over a window that may have one. The first is part of making it on `comm`. If
  * they fail, it goes without. */
-void native_win_make_if_unaided(struct window *window, MPI_Comm comm);
+void native_win_make_if_due(struct window *window, MPI_Comm comm);
 void native_win_make(struct window *window);
 
 /* Collective, once no rank has anything under way in the window. */
@@ -28,5 +29,12 @@ static inline int native_win_key(const struct window *window)
 {
     return (int)target_table_read(&window->target_table, 0, COLUMN_TAG);
 }
+
+/* Operations that a window has had before it is worth a native one that is only sometimes used. */
+enum { NATIVE_WISHES = 32 };
+
+/* Returns whether the last window to be freed had that many, or as many requests. Programs
+ * use their windows alike. */
+bool native_win_is_in_demand(void);
 
 #endif

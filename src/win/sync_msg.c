@@ -12,7 +12,7 @@ int sync_msg_take_tags(void)
 {
     static bool filled;
     if (!filled)
-        extents_give(&free_tags, 1, JOB_TAG_LAST - 1);
+        extents_give(&free_tags, SYNC_TAG_OF_BARRIERS + 1, JOB_TAG_LAST - 1);
     filled = true;
     return (int)extents_take(&free_tags, SYNC_KINDS);
 }
@@ -50,26 +50,78 @@ void sync_msg_await(const struct window *window, int count, struct sync_msg *msg
                    window_world_rank(window, msgs[i].rank), call);
 }
 
+bool sync_msg_cancel(MPI_Request *request)
+{
+    MPI_Status status;
+    int is_cancelled = false;
+    if (*request == MPI_REQUEST_NULL)
+        return false;
+    PMPI_Cancel(request);
+    UNLOCKED(PMPI_Wait(request, &status));
+    PMPI_Test_cancelled(&status, &is_cancelled);
+    return is_cancelled;
+}
+
+static bool has_come(struct window *window, struct sync_msg *msg, bool may_be_carried)
+{
+    return (may_be_carried && window->control->fences != window->carried_fences) ||
+           progress_test(&msg->request);
+}
+
+/* The sender of a batch may be through this barrier, and what we have received be for the next. Or
+ * the batch may be for the next and have overtaken the message, but then both values are 0. */
+static int64_t receive(struct window *window, int from, bool is_first, bool is_fence,
+                       const char *call)
+{
+    int64_t value = 0;
+    struct sync_msg msg = {MPI_REQUEST_NULL, from};
+    bool may_be_carried = is_first && is_fence;
+    if (is_first && window->has_early_value) {
+        window->has_early_value = false;
+        return window->early_value;
+    }
+    PMPI_Irecv(&value, 1, MPI_INT64_T, window_world_rank(window, from),
+               sync_msg_tag(window, window->rank, SYNC_BARRIER), job.users, &msg.request);
+    WAIT_UNTIL(has_come(window, &msg, may_be_carried), stuck_say, window->handle, SYNC_AWAITED,
+               window_world_rank(window, from), call);
+    if (!may_be_carried || window->control->fences == window->carried_fences)
+        return value;
+    window->carried_fences++;
+    window->has_early_value = !sync_msg_cancel(&msg.request);
+    window->early_value = value;
+    return 0;
+}
+
 /* Dissemination: after the round at each distance, we have heard of twice as many ranks. */
-int64_t sync_maximum(const struct window *window, int64_t value, const char *call)
+static int64_t disseminate(struct window *window, int64_t value, bool is_fence, bool is_carried,
+                           const char *call)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    for (int64_t distance = 1, size = window->size, theirs; distance < size; distance *= 2) {
-        int from = (int)((window->rank - distance + size) % size);
-        int to = (int)((window->rank + distance) % size);
-        struct sync_msg pair[] = {{.rank = from}, {.rank = to}};
-        PMPI_Irecv(&theirs, 1, MPI_INT64_T, window_world_rank(window, from),
-                   sync_msg_tag(window, window->rank, SYNC_BARRIER), job.users, &pair[0].request);
-        PMPI_Isend(&value, 1, MPI_INT64_T, window_world_rank(window, to),
-                   sync_msg_tag(window, to, SYNC_BARRIER), job.users, &pair[1].request);
-        sync_msg_await(window, 2, pair, call);
+    for (int64_t distance = 1, size = window->size; distance < size; distance *= 2) {
+        struct sync_msg sent = {MPI_REQUEST_NULL, (int)((window->rank + distance) % size)};
+        if (distance > 1 || !is_carried)
+            PMPI_Isend(&value, 1, MPI_INT64_T, window_world_rank(window, sent.rank),
+                       sync_msg_tag(window, sent.rank, SYNC_BARRIER), job.users, &sent.request);
+        int64_t theirs = receive(window, (int)((window->rank - distance + size) % size),
+                                 distance == 1, is_fence, call);
+        sync_msg_await(window, 1, &sent, call);
         value = larger(value, theirs);
     }
     atomic_thread_fence(memory_order_seq_cst);
     return value;
 }
 
-void sync_barrier(const struct window *window, const char *call)
+int64_t sync_maximum(struct window *window, int64_t value, const char *call)
+{
+    return disseminate(window, value, false, false, call);
+}
+
+int64_t sync_fence(struct window *window, int64_t value, bool is_carried)
+{
+    return disseminate(window, value, true, is_carried, "MPI_Win_fence");
+}
+
+void sync_barrier(struct window *window, const char *call)
 {
     sync_maximum(window, 0, call);
 }

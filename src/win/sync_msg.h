@@ -8,6 +8,9 @@
 
 enum sync_kind { SYNC_BARRIER, SYNC_POSTED, SYNC_COMPLETED, SYNC_VOTE, SYNC_KINDS };
 
+/* No window has it. */
+enum { SYNC_TAG_OF_BARRIERS };
+
 /* Each rank picks the tags that it receives on, so making a window takes no agreement. */
 int sync_msg_take_tags(void);
 void sync_msg_give_tags(int first);
@@ -26,14 +29,27 @@ struct sync_msg {
 struct sync_msg sync_msg_send(const struct window *window, int rank, enum sync_kind kind);
 struct sync_msg sync_msg_expect(const struct window *window, int rank, enum sync_kind kind);
 
+/* Ends a receive. Returns false if its message had come. */
+bool sync_msg_cancel(MPI_Request *request);
+
 /* `call` names what the other ranks must do, for a wait that is stuck. */
 void sync_msg_await(const struct window *window, int count, struct sync_msg *msgs,
                     const char *call);
 
 /* Also orders our loads and stores with those of the other ranks. */
-void sync_barrier(const struct window *window, const char *call);
+void sync_barrier(struct window *window, const char *call);
 
 /* A barrier that returns the greatest of the ranks' values. */
-int64_t sync_maximum(const struct window *window, int64_t value, const char *call);
+int64_t sync_maximum(struct window *window, int64_t value, const char *call);
+
+/* The rank that gets our first message of a barrier. */
+static inline int sync_first_partner(const struct window *window)
+{
+    return window->rank + 1 < window->size ? window->rank + 1 : 0;
+}
+
+/* sync_maximum for a fence, in which a batch may stand in for anyone's first message. `is_carried`
+ * says that ours has, and then the value must be 0. */
+int64_t sync_fence(struct window *window, int64_t value, bool is_carried);
 
 #endif

@@ -77,6 +77,7 @@ struct window {
     MPI_Win native;           /* or MPI_WIN_NULL; see native_win.h */
     enum network network;
     int native_wishes; /* operations that could have used one */
+    int64_t requests;  /* that it has sent */
 
     /* Epochs. */
     bool fenced, is_in_fence;
@@ -85,9 +86,12 @@ struct window {
     bool has_just_locked; /* and sent no operation to another node since */
     enum hold hold_all;
     bool accessing, exposed;
-    int access_count, exposure_count;
+    int access_count;
     int *access_ranks;
-    struct sync_msg *exposure;
+    struct exposure *exposure;
+    unsigned carried_fences; /* of the control's, that we have passed */
+    bool has_early_value;    /* the first message of the next barrier has been received */
+    int64_t early_value;
 
     int in_flight; /* messages that no ghost has answered yet, and transfers that wait to leave */
     int refusals;  /* targets that are marked as refused */

@@ -7,7 +7,8 @@
  * empty for a fetch, and otherwise one byte, which numbers the recipient at fault.
  *
  * A batch is a message of several short operations. Its answer is the data that they fetch and, if
- * any was refused, one byte for each to say which.
+ * any was refused, one byte for each to say which. A short operation that travels alone is a batch
+ * too. A batch may also end its epoch.
  *
  * A try or an unlock may list further locks of the node. A try takes them in turn until one is not
  * free, and its answer is the number taken, as an int32_t.
@@ -69,6 +70,16 @@ static inline bool command_can_be_offered(enum command command)
     return command < COMMAND_RECALL;
 }
 
+/* What a batch's server does on the target's behalf once it has applied it. */
+enum ending {
+    ENDING_NONE,
+    ENDING_SHARED_LOCK, /* releases it */
+    ENDING_EXCLUSIVE_LOCK,
+    ENDING_ACCESS, /* counts the origin's MPI_Win_complete in the control page */
+    ENDING_FENCE,  /* counts its arrival at the fence there */
+    ENDINGS
+};
+
 enum load { LOAD_LIGHT, LOAD_FAIR, LOAD_HEAVY };
 
 /* A message that asks for this gets it from the ghost before its answer. */
@@ -104,8 +115,9 @@ struct header {
     union {
         struct operation_header operation;
         struct {
-            int64_t length;  /* of the records, which are the tail */
-            int64_t fetched; /* by them all */
+            uint16_t length;  /* of the records, which are the tail */
+            uint16_t fetched; /* by them all */
+            uint8_t ending;
         } batch;
         struct {
             uint8_t mode;
@@ -128,10 +140,29 @@ struct recipient {
     int64_t shift; /* of the layout, from where the header has it */
 };
 
+/* Transports send the first hundred bytes or so inline, which saves a fifth of a round trip. So
+ * the commands that need little of the header send only that much. */
+enum { SHORT_HEADER = offsetof(struct header, batch) + 8 };
+
 struct message {
-    struct header header;
-    _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header)];
+    union {
+        struct {
+            struct header header;
+            _Alignas(16) char tail[MESSAGE_SIZE - sizeof(struct header)];
+        };
+        struct {
+            char short_header[SHORT_HEADER];
+            char short_tail[MESSAGE_SIZE - SHORT_HEADER];
+        };
+    };
 };
+
+static inline int message_header_size(const struct header *header)
+{
+    return header->command >= COMMAND_BATCH && header->command <= COMMAND_UNLOCK
+               ? SHORT_HEADER
+               : (int)sizeof *header;
+}
 
 static inline int64_t message_layout_size(const struct operation_header *header)
 {
@@ -188,14 +219,14 @@ static inline int64_t message_measure(const struct header *header, int64_t *data
 static inline bool message_has_payload(const struct message *message)
 {
     int64_t data, fixed = message_measure(&message->header, &data);
-    return fixed + data > (int64_t)sizeof message->tail ||
+    return message_header_size(&message->header) + fixed + data > MESSAGE_SIZE ||
            message->header.command == COMMAND_SHELVE;
 }
 
 static inline int message_size(const struct message *message)
 {
     int64_t data, fixed = message_measure(&message->header, &data);
-    return (int)((int64_t)offsetof(struct message, tail) + fixed +
+    return (int)(message_header_size(&message->header) + fixed +
                  (message_has_payload(message) ? 0 : data));
 }
 
@@ -241,7 +272,7 @@ enum { MESSAGE_LOCKS = 1 + (MESSAGE_SIZE - sizeof(struct header)) / sizeof(struc
 static inline void message_add_lock(struct message *message, int process, int64_t control)
 {
     struct lock_name name = {process, control / CONTROL_SIZE};
-    memcpy(message->tail + message->header.lock.others++ * sizeof name, &name, sizeof name);
+    memcpy(message->short_tail + message->header.lock.others++ * sizeof name, &name, sizeof name);
 }
 
 /* The header's is the first. */
@@ -251,7 +282,7 @@ static inline struct recipient message_lock(const struct message *message, int i
     if (index == 0)
         return (struct recipient){.process = header->process, .control = header->control};
     struct lock_name name;
-    memcpy(&name, message->tail + (index - 1) * sizeof name, sizeof name);
+    memcpy(&name, message->short_tail + (index - 1) * sizeof name, sizeof name);
     return (struct recipient){.process = name.process,
                               .control = (int64_t)name.control * CONTROL_SIZE};
 }
@@ -269,12 +300,12 @@ enum { LARGEST_RECORD = 2048, MOST_RECORDS = MESSAGE_SIZE / sizeof(struct record
 
 static inline struct record *message_records(struct message *message)
 {
-    return (struct record *)(void *)message->tail;
+    return (struct record *)(void *)message->short_tail;
 }
 
 static inline struct record *message_records_end(struct message *message)
 {
-    return (struct record *)(void *)(message->tail + message->header.batch.length);
+    return (struct record *)(void *)(message->short_tail + message->header.batch.length);
 }
 
 static inline struct recipient *record_recipient(struct record *record)

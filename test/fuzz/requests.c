@@ -176,7 +176,7 @@ static void measure(struct message *message)
 static void mend_batch(struct message *message, int repairs)
 {
     struct header *header = &message->header;
-    struct record *record = (struct record *)(void *)message->tail;
+    struct record *record = message_records(message);
     int64_t start = 0, fetched = 0;
     for (int left = (uint8_t)header->batch.length % 12; left > 0;
          left--, record = record_next(record)) {
@@ -190,8 +190,11 @@ static void mend_batch(struct message *message, int repairs)
             record->offset = start + (int16_t)record->offset;
         fetched += record->action.fetches ? record->bytes : 0;
     }
-    if (repairs & FIT)
-        header->batch.length = (char *)record - message->tail, header->batch.fetched = fetched;
+    header->batch.ending %= ENDINGS;
+    if (repairs & FIT) {
+        header->batch.length = (uint16_t)((char *)record - message->short_tail);
+        header->batch.fetched = (uint16_t)fetched;
+    }
 }
 
 static void mend_operation(struct message *message, int repairs, int64_t start)

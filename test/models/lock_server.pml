@@ -131,7 +131,7 @@ inline acknowledge()
  * C src/ghost/lock_server.c try_one
  * `taken = win_lock_try(`
  *
- * C src/ghost/lock_server.c release_one
+ * C src/ghost/lock_server.c lock_server_release
  * `if (win_lock_release(` `&& ghost != job.self) doorbell_ring(ghost)`
  *
  * A node has one ghost here. To it, a sibling or a rank that serves an offer is a party of its own

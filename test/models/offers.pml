@@ -35,7 +35,7 @@ inline apply(request)
 
 /* C src/ghost/rank_server.c step
  * `was_recalled = offer_precedes(number, due)` `number != due` `!claim(server, task)`
- * `if (was_recalled) task_free(task); else serve(server, task)`
+ * `if (was_recalled) recycle(server, task); else serve(server, task)`
  *
  * C src/ghost/rank_server.c claim
  * `return presence_claim(` `if (!lock_server_try(task)) return false` `is_ours = presence_claim(`

@@ -89,7 +89,7 @@ static inline bool goes_on(long count, double start)
 /* Where the network needs the target, the MPI library's window comes with a barrier or fence. */
 static inline void wish_for_the_host_route(void)
 {
-    static const long zero = 0;
+    static const long zeros[300]; /* too long to travel with a fence */
     bool fences = getenv("TEST_FENCE");
     if (fences)
         MPI_Win_fence(0, win);
@@ -97,7 +97,7 @@ static inline void wish_for_the_host_route(void)
         MPI_Win_lock_all(0, win);
     for (int i = 0; i < 40; i++) {
         if (rank == 0)
-            put_longs(&zero, 1, last, place(LONGS - 1), win);
+            put_longs(zeros, LENGTH(zeros), last, place(LONGS - LENGTH(zeros)), win);
         if (fences)
             MPI_Win_fence(i < 39 ? 0 : MPI_MODE_NOSUCCEED, win);
         else

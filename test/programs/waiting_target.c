@@ -354,7 +354,8 @@ static void memory_that_goes_missing(void)
 {
     long page = sysconf(_SC_PAGESIZE), bytes = KINDS_OF_PAGE * page;
     /* Far from where the kernel would fill the hole. */
-    char *pages = mmap((void *)(3L << 44), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *pages =
+        mmap((void *)(3L << 44), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     last = size - 1;
     base = flavour_is("dynamic") ? (MPI_Aint)pages : 0;
     MPI_Bcast(&base, 1, MPI_AINT, last, MPI_COMM_WORLD);

@@ -81,6 +81,7 @@ HOLDS = {
     "four_offers": ("offers", "requests=4"),
     "a_mailbox_for_two": ("mailbox", "origins=2 threads=2 rounds=2"),
     "two_lessees": ("lease", "origins=2 rounds=2"),
+    "five_barriers": ("fence", "rounds=5"),
 }
 
 HOLDS_AT_LARGE = {
@@ -152,6 +153,9 @@ FAULTS = {
     "granted_before_marking": ("two_lessees", EXCLUSION),
     "revoked_once": ("two_lessees", EXCLUSION),
     "used_in_two_steps": ("two_lessees", EXCLUSION),
+    "count_is_not_seen_last": ("five_barriers", ORDER),
+    "early_value_is_dropped": ("five_barriers", DEADLOCK),
+    "any_barrier_counts": ("five_barriers", ORDER),
 }
 
 # What the protocols do not promise. docs/internals/verification.md lists these.
