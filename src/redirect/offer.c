@@ -16,7 +16,7 @@ static char *stage(struct staging *staging, const struct request *request)
     return memcpy(staging_take(staging), request->payload, request->message.header.operation.bytes);
 }
 
-void offer_post(struct staging *staging, struct request *request)
+void offer_post(struct staging *staging, struct request *request, struct send_times *times)
 {
     if (!request->offer)
         request->offer = resize_or_die(NULL, 1, sizeof *request->offer);
@@ -25,7 +25,8 @@ void offer_post(struct staging *staging, struct request *request)
         request->payload_staged = true;
     }
     slot_post(request,
-              memcpy(&request->offer->message, &request->message, message_size(&request->message)));
+              memcpy(&request->offer->message, &request->message, message_size(&request->message)),
+              times);
 }
 
 void offer_withdraw(struct offers *offers, struct staging *staging, struct request *request)

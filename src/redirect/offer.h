@@ -13,7 +13,7 @@ struct offers {
     int abandoned_payloads;
 };
 
-void offer_post(struct staging *staging, struct request *request);
+void offer_post(struct staging *staging, struct request *request, struct send_times *times);
 
 /* For one that its target will never serve. The request is left with no leg and no agent. */
 void offer_withdraw(struct offers *offers, struct staging *staging, struct request *request);

@@ -85,7 +85,8 @@ bool pending_send(struct pending_queues *all, struct window *window, int ghost,
         return false;
     chunker_start(&stream.chunker, window, transfer);
     stream.chunker.shelf = (uint8_t)shelf;
-    if (expects_target && window->in_flight < MOST_PIPELINED && slot_sends_are_cheap())
+    if (expects_target && window->in_flight < MOST_PIPELINED &&
+        slot_sends_are_cheap(&all->requests->send_times))
         chunker_pipeline(&stream.chunker,
                          (int)smaller(all->requests->credits.share, MOST_PIPELINED));
     if (!*place && send_chunks(all->requests, &stream))

@@ -121,7 +121,7 @@ static void post(struct request_table *table, struct request *request)
 {
     struct header *header = &request->message.header;
     if (request->agent == AGENT_TARGET) {
-        offer_post(&table->staging, request);
+        offer_post(&table->staging, request, &table->send_times);
         dispatch_note_offer(&table->dispatch, request);
         return;
     }
@@ -131,7 +131,7 @@ static void post(struct request_table *table, struct request *request)
          balance_wants_load(request_balance(table, request->ghost), request->ghost)) ||
         dispatch_wants_news(&table->dispatch, request);
     table->at_ghosts++;
-    slot_post(request, &request->message);
+    slot_post(request, &request->message, &table->send_times);
     announce(table, request);
 }
 

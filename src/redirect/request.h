@@ -32,6 +32,7 @@ struct request_table {
     struct staging staging;
     struct balance *balances; /* by node */
     struct dispatch dispatch;
+    struct send_times send_times;
     uint32_t *sent;         /* messages, by ghost */
     uint64_t next_sequence; /* numbers requests and pending transfers as they begin */
 

@@ -1,32 +1,26 @@
 #include "redirect/slot.h"
 
-enum { TIMED_SENDS = 64 };
+/* The first are no guide, since they wait for a connection or touch its buffers. */
+enum { SENDS_PER_SAMPLE = 31, MOST_VOTES = 4 };
 
-/* Shared memory and RDMA take a fifth of this, and a socket several times as much. */
-#define CHEAP_SEND MICROSECOND
-
-static struct {
-    int count, cheap;
-} timed;
-
-bool slot_sends_are_cheap(void)
+/* Shared memory and RDMA take a fraction of this, and a socket several times as much. */
+static int64_t cheap_time(int bytes)
 {
-    /* Those that wait for a connection are only queued. */
-    return 2 * timed.cheap > timed.count;
+    return MICROSECOND + bytes / 8;
 }
 
-void slot_post(struct request *request, const struct message *message)
+void slot_post(struct request *request, const struct message *message, struct send_times *times)
 {
     const struct header *header = &request->message.header;
     bool is_offer = request->agent == AGENT_TARGET;
     int to = is_offer ? header->process : request->ghost;
     MPI_Request *legs = request->legs;
-    int64_t start = timed.count < TIMED_SENDS ? clock_now() : 0;
+    int64_t start = ++times->count % SENDS_PER_SAMPLE == 0 ? clock_now() : 0;
     PMPI_Isend(message, message_size(message), MPI_BYTE, to, is_offer ? TAG_OFFER : TAG_MESSAGE,
                job.everyone, &legs[SENDING_MESSAGE]);
     if (start) {
-        timed.count++;
-        timed.cheap += clock_now() - start < CHEAP_SEND;
+        bool was_cheap = clock_now() - start < cheap_time(message_size(message));
+        times->votes = (int)clamp(times->votes + (was_cheap ? 1 : -1), -MOST_VOTES, MOST_VOTES);
     }
     if (request->payload)
         PMPI_Isend(request->payload, (int)header->operation.bytes, MPI_BYTE, to,

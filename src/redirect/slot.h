@@ -46,11 +46,19 @@ struct request {
     struct message message;
 };
 
-/* Posts its legs to its agent. `message` is its own or a copy. */
-void slot_post(struct request *request, const struct message *message);
+/* Start it zeroed. */
+struct send_times {
+    unsigned count;
+    int votes; /* of the latest samples, for a cheap send less those against */
+};
 
-/* Returns whether the network takes a message without a system call, by the time of the first few.
- */
-bool slot_sends_are_cheap(void);
+/* Returns whether the network seems to take a message without a system call. */
+static inline bool slot_sends_are_cheap(const struct send_times *times)
+{
+    return times->votes > 0;
+}
+
+/* Posts its legs to its agent. `message` is its own or a copy. */
+void slot_post(struct request *request, const struct message *message, struct send_times *times);
 
 #endif

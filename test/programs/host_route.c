@@ -22,6 +22,52 @@ static void puts_and_gets(void)
     MPI_Win_unlock_all(win);
 }
 
+/* One epoch, with no barrier in which the window could get a native one. */
+static void flood(int count)
+{
+    enum { BLOCK = 512, BLOCKS = LONGS / BLOCK };
+    static long values[LONGS];
+    fill_longs(values, LONGS, count);
+    for (int i = 0; rank == 0 && i < count; i++)
+        put_longs(values, BLOCK, last, place((long)(i % BLOCKS) * BLOCK), win);
+    if (rank == 0)
+        MPI_Win_flush(last, win);
+}
+
+static void windows_busy_and_idle(void)
+{
+    static const int counts[] = {ENOUGH, ENOUGH, 1, ENOUGH};
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        open_window();
+        MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+        flood(counts[i]);
+        wait_or_release();
+        MPI_Win_unlock_all(win);
+        close_window();
+    }
+}
+
+/* The flood begins at the ghost, and no flush comes before its end. */
+static void it_comes_during_a_flood(void)
+{
+    open_board();
+    open_window();
+    wish_for_the_host_route();
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+    meet();
+    for (int i = 0; rank == 0 && i < 3; i++)
+        fetch_long(1, MPI_SUM, last, place(0), win);
+    flood(4 * ENOUGH);
+    if (rank == last)
+        watch(mine + LONGS / 2, 4L * ENOUGH);
+    wait_or_release();
+    settle(win);
+    if (rank == last)
+        CHECK_ALL(mine, LONGS, 4L * ENOUGH);
+    MPI_Win_unlock_all(win);
+    close_window();
+}
+
 static void it_never_waits(void)
 {
     open_board();
@@ -239,10 +285,10 @@ static void more_windows_than_get_the_host_route(void)
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
-                     CASE(puts_and_gets), CASE(it_never_waits), CASE(it_leaves_the_host_route),
-                     CASE(it_leaves_with_its_thread_paused),
-                     CASE(it_pauses_while_a_put_is_under_way),
-                     CASE(one_rank_is_duplicating_the_world), CASE(two_threads_make_windows),
-                     CASE(more_windows_than_get_the_host_route));
+    return RUN_CASES(
+        getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, CASE(puts_and_gets),
+        CASE(windows_busy_and_idle), CASE(it_comes_during_a_flood), CASE(it_never_waits),
+        CASE(it_leaves_the_host_route), CASE(it_leaves_with_its_thread_paused),
+        CASE(it_pauses_while_a_put_is_under_way), CASE(one_rank_is_duplicating_the_world),
+        CASE(two_threads_make_windows), CASE(more_windows_than_get_the_host_route));
 }

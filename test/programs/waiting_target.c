@@ -16,6 +16,35 @@ static void in_each_wait(void)
     close_window();
 }
 
+/* Each round is three accumulates of that many longs, and a flush. */
+static void add_in_threes(int count)
+{
+    long *ones = longs_of(count, 1);
+    open_window();
+    MPI_Win_lock_all(0, win);
+    for (int i = 0; rank == 0 && i < 3 * ENOUGH; i++) {
+        add_longs(ones, count, last, place((long)(i % 3) * count), win);
+        if (i % 3 == 2)
+            MPI_Win_flush(last, win);
+    }
+    wait_or_release();
+    settle(win);
+    CHECK_ALL(mine, 3 * count, rank == last ? ENOUGH : 0);
+    MPI_Win_unlock_all(win);
+    close_window();
+    free(ones);
+}
+
+static void short_bursts(void)
+{
+    add_in_threes(1);
+}
+
+static void medium_operations(void)
+{
+    add_in_threes(2501);
+}
+
 static void spin(double seconds)
 {
     for (double end = MPI_Wtime() + seconds; MPI_Wtime() < end;)
@@ -385,10 +414,10 @@ static void memory_that_goes_missing(void)
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
-                     CASE(in_each_wait), CASE(many_pieces_while_it_is_away),
-                     CASE(an_unlock_overtakes_nothing), CASE(it_comes_and_goes),
-                     CASE(it_leaves_for_good), CASE(an_unlock_needs_no_later_call),
-                     CASE(a_receive_is_as_it_was), CASE(barriers_match),
-                     CASE(memory_that_it_may_not_touch), CASE(memory_that_goes_missing));
+    return RUN_CASES(
+        getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, CASE(in_each_wait),
+        CASE(short_bursts), CASE(medium_operations), CASE(many_pieces_while_it_is_away),
+        CASE(an_unlock_overtakes_nothing), CASE(it_comes_and_goes), CASE(it_leaves_for_good),
+        CASE(an_unlock_needs_no_later_call), CASE(a_receive_is_as_it_was), CASE(barriers_match),
+        CASE(memory_that_it_may_not_touch), CASE(memory_that_goes_missing));
 }

@@ -35,6 +35,23 @@ def test_when_they_do_not(served, env):
 
 
 @pytest.mark.skipif(MPI.is_open_mpi, reason="within one host, Open MPI's puts need no target")
+def test_a_window_is_expected_to_be_used_like_the_last(until):
+    def routes(job):
+        return [bool(window["operations"]["host"]) for window in job.report["per_window"]]
+
+    job = until(lambda job: routes(job)[1], TWO_NODES, "windows_busy_and_idle", "recv")
+    assert not routes(job)[0] and not routes(job)[3]
+
+
+@pytest.mark.parametrize("env, route", [({}, "host"), (DYNAMIC, "target")], ids=["host", "target"])
+def test_a_flood_changes_to_a_cheaper_agent(until, env, route):
+    def has_most(job):
+        return job.report["operations"][route] > 3 * job.report["operations"]["ghost"]
+
+    until(has_most, TWO_NODES, "it_comes_during_a_flood", "recv", env=env)
+
+
+@pytest.mark.skipif(MPI.is_open_mpi, reason="within one host, Open MPI's puts need no target")
 def test_the_ghost_wakes_the_thread_of_a_target_that_has_left(until):
     def rings(job):
         return job.report["progress_thread"]["rings"]

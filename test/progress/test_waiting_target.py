@@ -52,6 +52,19 @@ def test_it_serves_its_private_memory_for_a_neighbour(until, env):
     until(by_target, ONE_NODE, "in_each_wait", "barrier", env=env)
 
 
+def messages_per_operation(job):
+    origin = job.report["per_rank"][0]
+    return origin["messages"] / sum(origin["operations"].values())
+
+
+def test_a_short_burst_that_a_flush_follows_is_one_message(until):
+    until(lambda job: messages_per_operation(job) < 0.5, TWO_NODES, "short_bursts", "recv")
+
+
+def test_a_medium_operation_is_pipelined(until):
+    until(lambda job: messages_per_operation(job) > 2, TWO_NODES, "medium_operations", "recv")
+
+
 def test_its_thread_serves_many_pieces(until):
     until(by_target, ONE_NODE, "many_pieces_while_it_is_away", env=MALLOC)
 
