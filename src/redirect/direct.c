@@ -25,16 +25,25 @@ static int apply_transfer(const struct region *region, const struct transfer *tr
 static int apply_with_help(const struct window *window, const struct region *region,
                            const struct transfer *transfer, enum route *route)
 {
+    struct presence *theirs = window_neighbour(window, transfer->rank)->presence;
+    const struct neighbour *ours = window_neighbour(window, window->rank);
     struct cursors cursors;
     transfer_start_cursors(&cursors, transfer, region->base);
-    int64_t left =
-        transfer->bytes - mail_transfer(window_neighbour(window, transfer->rank)->presence, region,
-                                        transfer, &cursors, window_neighbour(window, window->rank));
-    if (left == 0)
+    int error = MPI_SUCCESS;
+    bool streams = mail_can_stream(transfer);
+    int64_t done = streams ? mail_stream(theirs, region, transfer, ours, &error)
+                           : mail_transfer(theirs, region, transfer, &cursors, ours);
+    if (done == transfer->bytes)
         *route = ROUTE_TARGET;
-    return left == 0 ? MPI_SUCCESS
-                     : apply(transfer->action, region, &cursors.target, &cursors.origin,
-                             &cursors.result, left);
+    if (done == transfer->bytes || error)
+        return error;
+    if (streams) {
+        cursor_seek(&cursors.target, done);
+        cursor_seek(&cursors.origin, action_supply(transfer->action, done));
+        cursor_seek(&cursors.result, transfer->action.fetches ? done : 0);
+    }
+    return apply(transfer->action, region, &cursors.target, &cursors.origin, &cursors.result,
+                 transfer->bytes - done);
 }
 
 int direct_aim(struct window *window, const struct transfer *transfer, struct region *region)

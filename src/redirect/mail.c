@@ -8,6 +8,9 @@ enum { BYTES_PER_NANOSECOND = 3 };
 /* Waking the rank's progress thread takes about a third of this, from the rank too. */
 #define WORTH_A_WAKE_UP (60 * MICROSECOND)
 
+/* For the next slot of the ring. */
+#define PATIENCE_FOR_SLOT (10 * MICROSECOND)
+
 enum { LOOKS_PER_CHORE = 16 };
 
 struct errand {
@@ -106,6 +109,119 @@ static bool describe(struct mailbox *box, const struct region *region,
     if (layout->blocks)
         write_list(box, layout);
     return false;
+}
+
+/* A contiguous transfer on its way through the ring. Its slots are counted from its first. */
+struct passage {
+    struct mail_ring *ring;
+    const struct region *region;
+    const struct transfer *transfer;
+    int64_t step;   /* the bytes of a slot */
+    uint64_t first; /* the ring's number for it */
+    int64_t posted, collected;
+    int64_t end; /* of the slots, which is nearer once some have been taken back */
+};
+
+static struct ring_slot *slot_of(const struct passage *passage, int64_t index)
+{
+    return &passage->ring->slots[(passage->first + index) % RING_SLOTS];
+}
+
+static void post_slot(struct passage *passage)
+{
+    const struct transfer *transfer = passage->transfer;
+    int64_t skip = passage->posted * passage->step;
+    struct ring_slot *slot = slot_of(passage, passage->posted++);
+    atomic_store_explicit(&slot->state, MAIL_POSTED, memory_order_relaxed);
+    slot->is_dynamic = passage->region->control->dynamic;
+    slot->action = transfer->action;
+    slot->position = passage->region->base + transfer->target.offset + skip;
+    slot->bytes = smaller(passage->step, transfer->bytes - skip);
+    if (transfer->action.op != OP_NO_OP)
+        memcpy(slot->data, transfer_origin(transfer) + skip, slot->bytes);
+    atomic_store_explicit(&passage->ring->posted, passage->first + passage->posted,
+                          memory_order_release);
+}
+
+/* For a slot that the rank is done with. The kernel has the last word on one that it has declined.
+ */
+static int collect_slot(struct passage *passage, bool was_applied)
+{
+    const struct transfer *transfer = passage->transfer;
+    int64_t skip = passage->collected * passage->step;
+    struct ring_slot *slot = slot_of(passage, passage->collected++);
+    struct held_stripe held = {0};
+    int error = was_applied
+                    ? MPI_SUCCESS
+                    : apply_flat(slot->action, passage->region, transfer->target.offset + skip,
+                                 slot->bytes, slot->data, ring_slot_result(slot), &held);
+    if (!error && slot->action.fetches)
+        memcpy(transfer_result(transfer) + skip, ring_slot_result(slot), slot->bytes);
+    return error;
+}
+
+static void take_back(struct passage *passage)
+{
+    uint64_t claimed = atomic_exchange(&passage->ring->claimed, passage->first + passage->posted);
+    passage->end = passage->posted = (int64_t)(claimed - passage->first);
+}
+
+/* Returns the bytes that it has done. */
+static int64_t pass_through_ring(struct errand *errand, const struct region *region,
+                                 const struct transfer *transfer, int *error)
+{
+    struct action action = transfer->action;
+    struct mail_ring *ring = &errand->box->ring;
+    bool is_halved =
+        transfer->bytes < RING_SLOTS * RING_SLOT_SIZE || (action.fetches && action.op != OP_NO_OP);
+    int64_t unit = 16 * (action.atomic ? element_kinds[action.element].size : 1);
+    int64_t step = (RING_SLOT_SIZE >> is_halved) / unit * unit;
+    struct passage passage = {.ring = ring,
+                              .region = region,
+                              .transfer = transfer,
+                              .step = step,
+                              .first = ring->posted,
+                              .end = (transfer->bytes + step - 1) / step};
+    struct wait wait = {0};
+    bool has_gone = false;
+    for (unsigned looks = 0; passage.collected < passage.end;) {
+        if (passage.posted < smaller(passage.end, passage.collected + RING_SLOTS)) {
+            post_slot(&passage);
+            continue;
+        }
+        unsigned char state = atomic_load_explicit(&slot_of(&passage, passage.collected)->state,
+                                                   memory_order_acquire);
+        if (state != MAIL_POSTED) {
+            int failure = collect_slot(&passage, state == MAIL_APPLIED);
+            *error = *error ? *error : failure;
+            looks = 0;
+            continue;
+        }
+        if (looks == LOOKS_PER_CHORE - 1)
+            errand->deadline = clock_now() + PATIENCE_FOR_SLOT;
+        if (linger(errand, &looks))
+            continue;
+        if (has_gone)
+            wait_back_off(&wait);
+        else
+            take_back(&passage);
+        has_gone = true;
+    }
+    return smaller(passage.end * step, transfer->bytes);
+}
+
+int64_t mail_stream(struct presence *theirs, const struct region *region,
+                    const struct transfer *transfer, const struct neighbour *ours, int *error)
+{
+    int64_t now = clock_now();
+    struct errand errand = {&theirs->mailbox, ours, now + PATIENCE_FOR_SLOT, NULL};
+    if (!presence_is_waiting(theirs, now) || !hold(&errand))
+        return 0;
+    int64_t done = pass_through_ring(&errand, region, transfer, error);
+    atomic_store_explicit(&errand.box->is_held, false, memory_order_release);
+    if (done < transfer->bytes)
+        atomic_store_explicit(&theirs->last_poll, 0, memory_order_relaxed);
+    return done;
 }
 
 int64_t mail_transfer(struct presence *theirs, const struct region *region,

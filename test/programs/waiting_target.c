@@ -365,13 +365,13 @@ static void spoil(char *pages, long page)
     munmap(pages + UNMAPPED * page, page);
 }
 
-static void check_refused(int count, MPI_Aint at, bool writes)
+static void check_refused(int times, int count, MPI_Aint at, bool writes)
 {
-    long value = 1;
+    static long zeros[LONGS];
     int error = MPI_SUCCESS;
-    for (int i = 0; i < count && !error; i++) {
-        error = writes ? MPI_Put(&value, 1, MPI_LONG, last, at, 1, MPI_LONG, win)
-                       : MPI_Get(&value, 1, MPI_LONG, last, at, 1, MPI_LONG, win);
+    for (int i = 0; i < times && !error; i++) {
+        error = writes ? MPI_Put(zeros, count, MPI_LONG, last, at, count, MPI_LONG, win)
+                       : MPI_Get(zeros, count, MPI_LONG, last, at, count, MPI_LONG, win);
         tally.operations[last] += !error;
     }
     CHECK_EQUAL(error_class(error ? error : MPI_Win_flush(last, win)), MPI_ERR_RMA_RANGE);
@@ -406,7 +406,8 @@ static void memory_that_goes_missing(void)
         int kind = getenv("TEST_PROTECTED") ? round % SOUND : UNMAPPED;
         for (int i = 0; i < 50; i++)
             check_remote(1, last, base + SOUND * page, 0, win);
-        check_refused(round < 18 ? 1 : 10, base + kind * page, kind == READ_ONLY || round % 2);
+        check_refused(round < 18 ? 1 : 10, 1, base + kind * page, kind == READ_ONLY || round % 2);
+        check_refused(1, (int)(2 * page / sizeof(long)), base + UNMAPPED * page, round % 2);
     }
     wait_or_release();
     unlock_and_free(&win);

@@ -65,6 +65,10 @@ def test_a_medium_operation_is_pipelined(until):
     until(lambda job: messages_per_operation(job) > 2, TWO_NODES, "medium_operations", "recv")
 
 
+def test_it_copies_long_pieces_for_a_neighbour(until):
+    until(by_target, ONE_NODE, "medium_operations", "recv", env=MALLOC)
+
+
 def test_its_thread_serves_many_pieces(until):
     until(by_target, ONE_NODE, "many_pieces_while_it_is_away", env=MALLOC)
 

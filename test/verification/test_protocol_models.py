@@ -81,6 +81,7 @@ HOLDS = {
     "four_offers": ("offers", "requests=4"),
     "a_mailbox_for_two": ("mailbox", "origins=2 threads=2 rounds=2"),
     "two_lessees": ("lease", "origins=2 rounds=2"),
+    "a_ring_of_two": ("mail_ring", "threads=2 rounds=2"),
     "five_barriers": ("fence", "rounds=5"),
 }
 
@@ -153,6 +154,9 @@ FAULTS = {
     "granted_before_marking": ("two_lessees", EXCLUSION),
     "revoked_once": ("two_lessees", EXCLUSION),
     "used_in_two_steps": ("two_lessees", EXCLUSION),
+    "slot_claimed_in_two_steps": ("a_ring_of_two", EXCLUSION),
+    "claimed_slots_are_not_awaited": ("a_ring_of_two", EXCLUSION),
+    "slots_never_taken_back": ("a_ring_of_two", DEADLOCK),
     "count_is_not_seen_last": ("five_barriers", ORDER),
     "early_value_is_dropped": ("five_barriers", DEADLOCK),
     "any_barrier_counts": ("five_barriers", ORDER),
