@@ -112,11 +112,17 @@ static bool claim(struct rank_server *server, struct task *task)
     return is_ours;
 }
 
+static void count_served(struct rank_server *server)
+{
+    atomic_store_explicit(&server->served, server->served + 1, memory_order_relaxed);
+}
+
 static void serve(struct rank_server *server, struct task *task)
 {
     enum command command = task->message->header.command;
     validate(task);
     stats.requests++;
+    count_served(server);
     demand_add(&demand.transfers, 1);
     if (command == COMMAND_OPERATE) {
         task_resolve(task);
@@ -187,8 +193,10 @@ static enum progress advance(void *state)
     struct rank_server *server = state;
     if (!server->windows && !server->is_draining && server->traffic.count <= server->is_listening)
         return PROGRESS_IDLE;
-    if (mailbox_serve(&server->presence->mailbox, server->stripes))
+    if (mailbox_serve(&server->presence->mailbox, server->stripes)) {
+        count_served(server);
         return PROGRESS_MADE;
+    }
     bool is_due = ++server->turns % TURNS_PER_LOOK == 0 || wait_should_give_way();
     if (is_due && !native_lock_is_progress_thread())
         presence_note_poll(server->presence, progress_time());

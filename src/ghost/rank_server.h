@@ -25,6 +25,7 @@ struct rank_server {
     struct task *reading;   /* gets whose answers are still leaving from the window itself */
     int payloads;           /* that have a buffer */
     uint32_t arrivals;
+    atomic_uint served; /* offers and mail; readable without the global lock */
     unsigned turns, eager_turns;
 };
 

@@ -38,6 +38,8 @@ static void send_news(const struct server *server, const struct header *header, 
     bool shares_core = now - server->awake_since < LONGEST_TURN;
     bool waits = presence && presence->takes_offers &&
                  presence_is_waiting(presence, shares_core ? server->awake_since : now);
+    if (presence && !waits)
+        presence->misses++;
     bool leases = presence && !presence->has_paused &&
                   region_find_control(header->process, header->control)->has_native &&
                   (waits || presence_is_in_mpi(presence, header->process)) &&

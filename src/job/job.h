@@ -42,7 +42,6 @@ struct job {
     bool one_host, one_machine;
     int host_leader, host_size; /* the first and the number of those that we can see in /proc */
     bool wants_report, wants_trace;
-    bool has_threads;          /* some process has MPI_THREAD_MULTIPLE */
     bool oversubscribed;       /* this machine has more of our processes than cores */
     bool is_crowded;           /* even without its ghosts; a ghost counts them */
     bool is_full;              /* it has no fewer computing threads than the ranks have CPUs */

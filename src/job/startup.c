@@ -27,7 +27,6 @@ struct greeting {
     bool async;
     bool is_nested;
     bool has_problem;
-    bool has_threads;
     bool wants_report, wants_trace;
 };
 
@@ -268,9 +267,6 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     MPI_Comm parent;
     PMPI_Comm_get_parent(&parent);
     mine->is_nested = parent != MPI_COMM_NULL || launch_is_nested(job.self, job.size);
-    int level;
-    PMPI_Query_thread(&level);
-    mine->has_threads = level == MPI_THREAD_MULTIPLE;
     mine->has_problem = problem != NULL;
     mine->wants_report = settings.report || settings.summary;
     mine->wants_trace = settings.trace != NULL;
@@ -282,7 +278,6 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     job.wants_trace = all[0].wants_trace && !is_nested;
     job.processes = allocate_or_die(job.size, sizeof *job.processes);
     for (int i = 0; i < job.size; i++) {
-        job.has_threads |= all[i].has_threads;
         job.processes[i].pid = all[i].pid;
         job.processes[i].arena_fd = all[i].arena_fd;
         if (all[i].host_id.host == mine->host_id.host && job.host_size++ == 0)

@@ -51,6 +51,9 @@ bool batch_send_ending(struct batches *batches, const struct window *window, int
 {
     for (struct batch *batch = batches->held; batch < batches->held + batches->count; batch++) {
         if (batch->window == window && batch->rank == rank) {
+            /* After a fence others may use our window, in which a result may belong. */
+            if (ending == ENDING_FENCE && batch->request->holds_buffers)
+                return false;
             batch->request->message.header.batch.ending = ending;
             launch(batches, batch);
             return true;
@@ -141,6 +144,7 @@ static void finish_record(struct batches *batches, struct request *request, stru
         memcpy(record_data(record), data, supply);
     request->message.header.batch.length =
         (uint16_t)((char *)record_next(record) - request->message.short_tail);
+    request->window->combined_bytes += record->action.atomic ? 0 : record->bytes;
     request->batch_results->ranks[request->batch_results->count++] = rank;
     request->operations++;
     request->bytes += record->bytes;

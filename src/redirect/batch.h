@@ -84,7 +84,8 @@ bool batch_is_held_for_another(struct batches *batches, const struct window *win
 /* Counts those of the window that are for one rank each. */
 int batch_count_held(const struct batches *batches, const struct window *window);
 
-/* For a window whose batches are all such. Returns false if none is held for that rank. */
+/* For a window whose batches are all such. Returns false if none is held for that rank, or if it
+ * cannot carry that. */
 bool batch_send_ending(struct batches *batches, const struct window *window, int rank,
                        enum ending ending);
 

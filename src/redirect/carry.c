@@ -9,7 +9,8 @@ bool carry_suits(const struct window *window, int ghost, const struct transfer *
 {
     struct origin *origin = window->origin;
     bool has_carrier = window->accessing || window->has_just_locked ||
-                       (window->fenced && transfer->rank == sync_first_partner(window));
+                       (window->fenced && !transfer->action.fetches &&
+                        transfer->rank == sync_first_partner(window));
     bool is_flushed_soon =
         batch_is_flushed_soon(&origin->batches) && window->network != NETWORK_UNAIDED;
     if (!has_carrier && !is_flushed_soon)

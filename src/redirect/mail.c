@@ -233,6 +233,8 @@ int64_t mail_transfer(struct presence *theirs, const struct region *region,
     int64_t pieces = smaller(layout_count_blocks(&transfer->target), transfer->bytes);
     int64_t by_kernel = calls * (REGION_CALL_TIME + smaller(pieces, INT32_MAX) * REGION_PIECE_TIME);
     bool wakes = !presence_is_waiting(theirs, now);
+    if (wakes)
+        theirs->misses++;
     if (by_kernel < transfer->bytes / BYTES_PER_NANOSECOND ||
         (wakes && (by_kernel < WORTH_A_WAKE_UP + transfer->bytes || !theirs->has_thread)))
         return 0;

@@ -58,7 +58,6 @@ struct request *request_take(struct request_table *table, struct window *window,
     table->touched = (int)larger(table->touched, table->end);
 
     struct request *request = &table->slots[table->first_free];
-    window->requests += lane != LANE_CONTROL;
     request->window = window;
     request->rank = rank;
     request->legs = table->legs[table->first_free];

@@ -1,13 +1,27 @@
-/* MPI_Barrier, in which a rank serves its windows. */
+/* MPI_Barrier, in which a rank serves its windows, and the gates of reductions.
+ *
+ * A rank cannot serve inside the MPI library's MPI_Allreduce or MPI_Reduce. If origins keep needing
+ * it there, those calls get a gate: it first waits, and serves, until the ranks whose data it needs
+ * have come. The reduction itself stays the library's, and so does its rounding. */
 #ifndef SHIM_BARRIER_H
 #define SHIM_BARRIER_H
 
-#include "win/rank_map.h"
+#include "win/window.h"
 
 /* Collective. From now on the barriers of `comm` serve, until one finds that none of its ranks has
  * a window to serve. */
-void barrier_begin_serving(MPI_Comm comm, struct rank_map *rank_map);
+void barrier_begin_serving(MPI_Comm comm, const struct window *window);
 
 void barrier_stop(void);
+
+struct gate {
+    bool is_open;    /* the rank has gone straight into the library */
+    uint32_t misses; /* its presence's, by then */
+};
+
+/* Collective. The result is for gate_leave, once the library's call has returned. */
+struct gate gate_before_allreduce(MPI_Comm comm, MPI_Count count);
+struct gate gate_before_reduce(MPI_Comm comm, MPI_Count count, int root);
+void gate_leave(const struct gate *gate);
 
 #endif

@@ -102,10 +102,19 @@ function argument(declaration, outward,    bare, is_array, name) {
     return bare == "MPI_Comm " name && !is_array && !outward ? "world_inward(" name ")" : name
 }
 
+# `passed` has the call's arguments.
+function gate_of(name) {
+    if (name ~ /Allreduce/)
+        return "gate_before_allreduce(" passed[6] ", " passed[3] ")"
+    return "gate_before_reduce(" passed[7] ", " passed[3] ", " passed[6] ")"
+}
+
 # Prints what comes before the call, and returns the expression that makes it.
 function print_steps(name, call, first, last, op,    kind) {
     kind = is_test(name) ? "testing" : is_local(name) ? "local" : "blocking"
     print "    ENTER_MPI;"
+    if (name ~ /^MPI_(Allreduce|Reduce)(_c)?$/)
+        print "    __attribute__((cleanup(gate_leave))) const struct gate gate = " gate_of(name) ";"
     if (communicates(name))
         print "    rank_before_" kind "_call();"
     if (is_file_collective(name))
@@ -137,6 +146,7 @@ function print_wrapper(name,    parts, count, i, declaration, declarations, argu
         declarations = declarations (i > 1 ? ", " : "") declaration
         # Fortran's MPI_COMM_WORLD must keep its number.
         last = argument(declaration, name ~ /_(c2f|toint)$/)
+        passed[i] = last
         first = i == 1 ? last : first
         arguments = arguments (i > 1 ? ", " : "") last
         if (declaration ~ /^MPI_Op [^*]/ && communicates(name))
@@ -162,6 +172,7 @@ END {
     if (!is_wanted("MPI_Send"))
         fail("the input declares no MPI_Send, so it is not mpi.h")
     print "/* Written by generate_wrappers.awk. */"
+    print "#include \"shim/barrier.h\""
     print "#include \"shim/mpi_headers.h\""
     print "#include \"shim/rank.h\""
     print "#include \"shim/world.h\""

@@ -33,7 +33,7 @@ static void begin_serving(struct window *window, MPI_Comm comm)
                      !rank_map_is_one_node(window->rank_map));
     global_unlock();
     first_pause_watch(prepare_to_pause);
-    barrier_begin_serving(comm, window->rank_map);
+    barrier_begin_serving(comm, window);
 }
 
 static int make_window(struct window_args args, void *baseptr, MPI_Win *handle,

@@ -17,6 +17,7 @@ struct presence {
     _Alignas(64) atomic_int alarm;            /* its progress thread sleeps on this */
     atomic_bool is_rung;                      /* for the MPI library's sake */
     _Alignas(64) _Atomic uint32_t lease_uses; /* its own as an origin, and LEASES_REVOKED */
+    _Alignas(64) _Atomic uint32_t misses;     /* times that an origin has found it not waiting */
     _Alignas(64) struct mailbox mailbox;
     _Alignas(64) struct shelves shelves;
 

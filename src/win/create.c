@@ -293,7 +293,7 @@ static int exchange_parts(struct window *window, const struct window_args *args,
         [COLUMN_MAPPED] = !error && window->control->memory.offset != NOT_IN_ARENA,
         [COLUMN_SERVES] = !error && window->control->presence,
         [COLUMN_NETWORK] = may_go_native ? LOCKED(native_win_network()) : NETWORK_UNUSED,
-        [COLUMN_IN_DEMAND] = LOCKED(native_win_is_in_demand()),
+        [COLUMN_DEMAND] = LOCKED(native_win_demand()),
         [COLUMN_SHIFT] =
             may_go_native && args->size > 0 ? (intptr_t)window->base % arena_page() : 0,
         [COLUMN_THREADED] = global_lock_needed,

@@ -15,6 +15,9 @@
 /* Each takes one of MPICH's 2,000 contexts from the program. */
 enum { MOST_OPEN = 128 };
 
+/* About what a batch holds. */
+enum { COMBINED_BYTES_PER_WISH = 8192 };
+
 enum { TRIALS = 3, ROUND_TRIPS_OF_TRIAL = 10 };
 #define LEAST_TRIAL (100 * MICROSECOND)
 
@@ -46,9 +49,12 @@ enum network native_win_network(void)
     return stats.thread.state == THREAD_ON ? natives.network : NETWORK_UNUSED;
 }
 
-bool native_win_is_in_demand(void)
+/* The library's blocking calls would take a time slice for each step if ranks share cores. */
+enum native_demand native_win_demand(void)
 {
-    return natives.is_in_demand;
+    return job.is_crowded         ? NATIVE_UNWANTED
+           : natives.is_in_demand ? NATIVE_EXPECTED
+                                  : NATIVE_UNEXPECTED;
 }
 
 /* The program may have freed its communicator, and should not hear of our errors. Only threads need
@@ -220,7 +226,8 @@ void native_win_make_if_due(struct window *window, MPI_Comm comm)
     if (window->network == NETWORK_AIDED && target_table_most(table, COLUMN_THREADED))
         window->network = NETWORK_UNUSED;
     if (window->network == NETWORK_UNAIDED ||
-        (window->network == NETWORK_AIDED && target_table_most(table, COLUMN_IN_DEMAND)))
+        (window->network == NETWORK_AIDED &&
+         target_table_most(table, COLUMN_DEMAND) == NATIVE_EXPECTED))
         make(window, comm);
 }
 
@@ -237,7 +244,9 @@ void native_win_make(struct window *window)
 void native_win_free(struct window *window)
 {
     if (window->network == NETWORK_AIDED)
-        natives.is_in_demand = window->native_wishes + window->requests >= NATIVE_WISHES;
+        natives.is_in_demand =
+            window->native_wishes + window->combined_bytes / COMBINED_BYTES_PER_WISH >=
+            NATIVE_WISHES;
     if (window->native == MPI_WIN_NULL)
         return;
     destroy(&window->native);

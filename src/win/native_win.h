@@ -33,8 +33,11 @@ static inline int native_win_key(const struct window *window)
 /* Operations that a window has had before it is worth a native one that is only sometimes used. */
 enum { NATIVE_WISHES = 32 };
 
-/* Returns whether the last window to be freed had that many, or as many requests. Programs
- * use their windows alike. */
-bool native_win_is_in_demand(void);
+/* The greatest of the ranks' decides. */
+enum native_demand { NATIVE_UNEXPECTED, NATIVE_EXPECTED, NATIVE_UNWANTED };
+
+/* Returns this rank's value for COLUMN_DEMAND. Programs use their windows alike, so it goes by the
+ * last to be freed. */
+enum native_demand native_win_demand(void);
 
 #endif

@@ -12,7 +12,7 @@ int sync_msg_take_tags(void)
 {
     static bool filled;
     if (!filled)
-        extents_give(&free_tags, SYNC_TAG_OF_BARRIERS + 1, JOB_TAG_LAST - 1);
+        extents_give(&free_tags, SYNC_FIRST_TAG, JOB_TAG_LAST - SYNC_FIRST_TAG);
     filled = true;
     return (int)extents_take(&free_tags, SYNC_KINDS);
 }

@@ -8,8 +8,8 @@
 
 enum sync_kind { SYNC_BARRIER, SYNC_POSTED, SYNC_COMPLETED, SYNC_VOTE, SYNC_KINDS };
 
-/* No window has it. */
-enum { SYNC_TAG_OF_BARRIERS };
+/* No window has these. */
+enum { SYNC_TAG_OF_BARRIERS, SYNC_TAG_OF_NOTICES, SYNC_FIRST_TAG };
 
 /* Each rank picks the tags that it receives on, so making a window takes no agreement. */
 int sync_msg_take_tags(void);

@@ -13,15 +13,15 @@
 enum column {
     COLUMN_SIZE,
     COLUMN_UNIT,
-    COLUMN_CONTROL,   /* the offset of its control page, in units of CONTROL_SIZE */
-    COLUMN_TAG,       /* the first of those on which it receives this window's sync_msgs */
-    COLUMN_MAPPED,    /* 1 if its memory is in an arena */
-    COLUMN_ALIASED,   /* 1 if an older window may cover the same memory, or it is dynamic */
-    COLUMN_SERVES,    /* 1 if it can serve the window while it waits */
-    COLUMN_NETWORK,   /* what it knows of the MPI library's RMA */
-    COLUMN_IN_DEMAND, /* 1 if it expects the window to be worth a native one */
-    COLUMN_SHIFT,     /* where its memory starts in its page */
-    COLUMN_THREADED,  /* 1 under MPI_THREAD_MULTIPLE */
+    COLUMN_CONTROL,  /* the offset of its control page, in units of CONTROL_SIZE */
+    COLUMN_TAG,      /* the first of those on which it receives this window's sync_msgs */
+    COLUMN_MAPPED,   /* 1 if its memory is in an arena */
+    COLUMN_ALIASED,  /* 1 if an older window may cover the same memory, or it is dynamic */
+    COLUMN_SERVES,   /* 1 if it can serve the window while it waits */
+    COLUMN_NETWORK,  /* what it knows of the MPI library's RMA */
+    COLUMN_DEMAND,   /* whether it expects the window to be worth a native one */
+    COLUMN_SHIFT,    /* where its memory starts in its page */
+    COLUMN_THREADED, /* 1 under MPI_THREAD_MULTIPLE */
     COLUMNS
 };
 

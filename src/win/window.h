@@ -76,8 +76,8 @@ struct window {
     bool is_served_by_ranks;  /* while they wait in MPI; the same on all */
     MPI_Win native;           /* or MPI_WIN_NULL; see native_win.h */
     enum network network;
-    int native_wishes; /* operations that could have used one */
-    int64_t requests;  /* that it has sent */
+    int native_wishes;      /* operations that could have used one */
+    int64_t combined_bytes; /* of the puts and gets that have gone in batches */
 
     /* Epochs. */
     bool fenced, is_in_fence;

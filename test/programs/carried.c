@@ -189,6 +189,26 @@ static void the_target_computes(void)
     close_window();
 }
 
+/* A result lies in the window, and the next rank reads it in the next epoch. */
+static void a_fetch_into_the_window(void)
+{
+    enum { SOURCE = LONGS - 1, LONG_GET = 512 };
+    static long seen[LONG_GET];
+    open_window();
+    for (long round = 1; round <= 10 * ROUNDS; round++) {
+        mine[SOURCE] = round;
+        MPI_Win_fence(0, win);
+        if (rank == round % size)
+            get_longs(mine, 1, next, SOURCE, win);
+        MPI_Win_fence(0, win);
+        if (previous == round % size)
+            get_longs(seen, LONG_GET, previous, 0, win);
+        MPI_Win_fence(0, win);
+        CHECK(previous != round % size || seen[0] == round);
+    }
+    close_window();
+}
+
 /* The write must not be held for a call that comes only after its target has seen it. */
 static void the_origin_computes_first(void)
 {
@@ -220,8 +240,9 @@ static void memory_is_missing(void)
 
 int main(int argc, char **argv)
 {
-    return RUN_CASES(
-        getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, CASE(only_short_writes),
-        CASE(few_messages_between_ranks), CASE(among_other_operations), CASE(at_different_paces),
-        CASE(the_target_computes), CASE(the_origin_computes_first), CASE(memory_is_missing));
+    return RUN_CASES(getenv("TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                     CASE(only_short_writes), CASE(few_messages_between_ranks),
+                     CASE(among_other_operations), CASE(at_different_paces),
+                     CASE(a_fetch_into_the_window), CASE(the_target_computes),
+                     CASE(the_origin_computes_first), CASE(memory_is_missing));
 }

@@ -158,6 +158,9 @@ static void resume_and_close(void)
     MPI_Op_free(&own_operator);
 }
 
+/* A short one would go as an offer. */
+static const long long_put[512] = {1};
+
 static void it_leaves_with_its_thread_paused(void)
 {
     open_the_host_route();
@@ -167,7 +170,7 @@ static void it_leaves_with_its_thread_paused(void)
     if (rank == last) {
         watch(mine, 1);
     } else {
-        put_longs(&(long){1}, 1, last, place(0), win);
+        put_longs(long_put, LENGTH(long_put), last, place(0), win);
         MPI_Win_flush(last, win);
         pause_thread();
     }
@@ -188,13 +191,12 @@ static void stop_for_a_while(void)
 /* The argument says what keeps the origin from finishing the put meanwhile. */
 static void it_pauses_while_a_put_is_under_way(void)
 {
-    static const long one = 1;
     bool pauses_first = strcmp(argument, "paused") == 0, blocks = strcmp(argument, "blocked") == 0;
     MPI_Comm aside;
     MPI_Comm_dup(MPI_COMM_WORLD, &aside);
     open_the_host_route();
     if (rank == 0)
-        put_longs(&one, 1, last, place(0), win);
+        put_longs(long_put, LENGTH(long_put), last, place(0), win);
     meet();
     if (rank == last || pauses_first)
         pause_thread();

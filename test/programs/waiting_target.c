@@ -332,6 +332,57 @@ static void barriers_match(void)
     MPI_Comm_free(&pair);
 }
 
+static int call_a_barrier(MPI_Comm comm, int key, void *value, void *calls)
+{
+    ++*(int *)calls;
+    return MPI_Barrier(comm);
+}
+
+static void a_barrier_in_a_delete_callback(void)
+{
+    for (int is_late = 0; is_late < 2; is_late++) {
+        MPI_Comm comm;
+        int key, calls = 0;
+        MPI_Comm_split(MPI_COMM_WORLD, 0, rank, &comm);
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, call_a_barrier, &key, &calls);
+        if (!is_late)
+            MPI_Comm_set_attr(comm, key, NULL);
+        window_on(comm, 8, 1, &win);
+        if (is_late)
+            MPI_Comm_set_attr(comm, key, NULL);
+        MPI_Win_free(&win);
+        MPI_Comm_free(&comm);
+        MPI_Comm_free_keyval(&key);
+        CHECK_EQUAL(calls, 1);
+    }
+}
+
+/* The last rank waits in a reduction in every round. Barriers come only before MPI_Reduce. */
+static void in_reductions(void)
+{
+    enum { ROUNDS = 40, OPERATIONS = 100 };
+    open_window();
+    MPI_Win_lock_all(0, win);
+    for (long round = 0; round < ROUNDS; round++) {
+        long given = round + rank, sum = -1;
+        if (waits_in("reduce") && round % 4 == 0)
+            MPI_Barrier(MPI_COMM_WORLD);
+        for (long i = 0; rank == 0 && i < OPERATIONS; i++)
+            CHECK_EQUAL(fetch_long(1, MPI_SUM, last, place(0), win), round * OPERATIONS + i);
+        if (waits_in("reduce"))
+            MPI_Reduce(&given, &sum, 1, MPI_LONG, MPI_SUM, last, MPI_COMM_WORLD);
+#if MPI_VERSION >= 4
+        else if (rank == last)
+            MPI_Allreduce_c(&given, &sum, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+#endif
+        else
+            MPI_Allreduce(&given, &sum, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+        CHECK(rank != last || sum == size * round + size * (size - 1) / 2);
+    }
+    MPI_Win_unlock_all(win);
+    close_window();
+}
+
 static void memory_that_it_may_not_touch(void)
 {
     long page = sysconf(_SC_PAGESIZE), value = 1;
@@ -420,5 +471,6 @@ int main(int argc, char **argv)
         CASE(short_bursts), CASE(medium_operations), CASE(many_pieces_while_it_is_away),
         CASE(an_unlock_overtakes_nothing), CASE(it_comes_and_goes), CASE(it_leaves_for_good),
         CASE(an_unlock_needs_no_later_call), CASE(a_receive_is_as_it_was), CASE(barriers_match),
+        CASE(a_barrier_in_a_delete_callback), CASE(in_reductions),
         CASE(memory_that_it_may_not_touch), CASE(memory_that_goes_missing));
 }

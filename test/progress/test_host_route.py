@@ -1,9 +1,13 @@
 """Contiguous puts and gets go by the MPI library's own RMA, and still need no call by a target."""
 
+import os
+
 import pytest
 from launch import DYNAMIC, MALLOC, MPI, NO_THREAD, THREADS, TWO_NODES, Layout, needs_two_cores
 
 pytestmark = needs_two_cores
+
+FIRST_CPU = str(min(os.sched_getaffinity(0)))
 
 
 @pytest.fixture
@@ -91,3 +95,9 @@ def test_a_barrier_waits_for_no_other_communicator(served):
 def test_two_threads_make_windows_at_once(served):
     layout = Layout("four_nodes", nodes=4, ranks=1)
     served(layout, "host_route", "two_threads_make_windows", env=THREADS)
+
+
+@pytest.mark.skipif(MPI.is_open_mpi, reason="within one host, Open MPI's puts need no target")
+def test_ranks_that_share_cores_make_no_native_window(served):
+    layout = Layout("crowded", nodes=2, ranks=1, wrapper=("taskset", "--cpu-list", FIRST_CPU))
+    assert not by_host(served(layout, "host_route", "windows_busy_and_idle", "recv"))

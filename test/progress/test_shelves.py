@@ -19,4 +19,6 @@ def test_lists_take_turns(served, env):
 
 def test_a_target_runs_out_of_room(served):
     layout = Layout("three_origins", nodes=2, ranks=3, short_by=2)
-    served(layout, "shelves", "the_shelves_fill_up", env=MALLOC)
+    ranks = served(layout, "shelves", "the_shelves_fill_up", env=MALLOC).report["per_rank"]
+    # With its list, each of the 60 operations takes 36. Some lists find a shelf, and some do not.
+    assert 20 * 36 < sum(rank["messages"] - rank["recalls"] for rank in ranks) < 60 * 36
