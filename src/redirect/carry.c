@@ -12,7 +12,8 @@ bool carry_suits(const struct window *window, int ghost, const struct transfer *
                        (window->fenced && !transfer->action.fetches &&
                         transfer->rank == sync_first_partner(window));
     bool is_flushed_soon =
-        batch_is_flushed_soon(&origin->batches) && window->network != NETWORK_UNAIDED;
+        batch_is_flushed_soon(&origin->batches) &&
+        !(window->network == NETWORK_UNAIDED && native_rma_suits(window, transfer));
     if (!has_carrier && !is_flushed_soon)
         return false;
     bool can_wait =

@@ -1,6 +1,8 @@
 /* Rank 0 works on the last rank, which waits in MPI, computes, or takes turns at both. */
 #include "last_rank.h"
 
+#include <sched.h>
+
 enum { STRIDE = 3 };
 
 static void in_each_wait(void)
@@ -22,14 +24,16 @@ static void add_in_threes(int count)
     long *ones = longs_of(count, 1);
     open_window();
     MPI_Win_lock_all(0, win);
-    for (int i = 0; rank == 0 && i < 3 * ENOUGH; i++) {
-        add_longs(ones, count, last, place((long)(i % 3) * count), win);
-        if (i % 3 == 2)
-            MPI_Win_flush(last, win);
+    long rounds = 0;
+    for (double start = MPI_Wtime(); rank == 0 && goes_on(3 * rounds, start); rounds++) {
+        for (long i = 0; i < 3; i++)
+            add_longs(ones, count, last, place(i * count), win);
+        MPI_Win_flush(last, win);
     }
     wait_or_release();
+    MPI_Bcast(&rounds, 1, MPI_LONG, 0, MPI_COMM_WORLD);
     settle(win);
-    CHECK_ALL(mine, 3 * count, rank == last ? ENOUGH : 0);
+    CHECK_ALL(mine, 3L * count, rank == last ? rounds : 0);
     MPI_Win_unlock_all(win);
     close_window();
     free(ones);
@@ -357,18 +361,31 @@ static void a_barrier_in_a_delete_callback(void)
     }
 }
 
+/* Linux tends to leave two ranks that wake each other on one core of a busy machine. */
+static void take_own_core(void)
+{
+    cpu_set_t cpus;
+    CHECK_EQUAL(sched_getaffinity(0, sizeof cpus, &cpus), 0);
+    for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &cpus) && seen++ != rank)
+            CPU_CLR(cpu, &cpus);
+    if (size == 2 && CPU_COUNT(&cpus) == 1)
+        CHECK_EQUAL(sched_setaffinity(0, sizeof cpus, &cpus), 0);
+}
+
 /* The last rank waits in a reduction in every round. Barriers come only before MPI_Reduce. */
 static void in_reductions(void)
 {
-    enum { ROUNDS = 40, OPERATIONS = 100 };
+    enum { ROUNDS = 40 };
+    take_own_core();
     open_window();
     MPI_Win_lock_all(0, win);
-    for (long round = 0; round < ROUNDS; round++) {
+    for (long round = 0, count = 0; round < ROUNDS; round++) {
         long given = round + rank, sum = -1;
         if (waits_in("reduce") && round % 4 == 0)
             MPI_Barrier(MPI_COMM_WORLD);
-        for (long i = 0; rank == 0 && i < OPERATIONS; i++)
-            CHECK_EQUAL(fetch_long(1, MPI_SUM, last, place(0), win), round * OPERATIONS + i);
+        for (double end = MPI_Wtime() + 0.003; rank == 0 && MPI_Wtime() < end; count++)
+            CHECK_EQUAL(fetch_long(1, MPI_SUM, last, place(0), win), count);
         if (waits_in("reduce"))
             MPI_Reduce(&given, &sum, 1, MPI_LONG, MPI_SUM, last, MPI_COMM_WORLD);
 #if MPI_VERSION >= 4

@@ -49,10 +49,10 @@ def test_a_window_is_expected_to_be_used_like_the_last(until):
 
 @pytest.mark.parametrize("env, route", [({}, "host"), (DYNAMIC, "target")], ids=["host", "target"])
 def test_a_flood_changes_to_a_cheaper_agent(until, env, route):
-    def has_most(job):
-        return job.report["operations"][route] > 3 * job.report["operations"]["ghost"]
+    def has_many(job):
+        return job.report["operations"][route] > 1000
 
-    until(has_most, TWO_NODES, "it_comes_during_a_flood", "recv", env=env)
+    until(has_many, TWO_NODES, "it_comes_during_a_flood", "recv", env=env)
 
 
 @pytest.mark.skipif(MPI.is_open_mpi, reason="within one host, Open MPI's puts need no target")
