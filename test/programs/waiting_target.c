@@ -373,18 +373,22 @@ static void take_own_core(void)
         CHECK_EQUAL(sched_setaffinity(0, sizeof cpus, &cpus), 0);
 }
 
-/* The last rank waits in a reduction in every round. Barriers come only before MPI_Reduce. */
+/* The last rank waits only in a reduction while operations come. Barriers come only before
+ * MPI_Reduce. */
 static void in_reductions(void)
 {
     enum { ROUNDS = 40 };
     take_own_core();
+    open_board();
     open_window();
     MPI_Win_lock_all(0, win);
     for (long round = 0, count = 0; round < ROUNDS; round++) {
         long given = round + rank, sum = -1;
         if (waits_in("reduce") && round % 4 == 0)
             MPI_Barrier(MPI_COMM_WORLD);
-        for (double end = MPI_Wtime() + 0.003; rank == 0 && MPI_Wtime() < end; count++)
+        meet();
+        for (double end = MPI_Wtime() + 0.003;
+             rank == 0 && (count < 10 * round || MPI_Wtime() < end); count++)
             CHECK_EQUAL(fetch_long(1, MPI_SUM, last, place(0), win), count);
         if (waits_in("reduce"))
             MPI_Reduce(&given, &sum, 1, MPI_LONG, MPI_SUM, last, MPI_COMM_WORLD);

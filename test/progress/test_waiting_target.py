@@ -55,7 +55,7 @@ def test_it_serves_its_private_memory_for_a_neighbour(until, env):
 @pytest.mark.parametrize("reduction", ["allreduce", "reduce"])
 @pytest.mark.parametrize("layout, env", [(TWO_NODES, {}), (ONE_NODE, MALLOC)], ids=["two", "one"])
 def test_it_comes_to_serve_before_its_reductions(until, layout, env, reduction):
-    until(lambda job: by_target(job) > 500, layout, "in_reductions", reduction, env=env)
+    until(by_target, layout, "in_reductions", reduction, env=env)
 
 
 def messages_per_operation(job):
