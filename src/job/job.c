@@ -9,8 +9,9 @@ struct job job = {.oversubscribed = true, .is_crowded = true};
 
 int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks)
 {
-    *ranks = allocate_or_die(size, sizeof **ranks);
-    int *members = allocate_or_die(size, sizeof *members);
+    /* Each post and start comes here, and calloc passes by the C library's quickest cache. */
+    *ranks = resize_or_die(NULL, size, sizeof **ranks);
+    int *members = resize_or_die(NULL, size, sizeof *members);
     for (int i = 0; i < size; i++)
         members[i] = i;
     int error = PMPI_Group_translate_ranks(group, size, members, into, *ranks);
