@@ -1,7 +1,9 @@
 bin_SCRIPTS = wraith-run
 check_SCRIPTS = wraith-run-uninstalled
 CLEANFILES += wraith-run wraith-run-uninstalled
-EXTRA_DIST += apps/run/wraith-run.in
+wraith_run_parts = apps/run/wraith-run.in apps/run/allocation.sh apps/run/binding.sh \
+	apps/run/environment.sh apps/run/launchers.sh apps/run/layout.sh apps/run/options.sh
+EXTRA_DIST += $(wraith_run_parts)
 
 pkglibexec_PROGRAMS = wraith-keeper wraith-summarise
 wraith_keeper_SOURCES = apps/run/keeper.c
@@ -10,14 +12,18 @@ wraith_summarise_SOURCES = apps/run/summarise.c
 wraith_keeper_LDFLAGS = -Wl,--as-needed
 wraith_summarise_LDFLAGS = -Wl,--as-needed
 
-wraith-run: apps/run/wraith-run.in Makefile
-	$(AM_V_GEN)sed 's|[@]pkglibexecdir@|$(pkglibexecdir)|' $(srcdir)/apps/run/wraith-run.in | \
-	    $(fill_in) >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
+# One file, so that it starts quickly and can be copied.
+join_wraith_run = $(AWK) '$$1 != "source" { print; next } \
+	{ print ""; while ((getline line <("$(srcdir)/" $$2)) > 0) print line }' \
+	$(srcdir)/apps/run/wraith-run.in
+
+wraith-run: $(wraith_run_parts) Makefile
+	$(AM_V_GEN)$(join_wraith_run) | $(fill_in) >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
 
 # For `make check`, with the library and the helpers of the build folder.
-wraith-run-uninstalled: apps/run/wraith-run.in Makefile
-	$(AM_V_GEN)sed -e 's|[@]libdir@|$(abs_builddir)/.libs|' \
-	    -e 's|[@]pkglibexecdir@|$(abs_builddir)|' $(srcdir)/apps/run/wraith-run.in | \
+wraith-run-uninstalled: $(wraith_run_parts) Makefile
+	$(AM_V_GEN)$(join_wraith_run) | sed -e 's|[@]libdir@|$(abs_builddir)/.libs|' \
+	    -e 's|[@]pkglibexecdir@|$(abs_builddir)|' | \
 	    $(fill_in) >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
 
 # Not linked with libwraith, so that one binary measures MPI with and without it.

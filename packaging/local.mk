@@ -5,7 +5,10 @@ pkgconfig_DATA = wraith.pc
 # configure leaves ${prefix} unexpanded in the names of folders, so make fills these files in.
 fill_in = sed \
 	-e 's|[@]PACKAGE_VERSION@|$(PACKAGE_VERSION)|g' \
+	-e 's|[@]prefix@|$(prefix)|g' \
+	-e 's|[@]bindir@|$(bindir)|g' \
 	-e 's|[@]libdir@|$(libdir)|g' \
+	-e 's|[@]pkglibexecdir@|$(pkglibexecdir)|g' \
 	-e 's|[@]includedir@|$(includedir)|g' \
 	-e 's|[@]MPICC@|$(MPICC)|g' \
 	-e 's|[@]MPIFC@|$(MPIFC)|g' \
@@ -23,6 +26,25 @@ WraithConfig.cmake: packaging/WraithConfig.cmake.in Makefile
 
 WraithConfigVersion.cmake: packaging/WraithConfigVersion.cmake.in Makefile
 	$(AM_V_GEN)$(fill_in) $(srcdir)/packaging/$@.in >$@.tmp && mv $@.tmp $@
+
+# $(relative) FROM TO prints the way between two of the installation's folders.
+relative = realpath --canonicalize-missing --no-symlinks --relative-to
+
+# The two modules differ in one line.
+modulesdir = $(datadir)/modulefiles
+preloadmoduledir = $(modulesdir)/wraith
+toolsmoduledir = $(modulesdir)/wraith-tools
+preloadmodule_DATA = modules/wraith/$(PACKAGE_VERSION)
+toolsmodule_DATA = modules/wraith-tools/$(PACKAGE_VERSION)
+CLEANFILES += $(preloadmodule_DATA) $(toolsmodule_DATA)
+
+$(preloadmodule_DATA) $(toolsmodule_DATA): packaging/modulefile.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(fill_in) -e "s|[@]module@|$$(basename $(@D))|" \
+	    -e "s|[@]module_to_prefix@|$$($(relative) $(preloadmoduledir) $(prefix))|" \
+	    -e "s|[@]prefix_to_bin@|$$($(relative) $(prefix) $(bindir))|" \
+	    -e "s|[@]prefix_to_lib@|$$($(relative) $(prefix) $(libdir))|" \
+	    -e "s|[@]prefix_to_man@|$$($(relative) $(prefix) $(mandir))|" \
+	    $(srcdir)/packaging/modulefile.in >$@.tmp && mv $@.tmp $@
 
 # Automake drops an EXTRA_DIST whose condition is false, and takes a folder with whatever the build
 # and the tests have left in it. So the hook copies the folders, less that litter.

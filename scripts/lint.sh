@@ -46,6 +46,7 @@ lint() {
     python scripts/check_includes.py src || failed+=(check_includes.py)
     clang-format --dry-run --Werror "${c_files[@]}" || failed+=(clang-format)
     shellcheck --external-sources "${scripts[@]}" scripts/*.sh || failed+=(shellcheck)
+    shellcheck --external-sources --check-sourced apps/run/wraith-run.in || failed+=(shellcheck)
     build/venv/bin/ruff check || failed+=("ruff check")
     build/venv/bin/ruff format --check || failed+=("ruff format")
     build/venv/bin/python -m mypy || failed+=(mypy)

@@ -67,6 +67,15 @@ verbs_packages=(
     'iproute2 true'
     'ibverbs-providers true'
 )
+# For scripts/on-slurm, likewise.
+cluster_packages=(
+    'slurmctld true'
+    'slurmd true'
+    'slurm-client true'
+    'munge true'
+    'libpmix-dev true'
+    'iproute2 true'
+)
 lint_packages=(
     'python3 have python3'
     "${md_packages[@]}"
@@ -147,6 +156,11 @@ need() {
         bundle) entries+=("${bundle_packages[@]}") ;;
         test) entries+=("${test_packages[@]}") ;;
         verbs) entries+=("${verbs_packages[@]}") ;;
+        cluster)
+            entries+=("${cluster_packages[@]}")
+            # Either will do, and installing one would remove the other.
+            [[ -d /usr/share/lmod ]] || entries+=('environment-modules true')
+            ;;
         lint) entries+=("${lint_packages[@]}") ;;
         esac
     done

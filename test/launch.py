@@ -71,6 +71,10 @@ MPI = Mpi.of(MPICC)
 # The start of every launch. Jobs have more processes than a small machine has cores.
 LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if MPI.is_open_mpi else [MPIEXEC]
 
+# What gives Bash the command `module`, from Environment Modules or Lmod.
+MODULES = ["/usr/share/modules/init/bash", "/usr/share/lmod/lmod/init/bash"]
+MODULES = next(filter(os.path.exists, MODULES), None)
+
 MAY_HAVE_A_GPU = any(map(os.path.exists, ["/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/nvidiactl"]))
 
 # Tests often run in a container, as root.
@@ -181,9 +185,7 @@ class Layout:
 
     @property
     def settings(self):
-        settings = {}
-        if self.ghosts != 1:
-            settings["WRAITH_GHOSTS"] = self.ghosts
+        settings = {"WRAITH_GHOSTS": self.ghosts}
         if self.uses_node_size:
             settings["WRAITH_NODE_SIZE"] = self.ranks + self.ghosts
         return settings

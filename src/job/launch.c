@@ -1,5 +1,6 @@
 #include "job/launch.h"
 
+#include "job/job.h"
 #include "job/native.h"
 #include "job/settings.h"
 #include "util/base.h"
@@ -122,6 +123,7 @@ void launch_read(void)
     launch.ranks = take_number(&rest, 0);
     launch.processes = take_number(&rest, 0);
     launch.process = take_number(&rest, -1);
+    launch.is_direct = take_number(&rest, 0) == getpid();
     /* wraith-run has found no need for any. A setting would also reach the jobs that we start. */
     if (launch.ranks && launch.ranks == launch.processes && !settings.ghosts_is_set)
         settings.ghosts = 0;
@@ -173,6 +175,21 @@ bool launch_is_nested(int process, int size)
     if (launch.process < 0 || size == 1)
         return size != launch.processes;
     return process != launch.process;
+}
+
+void launch_refuse_split_job(int size)
+{
+    if (launch.is_direct && size != launch.processes)
+        log_fatal(LAUNCH_SPLIT_JOB, launch.processes, size);
+}
+
+void launch_tell_of_ghosts(void)
+{
+    if (job.ranks < job.size && !launch.processes && !settings.ghosts_is_set)
+        log_message(
+            "the program sees %d of its %d processes, and the rest are ghosts. To keep all "
+            "as ranks, use wraith-run or set WRAITH_GHOSTS=0; WRAITH_GHOSTS=1 accepts this.",
+            job.ranks, job.size);
 }
 
 bool launch_has_wraith_everywhere(int size)

@@ -1,16 +1,22 @@
 /* How this process was started: what the launcher and wraith-run say, and whether it was from
  * inside another job.
  *
- * wraith-run sets WRAITH_LAUNCH to "RANKS:PROCESSES:PROCESS:REPORT:SUMMARY:TRACE:" in each process.
- * All those of a nested job inherit the same PROCESS, so it cannot fit them all. */
+ * wraith-run sets WRAITH_LAUNCH to "RANKS:PROCESSES:PROCESS:PID:REPORT:SUMMARY:TRACE:" in each
+ * process. All those of a nested job inherit the same PROCESS, so it cannot fit them all. */
 #ifndef JOB_LAUNCH_H
 #define JOB_LAUNCH_H
 
 #include <stdbool.h>
 
+/* The message for a job that has fallen apart. */
+#define LAUNCH_SPLIT_JOB                                                                           \
+    "wraith-run started %d processes, but MPI sees a job of %d: the launcher does not fit the "    \
+    "program's MPI. Name that MPI's own with --launcher, or give srun another --mpi."
+
 struct launch {
     int ranks, processes;          /* that wraith-run started, or 0 */
     int process;                   /* which of them we are, or descend from; -1 if unknown */
+    bool is_direct;                /* we are that process itself */
     int local_process, local_size; /* on the launcher's node; the size is 0 if unknown */
     bool has_outer_rank;           /* an ancestor has started MPI under Wraith */
     bool is_inherited; /* nobody asked for Wraith in this job, or left room for ghosts */
@@ -27,6 +33,13 @@ void launch_announce(void);
 
 /* Whether this process shows that its job is a nested one. Others of the job may not. */
 bool launch_is_nested(int process, int size);
+
+/* Ends the process if the launcher and the MPI library have not made one job of what wraith-run
+ * started. `size` is that of the MPI library's world. */
+void launch_refuse_split_job(int size);
+
+/* In process 0: says that ghosts have taken processes, if nobody asked for that. */
+void launch_tell_of_ghosts(void);
 
 /* Whether every process is known to be starting Wraith, or to be watched by one that is. */
 bool launch_has_wraith_everywhere(int size);

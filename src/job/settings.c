@@ -38,6 +38,8 @@ static const struct variable {
     {"CSP_NG", .number = &settings.ghosts, .is_set = &settings.ghosts_is_set},
     {"CSP_ASYNC_CONFIG", .flag = &settings.async},
     {"WRAITH_GHOSTS", .number = &settings.ghosts, .is_set = &settings.ghosts_is_set},
+    {"WRAITH_KEEP_RANKS", .flag = &settings.keep_ranks},
+    {"WRAITH_LAUNCHER", .text = &settings.launcher},
     {"WRAITH_NODE_SIZE", .number = &settings.node_size},
     {"WRAITH_DISABLE", .flag = &settings.disable},
     {"WRAITH_VERBOSE", .flag = &settings.verbose},
@@ -132,13 +134,15 @@ const char *settings_read(void)
         const char *raw = getenv(variables[i].name);
         char *value = trimmed_copy(raw ? raw : "");
         const char *expected = *value ? assign(&variables[i], value) : NULL;
-        if (variables[i].is_set)
-            *variables[i].is_set = *value;
+        if (variables[i].is_set && *value)
+            *variables[i].is_set = true;
         if (expected && !*problem)
             snprintf(problem, sizeof problem, "%s=%.100s makes no sense: give %s.",
                      variables[i].name, value, expected);
         free(value);
     }
+    if (settings.keep_ranks && !settings.ghosts_is_set)
+        settings.ghosts = 0;
     return *problem ? problem : NULL;
 }
 

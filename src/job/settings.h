@@ -11,7 +11,9 @@
 struct settings {
     int ghosts;
     bool ghosts_is_set;
-    int node_size; /* 0: a node is a whole host */
+    bool keep_ranks;
+    const char *launcher; /* only wraith-run acts on it */
+    int node_size;        /* 0: a node is a whole host */
     bool disable;
     bool verbose;
     bool doorbell;

@@ -165,6 +165,7 @@ static void start_up(const char *problem)
     watchdog_start();
     if (job.self == 0) {
         settings_warn_of_unknown();
+        launch_tell_of_ghosts();
         if (settings.verbose)
             settings_print();
         report_open();
@@ -197,11 +198,10 @@ static void start_up(const char *problem)
     thread_start(thread_level_verdict());
 }
 
-static void refuse_unhidden_ghosts(void)
+static void refuse_unhidden_ghosts(int size)
 {
-    int process, size;
+    int process;
     PMPI_Comm_rank(MPI_COMM_WORLD, &process);
-    PMPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size == launch.processes && size != launch.ranks && !launch.has_outer_rank &&
         !launch_is_nested(process, size))
         log_fatal("wraith-run started %d processes for %d ranks, but WRAITH_DISABLE was set after "
@@ -219,9 +219,14 @@ int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
     atexit(cut_ghost_exit_short);
     int error = thread_level_init(argc, argv, required, provided);
     imports_redirect(); /* for the plug-ins that have just been loaded */
-    if (!error && !settings.disable)
+    if (error)
+        return error;
+    int size;
+    PMPI_Comm_size(MPI_COMM_WORLD, &size);
+    launch_refuse_split_job(size);
+    if (settings.disable)
+        refuse_unhidden_ghosts(size);
+    else
         start_up(problem);
-    else if (!error)
-        refuse_unhidden_ghosts();
-    return error;
+    return MPI_SUCCESS;
 }

@@ -1,5 +1,6 @@
 #include "stats/report.h"
 
+#include "job/launch.h"
 #include "job/progress.h"
 #include "job/settings.h"
 #include "stats/gather.h"
@@ -104,8 +105,8 @@ void report_write(void)
     int count;
     struct window_stats *windows = gather_windows(&count);
     if (job.self == 0) {
-        struct report report = {job.size, job.ranks,    job.nodes, job.processes,
-                                each,     sum_of(each), windows,   count};
+        struct report report = {job.size,     job.ranks, job.nodes, job.processes,       each,
+                                sum_of(each), windows,   count,     launch.processes > 0};
         if (json.file)
             report_print_json(&report, json.file);
         if (summary.file)

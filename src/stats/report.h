@@ -14,6 +14,7 @@ struct report {
     struct stats total;        /* their sum, but with the longest lifetime */
     const struct window_stats *windows;
     int window_count;
+    bool is_by_wraith_run; /* and otherwise the user has chosen the number of processes */
 };
 
 /* In process 0: opens the files. */

@@ -5,6 +5,7 @@
 #include "util/log.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* Queues at a ghost grow quickly once it is busy half the time. */
 #define OVERLOADED 0.5
@@ -81,6 +82,16 @@ static void describe_cost(const struct report *report, FILE *file)
                 (double)total->thread.cpu_time / SECOND, total->thread.wakeups);
 }
 
+/* Prints how to get this many ghosts on a node that has `now`, with the same ranks. */
+static void ask_for_ghosts(const struct report *report, int ghosts, int now, FILE *file)
+{
+    if (report->is_by_wraith_run)
+        fprintf(file, "--ghosts %d", ghosts);
+    else
+        fprintf(file, "WRAITH_GHOSTS=%d with %d %s process%s a node", ghosts, abs(ghosts - now),
+                ghosts > now ? "more" : "fewer", abs(ghosts - now) == 1 ? "" : "es");
+}
+
 static void advise_on_ghosts(const struct report *report, struct spread waiting, struct spread busy,
                              FILE *file)
 {
@@ -98,25 +109,29 @@ static void advise_on_ghosts(const struct report *report, struct spread waiting,
     int enough = (int)smaller((int64_t)(load / COMFORTABLE) + 1, ranks);
     const struct stats *total = &report->total;
     int64_t waking = smaller(total->wakeups, total->requests) * WAKE_UP;
-    if (busy.most > OVERLOADED && enough > ghosts)
-        fprintf(file, "a ghost is overloaded: try --ghosts %d", enough);
-    else if (busy.most > OVERLOADED)
+    if (busy.most > OVERLOADED && enough > ghosts) {
+        fputs("a ghost is overloaded: try ", file);
+        ask_for_ghosts(report, enough, ghosts, file);
+    } else if (busy.most > OVERLOADED) {
         fputs("one target gets more than a ghost can serve: spread its data, or use fewer and "
               "larger operations",
               file);
-    else if (enough < ghosts)
-        fprintf(file, "the ghosts are mostly idle: --ghosts %d would do", enough);
-    else if (waiting.mean > LONG_WAIT && !busy.whose->has_own_core &&
-             2 * waking > total->usage.wait)
+    } else if (enough < ghosts) {
+        fputs("the ghosts are mostly idle: ", file);
+        ask_for_ghosts(report, enough, ghosts, file);
+        fputs(" would do", file);
+    } else if (waiting.mean > LONG_WAIT && !busy.whose->has_own_core &&
+               2 * waking > total->usage.wait) {
         fputs("ranks wait for ghosts to wake: prefetch, use larger operations, or leave each "
               "ghost a core",
               file);
-    else if (waiting.mean > LONG_WAIT)
+    } else if (waiting.mean > LONG_WAIT) {
         fputs("the ghosts keep up, so ranks wait for the network or for each other: see "
               "WRAITH_TRACE",
               file);
-    else
+    } else {
         fputs("the ghosts keep up and ranks wait little: keep these settings", file);
+    }
 }
 
 static void advise(const struct report *report, struct spread waiting, struct spread busy,
@@ -124,20 +139,25 @@ static void advise(const struct report *report, struct spread waiting, struct sp
 {
     const int64_t *operations = report->total.usage.operations;
     const struct window_stats *passed = slowest_window(report, true);
+    const char *none = report->is_by_wraith_run ? "--ghosts 0" : "WRAITH_GHOSTS=0";
     fputs("  advice        ", file);
     if (passed)
-        fprintf(file, "a window passed through because %s: %s", pass_reasons[passed->reason].cause,
-                pass_reasons[passed->reason].remedy);
+        fprintf(file, "a window passed through because %s: %s%s",
+                pass_reasons[passed->reason].cause, pass_reasons[passed->reason].remedy,
+                passed->reason != PASS_NO_GHOST ? ""
+                : report->is_by_wraith_run      ? " with --ghosts 1"
+                                                : " by starting the job with wraith-run");
     else if (operations[ROUTE_DIRECT] + operations[ROUTE_TARGET] + operations[ROUTE_GHOST] +
                  operations[ROUTE_NATIVE] ==
              0)
-        fprintf(file, "the program made no one-sided operation, so %s",
-                busy.who ? "it needs no ghosts: use --ghosts 0"
-                         : "only the progress threads can help it");
+        fprintf(file, "the program made no one-sided operation, so %s%s",
+                busy.who ? "it needs no ghosts: use " : "only the progress threads can help it",
+                busy.who ? none : "");
     else if (busy.who && report->total.requests > 0)
         advise_on_ghosts(report, waiting, busy, file);
     else if (busy.who && report->nodes == 1)
-        fputs("on one node the ghosts have no work: --ghosts 0 is as fast", file);
+        fprintf(file, "on one node the ghosts have no work: %s %s", none,
+                report->is_by_wraith_run ? "is as fast" : "makes them ranks");
     else if (operations[ROUTE_NATIVE] > 0)
         fputs("the MPI library served all that left its node: keep these settings", file);
     else
@@ -178,7 +198,8 @@ void report_print_summary(const struct report *report, FILE *file)
     describe_cost(report, file);
     fprintf(file,
             "  effect        up to %.3f s saved and %.3f s spent, over all ranks; time the job "
-            "against --plain\n",
-            (double)total->saved / SECOND, (double)total->spent / SECOND);
+            "against %s\n",
+            (double)total->saved / SECOND, (double)total->spent / SECOND,
+            report->is_by_wraith_run ? "--plain" : "one without Wraith");
     advise(report, waiting, busy, file);
 }

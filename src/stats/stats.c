@@ -21,7 +21,7 @@ const struct pass_reason_text pass_reasons[PASS_REASONS] = {
     [PASS_DEVICE] = {"it is not in host memory", "only the MPI library can serve a GPU's memory"},
     [PASS_DEVICE_MAY_ATTACH] = {"it is dynamic, and a GPU's memory may be attached",
                                 "if none is, give it mpi_assert_memory_alloc_kinds=mpi,system"},
-    [PASS_NO_GHOST] = {"one of its nodes has no ghost", "give each node one with --ghosts 1"},
+    [PASS_NO_GHOST] = {"one of its nodes has no ghost", "give each node one"},
     [PASS_SEVERAL_NODES] = {"it is shared but spans nodes",
                             "make its communicator with MPI_Comm_split_type"},
 };

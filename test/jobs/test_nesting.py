@@ -92,7 +92,9 @@ if os.environ.get("PMI_RANK", os.environ.get("PMIX_RANK")) == "0":
 
 
 def test_a_rank_may_ask_for_ghosts_by_preloading(outer, nesting):
-    inner = line(*LAUNCHER, "-n", 4, "env", f"LD_PRELOAD={LIBRARY}", nesting, "inner")
+    inner = line(
+        *LAUNCHER, "-n", 4, "env", "WRAITH_GHOSTS=1", f"LD_PRELOAD={LIBRARY}", nesting, "inner"
+    )
     assert outer(nesting, "outer", inner) == {"outer": "2", "inner": "3"}
 
 

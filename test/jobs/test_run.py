@@ -1,7 +1,6 @@
-"""wraith-run. Jobs start on this host only; other hosts and batch systems get dry runs."""
+"""wraith-run. Jobs start on this host only; other hosts get dry runs."""
 
 import json
-import os
 import re
 import shlex
 import sys
@@ -157,41 +156,24 @@ def test_each_host_gets_its_ranks_and_ghosts(plan, options, slots, processes):
     assert (after(words, HOSTS_OPTION), int(after(words, "-n"))) == (slots, processes)
 
 
-def test_slurm_allocation_gives_the_hosts_unless_they_are_named(plan, tmp_path):
-    stand_in(tmp_path, "scontrol", '[ "$*" = "show hostnames n[1-2]" ] && printf "n1\\nn2\\n"')
-    env = {"SLURM_JOB_NODELIST": "n[1-2]", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    assert after(plan("-n 4", env=env), HOSTS_OPTION) == "n1:3,n2:3"
-    assert after(plan("-n 4 --hosts n2", env=env), HOSTS_OPTION) == "n2:4"
-    this_host = "localhost" if MPI.is_open_mpi else "127.0.0.1"
-    assert after(plan("-n 4 --simulate-nodes 1", env=env), HOSTS_OPTION) == f"{this_host}:4"
+def test_a_preloaded_wraith_is_not_loaded_twice_nor_in_a_plain_run(wraith_run):
+    env = {"LD_PRELOAD": f"{LIBRARY} libm.so.6", "WRAITH_KEEP_RANKS": 1}
+    assert wraith_run("-n1", "printenv", "LD_PRELOAD", env=env).stdout == f"libm.so.6:{LIBRARY}\n"
+    assert "libwraith.so" not in wraith_run("-n1", "--plain", "env", env=env).stdout
 
 
-def test_failing_scontrol_is_reported(wraith_run, tmp_path):
-    stand_in(tmp_path, "scontrol", "exit 1")
-    env = {"SLURM_JOB_NODELIST": "n[1-2]", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    done = wraith_run("--dry-run", "-n2", "true", env=env, check=False)
-    assert done.returncode == 2
-    assert "n[1-2]" in done.stderr and "--hosts" in done.stderr
-
-
-@pytest.mark.parametrize("variable", ["PBS_NODEFILE", "LSB_DJOB_HOSTFILE"])
-def test_batch_host_file_gives_the_hosts(plan, tmp_path, variable):
-    (tmp_path / "nodes").write_text("n2\nn2\n\nn1\nn1")
-    assert after(plan("-n 4", env={variable: "nodes"}), HOSTS_OPTION) == "n2:3,n1:3"
-
-
-def test_open_mpi_gets_its_own_options(plan, variant):
-    open_mpi = variant(mpi_family="openmpi")
-    words = plan("-n 4 --simulate-nodes 2", using=open_mpi, env={"WRAITH_VERBOSE": 1})
-    assert (after(words, "--host"), after(words, "-n")) == ("localhost:6", "6")
-    assert after(words, "-x") == "WRAITH_VERBOSE"
-    assert "WRAITH_NODE_SIZE=3" in words[-1].split()
+def test_a_launcher_that_does_not_fit_the_mpi_is_found_out(wraith_run, program, tmp_path):
+    """Like srun --mpi=none, this one tells MPI nothing, and each process is then on its own."""
+    srun = stand_in(tmp_path, "srun", 'shift $(($# - 3)); SLURM_PROCID=0 exec "$@"')
+    done = wraith_run("-n2", f"--launcher={srun} --mpi=none", program("ring"), check=False)
+    assert done.returncode != 0 and "tally" not in done.stdout
+    assert "started 2 processes, but MPI sees a job of 1" in done.stderr
 
 
 @pytest.mark.parametrize(
     "arguments, env, status, message",
     [
-        ("", {}, 2, "-n N"),
+        ("", {}, 2, "name a program"),
         ("true", {}, 2, "-n N"),
         ("-n", {}, 2, "-n needs a value"),
         ("-n 2", {}, 2, "name a program"),
@@ -205,6 +187,7 @@ def test_open_mpi_gets_its_own_options(plan, variant):
         ("-n 2 --simulate-nodes 3 true", {}, 2, "3 nodes need"),
         ("-n 2 --simulate-nodes 2 --hosts a true", {}, 2, "not both"),
         ("-n 2 --hosts a,,b true", {}, 2, "not 'a,,b'"),
+        ("-n 2 --launcher= true", {}, 2, "--launcher needs a command"),
         ("-n 2 --hosts a,a true", {}, 2, "'a' is named twice"),
         ("-n 2 true", {"WRAITH_GHOSTS": "many"}, 2, "WRAITH_GHOSTS"),
         ("-n 2 true", {"WRAITH_DISABLE": "maybe"}, 2, "WRAITH_DISABLE"),

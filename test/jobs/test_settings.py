@@ -22,7 +22,7 @@ NO_GHOSTS = Layout("no_ghosts", nodes=1, ranks=2, ghosts=0)
 
 
 def processes(count):
-    """A launch of `count` processes on one host, with no settings of its own."""
+    """A launch of `count` processes on one host, of which one is meant for a ghost."""
     return Layout(f"{count}_processes", nodes=1, ranks=count - 1)
 
 
@@ -61,6 +61,24 @@ def test_every_node_keeps_a_rank(mpirun, count, settings, expected):
     job = mpirun(processes(count), "ring", env=settings)
     assert shape(job) == expected
     assert len(job.tally["operations"]) == expected[0]
+
+
+@pytest.mark.parametrize(
+    "env, ranks, notices",
+    [
+        ({}, 2, 1),
+        ({"WRAITH_GHOSTS": 1}, 2, 0),
+        ({"CSP_NG": 1}, 2, 0),
+        ({"WRAITH_KEEP_RANKS": 1}, 3, 0),
+        ({"WRAITH_KEEP_RANKS": 1, "WRAITH_GHOSTS": 1}, 2, 0),
+    ],
+    ids=str,
+)
+def test_a_bare_preload_says_what_it_takes_unasked(mpirun, env, ranks, notices):
+    job = mpirun(processes(3), "ring", env={"WRAITH_GHOSTS": "", **env})
+    assert (job.report["ranks"], len(messages(job.stderr))) == (ranks, notices)
+    for notice in messages(job.stderr):
+        assert re.search("sees 2 of its 3 processes.*wraith-run.*WRAITH_GHOSTS=0", notice)
 
 
 def test_a_program_started_without_a_launcher(prefix, program):

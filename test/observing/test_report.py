@@ -68,9 +68,9 @@ def test_spinning_ghosts_never_sleep(served):
 @pytest.mark.parametrize(
     "layout, windows, advice",
     [
-        (ONE_NODE, 1, "--ghosts 0 is as fast"),
-        (TWO_NODES, 0, "no one-sided operation"),
-        (GHOSTLESS, 1, "because one of its nodes has no ghost: give each node one"),
+        (ONE_NODE, 1, "WRAITH_GHOSTS=0 makes them ranks"),
+        (TWO_NODES, 0, "no one-sided operation, so it needs no ghosts: use WRAITH_GHOSTS=0"),
+        (GHOSTLESS, 1, "has no ghost: give each node one by starting the job with wraith-run"),
     ],
     ids=str,
 )
@@ -109,6 +109,18 @@ def test_advice_follows_the_figures(advise, ghosts, busy, wait, wakeups, busy_gh
     assert advice in lines[9]
 
 
+@pytest.mark.parametrize(
+    "figures, advice",
+    [
+        ([1, 80, 30, 0, 1], "try WRAITH_GHOSTS=3 with 2 more processes a node"),
+        ([2, 5, 1, 0, 2], "WRAITH_GHOSTS=1 with 1 fewer process a node would do"),
+    ],
+)
+def test_advice_names_no_option_of_wraith_run_to_those_without_it(advise, figures, advice):
+    summary = run([advise, *figures, "bare"]).stdout
+    assert advice in summary and "--" not in summary
+
+
 @on(ONE_NODE, TWO_NODES)
 def test_wraith_run_ends_with_the_summary(prefix, program, tmp_path, layout):
     file = tmp_path / "a report.json"
@@ -116,6 +128,7 @@ def test_wraith_run_ends_with_the_summary(prefix, program, tmp_path, layout):
     lines = run([RUN, *options, program("observed"), "many_windows", 3]).stderr.splitlines()
     assert len(lines) == 10
     assert "3 served, 0 passed through" in lines[1]
+    assert lines[8].endswith("against --plain")
     assert json.loads(file.read_text())["operations"] == layout.routes([[0, 3], [3, 0]])
 
 
