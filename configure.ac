@@ -111,7 +111,7 @@ AC_SUBST([WARNING_CFLAGS])
 dnl GCC's -O2 leaves the accumulate kernels scalar.
 AC_SUBST([OPTIMISING_CFLAGS], ["-ftree-vectorize -fno-semantic-interposition"])
 
-AC_CONFIG_FILES([Makefile wraith.pc wraith-static.pc:packaging/wraith-static.pc.in])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AS_IF([test "$have_md" = no], [have_cuda=no have_opencl=no])

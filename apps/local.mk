@@ -2,10 +2,12 @@ bin_SCRIPTS = wraith-run
 check_SCRIPTS = wraith-run-uninstalled
 CLEANFILES += wraith-run wraith-run-uninstalled
 wraith_run_parts = apps/run/wraith-run.in apps/run/allocation.sh apps/run/binding.sh \
-	apps/run/environment.sh apps/run/launchers.sh apps/run/layout.sh apps/run/options.sh
+	apps/run/check.sh apps/run/environment.sh apps/run/launchers.sh apps/run/layout.sh \
+	apps/run/options.sh apps/run/srun.sh
 EXTRA_DIST += $(wraith_run_parts)
 
-pkglibexec_PROGRAMS = wraith-keeper wraith-summarise
+pkglibexec_PROGRAMS = wraith-check wraith-keeper wraith-summarise
+wraith_check_SOURCES = apps/run/check.c
 wraith_keeper_SOURCES = apps/run/keeper.c
 wraith_summarise_SOURCES = apps/run/summarise.c
 # The compiler is MPI's, and they have no use for its library.
@@ -23,7 +25,7 @@ wraith-run: $(wraith_run_parts) Makefile
 # For `make check`, with the library and the helpers of the build folder.
 wraith-run-uninstalled: $(wraith_run_parts) Makefile
 	$(AM_V_GEN)$(join_wraith_run) | sed -e 's|[@]libdir@|$(abs_builddir)/.libs|' \
-	    -e 's|[@]pkglibexecdir@|$(abs_builddir)|' | \
+	    -e 's|[@]pkglibexecdir@|$(abs_builddir)|' -e 's|[@]bindir@|$(abs_builddir)|' | \
 	    $(fill_in) >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
 
 # Not linked with libwraith, so that one binary measures MPI with and without it.

@@ -17,6 +17,16 @@ fill_in = sed \
 	-e 's|[@]HWLOC_LIBS@|$(HWLOC_LIBS)|g' \
 	-e 's|[@]LIBS@|$(LIBS)|g'
 
+# $(relative) FROM TO prints the way between two of the installation's folders.
+relative = realpath --canonicalize-missing --no-symlinks --relative-to
+
+CLEANFILES += wraith.pc wraith-static.pc
+
+wraith.pc wraith-static.pc: packaging/wraith.pc.in packaging/wraith-static.pc.in Makefile
+	$(AM_V_GEN)$(fill_in) -e "s|[@]lib_to_prefix@|$$($(relative) $(libdir) $(prefix))|" \
+	    -e "s|[@]lib_to_include@|$$($(relative) $(libdir) $(includedir))|" \
+	    $(srcdir)/packaging/$@.in >$@.tmp && mv $@.tmp $@
+
 cmakedir = $(libdir)/cmake/Wraith
 cmake_DATA = WraithConfig.cmake WraithConfigVersion.cmake
 CLEANFILES += $(cmake_DATA)
@@ -26,9 +36,6 @@ WraithConfig.cmake: packaging/WraithConfig.cmake.in Makefile
 
 WraithConfigVersion.cmake: packaging/WraithConfigVersion.cmake.in Makefile
 	$(AM_V_GEN)$(fill_in) $(srcdir)/packaging/$@.in >$@.tmp && mv $@.tmp $@
-
-# $(relative) FROM TO prints the way between two of the installation's folders.
-relative = realpath --canonicalize-missing --no-symlinks --relative-to
 
 # The two modules differ in one line.
 modulesdir = $(datadir)/modulefiles

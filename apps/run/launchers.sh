@@ -28,15 +28,6 @@ identify_launcher() {
     esac
 }
 
-# With no interface to the MPI library, each task would be a job of one rank.
-choose_slurm_pmi() {
-    local configuration none=$'\nMpiDefault *= *(none|\\(null\\))'
-    [[ ! ${SLURM_MPI_TYPE-} && " ${launcher[*]} ${launcher_args[*]}" != *' --mpi'* ]] || return 0
-    configuration=$(scontrol show config 2>/dev/null) || true
-    [[ $'\n'$configuration =~ $none ]] || return 0
-    [[ $mpi_family == openmpi ]] && launcher+=(--mpi=pmix) || launcher+=(--mpi=pmi2)
-}
-
 # each_host SEPARATOR COUNT... prints a line for each host with its count.
 each_host() {
     local i numbers=("${@:2}")
@@ -87,27 +78,6 @@ add_pals_options() {
     (($1 == ranks)) || [[ "${launcher[*]} ${launcher_args[*]}" == *--cpu-bind* ]] ||
         launch+=(--cpu-bind none)
     launch+=("${launcher_args[@]}" -n "$1")
-}
-
-# Whether srun, left to itself, starts these processes, and the ranks' numbers are as we count them.
-is_slurms_own_layout() {
-    [[ $batch_system == Slurm ]] && (($1 == ranks && ranks == allocated)) &&
-        { ((processes == ranks)) || [[ ${SLURM_DISTRIBUTION:-block} == @(block|\*)* ]]; }
-}
-
-add_srun_options() {
-    launch+=("${launcher_args[@]}" "--ntasks=$1")
-    ! is_slurms_own_layout "$1" || return 0
-    launch=(env -u SLURM_NTASKS_PER_NODE "${launch[@]}")
-    if [[ ${hosts[0]} == localhost ]]; then
-        launch+=(--nodes=1)
-    else
-        # Newer releases refuse --nodes with this distribution.
-        make_host_file "$(each_host '*' "${@:2}")"
-        launch+=(--distribution=arbitrary "--nodelist=$host_file")
-    fi
-    (($1 == ranks && (!allocated || ranks <= allocated))) || launch+=(--overcommit)
-    (($1 == ranks)) || launch+=(--cpu-bind=none)
 }
 
 # begin_launch TOTAL COUNT... sets `launch` to all of the command but what the processes run.

@@ -4,6 +4,7 @@
 usage() {
     cat <<END
 usage: wraith-run [-n N] [OPTIONS] [--] PROGRAM [ARGS]
+       wraith-run --check [OPTIONS]
 
 Runs an MPI program under Wraith. The program sees N ranks; the ghosts are added.
 
@@ -18,6 +19,7 @@ Runs an MPI program under Wraith. The program sees N ranks; the ghosts are added
   --launcher COMMAND      an mpiexec or srun, with any options (default:
                           WRAITH_LAUNCHER, or else $mpiexec)
   -L, --launcher-arg WORD give WORD to the launcher; repeat it for each word
+  --check                 run a short job, and say what Wraith can do here
   --dry-run               print the command and do not run it
   -h, --help              print this text
   --version               print the version
@@ -59,7 +61,7 @@ set_option() {
         report=true
         settings+=("WRAITH_REPORT=$(quote "$2")")
         ;;
-    --dry-run | --plain | --help | --version) die "$1 takes no value." ;;
+    --check | --dry-run | --plain | --help | --version) die "$1 takes no value." ;;
     *) die "unknown option '$1'. See wraith-run --help." ;;
     esac
 }
@@ -71,6 +73,7 @@ parse_arguments() {
         -h | --help) usage && exit ;;
         --version) echo "wraith-run $version ($mpi_family, $mpiexec)" && exit ;;
         --dry-run) dry_run=true ;;
+        --check) check=true ;;
         --plain) plain=true ;;
         --report) report=true ;;
         --) shift && break ;;
@@ -87,7 +90,12 @@ parse_arguments() {
     done
     program=("$@")
 
-    (($#)) || die "name a program to run. See wraith-run --help."
+    if $check; then
+        [[ $# == 0 && $plain$report$dry_run != *true* ]] ||
+            die "--check takes no program, nor --plain, --report or --dry-run."
+    else
+        (($#)) || die "name a program to run. See wraith-run --help."
+    fi
     ! $report || ! $plain || die "--plain runs without Wraith, so there is nothing to --report."
     ((!simulated || !${#hosts[@]})) || die "give --hosts or --simulate-nodes, not both."
 }

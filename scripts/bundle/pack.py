@@ -17,7 +17,7 @@ LARGEST = 50 << 20
 
 PROGRAMS = ["bin/wraith-md", "bin/wraith-md-kernels", "bin/wraith-bench", "bin/wraith-run"]
 PROGRAMS += ["libexec/wraith/wraith-keeper", "libexec/wraith/wraith-summarise"]
-TOOLS = ["bash", "mktemp", "rm", "timeout"]
+TOOLS = ["bash", "mktemp", "realpath", "rm", "timeout"]
 
 # These go in libc/, which a node uses only if its own C library is older: the GPU's driver and the
 # toolkit may need a newer one.

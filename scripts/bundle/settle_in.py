@@ -41,6 +41,7 @@ def point_launcher(root: Path) -> None:
     text = script.read_text()
     for pattern, line in {
         r"\A#!.*": f"#!{root}/bin/bash",
+        r"^bindir=.*": f"bindir={root}/bin",
         r"^library=.*": f"library={root}/lib/libwraith.so",
         r"^helpers=.*": f"helpers={root}/bin",
         r"^mpiexec=.*": f"mpiexec='{root}/bin/mpiexec -localhost 127.0.0.1'",

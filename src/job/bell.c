@@ -1,42 +1,29 @@
 #include "job/bell.h"
 
+#include "job/address.h"
 #include "job/job.h"
 #include "job/settings.h"
 #include "util/host_id.h"
 #include "util/log.h"
 
 #include <errno.h>
-#include <ifaddrs.h>
 #include <linux/filter.h>
-#include <net/if.h>
 #include <netinet/udp.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 enum { RINGS_PER_READ = 16 };
 
-/* Finds the address that other hosts are to ring. */
-static bool choose_address(struct in_addr *address)
+static int network_family = AF_INET;
+static struct in6_addr own_address;
+
+void bell_set_network(int family, const struct in6_addr *address)
 {
-    address->s_addr = htonl(INADDR_LOOPBACK);
-    if (job.one_host && !settings.interface)
-        return true;
-    struct ifaddrs *interfaces;
-    if (getifaddrs(&interfaces) != 0)
-        return false;
-    bool found = false;
-    for (struct ifaddrs *at = interfaces; at && !found; at = at->ifa_next) {
-        if (!at->ifa_addr || at->ifa_addr->sa_family != AF_INET)
-            continue;
-        found = settings.interface ? strcmp(at->ifa_name, settings.interface) == 0
-                                   : (at->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) == IFF_RUNNING;
-        if (found)
-            *address = ((struct sockaddr_in *)(void *)at->ifa_addr)->sin_addr;
-    }
-    freeifaddrs(interfaces);
-    return found;
+    network_family = family;
+    own_address = *address;
 }
 
 /* The kernel drops every datagram that is not exactly the token, so junk neither wakes us nor
@@ -63,48 +50,58 @@ static void admit_only(int bell_socket, uint64_t token)
 /* The socket only sends, but its first ring would open a port on every interface. */
 int bell_open_sender(void)
 {
-    int bell_socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    int bell_socket = socket(network_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
     struct sock_fprog filter = {1, &drop};
     setsockopt(bell_socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
-    struct sockaddr_in name = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    union socket_name name;
     if (job.one_host && !settings.interface)
-        (void)bind(bell_socket, (struct sockaddr *)&name, sizeof name);
+        (void)bind(bell_socket, &name.any, address_name(&own_address, 0, &name));
+    return bell_socket;
+}
+
+int bell_open_at(struct bell *bell, const struct in6_addr *address)
+{
+    union socket_name name;
+    socklen_t length = address_name(address, 0, &name);
+    struct timeval longest = {.tv_usec = BELL_LONGEST_WAIT / MICROSECOND};
+    int bell_socket = socket(name.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (bell_socket < 0)
+        return -1;
+    if (bind(bell_socket, &name.any, length) != 0 ||
+        getsockname(bell_socket, &name.any, &length) != 0 ||
+        setsockopt(bell_socket, SOL_SOCKET, SO_RCVTIMEO, &longest, sizeof longest) != 0 ||
+        getrandom(&bell->token, sizeof bell->token, 0) != sizeof bell->token) {
+        int error = errno;
+        close(bell_socket);
+        errno = error;
+        return -1;
+    }
+    admit_only(bell_socket, bell->token);
+    bell->address = *address;
+    bell->port = name.any.sa_family == AF_INET ? name.v4.sin_port : name.v6.sin6_port;
     return bell_socket;
 }
 
 int bell_open(struct bell *bell, const char *sleeper)
 {
-    int bell_socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    struct sockaddr_in name = {.sin_family = AF_INET};
-    socklen_t length = sizeof name;
-    struct timeval longest = {.tv_usec = BELL_LONGEST_WAIT / MICROSECOND};
-    if (!choose_address(&name.sin_addr)) {
-        log_message("%s has no IPv4 address on %s, so its %s wakes by timer alone. "
-                    "Name an interface in WRAITH_INTERFACE.",
-                    host_name(), settings.interface ? settings.interface : "any network", sleeper);
-    } else if (bell_socket < 0 || bind(bell_socket, (struct sockaddr *)&name, length) != 0 ||
-               getsockname(bell_socket, (struct sockaddr *)&name, &length) != 0 ||
-               setsockopt(bell_socket, SOL_SOCKET, SO_RCVTIMEO, &longest, sizeof longest) != 0 ||
-               getrandom(&bell->token, sizeof bell->token, 0) != sizeof bell->token) {
-        log_message("cannot open the doorbell on %s (%s), so its %s wakes by timer alone.",
-                    host_name(), strerror(errno), sleeper);
-    } else {
-        admit_only(bell_socket, bell->token);
-        bell->address = name.sin_addr;
-        bell->port = name.sin_port;
-    }
-    return bell_socket;
+    if (IN6_IS_ADDR_UNSPECIFIED(&own_address))
+        return bell_open_sender();
+    int bell_socket = bell_open_at(bell, &own_address);
+    if (bell_socket >= 0)
+        return bell_socket;
+    log_message("cannot open the doorbell on %s (%s), so its %s wakes by timer alone.", host_name(),
+                strerror(errno), sleeper);
+    return bell_open_sender();
 }
 
 void bell_ring(int bell_socket, const struct bell *bell)
 {
     if (bell_socket < 0 || !bell->port)
         return;
-    struct sockaddr_in name = {
-        .sin_family = AF_INET, .sin_addr = bell->address, .sin_port = bell->port};
-    sendto(bell_socket, &bell->token, sizeof bell->token, MSG_DONTWAIT, (struct sockaddr *)&name,
-           sizeof name);
+    union socket_name name;
+    socklen_t length = address_name(&bell->address, bell->port, &name);
+    sendto(bell_socket, &bell->token, sizeof bell->token, MSG_DONTWAIT, &name.any, length);
 }
 
 /* Returns whether any of the datagrams that were waiting bore our token. */

@@ -12,14 +12,20 @@
 /* What others need in order to ring it. */
 struct bell {
     uint64_t token;
-    struct in_addr address;
-    in_port_t port; /* 0 if it cannot be rung */
+    struct in6_addr address; /* as in address.h */
+    in_port_t port;          /* 0 if it cannot be rung */
 };
 
-/* Return a socket that can ring others, or -1. The first also listens, or says why it cannot.
+/* Sets the family of all the job's bells, and the address of this host's, which may be none. */
+void bell_set_network(int family, const struct in6_addr *address);
+
+/* Return a socket that can ring others, or -1. The first also listens, if the host has an address.
  * `sleeper` names who will wait on it. */
 int bell_open(struct bell *bell, const char *sleeper);
 int bell_open_sender(void);
+
+/* Returns a socket that listens there, or -1 with errno. */
+int bell_open_at(struct bell *bell, const struct in6_addr *address);
 
 void bell_ring(int bell_socket, const struct bell *bell);
 

@@ -1,8 +1,10 @@
 libwraith_la_SOURCES += \
+	src/job/address.c src/job/address.h \
 	src/job/bell.c src/job/bell.h \
 	src/job/binding_plan.c src/job/binding_plan.h \
 	src/job/doorbell.c src/job/doorbell.h \
 	src/job/error.c src/job/error.h \
+	src/job/interface.c src/job/interface.h \
 	src/job/job.c src/job/job.h \
 	src/job/launch.c src/job/launch.h \
 	src/job/native.c src/job/native.h \

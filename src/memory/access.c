@@ -4,6 +4,7 @@
 #include "job/job.h"
 #include "job/progress.h"
 #include "memory/device.h"
+#include "memory/handover.h"
 #include "memory/view.h"
 
 #include <errno.h>
@@ -66,10 +67,22 @@ static void admit_neighbours(void)
         prctl(PR_SET_PTRACER, (unsigned long)ancestor, 0UL, 0UL, 0UL);
 }
 
+static bool all_have_arenas(void)
+{
+    for (int i = 0; i < job.size; i++)
+        if (job.processes[i].arena_fd < 0)
+            return false;
+    return true;
+}
+
 void access_probe(void)
 {
     device_start();
     try_neighbours();
+    if (node_access.cannot_map && all_have_arenas()) {
+        handover_exchange();
+        try_neighbours();
+    }
     if (node_access.cannot_copy != EPERM)
         return;
     if (!job_is_ghost(job.self))

@@ -1,4 +1,5 @@
-/* Each process's shared memory: one nameless file, which its neighbours open through /proc.
+/* Each process's shared memory: one nameless file, which its neighbours open through /proc or are
+ * handed (handover.h).
  *
  * A place in it is a process and an offset. A new block reads as zeros, and gets its memory as it
  * is touched. The caller of every function holds the global lock. */

@@ -3,6 +3,7 @@ libwraith_la_SOURCES += \
 	src/memory/arena.c src/memory/arena.h \
 	src/memory/cgroup.c src/memory/cgroup.h \
 	src/memory/device.c src/memory/device.h \
+	src/memory/handover.c src/memory/handover.h \
 	src/memory/headroom.c src/memory/headroom.h \
 	src/memory/heap.c src/memory/heap.h \
 	src/memory/interval_tree.c src/memory/interval_tree.h \

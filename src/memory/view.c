@@ -2,6 +2,7 @@
 
 #include "job/error.h"
 #include "job/job.h"
+#include "memory/handover.h"
 #include "util/base.h"
 #include "util/host_id.h"
 #include "util/log.h"
@@ -65,6 +66,8 @@ int view_open_file(int process)
 {
     if (process == job.self)
         return own_file;
+    if (handover_file(process) >= 0)
+        return fcntl(handover_file(process), F_DUPFD_CLOEXEC, 0);
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", job.processes[process].pid,
              job.processes[process].arena_fd);

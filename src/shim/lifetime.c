@@ -6,6 +6,7 @@
 #include "ghost/signals.h"
 #include "ghost/sleepers.h"
 #include "job/doorbell.h"
+#include "job/interface.h"
 #include "job/job.h"
 #include "job/launch.h"
 #include "job/placement.h"
@@ -173,6 +174,7 @@ static void start_up(const char *problem)
     stats.has_own_core = placement_bind();
     int64_t linger = idle_promised_linger(stats.has_own_core);
     access_probe();
+    interface_choose();
     doorbell_start(linger);
     trace_start();
     began = clock_now();

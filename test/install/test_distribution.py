@@ -162,7 +162,7 @@ def test_the_library_is_packaged_without_autotools_or_python(tarball, bare, tmp_
     assert bare.attempts.read_text() == ""
     shutil.rmtree(source)
     shutil.rmtree(folder)
-    check_main_job(target, tmp_path)
+    check_main_job(target.rename(tmp_path / "moved"), tmp_path)
 
 
 @pytest.mark.long
@@ -186,6 +186,7 @@ def test_installation_from_the_tarball_needs_no_sources(prefix, tarball, bare, t
     shutil.rmtree(source)
 
     assert files_in(target / "bin") >= files_in(prefix / "bin")
+    target = target.rename(tmp_path / "moved")
     check_main_job(target, tmp_path)
     if (prefix / "bin/wraith-md").exists():
         demo = [target / "bin/wraith-md", "--demo=1", "--steps=2", "--gpu=off"]
@@ -204,4 +205,4 @@ def test_installation_from_the_clone_needs_no_sources(clone, tmp_path):
         name for name in left if not re.fullmatch(f"{FROM_AUTOTOOLS}|autom4te.*", name)
     } == set()
     shutil.rmtree(clone.source)
-    check_main_job(clone.prefix, tmp_path)
+    check_main_job(clone.prefix.rename(tmp_path / "moved"), tmp_path)

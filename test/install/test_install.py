@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -72,6 +73,21 @@ def test_link_flags_keep_the_library_though_no_symbol_asks_for_it(pkg_config, tm
     command = [MPICC, "-Wl,--as-needed", "-x", "c", "-", "-o", empty, *pkg_config("--libs")]
     run(command, stdin="int main(void) { return 0; }")
     assert "wraith" in needed_libraries(empty)
+
+
+def test_a_copy_of_the_installation_uses_only_itself(prefix, version, tmp_path):
+    copy = shutil.copytree(prefix, tmp_path / "copy", symlinks=True)
+    (tmp_path / "link").symlink_to(copy / "bin/wraith-run")
+    said = run([tmp_path / "link", "--dry-run", "-n2", "true"]).stdout
+    assert f"{copy}/lib/libwraith.so" in said and str(prefix) not in said
+    env = {"PKG_CONFIG_PATH": copy / "lib/pkgconfig"}
+    static = run(["pkg-config", "--cflags", "--libs", "wraith-static"], env=env).stdout
+    shared = run(["pkg-config", "--cflags", "--libs", "wraith"], env=env).stdout
+    assert str(copy) in static and str(prefix) not in static + shared
+    run([MPICC, HELLO, "-o", tmp_path / "hello", *shlex.split(shared)])
+    assert f"=> {copy}/" in run(["ldd", tmp_path / "hello"]).stdout
+    done = run([tmp_path / "link", "-n2", "--simulate-nodes=2", tmp_path / "hello"])
+    assert done.stdout == f"version {version} ranks 2\n"
 
 
 def exported(library):

@@ -97,28 +97,34 @@ def test_a_host_file_gives_the_hosts_and_their_slots(plan, tmp_path, variable):
     assert "more than the 4 tasks" in plan("-n 5", {variable: "nodes"})[2]
 
 
-ARBITRARY = "--distribution=arbitrary --nodelist=/dev/fd/9"
+BLOCKS = "--nodes=2 --distribution=block"
+GHOSTS = "--overcommit --cpu-bind=none"
 
 
 @pytest.mark.parametrize(
-    "options, env, words, hosts",
+    "options, env, words",
     [
-        ("", slurm("4", "n1"), "--ntasks=4", []),
-        ("--plain", slurm("3,1"), "--ntasks=4", []),
-        ("--plain -n 2", slurm("3,1"), f"--ntasks=2 {ARBITRARY}", ["n1*1", "n2*1"]),
+        ("", slurm("4", "n1"), "--ntasks=4"),
+        ("--plain", slurm("3,1"), "--ntasks=4"),
+        ("--plain -n 2", slurm("3,1"), f"--ntasks=2 {BLOCKS} --ntasks-per-node=1"),
+        ("", slurm("3,1"), f"--ntasks=6 {GHOSTS} {BLOCKS}"),
         (
             "",
-            slurm("3,1"),
-            f"--ntasks=6 {ARBITRARY} --overcommit --cpu-bind=none",
-            ["n1*4", "n2*2"],
+            slurm("2(x2)", SLURM_DISTRIBUTION="cyclic:block"),
+            f"--ntasks=6 {GHOSTS} {BLOCKS}:block --ntasks-per-node=3",
         ),
-        ("-n 2", {}, "--ntasks=2 --nodes=1", []),
+        (
+            "-n 2 --hosts n2,n4",
+            {},
+            f"--ntasks=4 {GHOSTS} {BLOCKS} --nodelist=n2,n4 --ntasks-per-node=2",
+        ),
+        ("-n 2", {}, "--ntasks=2 --nodes=1"),
     ],
     ids=str,
 )
-def test_srun(plan, options, env, words, hosts):
-    command, host_file, _ = plan(f"--launcher srun {options}", {**env, "MPI_DEFAULT": "pmix"})
-    assert (command.partition("srun ")[2], host_file) == (words, hosts)
+def test_srun(plan, options, env, words):
+    command = plan(f"--launcher srun {options}", {**env, "MPI_DEFAULT": "pmix"})[0]
+    assert command.partition("srun ")[2] == words
 
 
 def test_srun_gets_an_interface_to_mpi_if_nobody_has_chosen_one(plan):
@@ -207,7 +213,7 @@ def test_variables_reach_processes_that_inherit_none(wraith_run, tmp_path):
 @pytest.mark.parametrize("options", [["--plain"], [], ["--simulate-nodes=2"]], ids=str)
 def test_ranks_are_bound_as_by_the_mpis_launcher(wraith_run, program, options):
     def places(done):
-        return sorted(line for line in done.stdout.splitlines() if line.startswith("rank "))
+        return sorted(line.split()[:4] for line in done.stdout.splitlines())
 
     launcher = [word for word in LAUNCHER if word not in ("--bind-to", "none")]
     plain = places(run([*launcher, "-n", 2, program("whereabouts")]))

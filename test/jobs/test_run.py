@@ -36,7 +36,7 @@ def variant(script, tmp_path):
 
     def fill_in(**values):
         text = script.read_text()
-        for name, value in values.items():
+        for name, value in {"bindir": tmp_path, **values}.items():
             text, count = re.subn(f"(?m)^{name}='.*'$", f"{name}='{value}'", text)
             assert count == 1
         copy = tmp_path / "wraith-run"
@@ -187,6 +187,7 @@ def test_a_launcher_that_does_not_fit_the_mpi_is_found_out(wraith_run, program, 
         ("-n 2 --simulate-nodes 3 true", {}, 2, "3 nodes need"),
         ("-n 2 --simulate-nodes 2 --hosts a true", {}, 2, "not both"),
         ("-n 2 --hosts a,,b true", {}, 2, "not 'a,,b'"),
+        ("--check true", {}, 2, "--check takes no program"),
         ("-n 2 --launcher= true", {}, 2, "--launcher needs a command"),
         ("-n 2 --hosts a,a true", {}, 2, "'a' is named twice"),
         ("-n 2 true", {"WRAITH_GHOSTS": "many"}, 2, "WRAITH_GHOSTS"),

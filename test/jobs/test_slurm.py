@@ -121,6 +121,14 @@ def test_another_number_of_ranks(in_job, program, launcher, ranks, nodes):
     job = in_job(TWO_NODES[0], f"module load wraith; {start} {program('whereabouts')}")
     assert [line.split()[2] for line in sorted(job.stdout.splitlines())] == [f"n{n}" for n in nodes]
     assert ("more than the 4 tasks" in job.stderr) == (ranks > 4)
+    assert "srun" not in job.stderr
+
+
+def test_a_layout_that_slurms_blocks_cannot_give(in_job, program):
+    start = "wraith-run --launcher srun --hosts n2,n1 -n 3"
+    job = in_job(TWO_NODES[0], f"module load wraith; {start} {program('whereabouts')}")
+    assert [line.split()[2] for line in sorted(job.stdout.splitlines())] == ["n2", "n2", "n1"]
+    assert ("may hide from MPI which share a node" in job.stderr) == (PMI == "pmi2")
 
 
 def test_a_bare_preload_says_that_it_takes_tasks(in_job, program):
@@ -137,6 +145,16 @@ def test_srun_without_an_interface_to_mpi_is_found_out(in_job, program):
     assert job.returncode != 0 and "tally" not in job.stdout
     # Open MPI 4 notices by itself.
     assert re.search('MPI sees a job of 1|direct launched using "srun"', job.stderr)
+
+
+@pytest.mark.parametrize("launcher", ["srun", MPIEXEC])
+def test_the_check_rings_between_the_nodes(in_job, launcher):
+    said = in_job(
+        TWO_NODES[0], f"module load wraith; wraith-run --check --launcher {launcher}"
+    ).stdout
+    assert "4 ranks on the 2 node(s) of this Slurm job" in said
+    assert re.search(r"works on 2 host\(s\): n(\d) has been rung at 10.0.0.\1 on eth0", said)
+    assert re.search("change +nothing", said) and said.count("a computing target answers") == 4
 
 
 def test_variables_reach_tasks_to_which_slurm_exports_none(in_job):

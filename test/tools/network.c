@@ -4,6 +4,9 @@
  * between them until it ends. The switch delays every frame, since many kernels lack netem, and
  * writes what it carried to network.json. $hostN is a process of that host, for nsenter.
  *
+ * With DROP_UDP 1, each host's first datagram over IPv4 gets through and no other. With 2, none
+ * does. If DEAD_INTERFACE is set, each host's first interface is one that runs but leads nowhere.
+ *
  * Run it as the first process of a PID and a mount namespace: all it made then ends with it. */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -12,6 +15,7 @@
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <netinet/ip.h>
+#include <netinet/ip6.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -37,7 +41,8 @@ static long first, last;
 static struct pollfd ports[MOST_HOSTS];
 static int hosts;
 static long delay;
-static bool drop_udp;
+static long drop_udp;
+static bool has_sent_udp[MOST_HOSTS];
 static long tcp_bytes, udp_carried, udp_dropped;
 
 static int must(int result, const char *what)
@@ -58,15 +63,16 @@ static long now(void)
     return time.tv_sec * BILLION + time.tv_nsec;
 }
 
-static int open_port(int host)
+static int open_port(const char *name, char network, int host)
 {
-    struct ifreq tap = {.ifr_name = "eth0", .ifr_flags = IFF_TAP | IFF_NO_PI};
+    struct ifreq tap = {.ifr_flags = IFF_TAP | IFF_NO_PI};
+    snprintf(tap.ifr_name, sizeof tap.ifr_name, "%s", name);
     int port = MUST(open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC));
     int control = MUST(socket(AF_INET, SOCK_DGRAM, 0));
     MUST(ioctl(port, TUNSETIFF, &tap));
     tap.ifr_hwaddr = (struct sockaddr){ARPHRD_ETHER, {2, 0, 0, 0, 0, host}};
     MUST(ioctl(control, SIOCSIFHWADDR, &tap));
-    tap.ifr_addr = (struct sockaddr){AF_INET, {0, 0, 10, 0, 0, 1 + host}};
+    tap.ifr_addr = (struct sockaddr){AF_INET, {0, 0, network, 0, 0, 1 + host}};
     MUST(ioctl(control, SIOCSIFADDR, &tap));
     tap.ifr_mtu = MTU;
     MUST(ioctl(control, SIOCSIFMTU, &tap));
@@ -103,7 +109,9 @@ static void make_host(int host)
     dprintf(names, "127.0.0.1 localhost\n");
     for (int i = 0; i < hosts; i++)
         dprintf(names, "10.0.0.%d host%d\n", 1 + i, i);
-    ports[host] = (struct pollfd){.fd = open_port(host), .events = POLLIN};
+    if (getenv("DEAD_INTERFACE"))
+        open_port("docker0", 11, host);
+    ports[host] = (struct pollfd){.fd = open_port("eth0", 10, host), .events = POLLIN};
 
     pid_t child = MUST(fork());
     if (child == 0)
@@ -120,6 +128,13 @@ static int protocol_of(const struct frame *frame)
     return is_ip ? frame->data[ETH_HLEN + offsetof(struct iphdr, protocol)] : -1;
 }
 
+static bool is_udp_over_ipv6(const struct frame *frame)
+{
+    const unsigned char *type = frame->data + offsetof(struct ether_header, ether_type);
+    return (type[0] << 8 | type[1]) == ETHERTYPE_IPV6 &&
+           frame->data[ETH_HLEN + offsetof(struct ip6_hdr, ip6_nxt)] == IPPROTO_UDP;
+}
+
 static void take_frames(int host)
 {
     while (last - first < QUEUE) {
@@ -131,9 +146,11 @@ static void take_frames(int host)
         frame->due = now() + delay;
         bool is_udp = protocol_of(frame) == IPPROTO_UDP;
         tcp_bytes += protocol_of(frame) == IPPROTO_TCP ? frame->bytes : 0;
-        udp_carried += is_udp && !drop_udp;
-        udp_dropped += is_udp && drop_udp;
-        last += !(is_udp && drop_udp);
+        bool is_dropped = is_udp && drop_udp + has_sent_udp[host] > 1;
+        has_sent_udp[host] |= is_udp;
+        udp_carried += (is_udp && !drop_udp) || is_udp_over_ipv6(frame);
+        udp_dropped += is_dropped;
+        last += !is_dropped;
     }
 }
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from launch import LIBRARY, MPI, ONE_NODE, TWO_NODES, Routes, on
+from launch import LIBRARY, MIXED, MPI, ONE_NODE, SANITIZER, TWO_NODES, Routes, on, run
 
 WHY = (
     "wraith: created and dynamic windows pass to the MPI library, because the kernel refuses "
@@ -93,3 +93,42 @@ def test_strict_yama_passes_windows_through(mpirun, under_yama, tmp_path):
     check_passed_through(mpirun(ONE_NODE, *under_yama, env={"YAMA_SCOPE": 2}, preload=False))
     for ancestors, named in records(tmp_path):
         assert set(named) <= set(ancestors) - {1}
+
+
+OWN_USERS = Path("/usr/bin/unshare"), "--user", "--map-current-user"
+# The MPI libraries open /proc/PID/fd too.
+MPI_WITH_OWN_USERS = {**MPI_IN_A_CONTAINER, "UCX_POSIX_USE_PROC_LINK": "n"}
+
+
+@pytest.fixture
+def with_own_users(program):
+    """The command and options that give each process a user namespace, as Apptainer does."""
+    if not OWN_USERS[0].exists() or run([*OWN_USERS, "true"], check=False).returncode != 0:
+        pytest.skip("no user namespace can be made")
+
+    def prepare(case, uninvited=""):
+        preload = filter(None, [SANITIZER, program("uninvited", "-shared", "-fPIC"), LIBRARY])
+        env = {**MPI_WITH_OWN_USERS, "UNINVITED": uninvited}
+        loader = "env", f"LD_PRELOAD={':'.join(map(str, preload))}"
+        return (*OWN_USERS, *loader, program("flavours"), case), {"env": env, "preload": False}
+
+    return prepare
+
+
+@pytest.mark.parametrize("layout, case", [(ONE_NODE, "shared"), (MIXED, "allocated")], ids=str)
+def test_memory_is_handed_across_user_namespaces(served, with_own_users, layout, case):
+    command, options = with_own_users(case)
+    assert "wraith:" not in served(layout, *command, **options).stderr
+
+
+def test_memory_is_handed_only_to_the_job(served, with_own_users, tmp_path):
+    command, options = with_own_users("allocated", "caller")
+    served(ONE_NODE, *command, **options)
+    assert (tmp_path / "uninvited").read_text() == "0\n"
+
+
+def test_a_failed_hand_over_passes_windows_through(mpirun, with_own_users):
+    command, options = with_own_users("allocated", "refused")
+    job = mpirun(ONE_NODE, *command, **options)
+    assert job.report["windows"] == {"served": 0, "passed_through": 1}
+    assert job.stderr.count("cannot open one another's /proc/PID/fd") == 1

@@ -35,6 +35,7 @@ class Wraith(AutotoolsPackage, CudaPackage):
     depends_on("pkgconfig", type="build")
     depends_on("awk", type="build")
     depends_on("bash@4.4:", type=("build", "run"))
+    depends_on("coreutils", type=("build", "run"))
     depends_on("mpi@3:", type=("build", "link", "run"))
     depends_on("hwloc@2:")
     depends_on("tcl@8.6", when="+md")
@@ -65,6 +66,9 @@ class Wraith(AutotoolsPackage, CudaPackage):
             *self.with_or_without("cuda"),
             "--with-opencl" if spec.satisfies("+opencl") else "--without-opencl",
         ]
+        # That mpiexec is a script that tells its caller to use srun.
+        if spec.satisfies("^openmpi ~legacylaunchers schedulers=slurm"):
+            args.append("MPIEXEC=srun")
         if spec.satisfies("+fortran"):
             args.append(f"MPIFC={spec['mpi'].mpifc}")
         if spec.satisfies("+cuda"):

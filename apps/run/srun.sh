@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# Job steps of Slurm.
+
+# With no interface to the MPI library, each task would be a job of one rank.
+choose_slurm_pmi() {
+    local configuration none=$'\nMpiDefault *= *(none|\\(null\\))'
+    [[ ! ${SLURM_MPI_TYPE-} && " ${launcher[*]} ${launcher_args[*]}" != *' --mpi'* ]] || return 0
+    configuration=$(scontrol show config 2>/dev/null) || true
+    [[ $'\n'$configuration =~ $none ]] || return 0
+    [[ $mpi_family == openmpi ]] && launcher+=(--mpi=pmix) || launcher+=(--mpi=pmi2)
+}
+
+# Whether srun, left to itself, starts these processes, and the ranks' numbers are as we count them.
+is_slurms_own_layout() {
+    [[ $batch_system == Slurm ]] && (($1 == ranks && ranks == allocated)) &&
+        { ((processes == ranks)) || [[ ${SLURM_DISTRIBUTION:-block} == @(block|\*)* ]]; }
+}
+
+are_equal() {
+    local number
+    for number; do
+        ((number == $1)) || return 1
+    done
+}
+
+# Whether srun, with the options in `launch`, starts so many tasks on each host in turn.
+lands_as() {
+    local line i task=0 numbers=("$@") found=()
+    ! $dry_run && [[ ${SLURM_JOB_NODELIST-} ]] || return 0
+    ! { [[ $batch_system ]] && are_equal "$@" && are_equal "${slots[@]}"; } || return 0
+    while IFS= read -r line; do
+        [[ ! $line =~ wraith-task\ ([0-9]+)\ ([^ ]+)\; ]] || found[BASH_REMATCH[1]]=${BASH_REMATCH[2]}
+    done < <("${launch[@]}" /bin/sh -c "echo \"wraith-task $process_number \$SLURMD_NODENAME;\"" \
+        </dev/null 2>/dev/null)
+    for i in "${!hosts[@]}"; do
+        for ((; numbers[i] > 0; numbers[i]--, task++)); do
+            [[ ${found[task]-${hosts[i]}} == "${hosts[i]}" ]] || return 1
+        done
+    done
+}
+
+# Only the arbitrary distribution can say how many tasks each node gets. It is the last resort,
+# because Slurm's PMI-2 then tells MPI that no two tasks share a node.
+add_srun_options() {
+    launch+=("${launcher_args[@]}" "--ntasks=$1")
+    ! is_slurms_own_layout "$1" || return 0
+    launch=(env -u SLURM_NTASKS_PER_NODE "${launch[@]}")
+    (($1 == ranks && (!allocated || ranks <= allocated))) || launch+=(--overcommit)
+    (($1 == ranks)) || launch+=(--cpu-bind=none)
+    if [[ ${hosts[0]} == localhost ]]; then
+        launch+=(--nodes=1)
+        return
+    fi
+    local common=("${launch[@]}") within=''
+    [[ ${SLURM_DISTRIBUTION-} != *:* ]] || within=:${SLURM_DISTRIBUTION#*:}
+    launch+=("--nodes=${#hosts[@]}" "--distribution=block$within")
+    ((${#hosts[@]} == ${#slots[@]})) || launch+=("--nodelist=$(with_commas "${hosts[@]}")")
+    ! are_equal "${@:2}" || launch+=("--ntasks-per-node=$2")
+    ! lands_as "${@:2}" || return 0
+
+    (($1 < processes)) || [[ "${launch[*]} ${SLURM_MPI_TYPE-}" == *pmix* ]] ||
+        warn "srun can lay these ranks out only in a way that may hide from MPI which share a node. Give each node as many ranks as tasks, or all the same number."
+    make_host_file "$(each_host '*' "${@:2}")"
+    launch=("${common[@]}" --distribution=arbitrary "--nodelist=$host_file")
+}
