@@ -22,21 +22,8 @@ LT_INIT
 AS_IF([test "$enable_shared" != yes],
       [AC_MSG_ERROR([libwraith.so cannot be left out, because wraith-run preloads it.])])
 
-AC_MSG_CHECKING([which MPI this is])
-AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[_Static_assert(MPI_VERSION >= 3, "");]])],
-                  [], [AC_MSG_ERROR([$MPICC cannot compile an MPI-3 program; see config.log.])])
-AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return OPEN_MPI;]])],
-                  [MPI_FAMILY=openmpi], [MPI_FAMILY=mpich])
-AC_MSG_RESULT([$MPI_FAMILY])
-AC_SUBST([MPI_FAMILY])
-
-dnl The wrong launcher starts N separate one-rank jobs, so take the compiler's own sibling:
-dnl mpicc.mpich gives mpiexec.mpich.
-AC_MSG_CHECKING([for the MPI launcher])
-AS_IF([test -z "$MPIEXEC"],
-      [MPIEXEC=$(command -v $MPICC | sed 's|mpicc\([[^/]]*\)$|mpiexec\1|')
-       AS_IF([test "$MPIEXEC" = "$(command -v $MPICC)" || test ! -x "$MPIEXEC"], [MPIEXEC=mpiexec])])
-AC_MSG_RESULT([$MPIEXEC])
+WRAITH_MPI_FAMILY
+WRAITH_MPIEXEC
 
 dnl Only the module file is compiled, so libtool need not learn about Fortran.
 AC_ARG_VAR([MPIFC], [that MPI's Fortran compiler wrapper (default: the one beside MPICC)])

@@ -6,10 +6,14 @@ wraith_run_parts = apps/run/wraith-run.in apps/run/allocation.sh apps/run/bindin
 	apps/run/options.sh apps/run/srun.sh
 EXTRA_DIST += $(wraith_run_parts)
 
-pkglibexec_PROGRAMS = wraith-check wraith-keeper wraith-summarise
+pkglibexec_PROGRAMS = wraith-check wraith-keeper wraith-plain.so wraith-summarise
 wraith_check_SOURCES = apps/run/check.c
 wraith_keeper_SOURCES = apps/run/keeper.c
 wraith_summarise_SOURCES = apps/run/summarise.c
+# Only ever preloaded, so it needs nothing of what libtool does for a library.
+wraith_plain_so_SOURCES = apps/run/plain.c
+wraith_plain_so_CFLAGS = $(AM_CFLAGS) -fPIC
+wraith_plain_so_LDFLAGS = -XCClinker -shared -Wl,--as-needed
 # The compiler is MPI's, and they have no use for its library.
 wraith_keeper_LDFLAGS = -Wl,--as-needed
 wraith_summarise_LDFLAGS = -Wl,--as-needed

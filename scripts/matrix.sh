@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The tests on each of several MPIs. A HOST is the name of one, as in ./quickstart --help.
 
-all_hosts=(debian-mpich debian-openmpi conda-mpich conda-openmpi)
+all_hosts=(debian-mpich debian-openmpi conda-mpich conda-openmpi intel abi-mpich abi-intel)
 
 conda_program() {
     type -P micromamba || type -P conda
@@ -11,6 +11,13 @@ conda_program() {
 obstacle() {
     case $1 in
     debian-*) is_debian || have "mpicc.${1#*-}" || echo "mpicc.${1#*-} is not on PATH" ;;
+    intel | abi-*)
+        if ! have python3; then
+            echo "python3 is not on PATH"
+        elif [[ $1 == *intel && $HOSTTYPE != x86_64 ]]; then
+            echo "Intel MPI needs x86-64"
+        fi
+        ;;
     conda-*)
         [[ -f build/$1/mpi/installed || $(conda_program) ]] ||
             echo "neither micromamba nor conda is on PATH"
@@ -39,6 +46,37 @@ use_conda_mpi() {
     export OMPI_CC=cc OMPI_FC=$folder/bin/gfortran
 }
 
+# install_wheels FOLDER PACKAGE... puts an MPI from PyPI there.
+install_wheels() {
+    [[ ! -f $1/installed || $(<"$1/installed") != "${*:2}" ]] || return 0
+    echo "Installing ${*:2} from PyPI in $1" >&2
+    rm -rf "$1"
+    python -m venv "$1"
+    "$1/bin/python" -m pip install --quiet "${@:2}" || die "pip could not install ${*:2}"
+    echo "${*:2}" >"$1/installed"
+}
+
+use_intel_mpi() {
+    export I_MPI_ROOT=$PWD/build/intel/mpi
+    install_wheels "$I_MPI_ROOT" impi-devel==2021.17.0 impi-rt==2021.17.0
+    # Its mpif90 looks for the modules where the wheel does not put them.
+    ln -sfn mpi/gfortran "$I_MPI_ROOT/include/gfortran"
+    export MPICC=$I_MPI_ROOT/bin/mpicc MPIEXEC=$I_MPI_ROOT/bin/mpiexec
+    export LD_LIBRARY_PATH=$I_MPI_ROOT/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+# Everything is compiled with MPICH's header, and only the loader's path chooses Intel's library.
+use_standard_abi() {
+    local folder=$PWD/build/abi-mpich/mpi
+    install_wheels "$folder" mpich==5.0.2
+    if [[ $1 == intel ]]; then
+        use_intel_mpi
+        # The linker would look for MPICH's libfabric on that path, and find Intel's.
+        export MPICH_CC='cc -Wl,--allow-shlib-undefined'
+    fi
+    export MPICC=$folder/bin/mpicc_abi
+}
+
 use_mpi() {
     unset MPICC MPIEXEC MPIFC
     case $1 in
@@ -47,6 +85,8 @@ use_mpi() {
         need "${1#*-}"
         ;;
     conda-*) use_conda_mpi "${1#*-}" ;;
+    intel) use_intel_mpi ;;
+    abi-*) use_standard_abi "${1#*-}" ;;
     esac
 }
 

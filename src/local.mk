@@ -14,7 +14,8 @@ include src/ghost/local.mk
 include src/redirect/local.mk
 include src/shim/local.mk
 nodist_libwraith_la_SOURCES = wrappers.c
-libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
+libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) -include weak_mpi.h \
+	-DMPI_SONAME='"$(MPI_SONAME)"'
 # An error handler may throw a C++ exception through an entry point, which must then drop its lock.
 libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS) -fexceptions
 libwraith_la_LIBADD = $(HWLOC_LIBS)
@@ -23,11 +24,18 @@ libwraith_la_LIBTOOLFLAGS = --tag=disable-static
 # interface raises both, any other raises the revision between them, and nothing is ever removed.
 libwraith_interface = 0:0:0
 # Exit handlers and other libraries' imports point into the library, so dlclose must not unmap it.
-libwraith_la_LDFLAGS = -version-info $(libwraith_interface) -Wl,-z,nodelete \
+# Weak references alone make no library needed, so the MPI that the compiler adds is left out.
+libwraith_la_LDFLAGS = -version-info $(libwraith_interface) -Wl,-z,nodelete -Wl,--as-needed \
 	-Wl,--version-script=$(top_srcdir)/src/exports.map -Wl,-Bsymbolic-functions
 EXTRA_libwraith_la_DEPENDENCIES = src/exports.map
-EXTRA_DIST += src/exports.map src/shim/generate_wrappers.awk
-CLEANFILES += wrappers.c
+EXTRA_DIST += src/exports.map src/shim/generate_weak.awk src/shim/generate_wrappers.awk
+CLEANFILES += weak_mpi.h wrappers.c
+
+$(libwraith_la_OBJECTS): weak_mpi.h
+
+weak_mpi.h: src/shim/generate_weak.awk src/shim/mpi_headers.h config.h
+	$(AM_V_GEN)$(CC) $(CPPFLAGS) -E -P -x c $(srcdir)/src/shim/mpi_headers.h | \
+	    LC_ALL=C $(AWK) -f $(srcdir)/src/shim/generate_weak.awk >$@.tmp && mv $@.tmp $@
 
 wrappers.c: src/shim/generate_wrappers.awk src/shim/mpi_headers.h Makefile
 	$(AM_V_GEN)$(CC) $(CPPFLAGS) -E -P -x c $(srcdir)/src/shim/mpi_headers.h | \
@@ -40,12 +48,14 @@ archivedir = $(libdir)
 archive_DATA = libwraith.a
 pkgconfig_DATA += wraith-static.pc
 endif
+EXTRA_DIST += src/shim/needs_mpi.c
 CLEANFILES += libwraith.a exports.txt
 
-libwraith.a: $(libwraith_la_OBJECTS) src/exports.map
+libwraith.a: $(libwraith_la_OBJECTS) src/exports.map src/shim/needs_mpi.c
 	$(AM_V_GEN)rm -f $@ && \
 	sed -n 's/ *global: //p' $(srcdir)/src/exports.map | tr -s '; ' '\n\n' >exports.txt && \
-	$(LD) -r -d -o libwraith.o \
+	$(CC) $(CPPFLAGS) -fPIC -c $(srcdir)/src/shim/needs_mpi.c -o needs_mpi.o && \
+	$(LD) -r -d -o libwraith.o needs_mpi.o \
 	    $$(echo $(libwraith_la_OBJECTS) | sed 's|\([^ /]*\)\.lo|.libs/\1.o|g') && \
 	$(OBJCOPY) $(LOCALISING_FLAGS) --keep-global-symbols=exports.txt libwraith.o && \
 	$(AR) crs $@ libwraith.o

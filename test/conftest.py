@@ -32,6 +32,12 @@ def pytest_report_header():
     return f"MPI: {MPI} ({MPICC}), Wraith in {PREFIX}"
 
 
+def pytest_collection_modifyitems(items):
+    for item in items if MPI.is_intel else []:
+        if "f08" in item.name.lower() or item.path.name == "test_fortran_module.py":
+            item.add_marker(pytest.mark.skip(reason="Intel MPI has no mpi_f08 for gfortran"))
+
+
 @pytest.fixture(scope="session")
 def prefix():
     """The folder that Wraith is installed in."""

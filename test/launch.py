@@ -10,6 +10,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,17 +31,30 @@ MPIEXEC = os.environ.get("MPIEXEC", "mpiexec".join(MPICC.rsplit("mpicc", 1)))
 class Mpi:
     """An MPI library."""
 
-    family: str  # "mpich" or "openmpi", as configure names them
+    family: str  # "mpich" or "openmpi"
     release: tuple  # the library's own version, such as (4, 0, 2)
     standard: tuple  # the version of MPI that it claims, such as (3, 1)
+    is_intel: bool = False  # its release is then that of the MPICH that it comes from
+    has_standard_abi: bool = False
 
     def __str__(self):
         name = "Open MPI" if self.is_open_mpi else "MPICH"
-        return f"{name} {'.'.join(map(str, self.release))}"
+        name = "Intel MPI" if self.is_intel else f"{name} {'.'.join(map(str, self.release))}"
+        return name + " with the standard ABI" * self.has_standard_abi
+
+    @property
+    def abi(self):
+        """As configure names it."""
+        return "abi" if self.has_standard_abi else self.family
 
     @property
     def is_open_mpi(self):
         return self.family == "openmpi"
+
+    @property
+    def simulates_nodes(self):
+        """Its launcher takes each loopback address for a host."""
+        return not self.is_open_mpi and not self.is_intel
 
     @property
     def signs_off_at_exit(self):
@@ -59,11 +73,25 @@ class Mpi:
         )
         macros = dict(re.findall(r"#define (\w+) (.*)", listing))
         standard = int(macros["MPI_VERSION"]), int(macros["MPI_SUBVERSION"])
+        if macros.get("MPI_ABI_VERSION", "").strip().isdigit():
+            return cls.behind_standard_abi(mpicc, standard)
         if "OPEN_MPI" in macros:
             parts = [macros[f"OMPI_{part}_VERSION"] for part in ("MAJOR", "MINOR", "RELEASE")]
             return cls("openmpi", tuple(map(int, parts)), standard)
         parts = re.findall(r"\d+", macros["MPICH_VERSION"])[:3]
-        return cls("mpich", tuple(map(int, parts)), standard)
+        return cls("mpich", tuple(map(int, parts)), standard, "I_MPI_VERSION" in macros)
+
+    @classmethod
+    def behind_standard_abi(cls, mpicc, standard):
+        """That header is the same for all, so only the library that gets loaded can tell."""
+        with tempfile.TemporaryDirectory() as folder:
+            source = REPO / "test/tools/library_version.c"
+            subprocess.run([mpicc, source, "-o", f"{folder}/ask"], check=True, timeout=60)
+            text = subprocess.check_output([f"{folder}/ask"], text=True, timeout=60)
+        if "Intel" in text:
+            return cls("mpich", (3, 4), standard, True, True)
+        release = tuple(map(int, re.findall(r"\d+", text)[:3]))
+        return cls("openmpi" if "Open MPI" in text else "mpich", release, standard, False, True)
 
 
 MPI = Mpi.of(MPICC)
@@ -91,6 +119,11 @@ if MPI.is_open_mpi and MPI.release >= (5,):
 elif MPI.is_open_mpi:
     # It chooses this in the end, but first spends time looking for other networks.
     MPI_SETTINGS.update(OMPI_MCA_pml="ob1")
+elif MPI.is_intel:
+    # Its waits would otherwise keep the cores, and jobs side by side would be pinned to the same.
+    MPI_SETTINGS.update(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1", I_MPI_PIN="0")
+    # Looking for networks takes it seconds.
+    MPI_SETTINGS.update(I_MPI_FABRICS="shm")
 
 
 # The MPI library then sends all but the shortest messages by rendezvous, with the sender's help.
@@ -167,8 +200,8 @@ class Layout:
 
     @property
     def uses_node_size(self):
-        """Open MPI takes every loopback address for one host, so only Wraith sees its nodes."""
-        return self.by_node_size or (MPI.is_open_mpi and self.nodes > 1)
+        """Only Wraith then sees the nodes."""
+        return self.by_node_size or (not MPI.simulates_nodes and self.nodes > 1)
 
     @property
     def launcher(self):
@@ -188,6 +221,8 @@ class Layout:
         settings = {"WRAITH_GHOSTS": self.ghosts}
         if self.uses_node_size:
             settings["WRAITH_NODE_SIZE"] = self.ranks + self.ghosts
+        elif MPI.is_intel and self.nodes > 1:
+            settings["I_MPI_FABRICS"] = "shm:ofi"
         return settings
 
     def routes(self, operations):
@@ -307,7 +342,8 @@ def run(command, *, env=None, cwd=None, stdin="", timeout=60, check=True, meanwh
 
 
 def mpi_library(binary):
-    """The file of the MPI that a program or library loads."""
-    found = re.search(r"libmpi(?:ch)?\.so\S* => (/\S+)", run(["ldd", binary]).stdout)
+    """The file of the MPI that a program loads, or that LIBRARY was built with."""
+    binary = PREFIX / "bin/wraith-bench" if binary == LIBRARY else binary
+    found = re.search(r"libmpi(?:ch|_abi)?\.so\S* => (/\S+)", run(["ldd", binary]).stdout)
     assert found, f"{binary} finds no MPI library"
     return Path(found[1]).resolve()

@@ -13,10 +13,10 @@ drop_outer_files() {
 # As after `module load wraith`. The launcher and a plain run are to go without it.
 drop_preloaded_wraith() {
     local entry entries others=''
-    [[ ${LD_PRELOAD-} == *libwraith* ]] || return 0
+    [[ ${LD_PRELOAD-} == *wraith* ]] || return 0
     IFS=': ' read -ra entries <<<"$LD_PRELOAD"
     for entry in "${entries[@]}"; do
-        [[ ${entry##*/} == @(libwraith.so*|) ]] || others+=${others:+:}$entry
+        [[ ${entry##*/} == @(libwraith.so*|wraith-plain.so|) ]] || others+=${others:+:}$entry
     done
     LD_PRELOAD=$others
     [[ $others ]] || unset LD_PRELOAD
@@ -40,11 +40,12 @@ pass_variables() {
 # on arguments such as ':' and '--mca'; and the launcher itself never loads the library. Wraith goes
 # last in LD_PRELOAD, where a profiler expects MPI to be, unless MPI itself is preloaded.
 process_script() {
-    local preload='' files="\$WRAITH_REPORT:\$WRAITH_SUMMARY:\$WRAITH_TRACE"
-    if ! $plain && [[ ${LD_PRELOAD-} =~ libmpi(ch)?\.so ]]; then
-        preload=" LD_PRELOAD=$(quote "$library")\"\${LD_PRELOAD:+:\$LD_PRELOAD}\""
-    elif ! $plain; then
-        preload=" LD_PRELOAD=\"\${LD_PRELOAD:+\$LD_PRELOAD:}\"$(quote "$library")"
+    local preload ours=$library files="\$WRAITH_REPORT:\$WRAITH_SUMMARY:\$WRAITH_TRACE"
+    ! $plain || ours=$helpers/wraith-plain.so
+    if [[ ${LD_PRELOAD-} =~ libmpi(ch|_abi)?\.so ]]; then
+        preload=" LD_PRELOAD=$(quote "$ours")\"\${LD_PRELOAD:+:\$LD_PRELOAD}\""
+    else
+        preload=" LD_PRELOAD=\"\${LD_PRELOAD:+\$LD_PRELOAD:}\"$(quote "$ours")"
     fi
     pass_variables
     # By this the library knows how many ranks are due, and which jobs are nested (src/job/launch.h).

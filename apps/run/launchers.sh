@@ -15,6 +15,7 @@ identify_launcher() {
     else
         [[ ! $path ]] || about=$("$path" --version 2>&1 </dev/null) || true
         case $about in
+        *'Intel(R) MPI'*) launcher_kind=intel ;;
         *HYDRA*) launcher_kind=hydra ;;
         *'Open MPI'* | *OpenRTE* | *PRRTE*) launcher_kind=openmpi ;;
         *) [[ $mpi_family == openmpi ]] && launcher_kind=openmpi || launcher_kind=hydra ;;
@@ -60,6 +61,14 @@ add_hydra_options() {
     list=$(each_host : "${@:2}")
     ((!simulated)) || launch+=(-launcher fork)
     launch+=(-hosts "${list//$'\n'/,}" "${launcher_args[@]}" -n "$1" "$helpers/wraith-keeper")
+}
+
+# In a batch job it would otherwise place the processes as the job's options say.
+add_intel_options() {
+    make_host_file "$(each_host : "${@:2}")"
+    launch=(env I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=0 "${launch[@]}")
+    (($1 == ranks)) || launch+=(-genv I_MPI_PIN 0)
+    launch+=(-machinefile "$host_file" "${launcher_args[@]}" -n "$1")
 }
 
 add_openmpi_options() {

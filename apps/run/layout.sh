@@ -11,8 +11,8 @@ count_ranks() {
         warn "$ranks ranks are more than the $allocated tasks of this $batch_system job."
 }
 
-# A launcher that takes every loopback address for one host leaves it to the library to cut the
-# host up. Its nodes are equal but for the last, which is why some counts cannot be met.
+# Only Hydra takes each loopback address for a host, so otherwise the library has to cut the host
+# up. Its nodes are equal but for the last, which is why some counts cannot be met.
 simulate_by_node_size() {
     local per_node=$(((ranks + simulated - 1) / simulated))
     local nodes=$(((ranks + per_node - 1) / per_node))

@@ -17,6 +17,7 @@ LARGEST = 50 << 20
 
 PROGRAMS = ["bin/wraith-md", "bin/wraith-md-kernels", "bin/wraith-bench", "bin/wraith-run"]
 PROGRAMS += ["libexec/wraith/wraith-keeper", "libexec/wraith/wraith-summarise"]
+PROGRAMS += ["libexec/wraith/wraith-plain.so"]
 TOOLS = ["bash", "mktemp", "realpath", "rm", "timeout"]
 
 # These go in libc/, which a node uses only if its own C library is older: the GPU's driver and the

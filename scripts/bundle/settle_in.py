@@ -31,6 +31,7 @@ def choose_loader(root: Path) -> None:
     if glibc_version(loader) < glibc_version(patchelf[0]):
         loader, path = patchelf[0], f"{path}:$ORIGIN/../libc"
     programs = [file for file in (root / "bin").iterdir() if file.name != "wraith-run"]
+    programs.remove(root / "bin/wraith-plain.so")
     for change in (["--set-interpreter", loader], ["--force-rpath", "--set-rpath", path]):
         for program in programs:
             subprocess.run([*patchelf, *change, program], check=True)

@@ -20,11 +20,6 @@ void error_describe(const char *format, ...)
     va_end(arguments);
 }
 
-/* Open MPI 4 lacks this object, and must be able to load us far enough to be refused. */
-#if defined(OPEN_MPI) && defined(MPI_ERRORS_ABORT)
-#pragma weak ompi_mpi_errors_abort
-#endif
-
 bool error_handler_is_fatal(MPI_Errhandler handler)
 {
 #ifdef MPI_ERRORS_ABORT

@@ -13,4 +13,5 @@ libwraith_la_SOURCES += \
 	src/job/settings.c src/job/settings.h \
 	src/job/startup.c src/job/startup.h \
 	src/job/stuck.c src/job/stuck.h \
-	src/job/watchdog.c src/job/watchdog.h
+	src/job/watchdog.c src/job/watchdog.h \
+	src/job/window_comm.c src/job/window_comm.h

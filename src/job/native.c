@@ -6,11 +6,9 @@
 
 struct native native;
 
-static void read_version(void)
+static void read_version(const char *text)
 {
-    /* MPICH's limit, since the library may not be the one whose header we have seen. */
-    char text[8192] = "", *end;
-    PMPI_Get_library_version(text, &(int){0});
+    char *end;
     native.is_open_mpi = strstr(text, "Open MPI") != NULL;
     const char *label = native.is_open_mpi ? " v" : "MPICH Version:", *at = strstr(text, label);
     if (!at)
@@ -23,7 +21,10 @@ void native_identify(void)
 {
     if (native.local_size_variable)
         return;
-    read_version();
+    /* MPICH's limit, since the library may not be the one whose header we have seen. */
+    char text[8192] = "";
+    PMPI_Get_library_version(text, &(int){0});
+    read_version(text);
     bool open_mpi = native.is_open_mpi, mpich = !open_mpi;
     int release = 100 * native.major + native.minor;
 
@@ -32,6 +33,9 @@ void native_identify(void)
      * compare-and-swap on a window that it has allocated. */
     native.needs_aligned_bases = mpich && release < 401;
     native.must_not_allocate = native.needs_aligned_bases || (open_mpi && release < 500);
+
+    /* Intel MPI 2021.17 crashes in the target of a put on a window whose communicator is freed. */
+    native.windows_need_their_comm = strstr(text, "Intel(R) MPI") != NULL;
 
     /* MPICH 5.0.2 over UCX never completes a receive from any source whose message came first. 4.0
      * is sound, and no other release has been tried. */

@@ -9,6 +9,7 @@ struct native {
     int major, minor; /* 0 if it does not say, as a vendor's build of MPICH may not */
 
     bool needs_aligned_bases, must_not_allocate; /* for windows that pass through */
+    bool windows_need_their_comm;
     bool must_name_source;                       /* of a receive */
     bool takes_any_datatype, frees_open_windows; /* erroneous calls that it carries out */
     bool raises_on_world; /* the error of any request, but not that of a blocking call */

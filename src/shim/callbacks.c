@@ -171,9 +171,11 @@ static int create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr
     procedure *copier = is_c ? (procedure *)trampoline_copy : (procedure *)trampoline_cxx_copy;
     procedure *remover =
         is_c ? (procedure *)trampoline_removal : (procedure *)trampoline_cxx_removal;
-    int error = PMPI_Comm_create_keyval(copy ? (MPI_Comm_copy_attr_function *)copier : NULL,
-                                        remove ? (MPI_Comm_delete_attr_function *)remover : NULL,
-                                        keyval, state);
+    /* In the standard ABI this is a number, and no function. */
+    bool is_predefined = !copy || copy == MPI_COMM_DUP_FN;
+    int error = PMPI_Comm_create_keyval(
+        is_predefined ? copy : (MPI_Comm_copy_attr_function *)copier,
+        remove ? (MPI_Comm_delete_attr_function *)remover : NULL, keyval, state);
     if (!error)
         callbacks_remember(
             *keyval, (struct callbacks){.copy = (procedure *)copy, .remove = (procedure *)remove});

@@ -3,6 +3,8 @@
 #ifndef SHIM_CALLBACKS_H
 #define SHIM_CALLBACKS_H
 
+#include "shim/fortran_handles.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 

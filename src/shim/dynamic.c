@@ -116,8 +116,12 @@ static void store(const struct library *library, void **slot, void *function)
         protect(library, slot, sizeof *slot, PROT_READ);
 }
 
-static void rewrite_relocations(const struct library *library, dynamic_choice *choose,
-                                Elf64_Sxword table_tag, Elf64_Sxword size_tag)
+typedef void relocation_step(const struct library *library, dynamic_choice *choose,
+                             const Elf64_Sym *symbol, const char *name, Elf64_Sxword addend,
+                             void **slot);
+
+static void walk_relocations(const struct library *library, relocation_step *step,
+                             dynamic_choice *choose, Elf64_Sxword table_tag, Elf64_Sxword size_tag)
 {
     const Elf64_Rela *table = tag_address(library, table_tag);
     const Elf64_Sym *symbols = tag_address(library, DT_SYMTAB);
@@ -125,23 +129,46 @@ static void rewrite_relocations(const struct library *library, dynamic_choice *c
     size_t count = table && symbols && names ? tag_value(library, size_tag) / sizeof *table : 0;
     for (const Elf64_Rela *entry = table; count > 0; count--, entry++) {
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
-        int type = ELF64_ST_TYPE(symbol->st_info);
-        if (symbol == symbols || entry->r_addend || (type != STT_FUNC && type != STT_NOTYPE))
+        if (symbol == symbols)
             continue;
         void **slot = (void **)(library->bias + entry->r_offset);
         const Elf64_Phdr *segment = library_segment(library, PT_LOAD, slot);
-        if (!segment || !(segment->p_flags & PF_W) || (Elf64_Addr)slot % sizeof *slot)
-            continue;
-        void *now = *slot, *chosen = choose(library, names + symbol->st_name, now);
-        if (chosen != now)
-            store(library, slot, chosen);
+        if (segment && (segment->p_flags & PF_W) && (Elf64_Addr)slot % sizeof *slot == 0)
+            step(library, choose, symbol, names + symbol->st_name, entry->r_addend, slot);
     }
+}
+
+static void rewrite_import(const struct library *library, dynamic_choice *choose,
+                           const Elf64_Sym *symbol, const char *name, Elf64_Sxword addend,
+                           void **slot)
+{
+    int type = ELF64_ST_TYPE(symbol->st_info);
+    if (addend || (type != STT_FUNC && type != STT_NOTYPE))
+        return;
+    void *now = *slot, *chosen = choose(library, name, now);
+    if (chosen != now)
+        store(library, slot, chosen);
 }
 
 void dynamic_rewrite_imports(const struct library *library, dynamic_choice *choose)
 {
-    rewrite_relocations(library, choose, DT_JMPREL, DT_PLTRELSZ);
-    rewrite_relocations(library, choose, DT_RELA, DT_RELASZ);
+    walk_relocations(library, rewrite_import, choose, DT_JMPREL, DT_PLTRELSZ);
+    walk_relocations(library, rewrite_import, choose, DT_RELA, DT_RELASZ);
+}
+
+static void bind_weak(const struct library *library, dynamic_choice *choose,
+                      const Elf64_Sym *symbol, const char *name, Elf64_Sxword addend, void **slot)
+{
+    bool is_open = symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
+    char *address = is_open ? choose(library, name, NULL) : NULL;
+    if (address)
+        store(library, slot, address + addend);
+}
+
+void dynamic_bind_weak(const struct library *library, dynamic_choice *choose)
+{
+    walk_relocations(library, bind_weak, choose, DT_JMPREL, DT_PLTRELSZ);
+    walk_relocations(library, bind_weak, choose, DT_RELA, DT_RELASZ);
 }
 
 /* It reads the gaps between the variables too. */

@@ -34,7 +34,11 @@ void dynamic_rewrite_symbols(const struct library *library, dynamic_choice *choo
 /* Changes what the library itself calls. An import that is not bound yet leads to a stub. */
 void dynamic_rewrite_imports(const struct library *library, dynamic_choice *choose);
 
-/* The same for every word of the library's variables, which have no names. */
+/* Binds the library's weak references to what it does not define, which `choose` is given as NULL.
+ * It leaves those for which that returns NULL. */
+void dynamic_bind_weak(const struct library *library, dynamic_choice *choose);
+
+/* Changes every word of the library's variables, which have no names. */
 void dynamic_rewrite_variables(const struct library *library, void *(*choose)(void *now));
 
 #endif

@@ -16,6 +16,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A binding for the standard ABI can reach the library only through C. */
+#if !(MPI_ABI_VERSION > 0)
+
 #define C_KEY(key) ((key)-native.fortran_key_shift)
 
 /* An interpreter loads a binding privately, out of reach of RTLD_NEXT. */
@@ -202,3 +205,5 @@ static void create_key(key_maker *binding, size_t state_size, EXPAND(KEY_PARAMET
 
 BOTH_FORMS(mpi_comm_create_keyval, create_key, KEY_PARAMETERS, KEY_ARGUMENTS(MPI_Aint))
 ROUTINE(mpi_keyval_create_, create_key, KEY_PARAMETERS, KEY_ARGUMENTS(MPI_Fint))
+
+#endif

@@ -6,6 +6,7 @@
 #include "wraith.h"
 
 #include "job/error.h"
+#include "shim/fortran_handles.h"
 
 #include <stdbool.h>
 #include <stddef.h>

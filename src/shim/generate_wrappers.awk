@@ -115,6 +115,8 @@ function print_steps(name, call, first, last, op,    kind) {
     print "    ENTER_MPI;"
     if (name ~ /^MPI_(Allreduce|Reduce)(_c)?$/)
         print "    __attribute__((cleanup(gate_leave))) const struct gate gate = " gate_of(name) ";"
+    if (name ~ /^MPI_(Abi|Errhandler|Error|Info|Session|T|(Add|Remove)_error)_/)
+        print "    native_link();"
     if (communicates(name))
         print "    rank_before_" kind "_call();"
     if (is_file_collective(name))
@@ -174,6 +176,7 @@ END {
     print "/* Written by generate_wrappers.awk. */"
     print "#include \"shim/barrier.h\""
     print "#include \"shim/mpi_headers.h\""
+    print "#include \"shim/native_link.h\""
     print "#include \"shim/rank.h\""
     print "#include \"shim/world.h\""
     print "#include \"thread/first_pause.h\""

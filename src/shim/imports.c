@@ -177,12 +177,12 @@ static void *profiler_variable(void *now)
     return now;
 }
 
-/* Open MPI keeps parts of itself in plug-ins. */
+/* Open MPI keeps parts of itself in plug-ins, and release 6 most of itself in libopen_mpi. */
 static bool is_part_of_native(const struct library *library)
 {
     const char *name = basename(library->path);
     return strncmp(name, "mca_", 4) == 0 || strncmp(name, "libmca_", 7) == 0 ||
-           library_is_mpi(library);
+           strncmp(name, "libopen_mpi.", 12) == 0 || library_is_mpi(library);
 }
 
 /* An ELF note marks each object that holds Wraith, since a program need not export any of our

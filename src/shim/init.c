@@ -9,6 +9,7 @@
 #include "shim/imports.h"
 #include "shim/lifetime.h"
 #include "shim/native_check.h"
+#include "shim/native_link.h"
 #include "shim/rank.h"
 #include "shim/restart.h"
 #include "thread/thread.h"
@@ -55,6 +56,7 @@ static int end_world(void)
 
 int MPI_Initialized(int *flag)
 {
+    native_link();
     int error = PMPI_Initialized(flag);
     if (!error && world_is_secret)
         *flag = 0;
@@ -81,6 +83,7 @@ const struct inner_form imports_inner_forms[INNER_FORMS] = {
 
 /* A program that has the static library calls these directly, past any profiler. */
 #define THROUGH_PROFILER(inner, ...)                                                               \
+    native_link();                                                                                 \
     void *profiler = imports_profiler(__func__);                                                   \
     return (profiler ? (__typeof__(&(inner)))profiler : (inner))(__VA_ARGS__)
 
@@ -101,6 +104,7 @@ int MPI_Finalize(void)
 
 int MPI_Finalized(int *flag)
 {
+    native_link();
     int error = PMPI_Finalized(flag);
     if (!error && end_is_due)
         *flag = 1;
@@ -154,6 +158,7 @@ static int prepare_for_session(MPI_Errhandler errhandler)
 int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 {
     ENTER_MPI;
+    native_link();
     pthread_mutex_lock(&mutex);
     int error = prepare_for_session(errhandler);
     if (!error)

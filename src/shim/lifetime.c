@@ -213,8 +213,8 @@ static void refuse_unhidden_ghosts(int size)
 
 int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
 {
-    native_check();
     const char *problem = settings_read();
+    native_check();
     launch_read();
     if (!settings.disable)
         launch_announce();

@@ -9,12 +9,14 @@ libwraith_la_SOURCES += \
 	src/shim/extensions.c \
 	src/shim/file_io.c \
 	src/shim/fortran.c \
+	src/shim/fortran_handles.h \
 	src/shim/imports.c src/shim/imports.h \
 	src/shim/init.c \
 	src/shim/libraries.c src/shim/libraries.h \
 	src/shim/lifetime.c src/shim/lifetime.h \
 	src/shim/mpi_headers.h \
 	src/shim/native_check.c src/shim/native_check.h \
+	src/shim/native_link.c src/shim/native_link.h \
 	src/shim/operation_forms.h \
 	src/shim/operations.c \
 	src/shim/passthrough.c src/shim/passthrough.h \

@@ -1,8 +1,11 @@
 #include "shim/native_check.h"
 
 #include "job/native.h"
+#include "job/settings.h"
 #include "shim/dynamic.h"
 #include "shim/imports.h"
+#include "shim/native_link.h"
+#include "shim/unwrapped.h"
 #include "util/base.h"
 #include "util/drain.h"
 #include "util/log.h"
@@ -15,30 +18,31 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A family's releases share a file name, but each needs wrappers of its own. */
-#ifdef OPEN_MPI
-#define TEXT(number) #number
-#define RELEASE(major) "Open MPI " TEXT(major)
-#define FAMILY RELEASE(OMPI_MAJOR_VERSION)
-#define IS_BUILT_FOR(native)                                                                       \
-    ((native).is_open_mpi && (!(native).major || (native).major == OMPI_MAJOR_VERSION))
+#define QUOTED(number) #number
+#define TEXT(number) QUOTED(number)
+
+enum family { FAMILY_MPICH, FAMILY_OPEN_MPI, FAMILY_STANDARD };
+
+#if MPI_ABI_VERSION > 0
+#define OUR_FAMILY FAMILY_STANDARD
+#define OUR_MPI "the standard ABI"
+#elif defined(OPEN_MPI)
+#define OUR_FAMILY FAMILY_OPEN_MPI
+#define OUR_MPI "Open MPI " TEXT(OMPI_MAJOR_VERSION)
 #else
-#define FAMILY "MPICH " MPICH_VERSION
-#define IS_BUILT_FOR(native)                                                                       \
-    (!(native).is_open_mpi &&                                                                      \
-     (!(native).major || 100 * (native).major + (native).minor == MPICH_NUMVERSION / 100000))
+#define OUR_FAMILY FAMILY_MPICH
+#define OUR_MPI "MPICH's family from MPI-" TEXT(MPI_VERSION) "." TEXT(MPI_SUBVERSION) " on"
 #endif
 
 static _Noreturn void refuse(const char *what, const char *path, const char *other_path)
 {
-    log_message("this libwraith.so was built for " FAMILY ", but the program uses another MPI: "
+    log_message("this libwraith.so was built for " OUR_MPI ", but the program uses another MPI: "
                 "%s %s%s%s. Build Wraith with the program's own mpicc (./configure MPICC=...).",
                 what, path, other_path ? " and " : "", other_path ? other_path : "");
     drain_standard_error();
     _exit(EXIT_FAILURE);
 }
 
-/* We bring our own MPI into the process, so a program with another has two. */
 static const char *find_native(const struct library *libraries, int count)
 {
     const struct library *mpi = NULL;
@@ -52,20 +56,36 @@ static const char *find_native(const struct library *libraries, int count)
     return mpi ? mpi->path : NULL;
 }
 
-/* Only one of Open MPI's releases is loaded: the program's, or ours if the program names only the
- * Fortran binding. */
-static void check_fortran_binding(const struct library *libraries, int count, const char *mpi)
+/* The standard prescribes the name of a library that has its ABI. */
+static enum family family_of(const char *mpi)
 {
-    char *folder = realpath(mpi, NULL);
-    for (const struct library *at = libraries; folder && at < libraries + count; at++) {
-        if (strncmp(basename(at->path), "libmpi_mpifh.", 13) != 0)
-            continue;
-        char *binding = realpath(at->path, NULL);
-        if (binding && strncmp(binding, folder, basename(folder) - folder) != 0)
-            refuse("it has loaded both", mpi, at->path);
-        free(binding);
-    }
-    free(folder);
+    if (strncmp(basename(mpi), "libmpi_abi.", strlen("libmpi_abi.")) == 0)
+        return FAMILY_STANDARD;
+    return native.is_open_mpi ? FAMILY_OPEN_MPI : FAMILY_MPICH;
+}
+
+/* An older release would lack functions that we call or export. */
+static bool is_served_release(void)
+{
+#if MPI_ABI_VERSION > 0
+    return true;
+#elif defined(OPEN_MPI)
+    return !native.major || native.major == OMPI_MAJOR_VERSION;
+#else
+    int version, subversion;
+    PMPI_Get_version(&version, &subversion);
+    return 100 * version + subversion >= 100 * MPI_VERSION + MPI_SUBVERSION;
+#endif
+}
+
+/* Any other may have functions that our header did not declare. */
+static bool is_known_to_be_our_release(void)
+{
+#if defined(MPICH_NUMVERSION) && !(MPI_ABI_VERSION > 0)
+    return 100 * native.major + native.minor == MPICH_NUMVERSION / 100000;
+#else
+    return OUR_FAMILY == FAMILY_OPEN_MPI;
+#endif
 }
 
 /* An interpreter may load Fortran code at any later time, when we would not notice. The binding is
@@ -83,7 +103,7 @@ static void load_fortran_binding(const char *mpi)
     dlerror();
 }
 
-/* The wrappers' weak references draw nothing from an archive, and a Fortran binding in the same
+/* Our weak references draw nothing from an archive, and a Fortran binding in the same
  * object has no imports to redirect. */
 static void refuse_static_native(const struct library *libraries, int count)
 {
@@ -97,17 +117,21 @@ static void refuse_static_native(const struct library *libraries, int count)
 
 void native_check(void)
 {
+    native_link();
     int count;
     struct library *libraries = libraries_list(&count);
     refuse_static_native(libraries, count);
     const char *mpi = find_native(libraries, count);
     native_identify();
     if (mpi) {
-        if (!IS_BUILT_FOR(native))
+        if (family_of(mpi) != OUR_FAMILY)
             refuse("it has loaded", mpi, NULL);
-        check_fortran_binding(libraries, count, mpi);
+        if (!is_served_release())
+            refuse("it has loaded another release,", mpi, NULL);
         load_fortran_binding(mpi);
     }
     free(libraries);
     imports_redirect();
+    if (!is_known_to_be_our_release() && !settings.disable)
+        unwrapped_forbid();
 }

@@ -2,9 +2,9 @@
 #ifndef SHIM_NATIVE_CHECK_H
 #define SHIM_NATIVE_CHECK_H
 
-/* Before MPI starts: ends the process with a message if the program uses another MPI than the one
- * we were built for, or a static one. Otherwise loads the MPI library's Fortran binding, and
- * redirects all imports. */
+/* Before MPI starts: ends the process with a message if the program uses an MPI of another family
+ * or an older release than we were built for, or a static one. Otherwise loads the MPI library's
+ * Fortran binding, and redirects all imports. */
 void native_check(void);
 
 #endif

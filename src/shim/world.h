@@ -2,6 +2,8 @@
 #ifndef SHIM_WORLD_H
 #define SHIM_WORLD_H
 
+#include "shim/fortran_handles.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 

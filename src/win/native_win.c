@@ -3,6 +3,7 @@
 #include "job/native.h"
 #include "job/progress.h"
 #include "job/settings.h"
+#include "job/window_comm.h"
 #include "memory/mappings.h"
 #include "thread/demand.h"
 #include "thread/first_pause.h"
@@ -86,7 +87,7 @@ static bool create(const struct window *window, MPI_Comm parent, void *memory, i
     PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     int error = PMPI_Win_create((void *)((intptr_t)memory - shift), size + shift, 1, MPI_INFO_NULL,
                                 comm, win);
-    PMPI_Comm_free(&comm);
+    window_comm_release(comm, error ? MPI_WIN_NULL : *win);
     if (error)
         return false;
     PMPI_Win_get_attr(*win, MPI_WIN_MODEL, &model, &found);
@@ -111,7 +112,7 @@ static void destroy(MPI_Win *win)
 {
     global_unlock();
     PMPI_Win_unlock_all(*win);
-    PMPI_Win_free(win);
+    window_comm_free_window(win);
     global_lock();
 }
 

@@ -33,6 +33,8 @@ def python(request, prefix):
     """An interpreter with mpi4py. It is kept under build/, one for each MPI."""
     if not importlib.util.find_spec("numpy"):
         pytest.skip("needs NumPy (Debian's python3-numpy)")
+    if MPI.has_standard_abi and request.param == "--only-binary":
+        pytest.skip(f"the wheel of {MPI4PY} has no module for the standard ABI")
     mpi_h = run([MPICC, "-E", "-dM", "-x", "c", "-"], stdin="#include <mpi.h>").stdout
     recipe = [MPI4PY, sys.executable, sys.version, shutil.which(MPICC), *sorted(mpi_h.splitlines())]
     recipe.append(request.param)
@@ -50,7 +52,7 @@ def python(request, prefix):
         done = run(command, env=env, timeout=900, check=False)
         if done.returncode != 0:
             pytest.skip(f"cannot install {MPI4PY}: {(done.stdout + done.stderr)[-500:]}")
-    if not MPI.is_open_mpi:
+    if MPI.abi == "mpich":
         # The wheel asks for MPICH by this name, which Debian's does not have.
         (folder / "lib/libmpi.so.12").symlink_to(mpi_library(LIBRARY))
     stamp.touch()
@@ -59,7 +61,9 @@ def python(request, prefix):
 
 def settings_for(python):
     libraries = f"{python.parent.parent}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
-    return {"OPENBLAS_NUM_THREADS": 1, "LD_LIBRARY_PATH": libraries}
+    env = {"OPENBLAS_NUM_THREADS": 1, "LD_LIBRARY_PATH": libraries}
+    # The wheel would take the first MPI that the loader finds.
+    return {**env, "MPI4PY_LIBMPI": mpi_library(LIBRARY)}
 
 
 @on(ONE_NODE, TWO_NODES)

@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from launch import LIBRARY, MPICC, ONE_NODE, REPO, SANITIZER, run
+from launch import LIBRARY, MPI, MPICC, ONE_NODE, REPO, SANITIZER, run
 
 HELLO = REPO / "test/tools/hello.c"
 
@@ -109,7 +109,8 @@ def test_library_exports_its_interface_and_nothing_else():
     of_fortran = {f"{name.lower()}_{form}" for name in of_c for form in ["", "f08_"]}
     names = exported(LIBRARY)
     assert names - of_c - of_fortran == released
-    assert {"MPI_Init", "MPI_Put", "mpi_init_", "mpi_init_f08_"} <= names
+    assert {"MPI_Init", "MPI_Put"} <= names
+    assert MPI.has_standard_abi or {"mpi_init_", "mpi_init_f08_"} <= names
 
 
 @pytest.mark.core
@@ -160,11 +161,11 @@ def test_spack_recipe_fits_this_version_and_configure(version):
 
 @pytest.mark.core
 @pytest.mark.usefixtures("prefix")
-def test_library_needs_only_mpi_and_hwloc():
+def test_library_needs_only_hwloc():
     others = set(needed_libraries(LIBRARY)) - {"c", "m", "dl", "rt", "pthread", "gcc_s", "atomic"}
     if SANITIZER:
         others -= {"asan", "ubsan"}
-    assert {re.sub(r"^mpi.*", "mpi", name) for name in others} == {"mpi", "hwloc"}
+    assert others == {"hwloc"}
 
 
 def test_benchmark_is_not_linked_with_the_library(prefix):

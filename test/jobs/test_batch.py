@@ -177,7 +177,8 @@ def test_open_mpis_launcher_binds_unless_there_are_ghosts(plan, options, words):
 SRUN = """for word; do case $word in --ntasks=*) tasks=${word#*=} ;; esac; done
 shift $(($# - 3))
 for task in $(seq 0 $((tasks - 1))); do
-    [ $tasks = 3 ] && cpus=$(echo $CPUS | cut -d' ' -f$((1 + task))) || cpus=$(echo $CPUS | tr ' ' ,)
+    cpus=$(echo $CPUS | tr ' ' ,)
+    [ $tasks != 3 ] || cpus=$(echo $cpus | cut -d, -f$((1 + task)))
     env -i SLURM_PROCID=$task PATH="$PATH" taskset -c $cpus "$@"
 done"""
 

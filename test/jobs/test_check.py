@@ -26,7 +26,11 @@ def test_a_sound_installation(check):
     status, found = check()
     assert (status, found["change"], found["stderr"]) == (0, ["nothing"], "")
     assert str(LIBRARY) in found["Wraith"][0]
-    assert ".".join(map(str, MPI.release[:2])) in found["MPI"][0]
+    assert (
+        "Intel" in found["MPI"][0]
+        if MPI.is_intel
+        else ".".join(map(str, MPI.release[:2])) in found["MPI"][0]
+    )
     assert [re.sub(r":.* \d+\.\d+ ms$", "", route) for route in found["route"]] == [
         f"{kind} window, {where}"
         for kind in ("allocated", "created")

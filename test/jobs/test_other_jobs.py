@@ -5,6 +5,7 @@ from launch import LIBRARY, MIXED, NODE_SIZE, ONE_NODE, Layout, Routes, on
 
 PLAIN = Layout("plain", nodes=1, ranks=2, ghosts=0)
 LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo", "UCX_NET_DEVICES": "lo", "FI_TCP_IFACE": "lo"}
+LOOPBACK["I_MPI_FABRICS"] = "shm:ofi"  # Intel MPI reaches other jobs only over a network
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ from stand_ins import stand_in
 
 from job import Job
 
-HOSTS_OPTION = "--host" if MPI.is_open_mpi else "-hosts"
 OUTSIDE_BATCH_JOB = {"SLURM_JOB_NODELIST": "", "PBS_NODEFILE": "", "LSB_DJOB_HOSTFILE": ""}
 AWKWARD_WORDS = ["", "a b", "it's", '"', "$HOME", "`id`", "*", ":", "-n", "a\nb", "\\", "é;&", "~"]
 PRINT_ARGUMENTS = [sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))"]
@@ -153,7 +152,11 @@ def test_launcher_arguments_reach_the_launcher(wraith_run):
 )
 def test_each_host_gets_its_ranks_and_ghosts(plan, options, slots, processes):
     words = plan(options)
-    assert (after(words, HOSTS_OPTION), int(after(words, "-n"))) == (slots, processes)
+    if MPI.is_intel:
+        hosts = ",".join(words[words.index("9<<END") + 1 : -1])
+    else:
+        hosts = after(words, "--host" if MPI.is_open_mpi else "-hosts")
+    assert (hosts, int(after(words, "-n"))) == (slots, processes)
 
 
 def test_a_preloaded_wraith_is_not_loaded_twice_nor_in_a_plain_run(wraith_run):
@@ -162,10 +165,14 @@ def test_a_preloaded_wraith_is_not_loaded_twice_nor_in_a_plain_run(wraith_run):
     assert "libwraith.so" not in wraith_run("-n1", "--plain", "env", env=env).stdout
 
 
-def test_a_launcher_that_does_not_fit_the_mpi_is_found_out(wraith_run, program, tmp_path):
+@pytest.mark.core
+@pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
+def test_a_launcher_that_does_not_fit_the_mpi_is_found_out(wraith_run, program, tmp_path, options):
     """Like srun --mpi=none, this one tells MPI nothing, and each process is then on its own."""
     srun = stand_in(tmp_path, "srun", 'shift $(($# - 3)); SLURM_PROCID=0 exec "$@"')
-    done = wraith_run("-n2", f"--launcher={srun} --mpi=none", program("ring"), check=False)
+    done = wraith_run(
+        "-n2", f"--launcher={srun} --mpi=none", *options, program("ring"), check=False
+    )
     assert done.returncode != 0 and "tally" not in done.stdout
     assert "started 2 processes, but MPI sees a job of 1" in done.stderr
 

@@ -59,6 +59,7 @@ def in_job(cluster, prefix, compile_once, yielding, tmp_path):
         env = {"SLURM_CONF": "/run/slurm.conf", "WRAITH_REPORT": tmp_path / "report.json"}
         env.update(LD_PRELOAD=":".join(map(str, filter(None, preloads))))
         env.update(OMPI_MCA_btl_tcp_if_include="eth0", OMPI_MCA_osc="sm,pt2pt,rdma")
+        env.update(I_MPI_FABRICS="shm:ofi", I_MPI_PIN=1)
         command = [*cluster, "env", f"--chdir={tmp_path}", *by, *options.split(), "./job"]
         done = run(command, env=env, **keywords)
         report = tmp_path / "report.json"
@@ -166,7 +167,7 @@ def test_variables_reach_tasks_to_which_slurm_exports_none(in_job):
 @pytest.mark.parametrize("start", ["wraith-run --report", f"srun --mpi={PMI}"])
 def test_nwchem_in_a_batch_script(in_job, tmp_path, start):
     nwchem = shutil.which(f"nwchem.{MPI.family}")
-    if not nwchem or mpi_library(nwchem) != mpi_library(LIBRARY.parent.parent / "bin/wraith-bench"):
+    if not nwchem or mpi_library(nwchem) != mpi_library(LIBRARY):
         pytest.skip(f"needs an NWChem that is linked with {MPI}")
     script = "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1; module load wraith\n"
     script += f"{start} {nwchem} {REPO}/examples/nwchem/water2_tce.nw"

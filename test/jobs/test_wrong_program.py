@@ -1,5 +1,6 @@
 """A preload that lands in the wrong place: a program of another MPI, or no MPI program at all."""
 
+import json
 import os
 import re
 import shutil
@@ -18,33 +19,51 @@ SYSTEM_COMPILERS = {
     "OMPI_CC": "cc",
     "MPICH_FC": "gfortran",
     "OMPI_FC": "gfortran",
+    "I_MPI_ROOT": os.environ.get("I_MPI_ROOT", str(REPO / "build/intel/mpi")),
 }
 
 # Debian's MPIs, those that `quickstart matrix` has installed, and any that TEST_OTHER_MPICC lists.
 COMPILERS = [
     *filter(None, map(shutil.which, ["mpicc.mpich", "mpicc.openmpi"])),
-    *map(str, sorted(REPO.glob("build/conda-*/mpi/bin/mpicc"))),
+    *map(str, sorted(REPO.glob("build/*/mpi/bin/mpicc"))),
     *os.environ.get("TEST_OTHER_MPICC", "").split(),
 ]
 
 
-def other_mpis():
-    """One compiler wrapper for each installed MPI that differs in family or major release."""
-    others = {}
+def installed_mpis():
+    """One compiler wrapper for each installed MPI but the one under test."""
+    found = {}
     for mpicc in COMPILERS:
         try:
-            other = Mpi.of(mpicc, SYSTEM_COMPILERS)
+            found.setdefault(Mpi.of(mpicc, SYSTEM_COMPILERS), Path(mpicc))
         except subprocess.CalledProcessError:
             continue  # Debian's openmpi-bin has the wrapper without the headers
-        if (other.family, other.release[0]) != (MPI.family, MPI.release[0]):
-            others.setdefault(f"{other.family}{other.release[0]}", mpicc)
-    alone = pytest.param(None, marks=pytest.mark.skip(reason=f"needs an MPI besides {MPI}"))
-    return [pytest.param(mpicc, id=name) for name, mpicc in others.items()] or [alone]
+    return {mpi: mpicc for mpi, mpicc in found.items() if mpi != MPI}
 
 
-@pytest.fixture(scope="module", params=other_mpis())
+def is_served(other):
+    if other.abi != MPI.abi or other.abi == "abi":
+        return other.abi == MPI.abi
+    return other.release[0] == MPI.release[0] if MPI.is_open_mpi else other.standard >= MPI.standard
+
+
+def compilers(mpis, lacking):
+    alone = pytest.param(None, marks=pytest.mark.skip(reason=lacking))
+    return [pytest.param(OTHERS[mpi], id=str(mpi).replace(" ", "_")) for mpi in mpis] or [alone]
+
+
+OTHERS = installed_mpis()
+STRANGERS = compilers([mpi for mpi in OTHERS if not is_served(mpi)], f"needs an MPI besides {MPI}")
+RELATIVES = compilers(filter(is_served, OTHERS), "needs another MPI of this family")
+
+
+@pytest.fixture(scope="module", params=STRANGERS)
 def other_mpicc(request):
-    return Path(request.param)
+    return request.param
+
+
+def launcher_of(mpicc):
+    return mpicc.with_name(re.sub("mpicc(_abi)?", "mpiexec", mpicc.name))
 
 
 def build(wrapper, source, folder):
@@ -55,13 +74,8 @@ def build(wrapper, source, folder):
 
 
 def check_refusal(job, executable):
-    same_origin = mpi_library(executable).parent == mpi_library(LIBRARY).parent
-    clash = re.search(r"symbol lookup error: (?!\S*libwraith).*", job.stderr)
-    if clash and not same_origin:
-        pytest.xfail(f"the loader stops at a mix of two distributions' libraries: {clash[0]}")
-    family = "Open MPI" if MPI.is_open_mpi else "MPICH"
     assert job.returncode == 1
-    assert f"wraith: this libwraith.so was built for {family}" in job.stderr
+    assert "wraith: this libwraith.so was built for " in job.stderr
     assert "but the program uses another MPI" in job.stderr
     assert "./configure MPICC=" in job.stderr
     assert mpi_library(executable).name.partition(".")[0] + ".so" in job.stderr
@@ -76,8 +90,74 @@ def test_a_c_program_of_another_mpi_is_refused(mpirun, other_mpicc, tmp_path):
 @pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
 def test_a_fortran_program_of_another_mpi_is_refused(other_mpicc, tmp_path):
     mpif90 = other_mpicc.with_name(other_mpicc.name.replace("mpicc", "mpif90"))
+    if not mpif90.exists():
+        pytest.skip("this MPI has no Fortran")
     executable = build(mpif90, "ring.f90", tmp_path)
     check_refusal(run([executable], env=PRELOAD, check=False), executable)
+
+
+@pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
+def test_wraith_run_starts_no_jobs_of_one_rank(prefix, other_mpicc, tmp_path, options):
+    """Launchers of one family serve all its MPIs, so a plain run may also succeed."""
+    executable = build(other_mpicc, "whereabouts.c", tmp_path)
+    done = run([prefix / "bin/wraith-run", "-n2", *options, executable], check=False)
+    if done.returncode == 0:
+        assert options and sorted(re.findall(r"rank (\d)", done.stdout)) == ["0", "1"]
+    else:
+        assert "rank 0" not in done.stdout
+        assert options or "the program uses another MPI" in done.stderr
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("mpicc", RELATIVES)
+def test_one_build_serves_its_family(prefix, mpicc, tmp_path):
+    executable = build(mpicc, "progress.c", tmp_path)
+    start = [prefix / "bin/wraith-run", "-n2", "--simulate-nodes=2", "--report=report.json"]
+    run([*start, f"--launcher={launcher_of(mpicc)}", executable, "every_operation"], cwd=tmp_path)
+    windows = json.loads((tmp_path / "report.json").read_text())["windows"]
+    assert windows == {"served": 1, "passed_through": 0}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("mpicc", RELATIVES)
+def test_a_call_that_the_build_does_not_know_ends_the_job(mpicc, tmp_path):
+    if MPI.standard >= (4, 1) or Mpi.of(mpicc, SYSTEM_COMPILERS).standard < (4, 1):
+        pytest.skip("needs a build from before MPI-4.1, and an MPI that has it")
+    done = run([build(mpicc, "newer_call.c", tmp_path)], env=PRELOAD, check=False)
+    assert (done.returncode != 0, done.stdout) == (True, "started\n")
+    assert "does not know, such as MPI_Comm_attach_buffer" in done.stderr
+
+
+LOAD_AND_START = """import ctypes, os, sys
+mpi = ctypes.CDLL(sys.argv[1])
+mpi.MPI_Init(None, None)
+print(*{line.split()[-1] for line in open("/proc/self/maps") if "/libmpi" in line}, flush=True)
+mpi.MPI_Finalize()
+"""
+
+
+def test_an_interpreter_gets_the_copy_of_mpi_that_it_loads(mpirun, tmp_path):
+    original = mpi_library(LIBRARY)
+    # It may look for its parts in its own folder.
+    for neighbour in original.parent.iterdir():
+        if not neighbour.name.startswith("libmpi"):
+            (tmp_path / neighbour.name).symlink_to(neighbour)
+    copy = tmp_path / original.name
+    shutil.copy(original, copy)
+    job = mpirun(ONE_NODE, Path(sys.executable), "-c", LOAD_AND_START, copy)
+    assert job.report["ranks"] == len(job.stdout.splitlines()) == 2
+    assert str(copy) in job.stdout.split() and str(original) not in job.stdout.split()
+
+
+def test_an_interpreter_that_loads_another_mpi_is_refused(other_mpicc, tmp_path):
+    library = mpi_library(build(other_mpicc, "ring.c", tmp_path))
+    done = run([sys.executable, "-c", LOAD_AND_START, library], env=PRELOAD, check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "the program uses another MPI" in done.stderr
+
+
+def test_a_process_without_mpi_loads_none():
+    assert "/libmpi" not in run(["cat", "/proc/self/maps"], env=PRELOAD).stdout
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 
 import pytest
-from launch import LIBRARY, MPICC, ONE_NODE, REPO, TWO_NODES, Layout, all_cases, on, run
+from launch import LIBRARY, MPI, MPICC, ONE_NODE, REPO, TWO_NODES, Layout, all_cases, on, run
 
 pytestmark = pytest.mark.core
 
@@ -17,6 +17,9 @@ def test_new_and_freed_blocks(served, layout):
     served(layout, "reuse", all_cases("reuse"))
 
 
+@pytest.mark.skipif(
+    MPI.release >= ((5,) if MPI.is_open_mpi else (4, 1)), reason=f"{MPI} allocates for itself"
+)
 def test_a_window_that_passes_through_starts_zeroed(mpirun):
     job = mpirun(Layout("ghostless", nodes=2, ranks=1, ghosts=0), "reuse", "blocks_start_zeroed")
     assert job.report["windows"]["passed_through"] > 0

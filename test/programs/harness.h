@@ -5,6 +5,7 @@
 #ifndef HARNESS_H
 #define HARNESS_H
 
+#include "../../src/shim/fortran_handles.h"
 #include "rma.h"
 
 /* The case's own argument, or "". */

@@ -13,10 +13,11 @@ static MPI_Info info_of(const char **words)
     return info;
 }
 
-static void check_hint(MPI_Win win, const char *key, const char *expected)
+static const char *hint_of(MPI_Win win, const char *key)
 {
     MPI_Info used;
-    char value[100] = "";
+    static char value[100];
+    *value = '\0';
     int found;
     MPI_Win_get_info(win, &used);
 #if MPI_VERSION >= 4
@@ -25,6 +26,12 @@ static void check_hint(MPI_Win win, const char *key, const char *expected)
     MPI_Info_get(used, key, sizeof value - 1, value, &found);
 #endif
     MPI_Info_free(&used);
+    return value;
+}
+
+static void check_hint(MPI_Win win, const char *key, const char *expected)
+{
+    const char *value = hint_of(win, key);
     describe("%s is '%s', not '%s'", key, value, expected);
     CHECK(strcmp(value, expected) == 0);
     describe("%s", "");
@@ -132,7 +139,8 @@ static void senseless_values(void)
                               MPI_WIN_FLAVOR_ALLOCATE, sizeof *mine, &mine);
     check_hint(win, "accumulate_ops", "same_op_no_op");
     check_hint(win, "accumulate_ordering", "rar,raw,war,waw");
-    check_hint(win, "mpi_minimum_memory_alignment", "");
+    /* Intel MPI shows its own default, which is 1. */
+    CHECK(strtol(hint_of(win, "mpi_minimum_memory_alignment"), NULL, 10) <= 1);
     set_info(win, INFO("accumulate_ordering", "sideways"));
     check_hint(win, "accumulate_ordering", "rar,raw,war,waw");
 

@@ -37,6 +37,7 @@ static _Noreturn void call(int listener, int has_called)
     _exit(EXIT_SUCCESS);
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int listen(int line, int backlog)
 {
     int error = NEXT(listen)(line, backlog), ends[2];
@@ -48,6 +49,7 @@ int listen(int line, int backlog)
     return (int)read(ends[0], &(char){0}, 1);
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int connect(int line, __CONST_SOCKADDR_ARG name, socklen_t length)
 {
     const char *process = getenv(getenv("PMI_RANK") ? "PMI_RANK" : "PMIX_RANK");

@@ -80,11 +80,13 @@ static void record_error(MPI_Comm *comm, int *code, ...)
 }
 
 /* MPICH 5 returns MPI_SUCCESS from a call whose error went to a handler of the program's. */
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 50000000
-#define HANDLERS_CLEAR_ERRORS 1
-#else
-#define HANDLERS_CLEAR_ERRORS 0
-#endif
+static bool handlers_clear_errors(void)
+{
+    static const char label[] = "MPICH Version:";
+    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(text, &(int){0});
+    return strncmp(text, label, strlen(label)) == 0 && strtol(text + strlen(label), NULL, 10) >= 5;
+}
 
 static void error_handlers(void)
 {
@@ -100,7 +102,7 @@ static void error_handlers(void)
 
     /* The launcher's world does have a process of this rank. */
     int error = MPI_Send(NULL, 0, MPI_INT, size, 0, MPI_COMM_WORLD);
-    CHECK_EQUAL(error_class(error), HANDLERS_CLEAR_ERRORS ? MPI_SUCCESS : MPI_ERR_RANK);
+    CHECK_EQUAL(error_class(error), handlers_clear_errors() ? MPI_SUCCESS : MPI_ERR_RANK);
     CHECK_EQUAL(raised.calls, 1);
     CHECK_EQUAL(raised.class, MPI_ERR_RANK);
     CHECK(raised.comm == MPI_COMM_WORLD);

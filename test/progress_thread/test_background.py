@@ -77,6 +77,7 @@ def test_collectives_on_one_file_take_turns(served, cases, env):
     served(NO_GHOSTS, "file_queue", cases, env=env)
 
 
+@pytest.mark.skipif(MPI.is_intel, reason="within a host, this MPI delivers it unaided")
 def test_without_the_thread_a_message_stalls(served):
     job = served(
         NO_GHOSTS, "background", "stalls", env={**NOTHING_EAGER, "WRAITH_PROGRESS_THREAD": "off"}

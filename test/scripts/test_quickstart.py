@@ -121,11 +121,14 @@ def test_matrix_goes_on_after_a_failure_and_says_what_it_skips(machine):
     done = machine.as_debian(["mpich", "openmpi-bin"], apt_status=100).quickstart("matrix")
     assert done.returncode == 1
     assert [call.split()[-1] for call in machine.apt_calls[1::2]] == ["mpich", "openmpi-bin"]
-    assert done.stdout.splitlines()[-4:] == [
+    assert done.stdout.splitlines()[-7:] == [
         "debian-mpich: FAILED",
         "debian-openmpi: FAILED",
         "conda-mpich: skipped, because neither micromamba nor conda is on PATH",
         "conda-openmpi: skipped, because neither micromamba nor conda is on PATH",
+        "intel: skipped, because python3 is not on PATH",
+        "abi-mpich: skipped, because python3 is not on PATH",
+        "abi-intel: skipped, because python3 is not on PATH",
     ]
 
 

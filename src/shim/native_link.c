@@ -1,0 +1,123 @@
+#include "shim/native_link.h"
+
+#include "shim/dynamic.h"
+#include "shim/imports.h"
+#include "util/drain.h"
+#include "util/log.h"
+
+#include <dlfcn.h>
+#include <mpi.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static atomic_bool is_watching, is_linked;
+
+/* Never held while we load a library. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void *look_up(const struct library *library, const char *name, void *now)
+{
+    (void)library;
+    return strcasestr(name, "mpi") ? dlsym(RTLD_DEFAULT, name) : now;
+}
+
+/* The library goes where the loader would have put one that we had named, and stays. */
+static void link_with(const char *path)
+{
+    is_watching = false;
+    if (!dlopen(path, RTLD_LAZY | RTLD_GLOBAL | RTLD_NODELETE)) {
+        log_message("the program has loaded no MPI, and the one that Wraith was built with cannot "
+                    "be loaded: %s. Load that MPI's module, or link the program with it.",
+                    dlerror());
+        drain_standard_error();
+        _exit(EXIT_FAILURE);
+    }
+    int count;
+    struct library *libraries = libraries_list(&count);
+    pthread_mutex_lock(&mutex);
+    if (!is_linked) {
+        dynamic_bind_weak(libraries_find_ours(libraries, count), look_up);
+        imports_redirect();
+        is_linked = true;
+    }
+    pthread_mutex_unlock(&mutex);
+    free(libraries);
+    dlerror();
+}
+
+/* Returns the path of the MPI library that is loaded, or NULL. With `address`, it must lie there.
+ */
+static const char *find_mpi(const void *address)
+{
+    int count;
+    struct library *libraries = libraries_list(&count);
+    const char *path = NULL;
+    for (const struct library *at = libraries; at < libraries + count && !path; at++)
+        if ((!address || library_segment(at, PT_LOAD, address)) && library_is_mpi(at))
+            path = at->path;
+    free(libraries);
+    return path;
+}
+
+/* A profiler may define PMPI_Init, and a static MPI may hold little else. */
+static bool is_bound_by_loader(void)
+{
+    static void *volatile const functions[] = {(void *)PMPI_Group_incl, (void *)PMPI_Init};
+    int count;
+    struct library *libraries = libraries_list(&count);
+    bool is_bound = functions[0] ||
+                    library_segment(libraries_find_ours(libraries, count), PT_LOAD, functions[1]);
+    free(libraries);
+    return is_bound;
+}
+
+void native_link(void)
+{
+    if (!is_linked && !is_watching && is_bound_by_loader())
+        is_linked = true;
+    if (is_linked)
+        return;
+    const char *path = find_mpi(NULL);
+    link_with(path ? path : MPI_SONAME);
+}
+
+/* The start-up code of every shared object calls this hook of gprof's, if anyone defines it. So we
+ * hear of an MPI library before dlopen returns it, and the program can look nothing up in it that
+ * would lead past us. It is called before a sanitizer has started, too. */
+/* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*) */
+__attribute__((weak, no_sanitize("address", "thread", "undefined"))) void __gmon_start__(void)
+{
+    const char *path = is_watching ? find_mpi(__builtin_return_address(0)) : NULL;
+    if (path)
+        link_with(path);
+}
+
+/* Having found its MPI functions in us, the linker may have left MPI out of a program. */
+static bool is_mpi_called(void)
+{
+    int count;
+    struct library *libraries = libraries_list(&count);
+    bool is_called = false;
+    for (const struct library *at = libraries; at < libraries + count; at++) {
+        struct symbols symbols = imports_is_foreign(at) ? dynamic_symbols(at) : (struct symbols){0};
+        for (const Elf64_Sym *symbol = symbols.table; symbols.count > 0; symbols.count--, symbol++)
+            is_called |=
+                symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_WEAK &&
+                strncmp(symbols.names + symbol->st_name, "MPI_Init", strlen("MPI_Init")) == 0;
+    }
+    free(libraries);
+    return is_called;
+}
+
+__attribute__((constructor(102))) static void link_or_watch(void)
+{
+    is_linked = is_linked || is_bound_by_loader();
+    if (is_linked)
+        return;
+    is_watching = true;
+    if (find_mpi(NULL) || is_mpi_called())
+        native_link();
+}
