@@ -50,7 +50,7 @@ static void take_arrival(struct rank_server *server, struct task *task, const MP
 static void recycle(struct rank_server *server, struct task *task)
 {
     task_end(task);
-    if (server->spare_count < (int)COUNT_OF(server->spares))
+    if (server->spare_count < MOST_SPARE_TASKS)
         server->spares[server->spare_count++] = task;
     else
         free(task);

@@ -9,6 +9,8 @@
 #include "target/presence.h"
 #include "thread/thread.h"
 
+enum { MOST_SPARE_TASKS = 8 };
+
 /* Start it zeroed. */
 struct rank_server {
     struct progress_source source;
@@ -18,7 +20,7 @@ struct rank_server {
     struct thread_errand errand;
 
     struct traffic traffic;
-    struct task *spares[8]; /* each with room for any message */
+    struct task *spares[MOST_SPARE_TASKS]; /* each with room for any message */
     int spare_count;
     bool is_listening, is_draining;
     struct task *unclaimed; /* in order of arrival */

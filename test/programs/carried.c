@@ -92,14 +92,14 @@ static void only_short_writes(void)
 /* Wraith calls this in place of the MPI library's. */
 static long short_sends;
 
-int PMPI_Isend(const void *buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+int PMPI_Isend(const void *buffer, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
                MPI_Request *request)
 {
     static __typeof__(PMPI_Isend) *isend;
     if (!isend)
         isend = dlsym(RTLD_NEXT, "PMPI_Isend");
     __atomic_add_fetch(&short_sends, count <= 1, __ATOMIC_RELAXED);
-    return isend(buffer, count, type, to, tag, comm, request);
+    return isend(buffer, count, type, dest, tag, comm, request);
 }
 
 /* A round has one to begin its epoch, and would have one more to end it. */
