@@ -19,8 +19,8 @@ enum {
     MOST_CALLS_UNGATED = 256
 };
 
-/* The root takes its notices one by one. */
-enum { LARGEST_GATED_REDUCE = 256 };
+/* The root passes its notices one by one. */
+enum { LARGEST_GATE_WITH_ROOT = 256 };
 
 /* The attribute. It is the same on all ranks, and stays until the communicator goes, since a
  * barrier may be called while the library walks the attributes. */
@@ -169,7 +169,7 @@ int MPI_Barrier(MPI_Comm comm)
         rank_before_blocking_call();
         return PMPI_Barrier(comm);
     }
-    /* A rank that has served in other waits may soon be needed in a reduction. */
+    /* A rank that has served in other waits may soon be needed in a collective. */
     if (rank_server.served - serving->served > SERVED_FOR_GATES && !wanted_gates)
         wanted_gates = GATES_AFTER_BARRIER;
     serving->served = rank_server.served;
@@ -201,41 +201,58 @@ struct gate gate_before_allreduce(MPI_Comm comm, MPI_Count count)
     return (struct gate){0};
 }
 
-/* Only the root waits, as it must for the data. The others may go ahead, so notices have a tag of
- * their own. It does not matter which call one is from, unless threads could take each other's. */
-static void exchange_notices(MPI_Comm comm, const struct rank_map *rank_map, int root)
+/* A rank waits only for those whose data it needs, and the others may go ahead. So notices have a
+ * tag of their own. It does not matter which call one is from, unless threads could take each
+ * other's. */
+static void pass_notice(const struct rank_map *rank_map, int peer, bool receives,
+                        const char *function)
 {
-    int rank;
+    int user = job.processes[rank_map->processes[peer]].rank;
     MPI_Request request = MPI_REQUEST_NULL;
-    PMPI_Comm_rank(comm, &rank);
-    if (rank != root) {
-        PMPI_Isend(NULL, 0, MPI_BYTE, job.processes[rank_map->processes[root]].rank,
-                   SYNC_TAG_OF_NOTICES, job.users, &request);
+    if (receives) {
+        PMPI_Irecv(NULL, 0, MPI_BYTE, user, SYNC_TAG_OF_NOTICES, job.users, &request);
+        waiting_complete(&request, MPI_STATUS_IGNORE, function);
+    } else {
+        PMPI_Isend(NULL, 0, MPI_BYTE, user, SYNC_TAG_OF_NOTICES, job.users, &request);
         PMPI_Request_free(&request);
-    }
-    for (int from = 0; rank == root && from < rank_map->size; from++) {
-        if (from == root)
-            continue;
-        PMPI_Irecv(NULL, 0, MPI_BYTE, job.processes[rank_map->processes[from]].rank,
-                   SYNC_TAG_OF_NOTICES, job.users, &request);
-        waiting_complete(&request, MPI_STATUS_IGNORE, "MPI_Reduce");
     }
 }
 
-struct gate gate_before_reduce(MPI_Comm comm, MPI_Count count, int root)
+static struct gate gate_with_root(MPI_Comm comm, struct serving *serving, int root, bool to_root)
 {
-    struct serving *serving = count > 0 ? find(comm, &(int){0}) : NULL;
-    if (!serving || serving->has_threads || serving->rank_map->size > LARGEST_GATED_REDUCE ||
+    if (!serving || serving->has_threads || serving->rank_map->size > LARGEST_GATE_WITH_ROOT ||
         root < 0 || root >= serving->rank_map->size)
         return (struct gate){0};
     if (serving->gates_left == 0)
         return (struct gate){true, count_misses()};
     serving->gates_left--;
     unsigned served = rank_server.served;
-    exchange_notices(comm, serving->rank_map, root);
+    const char *function = to_root ? "MPI_Reduce" : "MPI_Bcast";
+    int rank;
+    PMPI_Comm_rank(comm, &rank);
+    if (rank != root)
+        pass_notice(serving->rank_map, root, !to_root, function);
+    for (int peer = 0; rank == root && peer < serving->rank_map->size; peer++)
+        if (peer != root)
+            pass_notice(serving->rank_map, peer, to_root, function);
     if (rank_server.served != served)
         wanted_gates = GATES_PER_SIGN;
     return (struct gate){0};
+}
+
+struct gate gate_before_reduce(MPI_Comm comm, MPI_Count count, int root)
+{
+    return gate_with_root(comm, count > 0 ? find(comm, &(int){0}) : NULL, root, true);
+}
+
+/* The ranks may give different counts and types, but agree on whether there is any data. */
+struct gate gate_before_bcast(MPI_Comm comm, MPI_Count count, MPI_Datatype type, int root)
+{
+    struct serving *serving = count > 0 && type != MPI_DATATYPE_NULL ? find(comm, &(int){0}) : NULL;
+    int size = 0;
+    if (serving)
+        PMPI_Type_size(type, &size);
+    return gate_with_root(comm, size != 0 ? serving : NULL, root, false);
 }
 
 void gate_leave(const struct gate *gate)

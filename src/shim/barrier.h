@@ -1,8 +1,8 @@
-/* MPI_Barrier, in which a rank serves its windows, and the gates of reductions.
+/* MPI_Barrier, in which a rank serves its windows, and the gates of other collectives.
  *
- * A rank cannot serve inside the MPI library's MPI_Allreduce or MPI_Reduce. If origins keep needing
- * it there, those calls get a gate: it first waits, and serves, until the ranks whose data it needs
- * have come. The reduction itself stays the library's, and so does its rounding. */
+ * A rank cannot serve inside the MPI library's MPI_Allreduce, MPI_Reduce or MPI_Bcast. If origins
+ * keep needing it there, those calls get a gate: it first waits, and serves, until the ranks whose
+ * data it needs have come. The collective itself stays the library's, and so does its rounding. */
 #ifndef SHIM_BARRIER_H
 #define SHIM_BARRIER_H
 
@@ -22,6 +22,7 @@ struct gate {
 /* Collective. The result is for gate_leave, once the library's call has returned. */
 struct gate gate_before_allreduce(MPI_Comm comm, MPI_Count count);
 struct gate gate_before_reduce(MPI_Comm comm, MPI_Count count, int root);
+struct gate gate_before_bcast(MPI_Comm comm, MPI_Count count, MPI_Datatype type, int root);
 void gate_leave(const struct gate *gate);
 
 #endif

@@ -106,6 +106,8 @@ function argument(declaration, outward,    bare, is_array, name) {
 function gate_of(name) {
     if (name ~ /Allreduce/)
         return "gate_before_allreduce(" passed[6] ", " passed[3] ")"
+    if (name ~ /Bcast/)
+        return "gate_before_bcast(" passed[5] ", " passed[2] ", " passed[3] ", " passed[4] ")"
     return "gate_before_reduce(" passed[7] ", " passed[3] ", " passed[6] ")"
 }
 
@@ -113,7 +115,7 @@ function gate_of(name) {
 function print_steps(name, call, first, last, op,    kind) {
     kind = is_test(name) ? "testing" : is_local(name) ? "local" : "blocking"
     print "    ENTER_MPI;"
-    if (name ~ /^MPI_(Allreduce|Reduce)(_c)?$/)
+    if (name ~ /^MPI_(Allreduce|Bcast|Reduce)(_c)?$/)
         print "    __attribute__((cleanup(gate_leave))) const struct gate gate = " gate_of(name) ";"
     if (name ~ /^MPI_(Abi|Errhandler|Error|Info|Session|T|(Add|Remove)_error)_/)
         print "    native_link();"

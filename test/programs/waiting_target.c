@@ -373,9 +373,20 @@ static void take_own_core(void)
         CHECK_EQUAL(sched_setaffinity(0, sizeof cpus, &cpus), 0);
 }
 
-/* The last rank waits only in a reduction while operations come. Barriers come only before
- * MPI_Reduce. */
-static void in_reductions(void)
+/* From rank 0. The second of the two has no data, though only one rank's count says so. */
+static void broadcast(long *value)
+{
+    MPI_Datatype empty;
+    MPI_Type_contiguous(0, MPI_LONG, &empty);
+    MPI_Type_commit(&empty);
+    MPI_Bcast(value, 1, MPI_LONG, 0, MPI_COMM_WORLD);
+    MPI_Bcast(value, rank == 0 ? 0 : 1, empty, 0, MPI_COMM_WORLD);
+    MPI_Type_free(&empty);
+}
+
+/* The last rank waits only in a collective while operations come. MPI_Allreduce needs no barrier.
+ */
+static void in_collectives(void)
 {
     enum { ROUNDS = 40 };
     take_own_core();
@@ -384,13 +395,16 @@ static void in_reductions(void)
     MPI_Win_lock_all(0, win);
     for (long round = 0, count = 0; round < ROUNDS; round++) {
         long given = round + rank, sum = -1;
-        if (waits_in("reduce") && round % 4 == 0)
+        if (!waits_in("allreduce") && round % 4 == 0)
             MPI_Barrier(MPI_COMM_WORLD);
         meet();
         for (double end = MPI_Wtime() + 0.003;
              rank == 0 && (count < 10 * round || MPI_Wtime() < end); count++)
             CHECK_EQUAL(fetch_long(1, MPI_SUM, last, place(0), win), count);
-        if (waits_in("reduce"))
+        long expected = size * round + size * (size - 1) / 2;
+        if (waits_in("bcast"))
+            broadcast(rank == 0 ? &expected : &sum);
+        else if (waits_in("reduce"))
             MPI_Reduce(&given, &sum, 1, MPI_LONG, MPI_SUM, last, MPI_COMM_WORLD);
 #if MPI_VERSION >= 4
         else if (rank == last)
@@ -398,7 +412,7 @@ static void in_reductions(void)
 #endif
         else
             MPI_Allreduce(&given, &sum, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
-        CHECK(rank != last || sum == size * round + size * (size - 1) / 2);
+        CHECK(rank != last || sum == expected);
     }
     MPI_Win_unlock_all(win);
     close_window();
@@ -492,6 +506,6 @@ int main(int argc, char **argv)
         CASE(short_bursts), CASE(medium_operations), CASE(many_pieces_while_it_is_away),
         CASE(an_unlock_overtakes_nothing), CASE(it_comes_and_goes), CASE(it_leaves_for_good),
         CASE(an_unlock_needs_no_later_call), CASE(a_receive_is_as_it_was), CASE(barriers_match),
-        CASE(a_barrier_in_a_delete_callback), CASE(in_reductions),
+        CASE(a_barrier_in_a_delete_callback), CASE(in_collectives),
         CASE(memory_that_it_may_not_touch), CASE(memory_that_goes_missing));
 }

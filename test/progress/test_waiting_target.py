@@ -52,10 +52,10 @@ def test_it_serves_its_private_memory_for_a_neighbour(until, env):
     until(by_target, ONE_NODE, "in_each_wait", "barrier", env=env)
 
 
-@pytest.mark.parametrize("reduction", ["allreduce", "reduce"])
+@pytest.mark.parametrize("collective", ["allreduce", "reduce", "bcast"])
 @pytest.mark.parametrize("layout, env", [(TWO_NODES, {}), (ONE_NODE, MALLOC)], ids=["two", "one"])
-def test_it_comes_to_serve_before_its_reductions(until, layout, env, reduction):
-    until(by_target, layout, "in_reductions", reduction, env=env)
+def test_it_comes_to_serve_before_its_collectives(until, layout, env, collective):
+    until(by_target, layout, "in_collectives", collective, env=env)
 
 
 def messages_per_operation(job):
@@ -121,7 +121,7 @@ def test_an_unlock_is_recalled_before_it_returns(until):
 @pytest.mark.core
 @pytest.mark.parametrize("env", [{}, THREADS], ids=["single", "multiple"])
 def test_blocking_calls_are_as_they_were(served, env):
-    cases = "a_receive_is_as_it_was,barriers_match,a_barrier_in_a_delete_callback,in_reductions"
+    cases = "a_receive_is_as_it_was,barriers_match,a_barrier_in_a_delete_callback,in_collectives"
     served(MIXED, "waiting_target", cases, "allreduce" if env else "reduce", env=env)
 
 
