@@ -16,6 +16,7 @@ enum {
     SERVED_FOR_GATES = 16,
     GATES_PER_SIGN = 32,
     GATES_AFTER_BARRIER = 2,
+    FIRST_GATES = 8,
     MOST_CALLS_UNGATED = 256
 };
 
@@ -71,7 +72,8 @@ void barrier_begin_serving(MPI_Comm comm, const struct window *window)
     struct serving *serving = look_up(comm, &(int){0});
     if (!serving) {
         serving = allocate_or_die(1, sizeof *serving);
-        *serving = (struct serving){.rank_map = rank_map_hold(window->rank_map), .patience = 1};
+        *serving = (struct serving){
+            .rank_map = rank_map_hold(window->rank_map), .gates_left = FIRST_GATES, .patience = 1};
         PMPI_Comm_set_attr(comm, keyval, serving);
     }
     serving->is_on = true;

@@ -392,6 +392,9 @@ static void in_collectives(void)
     take_own_core();
     open_board();
     open_window();
+    /* The first calls get gates with no sign of need. */
+    for (int i = 0; i < 16; i++)
+        broadcast(&(long){0});
     MPI_Win_lock_all(0, win);
     for (long round = 0, count = 0; round < ROUNDS; round++) {
         long given = round + rank, sum = -1;
