@@ -45,6 +45,11 @@ choose(struct window *window, const struct transfer *transfer, bool more_follow,
         return precedence == PRECEDENCE_SAME_QUEUE && !transfer->counted ? PROTOCOL_CHUNKED
                                                                          : PROTOCOL_NOT_YET;
 
+    /* Before the next step, to which each new try would look like one more of a burst. */
+    if (window->native != MPI_WIN_NULL && native_rma_must_wait(&origin->native, process) &&
+        native_rma_suits(window, transfer))
+        return PROTOCOL_NOT_YET;
+
     if (settings.combine && batch_can_take(transfer) &&
         ((transfer->counted ? more_follow : batch_note_operation(&origin->batches)) ||
          credits_are_low(&origin->requests.credits, *ghost, lane_of(window->hints.urgent, false)) ||
@@ -53,9 +58,7 @@ choose(struct window *window, const struct transfer *transfer, bool more_follow,
         return origin->native.end && native_rma_precedes(&origin->native, window, transfer, true)
                    ? PROTOCOL_NOT_YET
                    : PROTOCOL_BATCH;
-    if (!native_rma_suits(window, transfer))
-        return by_size(transfer);
-    return native_rma_must_wait(&origin->native, process) ? PROTOCOL_NOT_YET : PROTOCOL_NATIVE;
+    return native_rma_suits(window, transfer) ? PROTOCOL_NATIVE : by_size(transfer);
 }
 
 static bool send_eagerly(struct window *window, int ghost, const struct transfer *transfer,
