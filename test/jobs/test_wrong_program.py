@@ -131,7 +131,8 @@ def test_a_call_that_the_build_does_not_know_ends_the_job(mpicc, tmp_path):
 LOAD_AND_START = """import ctypes, os, sys
 mpi = ctypes.CDLL(sys.argv[1])
 mpi.MPI_Init(None, None)
-print(*{line.split()[-1] for line in open("/proc/self/maps") if "/libmpi" in line}, flush=True)
+loaded = {line.split()[-1] for line in open("/proc/self/maps") if "/libmpi" in line}
+os.write(1, " ".join([*loaded, os.linesep]).encode())  # one write, or ranks' lines may mix
 mpi.MPI_Finalize()
 """
 
