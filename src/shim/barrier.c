@@ -10,29 +10,7 @@
 
 #include <stdlib.h>
 
-/* A gate costs about a barrier, and a request that it keeps from the ghost saves fifty. */
-enum {
-    MISSES_FOR_GATES = 4,
-    SERVED_FOR_GATES = 16,
-    GATES_PER_SIGN = 32,
-    GATES_AFTER_BARRIER = 2,
-    FIRST_GATES = 8,
-    MOST_CALLS_UNGATED = 256
-};
-
-/* The root passes its notices one by one. */
-enum { LARGEST_GATE_WITH_ROOT = 256 };
-
-/* The attribute. It is the same on all ranks, and stays until the communicator goes, since a
- * barrier may be called while the library walks the attributes. */
-struct serving {
-    struct rank_map *rank_map;
-    bool is_on;
-    bool has_threads; /* some rank has MPI_THREAD_MULTIPLE */
-    unsigned served;  /* by this rank before the last MPI_Barrier; only this differs */
-    int gates_left;
-    int ungated, patience; /* calls of MPI_Allreduce since the last barrier, and until the next */
-};
+enum { SERVED_FOR_GATES = 16, GATES_AFTER_BARRIER = 2, FIRST_GATES = 8 };
 
 static atomic_int keyval = MPI_KEYVAL_INVALID;
 static atomic_int wanted_gates; /* by this rank, at its next barrier */
@@ -45,6 +23,11 @@ static int forget(MPI_Comm comm, int key, void *serving, void *state)
     return MPI_SUCCESS;
 }
 
+void barrier_want_gates(int count)
+{
+    wanted_gates = count;
+}
+
 static struct serving *look_up(MPI_Comm comm, int *error)
 {
     struct serving *serving = NULL;
@@ -54,8 +37,7 @@ static struct serving *look_up(MPI_Comm comm, int *error)
     return found ? serving : NULL;
 }
 
-/* Returns NULL unless the communicator's barriers serve. */
-static struct serving *find(MPI_Comm comm, int *error)
+struct serving *barrier_find(MPI_Comm comm, int *error)
 {
     struct serving *serving = look_up(comm, error);
     return serving && serving->is_on ? serving : NULL;
@@ -143,7 +125,7 @@ static int reduce(MPI_Comm comm, struct findings *most, const char *function)
     return error ? error : waiting_complete(&request, MPI_STATUS_IGNORE, function);
 }
 
-static int serve_in_barrier(MPI_Comm comm, struct serving *serving, const char *function)
+int barrier_serve(MPI_Comm comm, struct serving *serving, const char *function)
 {
     const struct rank_map *rank_map = serving->rank_map;
     struct findings most = {rank_server.windows, LOCKED(take_wish(rank_map)),
@@ -164,7 +146,7 @@ int MPI_Barrier(MPI_Comm comm)
     ENTER_MPI;
     comm = world_inward(comm);
     int error = MPI_SUCCESS;
-    struct serving *serving = find(comm, &error);
+    struct serving *serving = barrier_find(comm, &error);
     if (error)
         return error;
     if (!serving) {
@@ -175,90 +157,5 @@ int MPI_Barrier(MPI_Comm comm)
     if (rank_server.served - serving->served > SERVED_FOR_GATES && !wanted_gates)
         wanted_gates = GATES_AFTER_BARRIER;
     serving->served = rank_server.served;
-    return serve_in_barrier(comm, serving, __func__);
-}
-
-static uint32_t count_misses(void)
-{
-    return rank_server.windows ? rank_server.presence->misses : 0;
-}
-
-struct gate gate_before_allreduce(MPI_Comm comm, MPI_Count count)
-{
-    struct serving *serving = count > 0 ? find(comm, &(int){0}) : NULL;
-    if (!serving)
-        return (struct gate){0};
-    /* Without one now and then, the ranks of a program that has no barrier could never agree. */
-    if (serving->gates_left > 0) {
-        serving->gates_left--;
-    } else if (++serving->ungated > serving->patience) {
-        serving->patience = (int)smaller(2 * (int64_t)serving->patience, MOST_CALLS_UNGATED);
-    } else {
-        return (struct gate){true, count_misses()};
-    }
-    unsigned served = rank_server.served;
-    serve_in_barrier(comm, serving, "MPI_Allreduce");
-    if (rank_server.served != served)
-        wanted_gates = GATES_PER_SIGN;
-    return (struct gate){0};
-}
-
-/* A rank waits only for those whose data it needs, and the others may go ahead. So notices have a
- * tag of their own. It does not matter which call one is from, unless threads could take each
- * other's. */
-static void pass_notice(const struct rank_map *rank_map, int peer, bool receives,
-                        const char *function)
-{
-    int user = job.processes[rank_map->processes[peer]].rank;
-    MPI_Request request = MPI_REQUEST_NULL;
-    if (receives) {
-        PMPI_Irecv(NULL, 0, MPI_BYTE, user, SYNC_TAG_OF_NOTICES, job.users, &request);
-        waiting_complete(&request, MPI_STATUS_IGNORE, function);
-    } else {
-        PMPI_Isend(NULL, 0, MPI_BYTE, user, SYNC_TAG_OF_NOTICES, job.users, &request);
-        PMPI_Request_free(&request);
-    }
-}
-
-static struct gate gate_with_root(MPI_Comm comm, struct serving *serving, int root, bool to_root)
-{
-    if (!serving || serving->has_threads || serving->rank_map->size > LARGEST_GATE_WITH_ROOT ||
-        root < 0 || root >= serving->rank_map->size)
-        return (struct gate){0};
-    if (serving->gates_left == 0)
-        return (struct gate){true, count_misses()};
-    serving->gates_left--;
-    unsigned served = rank_server.served;
-    const char *function = to_root ? "MPI_Reduce" : "MPI_Bcast";
-    int rank;
-    PMPI_Comm_rank(comm, &rank);
-    if (rank != root)
-        pass_notice(serving->rank_map, root, !to_root, function);
-    for (int peer = 0; rank == root && peer < serving->rank_map->size; peer++)
-        if (peer != root)
-            pass_notice(serving->rank_map, peer, to_root, function);
-    if (rank_server.served != served)
-        wanted_gates = GATES_PER_SIGN;
-    return (struct gate){0};
-}
-
-struct gate gate_before_reduce(MPI_Comm comm, MPI_Count count, int root)
-{
-    return gate_with_root(comm, count > 0 ? find(comm, &(int){0}) : NULL, root, true);
-}
-
-/* The ranks may give different counts and types, but agree on whether there is any data. */
-struct gate gate_before_bcast(MPI_Comm comm, MPI_Count count, MPI_Datatype type, int root)
-{
-    struct serving *serving = count > 0 && type != MPI_DATATYPE_NULL ? find(comm, &(int){0}) : NULL;
-    int size = 0;
-    if (serving)
-        PMPI_Type_size(type, &size);
-    return gate_with_root(comm, size != 0 ? serving : NULL, root, false);
-}
-
-void gate_leave(const struct gate *gate)
-{
-    if (gate->is_open && rank_server.windows && count_misses() - gate->misses >= MISSES_FOR_GATES)
-        wanted_gates = GATES_PER_SIGN;
+    return barrier_serve(comm, serving, __func__);
 }

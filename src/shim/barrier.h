@@ -1,28 +1,33 @@
-/* MPI_Barrier, in which a rank serves its windows, and the gates of other collectives.
- *
- * A rank cannot serve inside the MPI library's MPI_Allreduce, MPI_Reduce or MPI_Bcast. If origins
- * keep needing it there, those calls get a gate: it first waits, and serves, until the ranks whose
- * data it needs have come. The collective itself stays the library's, and so does its rounding. */
+/* MPI_Barrier, in which a rank serves its windows, and the ranks agree on gates (gate.h). */
 #ifndef SHIM_BARRIER_H
 #define SHIM_BARRIER_H
 
 #include "win/window.h"
 
+/* A communicator's attribute. It is the same on all ranks, and stays until the communicator goes,
+ * since a barrier may be called while the library walks the attributes. */
+struct serving {
+    struct rank_map *rank_map;
+    bool is_on;
+    bool has_threads; /* some rank has MPI_THREAD_MULTIPLE */
+    unsigned served;  /* by this rank before the last MPI_Barrier; only this differs */
+    int gates_left;
+    int ungated, patience; /* calls of MPI_Allreduce since the last barrier, and until the next */
+};
+
 /* Collective. From now on the barriers of `comm` serve, until one finds that none of its ranks has
  * a window to serve. */
 void barrier_begin_serving(MPI_Comm comm, const struct window *window);
 
+/* Returns NULL unless the communicator's barriers serve. */
+struct serving *barrier_find(MPI_Comm comm, int *error);
+
+/* The barrier itself, for `function`. */
+int barrier_serve(MPI_Comm comm, struct serving *serving, const char *function);
+
+/* At this rank's next barrier, that communicator gets at least so many. */
+void barrier_want_gates(int count);
+
 void barrier_stop(void);
-
-struct gate {
-    bool is_open;    /* the rank has gone straight into the library */
-    uint32_t misses; /* its presence's, by then */
-};
-
-/* Collective. The result is for gate_leave, once the library's call has returned. */
-struct gate gate_before_allreduce(MPI_Comm comm, MPI_Count count);
-struct gate gate_before_reduce(MPI_Comm comm, MPI_Count count, int root);
-struct gate gate_before_bcast(MPI_Comm comm, MPI_Count count, MPI_Datatype type, int root);
-void gate_leave(const struct gate *gate);
 
 #endif

@@ -176,7 +176,7 @@ END {
     if (!is_wanted("MPI_Send"))
         fail("the input declares no MPI_Send, so it is not mpi.h")
     print "/* Written by generate_wrappers.awk. */"
-    print "#include \"shim/barrier.h\""
+    print "#include \"shim/gate.h\""
     print "#include \"shim/mpi_headers.h\""
     print "#include \"shim/native_link.h\""
     print "#include \"shim/rank.h\""

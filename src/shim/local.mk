@@ -10,6 +10,7 @@ libwraith_la_SOURCES += \
 	src/shim/file_io.c \
 	src/shim/fortran.c \
 	src/shim/fortran_handles.h \
+	src/shim/gate.c src/shim/gate.h \
 	src/shim/imports.c src/shim/imports.h \
 	src/shim/init.c \
 	src/shim/libraries.c src/shim/libraries.h \
