@@ -7,7 +7,6 @@
 #include "stats/trace.h"
 
 enum protocol {
-    PROTOCOL_DIRECT,  /* we apply it ourselves, inside the call */
     PROTOCOL_NATIVE,  /* the MPI library's own put or get, unless native_rma declines */
     PROTOCOL_BATCH,   /* it is held, to share a message to the ghost with other short ones */
     PROTOCOL_EAGER,   /* one message holds it all */
@@ -20,13 +19,10 @@ static enum protocol by_size(const struct transfer *transfer)
     return chunk_is_whole(transfer) ? PROTOCOL_EAGER : PROTOCOL_CHUNKED;
 }
 
-/* Sets `ghost` for a protocol that has one. It also notes a short operation towards a
- * burst, and ends a burst that has paused. */
+/* For a target on another node. Sets `ghost`. */
 static inline __attribute__((always_inline)) enum protocol
-choose(struct window *window, const struct transfer *transfer, bool more_follow, int *ghost)
+choose(struct window *window, const struct transfer *transfer, bool in_burst, int *ghost)
 {
-    if (window_is_near(window, transfer->rank))
-        return PROTOCOL_DIRECT;
     struct origin *origin = window->origin;
     int process = window_process(window, transfer->rank);
     *ghost = balance_choose(request_balance(&origin->requests, process), process);
@@ -45,13 +41,12 @@ choose(struct window *window, const struct transfer *transfer, bool more_follow,
         return precedence == PRECEDENCE_SAME_QUEUE && !transfer->counted ? PROTOCOL_CHUNKED
                                                                          : PROTOCOL_NOT_YET;
 
-    /* Before the next step, to which each new try would look like one more of a burst. */
     if (window->native != MPI_WIN_NULL && native_rma_must_wait(&origin->native, process) &&
         native_rma_suits(window, transfer))
         return PROTOCOL_NOT_YET;
 
     if (settings.combine && batch_can_take(transfer) &&
-        ((transfer->counted ? more_follow : batch_note_operation(&origin->batches)) ||
+        (in_burst ||
          credits_are_low(&origin->requests.credits, *ghost, lane_of(window->hints.urgent, false)) ||
          carry_suits(window, *ghost, transfer)))
         /* Later writes may join the batch unseen. */
@@ -141,14 +136,17 @@ static int send(struct window *window, const struct transfer *transfer, struct g
 {
     if (transfer->bytes == 0 && transfer->counter == NO_COUNTER && !transfer->other_count)
         return MPI_SUCCESS;
-    int ghost = NO_PROCESS;
-    enum protocol protocol = choose(window, transfer, more_follow, &ghost);
-    if (protocol == PROTOCOL_DIRECT)
+    if (window_is_near(window, transfer->rank))
         return direct_apply(window, transfer, route);
 
+    bool in_burst =
+        settings.combine && batch_can_take(transfer) &&
+        (transfer->counted ? more_follow : batch_note_operation(&window->origin->batches));
+    int ghost = NO_PROCESS;
+    enum protocol protocol = choose(window, transfer, in_burst, &ghost);
     if (should_change_agent(window, transfer, protocol)) {
         origin_await(window, transfer->rank, COMPLETE_REMOTE);
-        protocol = choose(window, transfer, more_follow, &ghost);
+        protocol = choose(window, transfer, in_burst, &ghost);
     }
     struct write_stream *stream = &window->origin->stream;
     int64_t paused = stream_pause(stream);
@@ -157,7 +155,7 @@ static int send(struct window *window, const struct transfer *transfer, struct g
     if (!send_far(window, transfer, told, more_follow, protocol, &ghost, route)) {
         int64_t start = job.wants_report ? clock_now() : 0;
         WAIT_UNTIL(send_far(window, transfer, told, more_follow,
-                            choose(window, transfer, more_follow, &ghost), &ghost, route),
+                            choose(window, transfer, in_burst, &ghost), &ghost, route),
                    origin_explain, window->origin, NULL);
         stats_wait(window->stats, start ? clock_now() - start : 0);
     }
