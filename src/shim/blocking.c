@@ -1,4 +1,5 @@
 /* Entry points of blocking sends, receives and probes, in which a rank serves its windows. */
+#include "job/error.h"
 #include "job/native.h"
 #include "shim/waiting.h"
 #include "shim/world.h"
@@ -31,19 +32,54 @@ ALWAYS_INLINE bool is_serving(void)
     return __builtin_expect(rank_server.windows, 0);
 }
 
+ALWAYS_INLINE bool can_serve_in_receive(MPI_Comm comm, int source, const MPI_Status *status)
+{
+    return is_serving() && source != MPI_PROC_NULL && (status || !MPI_STATUS_IGNORE) &&
+           fails_alike(comm);
+}
+
 int MPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
              MPI_Status *status)
 {
     ENTER_MPI;
     comm = world_inward(comm);
-    if (is_serving() && source != MPI_PROC_NULL && (status || !MPI_STATUS_IGNORE) &&
-        fails_alike(comm)) {
+    if (can_serve_in_receive(comm, source, status)) {
         MPI_Request request = MPI_REQUEST_NULL;
         int error = PMPI_Irecv(buf, count, datatype, source, tag, comm, &request);
         return error ? error : waiting_complete(&request, status, __func__);
     }
     rank_before_blocking_call();
     return PMPI_Recv(buf, count, datatype, source, tag, comm, status);
+}
+
+/* Otherwise a program could tell that half of an exchange with a bad argument had taken place. */
+static bool fails_fatally(MPI_Comm comm)
+{
+    MPI_Errhandler handler;
+    if (comm == MPI_COMM_NULL || PMPI_Comm_get_errhandler(comm, &handler))
+        return false;
+    bool is_fatal = error_handler_is_fatal(handler);
+    PMPI_Errhandler_free(&handler);
+    return is_fatal;
+}
+
+int MPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag,
+                 void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag,
+                 MPI_Comm comm, MPI_Status *status)
+{
+    ENTER_MPI;
+    comm = world_inward(comm);
+    if (!can_serve_in_receive(comm, source, status) || !fails_fatally(comm)) {
+        rank_before_blocking_call();
+        return PMPI_Sendrecv(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount,
+                             recvtype, source, recvtag, comm, status);
+    }
+    MPI_Request receiving = MPI_REQUEST_NULL, sending = MPI_REQUEST_NULL;
+    rank_before_local_call();
+    PMPI_Irecv(recvbuf, recvcount, recvtype, source, recvtag, comm, &receiving);
+    PMPI_Isend(sendbuf, sendcount, sendtype, dest, sendtag, comm, &sending);
+    int error = waiting_complete(&sending, MPI_STATUS_IGNORE, __func__);
+    return error ? error : waiting_complete(&receiving, status, __func__);
 }
 
 int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)

@@ -61,6 +61,10 @@ static inline void wait_or_release(void)
             MPI_Recv(large, count, MPI_LONG, last, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         else
             (count > 1 ? MPI_Send : MPI_Ssend)(large, count, MPI_LONG, 0, 0, MPI_COMM_WORLD);
+    } else if (waits_in("sendrecv")) {
+        MPI_Sendrecv(&rank, 1, MPI_INT, last - rank, 0, &found, 1, MPI_INT, last - rank, 0,
+                     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(found, last - rank);
     } else if (rank == 0) {
         send_signal(last);
     } else if (waits_in("wait") || waits_in("test")) {
@@ -78,6 +82,17 @@ static inline void wait_or_release(void)
             MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
         await_signal(0);
     }
+}
+
+/* Closes the window, once the last rank has found in it what rank 0 has in `model`. */
+static inline void close_against_model(long model[LONGS])
+{
+    MPI_Bcast(model, LONGS, MPI_LONG, 0, MPI_COMM_WORLD);
+    MPI_Win_sync(win);
+    if (rank == last)
+        CHECK_BYTES(mine, model, LONGS * sizeof *model);
+    MPI_Win_unlock_all(win);
+    close_window();
 }
 
 /* Long enough for the two to be running at the same time even on a busy machine. */

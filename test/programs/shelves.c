@@ -63,12 +63,7 @@ static void work_on_last(void (*work)(void))
     if (rank == 0)
         work();
     MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Bcast(model, LONGS, MPI_LONG, 0, MPI_COMM_WORLD);
-    MPI_Win_sync(win);
-    if (rank == last)
-        CHECK_BYTES(mine, model, sizeof model);
-    MPI_Win_unlock_all(win);
-    close_window();
+    close_against_model(model);
 }
 
 static void use_one_type(void)

@@ -141,12 +141,7 @@ static void it_comes_and_goes(void)
     }
     if (rank == last)
         await_signal(0);
-    MPI_Bcast(model, LONGS, MPI_LONG, 0, MPI_COMM_WORLD);
-    MPI_Win_sync(win);
-    if (rank == last)
-        CHECK_BYTES(mine, model, sizeof model);
-    MPI_Win_unlock_all(win);
-    close_window();
+    close_against_model(model);
 }
 
 /* Has the last rank serve for a while. It returns outside MPI, and rank 0 still counts on it. */
@@ -301,6 +296,10 @@ static void a_receive_is_as_it_was(void)
     MPI_Recv(two, 2, MPI_LONG, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &status);
     CHECK_EQUAL(status.MPI_SOURCE, MPI_PROC_NULL);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    status.MPI_ERROR = -5;
+    MPI_Sendrecv(two, 1, MPI_LONG, (rank + 1) % size, 8, two + 1, 1, MPI_LONG, MPI_ANY_SOURCE, 8,
+                 MPI_COMM_WORLD, &status);
+    CHECK(status.MPI_SOURCE == (rank + last) % size && two[1] == 3 && status.MPI_ERROR == -5);
     MPI_Errhandler_free(&handler);
     MPI_Comm_free(&comms[1]);
     MPI_Comm_free(&comms[2]);

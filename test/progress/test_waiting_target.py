@@ -24,7 +24,7 @@ pytestmark = needs_two_cores
 
 # For a longer search: TEST_SEEDS=100 pytest test/progress/test_waiting_target.py
 SEEDS = range(int(os.environ.get("TEST_SEEDS", 1)))
-WAITS = ["barrier", "recv", "wait", "test", "probe", "mprobe", "iprobe", "send", "ssend"]
+WAITS = "barrier recv wait test probe mprobe iprobe send ssend sendrecv".split()
 
 
 @pytest.fixture
