@@ -65,14 +65,18 @@ use_intel_mpi() {
     export LD_LIBRARY_PATH=$I_MPI_ROOT/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
-# Everything is compiled with MPICH's header, and only the loader's path chooses Intel's library.
+# Wraith is compiled with MPICH's header for both. Intel's constants are those of a draft, so the
+# tests' programs are compiled there as its users' are.
 use_standard_abi() {
     local folder=$PWD/build/abi-mpich/mpi
     install_wheels "$folder" mpich==5.0.2
     if [[ $1 == intel ]]; then
         use_intel_mpi
         # The linker would look for MPICH's libfabric on that path, and find Intel's.
-        export MPICH_CC='cc -Wl,--allow-shlib-undefined'
+        export MPICH_CC='cc -Wl,--allow-shlib-undefined' TEST_MPICC=$I_MPI_ROOT/bin/mpicc_abi
+        # shellcheck disable=SC2016
+        printf '#!/bin/sh\nMPICH_CC=cc exec "${0%%_abi}" -mpi-abi "$@"\n' >"$TEST_MPICC"
+        chmod +x "$TEST_MPICC"
     fi
     export MPICC=$folder/bin/mpicc_abi
 }

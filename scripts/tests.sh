@@ -10,7 +10,7 @@ run_tests() {
         # A worker has no terminal.
         [[ $word != @(-s|--capture=no|--pdb|--trace) ]] || workers=0
     done
-    MPICC=$(configured "$1" MPICC)
+    MPICC=${TEST_MPICC:-$(configured "$1" MPICC)}
     MPIEXEC=$(configured "$1" MPIEXEC)
     export MPICC MPIEXEC TEST_PREFIX=$PWD/$1/prefix
     python -m pytest --numprocesses="$workers" --dist=loadfile "${@:2}"

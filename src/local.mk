@@ -15,7 +15,7 @@ include src/redirect/local.mk
 include src/shim/local.mk
 nodist_libwraith_la_SOURCES = wrappers.c
 libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) -include weak_mpi.h \
-	-DMPI_SONAME='"$(MPI_SONAME)"'
+	-include job/draft_abi.h -DMPI_SONAME='"$(MPI_SONAME)"'
 # An error handler may throw a C++ exception through an entry point, which must then drop its lock.
 libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS) -fexceptions
 libwraith_la_LIBADD = $(HWLOC_LIBS)

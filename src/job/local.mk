@@ -3,6 +3,7 @@ libwraith_la_SOURCES += \
 	src/job/bell.c src/job/bell.h \
 	src/job/binding_plan.c src/job/binding_plan.h \
 	src/job/doorbell.c src/job/doorbell.h \
+	src/job/draft_abi.h \
 	src/job/error.c src/job/error.h \
 	src/job/interface.c src/job/interface.h \
 	src/job/job.c src/job/job.h \

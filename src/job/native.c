@@ -10,6 +10,7 @@ static void read_version(const char *text)
 {
     char *end;
     native.is_open_mpi = strstr(text, "Open MPI") != NULL;
+    native.is_intel = strstr(text, "Intel(R) MPI") != NULL;
     const char *label = native.is_open_mpi ? " v" : "MPICH Version:", *at = strstr(text, label);
     if (!at)
         return;
@@ -35,7 +36,7 @@ void native_identify(void)
     native.must_not_allocate = native.needs_aligned_bases || (open_mpi && release < 500);
 
     /* Intel MPI 2021.17 crashes in the target of a put on a window whose communicator is freed. */
-    native.windows_need_their_comm = strstr(text, "Intel(R) MPI") != NULL;
+    native.windows_need_their_comm = native.is_intel;
 
     /* MPICH 5.0.2 over UCX never completes a receive from any source whose message came first. 4.0
      * is sound, and no other release has been tried. */
@@ -70,4 +71,19 @@ void native_identify(void)
     native.fortran_key_shift = mpich;
     native.local_process_variable = open_mpi ? "OMPI_COMM_WORLD_LOCAL_RANK" : "MPI_LOCALRANKID";
     native.local_size_variable = open_mpi ? "OMPI_COMM_WORLD_LOCAL_SIZE" : "MPI_LOCALNRANKS";
+}
+
+/* The draft calls itself version 1.0 too. Other libraries are not asked, since one without Fortran
+ * may refuse this call. */
+void native_identify_abi(void)
+{
+#if MPI_ABI_VERSION > 0
+    if (!native.is_intel)
+        return;
+    MPI_Datatype type;
+    int combiner, unused;
+    PMPI_Type_create_f90_integer(1, &type);
+    PMPI_Type_get_envelope(type, &unused, &unused, &unused, &combiner);
+    native.has_draft_abi = combiner == F90_INTEGER_IN_DRAFT;
+#endif
 }

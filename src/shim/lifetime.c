@@ -9,6 +9,7 @@
 #include "job/interface.h"
 #include "job/job.h"
 #include "job/launch.h"
+#include "job/native.h"
 #include "job/placement.h"
 #include "job/progress.h"
 #include "job/settings.h"
@@ -223,6 +224,7 @@ int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
     imports_redirect(); /* for the plug-ins that have just been loaded */
     if (error)
         return error;
+    native_identify_abi();
     int size;
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
     launch_refuse_split_job(size);
