@@ -68,15 +68,16 @@ use_intel_mpi() {
 # Wraith is compiled with MPICH's header for both. Intel's constants are those of a draft, so the
 # tests' programs are compiled there as its users' are.
 use_standard_abi() {
-    local folder=$PWD/build/abi-mpich/mpi
+    local folder=$PWD/build/abi-mpich/mpi wrapper
     install_wheels "$folder" mpich==5.0.2
     if [[ $1 == intel ]]; then
         use_intel_mpi
         # The linker would look for MPICH's libfabric on that path, and find Intel's.
-        export MPICH_CC='cc -Wl,--allow-shlib-undefined' TEST_MPICC=$I_MPI_ROOT/bin/mpicc_abi
-        # shellcheck disable=SC2016
-        printf '#!/bin/sh\nMPICH_CC=cc exec "${0%%_abi}" -mpi-abi "$@"\n' >"$TEST_MPICC"
-        chmod +x "$TEST_MPICC"
+        export LDFLAGS=-Wl,--allow-shlib-undefined TEST_MPICC=$I_MPI_ROOT/bin/mpicc_abi
+        for wrapper in "$I_MPI_ROOT"/bin/mpi{cc,cxx}; do
+            printf '#!/bin/sh\nexec %s -mpi-abi "$@"\n' "$wrapper" >"${wrapper}_abi"
+            chmod +x "${wrapper}_abi"
+        done
     fi
     export MPICC=$folder/bin/mpicc_abi
 }

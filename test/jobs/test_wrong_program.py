@@ -57,6 +57,11 @@ STRANGERS = compilers([mpi for mpi in OTHERS if not is_served(mpi)], f"needs an 
 RELATIVES = compilers(filter(is_served, OTHERS), "needs another MPI of this family")
 
 
+@pytest.fixture(autouse=True)
+def each_program_finds_its_own_mpi(monkeypatch):
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+
+
 @pytest.fixture(scope="module", params=STRANGERS)
 def other_mpicc(request):
     return request.param

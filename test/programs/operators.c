@@ -89,12 +89,22 @@ static bool is_defined(enum call call, const struct element *element,
            (calls[call].fetches || reduction->op != MPI_NO_OP);
 }
 
+/* For calls that name no communicator, whose errors MPI-4 has moved from the world. */
+static void handle_errors_with(MPI_Errhandler handler)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+}
+
 /* An MPI that lacks an optional type makes it null, or gives it no size. */
 static bool host_has(MPI_Datatype type)
 {
     int bytes = 0;
+    /* Intel MPI's ABI library takes one that it lacks for an error. */
+    handle_errors_with(MPI_ERRORS_RETURN);
     if (type != MPI_DATATYPE_NULL)
         MPI_Type_size(type, &bytes);
+    handle_errors_with(MPI_ERRORS_ARE_FATAL);
     return bytes > 0;
 }
 
@@ -140,8 +150,7 @@ static MPI_Datatype kind_with(int (*create)(int, int, MPI_Datatype *), int digit
 /* On x86-64 two kinds of real take 16 bytes, and only their precision tells them apart. */
 static void wide_fortran_kinds(void)
 {
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    handle_errors_with(MPI_ERRORS_RETURN);
     /* An MPI library may lack all those below, but not this one. */
     CHECK(kind_with(MPI_Type_create_f90_real, DBL_DIG, MPI_UNDEFINED) != MPI_DATATYPE_NULL);
     MPI_Datatype extended = kind_with(MPI_Type_create_f90_real, LDBL_DIG, MPI_UNDEFINED);

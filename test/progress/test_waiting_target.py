@@ -121,7 +121,9 @@ def test_an_unlock_is_recalled_before_it_returns(until):
 @pytest.mark.core
 @pytest.mark.parametrize("env", [{}, THREADS], ids=["single", "multiple"])
 def test_blocking_calls_are_as_they_were(served, env):
-    cases = "a_receive_is_as_it_was,barriers_match,a_barrier_in_a_delete_callback,in_collectives"
+    cases = "a_receive_is_as_it_was,barriers_match,in_collectives"
+    if not (MPI.is_intel and env):  # where the callback comes late, with or without Wraith
+        cases += ",a_barrier_in_a_delete_callback"
     served(MIXED, "waiting_target", cases, "allreduce" if env else "reduce", env=env)
 
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from launch import LIBRARY, MPICC, REPO, mpi_library, run
+from launch import LIBRARY, MPI, MPICC, REPO, mpi_library, run
 
 pytestmark = pytest.mark.core
 
@@ -22,6 +22,8 @@ def functions_of(library, prefix):
 def test_every_declared_function_is_wrapped(prefix):
     header = run([MPICC, "-E", "-P", "-x", "c", REPO / "src/shim/mpi_headers.h"]).stdout
     declared = set(re.findall(r"\bP(MPIX?_\w+) ?\(", header))
+    if MPI.has_standard_abi:  # Wraith may have been built with another library's extensions
+        declared = {name for name in declared if not name.startswith("MPIX")}
     native = functions_of(mpi_library(LIBRARY), "P") & declared
     assert len(native) > 400
     assert native - functions_of(LIBRARY, "") <= {f"MPI_{name}" for name in ALWAYS_SAFE}

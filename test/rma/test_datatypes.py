@@ -1,19 +1,17 @@
 """Derived datatypes at the origin, the target and the result."""
 
 import pytest
-from launch import ONE_NODE, TWO_NODES, all_cases, on
+from launch import MPI, ONE_NODE, TWO_NODES, all_cases, on
 
 pytestmark = pytest.mark.core
 
 
 @on(ONE_NODE, TWO_NODES)
 def test_datatypes(served, layout):
-    served(
-        layout,
-        "datatypes",
-        all_cases("datatypes", besides=["struct_of_a_long_vector"]),
-        timeout=300,
-    )
+    besides = ["struct_of_a_long_vector"]
+    if MPI.is_intel:  # it takes over 12 GB to commit those types
+        besides.append("memory_follows_the_description")
+    served(layout, "datatypes", all_cases("datatypes", besides=besides), timeout=300)
 
 
 @on(ONE_NODE, TWO_NODES)
