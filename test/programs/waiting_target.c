@@ -270,6 +270,7 @@ static void note_error(MPI_Comm *comm, int *error, ...)
 static void a_receive_is_as_it_was(void)
 {
     long two[2] = {3, 4};
+    bool names_source = getenv("TEST_NAME_SOURCE");
     MPI_Comm comms[3] = {MPI_COMM_WORLD};
     MPI_Errhandler handler;
     MPI_Status status;
@@ -287,7 +288,8 @@ static void a_receive_is_as_it_was(void)
         if (rank != last)
             continue;
         status.MPI_ERROR = -5;
-        MPI_Recv(two, 2, MPI_LONG, MPI_ANY_SOURCE, MPI_ANY_TAG, comms[i], &status);
+        MPI_Recv(two, 2, MPI_LONG, names_source ? 0 : MPI_ANY_SOURCE, MPI_ANY_TAG, comms[i],
+                 &status);
         CHECK(status.MPI_SOURCE == 0 && status.MPI_TAG == 7 && status.MPI_ERROR == -5);
         MPI_Recv(two, 1, MPI_LONG, 0, 7, comms[i], &status);
         CHECK_EQUAL(errors, 2 - i);
@@ -297,9 +299,9 @@ static void a_receive_is_as_it_was(void)
     CHECK_EQUAL(status.MPI_SOURCE, MPI_PROC_NULL);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
     status.MPI_ERROR = -5;
-    MPI_Sendrecv(two, 1, MPI_LONG, (rank + 1) % size, 8, two + 1, 1, MPI_LONG, MPI_ANY_SOURCE, 8,
-                 MPI_COMM_WORLD, &status);
-    CHECK(status.MPI_SOURCE == (rank + last) % size && two[1] == 3 && status.MPI_ERROR == -5);
+    MPI_Sendrecv(two, 1, MPI_LONG, (rank + 1) % size, 8, two + 1, 1, MPI_LONG, (rank + last) % size,
+                 MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+    CHECK(status.MPI_TAG == 8 && two[1] == 3 && status.MPI_ERROR == -5);
     MPI_Errhandler_free(&handler);
     MPI_Comm_free(&comms[1]);
     MPI_Comm_free(&comms[2]);

@@ -124,7 +124,10 @@ def test_blocking_calls_are_as_they_were(served, env):
     cases = "a_receive_is_as_it_was,barriers_match,in_collectives"
     if not (MPI.is_intel and env):  # where the callback comes late, with or without Wraith
         cases += ",a_barrier_in_a_delete_callback"
-    served(MIXED, "waiting_target", cases, "allreduce" if env else "reduce", env=env)
+    collective = "allreduce" if env else "reduce"
+    if not MPI.is_open_mpi and MPI.release >= (5,):  # it can lose a receive from any source
+        env = {**env, "TEST_NAME_SOURCE": 1}
+    served(MIXED, "waiting_target", cases, collective, env=env)
 
 
 @on(ONE_NODE, TWO_NODES)
