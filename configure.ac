@@ -44,6 +44,12 @@ Install one (Debian: gfortran) or set MPIFC. The module's source is installed al
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
                   [AC_MSG_ERROR([hwloc 2 is missing (Debian: libhwloc-dev).])])
+wraith_libs=$LIBS LIBS="$HWLOC_LIBS $LIBS"
+AC_LINK_IFELSE([AC_LANG_CALL([], [hwloc_get_api_version])],
+    [HWLOC_SONAME=$($OBJDUMP -p conftest$EXEEXT | $AWK '$[1] == "NEEDED" && $[2] ~ /^libhwloc/ { print $[2] }')])
+LIBS=$wraith_libs
+AS_IF([test -z "$HWLOC_SONAME"], [AC_MSG_ERROR([hwloc is needed as a shared library; see config.log.])])
+AC_SUBST([HWLOC_SONAME])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_SEARCH_LIBS([fegetmode], [m])
 AC_SEARCH_LIBS([pthread_mutex_lock], [pthread])

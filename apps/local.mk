@@ -11,7 +11,7 @@ wraith_check_SOURCES = apps/run/check.c
 wraith_keeper_SOURCES = apps/run/keeper.c
 wraith_summarise_SOURCES = apps/run/summarise.c
 # Only ever preloaded, so it needs nothing of what libtool does for a library.
-wraith_plain_so_SOURCES = apps/run/plain.c
+wraith_plain_so_SOURCES = apps/run/plain.c src/util/sanitizer.c
 wraith_plain_so_CFLAGS = $(AM_CFLAGS) -fPIC
 wraith_plain_so_LDFLAGS = -XCClinker -shared -Wl,--as-needed
 # The compiler is MPI's, and they have no use for its library.

@@ -15,10 +15,10 @@ include src/redirect/local.mk
 include src/shim/local.mk
 nodist_libwraith_la_SOURCES = wrappers.c
 libwraith_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) -include weak_mpi.h \
-	-include job/draft_abi.h -DMPI_SONAME='"$(MPI_SONAME)"'
+	-include shim/weak_libraries.h -include job/draft_abi.h \
+	-DMPI_SONAME='"$(MPI_SONAME)"' -DHWLOC_SONAME='"$(HWLOC_SONAME)"'
 # An error handler may throw a C++ exception through an entry point, which must then drop its lock.
 libwraith_la_CFLAGS = $(AM_CFLAGS) $(OPTIMISING_CFLAGS) -fexceptions
-libwraith_la_LIBADD = $(HWLOC_LIBS)
 libwraith_la_LIBTOOLFLAGS = --tag=disable-static
 # Released programs need libwraith.so.0, which is current minus age. So a release that adds to the
 # interface raises both, any other raises the revision between them, and nothing is ever removed.
@@ -31,7 +31,7 @@ EXTRA_libwraith_la_DEPENDENCIES = src/exports.map
 EXTRA_DIST += src/exports.map src/shim/generate_weak.awk src/shim/generate_wrappers.awk
 CLEANFILES += weak_mpi.h wrappers.c
 
-$(libwraith_la_OBJECTS): weak_mpi.h
+$(libwraith_la_OBJECTS): weak_mpi.h src/shim/weak_libraries.h src/job/draft_abi.h
 
 weak_mpi.h: src/shim/generate_weak.awk src/shim/mpi_headers.h config.h
 	$(AM_V_GEN)$(CC) $(CPPFLAGS) -E -P -x c $(srcdir)/src/shim/mpi_headers.h | \
@@ -54,7 +54,7 @@ CLEANFILES += libwraith.a exports.txt
 libwraith.a: $(libwraith_la_OBJECTS) src/exports.map src/shim/needs_mpi.c
 	$(AM_V_GEN)rm -f $@ && \
 	sed -n 's/ *global: //p' $(srcdir)/src/exports.map | tr -s '; ' '\n\n' >exports.txt && \
-	$(CC) $(CPPFLAGS) -fPIC -c $(srcdir)/src/shim/needs_mpi.c -o needs_mpi.o && \
+	$(CC) $(CPPFLAGS) $(HWLOC_CFLAGS) -fPIC -c $(srcdir)/src/shim/needs_mpi.c -o needs_mpi.o && \
 	$(LD) -r -d -o libwraith.o needs_mpi.o \
 	    $$(echo $(libwraith_la_OBJECTS) | sed 's|\([^ /]*\)\.lo|.libs/\1.o|g') && \
 	$(OBJCOPY) $(LOCALISING_FLAGS) --keep-global-symbols=exports.txt libwraith.o && \

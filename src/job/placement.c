@@ -54,6 +54,12 @@ static void print_binding(int process, const struct binding *binding, int ghost)
 /* Returns NULL, having said why, if there is none to be had. */
 static hwloc_topology_t load_topology(void)
 {
+    static __typeof__(&hwloc_get_api_version) volatile const if_loaded = hwloc_get_api_version;
+    if (!if_loaded) {
+        log_message("cannot load " HWLOC_SONAME " on %s, so its ghosts get no cores of their own.",
+                    host_name());
+        return NULL;
+    }
     /* Our calls reach whichever hwloc the program or its MPI has loaded first. */
     if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16) {
         log_message("the program has loaded hwloc %u but Wraith was built for hwloc %d, so the "

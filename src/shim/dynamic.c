@@ -5,6 +5,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -68,6 +69,16 @@ void *dynamic_find(const struct library *library, const char *name)
             return dynamic_address_of(library, symbol);
     }
     return NULL;
+}
+
+bool dynamic_has_prefix(const struct library *library, const char *prefix, bool is_defined)
+{
+    struct symbols symbols = dynamic_symbols(library);
+    for (size_t i = 0; i < symbols.count; i++)
+        if ((symbols.table[i].st_shndx != SHN_UNDEF) == is_defined &&
+            strncasecmp(symbols.names + symbols.table[i].st_name, prefix, strlen(prefix)) == 0)
+            return true;
+    return false;
 }
 
 static void protect(const struct library *library, void *start, size_t size, int access)

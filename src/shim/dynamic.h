@@ -17,6 +17,9 @@ struct symbols dynamic_symbols(const struct library *library);
 /* Returns what a look-up of `name` in this library alone gives, or NULL. */
 void *dynamic_find(const struct library *library, const char *name);
 
+/* Returns whether it defines, or else imports, a name that starts like this in either case. */
+bool dynamic_has_prefix(const struct library *library, const char *prefix, bool is_defined);
+
 static inline void *dynamic_address_of(const struct library *library, const Elf64_Sym *symbol)
 {
     return symbol->st_shndx == SHN_UNDEF ? NULL : (void *)(library->bias + symbol->st_value);

@@ -2,6 +2,7 @@
 
 #include "shim/cxx.h"
 #include "shim/dynamic.h"
+#include "shim/stubs.h"
 #include "util/log.h"
 
 #include <pthread.h>
@@ -224,7 +225,7 @@ static void redirect(const struct library *libraries, int count, const struct li
         list_entries(ours);
     for (int i = 0; i < count; i++) {
         bool is_behind = &libraries[i] > ours;
-        if (!holds_wraith(&libraries[i]))
+        if (!holds_wraith(&libraries[i]) && !stubs_is_one(libraries, &libraries[i]))
             ran_early[i] = note_definitions(&libraries[i], is_behind) && is_behind && first_time;
     }
     /* Imports first, so that none of ours or the MPI library's is bound by the new symbols. */
@@ -232,7 +233,8 @@ static void redirect(const struct library *libraries, int count, const struct li
         const struct library *at = &libraries[i];
         if (ran_early[i])
             dynamic_rewrite_variables(at, profiler_variable);
-        dynamic_rewrite_imports(at, imports_is_foreign(at) ? foreign_import : native_import);
+        if (!stubs_is_one(libraries, at))
+            dynamic_rewrite_imports(at, imports_is_foreign(at) ? foreign_import : native_import);
     }
     for (const struct library *at = libraries; at < libraries + count; at++) {
         if (holds_wraith(at))

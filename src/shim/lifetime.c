@@ -20,6 +20,7 @@
 #include "redirect/closing.h"
 #include "shim/barrier.h"
 #include "shim/imports.h"
+#include "shim/late_libraries.h"
 #include "shim/native_check.h"
 #include "shim/rank.h"
 #include "shim/restart.h"
@@ -225,6 +226,7 @@ int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
     if (error)
         return error;
     native_identify_abi();
+    late_libraries_link();
     int size;
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
     launch_refuse_split_job(size);

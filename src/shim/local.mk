@@ -13,6 +13,7 @@ libwraith_la_SOURCES += \
 	src/shim/gate.c src/shim/gate.h \
 	src/shim/imports.c src/shim/imports.h \
 	src/shim/init.c \
+	src/shim/late_libraries.c src/shim/late_libraries.h \
 	src/shim/libraries.c src/shim/libraries.h \
 	src/shim/lifetime.c src/shim/lifetime.h \
 	src/shim/mpi_headers.h \
@@ -25,12 +26,14 @@ libwraith_la_SOURCES += \
 	src/shim/rank.c src/shim/rank.h \
 	src/shim/requests.c \
 	src/shim/restart.c src/shim/restart.h \
+	src/shim/stubs.c src/shim/stubs.h \
 	src/shim/synchronisation.c \
 	src/shim/thread_level.c src/shim/thread_level.h \
 	src/shim/timing.h \
 	src/shim/unwrapped.c src/shim/unwrapped.h \
 	src/shim/version.c \
 	src/shim/waiting.c src/shim/waiting.h \
+	src/shim/weak_libraries.h \
 	src/shim/window_queries.c \
 	src/shim/windows.c \
 	src/shim/world.c src/shim/world.h

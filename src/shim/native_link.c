@@ -2,6 +2,7 @@
 
 #include "shim/dynamic.h"
 #include "shim/imports.h"
+#include "shim/stubs.h"
 #include "util/drain.h"
 #include "util/log.h"
 
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 static atomic_bool is_watching, is_linked;
+static atomic_bool is_without_mpi; /* the program was not linked with one */
 
 /* Never held while we load a library. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -48,15 +50,14 @@ static void link_with(const char *path)
     dlerror();
 }
 
-/* Returns the path of the MPI library that is loaded, or NULL. With `address`, it must lie there.
- */
-static const char *find_mpi(const void *address)
+/* Returns the path of the MPI library that is loaded, or NULL. */
+static const char *find_mpi(void)
 {
     int count;
     struct library *libraries = libraries_list(&count);
     const char *path = NULL;
     for (const struct library *at = libraries; at < libraries + count && !path; at++)
-        if ((!address || library_segment(at, PT_LOAD, address)) && library_is_mpi(at))
+        if (library_is_mpi(at))
             path = at->path;
     free(libraries);
     return path;
@@ -80,8 +81,23 @@ void native_link(void)
         is_linked = true;
     if (is_linked)
         return;
-    const char *path = find_mpi(NULL);
+    const char *path = find_mpi();
     link_with(path ? path : MPI_SONAME);
+}
+
+static void note_loading(const void *address)
+{
+    int count;
+    struct library *libraries = libraries_list(&count);
+    for (const struct library *at = libraries; at < libraries + count; at++) {
+        if (!library_segment(at, PT_LOAD, address))
+            continue;
+        if (!library_is_mpi(at))
+            stubs_bind(libraries, count, at);
+        else if (is_watching)
+            link_with(at->path);
+    }
+    free(libraries);
 }
 
 /* The start-up code of every shared object calls this hook of gprof's, if anyone defines it. So we
@@ -90,25 +106,25 @@ void native_link(void)
 /* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*) */
 __attribute__((weak, no_sanitize("address", "thread", "undefined"))) void __gmon_start__(void)
 {
-    const char *path = is_watching ? find_mpi(__builtin_return_address(0)) : NULL;
-    if (path)
-        link_with(path);
+    if (is_without_mpi)
+        note_loading(__builtin_return_address(0));
 }
 
-/* Having found its MPI functions in us, the linker may have left MPI out of a program. */
-static bool is_mpi_called(void)
+/* Having found its MPI functions in us, the linker may have left MPI out of a program. One that has
+ * a stub wants none. */
+static bool is_mpi_called(const struct library *libraries, int count)
 {
-    int count;
-    struct library *libraries = libraries_list(&count);
     bool is_called = false;
     for (const struct library *at = libraries; at < libraries + count; at++) {
+        if (imports_is_foreign(at) && stubs_is_like_one(at) &&
+            !dynamic_has_prefix(at, "dlsym", false))
+            return false;
         struct symbols symbols = imports_is_foreign(at) ? dynamic_symbols(at) : (struct symbols){0};
         for (const Elf64_Sym *symbol = symbols.table; symbols.count > 0; symbols.count--, symbol++)
             is_called |=
                 symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_WEAK &&
                 strncmp(symbols.names + symbol->st_name, "MPI_Init", strlen("MPI_Init")) == 0;
     }
-    free(libraries);
     return is_called;
 }
 
@@ -117,7 +133,15 @@ __attribute__((constructor(102))) static void link_or_watch(void)
     is_linked = is_linked || is_bound_by_loader();
     if (is_linked)
         return;
+    int count;
+    struct library *libraries = libraries_list(&count);
+    bool wants_mpi = find_mpi() || is_mpi_called(libraries, count);
+    free(libraries);
     is_watching = true;
-    if (find_mpi(NULL) || is_mpi_called())
+    if (wants_mpi) {
         native_link();
+    } else {
+        stubs_start(count);
+        is_without_mpi = true;
+    }
 }

@@ -12,4 +12,5 @@ libwraith_la_SOURCES += \
 	src/util/map.c src/util/map.h \
 	src/util/process_tree.c src/util/process_tree.h \
 	src/util/procfile.c src/util/procfile.h \
+	src/util/sanitizer.c \
 	src/util/scheduling.h

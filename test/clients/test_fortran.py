@@ -8,8 +8,6 @@ from launch import LIBRARY, MIXED, MPI, MPICC, MPIFC, ONE_NODE, PROGRAMS, TWO_NO
 
 EVERYWHERE = "world windows handles_cross_languages attributes error_handlers"
 WRAITH = (f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lwraith")
-# conda-forge's linker does not look in the system's folders for the hwloc that Wraith needs.
-WRAITH += ("-Wl,--allow-shlib-undefined",)
 
 pytestmark = pytest.mark.skipif(
     not shutil.which(MPIFC) or not shutil.which("gfortran"), reason=f"needs {MPIFC} and gfortran"

@@ -7,8 +7,7 @@ import shutil
 import pytest
 from launch import LIBRARY, MPIFC, ONE_NODE, PROGRAMS, TWO_NODES, on, run
 
-# conda-forge's linker does not look in the system's folders for the hwloc that Wraith needs.
-WRAITH = [f"-L{LIBRARY.parent}", "-lwraith", "-Wl,--allow-shlib-undefined"]
+WRAITH = [f"-L{LIBRARY.parent}", "-lwraith"]
 
 pytestmark = pytest.mark.skipif(
     not shutil.which(MPIFC) or not shutil.which("gfortran"), reason=f"needs {MPIFC} and gfortran"

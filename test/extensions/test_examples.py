@@ -30,8 +30,7 @@ def example(request, prefix, tmp_path_factory):
         pytest.skip(f"needs {compiler[0]}")
     env = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
     flags = shlex.split(run(["pkg-config", "--cflags", "--libs", "wraith"], env=env).stdout)
-    # conda-forge's linker does not look in the system's folders for the hwloc that Wraith needs.
-    flags += ["-lm", "-Wl,--allow-shlib-undefined"]
+    flags += ["-lm"]
     run([*compiler, "-O2", "-Wall", source, "-o", source.stem, *flags], cwd=folder)
     return folder / source.stem
 

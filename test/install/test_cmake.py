@@ -44,7 +44,7 @@ def fortran_project(moved, prefix, tmp_path_factory):
     if not (moved / "include/wraith.mod").exists():
         pytest.skip("needs wraith.mod")
     compiler = run([MPIFC, "-show"]).stdout.split()[0]
-    # conda-forge's linker does not look in the system's folders for the hwloc that Wraith needs.
+    # conda-forge's linker does not look in the system's folders for what libwraith.a needs.
     flags = "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined"
     folder = tmp_path_factory.mktemp("fortran")
     return build("Fortran", folder, moved, prefix, f"-DCMAKE_Fortran_COMPILER={compiler}", flags)

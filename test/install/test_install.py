@@ -161,11 +161,9 @@ def test_spack_recipe_fits_this_version_and_configure(version):
 
 @pytest.mark.core
 @pytest.mark.usefixtures("prefix")
-def test_library_needs_only_hwloc():
-    others = set(needed_libraries(LIBRARY)) - {"c", "m", "dl", "rt", "pthread", "gcc_s", "atomic"}
-    if SANITIZER:
-        others -= {"asan", "ubsan"}
-    assert others == {"hwloc"}
+def test_library_brings_no_other_into_a_process():
+    others = set(needed_libraries(LIBRARY)) - {"c", "m", "dl", "rt", "pthread", "atomic"}
+    assert others == ({"asan", "ubsan"} if SANITIZER else set())
 
 
 def test_benchmark_is_not_linked_with_the_library(prefix):

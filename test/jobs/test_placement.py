@@ -88,7 +88,8 @@ def test_ghosts_follow_numa_domains(binding_plan, name):
 @pytest.fixture
 def on_odd_machine(served, program):
     def launch_job(layout, oddity, **env):
-        preload = f"LD_PRELOAD={program('odd_machine', '-shared', '-fPIC')}:{LIBRARY}"
+        oddities = program("odd_machine", "-shared", "-fPIC", "-Wl,--no-as-needed", "-lhwloc")
+        preload = f"LD_PRELOAD={oddities}:{LIBRARY}"
         command = Path("/usr/bin/env"), preload, program("flavours"), "allocated"
         return served(layout, *command, env={"ODDITY": oddity, **env}, preload=False).stderr
 
