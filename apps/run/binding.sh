@@ -15,6 +15,7 @@ must_ask_for_binding() {
 ask_for_binding() {
     local line report="echo \"wraith-cpus $process_number \$list.\""
     begin_launch "$ranks" "${shares[@]}"
+    [[ $launcher_kind != srun ]] || launch+=(--output=all)
     launch+=(/bin/sh -c "while read -r name list; do
         [ \"\$name\" != Cpus_allowed_list: ] || $report; done </proc/self/status")
     while IFS= read -r line; do

@@ -9,7 +9,7 @@
 
 #define COMPUTING 0.15 /* seconds */
 
-enum { HEAD_START_US = 30000, NAP_US = 200, NOBODY = -1, VALUE = 42 };
+enum { HEAD_START_US = 30000, NAP_US = 200, TRIES = 3, NOBODY = -1, VALUE = 42 };
 
 static int rank;
 
@@ -58,24 +58,44 @@ static double fetch_from(int target, MPI_Win win)
     return MPI_Wtime() - start;
 }
 
-static void try_route(const char *kind, const char *where, int target, MPI_Win win)
+/* Returns the time in rank 0. */
+static double time_while_computing(int target, MPI_Win win)
 {
-    if (target == NOBODY)
-        return;
-    /* The first message may have to make a connection. */
-    if (rank == 0)
-        fetch_from(target, win);
+    double time = 0;
     meet();
     if (rank == target) {
         for (double start = MPI_Wtime(); MPI_Wtime() - start < COMPUTING;)
             continue;
     } else if (rank == 0) {
         usleep(HEAD_START_US);
-        double time = fetch_from(target, win);
-        printf("wraith-check route %s window, %s: a computing target answers in %.2f ms\n", kind,
-               where, 1e3 * time);
+        time = fetch_from(target, win);
     }
     meet();
+    return time;
+}
+
+static void try_route(const char *kind, const char *where, int target, MPI_Win win)
+{
+    if (target == NOBODY) {
+        if (rank == 0)
+            printf("wraith-check route %s window, %s: not tried, for want of such a rank\n", kind,
+                   where);
+        return;
+    }
+    /* The first message may have to make a connection. */
+    if (rank == 0)
+        fetch_from(target, win);
+    /* One slow answer may be due to a busy machine. */
+    double time = COMPUTING;
+    for (int tries = 0; tries < TRIES && time > COMPUTING / 2; tries++) {
+        time = time_while_computing(target, win);
+        MPI_Bcast(&time, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    }
+    if (rank == 0)
+        printf("wraith-check route %s window, %s: a computing target answers in %.2f ms\n", kind,
+               where, 1e3 * time);
+    if (rank == 0 && time > COMPUTING / 2)
+        puts("wraith-run: operations wait for a computing target, as they would without Wraith.");
 }
 
 static void try_window(bool is_created, const int targets[2])

@@ -66,6 +66,9 @@ add_hydra_options() {
 # In a batch job it would otherwise place the processes as the job's options say.
 add_intel_options() {
     make_host_file "$(each_host : "${@:2}")"
+    # Given a machine file, it would reach the nodes by ssh.
+    [[ ! ${SLURM_JOB_NODELIST-} || ${I_MPI_HYDRA_BOOTSTRAP-} || ${hosts[0]} == localhost ]] ||
+        launch=(I_MPI_HYDRA_BOOTSTRAP=slurm "${launch[@]}")
     launch=(env I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=0 "${launch[@]}")
     (($1 == ranks)) || launch+=(-genv I_MPI_PIN 0)
     launch+=(-machinefile "$host_file" "${launcher_args[@]}" -n "$1")

@@ -33,6 +33,12 @@ simulate_by_address() {
 # Within a node the ranks need nobody's help. The library sees that from the counts.
 count_ghosts() {
     local has_nodes=$((ranks > 1 && (simulated > 1 || ${#hosts[@]} > 1)))
+    if ! deals_in_blocks && [[ ! $ghosts ]]; then
+        warn "srun's distribution $(slurm_distribution) leaves no place for ghosts, so the ranks' threads serve. For ghosts, give --ghosts 1."
+        ghosts=0
+    elif ! deals_in_blocks && ((ghosts)); then
+        warn "with ghosts the ranks are dealt out in blocks, not by srun's distribution $(slurm_distribution)."
+    fi
     [[ $ghosts ]] || ((!has_nodes && !node_size)) || ghosts=1
     [[ ! $ghosts ]] || $plain || settings+=("WRAITH_GHOSTS=$ghosts")
     ghosts=${ghosts:-0}

@@ -80,9 +80,14 @@ static int start_and_look(const char *name, const intptr_t arguments[4])
         _exit(EXIT_FAILURE);
     }
     int error = next(arguments[0], arguments[1], arguments[2], arguments[3]);
-    int processes = (int)launch_field(1), size = launch_field(3) == getpid() ? size_of_world() : 0;
+    int processes = (int)launch_field(1), size = processes ? size_of_world() : 0;
+    bool is_direct = launch_field(3) == getpid();
     dlerror();
-    if (size == 0 || size == processes)
+    /* A rank's own jobs are not to be judged by it. */
+    unsetenv("WRAITH_LAUNCH");
+    if (!is_direct && launch_is_unexpectedly_alone(size, processes))
+        fprintf(stderr, LAUNCH_LONE_PROCESS "\n", processes);
+    if (!is_direct || size == 0 || size == processes)
         return error;
     fprintf(stderr, LAUNCH_SPLIT_JOB "\n", processes, size);
     _exit(EXIT_FAILURE);

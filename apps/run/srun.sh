@@ -10,10 +10,26 @@ choose_slurm_pmi() {
     [[ $mpi_family == openmpi ]] && launcher+=(--mpi=pmix) || launcher+=(--mpi=pmi2)
 }
 
+# Prints the distribution that srun would take, such as cyclic:block.
+slurm_distribution() {
+    local word last='' found=${SLURM_DISTRIBUTION-}
+    for word in "${launcher[@]}" "${launcher_args[@]}"; do
+        [[ $last != @(-m|--distribution) ]] || found=$word
+        [[ $word != @(-m|--distribution=)?* ]] || found=${word#@(-m|--distribution=)}
+        last=$word
+    done
+    printf %s "${found:-block}"
+}
+
+# We count the ranks of each node in a row, with its ghosts behind them.
+deals_in_blocks() {
+    [[ $launcher_kind != srun || $(slurm_distribution) == @(block|\*)* ]] || ((${#hosts[@]} < 2))
+}
+
 # Whether srun, left to itself, starts these processes, and the ranks' numbers are as we count them.
 is_slurms_own_layout() {
     [[ $batch_system == Slurm ]] && (($1 == ranks && ranks == allocated)) &&
-        { ((processes == ranks)) || [[ ${SLURM_DISTRIBUTION:-block} == @(block|\*)* ]]; }
+        { ((processes == ranks)) || deals_in_blocks; }
 }
 
 are_equal() {
@@ -30,7 +46,7 @@ lands_as() {
     ! { [[ $batch_system ]] && are_equal "$@" && are_equal "${slots[@]}"; } || return 0
     while IFS= read -r line; do
         [[ ! $line =~ wraith-task\ ([0-9]+)\ ([^ ]+)\; ]] || found[BASH_REMATCH[1]]=${BASH_REMATCH[2]}
-    done < <("${launch[@]}" /bin/sh -c "echo \"wraith-task $process_number \$SLURMD_NODENAME;\"" \
+    done < <("${launch[@]}" --output=all /bin/sh -c "echo \"wraith-task $process_number \$SLURMD_NODENAME;\"" \
         </dev/null 2>/dev/null)
     for i in "${!hosts[@]}"; do
         for ((; numbers[i] > 0; numbers[i]--, task++)); do
@@ -42,7 +58,12 @@ lands_as() {
 # Only the arbitrary distribution can say how many tasks each node gets. It is the last resort,
 # because Slurm's PMI-2 then tells MPI that no two tasks share a node.
 add_srun_options() {
+    local i
     launch+=("${launcher_args[@]}" "--ntasks=$1")
+    # It would want a CPU of the job for each ghost.
+    for i in "${!launch[@]}"; do
+        [[ ${launch[i]} != --exact ]] || (($1 == ranks)) || unset 'launch[i]'
+    done
     ! is_slurms_own_layout "$1" || return 0
     launch=(env -u SLURM_NTASKS_PER_NODE "${launch[@]}")
     (($1 == ranks && (!allocated || ranks <= allocated))) || launch+=(--overcommit)
@@ -51,15 +72,16 @@ add_srun_options() {
         launch+=(--nodes=1)
         return
     fi
-    local common=("${launch[@]}") within=''
-    [[ ${SLURM_DISTRIBUTION-} != *:* ]] || within=:${SLURM_DISTRIBUTION#*:}
+    local common=("${launch[@]}") within
+    within=$(slurm_distribution)
+    within=${within#"${within%%:*}"}
     launch+=("--nodes=${#hosts[@]}" "--distribution=block$within")
     ((${#hosts[@]} == ${#slots[@]})) || launch+=("--nodelist=$(with_commas "${hosts[@]}")")
     ! are_equal "${@:2}" || launch+=("--ntasks-per-node=$2")
     ! lands_as "${@:2}" || return 0
 
     (($1 < processes)) || [[ "${launch[*]} ${SLURM_MPI_TYPE-}" == *pmix* ]] ||
-        warn "srun can lay these ranks out only in a way that may hide from MPI which share a node. Give each node as many ranks as tasks, or all the same number."
+        warn "srun can lay these ranks out only in a way that may hide from MPI which share a node. Run as many ranks as the job has tasks, or use mpiexec."
     make_host_file "$(each_host '*' "${@:2}")"
     launch=("${common[@]}" --distribution=arbitrary "--nodelist=$host_file")
 }

@@ -94,7 +94,9 @@ static void print_summary(int file)
     for (ssize_t length; (length = pread(file, text, sizeof text, done)) > 0; done += length)
         fwrite(text, 1, length, stderr);
     if (done == 0)
-        fputs("wraith-run: no summary: the program did not finalise MPI under Wraith.\n", stderr);
+        fputs("wraith-run: no summary has come here. Unless one stands above, the program did not "
+              "finalise MPI under Wraith.\n",
+              stderr);
 }
 
 static int end_like(int status)

@@ -132,15 +132,20 @@ static struct trial try_family(int family, const struct partners *partners)
     return trial;
 }
 
+static void say_no_address(void)
+{
+    log_message("%s has no address on %s, so its ghosts and progress threads wake by timer "
+                "alone. Name an interface in WRAITH_INTERFACE.",
+                host_name(), settings.interface ? settings.interface : "any network");
+}
+
 /* For want of anyone to ring it, the first address has to do. */
 static void take_on_trust(void)
 {
     struct addresses v4 = address_list(AF_INET), found = v4.count ? v4 : address_list(AF_INET6);
     bell_set_network(v4.count || !found.count ? AF_INET : AF_INET6, &found.list[0]);
     if (!found.count && settings.doorbell && job.self == job.host_leader && job.nodes > 1)
-        log_message("%s has no address on %s, so its ghosts and progress threads wake by timer "
-                    "alone. Name an interface in WRAITH_INTERFACE.",
-                    host_name(), settings.interface ? settings.interface : "any network");
+        say_no_address();
 }
 
 /* `is_first` picks one of the hosts that have heard nothing to speak for them all. */
@@ -150,6 +155,8 @@ static void describe(const struct trial *trial, int hosts, bool is_first)
         log_message("the doorbell of %s has been rung at %s on %s.", host_name(),
                     address_text(&trial->addresses.list[trial->heard]).text,
                     trial->addresses.interfaces[trial->heard]);
+    else if (trial->heard == NONE && is_first && trial->addresses.count == 0)
+        say_no_address();
     else if (trial->heard == NONE && is_first)
         log_message("no UDP datagram reaches %d of %d hosts, such as %s on %s, so their ghosts and "
                     "progress threads wake by timer alone. Open the firewall between the nodes, "

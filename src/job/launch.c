@@ -181,6 +181,8 @@ void launch_refuse_split_job(int size)
 {
     if (launch.is_direct && size != launch.processes)
         log_fatal(LAUNCH_SPLIT_JOB, launch.processes, size);
+    if (!launch.has_outer_rank && launch_is_unexpectedly_alone(size, launch.processes))
+        log_message(LAUNCH_LONE_PROCESS, launch.processes);
 }
 
 void launch_tell_of_ghosts(void)

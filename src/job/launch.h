@@ -7,11 +7,31 @@
 #define JOB_LAUNCH_H
 
 #include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* The message for a job that has fallen apart. */
 #define LAUNCH_SPLIT_JOB                                                                           \
     "wraith-run started %d processes, but MPI sees a job of %d: the launcher does not fit the "    \
     "program's MPI. Name that MPI's own with --launcher, or give srun another --mpi."
+
+/* Behind a script, that may be so, or the script may have meant to run a program alone. */
+#define LAUNCH_LONE_PROCESS                                                                        \
+    "wraith-run started %d processes, but this program is an MPI job of one. If it should not "    \
+    "be, the launcher does not fit its MPI: name that MPI's own with --launcher, or give srun "    \
+    "another --mpi."
+
+/* For a program that has not been started directly. A launcher may have been asked for one. */
+static inline bool launch_is_unexpectedly_alone(int size, int processes)
+{
+    const char *sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        const char *value = getenv(sizes[i]);
+        if (value && strcmp(value, "1") == 0)
+            return false;
+    }
+    return size == 1 && processes > 1;
+}
 
 struct launch {
     int ranks, processes;          /* that wraith-run started, or 0 */

@@ -37,8 +37,9 @@ enum family { FAMILY_MPICH, FAMILY_OPEN_MPI, FAMILY_STANDARD };
 static _Noreturn void refuse(const char *what, const char *path, const char *other_path)
 {
     log_message("this libwraith.so was built for " OUR_MPI ", but the program uses another MPI: "
-                "%s %s%s%s. Build Wraith with the program's own mpicc (./configure MPICC=...).",
-                what, path, other_path ? " and " : "", other_path ? other_path : "");
+                "%s %s%s%s. Build Wraith with the program's own mpicc (./configure MPICC=...)%s.",
+                what, path, other_path ? " and " : "", other_path ? other_path : "",
+                settings.keep_ranks ? ", or run 'module unload wraith'" : "");
     drain_standard_error();
     _exit(EXIT_FAILURE);
 }

@@ -10,13 +10,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct output json, summary;
 
 void report_open(void)
 {
     json = output_open("WRAITH_REPORT", settings.report);
-    summary = output_open("WRAITH_SUMMARY", settings.summary);
+    /* wraith-run's file is closed to a rank in another user namespace. */
+    bool is_out_of_reach = launch.processes && settings.summary &&
+                           strncmp(settings.summary, "/proc/", strlen("/proc/")) == 0 &&
+                           access(settings.summary, W_OK) != 0;
+    summary = output_open("WRAITH_SUMMARY", is_out_of_reach ? "-" : settings.summary);
 }
 
 /* As unsigned, the shared records' NO_PROCESS sorts last. */

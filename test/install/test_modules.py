@@ -35,6 +35,13 @@ def test_one_module_preloads_and_the_other_does_not(prefix):
     assert load(prefix / "share/modulefiles", "wraith-tools") == [run_wraith, "", "", pages]
 
 
+def test_a_path_that_cannot_be_preloaded_is_refused(prefix, tmp_path):
+    moved = shutil.copytree(prefix, tmp_path / "two words", symlinks=True)
+    script = f'source {MODULES}; module use "$0"; module load wraith; echo "$LD_PRELOAD"'
+    done = run(["bash", "-c", script, moved / "share/modulefiles"], env={"LMOD_IGNORE_CACHE": 1})
+    assert done.stdout == "\n" and "cannot preload" in done.stderr
+
+
 def test_a_module_file_finds_its_installation(prefix, tmp_path):
     moved = shutil.copytree(prefix, tmp_path / "moved", symlinks=True)
     assert load(moved / "share/modulefiles", "wraith") == with_wraith_in(moved)

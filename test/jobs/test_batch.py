@@ -109,9 +109,16 @@ GHOSTS = "--overcommit --cpu-bind=none"
         ("--plain -n 2", slurm("3,1"), f"--ntasks=2 {BLOCKS} --ntasks-per-node=1"),
         ("", slurm("3,1"), f"--ntasks=6 {GHOSTS} {BLOCKS}"),
         (
-            "",
+            "--ghosts 1",
             slurm("2(x2)", SLURM_DISTRIBUTION="cyclic:block"),
             f"--ntasks=6 {GHOSTS} {BLOCKS}:block --ntasks-per-node=3",
+        ),
+        ("", slurm("2(x2)", SLURM_DISTRIBUTION="cyclic:block"), "--ntasks=4"),
+        ("-L -m -L plane=1", slurm("2(x2)"), "-m plane=1 --ntasks=4"),
+        (
+            "-L -mblock:cyclic",
+            slurm("3,1"),
+            f"-mblock:cyclic --ntasks=6 {GHOSTS} {BLOCKS}:cyclic",
         ),
         (
             "-n 2 --hosts n2,n4",
@@ -125,6 +132,12 @@ GHOSTS = "--overcommit --cpu-bind=none"
 def test_srun(plan, options, env, words):
     command = plan(f"--launcher srun {options}", {**env, "MPI_DEFAULT": "pmix"})[0]
     assert command.partition("srun ")[2] == words
+
+
+def test_intels_launcher_reaches_a_jobs_nodes_through_slurm(plan, tmp_path):
+    stand_in(tmp_path, "intel", "echo 'Intel(R) MPI Library'")
+    assert " I_MPI_HYDRA_BOOTSTRAP=slurm intel " in plan("--launcher intel", slurm("2,1"))[0]
+    assert "BOOTSTRAP" not in plan("--launcher intel -n 2")[0]
 
 
 def test_srun_gets_an_interface_to_mpi_if_nobody_has_chosen_one(plan):

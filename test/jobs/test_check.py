@@ -51,6 +51,15 @@ def test_what_the_library_finds_wrong_is_said_once(check, setting, change):
     assert status == 1 and sum(line.startswith(change) for line in found["change"]) == 1
 
 
+def test_routes_that_wait_for_their_target_need_a_change(check):
+    status, found = check("-n2", WRAITH_DISABLE=1)
+    assert sum("not tried" in route for route in found["route"]) == 2
+    # Some libraries need no target within a host.
+    waits = max(map(float, re.findall(r"(\S+) ms", " ".join(found["route"])))) > 75
+    assert waits or MPI.is_open_mpi or MPI.is_intel
+    assert status == any("wait for a computing" in line for line in found["change"]) == waits
+
+
 def test_a_launcher_that_fails(check, tmp_path):
     launcher = stand_in(tmp_path, "mpiexec", "echo Use srun. >&2; exit 2")
     status, found = check(f"--launcher={launcher}")

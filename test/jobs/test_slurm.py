@@ -109,6 +109,23 @@ def test_the_same_ranks_run_on_the_same_cores(
     assert before == plain == after
 
 
+@pytest.mark.parametrize("option", ["--distribution=cyclic", "-mplane=1", "--exact"])
+def test_so_they_do_with_other_options_of_srun(in_job, program, tmp_path, option):
+    srun = f"srun --mpi={PMI} {option}"
+    starts = {"before": srun, "after": f"wraith-run --launcher '{srun}'"}
+    script = "".join(f"{start} {program('whereabouts')} >{to}\n" for to, start in starts.items())
+    in_job(TWO_NODES[0], f"module load wraith-tools\n{script}")
+    before, after = (sorted((tmp_path / to).read_text().splitlines()) for to in starts)
+    assert len(before) == 4 and before == after
+
+
+def test_ranks_in_blocks_have_a_core_each_whatever_was_asked(in_job, program, tmp_path):
+    start = "wraith-run --launcher srun --ghosts 1 -L -mcyclic -L --output=out"
+    job = in_job(TWO_NODES[0], f"module load wraith; {start} {program('whereabouts')}")
+    places = [tuple(line.split()[2:4]) for line in (tmp_path / "out").read_text().splitlines()]
+    assert len(set(places)) == 4 and "dealt out in blocks" in job.stderr
+
+
 def test_a_binding_that_is_asked_for_is_kept(in_job, program):
     start = "wraith-run --launcher srun -L --cpu-bind=map_cpu:1,0"
     job = in_job(TWO_NODES[0], f"module load wraith; {start} {program('whereabouts')}")

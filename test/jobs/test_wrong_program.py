@@ -9,7 +9,19 @@ import sys
 from pathlib import Path
 
 import pytest
-from launch import LAUNCHER, LIBRARY, MPI, ONE_NODE, PROGRAMS, REPO, Mpi, mpi_library, run
+from launch import (
+    LAUNCHER,
+    LIBRARY,
+    MPI,
+    ONE_NODE,
+    PROGRAMS,
+    REPO,
+    SANITIZER,
+    Mpi,
+    mpi_library,
+    run,
+)
+from stand_ins import stand_in
 
 pytestmark = [pytest.mark.core, pytest.mark.usefixtures("prefix")]
 
@@ -180,6 +192,22 @@ def test_a_program_without_mpi_is_left_alone(tmp_path, command):
     done = run(command, env={**PRELOAD, **loud}, cwd=tmp_path, check=False)
     assert (done.returncode, done.stdout, done.stderr) == (3, "one\n", "")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(bool(SANITIZER), reason="this build needs the sanitizer to be loaded first")
+def test_a_program_with_a_sanitizer_runs(tmp_path):
+    source = "int main(void) { return 3; }"
+    run(["cc", "-fsanitize=address", "-xc", "-", "-o", tmp_path / "three"], stdin=source)
+    done = run([tmp_path / "three"], env=PRELOAD, check=False)
+    assert (done.returncode, done.stderr) == (3, "")
+
+
+@pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
+def test_jobs_of_one_rank_behind_a_wrapper_are_noticed(prefix, program, tmp_path, options):
+    launcher = stand_in(tmp_path, "mpiexec", 'while [ "$1" != /bin/sh ]; do shift; done; exec "$@"')
+    start = [prefix / "bin/wraith-run", f"--launcher={launcher}", "-n2", *options]
+    done = run([*start, "timeout", "60", program("whereabouts")])
+    assert "started 2 processes, but this program is an MPI job of one" in done.stderr
 
 
 def test_a_shell_gains_no_thread_or_open_file():

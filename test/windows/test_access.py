@@ -121,6 +121,13 @@ def test_memory_is_handed_across_user_namespaces(served, with_own_users, layout,
     assert "wraith:" not in served(layout, *command, **options).stderr
 
 
+def test_the_summary_comes_from_another_user_namespace(prefix, with_own_users):
+    (*_, flavours, case), options = with_own_users("allocated")
+    start = [prefix / "bin/wraith-run", "-n2", "--report", *OWN_USERS]
+    said = run([*start, flavours, case], env=options["env"]).stderr
+    assert "cannot write" not in said and "1 served, 0 passed through" in said
+
+
 def test_memory_is_handed_only_to_the_job(served, with_own_users, tmp_path):
     command, options = with_own_users("allocated", "caller")
     served(ONE_NODE, *command, **options)
