@@ -9,6 +9,7 @@ libwraith_la_SOURCES += \
 	src/job/job.c src/job/job.h \
 	src/job/launch.c src/job/launch.h \
 	src/job/native.c src/job/native.h \
+	src/job/parting.c src/job/parting.h \
 	src/job/placement.c src/job/placement.h \
 	src/job/progress.c src/job/progress.h \
 	src/job/settings.c src/job/settings.h \

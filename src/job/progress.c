@@ -1,6 +1,7 @@
 #include "job/progress.h"
 
 #include "job/job.h"
+#include "job/parting.h"
 #include "job/watchdog.h"
 #include "util/base.h"
 
@@ -145,8 +146,10 @@ static void stay(struct wait *wait)
 {
     wait->quiet_since = 0;
     count_pause(wait);
-    if (global_lock_needed || (job.oversubscribed && wait->pauses % PAUSES_PER_YIELD == 0))
+    if (global_lock_needed)
         sched_yield();
+    else if (job.oversubscribed && wait->pauses % PAUSES_PER_YIELD == 0)
+        parting_yield();
 }
 
 static void review(struct wait *wait)
@@ -156,6 +159,8 @@ static void review(struct wait *wait)
         if (job.oversubscribed && source->copy_time)
             copying += source->copy_time(source->state);
     bool gives_way = wait_should_give_way();
+    if (job.oversubscribed && !global_lock_needed)
+        parting_note_cpu();
     if (!copying && !gives_way && !global_lock_needed)
         wait->brisk_turns = TURNS_PER_REVIEW - 1;
     global_unlock();

@@ -108,3 +108,12 @@ def test_a_kernel_with_more_cpus_than_a_cpu_set_holds(on_odd_machine):
 )
 def test_without_a_topology_the_ghosts_stay_where_they_are(on_odd_machine, layout, oddity, cause):
     assert on_odd_machine(layout, oddity).count(cause) == 1
+
+
+def test_a_waiting_rank_leaves_a_shared_cpu_for_the_one_that_it_had(tmp_path):
+    sources = [REPO / "test/unit/parting.c", REPO / "src/job/parting.c"]
+    run(["cc", "-D_GNU_SOURCE", f"-I{REPO}/src", *sources, "-o", tmp_path / "parting"])
+    # It narrows its affinity to one CPU, and widens it to both again.
+    assert run([tmp_path / "parting", 0, 100]).stdout == "1 2 on 0\n"
+    for former_cpu, microseconds in [(0, 1), (1, 100), (7, 100)]:
+        assert run([tmp_path / "parting", former_cpu, microseconds]).stdout == "on 1\n"
