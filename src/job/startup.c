@@ -25,7 +25,7 @@ struct greeting {
     int ghosts;
     int node_size;
     bool async;
-    bool is_nested;
+    bool is_nested, is_direct;
     bool has_problem;
     bool wants_report, wants_trace;
 };
@@ -174,6 +174,21 @@ static bool is_launched_in_blocks(const struct greeting *all)
     return true;
 }
 
+/* The library's answer is a blocking collective, which takes time slices where ghosts have no
+ * cores. A launcher that wraith-run has just started needs no second opinion. */
+static void find_host_leaders(struct greeting *all)
+{
+    bool is_known = is_launched_in_blocks(all);
+    for (int i = 0; i < job.size; i++)
+        is_known &= all[i].is_direct;
+    int *leaders = allocate_or_die(job.size, sizeof *leaders);
+    if (!is_known)
+        wait_allgather(&(int){find_host_leader()}, leaders, sizeof *leaders, job.everyone);
+    for (int i = 0; i < job.size; i++)
+        all[i].host_leader = is_known ? i - all[i].local_process : leaders[i];
+    free(leaders);
+}
+
 /* Ghosts were counted by the launcher's nodes, which MPI can be told to cut up, as with
  * MPIR_CVAR_NUM_CLIQUES. Some builds of MPICH even call every process a node of its own
  * (pmodels/mpich#7381). */
@@ -246,6 +261,20 @@ static void shake_hands(MPI_Comm world)
     await_handshake(&greeting);
 }
 
+/* This blocks too, so the ghosts take no part. */
+static MPI_Comm join_ranks(MPI_Comm world)
+{
+    MPI_Group all, ranks;
+    MPI_Comm comm;
+    /* MPICH 4.0 crashes below unless it has been asked for this very communicator's group. */
+    PMPI_Comm_group(world, &all);
+    PMPI_Group_excl(all, job.size - job.ranks, job.ghosts, &ranks);
+    PMPI_Comm_create_group(world, ranks, 0, &comm);
+    PMPI_Group_free(&ranks);
+    PMPI_Group_free(&all);
+    return comm;
+}
+
 void job_start(MPI_Comm world, int arena_fd, const char *problem)
 {
     PMPI_Comm_rank(world, &job.self);
@@ -255,7 +284,6 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
 
     struct greeting *all = allocate_or_die(job.size, sizeof *all), *mine = &all[job.self];
     mine->host_id = host_id_read();
-    mine->host_leader = find_host_leader();
     mine->pid = getpid();
     mine->arena_fd = arena_fd;
     mine->ghosts = settings.ghosts;
@@ -267,6 +295,7 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     MPI_Comm parent;
     PMPI_Comm_get_parent(&parent);
     mine->is_nested = parent != MPI_COMM_NULL || launch_is_nested(job.self, job.size);
+    mine->is_direct = launch.is_direct;
     mine->has_problem = problem != NULL;
     mine->wants_report = settings.report || settings.summary;
     mine->wants_trace = settings.trace != NULL;
@@ -285,13 +314,14 @@ void job_start(MPI_Comm world, int arena_fd, const char *problem)
     }
     struct keyed *order = allocate_or_die(job.size, sizeof *order);
     find_machines(all, order);
+    find_host_leaders(all);
     find_nodes(all, order);
     if (!is_nested)
         exit_on_wrong_size(all[0].ranks_promised);
     free(order);
     free(all);
 
-    PMPI_Comm_split(world, job_is_ghost(job.self) ? MPI_UNDEFINED : 0, job.self, &job.users);
+    job.users = job_is_ghost(job.self) ? MPI_COMM_NULL : join_ranks(world);
     PMPI_Comm_dup(MPI_COMM_SELF, &job.alone);
     PMPI_Comm_set_errhandler(job.alone, MPI_ERRORS_RETURN);
     job.active = true;
