@@ -58,7 +58,7 @@ install_wheels() {
 
 use_intel_mpi() {
     export I_MPI_ROOT=$PWD/build/intel/mpi
-    install_wheels "$I_MPI_ROOT" impi-devel==2021.17.0 impi-rt==2021.17.0
+    install_wheels "$I_MPI_ROOT" impi-devel==2021.18.1 impi-rt==2021.18.1
     # Its mpif90 looks for the modules where the wheel does not put them.
     ln -sfn mpi/gfortran "$I_MPI_ROOT/include/gfortran"
     export MPICC=$I_MPI_ROOT/bin/mpicc MPIEXEC=$I_MPI_ROOT/bin/mpiexec

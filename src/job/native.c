@@ -84,6 +84,10 @@ void native_identify_abi(void)
     int combiner, unused;
     PMPI_Type_create_f90_integer(1, &type);
     PMPI_Type_get_envelope(type, &unused, &unused, &unused, &combiner);
-    native.has_draft_abi = combiner == F90_INTEGER_IN_DRAFT;
+    native.has_draft_fortran_types = combiner == F90_INTEGER_IN_DRAFT;
+    /* In the draft that key is MPI_APPNUM. */
+    int *value, found;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, LASTUSEDCODE_IN_STANDARD, &value, &found);
+    native.has_draft_abi = !found || *value < MPI_ERR_LASTCODE;
 #endif
 }

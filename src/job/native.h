@@ -8,7 +8,7 @@ struct native {
     bool is_open_mpi; /* and is otherwise of MPICH's family */
     int major, minor; /* 0 if it does not say, as a vendor's build of MPICH may not */
 
-    bool is_intel, has_draft_abi; /* see draft_abi.h */
+    bool is_intel, has_draft_abi, has_draft_fortran_types; /* see draft_abi.h */
 
     bool needs_aligned_bases, must_not_allocate; /* for windows that pass through */
     bool windows_need_their_comm;
@@ -30,7 +30,7 @@ extern struct native native;
 /* Fills `native`, once, from the library that is loaded. MPI need not have started. */
 void native_identify(void);
 
-/* Sets `has_draft_abi`, once MPI has started. */
+/* Finds out about those drafts, once MPI has started. */
 void native_identify_abi(void);
 
 #endif
