@@ -7,7 +7,8 @@ drop_outer_files() {
     for name in WRAITH_REPORT WRAITH_SUMMARY WRAITH_TRACE; do
         [[ ${WRAITH_LAUNCH-} != *":${!name-}:"* ]] || unset "$name"
     done
-    unset WRAITH_LAUNCH
+    # Nor is its layout ours, and srun would pass that on.
+    unset WRAITH_LAUNCH MPI_LOCALRANKID MPI_LOCALNRANKS OMPI_COMM_WORLD_LOCAL_{RANK,SIZE}
 }
 
 # As after `module load wraith`. The launcher and a plain run are to go without it.

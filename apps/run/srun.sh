@@ -14,8 +14,8 @@ choose_slurm_pmi() {
 slurm_distribution() {
     local word last='' found=${SLURM_DISTRIBUTION-}
     for word in "${launcher[@]}" "${launcher_args[@]}"; do
-        [[ $last != @(-m|--distribution) ]] || found=$word
-        [[ $word != @(-m|--distribution=)?* ]] || found=${word#@(-m|--distribution=)}
+        [[ $last != @(-m|--dist*([a-z])) ]] || found=$word
+        [[ $word != @(-m|--dist*([a-z])=)?* ]] || found=${word#@(-m|--dist*([a-z])=)}
         last=$word
     done
     printf %s "${found:-block}"
@@ -23,7 +23,8 @@ slurm_distribution() {
 
 # We count the ranks of each node in a row, with its ghosts behind them.
 deals_in_blocks() {
-    [[ $launcher_kind != srun || $(slurm_distribution) == @(block|\*)* ]] || ((${#hosts[@]} < 2))
+    [[ $launcher_kind != srun || $(slurm_distribution) == @(block|\*)* ]] ||
+        ((${#hosts[@]} < 2 || ranks <= ${#hosts[@]}))
 }
 
 # Whether srun, left to itself, starts these processes, and the ranks' numbers are as we count them.
@@ -74,9 +75,13 @@ add_srun_options() {
     fi
     local common=("${launch[@]}") within
     within=$(slurm_distribution)
-    within=${within#"${within%%:*}"}
-    launch+=("--nodes=${#hosts[@]}" "--distribution=block$within")
+    within=${within#"${within%%[:,]*}"}
+    local keeps_distribution=false
+    ((processes > ranks)) || deals_in_blocks || keeps_distribution=true
+    launch+=("--nodes=${#hosts[@]}")
+    $keeps_distribution || launch+=("--distribution=block$within")
     ((${#hosts[@]} == ${#slots[@]})) || launch+=("--nodelist=$(with_commas "${hosts[@]}")")
+    ! $keeps_distribution || return 0
     ! are_equal "${@:2}" || launch+=("--ntasks-per-node=$2")
     ! lands_as "${@:2}" || return 0
 

@@ -114,6 +114,12 @@ GHOSTS = "--overcommit --cpu-bind=none"
             f"--ntasks=6 {GHOSTS} {BLOCKS}:block --ntasks-per-node=3",
         ),
         ("", slurm("2(x2)", SLURM_DISTRIBUTION="cyclic:block"), "--ntasks=4"),
+        ("-n 4 -L --dist=cyclic", slurm("4(x2)"), "--dist=cyclic --ntasks=4 --nodes=2"),
+        (
+            "-L -mcyclic,Pack",
+            slurm("1(x2)"),
+            f"-mcyclic,Pack --ntasks=4 {GHOSTS} {BLOCKS},Pack --ntasks-per-node=2",
+        ),
         ("-L -m -L plane=1", slurm("2(x2)"), "-m plane=1 --ntasks=4"),
         (
             "-L -mblock:cyclic",
@@ -212,6 +218,12 @@ def test_a_launcher_that_hides_the_binding_gets_a_warning(wraith_run, tmp_path):
     stand_in(tmp_path, "srun", "echo started")
     done = wraith_run("--launcher=srun", "true", env=slurm("1(x2)"))
     assert done.stdout == "started\n" and "did not say where it binds" in done.stderr
+
+
+def test_an_outer_jobs_layout_is_not_passed_on(wraith_run, tmp_path):
+    stand_in(tmp_path, "srun", 'echo "$MPI_LOCALNRANKS$OMPI_COMM_WORLD_LOCAL_SIZE."')
+    env = slurm("2", "n1", MPI_LOCALNRANKS=1, OMPI_COMM_WORLD_LOCAL_SIZE=1)
+    assert wraith_run("--launcher=srun", "true", env=env).stdout == ".\n"
 
 
 def test_variables_reach_processes_that_inherit_none(wraith_run, tmp_path):
