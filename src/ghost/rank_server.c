@@ -3,6 +3,7 @@
 #include "ghost/batch_apply.h"
 #include "ghost/lock_server.h"
 #include "ghost/validate.h"
+#include "memory/mappings.h"
 #include "stats/stats.h"
 #include "thread/demand.h"
 #include "thread/native_lock.h"
@@ -225,6 +226,8 @@ static bool run_errand(void *state)
 void rank_server_open(struct rank_server *server, const struct region *own, bool spans_nodes)
 {
     if (!server->presence) {
+        /* Or the program would gain a descriptor at a moment that timing decides. */
+        mappings_prepare();
         server->presence = presence_reach(own->control);
         server->presence->depth_address = (intptr_t)&native_lock.depth;
         server->stripes = own->stripes;

@@ -51,11 +51,16 @@ static void open_maps(void)
         close(file);
 }
 
-/* Widens the range to what the kernel has answered for. */
-static bool ask_kernel(struct range *range, bool writes)
+void mappings_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_maps);
+}
+
+/* Widens the range to what the kernel has answered for. */
+static bool ask_kernel(struct range *range, bool writes)
+{
+    mappings_prepare();
     range->is_writable = true;
     if (maps_file < 0) {
         range->low &= -(int64_t)getpagesize();

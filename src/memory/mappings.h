@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Opens the file that is asked, which otherwise happens at the first question. */
+void mappings_prepare(void);
+
 /* Returns whether all from `low` up to `high` may be read, and with `writes` written. Before Linux
  * 6.11 it sees holes, but no protection. It takes a system call for each mapping, though only
  * once in a wait, and in a long run of short waits only every 20 microseconds. */

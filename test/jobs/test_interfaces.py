@@ -58,7 +58,9 @@ def test_ipv6_serves_where_ipv4_does_not(rings):
 )
 def test_a_job_that_no_ring_reaches_says_so_once_and_runs(rings, trouble):
     said, datagrams = rings(**trouble)
-    assert said.count("wraith:") == said.count("no UDP datagram reaches 2 of 2 hosts") == 1
+    is_absent = "absent" in trouble.values()
+    cause = "has no address on absent" if is_absent else "no UDP datagram reaches 2 of 2 hosts"
+    assert said.count("wraith:") == said.count(cause) == 1
     assert datagrams == 0
 
 
