@@ -50,6 +50,11 @@ AC_LINK_IFELSE([AC_LANG_CALL([], [hwloc_get_api_version])],
 LIBS=$wraith_libs
 AS_IF([test -z "$HWLOC_SONAME"], [AC_MSG_ERROR([hwloc is needed as a shared library; see config.log.])])
 AC_SUBST([HWLOC_SONAME])
+dnl libwraith.so opens it by that name, and so needs only its folder.
+for wraith_word in $HWLOC_LIBS; do
+    AS_CASE([$wraith_word], [-L*], [HWLOC_RPATH="$HWLOC_RPATH -Wl,-rpath,${wraith_word@%:@-L}"])
+done
+AC_SUBST([HWLOC_RPATH])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_SEARCH_LIBS([fegetmode], [m])
 AC_SEARCH_LIBS([pthread_mutex_lock], [pthread])

@@ -26,7 +26,7 @@ libwraith_interface = 0:0:0
 # Exit handlers and other libraries' imports point into the library, so dlclose must not unmap it.
 # Weak references alone make no library needed, so the MPI that the compiler adds is left out.
 libwraith_la_LDFLAGS = -version-info $(libwraith_interface) -Wl,-z,nodelete -Wl,--as-needed \
-	-Wl,--version-script=$(top_srcdir)/src/exports.map -Wl,-Bsymbolic-functions
+	-Wl,--version-script=$(top_srcdir)/src/exports.map -Wl,-Bsymbolic-functions $(HWLOC_RPATH)
 EXTRA_libwraith_la_DEPENDENCIES = src/exports.map
 EXTRA_DIST += src/exports.map src/shim/generate_weak.awk src/shim/generate_wrappers.awk
 CLEANFILES += weak_mpi.h wrappers.c

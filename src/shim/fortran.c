@@ -7,6 +7,7 @@
 #include "shim/callbacks.h"
 #include "shim/dynamic.h"
 #include "shim/native_check.h"
+#include "shim/stubs.h"
 #include "shim/world.h"
 #include "thread/attribute_veto.h"
 #include "thread/native_lock.h"
@@ -40,7 +41,8 @@ static void *find_in_binding(const char *name)
 static void *next(void *_Atomic *cache, const char *name)
 {
     if (!*cache) {
-        native_check();
+        if (!stubs_hold(dlsym(RTLD_NEXT, name)))
+            native_check();
         *cache = find_in_binding(name);
     }
     return *cache;

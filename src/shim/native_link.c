@@ -116,8 +116,7 @@ static bool is_mpi_called(const struct library *libraries, int count)
 {
     bool is_called = false;
     for (const struct library *at = libraries; at < libraries + count; at++) {
-        if (imports_is_foreign(at) && stubs_is_like_one(at) &&
-            !dynamic_has_prefix(at, "dlsym", false))
+        if (imports_is_foreign(at) && stubs_is_linked_one(at))
             return false;
         struct symbols symbols = imports_is_foreign(at) ? dynamic_symbols(at) : (struct symbols){0};
         for (const Elf64_Sym *symbol = symbols.table; symbols.count > 0; symbols.count--, symbol++)
@@ -135,7 +134,10 @@ __attribute__((constructor(102))) static void link_or_watch(void)
         return;
     int count;
     struct library *libraries = libraries_list(&count);
-    bool wants_mpi = find_mpi() || is_mpi_called(libraries, count);
+    /* If ours cannot be loaded, that is said when the program's call reaches us. */
+    bool wants_mpi =
+        find_mpi() || (is_mpi_called(libraries, count) && dlopen(MPI_SONAME, RTLD_LAZY));
+    dlerror();
     free(libraries);
     is_watching = true;
     if (wants_mpi) {

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -22,7 +23,7 @@ void stubs_start(int count)
 }
 
 /* A profiler or a binding would call on. */
-bool stubs_is_like_one(const struct library *library)
+static bool is_like_one(const struct library *library)
 {
     return dynamic_has_prefix(library, "MPI_Init", true) &&
            !dynamic_has_prefix(library, "PMPI_", false) &&
@@ -30,9 +31,25 @@ bool stubs_is_like_one(const struct library *library)
            !library_is_fortran_binding(library);
 }
 
+bool stubs_is_linked_one(const struct library *library)
+{
+    return is_like_one(library) && !dynamic_has_prefix(library, "dlsym", false);
+}
+
+bool stubs_hold(const void *function)
+{
+    int count;
+    struct library *libraries = libraries_list(&count);
+    bool holds = false;
+    for (const struct library *at = libraries; at < libraries + count; at++)
+        holds |= library_segment(at, PT_LOAD, function) && stubs_is_linked_one(at);
+    free(libraries);
+    return holds;
+}
+
 bool stubs_is_one(const struct library *libraries, const struct library *library)
 {
-    return library - libraries >= first_late && stubs_is_like_one(library);
+    return library - libraries >= first_late && is_like_one(library);
 }
 
 static bool lies_in_stub(const void *function)

@@ -11,8 +11,11 @@
 /* Notes that the objects from this place in the list on are loaded by the program itself. */
 void stubs_start(int count);
 
-/* Judges by its symbols alone, so a profiler that finds MPI with dlsym is like one too. */
-bool stubs_is_like_one(const struct library *library);
+/* For an object that the program is linked with, which may as well be a profiler. */
+bool stubs_is_linked_one(const struct library *library);
+
+/* Returns whether the function lies in such an object. */
+bool stubs_hold(const void *function);
 
 /* `library` is one of the list `libraries`. */
 bool stubs_is_one(const struct library *libraries, const struct library *library);

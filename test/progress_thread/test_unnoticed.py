@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from launch import MPI, MPICC, NOTHING_EAGER, ONE_NODE, PROGRAMS, Layout, all_cases, run
+from launch import MPI, MPICC, NOTHING_EAGER, ONE_NODE, PROGRAMS, SANITIZER, Layout, all_cases, run
 
 pytestmark = pytest.mark.core
 
@@ -25,9 +25,10 @@ def test_callbacks_order_signals_and_forks(served, program, env):
 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
-def test_it_goes_on_after_a_handler_has_thrown(mpirun, tmp_path):
+@pytest.mark.parametrize("flags", [""] if SANITIZER else ["", "-static-libgcc -static-libstdc++"])
+def test_it_goes_on_after_a_handler_has_thrown(mpirun, tmp_path, flags):
     mpicxx = "mpicxx".join(MPICC.rsplit("mpicc", 1))
-    run([mpicxx, "-w", PROGRAMS / "throwing.cpp", "-o", tmp_path / "throwing"])
+    run([mpicxx, "-w", *flags.split(), PROGRAMS / "throwing.cpp", "-o", tmp_path / "throwing"])
     job = mpirun(ONE_NODE, tmp_path / "throwing", timeout=20)
     assert job.report["per_rank"][1]["progress_thread"]["wakeups"] > 0
 
