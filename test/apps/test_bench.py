@@ -126,7 +126,7 @@ def test_named_benchmarks_are_right_under_wraith(mpirun, bench, layout):
 def test_compare_sums_up_the_idle_target(bench):
     lines = run([bench, "compare", "idle-target", "--nodes=1", "--sample-ms=1"], timeout=200).stdout
     rows = [line.split() for line in lines.splitlines() if line.startswith("idle-target ")]
-    ratios = [float(row[-1]) / float(row[-len(COLUMNS)]) for row in rows if float(row[-1])]
+    ratios = [float(row[-1]) / float(row[-3]) for row in rows if float(row[-1])]
     mean, worst = map(float, re.search(r"geometric mean (\S+), worst (\S+)", lines).groups())
     assert min(ratios) < mean < worst == pytest.approx(max(ratios), rel=0.1)
 
