@@ -86,8 +86,7 @@ static bool ask_either_world(attribute_getter *binding, EXPAND(GETTER_PARAMETERS
 {
     MPI_Fint comm = world_inward_fortran(*handle), world = MPI_Comm_c2f(MPI_COMM_WORLD);
     binding(&comm, key, value, found, error);
-    if (!(error && *error) && !*found && world_of_ranks != MPI_COMM_WORLD &&
-        world_is_predefined(C_KEY(*key)))
+    if (!(error && *error) && world_of_ranks != MPI_COMM_WORLD && world_is_predefined(C_KEY(*key)))
         binding(&world, key, value, found, error);
     return !(error && *error) && *found && C_KEY(*key) == MPI_UNIVERSE_SIZE;
 }

@@ -48,12 +48,13 @@ int world_universe_size(int native_size)
     return (int)larger(native_size - (job.size - job.ranks), smaller(native_size, job.ranks));
 }
 
-/* Open MPI keeps the predefined attributes on its own world, and on duplicates of it. */
+/* Open MPI keeps the predefined attributes on its own world. Its copies of them go stale, and give
+ * Fortran an address. */
 int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag)
 {
     ENTER_MPI;
     int error = PMPI_Comm_get_attr(world_inward(comm), comm_keyval, attribute_val, flag);
-    if (!error && !*flag && world_of_ranks != MPI_COMM_WORLD && world_is_predefined(comm_keyval))
+    if (!error && world_of_ranks != MPI_COMM_WORLD && world_is_predefined(comm_keyval))
         error = PMPI_Comm_get_attr(MPI_COMM_WORLD, comm_keyval, attribute_val, flag);
     if (!error && *flag && comm_keyval == MPI_UNIVERSE_SIZE) {
         static atomic_int universe;
