@@ -158,7 +158,8 @@ function print_wrapper(name,    parts, count, i, declaration, declarations, argu
     }
     # Headers declare functions that some builds of the library lack.
     print "\n#pragma weak P" name
-    print "__attribute__((weak)) " type_of[name] " " name "(" (count ? declarations : "void") ")\n{"
+    # The brackets keep out a macro of the same name, as MPICH 5 has for MPI_Comm_c2f.
+    print "__attribute__((weak)) " type_of[name] " (" name ")(" (count ? declarations : "void") ")\n{"
     last = print_steps(name, "P" name "(" arguments ")", first, last, op)
     print "    return " last ";\n}"
 }

@@ -84,7 +84,7 @@ def launcher_of(mpicc):
 
 
 def build(wrapper, source, folder):
-    rpath = f"-Wl,--disable-new-dtags,-rpath,{wrapper.parent.parent}/lib"
+    rpath = f"-Wl,-rpath,{wrapper.parent.parent}/lib"
     command = [wrapper, "-D_GNU_SOURCE", PROGRAMS / source, "-o", folder / "foreign", rpath]
     run(command, env=SYSTEM_COMPILERS)
     return folder / "foreign"

@@ -298,6 +298,7 @@ static void a_receive_is_as_it_was(void)
     MPI_Recv(two, 2, MPI_LONG, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &status);
     CHECK_EQUAL(status.MPI_SOURCE, MPI_PROC_NULL);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Barrier(MPI_COMM_WORLD); /* or the receive from any source might take this */
     status.MPI_ERROR = -5;
     MPI_Sendrecv(two, 1, MPI_LONG, (rank + 1) % size, 8, two + 1, 1, MPI_LONG, (rank + last) % size,
                  MPI_ANY_TAG, MPI_COMM_WORLD, &status);
