@@ -105,11 +105,13 @@ def test_a_c_program_of_another_mpi_is_refused(mpirun, other_mpicc, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
-def test_a_fortran_program_of_another_mpi_is_refused(other_mpicc, tmp_path):
+def test_a_fortran_program_of_another_mpi_is_refused(other_mpicc, tmp_path, monkeypatch):
     mpif90 = other_mpicc.with_name(other_mpicc.name.replace("mpicc", "mpif90"))
     if not mpif90.exists():
         pytest.skip("this MPI has no Fortran")
     executable = build(mpif90, "ring.f90", tmp_path)
+    # Intel's binding does not say where its MPI is.
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(other_mpicc.parent.parent / "lib"))
     check_refusal(run([executable], env=PRELOAD, check=False), executable)
 
 
