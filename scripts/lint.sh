@@ -20,7 +20,7 @@ tidy() {
         [[ $word != -I* ]] || flags+=(-isystem "${word#-I}")
     done
     read -ra offload <<<"$(configured "$1" GPU_CPPFLAGS)"
-    flags+=(-DMD_HAVE_HWLOC '-DMPI_SONAME=""' "${offload[@]}")
+    flags+=(-DMD_HAVE_HWLOC '-DMPI_SONAME=""' '-DHWLOC_SONAME=""' "${offload[@]}")
     # With its usual budget for each function, the analyser alone takes minutes.
     flags+=(-Xclang -analyzer-config -Xclang max-nodes=20000)
     # Without the carets, clang does not count the warnings that it hid in system headers.
