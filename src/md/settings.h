@@ -11,6 +11,8 @@
 enum exclude_rule { EXCLUDE_NONE, EXCLUDE_1_2, EXCLUDE_1_3, EXCLUDE_1_4, EXCLUDE_SCALED_1_4 };
 enum rigid_rule { RIGID_NONE, RIGID_WATER, RIGID_ALL };
 
+enum water_sites { WATER_TIP3, WATER_TIP4, WATER_SWM4 };
+
 enum exchange_backend {
     EXCHANGE_AUTO,   /* Wraith's extensions where they work, and MPI otherwise */
     EXCHANGE_MPI,    /* standard MPI-3 RMA, with or without Wraith under it */
@@ -27,6 +29,19 @@ struct cell_settings {
     double strain_rate[6];
 };
 
+/* E = k (d - radius)^exponent for an atom at a distance d beyond the radius from a sphere's centre
+ * or a cylinder's axis. A cylinder's ends do the same at half_length along its axis. */
+struct boundary_settings {
+    bool on;
+    double centre[3];
+    int axis; /* of a cylinder */
+    struct boundary_wall {
+        double radius, half_length; /* the radius is 0 for a wall that is not there */
+        double k;
+        int exponent;
+    } walls[2];
+};
+
 /* Set before the first run and constant after it. */
 struct fixed_settings {
     /* Short-range forces. */
@@ -38,7 +53,12 @@ struct fixed_settings {
     double margin;            /* extra patch width */
     enum exclude_rule exclude;
     double scale_14;
-    double dielectric; /* divides every Coulomb term */
+    double dielectric;    /* divides every Coulomb term */
+    bool geometric_sigma; /* vdwGeometricSigma */
+    bool lj_correction, lj_correction_alt;
+    enum water_sites water_model;
+
+    struct boundary_settings sphere, cylinder;
 
     /* Without PME, Coulomb's law ends at the cutoff. With `switching on` it is shifted, which
      * multiplies it by (1 - r^2 / cutoff^2)^2. */
@@ -92,11 +112,23 @@ struct run_settings {
     int reassign_period; /* reassignFreq; 0 for never */
     double reassign_temperature, reassign_increment, reassign_hold;
 
+    /* These act on the velocities as a step begins, at the multiples of their periods. The first
+     * two have the period steps_per_cycle. */
+    bool zero_momentum;
+    bool coupling; /* tCouple */
+    double coupling_temperature;
+    int rescale_period; /* rescaleFreq; 0 for never */
+    double rescale_temperature;
+    bool stochastic;                                /* stochRescale */
+    int stochastic_period;                          /* stochRescaleFreq */
+    double stochastic_temperature, stochastic_time; /* stochRescalePeriod, in ps */
+
     bool piston; /* langevinPiston */
     double piston_target, piston_period, piston_decay, piston_temperature;
     double surface_tension_target; /* in dyn/cm; only with flexible_cell */
     bool group_pressure;           /* useGroupPressure; always true with rigid bonds */
     bool flexible_cell, constant_ratio, constant_area;
+    bool hold_axes, held_axes[3]; /* fixCellDims, and fixCellDimX and so on */
 
     bool fixed_atoms;        /* whether ATOM_FIXED applies */
     bool fixed_atoms_forces; /* whether terms count whose atoms are all fixed */

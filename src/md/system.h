@@ -13,9 +13,11 @@
 #define SYSTEM_MAX_ATOMS 100000000
 
 enum atom_flag {
-    ATOM_HYDROGEN = 1, /* light, and bonded to the heavy atom that leads its group */
-    ATOM_WATER = 2,    /* one of the three atoms of a water molecule */
-    ATOM_FIXED = 4,
+    ATOM_HYDROGEN = 1,  /* light, and bonded to the heavy atom that leads its group */
+    ATOM_WATER = 2,     /* one of the three atoms of a water molecule */
+    ATOM_FIXED = 4,     /* a lone pair has it if all its hosts do */
+    ATOM_LONE_PAIR = 8, /* massless, and a hydrogen group of its own */
+    ATOM_FOLLOWER = 16, /* leads a hydrogen group that migrates with the group before it */
 };
 
 /* E = a / r^12 - b / r^6, with NBFIX applied. */
@@ -78,6 +80,43 @@ struct restraint {
     double k, anchor[3];
 };
 
+/* What multiplies the energies of a 1-4 pair. */
+struct pair_scale {
+    double coulomb, lj;
+};
+
+/* A massless site whose place follows from its hosts j, k and l:
+ *     colinear   j + (local[0] / |j - k| + local[1]) (j - k)
+ *     relative   j + local[0] a + local[1] b + local[2] c
+ * Here a points from j to k, c lies along (l - k) x a, and b = a x c. A bisector is relative, with
+ * the midpoint of k and l in the place of k. */
+struct lone_pair {
+    enum lone_pair_kind { LONE_PAIR_COLINEAR, LONE_PAIR_RELATIVE, LONE_PAIR_BISECTOR } kind;
+    int32_t atom, hosts[3]; /* a colinear one has k twice */
+    int32_t offsets[3];     /* from its own place in group_atoms to each host's */
+    double local[3];
+};
+
+/* A line of an extraBondsFile. */
+struct extra_term {
+    enum extra_kind {
+        EXTRA_BOND,         /* E = k d^2, where d is how far r lies outside [lower, upper] */
+        EXTRA_ANGLE,        /* E = k (theta - lower)^2 */
+        EXTRA_COSINE_ANGLE, /* E = k (cos theta - cos lower)^2 */
+        EXTRA_DIHEDRAL,     /* as a torsion_term whose phase is `lower` */
+        EXTRA_IMPROPER,
+    } kind;
+    int width, multiplicity;
+    int32_t atoms[4];
+    double k, lower, upper;
+};
+
+/* As a PDB record has them. */
+struct atom_label {
+    char name[4], residue[4]; /* padded with spaces */
+    int32_t residue_number;
+};
+
 struct system {
     int atom_count;
     double *mass;
@@ -95,8 +134,11 @@ struct system {
     /* Pairs that the nonbonded kernels leave out. It includes every pair of pairs_14. */
     struct partner_list excluded;
     /* Pairs that interact through lj_14, with their Coulomb term times settings.scale_14. Each is
-     * listed once, with type 0. Empty unless `exclude scaled1-4`. */
+     * listed once, with type 0. Empty unless `exclude scaled1-4`. In an Amber system a pair's type
+     * chooses among pair_scales, which stand in for settings.scale_14. */
     struct term_list pairs_14;
+    int pair_scale_count;
+    struct pair_scale *pair_scales;
 
     /* Terms whose force constants are all 0 are left out. */
     struct term_list bonds;     /* width 2 */
@@ -117,9 +159,12 @@ struct system {
 
     /* A hydrogen group is an atom and the hydrogens bonded to it; every atom is in exactly one.
      * Group g is group_atoms[group_first[g]] up to group_atoms[group_first[g + 1]], parent first.
-     * Groups are in the order of their parents. A group's atoms need not be neighbours in the PSF.
-     */
-    int group_count;
+     * A group's atoms need not be neighbours in the PSF.
+     *
+     * A lone pair and its hosts must lie in one patch. Their groups therefore stand in a row, and
+     * all but the first are followers. Such a row, or any other group, is a migration group. Those
+     * are in the order of their parents. */
+    int group_count, follower_count;
     int largest_group; /* in atoms; at most SYSTEM_MAX_GROUP */
     int32_t *group_first;
     int32_t *group_atoms;
@@ -142,8 +187,20 @@ struct system {
 
     /* From langevinFile, in 1/ps; NULL where langevinDamping applies instead. */
     double *damping;
+    double *coupling; /* tCouple's coefficients, in 1/ps */
+
+    int lone_pair_count;
+    struct lone_pair *lone_pairs;
+    int32_t *lone_pair_of; /* index or -1 for each atom; NULL without lone pairs */
+
+    int extra_count, extra_atom_count;
+    struct extra_term *extra_terms;
+    int32_t *extra_atom_of; /* numbers the atoms of these terms, and is -1 for others; or NULL */
+
+    struct atom_label *labels; /* NULL unless PDB files may be written with none to copy */
 };
 
 #define SYSTEM_MAX_GROUP 8
+#define SYSTEM_MAX_MIGRATION_GROUP 64
 
 #endif

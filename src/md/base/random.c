@@ -107,3 +107,17 @@ struct vector random_normal(const struct random_stream *stream, uint32_t index)
     random_normals(stream, 1, &(int){(int)index}, &normal);
     return normal;
 }
+
+/* Twice a gamma variate of shape count / 2 (Marsaglia and Tsang, ACM Trans. Math. Softw. 26, 363),
+ * which needs a shape of at least 1. */
+double random_chi_squared(const struct random_stream *stream, uint32_t first, int64_t count)
+{
+    if (count < 2)
+        return count == 1 ? pow(random_normal(stream, first).x, 2) : 0;
+    double d = (double)count / 2 - 1.0 / 3;
+    for (uint32_t index = first;; index += 2) {
+        double x = random_normal(stream, index).x, v = pow(1 + x / sqrt(9 * d), 3);
+        if (v > 0 && log(random_uniform(stream, index + 1).x) < x * x / 2 + d * (1 - v + log(v)))
+            return 2 * d * v;
+    }
+}

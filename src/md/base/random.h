@@ -12,6 +12,7 @@ enum random_use {
     RANDOM_THERMOSTAT,
     RANDOM_PISTON,
     RANDOM_DEMO,
+    RANDOM_RESCALING,
 };
 
 /* Names the numbers of one use at one step. */
@@ -32,7 +33,10 @@ struct vector random_uniform(const struct random_stream *stream, uint32_t index)
 /* Three numbers of mean 0 and variance 1. */
 struct vector random_normal(const struct random_stream *stream, uint32_t index);
 
-/* The same for each of `indices`, several times as fast. */
+/* The sum of the squares of `count` normal numbers. It uses the indices from `first` on. */
+double random_chi_squared(const struct random_stream *stream, uint32_t first, int64_t count);
+
+/* The same as random_normal for each of `indices`, several times as fast. */
 void random_normals(const struct random_stream *stream, int count, const int indices[],
                     struct vector normals[]);
 

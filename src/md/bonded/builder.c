@@ -151,14 +151,17 @@ SPECIALISED void enqueue_torsion(struct builder *builder, bool improper,
 }
 
 SPECIALISED void enqueue_pair(struct builder *builder, const int32_t local_atoms[],
-                              const int32_t atoms[])
+                              const int32_t atoms[], int type)
 {
     const struct system *system = builder->bonded->system;
+    struct pair_scale scale =
+        system->pair_scales ? system->pair_scales[type] : (struct pair_scale){1, 1};
     size_t types = (size_t)system->lj_type[atoms[0]] * system->lj_type_count;
     struct lj_pair lj = system->lj_14[types + system->lj_type[atoms[1]]];
     double coulomb =
         builder->bonded->coulomb_14 * system->charge[atoms[0]] * system->charge[atoms[1]];
-    enqueue(builder, TERM_PAIR, local_atoms, &(struct term_parameters){{lj.a, lj.b, coulomb}});
+    enqueue(builder, TERM_PAIR, local_atoms,
+            &(struct term_parameters){{scale.lj * lj.a, scale.lj * lj.b, scale.coulomb * coulomb}});
 }
 
 /* In this order a molecule's terms are read from neighbouring addresses. `atoms` has room for twice
@@ -218,7 +221,7 @@ SPECIALISED int take_terms(struct builder *builder, int patch, enum list list, i
             else if (list == LIST_ANGLES || list == LIST_RIGID_ANGLES)
                 enqueue(builder, TERM_ANGLE, local_atoms, &bonded->angle_parameters[type]);
             else if (list == LIST_PAIRS)
-                enqueue_pair(builder, local_atoms, record);
+                enqueue_pair(builder, local_atoms, record, type);
             else if (list == LIST_CMAPS)
                 enqueue(builder, TERM_CMAP, local_atoms, &(struct term_parameters){{1, type}});
             else

@@ -55,7 +55,8 @@ struct bonded *bonded_create(const struct system *system, const struct fixed_set
     bonded->context.pairs = make_pair_rule(settings);
     bonded->context.cmap_types = system->cmap_types;
     bonded->context.cmap_squares = cmap_fit(system);
-    bonded->coulomb_14 = COULOMB * settings->scale_14 / settings->dielectric;
+    bonded->coulomb_14 =
+        COULOMB * (system->pair_scales ? 1 : settings->scale_14) / settings->dielectric;
     bonded->assignment = assignment_create(system);
 
     bonded->bond_parameters = allocate(system->bond_type_count, sizeof(struct term_parameters));

@@ -106,19 +106,26 @@ void config_init(struct config *config)
             store(config, &keywords[i], keywords[i].initial, "");
 }
 
+static void free_paths(struct path_list *list)
+{
+    for (int i = 0; i < list->count; i++) {
+        free(list->entries[i].value);
+        free(list->entries[i].place);
+    }
+    free(list->entries);
+}
+
 void config_free(struct config *config)
 {
     for (int i = 0; i < keyword_count; i++) {
+        void *field = (char *)config + keywords[i].offset;
         if (keywords[i].kind == VALUE_PATH)
-            free(*(char **)((char *)config + keywords[i].offset));
+            free(*(char **)field);
+        if (keywords[i].kind == VALUE_PATHS)
+            free_paths(field);
         free(config->given[i].value);
         free(config->given[i].place);
     }
-    for (int i = 0; i < config->parameters.count; i++) {
-        free(config->parameters.entries[i].value);
-        free(config->parameters.entries[i].place);
-    }
-    free(config->parameters.entries);
     free(config->given);
 }
 

@@ -20,7 +20,7 @@ static const char tuning[] =
     "PMEPencilsXLayout PMESendOrder PMEOffload usePMECUDA usePMEGPU useCUDA2 useCUDAdisable "
     "bondedCUDA bondedGPU GPUAtomMigration DeviceMigration GPUForceTable CUDAForceTable "
     "SOAintegrate useAVXTiles FFTWEstimate FFTWPatient FFTWUseWisdom FFTWWisdomFile useSettle "
-    "minTinyStep minBabyStep outputCudaTiming";
+    "minTinyStep minBabyStep outputCudaTiming oldParmReader";
 
 static const struct feature {
     const char *switches;
@@ -36,27 +36,16 @@ static const struct feature {
      "alphaCutoff surfaceTension"},
     {"drude", "the Drude force field", OFF,
      "drudeTemp drudeDamping drudeBondLen drudeBondConst drudeHardWall drudeNbTholeCut"},
-    {"lonepairs", "lone pairs", OFF, ""},
-    {"waterModel", "water with more than three sites", "tip3", ""},
     {"SMD", "steered molecular dynamics", OFF, "SMDFile SMDk SMDk2 SMDVel SMDDir SMDOutputFreq"},
     {"TMD", "targeted molecular dynamics", OFF,
      "TMDk TMDOutputFreq TMDFile TMDFirstStep TMDLastStep TMDInitialRMSD TMDFinalRMSD"},
-    {"sphericalBC", "spherical boundaries", OFF,
-     "sphericalBCCenter sphericalBCr1 sphericalBCk1 sphericalBCexp1 sphericalBCr2 sphericalBCk2 "
-     "sphericalBCexp2"},
-    {"cylindricalBC", "cylindrical boundaries", OFF,
-     "cylindricalBCCenter cylindricalBCAxis cylindricalBCr1 cylindricalBCl1 cylindricalBCk1 "
-     "cylindricalBCexp1"},
     {"MSM FMA FullDirect", "long-range electrostatics other than PME", OFF,
      "MSMGridSpacing MSMQuality MSMPadding MSMxmin MSMxmax MSMymin MSMymax MSMzmin MSMzmax"},
-    {"LJcorrection LJcorrectionAlt LJPME", "long-range Lennard-Jones corrections", OFF, ""},
-    {"vdwGeometricSigma", "geometric combination of radii", OFF, ""},
+    {"LJPME", "Lennard-Jones forces by PME", OFF, ""},
     {"limitdist", "softened forces at short range", "0 0.0", ""},
     {"nonbondedScaling", "scaled nonbonded forces", "1 1.0", ""},
     {"martiniSwitching cosAngles", "the Martini force field", OFF, "martiniDielAllow"},
-    {"amber", "Amber input files", OFF, "parmfile ambercoor readexclusions scnb"},
     {"gromacs", "GROMACS input files", OFF, "grotopfile grocoorfile"},
-    {"extraBonds", "extra bonds", OFF, "extraBondsFile extraBondsCosAngles"},
     {"tclForces tclBC", "forces from Tcl scripts", OFF, "tclForcesScript tclBCScript tclBCArgs"},
     {"constantForce", "constant forces", OFF, "consForceFile consForceScaling"},
     {"eFieldOn", "external electric fields", OFF, "eField eFieldNormalized eFieldFreq eFieldPhase"},
@@ -73,9 +62,9 @@ static const struct feature {
     {"soluteScaling", "solute scaling", OFF,
      "soluteScalingFactor soluteScalingFile soluteScalingCol"},
     {"qmForces", "QM/MM", OFF, "qmParamPDB qmColumn qmSoftware qmExecPath qmBaseDir qmConfigLine"},
-    {"tCouple stochRescale loweAndersen rescaleFreq", "thermostats other than Langevin's", OFF,
-     "tCoupleTemp tCoupleFile tCoupleCol stochRescaleTemp stochRescalePeriod stochRescaleFreq "
-     "loweAndersenTemp loweAndersenRate loweAndersenCutoff rescaleTemp"},
+    {"loweAndersen", "the Lowe-Andersen thermostat", OFF,
+     "loweAndersenTemp loweAndersenRate loweAndersenCutoff"},
+    {"stochRescaleHeat", "the thermostat's heat and work in the log", OFF, ""},
     {"BerendsenPressure monteCarloPressure multigrator", "barostats other than the Langevin piston",
      OFF,
      "BerendsenPressureTarget BerendsenPressureCompressibility BerendsenPressureRelaxationTime "
@@ -83,7 +72,7 @@ static const struct feature {
     {"langevinPistonBarrier", "a piston that lags a step behind the pressure", "on yes true 1", ""},
     {"excludeFromPressure", "leaving atoms out of the pressure", OFF,
      "excludeFromPressureFile excludeFromPressureCol"},
-    {"zeroMomentum", "removing momentum at every step", OFF, ""},
+    {"zeroMomentumAlt", "taking the same momentum from each atom", OFF, ""},
     {"MTSAlgorithm", "slow forces that are not impulses", "impulse verletI", ""},
     {"molly", "the mollified impulse method", OFF, "mollyTolerance mollyIterations"},
     {"velocityQuenching maximumMove", "velocity quenching", OFF, ""},

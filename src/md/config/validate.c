@@ -5,6 +5,7 @@
 #include "md/readers/xsc.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -45,6 +46,14 @@ static bool can_open(const struct given *file)
     return true;
 }
 
+static bool can_open_all(const struct path_list *files)
+{
+    for (int i = 0; i < files->count; i++)
+        if (!can_open(&files->entries[i]))
+            return false;
+    return true;
+}
+
 /* Before any is read, so that the error comes at once and with the line that names the file. */
 static bool find_inputs(const struct config *config)
 {
@@ -55,11 +64,14 @@ static bool find_inputs(const struct config *config)
     } inputs[] = {
         {"structure", true},
         {"coordinates", !config->binary_coordinates},
+        {"parmfile", config->amber},
+        {"ambercoor", config->amber && !config->binary_coordinates},
         {"binCoordinates", true},
         {"velocities", config->velocity_source == VELOCITIES_PDB},
         {"binVelocities", config->velocity_source == VELOCITIES_BINARY},
         {"extendedSystem", true},
         {"langevinFile", true},
+        {"tCoupleFile", run->coupling},
         {"fixedAtomsFile", run->fixed_atoms},
         {"consref", run->restraints},
         {"conskfile", run->restraints},
@@ -67,10 +79,26 @@ static bool find_inputs(const struct config *config)
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
         if (inputs[i].needed && !can_open(config_given(config, inputs[i].name)))
             return false;
-    for (int i = 0; i < config->parameters.count; i++)
-        if (!can_open(&config->parameters.entries[i]))
-            return false;
-    return true;
+    return can_open_all(&config->parameters) &&
+           (!config->extra_bonds ||
+            (needs(config, "extraBonds", "extraBondsFile") && can_open_all(&config->extra_files)));
+}
+
+static bool validate_amber(const struct config *config)
+{
+    if (config->demo_atoms || config->structure || config->parameters.count)
+        return config_fail(config, "amber",
+                           "with `amber on`, parmfile gives the structure and the parameters. "
+                           "Remove %s.",
+                           config->demo_atoms  ? "--demo"
+                           : config->structure ? "`structure`"
+                                               : "`parameters`");
+    if (config->coordinates && config->amber_coordinates)
+        return config_fail(config, "ambercoor",
+                           "`coordinates` and `ambercoor` both give the positions. Remove one.");
+    return needs(config, "amber", "parmfile") &&
+           (config->coordinates || config->binary_coordinates ||
+            needs(config, "amber", "ambercoor"));
 }
 
 static bool validate_files(struct config *config)
@@ -78,9 +106,13 @@ static bool validate_files(struct config *config)
     if (config->demo_atoms && (config->structure || config->parameters.count))
         return config_fail(config, config->structure ? "structure" : "parameters",
                            "--demo has its own structure and parameters.");
-    if (!config->demo_atoms && !(require(config, "structure") && require(config, "parameters") &&
-                                 (config->binary_coordinates || require(config, "coordinates")) &&
-                                 require(config, "outputName")))
+    if (config->amber && !validate_amber(config))
+        return false;
+    if (!config->demo_atoms && !config->amber &&
+        !(require(config, "structure") && require(config, "parameters") &&
+          (config->binary_coordinates || require(config, "coordinates"))))
+        return false;
+    if (!config->demo_atoms && !require(config, "outputName"))
         return false;
     if (config->charmm && config->xplor)
         return config_fail(config, "paraTypeXplor",
@@ -145,6 +177,46 @@ static bool validate_cutoff(struct config *config)
         return config_fail(config, "pairlistdist", "pairlistdist %g must be at least cutoff %g.",
                            fixed->pairlist_distance, fixed->cutoff);
     fixed->pairlist_distance = fmax(fixed->pairlist_distance, fixed->cutoff);
+    return true;
+}
+
+static bool validate_models(const struct config *config)
+{
+    const struct fixed_settings *fixed = &config->settings.fixed;
+    if (fixed->water_model == WATER_SWM4)
+        return config_fail(config, "waterModel",
+                           "`waterModel swm4` asks for the Drude force field, which wraith-md "
+                           "does not support.");
+    if (fixed->water_model == WATER_TIP4 && fixed->rigid == RIGID_NONE)
+        return config_fail(config, "waterModel",
+                           "TIP4P water is rigid. Set `rigidBonds water` or `rigidBonds all`.");
+    if (fixed->lj_correction && fixed->lj_correction_alt)
+        return config_fail(config, "LJcorrectionAlt",
+                           "LJcorrection and LJcorrectionAlt are both on. Turn one off.");
+    const char *correction = fixed->lj_correction ? "LJcorrection" : "LJcorrectionAlt";
+    return !(fixed->lj_correction || fixed->lj_correction_alt) || config->cell.periodic ||
+           config_fail(config, correction, "%s needs a periodic cell.", correction);
+}
+
+/* The keywords of a wall are `name`, a letter or "exp", and the wall's number. */
+static bool validate_boundary(const struct config *config, const char *name,
+                              const struct boundary_settings *boundary, const char *letters)
+{
+    char other[32];
+    snprintf(other, sizeof other, "%sCenter", name);
+    if (!boundary->on || !needs(config, name, other))
+        return !boundary->on;
+    for (int wall = 0; wall < (boundary->walls[1].radius > 0 ? 2 : 1); wall++) {
+        for (const char *letter = letters; *letter; letter++) {
+            snprintf(other, sizeof other, "%s%c%d", name, *letter, wall + 1);
+            if (!needs(config, name, other))
+                return false;
+        }
+        snprintf(other, sizeof other, "%sexp%d", name, wall + 1);
+        if (boundary->walls[wall].exponent > MAX_RESTRAINT_EXPONENT)
+            return config_fail(config, other, "%s must be at most %d.", other,
+                               MAX_RESTRAINT_EXPONENT);
+    }
     return true;
 }
 
@@ -256,6 +328,8 @@ static bool validate_columns(struct config *config)
     struct run_settings *run = &config->settings.run;
     if (run->fixed_atoms && !config->coordinates && !needs(config, "fixedAtoms", "fixedAtomsFile"))
         return false;
+    if (run->coupling && !config->coordinates && !needs(config, "tCouple", "tCoupleFile"))
+        return false;
     if (run->restraints && !config->coordinates &&
         !(needs(config, "constraints", "consref") && needs(config, "constraints", "conskfile")))
         return false;
@@ -281,8 +355,12 @@ bool config_validate(struct config *config)
 {
     if (!config_has(config, "seed"))
         config->settings.fixed.seed = (uint32_t)(time(NULL) * 65537 + getpid());
+    const struct fixed_settings *fixed = &config->settings.fixed;
     return validate_files(config) && validate_velocities(config) && find_inputs(config) &&
            validate_cell(config) && validate_cutoff(config) && validate_pme(config) &&
+           validate_models(config) &&
+           validate_boundary(config, "sphericalBC", &fixed->sphere, "rk") &&
+           validate_boundary(config, "cylindricalBC", &fixed->cylinder, "rlk") &&
            validate_cycle(config) && validate_columns(config) && config_validate_run(config);
 }
 
@@ -300,6 +378,52 @@ static bool validate_thermostats(struct config *config)
         return true;
     run->reassign_temperature = config->temperature;
     return config_has(config, "temperature") || needs(config, "reassignFreq", "reassignTemp");
+}
+
+/* The pairs that are refused are those that NAMD refuses. */
+static bool validate_rescaling(struct config *config)
+{
+    struct run_settings *run = &config->settings.run;
+    const char *rival = run->langevin          ? "langevin"
+                        : run->coupling        ? "tCouple"
+                        : run->rescale_period  ? "rescaleFreq"
+                        : run->reassign_period ? "reassignFreq"
+                                               : NULL;
+    if (run->stochastic && rival)
+        return config_fail(config, "stochRescale",
+                           "`stochRescale` and `%s` are both thermostats. Turn one off.", rival);
+    if (run->coupling && run->rescale_period)
+        return config_fail(config, "tCouple",
+                           "`tCouple` and `rescaleFreq` are both thermostats. Turn one off.");
+    if (run->zero_momentum && run->fixed_atoms)
+        return config_fail(config, "zeroMomentum",
+                           "zeroMomentum cannot act with fixedAtoms. Turn one off.");
+    if (!config_has(config, "stochRescaleFreq"))
+        run->stochastic_period = config->settings.fixed.steps_per_cycle;
+    if (!config_has(config, "rescaleTemp"))
+        run->rescale_temperature = config->temperature;
+    return (!run->stochastic || (needs(config, "stochRescale", "stochRescaleTemp") &&
+                                 needs(config, "stochRescale", "stochRescalePeriod"))) &&
+           (!run->coupling || needs(config, "tCouple", "tCoupleTemp")) &&
+           (!run->rescale_period || config_has(config, "temperature") ||
+            needs(config, "rescaleFreq", "rescaleTemp"));
+}
+
+static bool validate_held_axes(const struct config *config)
+{
+    const struct run_settings *run = &config->settings.run;
+    const bool *held = run->held_axes;
+    if (!run->hold_axes || !(held[0] || held[1] || held[2]))
+        return true;
+    if (!run->flexible_cell)
+        return config_fail(config, "fixCellDims", "fixCellDims needs `useFlexibleCell yes`.");
+    if (run->constant_ratio && (held[0] || held[1]))
+        return config_fail(config, "fixCellDims",
+                           "fixCellDims cannot hold x or y with useConstantRatio. Turn one off.");
+    return !(held[2] && (run->constant_area || (held[0] && held[1]))) ||
+           config_fail(config, "fixCellDims",
+                       "fixCellDims leaves the piston no axis to move. Free one, or turn "
+                       "langevinPiston off.");
 }
 
 static bool validate_piston(struct config *config)
@@ -333,7 +457,7 @@ static bool validate_piston(struct config *config)
         const char *name = run->constant_area ? "useConstantArea" : "surfaceTensionTarget";
         return config_fail(config, name, "%s needs `useFlexibleCell yes`.", name);
     }
-    return true;
+    return validate_held_axes(config);
 }
 
 static bool validate_output(struct config *config)
@@ -355,8 +479,9 @@ static bool validate_output(struct config *config)
     if (names->energy_decimals > 12)
         return config_fail(config, "outputEnergiesPrecision",
                            "outputEnergiesPrecision must be at most 12.");
-    return (names->binary_final || needs(config, "binaryOutput", "coordinates")) &&
-           (names->binary_restart || needs(config, "binaryRestart", "coordinates"));
+    return config->amber ||
+           ((names->binary_final || needs(config, "binaryOutput", "coordinates")) &&
+            (names->binary_restart || needs(config, "binaryRestart", "coordinates")));
 }
 
 /* A sample needs all forces, so it falls on a step that has them anyway. */
@@ -373,5 +498,6 @@ static void choose_sample_period(struct config *config)
 bool config_validate_run(struct config *config)
 {
     choose_sample_period(config);
-    return validate_thermostats(config) && validate_piston(config) && validate_output(config);
+    return validate_thermostats(config) && validate_rescaling(config) && validate_piston(config) &&
+           validate_output(config);
 }

@@ -32,14 +32,19 @@ struct config {
     char *velocities, *binary_velocities, *extended_system;
     struct path_list parameters;
     bool charmm, xplor;
+    bool amber, read_exclusions;
+    char *parm_file, *amber_coordinates;
+    double scnb;
+    bool lone_pairs, extra_bonds, cosine_angles;
+    struct path_list extra_files;
     double temperature;
     enum velocity_source { VELOCITIES_DRAWN, VELOCITIES_PDB, VELOCITIES_BINARY } velocity_source;
     double pme_spacing;
     enum { SPLITTING_C1, SPLITTING_C2 } long_splitting;
     enum { SPLIT_BY_HYDROGEN, SPLIT_BY_POSITION } split_patch;
 
-    char *fixed_file, *anchor_file, *constant_file, *damping_file;
-    enum pdb_column fixed_column, constant_column, damping_column;
+    char *fixed_file, *anchor_file, *constant_file, *damping_file, *coupling_file;
+    enum pdb_column fixed_column, constant_column, damping_column, coupling_column;
     bool select_axes, selected_axes[3];
 
     int64_t step;      /* firsttimestep, which each run advances */

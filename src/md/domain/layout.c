@@ -3,6 +3,7 @@
 #include "md/base/collective.h"
 #include "md/base/failure.h"
 #include "md/base/memory.h"
+#include "md/patch/lone_pairs.h"
 #include "md/pme/pme.h"
 
 #include <stdlib.h>
@@ -11,6 +12,9 @@
  * atoms drift between migrations, so patches are wider than the cutoff by these lengths, in Å. */
 #define HYDROGEN_SLACK 2.5
 #define DRIFT_SLACK 1.5
+
+/* How much further than at the start a lone pair's migration group may come to reach. */
+#define GROUP_STRETCH 1.1
 
 /* A new grid has this much to spare, so that the piston does not call for one after another. */
 #define PISTON_SLACK 0.25
@@ -23,7 +27,7 @@
 
 static double least_width(const struct engine *engine)
 {
-    return engine->fixed.cutoff + HYDROGEN_SLACK + DRIFT_SLACK;
+    return engine->fixed.cutoff + HYDROGEN_SLACK + engine->group_slack + DRIFT_SLACK;
 }
 
 static int narrow_axis(const struct engine *engine)
@@ -32,6 +36,26 @@ static int narrow_axis(const struct engine *engine)
         if (engine->cell.periodic[axis] && cell_width(&engine->cell, axis) < least_width(engine))
             return axis;
     return -1;
+}
+
+void layout_fit_groups(struct engine *engine)
+{
+    const struct system *system = engine->system;
+    struct atom_state *atoms = &engine->atoms;
+    if (system->lone_pair_count == 0)
+        return;
+    lone_pairs_place(system, atoms, 0, atoms->count);
+    double reach = 0;
+    for (int parent = 0; parent < atoms->count; parent += atoms->group_sizes[parent]) {
+        bool follows = false;
+        for (int i = parent + 1; i < parent + atoms->group_sizes[parent]; i++) {
+            struct vector arm = vector_subtract(atoms->positions[i], atoms->positions[parent]);
+            follows |= system->flags[atoms->numbers[i]] & ATOM_FOLLOWER;
+            reach = follows ? fmax(reach, vector_length(arm)) : reach;
+        }
+    }
+    collective_reduce(&reach, 1, MPI_DOUBLE, MPI_MAX, engine->comm);
+    engine->group_slack = fmax(0, 2 * GROUP_STRETCH * reach - HYDROGEN_SLACK);
 }
 
 bool layout_is_stale(const struct engine *engine)
@@ -49,7 +73,7 @@ double layout_allowed_drift(const struct engine *engine)
     for (int axis = 0; axis < 3; axis++)
         if (engine->cell.periodic[axis])
             width = fmin(width, cell_width(&engine->cell, axis));
-    double drift = (width - engine->fixed.cutoff - HYDROGEN_SLACK) / 2;
+    double drift = (width - engine->fixed.cutoff - HYDROGEN_SLACK - engine->group_slack) / 2;
     return engine->pme ? fmin(drift, MESH_MARGIN + engine->fixed.margin - HYDROGEN_SLACK) : drift;
 }
 
@@ -121,8 +145,9 @@ static struct pme_region home_region(const struct engine *engine)
             continue;
         struct vector centre = grid_centre(grid, patch);
         for (int axis = 0; axis < 3; axis++) {
-            double half = grid->span[axis] / 2 +
-                          (MESH_MARGIN + engine->fixed.margin) / cell_width(&engine->cell, axis);
+            double half =
+                grid->span[axis] / 2 + (MESH_MARGIN + engine->group_slack + engine->fixed.margin) /
+                                           cell_width(&engine->cell, axis);
             region.lower[axis] = fmin(region.lower[axis], vector_at(centre, axis) - half);
             region.upper[axis] = fmax(region.upper[axis], vector_at(centre, axis) + half);
         }

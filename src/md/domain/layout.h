@@ -24,4 +24,8 @@ void layout_choose_ranks(struct engine *engine);
 
 void layout_free(struct layout *layout);
 
+/* Collective, once positions have been loaded. Places the lone pairs, and sets engine.group_slack
+ * from how far their migration groups reach. */
+void layout_fit_groups(struct engine *engine);
+
 #endif

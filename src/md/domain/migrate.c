@@ -6,6 +6,7 @@
 #include "md/base/memory.h"
 #include "md/domain/layout.h"
 #include "md/domain/plan.h"
+#include "md/forces/extra_bonds.h"
 #include "md/forces/schedule.h"
 #include "md/patch/home.h"
 
@@ -234,6 +235,7 @@ static bool move_atoms(struct engine *engine, struct targets *targets)
     sort_into_homes(engine, targets);
     plan_connect(engine);
     schedule_rebuild(engine);
+    extra_bonds_assign(engine);
     if (new_plan)
         balance_begin_measuring(engine);
     return true;

@@ -8,6 +8,7 @@
 #include "md/integrate/integrate.h"
 #include "md/integrate/measure.h"
 #include "md/integrate/piston.h"
+#include "md/integrate/rescale.h"
 
 struct run {
     struct engine *engine;
@@ -29,6 +30,7 @@ struct step_flags {
     bool momenta;   /* and its momenta */
     bool written;   /* a file wants its atoms */
     bool barostat;  /* the piston wants its pressure */
+    bool rescaled;  /* its velocities will be changed by their sums */
     bool pipelined; /* each patch goes on into the next step without waiting for the others */
     bool migrating; /* before the next step's forces */
 };
@@ -54,10 +56,12 @@ static void follow_forces(struct engine *engine, struct local_patch *home, struc
     if (flags->printed || flags->barostat) {
         check_forces(engine, home);
         measure_groups(engine, home, worker, engine->run.timestep);
+    } else if (flags->rescaled) {
+        measure_kinetic(engine, home, worker);
     }
     if (flags->printed || (flags->barostat && !engine->run.group_pressure))
         measure_half_steps(engine, home, worker);
-    if (flags->momenta)
+    if (flags->momenta || (flags->rescaled && engine->run.zero_momentum))
         measure_momenta(engine, home, worker);
     if (flags->pipelined)
         integrate_begin(engine, home, worker, NULL);
@@ -75,11 +79,13 @@ static struct step_flags flags_for_step(const struct run *run)
         .momenta = wanted & NEED_MOMENTA,
         .written = wanted & NEED_ATOMS,
         .barostat = engine->run.piston && step % engine->fixed.full_elect_period == 0,
+        .rescaled = rescale_is_due(engine),
         .migrating = (step + 1) % run->migration_period == 0 ||
                      engine->steps_in_place + 1 >= run->migration_period ||
                      engine->minimized_in_place,
     };
-    flags.pipelined = !flags.first && !last && !flags.written && !engine->run.piston;
+    flags.pipelined =
+        !flags.first && !last && !flags.written && !flags.rescaled && !engine->run.piston;
     return flags;
 }
 
@@ -97,7 +103,7 @@ static void evaluate(struct engine *engine, const struct step_flags *flags)
         .whole = measured,
     };
     weights.has_mesh = engine->pme && (measured || weights.mesh > 0);
-    if (measured)
+    if (measured || flags->rescaled)
         measure_clear(engine);
     forces_evaluate(engine, &(struct evaluation){
                                 .nonbonded = measured || weights.nonbonded > 0,
@@ -142,12 +148,13 @@ static void start_sums(struct run *run, bool printing)
 static bool advance(struct run *run, const struct step_flags *flags)
 {
     struct engine *engine = run->engine;
-    if (flags->barostat) {
-        if (!measure_is_sound(engine, &run->sums) && !engine_check(engine))
-            return false;
-        if (!piston_begin(engine, &run->sums))
-            return false;
-    }
+    if ((flags->barostat || flags->rescaled) && !measure_is_sound(engine, &run->sums) &&
+        !engine_check(engine))
+        return false;
+    if (flags->barostat && !piston_begin(engine, &run->sums))
+        return false;
+    if (flags->rescaled)
+        rescale_velocities(engine, &run->sums);
     struct vector stretch, *stretching = NULL;
     bool migrating = flags->migrating;
     if (engine->run.piston) {
@@ -183,11 +190,11 @@ static bool take_steps(struct run *run)
         struct step_flags flags = flags_for_step(run);
         bool last = engine->step == run->last_step;
         evaluate(engine, &flags);
-        if (flags.printed || flags.barostat)
+        if (flags.printed || flags.barostat || flags.rescaled)
             start_sums(run, flags.printed);
         /* A bad start is told at once, and not as whatever it leads to. */
         bool checked = flags.written || flags.first || last;
-        collect_sums(run, checked || flags.barostat);
+        collect_sums(run, checked || flags.barostat || flags.rescaled);
         if (checked && !engine_check(engine))
             return false;
         if (flags.barostat && !flags.first)
@@ -226,5 +233,7 @@ bool engine_run(struct engine *engine, const struct run_settings *settings, int6
                       .migration_period = migrate_period(engine)};
     bool ok = take_steps(&run);
     collect_sums(&run, true);
+    if (!ok && engine->run.piston)
+        piston_explain_failure(engine);
     return ok;
 }

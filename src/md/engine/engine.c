@@ -9,9 +9,11 @@
 #include "md/base/threads.h"
 #include "md/domain/layout.h"
 #include "md/domain/plan.h"
+#include "md/forces/extra_bonds.h"
 #include "md/forces/schedule.h"
 #include "md/gpu/mesh.h"
 #include "md/integrate/integrate.h"
+#include "md/integrate/lj_tail.h"
 #include "md/integrate/measure.h"
 #include "md/pme/pme.h"
 
@@ -79,6 +81,8 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
         engine->claims = claims_create(comm);
 
     engine->bonded = bonded_create(system, &engine->fixed);
+    engine->extra_bonds = extra_bonds_create(system, comm);
+    engine->lj_tail = lj_tail_compute(system, &engine->fixed);
     if (engine->fixed.pme)
         engine->pme = pme_create(comm, &engine->fixed);
     if (engine->fixed.pme && engine->gpu && engine->ranks == 1)
@@ -103,6 +107,7 @@ void engine_destroy(struct engine *engine)
     claims_destroy(engine->claims);
     if (engine->pme)
         pme_destroy(engine->pme);
+    extra_bonds_destroy(engine->extra_bonds);
     if (engine->bonded)
         bonded_destroy(engine->bonded);
     if (engine->gpu)
@@ -155,7 +160,9 @@ void engine_load(struct engine *engine, enum atom_field field, struct source *so
                   engine->comm);
     if (positions) {
         atoms_join_groups(atoms, &engine->cell);
+        layout_fit_groups(engine);
         engine->positions_loaded = true;
+        engine->has_minimized = false;
     } else if (!engine->fixed.com_motion) {
         integrate_stop_drift(engine);
     }
@@ -191,9 +198,11 @@ void engine_draw_velocities(struct engine *engine, double temperature)
     struct random_stream stream =
         random_stream(engine->fixed.seed, RANDOM_VELOCITIES, -++engine->draws);
     random_normals(&stream, atoms->count, atoms->numbers, atoms->velocities);
-    for (int i = 0; i < atoms->count; i++)
-        atoms->velocities[i] = integrate_thermal_velocity(
-            atoms->velocities[i], temperature, 1 / engine->system->mass[atoms->numbers[i]]);
+    for (int i = 0; i < atoms->count; i++) {
+        double mass = engine->system->mass[atoms->numbers[i]];
+        atoms->velocities[i] =
+            integrate_thermal_velocity(atoms->velocities[i], temperature, mass > 0 ? 1 / mass : 0);
+    }
     if (!engine->fixed.com_motion)
         integrate_stop_drift(engine);
 }

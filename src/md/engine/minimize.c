@@ -85,8 +85,9 @@ static void find_descent(struct engine *engine, struct local_patch *home, struct
     bool rigid = false;
     for (int i = home->first; i < end; i++) {
         if (atoms->group_sizes[i])
-            rigid = atoms->group_sizes[i] > 1 && rigid_length &&
-                    rigid_length[atoms->numbers[i + 1]] > 0;
+            rigid = false;
+        for (int other = i + 1; rigid_length && other < i + atoms->group_sizes[i]; other++)
+            rigid |= rigid_length[atoms->numbers[other]] > 0;
         atom_data->forces[i] = vector_scale(atom_data->masses[i], descent[i]);
         descent[i] = vector_scale(rigid ? NOMINAL_MASS : atom_data->masses[i], descent[i]);
     }
@@ -293,6 +294,7 @@ bool engine_minimize(struct engine *engine, const struct run_settings *settings,
     stop_atoms(&engine->atoms);
     engine->steps_in_place += search.drift > 0;
     engine->minimized_in_place |= search.drift > 0;
+    engine->has_minimized |= steps > 0;
     free(search.start);
     return ok;
 }

@@ -76,8 +76,10 @@ static void apply_stretch(struct engine *engine, const struct local_patch *home,
             moment = vector_add_scaled(moment, engine->atom_data.masses[i], atoms->positions[i]);
             momentum =
                 vector_add_scaled(momentum, engine->atom_data.masses[i], atoms->velocities[i]);
-            held |= engine->atom_data.inverse_masses[i] == 0;
+            held |= engine_holds_atom(engine, i);
         }
+        if (mass == 0)
+            continue;
         struct vector centre = vector_subtract(vector_scale(1 / mass, moment), engine->cell.origin);
         struct vector shift = vector_multiply(growth, centre);
         struct vector change = vector_multiply(slowing, vector_scale(1 / mass, momentum));
@@ -194,6 +196,7 @@ void integrate_stop_drift(struct engine *engine)
                                      atoms->velocities[i]);
     collective_reduce(&momentum, 3, MPI_DOUBLE, MPI_SUM, engine->comm);
     for (int i = 0; i < atoms->count; i++)
-        atoms->velocities[i] =
-            vector_add_scaled(atoms->velocities[i], -1 / engine->system->total_mass, momentum);
+        if (engine->system->mass[atoms->numbers[i]] > 0)
+            atoms->velocities[i] =
+                vector_add_scaled(atoms->velocities[i], -1 / engine->system->total_mass, momentum);
 }

@@ -38,7 +38,7 @@ static void measure_group(const struct engine *engine, int first, int end, doubl
         force = vector_add(force, atom_data->whole_forces[i]);
         sums->twice_kinetic +=
             atom_data->masses[i] * ENERGY_UNIT * vector_dot(velocities[i], velocities[i]);
-        if (atom_data->inverse_masses[i] == 0) {
+        if (engine_holds_atom(engine, i)) {
             held = true;
             tensor_add_outer(&sums->atom_correction, -1,
                              vector_subtract(positions[i], engine->cell.origin),
@@ -106,6 +106,16 @@ void measure_half_steps(const struct engine *engine, const struct local_patch *h
     measure_half_step(engine, home, worker, engine->run.timestep);
 }
 
+void measure_kinetic(const struct engine *engine, const struct local_patch *home,
+                     struct worker *worker)
+{
+    const struct vector *velocities = engine->atoms.velocities;
+    double sum = 0;
+    for (int i = home->first; i < home->first + home->count; i++)
+        sum += engine->atom_data.masses[i] * vector_dot(velocities[i], velocities[i]);
+    worker->sums.twice_kinetic += ENERGY_UNIT * sum;
+}
+
 void measure_momenta(const struct engine *engine, const struct local_patch *home,
                      struct worker *worker)
 {
@@ -159,6 +169,12 @@ struct step_sums measure_rank(struct engine *engine)
         struct pme_sums mesh = pme_sums(engine->pme);
         sum.electrostatic += mesh.energy;
         tensor_add_scaled(&sum.virial, 1, &mesh.virial);
+    }
+    double volume = cell_volume(&engine->cell);
+    if (engine->rank == 0 && volume > 0) {
+        sum.van_der_waals += engine->lj_tail.energy / volume;
+        for (int axis = 0; axis < 3; axis++)
+            sum.virial.at[axis][axis] += engine->lj_tail.virial / volume;
     }
     return sum;
 }
@@ -242,7 +258,8 @@ int64_t measure_degrees_of_freedom(const struct engine *engine)
     int fixed = engine->run.fixed_atoms ? system->fixed_count : 0;
     int64_t rigid =
         fixed == system->fixed_count ? system->rigid_count : all_rigid_distances(system);
-    return 3 * (int64_t)(system->atom_count - fixed - momentum_is_zero(engine)) - rigid;
+    int64_t moving = system->atom_count - system->lone_pair_count - fixed;
+    return 3 * (moving - momentum_is_zero(engine)) - rigid;
 }
 
 static bool group_is_fixed(const struct system *system, int group)
@@ -256,10 +273,13 @@ static bool group_is_fixed(const struct system *system, int group)
 int64_t measure_piston_bodies(const struct engine *engine)
 {
     const struct system *system = engine->system;
+    const bool *axes = engine->run.held_axes;
+    int held = engine->run.hold_axes ? axes[0] + axes[1] + axes[2] : 0;
     if (!engine->run.group_pressure)
-        return measure_degrees_of_freedom(engine) / 3;
-    int64_t bodies = system->group_count - momentum_is_zero(engine);
+        return measure_degrees_of_freedom(engine) / 3 - held;
+    int64_t bodies = system->group_count - system->follower_count - momentum_is_zero(engine) - held;
     for (int group = 0; engine->run.fixed_atoms && group < system->group_count; group++)
-        bodies -= group_is_fixed(system, group);
+        if (!(system->flags[system->group_atoms[system->group_first[group]]] & ATOM_FOLLOWER))
+            bodies -= group_is_fixed(system, group);
     return bodies;
 }

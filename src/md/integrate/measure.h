@@ -18,6 +18,11 @@ void measure_groups(const struct engine *engine, const struct local_patch *home,
                     struct worker *worker, double timestep);
 void measure_half_steps(const struct engine *engine, const struct local_patch *home,
                         struct worker *worker);
+
+/* These need no forces. The first stands in for measure_groups where only the temperature counts.
+ */
+void measure_kinetic(const struct engine *engine, const struct local_patch *home,
+                     struct worker *worker);
 void measure_momenta(const struct engine *engine, const struct local_patch *home,
                      struct worker *worker);
 
@@ -38,7 +43,7 @@ struct energies measure_energies(const struct engine *engine, const struct step_
 int64_t measure_degrees_of_freedom(const struct engine *engine);
 
 /* The groups or atoms whose pressure drives the piston, less those that are fixed, and less one for
- * a conserved momentum. */
+ * a conserved momentum and for each axis that fixCellDims holds. */
 int64_t measure_piston_bodies(const struct engine *engine);
 
 #endif

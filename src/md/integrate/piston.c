@@ -12,9 +12,21 @@
 /* A strain in one step that only a run which has blown up comes to. */
 #define GREATEST_STRAIN 0.1
 
+/* A liquid makes the piston swing faster than its steps can follow once langevinPistonPeriod, at
+ * USUAL_TEMPERATURE, is under about 12 of them. It is suspect below the first of these, and safe at
+ * the second. */
+#define USUAL_TEMPERATURE 300.0
+#define LIGHT_PERIOD 25.0
+#define SAFE_PERIOD 50.0
+
+/* In one of the piston's steps. A sound run has a tenth of it. */
+#define WILD_STRAIN 0.01
+
 /* The axis whose strain rate this one shares, or -1 if it is held. */
 static int leader(const struct run_settings *run, int axis)
 {
+    if (run->hold_axes && run->held_axes[axis])
+        return -1;
     if (run->constant_area)
         return axis == 2 ? 2 : -1;
     if (!run->flexible_cell)
@@ -102,10 +114,29 @@ bool piston_begin(struct engine *engine, const struct step_sums *sums)
         struct tensor pressure =
             measure_pressure(sums, cell_volume(&engine->cell), engine->run.group_pressure);
         return fail("the cell is changing too fast at step %" PRId64 ", under a pressure of "
-                    "%.4g bar. Minimize first, or use a longer langevinPistonPeriod.",
-                    engine->step, PRESSURE_UNIT * tensor_trace(&pressure) / 3);
+                    "%.4g bar. %s or a longer langevinPistonPeriod.",
+                    engine->step, PRESSURE_UNIT * tensor_trace(&pressure) / 3,
+                    engine->has_minimized ? "Use a shorter timestep"
+                                          : "Minimize first, or use a shorter timestep");
     }
     return true;
+}
+
+void piston_explain_failure(const struct engine *engine)
+{
+    const struct run_settings *run = &engine->run;
+    double interval = 2 * half_interval(engine), strain = 0;
+    double period_unit = interval * sqrt(USUAL_TEMPERATURE / run->piston_temperature);
+    for (int axis = 0; axis < 3; axis++)
+        strain = fmax(strain, interval * fabs(vector_at(engine->strain_rate, axis)));
+    if (strain < WILD_STRAIN || run->piston_period >= LIGHT_PERIOD * period_unit)
+        return;
+    fail("the cell is changing too fast at step %" PRId64 ", because the piston is too light for "
+         "its steps of %g fs. As in NAMD, its mass goes with langevinPistonTemp and the square of "
+         "langevinPistonPeriod. At %g K, raise the period from %g to %.0f%s.",
+         engine->step, interval, run->piston_temperature, run->piston_period,
+         10 * ceil(SAFE_PERIOD * period_unit / 10),
+         engine->has_minimized ? "" : ", and minimize first");
 }
 
 struct vector piston_stretch(const struct engine *engine)

@@ -10,6 +10,10 @@
 bool piston_begin(struct engine *engine, const struct step_sums *sums);
 void piston_finish(struct engine *engine, const struct step_sums *sums);
 
+/* After a run under the piston has failed: rewrites `failure` if too light a piston was the cause.
+ */
+void piston_explain_failure(const struct engine *engine);
+
 /* What one time step multiplies x, y and z by. */
 struct vector piston_stretch(const struct engine *engine);
 

@@ -28,6 +28,9 @@ static const struct {
     [TEXT_COLUMNS] = {"a PDB file", 16, 2, false},
     [TEXT_PARAMETERS] = {"a parameter file", 32, 0, false},
     [TEXT_CELL] = {"an .xsc or .xst file", 256, 0, false},
+    [TEXT_EXTRA_BONDS] = {"a file of extra bonds", 64, 0, false},
+    [TEXT_AMBER_TOPOLOGY] = {"an Amber topology", 16, 2, false},
+    [TEXT_AMBER_COORDINATES] = {"a file of Amber coordinates", 16, 2, true},
 };
 
 static bool check_size(struct text *text)

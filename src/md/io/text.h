@@ -21,6 +21,9 @@ enum text_kind {
     TEXT_COLUMNS,
     TEXT_PARAMETERS,
     TEXT_CELL,
+    TEXT_EXTRA_BONDS,
+    TEXT_AMBER_TOPOLOGY,
+    TEXT_AMBER_COORDINATES,
 };
 
 struct text {

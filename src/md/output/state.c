@@ -12,8 +12,9 @@ struct atom_file {
     FILE *file; /* NULL off rank 0 and after an earlier failure */
     int atom_count;
     double scale;
-    struct text records; /* of the PDB file that is copied */
-    int error;           /* the first errno */
+    struct text records;             /* of the PDB file that is copied */
+    const struct atom_label *labels; /* in the place of that file */
+    int error;                       /* the first errno */
 };
 
 static void write_binary(void *context, int first, int count, double *values)
@@ -51,21 +52,38 @@ static void write_pdb(void *context, int first, int count, double *values)
         fputs("END\n", out->file);
 }
 
+static void write_labelled(void *context, int first, int count, double *values)
+{
+    struct atom_file *out = context;
+    for (int i = 0; i < count; i++) {
+        const struct atom_label *label = &out->labels[first + i];
+        bool is_short = label->name[3] == ' '; /* and so starts a column later */
+        fprintf(out->file, "ATOM  %5d %4.*s %.4s %4d    ", (first + i + 1) % 100000, 4 - is_short,
+                label->name, label->residue, label->residue_number % 10000);
+        for (int axis = 0; axis < 3; axis++)
+            print_column(out->file, values[3 * i + axis] * out->scale);
+        fputs("  1.00  0.00\n", out->file);
+    }
+    if (first + count == out->atom_count)
+        fputs("END\n", out->file);
+}
+
 /* Takes part in the streaming even without a file, and then fails. */
 static bool write_field(const struct stream *stream, const struct atom_reader *atoms,
                         enum atom_field field, const struct cell_settings *cell,
                         const struct state_form *form, FILE *file, const char *path)
 {
-    bool binary = !form->pdb_template;
-    struct atom_file out = {file, stream->system->atom_count, .scale = 1};
+    bool binary = !form->as_pdb, copied = !binary && form->pdb_template;
+    struct atom_file out = {file, stream->system->atom_count, .scale = 1,
+                            .labels = stream->system->labels};
     if (field == FIELD_VELOCITY)
         out.scale = binary ? TIME_UNIT : PDB_TIME_UNIT;
-    bool good = file && (binary || text_open(&out.records, form->pdb_template, TEXT_COORDINATES));
+    bool good = file && (!copied || text_open(&out.records, form->pdb_template, TEXT_COORDINATES));
 
-    struct sink sink = {binary ? write_binary : write_pdb, &out};
+    struct sink sink = {binary ? write_binary : copied ? write_pdb : write_labelled, &out};
     stream_atoms(stream, atoms, field, cell, form->wrap, good ? sink : (struct sink){0});
 
-    if (good && !binary)
+    if (good && copied)
         good = text_close(&out.records);
     if (file)
         good &= file_close(file, path);

@@ -10,7 +10,8 @@
 struct state_form {
     const char *name;
     const char *backup;       /* is added to the names of the files that are replaced */
-    const char *pdb_template; /* NULL for NAMD's binary form */
+    bool as_pdb;              /* and not in NAMD's binary form */
+    const char *pdb_template; /* NULL where system.labels stand in for it */
     const struct wrap_rule *wrap;
 };
 

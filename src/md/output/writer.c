@@ -258,7 +258,7 @@ static struct state_form form_of(const struct output_names *names, const char *n
     if (!names)
         return (struct state_form){0};
     bool binary = restart ? names->binary_restart : names->binary_final;
-    return (struct state_form){name, restart ? ".old" : ".BAK", binary ? NULL : names->pdb_template,
+    return (struct state_form){name, restart ? ".old" : ".BAK", !binary, names->pdb_template,
                                &names->wrap};
 }
 

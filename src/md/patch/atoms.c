@@ -58,20 +58,35 @@ void atom_data_free(struct atom_data *atom_data)
     free(atom_data->whole_forces);
 }
 
+static bool is_follower(const struct system *system, int group)
+{
+    return group < system->group_count &&
+           system->flags[system->group_atoms[system->group_first[group]]] & ATOM_FOLLOWER;
+}
+
+static int share_start(const struct system *system, int rank, int ranks)
+{
+    int group = (int)((int64_t)system->group_count * rank / ranks);
+    while (is_follower(system, group))
+        group++;
+    return group;
+}
+
 void atoms_take_share(struct atom_state *atoms, const struct system *system, MPI_Comm comm)
 {
     int rank, ranks;
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &ranks);
-    int first = (int)((int64_t)system->group_count * rank / ranks);
-    int end = (int)((int64_t)system->group_count * (rank + 1) / ranks);
+    int first = share_start(system, rank, ranks), end = share_start(system, rank + 1, ranks);
     const int32_t *starts = system->group_first;
     atoms->count = starts[end] - starts[first];
     atoms_reserve(atoms, atoms->count);
     memcpy(atoms->numbers, system->group_atoms + starts[first], atoms->count * sizeof(int32_t));
-    for (int group = first; group < end; group++)
-        atoms->group_sizes[starts[group] - starts[first]] =
-            (uint8_t)(starts[group + 1] - starts[group]);
+    for (int group = first, leader = first; group < end; group++) {
+        leader = is_follower(system, group) ? leader : group;
+        atoms->group_sizes[starts[leader] - starts[first]] =
+            (uint8_t)(starts[group + 1] - starts[leader]);
+    }
 }
 
 void atoms_join_groups(struct atom_state *atoms, const struct cell *cell)

@@ -1,4 +1,4 @@
-/* The atoms whose home is this rank. Each hydrogen group is contiguous, parent first, and lies in
+/* The atoms whose home is this rank. Each migration group is contiguous, parent first, and lies in
  * one periodic image. Positions are never wrapped. */
 #ifndef MD_PATCH_ATOMS_H
 #define MD_PATCH_ATOMS_H
@@ -27,7 +27,7 @@ struct image {
 /* What is worked out again after each migration, in the order of the atom_state. */
 struct atom_data {
     size_t room;
-    double *masses, *inverse_masses; /* the inverse is 0 for a fixed atom */
+    double *masses, *inverse_masses; /* the inverse is 0 for a fixed atom or a lone pair */
     double *charges;
     double *retention, *noise; /* a thermostat's step is v = retention v + noise normal() */
     struct image *images;
@@ -45,7 +45,7 @@ void atom_data_free(struct atom_data *atom_data);
 /* An equal share of the groups, at rest at the origin. */
 void atoms_take_share(struct atom_state *atoms, const struct system *system, MPI_Comm comm);
 
-/* Moves each hydrogen to the image nearest its parent. */
+/* Moves each atom to the image nearest its group's parent. */
 void atoms_join_groups(struct atom_state *atoms, const struct cell *cell);
 
 /* Collective. Fill `values`, in the order of the atom_state, from rank 0's source, and copy a range

@@ -2,6 +2,8 @@
 
 #include "md/base/units.h"
 #include "md/constraints/constraints.h"
+#include "md/patch/boundaries.h"
+#include "md/patch/lone_pairs.h"
 
 #include <string.h>
 
@@ -23,6 +25,7 @@ void home_pack_positions(struct engine *engine, struct local_patch *home, struct
                          const void *context)
 {
     (void)worker, (void)context;
+    lone_pairs_place(engine->system, &engine->atoms, home->first, home->count);
     for (int i = home->first; i < home->first + home->count; i++)
         show_position(engine, home, i, engine->atom_data.slots[i]);
 }
@@ -78,11 +81,12 @@ void home_fill_data(struct engine *engine, struct local_patch *home, struct work
     struct atom_data *atom_data = &engine->atom_data;
     for (int i = home->first; i < home->first + home->count; i++) {
         int number = engine->atoms.numbers[i];
-        bool fixed = engine->run.fixed_atoms && system->flags[number] & ATOM_FIXED;
+        bool inert =
+            system->flags[number] & (ATOM_LONE_PAIR | (engine->run.fixed_atoms ? ATOM_FIXED : 0));
         atom_data->masses[i] = system->mass[number];
-        atom_data->inverse_masses[i] = fixed ? 0 : 1 / system->mass[number];
+        atom_data->inverse_masses[i] = inert ? 0 : 1 / system->mass[number];
         atom_data->charges[i] = system->charge[number];
-        if (fixed)
+        if (inert)
             engine->atoms.velocities[i] = (struct vector){0, 0, 0};
     }
     if (engine->run.langevin)
@@ -137,6 +141,7 @@ void home_sum_forces(struct engine *engine, struct local_patch *home, struct wor
     }
     if (engine->run.restraints && engine->system->restraint_count)
         add_restraints(engine, home, &worker->sums);
+    boundaries_add_forces(engine, home, &worker->sums);
 
     const struct weights by = *weights;
     const struct vector none = {0, 0, 0};
@@ -152,4 +157,9 @@ void home_sum_forces(struct engine *engine, struct local_patch *home, struct wor
         if (by.whole)
             whole[i] = vector_add(vector_add(fast, nonbonded), mesh);
     }
+    const struct system *system = engine->system;
+    lone_pairs_spread_forces(system, &engine->atoms, home->first, home->count, forces, NULL);
+    if (by.whole)
+        lone_pairs_spread_forces(system, &engine->atoms, home->first, home->count, whole,
+                                 &worker->sums.virial);
 }

@@ -11,7 +11,7 @@ patch_job home_arrange;
 /* After a migration or a change of settings: masses, charges, friction and constraints. */
 patch_job home_fill_data;
 
-/* Writes the local patch's positions. */
+/* Places the lone pairs, and writes the local patch's positions. */
 patch_job home_pack_positions;
 
 /* How the terms of the force are put together. A weight is 0 where a term is not due. */
@@ -21,9 +21,8 @@ struct weights {
     bool whole;    /* fill atom_data.whole_forces too */
 };
 
-/* Fills atom_data.forces from the local patch, the inbox, the mesh and the restraints, and clears
- * the inbox.
- */
+/* Fills atom_data.forces from the local patch, the inbox, the mesh, the restraints and the
+ * boundaries, and clears the inbox. The forces on lone pairs go to their hosts. */
 void home_sum_forces(struct engine *engine, struct local_patch *home, struct worker *worker,
                      const struct weights *weights);
 

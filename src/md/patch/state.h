@@ -125,6 +125,11 @@ struct engine {
     int64_t terms; /* the bonded ones that this rank has */
     struct fault fault;
     bool announced;
+    bool has_minimized; /* since positions were loaded */
+    double group_slack; /* how much wider the patches are for the migration groups of lone pairs */
+    struct lj_tail {
+        double energy, virial; /* times the volume; the virial is that of each axis */
+    } lj_tail;
 
     struct layout layout;
     struct plan plan;
@@ -136,6 +141,7 @@ struct engine {
     struct gpu *gpu;
     bool mesh_on_gpu;
     struct bonded *bonded;
+    struct extra_bonds *extra_bonds; /* NULL without any */
     struct pme *pme;
     struct reduction *reduction;
     struct claims *claims; /* NULL if this rank pools no work */
@@ -148,6 +154,12 @@ struct engine {
 static inline int engine_layers(const struct engine *engine)
 {
     return engine->fixed.nonbonded_period > 1 ? 2 : 1;
+}
+
+/* A lone pair has no inverse mass either, but goes where its hosts go. */
+static inline bool engine_holds_atom(const struct engine *engine, int index)
+{
+    return engine->atom_data.inverse_masses[index] == 0 && engine->atom_data.masses[index] > 0;
 }
 
 static inline bool engine_omits_fixed(const struct engine *engine)

@@ -27,10 +27,16 @@ bool columns_read_fixed(struct system *system, const char *path, enum pdb_column
     if (!values)
         return false;
     for (int atom = 0; atom < system->atom_count; atom++)
-        if (values[atom] != 0) {
+        if (values[atom] != 0 && !(system->flags[atom] & ATOM_LONE_PAIR)) {
             system->flags[atom] |= ATOM_FIXED;
             system->fixed_count++;
         }
+    uint8_t *flags = system->flags;
+    for (int i = 0; i < system->lone_pair_count; i++) {
+        const int32_t *hosts = system->lone_pairs[i].hosts;
+        flags[system->lone_pairs[i].atom] |=
+            flags[hosts[0]] & flags[hosts[1]] & flags[hosts[2]] & ATOM_FIXED;
+    }
     free(values);
     return true;
 }
@@ -65,4 +71,10 @@ bool columns_read_damping(struct system *system, const char *path, enum pdb_colu
 {
     system->damping = read_column(path, column, system->atom_count, "damping coefficient");
     return system->damping;
+}
+
+bool columns_read_coupling(struct system *system, const char *path, enum pdb_column column)
+{
+    system->coupling = read_column(path, column, system->atom_count, "coupling coefficient");
+    return system->coupling;
 }

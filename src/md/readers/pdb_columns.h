@@ -5,7 +5,7 @@
 #include "md/readers/pdb.h"
 #include "md/system.h"
 
-/* An atom is fixed if its value is not 0. */
+/* An atom is fixed if its value is not 0, and a lone pair if all its hosts are. */
 bool columns_read_fixed(struct system *system, const char *path, enum pdb_column column);
 
 /* An atom is restrained to its place in `anchors_path` if its force constant is not 0. */
@@ -13,5 +13,6 @@ bool columns_read_restraints(struct system *system, const char *anchors_path,
                              const char *constants_path, enum pdb_column column);
 
 bool columns_read_damping(struct system *system, const char *path, enum pdb_column column);
+bool columns_read_coupling(struct system *system, const char *path, enum pdb_column column);
 
 #endif

@@ -1,14 +1,12 @@
 /* Protein structure files from CHARMM, X-PLOR, psfgen and VMD. Their columns differ, so fields are
  * found by white space. */
+#include "md/base/failure.h"
 #include "md/base/memory.h"
 #include "md/base/say.h"
 #include "md/readers/structure.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* Lone pairs and Drude particles are lighter than this, in amu. */
-#define LIGHTEST_ATOM 0.9
 
 struct reader {
     struct text text;
@@ -59,11 +57,8 @@ static bool read_atom(struct reader *reader, int atom)
     double values[2];
     if (!text_numbers(text, 6 - blank_segment, 2, values, "the atom's charge and mass"))
         return false;
-    if (values[1] < LIGHTEST_ATOM)
-        return text_fail(text,
-                         "atom %d has a mass of %g. Lone pairs, Drude particles and other "
-                         "massless sites, as in TIP4P, are not supported.",
-                         atom + 1, values[1]);
+    if (!topology_check_mass(atom, &values[1]))
+        return text_fail(text, "%s", failure);
     topology->atoms[atom].charge = values[0];
     topology->atoms[atom].mass = values[1];
     return read_type(reader, text->words[5 - blank_segment], &topology->atoms[atom].type);
@@ -166,6 +161,74 @@ static bool read_exclusions(struct reader *reader, long count)
     return good;
 }
 
+/* The number of hosts, the place of the lone pair's atoms in the list that follows, F, and three
+ * numbers. Until that list is read, `atom` holds the place. */
+static bool read_lone_pair(struct text *text, struct lone_pair *pair)
+{
+    long hosts, place;
+    double values[3];
+    if (text->word_count < 6 || !parse_integer(text->words[0], &hosts) ||
+        !parse_whole(text->words[1], 1, INT32_MAX, &place))
+        return text_fail(text, "expected a lone pair: its number of hosts, its place in the list "
+                               "of hosts, F, and three numbers.");
+    if (hosts < 2 || hosts > 3 || strcasecmp(text->words[2], "F") != 0)
+        return text_fail(text, "a lone pair must have 2 or 3 hosts and no weighting (F), as the "
+                               "colinear, relative and bisector kinds do.");
+    if (!text_numbers(text, 3, 3, values, "a lone pair's distance, angle and dihedral"))
+        return false;
+    *pair = (struct lone_pair){LONE_PAIR_COLINEAR, place - 1, .local = {values[0], values[1]}};
+    if (hosts == 2)
+        return true;
+    double r = fabs(values[0]), angle = values[1] * DEGREE, dihedral = values[2] * DEGREE;
+    pair->kind = values[0] < 0 ? LONE_PAIR_BISECTOR : LONE_PAIR_RELATIVE;
+    pair->local[0] = r * cos(angle);
+    pair->local[1] = r * sin(angle) * cos(dihedral);
+    pair->local[2] = r * sin(angle) * sin(dihedral);
+    return true;
+}
+
+static bool read_lone_pairs(struct reader *reader, long count)
+{
+    struct text *text = &reader->text;
+    struct topology *topology = reader->topology;
+    if (topology->lone_pair_count)
+        return text_fail(text, "the file has a second list of lone pairs.");
+    if (count < 0 || count > topology->atom_count)
+        return text_fail(text, "there cannot be %ld lone pairs.", count);
+    size_t capacity = 0;
+    for (int i = 0, listed = 0; i < count; i++) {
+        topology->lone_pairs =
+            reserve(topology->lone_pairs, &capacity, i + 1, sizeof *topology->lone_pairs);
+        struct lone_pair *pair = &topology->lone_pairs[i];
+        if (!next_words(text))
+            return text_fail(text, "the file ends within the list of lone pairs.");
+        if (!read_lone_pair(text, pair))
+            return false;
+        if (pair->atom != listed)
+            return text_fail(text, "the lone pair's place in the list of hosts should be %d.",
+                             listed + 1);
+        listed += pair->kind == LONE_PAIR_COLINEAR ? 3 : 4;
+    }
+    reader->next_word = text->word_count;
+    for (int i = 0; i < count; i++) {
+        struct lone_pair *pair = &topology->lone_pairs[i];
+        int width = pair->kind == LONE_PAIR_COLINEAR ? 3 : 4;
+        int32_t atoms[4] = {0};
+        for (int n = 0; n < width; n++) {
+            long atom = 0;
+            if (!next_number(reader, "hosts of lone pairs", 1, topology->atom_count, &atom))
+                return false;
+            atoms[n] = atom - 1;
+            if (repeats_an_atom(&(struct tuples){.width = 4, .atoms = atoms}, n))
+                return text_fail(text, "a lone pair and its hosts have atom %ld twice.", atom);
+        }
+        pair->atom = atoms[0];
+        memcpy(pair->hosts, (int32_t[]){atoms[1], atoms[2], atoms[width - 1]}, sizeof pair->hosts);
+    }
+    topology->lone_pair_count = count;
+    return true;
+}
+
 /* In the order of `headings`. Every PSF has those up to IMPROPERS. */
 enum section {
     ATOMS,
@@ -213,8 +276,7 @@ static bool read_section(struct reader *reader, enum section section, long count
     case EXCLUSIONS:
         return read_exclusions(reader, count);
     case LONE_PAIRS:
-        return count == 0 ||
-               text_fail(&reader->text, "lone pairs are not supported, and there are %ld.", count);
+        return read_lone_pairs(reader, count);
     case DRUDE:
         return count == 0 || text_fail(&reader->text, "the Drude force field is not supported.");
     default:

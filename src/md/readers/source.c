@@ -4,6 +4,7 @@
 #include "md/base/fatal.h"
 #include "md/base/memory.h"
 #include "md/readers/binary.h"
+#include "md/readers/inpcrd.h"
 #include "md/readers/pdb.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 #define RANGE_ATOMS 65536
 
 struct source {
-    enum { SOURCE_PDB, SOURCE_BINARY } kind;
+    bool (*read)(struct source *source, int first, int count, double *values);
     source_generator *generate; /* if not NULL, there is no file */
     char *path;
     int atom_count;
@@ -43,13 +44,24 @@ static bool read_binary(struct source *source, int first, int count, double *val
            binary_read(binary, count, values);
 }
 
+static bool read_inpcrd(struct source *source, int first, int count, double *values)
+{
+    struct text *text = &source->text;
+    if (first == 0 && text->file)
+        text_close(text);
+    bool good = first > 0 || inpcrd_open(text, source->path, source->atom_count);
+    for (int i = 0; good && i < count; i++)
+        good = inpcrd_position(text, first + i, values + 3 * i);
+    return good;
+}
+
 static bool read_range(struct source *source, int first, int count, double *values)
 {
     if (source->generate) {
         source->generate(source->atom_count, first, count, values);
         return true;
     }
-    if (!(source->kind == SOURCE_PDB ? read_pdb : read_binary)(source, first, count, values))
+    if (!source->read(source, first, count, values))
         return false;
     for (int i = 0; i < 3 * count; i++)
         values[i] *= source->scale;
@@ -78,13 +90,17 @@ static struct source *open_file(struct source settings, const char *path)
 
 struct source *source_open_pdb(const char *path, int atom_count, double scale)
 {
-    return open_file((struct source){SOURCE_PDB, .atom_count = atom_count, .scale = scale}, path);
+    return open_file((struct source){read_pdb, .atom_count = atom_count, .scale = scale}, path);
 }
 
 struct source *source_open_binary(const char *path, int atom_count, double scale)
 {
-    return open_file((struct source){SOURCE_BINARY, .atom_count = atom_count, .scale = scale},
-                     path);
+    return open_file((struct source){read_binary, .atom_count = atom_count, .scale = scale}, path);
+}
+
+struct source *source_open_inpcrd(const char *path, int atom_count)
+{
+    return open_file((struct source){read_inpcrd, .atom_count = atom_count, .scale = 1}, path);
 }
 
 struct source *source_open_generator(source_generator *generate, int atom_count)

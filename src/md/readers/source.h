@@ -11,6 +11,7 @@ struct source;
 /* These return NULL after describing the error. A file's values are multiplied by `scale`. */
 struct source *source_open_pdb(const char *path, int atom_count, double scale);
 struct source *source_open_binary(const char *path, int atom_count, double scale);
+struct source *source_open_inpcrd(const char *path, int atom_count);
 
 /* Values that are computed, as source_read() gives them. */
 typedef void source_generator(int atom_count, int first, int count, double *values);

@@ -1,4 +1,4 @@
-/* The readers of parameters and of the PSF. */
+/* The readers of parameters, of the PSF and of Amber's topology. */
 #ifndef MD_READERS_STRUCTURE_H
 #define MD_READERS_STRUCTURE_H
 
@@ -12,5 +12,8 @@ bool xplor_read(struct force_field *field, const char *path);
 /* Read the parameters first: their MASS lines name the types of an old PSF. Whatever the result,
  * the topology must be freed. */
 bool psf_read(struct topology *topology, struct force_field *field, const char *path);
+
+/* An Amber topology has the parameters too. Whatever the result, both must be freed. */
+bool amber_read(struct topology *topology, struct force_field *field, const char *path);
 
 #endif

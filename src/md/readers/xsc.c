@@ -6,11 +6,13 @@
 
 #include <string.h>
 
-/* An older file has no labels. Its columns are those of a full one, as far as they go. */
-static const char *const labels[] = {"step", "a_x", "a_y", "a_z", "b_x", "b_y", "b_z",
-                                     "c_x",  "c_y", "c_z", "o_x", "o_y", "o_z", "s_x",
-                                     "s_y",  "s_z", "s_u", "s_v", "s_w"};
-enum { LABEL_COUNT = sizeof labels / sizeof *labels, SHORTEST_ENTRY = 13 };
+/* An older file has no labels. Its columns are those of a full one, as far as they go. The last
+ * three are the sizes of the trial moves of NAMD's Monte Carlo barostat, which mean nothing here.
+ */
+static const char *const labels[] = {"step", "a_x", "a_y", "a_z", "b_x", "b_y", "b_z", "c_x",
+                                     "c_y",  "c_z", "o_x", "o_y", "o_z", "s_x", "s_y", "s_z",
+                                     "s_u",  "s_v", "s_w", "v_x", "v_y", "v_z"};
+enum { LABEL_COUNT = sizeof labels / sizeof *labels, SHORTEST_ENTRY = 13, LONGEST_ENTRY = 19 };
 
 struct columns {
     int count; /* 0 without labels */
@@ -34,7 +36,7 @@ static bool read_labels(struct text *text, struct columns *columns)
 static bool read_entry(struct text *text, const struct columns *columns, struct cell_settings *cell)
 {
     int count = text->word_count;
-    if (columns->count ? count != columns->count : count < SHORTEST_ENTRY || count > LABEL_COUNT)
+    if (columns->count ? count != columns->count : count < SHORTEST_ENTRY || count > LONGEST_ENTRY)
         return text_fail(text, "expected %d numbers for the step and the cell, and found %d words.",
                          columns->count ? columns->count : SHORTEST_ENTRY, count);
     double values[LABEL_COUNT] = {0};

@@ -101,8 +101,10 @@ void demo_build(int atom_count, struct force_field *field, struct topology *topo
     int molecules = atom_count / 3;
     topology->atom_count = atom_count;
     topology->atoms = allocate(atom_count, sizeof *topology->atoms);
-    topology->bonds = (struct tuples){2, 2 * molecules, allocate(4 * molecules, sizeof(int32_t))};
-    topology->angles = (struct tuples){3, molecules, allocate(3 * molecules, sizeof(int32_t))};
+    topology->bonds =
+        (struct tuples){2, 2 * molecules, .atoms = allocate(4 * molecules, sizeof(int32_t))};
+    topology->angles =
+        (struct tuples){3, molecules, .atoms = allocate(3 * molecules, sizeof(int32_t))};
     for (int molecule = 0; molecule < molecules; molecule++) {
         int32_t o = 3 * molecule;
         topology->atoms[o] = oxygen;

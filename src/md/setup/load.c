@@ -1,6 +1,9 @@
 #include "md/setup/load.h"
 
+#include "md/base/say.h"
 #include "md/base/units.h"
+#include "md/config/configuration.h"
+#include "md/readers/extra_bonds.h"
 #include "md/readers/pdb_columns.h"
 #include "md/readers/structure.h"
 #include "md/setup/demo.h"
@@ -12,11 +15,42 @@ static bool read_structure(const struct config *config, struct force_field *fiel
         demo_build(config->demo_atoms, field, topology);
         return true;
     }
+    if (config->amber) {
+        topology->lists_exclusions = config->read_exclusions;
+        return amber_read(topology, field, config->parm_file);
+    }
     for (int i = 0; i < config->parameters.count; i++)
         if (!(config->charmm ? charmm_read : xplor_read)(field,
                                                          config->parameters.entries[i].value))
             return false;
     return psf_read(topology, field, config->structure);
+}
+
+static bool finish_amber(const struct config *config, const struct force_field *field,
+                         struct topology *topology, struct system *system)
+{
+    if (!config->coordinates) {
+        system->labels = topology->labels;
+        topology->labels = NULL;
+    }
+    struct pair_keywords keywords = {{config->settings.fixed.scale_14, 1 / config->scnb},
+                                     config_has(config, "1-4scaling"),
+                                     config_has(config, "scnb")};
+    return resolve_pair_scales(topology, field, &keywords, system);
+}
+
+static bool read_extra_bonds(const struct config *config, struct system *system)
+{
+    for (int i = 0; i < config->extra_files.count; i++)
+        if (!extra_bonds_read(system, config->extra_files.entries[i].value, config->cosine_angles))
+            return false;
+    bool has_angles = false;
+    for (int i = 0; i < system->extra_count; i++)
+        has_angles |= system->extra_terms[i].kind == EXTRA_COSINE_ANGLE;
+    if (has_angles && !config_has(config, "extraBondsCosAngles"))
+        say_warning("as in NAMD, extra angles are harmonic in their cosine. For the angle itself, "
+                    "set `extraBondsCosAngles off`.");
+    return true;
 }
 
 /* As in NAMD, a file that is not named is the one with the coordinates. */
@@ -26,7 +60,9 @@ static bool read_columns(const struct config *config, struct system *system)
     const char *fixed = config->fixed_file ? config->fixed_file : config->coordinates;
     const char *anchors = config->anchor_file ? config->anchor_file : config->coordinates;
     const char *constants = config->constant_file ? config->constant_file : config->coordinates;
-    return (!run->fixed_atoms || columns_read_fixed(system, fixed, config->fixed_column)) &&
+    const char *coupling = config->coupling_file ? config->coupling_file : config->coordinates;
+    return (!run->coupling || columns_read_coupling(system, coupling, config->coupling_column)) &&
+           (!run->fixed_atoms || columns_read_fixed(system, fixed, config->fixed_column)) &&
            (!run->restraints ||
             columns_read_restraints(system, anchors, constants, config->constant_column)) &&
            (!config->damping_file ||
@@ -53,11 +89,18 @@ bool load_system(const struct config *config, struct system *system)
     struct force_field field;
     struct topology topology;
     force_field_init(&field);
-    topology_init(&topology, config->demo_atoms ? "--demo" : config->structure);
+    field.geometric_sigma = config->settings.fixed.geometric_sigma;
+    const char *name = config->amber ? config->parm_file : config->structure;
+    topology_init(&topology, config->demo_atoms ? "--demo" : name);
     *system = (struct system){0};
     bool good = read_structure(config, &field, &topology) &&
                 topology_resolve(&topology, &field, &config->settings.fixed, system) &&
+                (!config->amber || finish_amber(config, &field, &topology, system)) &&
+                (!config->extra_bonds || read_extra_bonds(config, system)) &&
                 read_columns(config, system);
+    if (good && system->lone_pair_count && !config->lone_pairs)
+        good = config_fail(config, "lonePairs", "lonePairs is off, but %s has %d. Turn it on.",
+                           name, system->lone_pair_count);
     if (good)
         system->rigid_count = count_rigid_distances(system);
     topology_free(&topology);
@@ -79,6 +122,8 @@ struct source *load_velocity_file(const char *path, bool binary, int atom_count)
 struct source *load_positions(const struct config *config, int atom_count)
 {
     bool binary = config->binary_coordinates;
+    if (!binary && config->amber && config->amber_coordinates)
+        return source_open_inpcrd(config->amber_coordinates, atom_count);
     const char *path = binary ? config->binary_coordinates : config->coordinates;
     return path ? load_position_file(path, binary, atom_count)
                 : source_open_generator(demo_positions, atom_count);

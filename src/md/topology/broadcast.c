@@ -43,6 +43,13 @@ static void visit_arrays(struct system *system, array_visitor *visit, const MPI_
     VISIT(system->restraints, system->restraint_count);
     VISIT(system->restraint_of, atoms);
     VISIT(system->damping, atoms);
+    VISIT(system->coupling, atoms);
+    VISIT(system->pair_scales, system->pair_scale_count);
+    VISIT(system->lone_pairs, system->lone_pair_count);
+    VISIT(system->lone_pair_of, atoms);
+    VISIT(system->extra_terms, system->extra_count);
+    VISIT(system->extra_atom_of, atoms);
+    VISIT(system->labels, atoms);
 }
 
 /* Off rank 0, `array` is rank 0's pointer, which tells only whether there is an array. */

@@ -30,6 +30,8 @@ void force_field_free(struct force_field *field)
                               &field->cmaps,  &field->lj,        &field->lj_fixes};
     for (size_t i = 0; i < sizeof tables / sizeof(struct table *); i++)
         table_free(tables[i]);
+    free(field->scee);
+    free(field->scnb);
 }
 
 int force_field_type(struct force_field *field, const char *name)

@@ -41,6 +41,9 @@ struct force_field {
     struct table lj_fixes;  /* of struct lj_fix */
     /* X-PLOR's rule: the repeats of a torsion in the PSF say how many Fourier terms count. */
     bool terms_by_repeats;
+    bool geometric_sigma; /* radii combine by their geometric mean */
+    /* Amber's divisors of the 1-4 Coulomb and Lennard-Jones terms, for each dihedral; or NULL. */
+    double *scee, *scnb;
 };
 
 void force_field_init(struct force_field *field);

@@ -42,7 +42,8 @@ static void free_partners(struct partner_list *list)
     free(list->atoms);
 }
 
-static void find_molecules(const struct partner_list *bonded, struct system *system)
+static void find_molecules(const struct partner_list *bonded, const struct partner_list *hosted,
+                           struct system *system)
 {
     int32_t *molecule_of = system->molecule_of = allocate(system->atom_count, sizeof(int32_t));
     int32_t *stack = allocate(system->atom_count, sizeof(int32_t));
@@ -55,11 +56,14 @@ static void find_molecules(const struct partner_list *bonded, struct system *sys
         stack[depth++] = molecule_of[lowest] = lowest;
         while (depth > 0) {
             int atom = stack[--depth];
-            for (int b = bonded->first[atom]; b < bonded->first[atom + 1]; b++)
-                if (molecule_of[bonded->atoms[b]] < 0) {
-                    molecule_of[bonded->atoms[b]] = lowest;
-                    stack[depth++] = bonded->atoms[b];
-                }
+            for (int kind = 0; kind < 2; kind++) {
+                const struct partner_list *links = kind ? hosted : bonded;
+                for (int b = links->first[atom]; b < links->first[atom + 1]; b++)
+                    if (molecule_of[links->atoms[b]] < 0) {
+                        molecule_of[links->atoms[b]] = lowest;
+                        stack[depth++] = links->atoms[b];
+                    }
+            }
         }
     }
     free(stack);
@@ -73,7 +77,7 @@ static int count_bonds(const struct partner_list *bonded, int atom)
 /* Molecular hydrogen is a group too, led by its first atom. */
 static int parent_of(const struct partner_list *bonded, const struct system *system, int atom)
 {
-    if (system->mass[atom] > HEAVIEST_HYDROGEN)
+    if (system->mass[atom] > HEAVIEST_HYDROGEN || system->flags[atom] & ATOM_LONE_PAIR)
         return atom;
     for (int b = bonded->first[atom]; b < bonded->first[atom + 1]; b++) {
         int other = bonded->atoms[b];
@@ -183,8 +187,18 @@ static void add_pairs_14(const struct search *search, int shell, const struct pa
             term_buffer_add(pairs, (int32_t[]){atom, search->found[i]}, 0);
 }
 
+/* Visits the lone pairs of the atoms that were found from `first` up to `end`. */
+static void visit_lone_pairs(struct search *search, const struct partner_list *hosted, int first,
+                             int end)
+{
+    for (int i = first; i < end; i++)
+        visit_partners(search, hosted, search->found[i]);
+}
+
+/* As in NAMD, a lone pair counts as being where its first host is, to which `hosted` links it. */
 static bool find_exclusions(const struct partner_list *bonded, const struct partner_list *listed,
-                            enum exclude_rule rule, const char *name, struct system *system)
+                            const struct partner_list *hosted, enum exclude_rule rule,
+                            const char *name, struct system *system)
 {
     static const int reach[] = {[EXCLUDE_NONE] = 0,
                                 [EXCLUDE_1_2] = 1,
@@ -205,11 +219,21 @@ static bool find_exclusions(const struct partner_list *bonded, const struct part
         search.seen_from[atom] = atom + 1;
         search.count = 1;
         int shell = 0; /* where the atoms found last begin */
+        if (system->flags[atom] & ATOM_LONE_PAIR) {
+            visit_partners(&search, hosted, atom);
+            shell = 1;
+        }
         for (int bonds = 0; bonds < reach[rule]; bonds++)
             for (int end = search.count; shell < end; shell++)
                 visit_partners(&search, bonded, search.found[shell]);
         if (rule == EXCLUDE_SCALED_1_4)
             add_pairs_14(&search, shell, listed, listed_by, &pairs_14);
+        int reached = search.count;
+        visit_lone_pairs(&search, hosted, 0, shell);
+        int outer = search.count;
+        visit_lone_pairs(&search, hosted, shell, reached);
+        if (rule == EXCLUDE_SCALED_1_4)
+            add_pairs_14(&search, outer, listed, listed_by, &pairs_14);
         visit_partners(&search, listed, atom);
 
         size_t first = total, count = search.count - 1;
@@ -248,17 +272,18 @@ static bool check_bonds(const struct partner_list *bonded, const struct topology
     return true;
 }
 
-/* As in NAMD, a bond whose force constant is 0 joins nothing and excludes nothing. */
+/* As in NAMD, a bond whose force constant is 0 joins nothing and excludes nothing, and one to a
+ * lone pair does not count. */
 static struct partner_list list_bonded(const struct topology *topology,
                                        const struct force_field *field)
 {
-    struct tuples real = {2, 0, allocate(topology->bonds.count, 2 * sizeof(int32_t))};
+    struct tuples real = {2, .atoms = allocate(topology->bonds.count, 2 * sizeof(int32_t))};
     int dropped = 0;
     for (int t = 0; t < topology->bonds.count; t++) {
         const int32_t *atoms = topology->bonds.atoms + 2 * t;
-        int32_t types[2] = {topology->atoms[atoms[0]].type, topology->atoms[atoms[1]].type};
-        union key key = force_field_key(types, 2);
-        int entry = table_find(&field->bonds, &key);
+        if (topology->atoms[atoms[0]].mass == 0 || topology->atoms[atoms[1]].mass == 0)
+            continue;
+        int entry = topology_entry(topology, &topology->bonds, t, &field->bonds);
         if (entry < 0 || ((const struct bond_type *)table_value(&field->bonds, entry))->k != 0)
             memcpy(real.atoms + 2 * real.count++, atoms, 2 * sizeof *atoms);
         else /* CHARMM's water has one between its hydrogens, which is no news */
@@ -274,15 +299,31 @@ static struct partner_list list_bonded(const struct topology *topology,
     return bonded;
 }
 
+/* Links each lone pair with its first host. */
+static struct partner_list list_hosted(const struct system *system)
+{
+    int count = system->lone_pair_count;
+    struct tuples links = {2, count, .atoms = allocate(count, 2 * sizeof(int32_t))};
+    for (int i = 0; i < count; i++) {
+        links.atoms[2 * i] = system->lone_pairs[i].atom;
+        links.atoms[2 * i + 1] = system->lone_pairs[i].hosts[0];
+    }
+    struct partner_list hosted = list_partners(&links, system->atom_count);
+    free(links.atoms);
+    return hosted;
+}
+
 bool resolve_graph(const struct topology *topology, const struct force_field *field,
                    enum exclude_rule rule, struct system *system)
 {
     struct partner_list bonded = list_bonded(topology, field);
     struct partner_list listed = list_partners(&topology->exclusions, topology->atom_count);
+    struct partner_list hosted = list_hosted(system);
     bool good = check_bonds(&bonded, topology) && find_groups(&bonded, topology->name, system) &&
-                find_exclusions(&bonded, &listed, rule, topology->name, system);
+                find_exclusions(&bonded, &listed, &hosted, rule, topology->name, system);
     if (good)
-        find_molecules(&bonded, system);
+        find_molecules(&bonded, &hosted, system);
+    free_partners(&hosted);
     free_partners(&listed);
     free_partners(&bonded);
     return good;

@@ -39,15 +39,22 @@ static bool missing(const struct resolver *resolver, const char *what, const int
 }
 
 /* The number in `used` of a term's parameters, which are copied there on first use, or -1. */
-static int use(const struct table *known, struct table *used, const union key *key)
+static int use(const struct table *known, struct table *used, int entry)
 {
-    int type = table_find(used, key);
-    int entry = type < 0 ? table_find(known, key) : -1;
-    if (entry >= 0) {
-        type = table_add(used, key);
+    if (entry < 0)
+        return -1;
+    int before = used->count, type = table_add(used, &known->keys[entry]);
+    if (type == before)
         memcpy(table_value(used, type), table_value(known, entry), known->value_size);
-    }
     return type;
+}
+
+static bool has_lone_pair(const struct system *system, const int32_t *atoms, int width)
+{
+    for (int i = 0; i < width; i++)
+        if (system->flags[atoms[i]] & ATOM_LONE_PAIR)
+            return true;
+    return false;
 }
 
 /* Frees the table but for its values. */
@@ -93,8 +100,10 @@ static bool resolve_bonds(struct resolver *resolver)
     bool good = true;
     for (int t = 0; t < bonds->count; t++) {
         const int32_t *atoms = bonds->atoms + 2 * t;
-        union key key = key_of(resolver, atoms, 2);
-        int type = use(&resolver->field->bonds, &used, &key);
+        if (has_lone_pair(system, atoms, 2))
+            continue;
+        const struct table *known = &resolver->field->bonds;
+        int type = use(known, &used, topology_entry(resolver->topology, bonds, t, known));
         if (type < 0) {
             good = missing(resolver, "bond", atoms, 2);
             break;
@@ -119,8 +128,10 @@ static bool resolve_angles(struct resolver *resolver)
     bool good = true;
     for (int t = 0; t < angles->count; t++) {
         const int32_t *atoms = angles->atoms + 3 * t;
-        union key key = key_of(resolver, atoms, 3);
-        int type = use(&resolver->field->angles, &used, &key);
+        const struct table *known = &resolver->field->angles;
+        int type = use(known, &used, topology_entry(resolver->topology, angles, t, known));
+        if (type < 0 && has_lone_pair(system, atoms, 3))
+            continue;
         if (type < 0) {
             good = missing(resolver, "angle", atoms, 3);
             break;
@@ -148,8 +159,9 @@ static int count_repeats(const struct tuples *listed, int t)
 {
     const int32_t *atoms = listed->atoms + (size_t)listed->width * t;
     int repeats = 1;
-    while (t + repeats < listed->count && memcmp(atoms, atoms + (size_t)listed->width * repeats,
-                                                 listed->width * sizeof *atoms) == 0)
+    while (!listed->entries && t + repeats < listed->count &&
+           memcmp(atoms, atoms + (size_t)listed->width * repeats, listed->width * sizeof *atoms) ==
+               0)
         repeats++;
     return repeats;
 }
@@ -175,7 +187,9 @@ static bool match_torsions(const struct resolver *resolver, const struct tuples 
     for (int t = 0, repeats; t < listed->count; t += repeats) {
         const int32_t *atoms = listed->atoms + 4 * t;
         repeats = count_repeats(listed, t);
-        int entry = entries[t] = force_field_match_torsion(known, key_of(resolver, atoms, 4).types);
+        int entry = entries[t] =
+            listed->entries ? listed->entries[t]
+                            : force_field_match_torsion(known, key_of(resolver, atoms, 4).types);
         if (entry < 0)
             return missing(resolver, what, atoms, 4);
         int given = ((const struct torsion_type *)table_value(known, entry))->count;
@@ -233,11 +247,13 @@ static bool resolve_cmaps(struct resolver *resolver)
     bool good = true;
     for (int t = 0; good && t < cmaps->count; t += count_repeats(cmaps, t)) {
         const int32_t *atoms = cmaps->atoms + 8 * t;
-        int entry = force_field_match_cmap(known, key_of(resolver, atoms, 8).types);
+        int entry = cmaps->entries
+                        ? cmaps->entries[t]
+                        : force_field_match_cmap(known, key_of(resolver, atoms, 8).types);
         if (entry < 0)
             good = missing(resolver, "CMAP", atoms, 8);
         else
-            term_buffer_add(&buffer, atoms, use(known, &used, &known->keys[entry]));
+            term_buffer_add(&buffer, atoms, use(known, &used, entry));
     }
     resolver->system->cmaps = term_buffer_finish(&buffer, resolver->system->atom_count);
     gather_grids(&used, resolver->system);

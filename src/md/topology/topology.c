@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
-/* So that the tables of pairs stay in a processor's cache, or at least in its memory. */
-#define MAX_LJ_TYPES 2048
+/* In amu. Between the two lie Drude particles. */
+#define HEAVIEST_LONE_PAIR 0.05
+#define LIGHTEST_ATOM 0.9
 
 void topology_init(struct topology *topology, const char *name)
 {
@@ -19,18 +20,44 @@ void topology_init(struct topology *topology, const char *name)
         .impropers.width = 4,
         .cmaps.width = 8,
         .exclusions.width = 2,
+        .pairs_14.width = 2,
     };
 }
 
 void topology_free(struct topology *topology)
 {
     free(topology->atoms);
-    free(topology->bonds.atoms);
-    free(topology->angles.atoms);
-    free(topology->dihedrals.atoms);
-    free(topology->impropers.atoms);
-    free(topology->cmaps.atoms);
-    free(topology->exclusions.atoms);
+    struct tuples *lists[] = {&topology->bonds,     &topology->angles, &topology->dihedrals,
+                              &topology->impropers, &topology->cmaps,  &topology->exclusions,
+                              &topology->pairs_14};
+    for (size_t i = 0; i < sizeof lists / sizeof(struct tuples *); i++) {
+        free(lists[i]->atoms);
+        free(lists[i]->entries);
+    }
+    free(topology->lone_pairs);
+    free(topology->labels);
+}
+
+bool topology_check_mass(int atom, double *mass)
+{
+    if (*mass >= 0 && *mass <= HEAVIEST_LONE_PAIR)
+        *mass = 0;
+    return *mass == 0 || *mass >= LIGHTEST_ATOM ||
+           fail("atom %d has a mass of %g. That of a lone pair is 0, and Drude particles are not "
+                "supported.",
+                atom + 1, *mass);
+}
+
+int topology_entry(const struct topology *topology, const struct tuples *list, int term,
+                   const struct table *known)
+{
+    if (list->entries)
+        return list->entries[term];
+    int32_t types[8] = {0};
+    for (int i = 0; i < list->width; i++)
+        types[i] = topology->atoms[list->atoms[list->width * term + i]].type;
+    union key key = force_field_key(types, list->width);
+    return table_find(known, &key);
 }
 
 static const struct lj_atom *find_lj(const struct force_field *field, int32_t type)
@@ -57,7 +84,12 @@ static struct table match_fixes(const struct force_field *field)
     return fixes;
 }
 
-/* Lorentz and Berthelot's rule, unless an NBFIX names the pair. */
+static double combine_radii(const struct force_field *field, double p, double q)
+{
+    return field->geometric_sigma ? 2 * sqrt(fabs(p * q)) : p + q;
+}
+
+/* Lorentz and Berthelot's rule or the geometric one, unless an NBFIX names the pair. */
 static struct lj_fix combine(const struct force_field *field, const struct table *fixes,
                              int32_t first, int32_t second)
 {
@@ -67,8 +99,10 @@ static struct lj_fix combine(const struct force_field *field, const struct table
         return *(struct lj_fix *)table_value(fixes, entry);
     const struct lj_atom *p = find_lj(field, first), *q = find_lj(field, second);
     return (struct lj_fix){
-        .plain = lj_from_well(sqrt(p->depth * q->depth), p->radius + q->radius),
-        .one_four = lj_from_well(sqrt(p->depth_14 * q->depth_14), p->radius_14 + q->radius_14),
+        .plain =
+            lj_from_well(sqrt(p->depth * q->depth), combine_radii(field, p->radius, q->radius)),
+        .one_four = lj_from_well(sqrt(p->depth_14 * q->depth_14),
+                                 combine_radii(field, p->radius_14, q->radius_14)),
     };
 }
 
@@ -179,7 +213,10 @@ bool topology_resolve(const struct topology *topology, const struct force_field 
         system->total_mass += system->mass[atom] = topology->atoms[atom].mass;
         system->total_charge += system->charge[atom] = topology->atoms[atom].charge;
     }
-    return resolve_graph(topology, field, settings->exclude, system) &&
+    enum exclude_rule rule = topology->lists_exclusions ? EXCLUDE_NONE : settings->exclude;
+    return resolve_lone_pairs(topology, field, settings->water_model, system) &&
+           resolve_graph(topology, field, rule, system) &&
            resolve_lennard_jones(topology, field, system) &&
-           resolve_terms(topology, field, settings->rigid, system);
+           resolve_terms(topology, field, settings->rigid, system) &&
+           resolve_migration_groups(topology->name, system);
 }

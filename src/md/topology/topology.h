@@ -5,10 +5,14 @@
 #include "md/settings.h"
 #include "md/topology/force_field.h"
 
+/* So that the tables of pairs stay in a processor's cache, or at least in its memory. */
+#define MAX_LJ_TYPES 2048
+
 /* `count` times `width` atoms, numbered from 0. */
 struct tuples {
     int width, count;
     int32_t *atoms;
+    int32_t *entries; /* each term's in the force field; NULL where its atoms' types choose it */
 };
 
 struct topology_atom {
@@ -22,10 +26,30 @@ struct topology {
     struct topology_atom *atoms;
     struct tuples bonds, angles, dihedrals, impropers, cmaps;
     struct tuples exclusions; /* beyond those that follow from the bonds */
+    int lone_pair_count;
+    struct lone_pair *lone_pairs;
+
+    /* Amber's. */
+    bool lists_exclusions;  /* none follow from the bonds */
+    struct tuples pairs_14; /* with the entries of their dihedrals */
+    struct atom_label *labels;
+};
+
+/* What the configuration says of an Amber system's 1-4 pairs. */
+struct pair_keywords {
+    struct pair_scale scale;
+    bool has_coulomb, has_lj; /* or else that is a default */
 };
 
 void topology_init(struct topology *topology, const char *name);
 void topology_free(struct topology *topology);
+
+/* For readers. Sets a lone pair's mass to 0, and fails for one that no atom can have. */
+bool topology_check_mass(int atom, double *mass);
+
+/* The entry of a bond or an angle in `known`, or -1. */
+int topology_entry(const struct topology *topology, const struct tuples *list, int term,
+                   const struct table *known);
 
 /* Fills in a zeroed system, apart from what pdb_columns.h adds. Whatever the result, the system
  * must be freed. */
@@ -33,6 +57,10 @@ bool topology_resolve(const struct topology *topology, const struct force_field 
                       const struct fixed_settings *settings, struct system *system);
 
 /* The steps of topology_resolve(), in their order. */
+
+/* Gives each massless atom its hosts: those that the structure lists, or else those of TIP4P. */
+bool resolve_lone_pairs(const struct topology *topology, const struct force_field *field,
+                        enum water_sites water_model, struct system *system);
 
 /* Hydrogen groups, waters, molecules, exclusions and 1-4 pairs. */
 bool resolve_graph(const struct topology *topology, const struct force_field *field,
@@ -44,5 +72,12 @@ bool resolve_lennard_jones(const struct topology *topology, const struct force_f
 /* Bonded terms, and the distances that `rigid` fixes. */
 bool resolve_terms(const struct topology *topology, const struct force_field *field,
                    enum rigid_rule rigid, struct system *system);
+
+/* Puts the hydrogen groups of each lone pair and its hosts in a row. */
+bool resolve_migration_groups(const char *name, struct system *system);
+
+/* For an Amber system, after topology_resolve(): its 1-4 pairs, each with its own factors. */
+bool resolve_pair_scales(const struct topology *topology, const struct force_field *field,
+                         const struct pair_keywords *keywords, struct system *system);
 
 #endif
