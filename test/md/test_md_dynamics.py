@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 import small_system
+from md_checks import check_finite_differences, column, drift, write_state
 from md_files import needs_systems, read_cells, write_binary
 
 BOLTZMANN = 0.001987191  # kcal/mol/K
@@ -18,50 +19,6 @@ langevinPistonDecay 100
 langevinPistonTemp 300
 """
 RESTRAINTS = "constraints on\nconsref small.pdb\nconskfile k.pdb\nconskcol B\n"
-
-
-def column(simulation, title):
-    return np.array([line[title] for line in simulation.energies])
-
-
-def drift(simulation):
-    """The change of the fitted total energy over the whole run."""
-    steps = column(simulation, "TS")
-    return np.polyfit(steps, column(simulation, "TOTAL"), 1)[0] * (steps[-1] - steps[0])
-
-
-def write_state(folder, name, positions, extended):
-    """A restart set at rest. `extended` is the line of an .xsc file."""
-    write_binary(folder / f"{name}.coor", positions)
-    write_binary(folder / f"{name}.vel", 0 * positions)
-    labels = "step a_x a_y a_z b_x b_y b_z c_x c_y c_z o_x o_y o_z s_x s_y s_z s_u s_v s_w".split()
-    numbers = " ".join(f"{number:.17g}" for number in extended)
-    header = f"#$LABELS {' '.join(labels[: len(extended)])}"
-    (folder / f"{name}.xsc").write_text(f"{header}\n{numbers}\n")
-
-
-def energies_of(simulate, folder, states, prologue=""):
-    """The ENERGY line of each (positions, extended)."""
-    for index, state in enumerate(states):
-        write_state(folder, f"state{index}", *state)
-    commands = "".join(f"reinitatoms state{index}\nrun 0\n" for index in range(len(states)))
-    lines = simulate(prologue + commands).energies
-    assert len(lines) == len(states)
-    return lines
-
-
-def check_finite_differences(simulate, folder, move):
-    done = simulate("run 0\noutput withforces start")
-    positions, forces = done.binary("start.coor"), done.binary("start.force")
-    extended = read_cells(folder / "start.xsc")[0]
-    directions = [*np.random.default_rng(1).normal(size=(3, *forces.shape))]
-    directions.append(np.sign(forces))
-    states = [(positions + sign * move * d, extended) for d in directions for sign in (1, -1)]
-    potentials = np.array([line["POTENTIAL"] for line in energies_of(simulate, folder, states)])
-    measured = (potentials[1::2] - potentials[::2]) / (2 * move)
-    expected = [np.sum(forces * direction) for direction in directions]
-    # A random direction sees about the length of the whole force vector.
-    assert measured == pytest.approx(expected, rel=1e-3, abs=2e-3 * np.linalg.norm(forces))
 
 
 @needs_systems

@@ -9,13 +9,15 @@ import re
 import shutil
 import struct
 
+import amber_system
+import lone_pair_systems
 import pytest
 from launch import MPICC, REPO, run
 from small_system import CHARMM, DIHEDRALS, POSITIONS, WELLS, XPLOR, pdb, psf
 
 SECONDS = int(os.environ.get("TEST_FUZZ_SECONDS", 0))
 FOLDERS = ["base", "io", "topology", "readers", "config", "setup"]
-SOURCES = [*(REPO / "test/fuzz").glob("md_*.c")]
+SOURCES = [*(REPO / "test/fuzz").glob("md_*.c"), REPO / "test/md/fuzz/force_fields.c"]
 SOURCES += [path for folder in FOLDERS for path in (REPO / "src/md" / folder).glob("*.c")]
 SOURCES += [REPO / f"src/md/output/{name}.c" for name in ["file", "log", "stream"]]
 SANITIZE = ["-fsanitize=fuzzer,address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -27,6 +29,7 @@ STRUCTURE = psf(exclusions=LISTS).replace("PSF", "PSF CMAP")
 PARAMETERS = CHARMM + CMAP + "NBFIX\nOT SOD -0.1 3.2\nif 1 eq 1 then\n" + STREAM
 CELL = "700 40 0 0 5 41 0 -3 4 42 1 2 3"
 LABELS = "#$LABELS step a_x a_y a_z b_x b_y b_z c_x c_y c_z o_x o_y o_z s_x s_y s_z s_u s_v s_w\n"
+MONTE_CARLO = f"{LABELS.split(' s_x')[0]} v_x v_y v_z\n{CELL} 9 9 9\n"
 BINARY = [struct.pack(f"{order}i33d", len(POSITIONS), *POSITIONS.flat) for order in "<>"]
 KEYWORDS = [
     "cellBasisVector1 40 0 0\ncellBasisVector2 0,40,0\ncellBasisVector3 {0 0 40}\nPME on\n"
@@ -40,6 +43,8 @@ KEYWORDS = [
     "cutoff 9\nswitchdist 8\npairlistdist 9\nstepspercycle 6\nnonbondedFreq 3\n",
     "extendedSystem small.xsc\nPME 1\nPMEGridSpacing 2\nPMEGridSizeY 21\nPMEInterpOrder 8\n",
     "extendedSystem small.xsc\nlangevinPiston 1\nlangevinPistonTemp 1\nuseConstantArea 0\n",
+    "tCouple on\ntCoupleTemp 300\nzeroMomentum yes\nvdwGeometricSigma on\nsphericalBC on\n"
+    "sphericalBCCenter 0 0 0\nsphericalBCr1 9\nsphericalBCk1 1\n",
 ]
 SCRIPT = (
     "cutoff = 12 # a comment\nPME=on#touching\ntimestep\nisset PME\nistrue PME\nnumPes\nstartup\n"
@@ -47,7 +52,18 @@ SCRIPT = (
     "reinitatoms a\nprint done\noutputName b\nexit\n"
 )
 
+EXTRA_BONDS = "bond 0 3 10 2 # a comment\nWALL 1 7 3 1 4\nangle 0 7 10 2 90\n"
+EXTRA_BONDS += "dihedral 0 2 7 4 1.5 3 40\nimproper 10 1 8 4 7 35\n"
+SITES = lone_pair_systems.small_files()
+SMALL_CMAP = {"CMAP_RESOLUTION": [4], "CMAP_PARAMETER_01": [0.5] * 16}
+PARM = amber_system.topology(site=True, **SMALL_CMAP)
+INPCRD = amber_system.coordinates([*POSITIONS, POSITIONS[7]])
+
 FILES = {
+    "sites.prm": SITES["small.prm"],
+    "sites.pdb": SITES["small.pdb"],
+    "small.parm7": PARM,
+    "small.rst7": INPCRD,
     "small.psf": STRUCTURE,
     "plain.psf": psf(DIHEDRALS[:1] + DIHEDRALS),
     "small.prm": PARAMETERS,
@@ -60,13 +76,22 @@ SEEDS = {
     "charmm": [PARAMETERS, PARAMETERS.replace("\n", "\r\n").encode("utf-8-sig")],
     "xplor": [XPLOR],
     "pdb": [pdb(), pdb(occupancy=1, beta=2).replace("END", "ENDMDL")],
-    "xsc": [CELL, f"# a title\n{LABELS}{CELL} 0 0 0 0 0 0\n"],
+    "xsc": [CELL, f"# a title\n{LABELS}{CELL} 0 0 0 0 0 0\n", MONTE_CARLO],
     "binary": [*BINARY, gzip.compress(BINARY[0], 0, mtime=0)],
     "gzip": [gzip.compress(PARAMETERS.encode(), level, mtime=0) for level in (0, 9)],
     "keywords": KEYWORDS,
     "script": [SCRIPT],
 }
+# These have an entry point of their own.
+FORCE_FIELD_SEEDS = {
+    "extra_bonds": [EXTRA_BONDS],
+    "lone_pairs": [SITES["small.psf"]],
+    "parmfile": [PARM, PARM + "\n"],
+    "ambercoor": [INPCRD],
+}
+SEEDS |= FORCE_FIELD_SEEDS
 RUNS = {**dict.fromkeys(SEEDS, 1000), "keywords": 300, "script": 200}
+RUNS |= dict.fromkeys(FORCE_FIELD_SEEDS, 250)
 
 # Words that changes of single bytes seldom reach.
 WORDS = ["1e308", "1e-308", "1e30", "2147483647", "4294967297", "999999999999999999", "-1", "180"]
@@ -78,7 +103,7 @@ def as_bytes(content):
 
 
 @pytest.fixture(scope="module")
-def fuzzer(wraith_md, tmp_path_factory):
+def fuzzers(wraith_md, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzzer")
     probe = ["clang", *SANITIZE, "-xc", "-", "-o", folder / "probe"]
     entry = "int LLVMFuzzerTestOneInput(const char *data, long size) { return 0; }"
@@ -90,8 +115,14 @@ def fuzzer(wraith_md, tmp_path_factory):
     flags += os.environ.get("TEST_FUZZ_FLAGS", "").split()
     libraries = run([MPICC, "-show"]).stdout.split()[1:]
     libraries += run(["pkg-config", "--cflags", "--libs", "tcl", "zlib"]).stdout.split()
-    run(["clang", *SANITIZE, *flags, *SOURCES, *libraries, "-o", folder / "md"], timeout=600)
-    return folder / "md"
+    includes = [word for word in libraries if word.startswith("-I")]
+    run(["clang", "-c", *SANITIZE, *flags, *includes, *SOURCES], cwd=folder, timeout=600)
+    entries = ["md_readers", "force_fields"]
+    shared = [f"{source.stem}.o" for source in SOURCES if source.stem not in entries]
+    for entry in entries:
+        link = ["clang", *SANITIZE, *flags, f"{entry}.o", *shared, *libraries, "-o", entry]
+        run(link, cwd=folder, timeout=120)
+    return [folder / entry for entry in entries]
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +136,8 @@ def dictionary(wraith_md, tmp_path_factory):
 
 
 @pytest.mark.parametrize("target", SEEDS)
-def test_reader_survives_fuzzing(fuzzer, dictionary, tmp_path, target):
+def test_reader_survives_fuzzing(fuzzers, dictionary, tmp_path, target):
+    fuzzer = fuzzers[target in FORCE_FIELD_SEEDS]
     seeds = {f"corpus/seed{index}": seed for index, seed in enumerate(SEEDS[target])}
     (tmp_path / "corpus").mkdir()
     for name, content in {**FILES, **seeds}.items():

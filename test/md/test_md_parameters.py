@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from md_files import structure_files
 from small_system import (
     ATOMS,
     BONDS,
@@ -198,3 +199,31 @@ def test_molecular_hydrogen_is_rigid(small):
     }
     positions = small("rigidBonds all", files=files).binary("out.coor")
     assert np.linalg.norm(positions[0] - positions[1]) == pytest.approx(0.74, abs=1e-7)
+
+
+# A chain of four atoms whose torsion angle is 90 degrees, and a later file for it.
+CHAIN = [(-0.5, 1.35, 0), (0, 0, 0), (1.35, 0, 0), (1.9, 0, 1.4)]
+CHAIN_PARAMETERS = "BONDS\nTA TB 0 1.4\nTB TC 0 1.4\nTC TD 0 1.4\nDIHEDRALS\nX TB TC X 0.14 3 0\n"
+CHAIN_PARAMETERS += "NONBONDED\n" + "".join(f"T{name} 0 -0.1 1\n" for name in "ABCD")
+CHAIN_CASES = {
+    "term_repeated_further_down": (
+        "DIHEDRALS\nTA TB TC TD 1.6 1 0\nTA TB TC TD 2.5 2 180\nTA TB TC TA 0.2 3 0\n"
+        "TD TC TB TA 1.6 1 0\nEND\n",
+        1.6 + 2 * 2.5,
+    ),
+    "second_model_after_return": (
+        "read para card\nBONDS\nTA TB 0 1.4\nEND\nreturn\n"
+        "read para card\nDIHEDRALS\nTA TB TC TD 0.9 1 0\nEND\nreturn\n",
+        0.14,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CHAIN_CASES)
+def test_torsion_of_a_chain(small, case):
+    later, expected = CHAIN_CASES[case]
+    atoms = [(f"T{name}", 0, 12.011) for name in "ABCD"]
+    terms = {"NBOND": [(1, 2), (2, 3), (3, 4)], "NPHI": [(1, 2, 3, 4)]}
+    files = {**structure_files(atoms, CHAIN, terms), "small.prm": CHAIN_PARAMETERS}
+    done = small("parameters later.str\nrun 0", files={**files, "later.str": later})
+    assert done.energies[0]["DIHED"] == pytest.approx(expected, abs=1e-4)

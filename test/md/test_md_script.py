@@ -176,7 +176,7 @@ BAD_SCRIPTS = {
     "colvars on": "run.namd:11: `colvars on` asks for collective variables",
     "if {1} {\n\n  gbis yes\n}": "run.namd:13: `gbis yes` asks for implicit solvent",
     "IMDon on": "interactive molecular dynamics",
-    "waterModel tip4": "water with more than three sites",
+    "waterModel swm4": "asks for the Drude force field",
     "callback f": "does not support NAMD's command `callback`",
     "langevnTemp 3": "unknown keyword 'langevnTemp'. Did you mean 'langevinTemp'?",
     "timestep\xa02": "has a no-break space",

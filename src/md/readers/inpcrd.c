@@ -20,11 +20,10 @@ static bool next_filled_line(struct text *text)
 bool inpcrd_open(struct text *text, const char *path, int count)
 {
     if (!text_open(text, path, TEXT_AMBER_COORDINATES))
-        return false;
-    long found;
-    if (!text_next(text) && text->failed)
         return fail("%s If it is NetCDF, convert it to Amber's text form.", failure);
-    if (!next_filled_line(text) || text_split(text) == 0 || !parse_integer(text->words[0], &found))
+    long found;
+    if (!text_next(text) || !next_filled_line(text) || text_split(text) == 0 ||
+        !parse_integer(text->words[0], &found))
         return text_fail(text, "Amber's coordinates start with a title and the number of atoms.");
     return found == count ||
            text_fail(text, "the file has %ld atoms, but the topology has %d.", found, count);
