@@ -92,7 +92,7 @@ def liquid_files(lone_pairs=True, listed=False):
             sites += [((n + 3, n + 1, n), (1.64, 0, 0))] * lone_pairs
             terms["NTHETA"].append((n + 2, n, n + 1))
         else:
-            q = 0.52 if lone_pairs else 0.417
+            q = 0.52
             atoms += [("OT", 0 if lone_pairs else -2 * q, 15.9994), *[("HT", q, 1.008)] * 2]
             atoms += [("OM", -2 * q, 0.0)] * lone_pairs
             shape = [(0, 0, 0), (0.757, 0.586, 0), (-0.757, 0.586, 0), (0, 0, 0)]

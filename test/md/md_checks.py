@@ -46,6 +46,10 @@ def energies_of(simulate, folder, states, prologue=""):
     return lines
 
 
+def check_energies(done, wanted):
+    assert {title: done.energies[0][title] for title in wanted} == pytest.approx(wanted, abs=2e-3)
+
+
 def check_finite_differences(simulate, folder, move):
     done = simulate("run 0\noutput withforces start")
     positions, forces = done.binary("start.coor"), done.binary("start.force")

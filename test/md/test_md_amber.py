@@ -4,7 +4,14 @@ import amber_system
 import numpy as np
 import pytest
 from amber_system import CONFIG, FILES, TORSIONS, coordinates, energies, topology
-from md_checks import LAYOUTS, SAVINGS, check_finite_differences, check_restart, check_virial
+from md_checks import (
+    LAYOUTS,
+    SAVINGS,
+    check_energies,
+    check_finite_differences,
+    check_restart,
+    check_virial,
+)
 from small_system import POSITIONS
 
 
@@ -13,10 +20,6 @@ def amber(small):
     return lambda commands="run 0", files=None, **options: small(
         files={**FILES, "run.namd": CONFIG + commands, **(files or {})}, **options
     )
-
-
-def check_energies(done, wanted):
-    assert {title: done.energies[0][title] for title in wanted} == pytest.approx(wanted, abs=2e-3)
 
 
 def with_sections(**changes):

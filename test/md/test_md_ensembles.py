@@ -26,7 +26,8 @@ THERMOSTATS = {
     "stochastic": "stochRescale on; stochRescaleTemp 500; stochRescalePeriod 0.05\n",
     "plain": "rescaleFreq 7; rescaleTemp 500\n",
     "coupled": "tCouple on; tCoupleTemp 500\n",
-    "momentum": "zeroMomentum yes\n",
+    "momentum": CELL + "PME on; PMEGridSpacing 1.5; zeroMomentum yes; langevin on\n"
+    "langevinTemp 300; langevinDamping 20\n",
 }
 
 
@@ -69,12 +70,14 @@ def test_atoms_at_rest_stay_at_rest(small, name):
     assert not column(done, "KINETIC").any()
 
 
-def test_momentum_is_taken_out_and_nothing_else(small):
-    start = WARM + "COMmotion yes; output start\n"
-    done = small(start + "zeroMomentum yes; run 1", files=GAS)
+@pytest.mark.parametrize("idle", ["", "PME off", "fixedAtoms on"])
+def test_momentum_is_taken_out_and_nothing_else(small, idle):
+    keywords = f"{CELL}{WARM}PME on; PMEGridSpacing 1.5; COMmotion yes; zeroMomentum yes; {idle}\n"
+    done = small(keywords + "output start; run 1", files=GAS)
+    assert ("zeroMomentum has no effect" in done.stdout) == bool(idle)
     before = done.binary("start.vel")
     assert np.abs(before.mean(axis=0)).max() > 1e-3
-    assert done.binary("out.vel") == pytest.approx(before - before.mean(axis=0))
+    assert done.binary("out.vel") == pytest.approx(before - (not idle) * before.mean(axis=0))
 
 
 @pytest.mark.parametrize("name", THERMOSTATS)
@@ -129,7 +132,7 @@ def test_boundaries_conserve_energy(small):
 def test_thermostat_and_walls_give_one_run_on_any_ranks(md):
     script = "langevin off; cutoff 6; switchdist 5; COMmotion yes\n"
     script += "sphericalBC on; sphericalBCCenter 1 2 3; sphericalBCr1 11; sphericalBCk1 0.01\n"
-    script += THERMOSTATS["stochastic"] + THERMOSTATS["momentum"] + "run 45"
+    script += THERMOSTATS["stochastic"] + "zeroMomentum yes; run 45"
     alone = end_of(md(*WATER, script=script))
     assert alone[0]["BOUNDARY"] > 10
     for layout in LAYOUTS.values():
@@ -191,7 +194,6 @@ BAD_SCRIPTS = {
     THERMOSTATS["stochastic"] + "reassignFreq 5": "`stochRescale` and `reassignFreq` are both",
     THERMOSTATS["coupled"] + "rescaleFreq 5": "`tCouple` and `rescaleFreq` are both",
     "tCouple on": "needs `tCoupleTemp`",
-    "zeroMomentum on; fixedAtoms on": "zeroMomentum cannot act with fixedAtoms",
     "sphericalBC on": "needs `sphericalBCCenter`",
     SPHERE.replace("sphericalBCk2 2", ""): "needs `sphericalBCk2`",
     CYLINDER.replace("cylindricalBCl1 2", ""): "needs `cylindricalBCl1`",

@@ -6,6 +6,7 @@ import small_system
 from md_checks import (
     LAYOUTS,
     SAVINGS,
+    check_energies,
     check_finite_differences,
     check_restart,
     check_same_run,
@@ -45,14 +46,10 @@ def expected(cosine=True):
     return energies
 
 
-def check_energies(done, wanted):
-    assert {title: done.energies[0][title] for title in wanted} == pytest.approx(wanted, abs=2e-3)
-
-
 @pytest.fixture
 def extra(small):
-    return lambda commands, text=TERMS, **options: small(
-        EXTRA + commands, files={"extra.txt": text}, **options
+    return lambda commands, text=TERMS, *args, **options: small(
+        EXTRA + commands, *args, files={"extra.txt": text}, **options
     )
 
 
@@ -115,6 +112,11 @@ def test_distant_atoms_give_one_run_on_any_ranks(tied_water):
         assert "PATCH GRID IS 1 BY 1 BY 1" not in shared.stdout
         check_same_run(alone, end_of(shared))
     check_same_run(alone, end_of(tied_water(commands, "--threads", 2)))
+
+
+def test_terms_join_the_forces_of_a_gpu(extra, gpu):
+    on_cpu = end_of(extra("run 10", TERMS, "--gpu", "off"))
+    check_same_run(on_cpu, end_of(extra("run 10", TERMS, "--gpu", gpu, timeout=120)))
 
 
 def test_restart_continues(extra):

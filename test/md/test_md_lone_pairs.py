@@ -140,7 +140,7 @@ def test_liquid_drifts_no_more_than_without_lone_pairs(small, steps):
         done.stdout = done.stdout.split("Running")[2]
         drifts.append(abs(drift(done)))
     print("drifts with and without lone pairs:", drifts)
-    assert drifts[0] < drifts[1] + 0.15
+    assert drifts[0] < drifts[1] + 0.1
 
 
 def edited(old, new):

@@ -96,7 +96,7 @@ const struct keyword keywords[] = {
     {"tCoupleTemp", RUN(coupling_temperature), VALUE_NOT_NEGATIVE, .changeable = true},
     {"tCoupleFile", AT(coupling_file), .kind = VALUE_PATH},
     {"tCoupleCol", AT(coupling_column), VALUE_CHOICE, "O", .choices = COLUMNS},
-    {"zeroMomentum", RUN(zero_momentum), VALUE_SWITCH, "no", .changeable = true},
+    {"zeroMomentum", AT(zero_momentum), VALUE_SWITCH, "no", .changeable = true},
 
     {"langevinPiston", RUN(piston), VALUE_SWITCH, "off", .changeable = true},
     {"langevinPistonTarget", RUN(piston_target), VALUE_NUMBER, "1.01325", .changeable = true},

@@ -1,5 +1,6 @@
 /* Keywords that depend on each other. */
 #include "md/base/failure.h"
+#include "md/base/say.h"
 #include "md/config/configuration.h"
 #include "md/io/input_file.h"
 #include "md/readers/xsc.h"
@@ -380,6 +381,16 @@ static bool validate_thermostats(struct config *config)
     return config_has(config, "temperature") || needs(config, "reassignFreq", "reassignTemp");
 }
 
+/* It is there to undo PME's drift. NAMD applies it at PME's steps, and so never without them. */
+static void choose_zero_momentum(struct config *config)
+{
+    struct run_settings *run = &config->settings.run;
+    run->zero_momentum = config->zero_momentum && config->settings.fixed.pme && !run->fixed_atoms;
+    if (config->zero_momentum && !run->zero_momentum && !config->started)
+        say_warning("zeroMomentum has no effect %s.",
+                    run->fixed_atoms ? "while fixedAtoms is on" : "without PME, as in NAMD");
+}
+
 /* The pairs that are refused are those that NAMD refuses. */
 static bool validate_rescaling(struct config *config)
 {
@@ -395,9 +406,6 @@ static bool validate_rescaling(struct config *config)
     if (run->coupling && run->rescale_period)
         return config_fail(config, "tCouple",
                            "`tCouple` and `rescaleFreq` are both thermostats. Turn one off.");
-    if (run->zero_momentum && run->fixed_atoms)
-        return config_fail(config, "zeroMomentum",
-                           "zeroMomentum cannot act with fixedAtoms. Turn one off.");
     if (!config_has(config, "stochRescaleFreq"))
         run->stochastic_period = config->settings.fixed.steps_per_cycle;
     if (!config_has(config, "rescaleTemp"))
@@ -498,6 +506,7 @@ static void choose_sample_period(struct config *config)
 bool config_validate_run(struct config *config)
 {
     choose_sample_period(config);
+    choose_zero_momentum(config);
     return validate_thermostats(config) && validate_rescaling(config) && validate_piston(config) &&
            validate_output(config);
 }

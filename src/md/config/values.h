@@ -50,7 +50,8 @@ struct config {
     int64_t step;      /* firsttimestep, which each run advances */
     int64_t last_step; /* numsteps */
     bool minimization;
-    bool exited; /* the script called `exit` */
+    bool zero_momentum; /* as asked for; run_settings has whether it acts */
+    bool exited;        /* the script called `exit` */
 
     bool started;        /* only what a script may change between runs can still be set */
     struct given *given; /* for each keyword */
