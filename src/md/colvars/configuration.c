@@ -51,8 +51,9 @@ static void refuse_other_methods(struct section *section)
     option_refuse_time_steps(section);
     option_refuse_on(section,
                      "extendedLagrangian outputTotalForce outputSystemForce runAve corrFunc");
-    option_refuse(section, "customFunction scriptedFunction",
-                  "Components combine through componentCoeff and componentExp.");
+    if (option_refuse(section, "customFunction scriptedFunction",
+                      "Components combine through componentCoeff and componentExp."))
+        section_ignore(section, "period wrapAround");
     /* These matter only to the methods above, or to biases with grids. */
     section_ignore(
         section,

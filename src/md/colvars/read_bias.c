@@ -1,5 +1,6 @@
 #include "md/colvars/read_bias.h"
 
+#include "md/base/say.h"
 #include "md/colvars/bias.h"
 #include "md/colvars/options.h"
 
@@ -56,16 +57,27 @@ static void read_variables(struct colvars *colvars, struct section *section, str
         problems_add(section->problems, entry->line, "colvars needs the name of a colvar.");
 }
 
+/* A colvar that has been refused may be a vector, whose centre has several numbers. */
+static bool has_plain_variables(const struct colvars *colvars, const struct bias *bias)
+{
+    for (int i = 0; i < bias->term_count; i++) {
+        int variable = colvars->terms.at[bias->first_term + i].variable;
+        if (variable < 0 || colvars->variables.at[variable].component_count == 0)
+            return false;
+    }
+    return true;
+}
+
 /* Fills the ramp at `offset` in each term. Returns whether there is a start, and sets `moves` if
  * there is a target. */
 static bool read_ramps(struct colvars *colvars, struct section *section, const struct bias *bias,
                        const char *keyword, const char *target_keyword, size_t offset, bool *moves)
 {
     struct numbers starts, targets;
-    const struct entry *start = option_numbers(section, keyword, bias->term_count, &starts);
-    const struct entry *target =
-        option_numbers(section, target_keyword, bias->term_count, &targets);
-    for (int i = 0; starts.at && i < bias->term_count; i++) {
+    int count = has_plain_variables(colvars, bias) ? bias->term_count : 0;
+    const struct entry *start = option_numbers(section, keyword, count, &starts);
+    const struct entry *target = option_numbers(section, target_keyword, count, &targets);
+    for (int i = 0; starts.at && i < count; i++) {
         struct ramp ramp = fixed_at(starts.at[i]);
         if (targets.at)
             ramp.target = targets.at[i];
@@ -193,6 +205,9 @@ static void read_schedule(struct colvars *colvars, struct section *section, stru
     if (work && bias->output_work && stages)
         problems_add(section->problems, work->line,
                      "outputAccumulatedWork and targetNumStages exclude each other.");
+    if (bias->stages && bias->moves_k)
+        say_warning("%s changes its force constant in stages, but dA/dlambda is not computed.",
+                    bias->name);
     /* Colvars has no column for the work of walls that only shift. */
     bias->output_work &= bias->moves_centers || bias->moves_k;
 }

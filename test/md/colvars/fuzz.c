@@ -24,6 +24,7 @@ static int find_atom(const void *context, const char *segment, long residue, con
 
 static void write_file(const char *path, const void *data, size_t size)
 {
+    remove(path); /* ext4 flushes a file that is truncated and written again */
     FILE *file = fopen(path, "wb");
     REQUIRE(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
 }
