@@ -424,6 +424,25 @@ def test_configurations_in_turn(drive):
     assert outcome.trajectory.count("#") == 3
 
 
+def test_total_force_keeps_its_column(drive):
+    outcome = drive(
+        height("outputTotalForce on\noutputAppliedForce on") + harmonic("centers 3"),
+        frames=at_heights([1]),
+    )
+    assert outcome.trajectory.split() == [
+        "#",
+        "step",
+        "x",
+        "ft_x",
+        "fa_x",
+        "0",
+        f"{1:.14e}",
+        "nan",
+        f"{2:.14e}",
+    ]
+    assert outcome.lines[0].startswith("Warning: the total force on colvar x is not computed.")
+
+
 def test_layout_of_the_files(drive, tmp_path):
     move = "centers 1\ntargetCenters 3\noutputCenters on\noutputEnergy on\n" + SMOOTH
     text = "colvarsTrajFrequency 2\ncolvarsRestartFrequency 3\n"
@@ -528,7 +547,7 @@ PROBLEMS = [
         "distanceVec is not supported.",
     ),
     (height("extendedLagrangian on\nextendedTemp 300"), "extendedLagrangian is not supported."),
-    (height("outputTotalForce yes"), "outputTotalForce is not supported."),
+    (height("runAve yes"), "runAve is not supported."),
     (height("timeStepFactor 2"), "timeStepFactor is not supported."),
     (height("width 0"), "bias.in:4: width is '0'. It must be a positive number."),
     (height("width 1\nWidth 2"), "bias.in:5: Width is given again, after line 4."),

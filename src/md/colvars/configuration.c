@@ -1,6 +1,7 @@
 /* A whole configuration. As in Colvars, the global options are read first, then the variables, then
  * the biases by kind, which sets the order of the trajectory's columns. */
 #include "md/base/failure.h"
+#include "md/base/say.h"
 #include "md/colvars/atom_files.h"
 #include "md/colvars/options.h"
 #include "md/colvars/read_bias.h"
@@ -49,8 +50,7 @@ static struct periodicity common_periodicity(const struct component components[]
 static void refuse_other_methods(struct section *section)
 {
     option_refuse_time_steps(section);
-    option_refuse_on(section,
-                     "extendedLagrangian outputTotalForce outputSystemForce runAve corrFunc");
+    option_refuse_on(section, "extendedLagrangian runAve corrFunc");
     if (option_refuse(section, "customFunction scriptedFunction",
                       "Components combine through componentCoeff and componentExp."))
         section_ignore(section, "period wrapAround");
@@ -78,6 +78,10 @@ static void read_variable(struct colvars *colvars, struct section *section)
     option_switch(section, "outputValue", &variable.output_value);
     option_switch(section, "outputVelocity", &variable.output_velocity);
     option_switch(section, "outputAppliedForce", &variable.output_force);
+    option_switch(section, "outputTotalForce outputSystemForce", &variable.output_total_force);
+    if (variable.output_total_force)
+        say_warning("the total force on colvar %s is not computed. Its column holds nan.",
+                    variable.name);
     refuse_other_methods(section);
     read_components(colvars, section);
     variable.component_count = colvars->components.count - variable.first_component;

@@ -96,7 +96,7 @@ struct variable {
     int first_component, component_count;
     double width;
     struct periodicity periodicity;
-    bool output_value, output_velocity, output_force;
+    bool output_value, output_velocity, output_total_force, output_force;
     double value, previous_value, velocity, force;
     bool evaluated, has_previous; /* it may be younger than the others */
     bool restarted;               /* `restart_value` has yet to be checked */

@@ -27,6 +27,9 @@ static void add_variable(struct row row, const struct variable *variable)
         add_column(row, "", variable->name, variable->value);
     if (variable->output_velocity)
         add_column(row, "v_", variable->name, variable->velocity);
+    /* The column is kept, since scripts find the others by their place. */
+    if (variable->output_total_force)
+        add_column(row, "ft_", variable->name, NAN);
     if (variable->output_force)
         add_column(row, "fa_", variable->name, variable->force);
 }
