@@ -93,7 +93,7 @@ bool atom_file_positions(const char *path, const struct pdb_mark *mark,
     if (xyz && mark)
         return fail("%.500s is an XYZ file, which has no column for refPositionsCol.", path);
     struct text text;
-    long count;
+    long count = 0;
     if (!open_positions(&text, path, &count))
         return false;
     struct place *places = allocate(atoms->count, sizeof *places);

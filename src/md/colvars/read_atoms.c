@@ -176,7 +176,7 @@ static void keep_name(struct selection *selection)
         problems_add(selection->section->problems, entry->line, "another group is named %s.",
                      group.name);
     *LIST_ADD(colvars->named_groups) = group;
-    for (size_t i = 0; i < group.count; i++)
+    for (size_t i = 0; i < selection->atoms.count; i++)
         *LIST_ADD(colvars->named_atoms) = selection->atoms.at[i];
 }
 
