@@ -13,8 +13,8 @@ from pathlib import Path
 # A part may include those that come earlier in its list; two in one entry include neither.
 LIBRARY = ["util", "job", "stats", "thread", "memory", "datatype", "target", "wire", "win", "coll"]
 LIBRARY += ["ghost redirect", "shim"]
-MD_FOLDERS = """base lanes exchange nonbonded gpu pme bonded constraints io topology readers config
-    setup output patch balance forces domain integrate engine"""
+MD_FOLDERS = """base lanes exchange nonbonded gpu pme bonded constraints io topology readers
+    colvars config setup output patch balance forces domain integrate engine"""
 MD = ["md", *(f"md/{name}" for name in MD_FOLDERS.split())]
 
 
