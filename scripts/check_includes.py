@@ -14,7 +14,7 @@ from pathlib import Path
 LIBRARY = ["util", "job", "stats", "thread", "memory", "datatype", "target", "wire", "win", "coll"]
 LIBRARY += ["ghost redirect", "shim"]
 MD_FOLDERS = """base lanes exchange nonbonded gpu pme bonded constraints io topology readers
-    colvars config setup output patch balance forces domain integrate engine"""
+    colvars tcl config setup output patch balance forces domain integrate engine"""
 MD = ["md", *(f"md/{name}" for name in MD_FOLDERS.split())]
 
 

@@ -1,4 +1,5 @@
 #include "driver.h"
+#include "requests.h"
 
 #include "md/base/failure.h"
 #include "md/base/say.h"
@@ -14,20 +15,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-struct driver {
-    struct job *job;
-    const struct options *options;
-    struct config *config;
-    /* Fixed atoms and restraints are read at the start or never. */
-    bool has_fixed_atoms, has_restraints;
-    bool has_run;
-    bool after_dynamics;   /* so there is a run that `run norepeat` can go on from */
-    struct path last_name; /* outputName at the last run that took steps; empty without one */
-    bool counts_steps;     /* the script has had a `run` or `minimize`, so numsteps means nothing */
-};
 
 /* Initial positions, and perhaps velocities, that have been checked. */
 struct initial_state {
@@ -35,12 +25,19 @@ struct initial_state {
     struct source *positions, *velocities;
 };
 
-static bool give(const struct driver *driver, struct command command)
+bool driver_give(const struct driver *driver, struct command command)
 {
     command.settings = driver->config->settings;
     command.step = driver->config->step;
     command.names = &driver->config->output;
-    return driver->options->task == TASK_CHECK || job_command(driver->job, &command);
+    if (driver->job->broken)
+        return fail("the simulation cannot go on after the failure that the script has caught.");
+    if (driver->options->task == TASK_CHECK)
+        return true;
+    script_set_acting(driver->script, true);
+    bool good = job_command(driver->job, &command);
+    script_set_acting(driver->script, false);
+    return good;
 }
 
 static bool open_configured(const struct driver *driver, struct initial_state *state)
@@ -75,13 +72,15 @@ static bool open_saved(const struct driver *driver, const char *name, struct ini
 static bool place_atoms(const struct driver *driver, enum command_kind kind, const char *name)
 {
     struct initial_state state;
-    bool good = (name ? open_saved(driver, name, &state) : open_configured(driver, &state)) &&
-                give(driver, (struct command){kind, .cell = state.cell, .source = state.positions});
+    bool good =
+        (name ? open_saved(driver, name, &state) : open_configured(driver, &state)) &&
+        driver_give(driver, (struct command){kind, .cell = state.cell, .source = state.positions});
     if (good && state.velocities)
-        good = give(driver, (struct command){COMMAND_LOAD_VELOCITIES, .source = state.velocities});
+        good = driver_give(driver,
+                           (struct command){COMMAND_LOAD_VELOCITIES, .source = state.velocities});
     else if (good)
-        good = give(driver, (struct command){COMMAND_DRAW_VELOCITIES,
-                                             .number = driver->config->temperature});
+        good = driver_give(driver, (struct command){COMMAND_DRAW_VELOCITIES,
+                                                    .number = driver->config->temperature});
     source_close(state.positions);
     source_close(state.velocities);
     return good;
@@ -97,18 +96,54 @@ static bool write_demo_structure(const struct config *config)
     return file_close(file, path.text);
 }
 
+/* For --check, once something else has failed. */
+static void check_initial_state(const struct driver *driver)
+{
+    struct config *config = driver->config;
+    int count = driver->job->system.atom_count;
+    struct source *source = load_positions(config, count);
+    config_note(config, source);
+    source_close(source);
+    if (config->velocity_source == VELOCITIES_DRAWN)
+        return;
+    source = load_velocities(config, count);
+    config_note(config, source);
+    source_close(source);
+}
+
+/* --check goes on after a problem as far as it can. */
+static bool read_inputs(struct driver *driver)
+{
+    struct config *config = driver->config;
+    if (config->folder && chdir(config->folder) != 0)
+        config_note(config, config_fail(config, "cwd", "cannot enter %s: %s.", config->folder,
+                                        strerror(errno)));
+    config_validate(config);
+    if (config->measurable) {
+        config_note(config, engine_check_cell(&config->settings.fixed, &config->cell));
+        config_note(config, nonbonded_check(&config->settings.fixed, failure, sizeof failure));
+    }
+    config_note(config, output_check_names(&config->output, &config->settings.run));
+    if (config->loadable && (config->checking || config_is_sound(config))) {
+        load_system(config, &driver->job->system);
+    }
+    config->started = true;
+    if (config->loaded && (config->checking || config_is_sound(config)))
+        requests_read_inputs(driver);
+    if (config->loaded && config->checking && !config_is_sound(config))
+        check_initial_state(driver);
+    return config_is_sound(config);
+}
+
 static bool start(struct driver *driver)
 {
     struct config *config = driver->config;
     const struct run_settings *run = &config->settings.run;
     struct system *system = &driver->job->system;
-    if (!config_validate(config) || !engine_check_cell(&config->settings.fixed, &config->cell) ||
-        !nonbonded_check(&config->settings.fixed, failure, sizeof failure) ||
-        !output_check_names(&config->output, run) || !load_system(config, system))
-        return false;
-    config->started = true;
     driver->has_fixed_atoms = run->fixed_atoms;
     driver->has_restraints = run->restraints;
+    if (!read_inputs(driver))
+        return false;
 
     log_describe(system, &config->settings, &config->cell);
     if (run->fixed_atoms && system->fixed_count == 0)
@@ -120,7 +155,7 @@ static bool start(struct driver *driver)
     if (config->demo_atoms && config->output.final && driver->options->task == TASK_RUN &&
         !write_demo_structure(config))
         return false;
-    return place_atoms(driver, COMMAND_START, NULL);
+    return place_atoms(driver, COMMAND_START, NULL) && requests_start(driver);
 }
 
 static bool check_changes(const struct driver *driver)
@@ -131,9 +166,13 @@ static bool check_changes(const struct driver *driver)
                        : run->restraints && !driver->has_restraints ? "constraints"
                                                                     : NULL;
     if (late)
-        return config_fail(config, late,
-                           "%s can be turned on here only if it was on for the first run.", late);
-    return config_validate_run(config) && output_check_names(&config->output, run);
+        config_note(config,
+                    config_fail(config, late,
+                                "%s can be turned on here only if it was on for the first run.",
+                                late));
+    config_validate_run(config);
+    config_note(config, output_check_names(&config->output, run));
+    return config_is_sound(config);
 }
 
 static bool advance(struct driver *driver, const struct action *action)
@@ -146,8 +185,8 @@ static bool advance(struct driver *driver, const struct action *action)
         driver->last_name = path_make("%s", driver->config->output.final);
     bool *continues = &driver->config->settings.run.continues;
     *continues = action->no_repeat && driver->after_dynamics && !minimizing;
-    bool good = give(driver, (struct command){minimizing ? COMMAND_MINIMIZE : COMMAND_RUN,
-                                              .count = action->steps});
+    bool good = driver_give(driver, (struct command){minimizing ? COMMAND_MINIMIZE : COMMAND_RUN,
+                                                     .count = action->steps});
     *continues = false;
     driver->after_dynamics = !minimizing;
     driver->config->step += good ? action->steps : 0;
@@ -165,7 +204,14 @@ static bool could_write(const struct action *action)
 
 static bool act(struct driver *driver, const struct action *action)
 {
-    if (!(driver->config->started ? check_changes(driver) : start(driver)))
+    struct config *config = driver->config;
+    bool good = config->started ? check_changes(driver) : start(driver);
+    if (config->checking) {
+        config_note(config, good || !config_is_sound(config));
+        config_note(config, could_write(action));
+        return true;
+    }
+    if (!good)
         return false;
     if (driver->options->task != TASK_RUN)
         return could_write(action);
@@ -177,15 +223,17 @@ static bool act(struct driver *driver, const struct action *action)
     case ACTION_MINIMIZE:
         return advance(driver, action);
     case ACTION_DRAW_VELOCITIES:
-        return give(driver, (struct command){COMMAND_DRAW_VELOCITIES, .number = action->number});
+        return driver_give(driver,
+                           (struct command){COMMAND_DRAW_VELOCITIES, .number = action->number});
     case ACTION_SCALE_VELOCITIES:
-        return give(driver, (struct command){COMMAND_SCALE_VELOCITIES, .number = action->number});
+        return driver_give(driver,
+                           (struct command){COMMAND_SCALE_VELOCITIES, .number = action->number});
     case ACTION_RELOAD:
         return place_atoms(driver, COMMAND_LOAD_POSITIONS, action->name);
     case ACTION_WRITE_STATE:
-        return give(driver, (struct command){COMMAND_WRITE_STATE, .name = action->name});
+        return driver_give(driver, (struct command){COMMAND_WRITE_STATE, .name = action->name});
     case ACTION_WRITE_FORCES:
-        return give(driver, (struct command){COMMAND_WRITE_FORCES, .name = action->name});
+        return driver_give(driver, (struct command){COMMAND_WRITE_FORCES, .name = action->name});
     }
     return true;
 }
@@ -218,7 +266,7 @@ static bool run_to_last_step(struct driver *driver)
 
 static bool write_final(const struct driver *driver, const char *name)
 {
-    return give(driver, (struct command){COMMAND_WRITE_STATE, .name = name});
+    return driver_give(driver, (struct command){COMMAND_WRITE_STATE, .name = name});
 }
 
 /* If the final files cannot have the name that is set now, they take the one that the last run had.
@@ -243,49 +291,66 @@ static void rescue(const struct driver *driver, bool name_has_failed)
 static bool finish(struct driver *driver)
 {
     const struct config *config = driver->config;
-    if (!config->started && config->exited)
+    if (!config->started && (config->exited || driver->options->tcl_main))
         return true;
     if (!driver->counts_steps && !config->exited && !run_to_last_step(driver))
         return false;
     if (driver->options->task == TASK_CHECK) {
-        say_info("The input is in order.");
+        if (config_is_sound(config))
+            say_info("The input is in order.");
         return true;
     }
     if (driver->options->task == TASK_PME_BENCH)
         return config->settings.fixed.pme
-                   ? give(driver, (struct command){COMMAND_PME_BENCH,
-                                                   .count = driver->options->bench_repeats})
+                   ? driver_give(driver, (struct command){COMMAND_PME_BENCH,
+                                                          .count = driver->options->bench_repeats})
                    : fail("--pme-bench needs a configuration with `PME on`.");
     if (config->output.final && !write_final(driver, config->output.final)) {
         rescue(driver, true);
         return false;
     }
-    return !driver->has_run || give(driver, (struct command){.kind = COMMAND_REPORT});
+    return !driver->has_run || driver_give(driver, (struct command){.kind = COMMAND_REPORT});
+}
+
+/* As in NAMD, a configuration's paths start from its own folder, but those of --tclmain do not. */
+static bool run_piece(const struct driver *driver, const struct piece *piece, int home)
+{
+    if (!piece->is_file)
+        return script_run_command(driver->script, piece->text);
+    const struct options *options = driver->options;
+    bool stays = options->tcl_main && piece == &options->pieces[options->piece_count - 1];
+    if (fchdir(home) != 0 || access(piece->text, R_OK) != 0 ||
+        (!stays && chdir(path_folder(piece->text).text) != 0))
+        return fail("cannot open %s: %s.", piece->text, strerror(errno));
+    return script_run_file(driver->script, stays ? piece->text : path_leaf(piece->text));
 }
 
 bool driver_run(struct job *job, const struct options *options, struct config *config)
 {
     struct driver driver = {.job = job, .options = options, .config = config};
-    if (!options->script)
-        return finish(&driver);
-
-    /* As in NAMD, the script's paths start from its own folder. Wraith's report and trace are
-     * written later, and theirs start from ours. */
+    struct script_callbacks callbacks = {
+        .act = obey_script, .request = requests_serve, .context = &driver};
+    MPI_Comm_size(job->comm, &callbacks.ranks);
+    config->checking = options->task == TASK_CHECK;
     int home = open(".", O_PATH | O_CLOEXEC);
-    if (access(options->script, R_OK) != 0 || chdir(path_folder(options->script).text) != 0) {
-        fail("cannot open %s: %s.", options->script, strerror(errno));
-        close(home);
-        return false;
-    }
-    struct script_callbacks host = {.act = obey_script, .context = &driver};
-    MPI_Comm_size(job->comm, &host.ranks);
-    bool good = script_run(path_leaf(options->script), config, &host);
+    driver.script =
+        script_create(config, &callbacks, options->script ? options->script : "wraith-md",
+                      options->argument_count, options->tcl_main ? options->tcl_main + 1 : NULL);
+    bool good = true;
+    for (int i = 0; good && i < options->piece_count; i++)
+        good = run_piece(&driver, &options->pieces[i], home);
     if (good)
         good = finish(&driver);
     else if (!config->exited) /* `abort` is the script's word that the state is not wanted */
         rescue(&driver, false);
+    script_destroy(driver.script);
+
+    /* Wraith's report and trace are written later, and their paths start from here. */
     if (fchdir(home) != 0)
         say_warning("cannot return to the first working directory: %s.", strerror(errno));
     close(home);
-    return good;
+    if (!config->checking)
+        return good;
+    config_note(config, good);
+    return config_is_sound(config);
 }

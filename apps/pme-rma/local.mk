@@ -10,5 +10,7 @@ wraith_md_SOURCES = \
 	apps/pme-rma/driver.c apps/pme-rma/driver.h \
 	apps/pme-rma/job.c apps/pme-rma/job.h \
 	apps/pme-rma/main.c \
-	apps/pme-rma/options.c apps/pme-rma/options.h
+	apps/pme-rma/namd_options.c apps/pme-rma/namd_options.h \
+	apps/pme-rma/options.c apps/pme-rma/options.h \
+	apps/pme-rma/requests.c apps/pme-rma/requests.h
 endif

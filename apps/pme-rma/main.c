@@ -1,6 +1,7 @@
 /* wraith-md: molecular dynamics from NAMD's input files. */
 #include "config.h"
 #include "driver.h"
+#include "namd_options.h"
 
 #include "md/base/collective.h"
 #include "md/base/failure.h"
@@ -8,6 +9,7 @@
 #include "md/base/say.h"
 #include "md/base/timer.h"
 #include "md/output/file.h"
+#include "md/output/progress.h"
 #include "util/drain.h"
 
 #include <signal.h>
@@ -34,7 +36,7 @@ static int perform(struct job *job, const struct options *options, struct config
         say_info("wraith-md " PACKAGE_VERSION " on %d rank%s", ranks, ranks == 1 ? "" : "s");
         if (!driver_run(job, options, config))
             return EXIT_FAILED;
-        printf("WallClock: %f\nEnd of program\n", timer_now() - start);
+        progress_say_goodbye(timer_now() - start);
     }
     return file_flush(stdout, "the log") ? 0 : EXIT_FAILED;
 }
@@ -43,14 +45,21 @@ static int lead(struct job *job, int argc, char **argv)
 {
     struct config config;
     struct options options;
+    int ranks;
+    MPI_Comm_size(job->comm, &ranks);
     config_init(&config);
-    int status = options_parse(argc, argv, &options, &config) ? perform(job, &options, &config)
-                                                              : EXIT_MISUSED;
+    int status = options_parse(argc, argv, ranks, &options, &config)
+                     ? perform(job, &options, &config)
+                     : EXIT_MISUSED;
     if (status != 0) {
         fflush(stdout);
         fprintf(stderr, "wraith-md: %s\n", failure);
+        /* That was the first. */
+        for (int i = 1; config.checking && i < config.problem_count; i++)
+            fprintf(stderr, "wraith-md: %s\n", config.problems[i]);
     }
     job_command(job, &(struct command){COMMAND_QUIT, .count = status});
+    options_free(&options);
     config_free(&config);
     return status;
 }
@@ -70,6 +79,7 @@ int main(int argc, char **argv)
 {
     int provided, rank;
     options_announce_threads(argc, argv);
+    namd_options_select_devices(argc, argv);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     fatal_end_job = abort_job;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

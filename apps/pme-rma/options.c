@@ -1,6 +1,9 @@
 #include "options.h"
+#include "namd_options.h"
 
 #include "md/base/failure.h"
+#include "md/base/memory.h"
+#include "md/config/commands.h"
 #include "md/config/keywords.h"
 #include "md/output/file.h"
 #include "md/setup/demo.h"
@@ -19,7 +22,8 @@
 void options_print_help(void)
 {
     printf(
-        "usage: wraith-md [OPTIONS] CONFIG\n"
+        "usage: wraith-md [OPTIONS] CONFIG...\n"
+        "       wraith-md [OPTIONS] --tclmain SCRIPT [ARGUMENTS]\n"
         "       wraith-md --demo [ATOMS] [OPTIONS] [CONFIG]\n"
         "\n"
         "Runs molecular dynamics from a NAMD configuration. For N ranks, start it as\n"
@@ -27,8 +31,9 @@ void options_print_help(void)
         "\n"
         "  --demo [ATOMS]       a box of water with about ATOMS atoms (%d), which needs no files\n"
         "  --KEYWORD VALUE      overrides a keyword of the configuration, as in --cutoff 12\n"
+        "  --COMMAND WORDS      runs set, source or one of NAMD's commands, as in --run 100\n"
         "  --steps N            the same as --numsteps N\n"
-        "  --check              reads and checks the input, and takes no steps\n"
+        "  --check              lists all that would stop the job, and takes no steps\n"
         "  --pme-bench [TIMES]  times PME alone, TIMES times (%d), instead of running\n"
         "\n"
         "  --threads N          OpenMP threads for each rank\n"
@@ -36,6 +41,7 @@ void options_print_help(void)
         "  --exchange CHOICE    auto, mpi or wraith: standard RMA, or Wraith's extensions\n"
         "  --kernel NAME        auto, or a variant of the short-range kernel, such as reference\n"
         "  --no-balance         leaves the work where it is first placed\n"
+        "  +pN, +devices LIST   as in NAMD: N cores for all ranks together; the GPUs to use\n"
         "\n"
         "  --keywords           lists the keywords and their defaults\n"
         "  --help, --version\n",
@@ -52,6 +58,8 @@ void options_print_keywords(void)
         [VALUE_POSITIVE] = "number above 0",
         [VALUE_NOT_NEGATIVE] = "number from 0",
         [VALUE_VECTOR] = "three numbers",
+        [VALUE_SCRIPT] = "Tcl",
+        [VALUE_SCRIPTS] = "Tcl or path; may be repeated",
         [VALUE_PATH] = "path",
         [VALUE_PATHS] = "path; may be repeated",
     };
@@ -66,6 +74,7 @@ struct parser {
     char **next, **end;
     const char *name;     /* of the current option, without its dashes */
     const char *attached; /* a value given as --name=value, until it is taken */
+    struct namd_options namd;
 };
 
 static const char *take_value(struct parser *parser)
@@ -137,6 +146,39 @@ static bool take_keyword(struct parser *parser, const char *name, struct config 
     return config_set(config, name, value, FROM_COMMAND_LINE, "the command line");
 }
 
+static void add_piece(struct options *options, bool is_file, const char *text)
+{
+    options->pieces[options->piece_count++] = (struct piece){is_file, copy_string(text)};
+    if (is_file && !options->script)
+        options->script = text;
+}
+
+/* As in NAMD, the value is Tcl, and may be several words. */
+static bool take_command(struct parser *parser, struct options *options)
+{
+    const char *value = take_value(parser);
+    if (!value)
+        return false;
+    size_t size = strlen(parser->name) + strlen(value) + 2;
+    char *command = allocate(size, 1);
+    snprintf(command, size, "%s %s", parser->name, value);
+    add_piece(options, false, command);
+    free(command);
+    return true;
+}
+
+static bool take_tcl_main(struct parser *parser, struct options *options)
+{
+    if (parser->next == parser->end)
+        return fail("--tclmain needs a script.");
+    add_piece(options, true, *parser->next);
+    options->script = *parser->next;
+    options->tcl_main = parser->next;
+    options->argument_count = (int)(parser->end - parser->next) - 1;
+    parser->next = parser->end;
+    return true;
+}
+
 static bool parse_option(struct parser *parser, struct options *options, struct config *config)
 {
     enum {
@@ -149,12 +191,13 @@ static bool parse_option(struct parser *parser, struct options *options, struct 
         EXCHANGE,
         KERNEL,
         NO_BALANCE,
+        TCL_MAIN,
         HELP,
         KEYWORDS,
         VERSION
     };
-    static const char names[] =
-        "demo steps check pme-bench threads gpu exchange kernel no-balance help keywords version";
+    static const char names[] = "demo steps check pme-bench threads gpu exchange kernel no-balance "
+                                "tclmain help keywords version";
     struct fixed_settings *fixed = &config->settings.fixed;
     int choice, option = word_index(names, parser->name);
     switch (option) {
@@ -182,12 +225,16 @@ static bool parse_option(struct parser *parser, struct options *options, struct 
     case NO_BALANCE:
         fixed->balance = false;
         return true;
+    case TCL_MAIN:
+        return take_tcl_main(parser, options);
     case HELP:
     case KEYWORDS:
     case VERSION:
         options->task = TASK_HELP + (option - HELP);
         return true;
     default:
+        if (command_find(parser->name) || word_index("set source", parser->name) >= 0)
+            return take_command(parser, options);
         return config_knows(parser->name) ? take_keyword(parser, parser->name, config)
                                           : keyword_fail_unknown("--", parser->name, names);
     }
@@ -199,13 +246,9 @@ static bool parse_word(struct parser *parser, struct options *options, struct co
     if (strcmp(word, "-h") == 0)
         word = "--help";
     if (word[0] == '+')
-        return fail("'%s' is an option of NAMD's runtime. For N ranks use `wraith-run -n N "
-                    "wraith-md`, and for threads --threads.",
-                    word);
+        return namd_options_parse(word, &parser->next, parser->end, &parser->namd);
     if (word[0] != '-') {
-        if (options->script)
-            return fail("there are two configurations, '%s' and '%s'.", options->script, word);
-        options->script = word;
+        add_piece(options, true, word);
         return true;
     }
     if (word[1] != '-')
@@ -224,7 +267,7 @@ static bool parse_word(struct parser *parser, struct options *options, struct co
 
 void options_announce_threads(int count, char **words)
 {
-    for (int i = 1; i < count; i++) {
+    for (int i = 1; i < count && strcasecmp(words[i], "--tclmain") != 0; i++) {
         size_t length = strlen("--threads");
         if (strncasecmp(words[i], "--threads", length) != 0)
             continue;
@@ -239,9 +282,11 @@ void options_announce_threads(int count, char **words)
     }
 }
 
-bool options_parse(int count, char **words, struct options *options, struct config *config)
+bool options_parse(int count, char **words, int ranks, struct options *options,
+                   struct config *config)
 {
-    *options = (struct options){.bench_repeats = BENCH_REPEATS};
+    *options = (struct options){.pieces = allocate(count, sizeof *options->pieces),
+                                .bench_repeats = BENCH_REPEATS};
     config->settings.fixed.balance = true;
     strcpy(config->settings.fixed.kernel, "auto");
 
@@ -249,8 +294,17 @@ bool options_parse(int count, char **words, struct options *options, struct conf
     while (parser.next < parser.end && options->task < TASK_HELP)
         if (!parse_word(&parser, options, config))
             return false;
+    if (config->settings.fixed.threads == 0)
+        config->settings.fixed.threads = namd_options_threads(&parser.namd, ranks);
     if (config->demo_atoms)
         demo_configure(config, config->demo_atoms);
-    return options->script || config->demo_atoms || options->task >= TASK_HELP ||
+    return options->piece_count || config->demo_atoms || options->task >= TASK_HELP ||
            fail("name a NAMD configuration, or try --demo. See wraith-md --help.");
+}
+
+void options_free(struct options *options)
+{
+    for (int i = 0; i < options->piece_count; i++)
+        free(options->pieces[i].text);
+    free(options->pieces);
 }

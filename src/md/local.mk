@@ -24,6 +24,7 @@ include src/md/io/local.mk
 include src/md/topology/local.mk
 include src/md/readers/local.mk
 include src/md/colvars/local.mk
+include src/md/tcl/local.mk
 include src/md/config/local.mk
 include src/md/setup/local.mk
 include src/md/output/local.mk

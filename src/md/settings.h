@@ -42,6 +42,24 @@ struct boundary_settings {
     } walls[2];
 };
 
+/* SMD. With d the way that the steered atoms' centre of mass has come, n the direction and t the
+ * step, E = k (speed t - d.n)^2 / 2 + transverse_k (d^2 - (d.n)^2) / 2. */
+struct steering_settings {
+    bool on;
+    double k, transverse_k;
+    double speed;        /* per step */
+    double direction[3]; /* a unit vector */
+    int output_period;
+};
+
+/* How the anchors of `constraints` have moved since step 0. At most one of the two is on. */
+struct anchor_motion {
+    bool moving, rotating;
+    double velocity[3];       /* per step */
+    double axis[3], pivot[3]; /* the axis is a unit vector */
+    double degrees;           /* per step */
+};
+
 /* Set before the first run and constant after it. */
 struct fixed_settings {
     /* Short-range forces. */
@@ -59,6 +77,10 @@ struct fixed_settings {
     enum water_sites water_model;
 
     struct boundary_settings sphere, cylinder;
+    struct steering_settings steering;
+    struct anchor_motion anchors;
+    bool field, field_normalized; /* eFieldOn, eFieldNormalized */
+    bool tcl_forces;
 
     /* Without PME, Coulomb's law ends at the cutoff. With `switching on` it is shifted, which
      * multiplies it by (1 - r^2 / cutoff^2)^2. */
@@ -88,6 +110,9 @@ struct fixed_settings {
     bool com_motion; /* COMmotion: if false, new velocities lose their net momentum */
     uint64_t seed;
 
+    int benchmark_period; /* firstLdbStep: the steps of each "Benchmark time" line */
+    bool ns_per_day;      /* in those lines, and not days/ns */
+
     /* From the command line. */
     enum exchange_backend exchange;
     enum gpu_choice gpu;
@@ -112,8 +137,8 @@ struct run_settings {
     int reassign_period; /* reassignFreq; 0 for never */
     double reassign_temperature, reassign_increment, reassign_hold;
 
-    /* These act on the velocities as a step begins, at the multiples of their periods. The first
-     * two have the period steps_per_cycle. */
+    /* These act on the velocities at the multiples of their periods. The first two have the period
+     * steps_per_cycle. */
     bool zero_momentum;
     bool coupling; /* tCouple */
     double coupling_temperature;
@@ -138,6 +163,12 @@ struct run_settings {
     double constraint_scaling;
     int constraint_exponent; /* consexp: positive and even */
     bool constraint_axes[3]; /* all true unless selectConstraints */
+
+    double constant_force_scaling;
+    /* The field at a time t is field cos(2 pi field_frequency t - field_phase). */
+    double field[3];                     /* in kcal/mol/angstrom/e */
+    double field_frequency, field_phase; /* in THz and degrees */
+    char tcl_bc_arguments[256];
 
     double line_goal;      /* minLineGoal; 0 if it is not given */
     bool minimize_verbose; /* minVerbose */

@@ -1,5 +1,5 @@
 /* The molecular system: everything about the atoms that no step changes, with its parameters
- * resolved. Every rank reads the same copy, and nobody writes to it once it is built.
+ * resolved. Every rank reads the same copy, and only consForceConfig changes it, between runs.
  *
  * Atoms are numbered from 0 in the order of the PSF. Units are kcal/mol, angstrom, radian, amu and
  * the elementary charge. */
@@ -18,6 +18,7 @@ enum atom_flag {
     ATOM_FIXED = 4,     /* a lone pair has it if all its hosts do */
     ATOM_LONE_PAIR = 8, /* massless, and a hydrogen group of its own */
     ATOM_FOLLOWER = 16, /* leads a hydrogen group that migrates with the group before it */
+    ATOM_STEERED = 32,  /* by SMD */
 };
 
 /* E = a / r^12 - b / r^6, with NBFIX applied. */
@@ -117,6 +118,12 @@ struct atom_label {
     int32_t residue_number;
 };
 
+/* As the structure has them. */
+struct atom_name {
+    char segment[12], name[12];
+    int32_t residue, atom;
+};
+
 struct system {
     int atom_count;
     double *mass;
@@ -185,6 +192,10 @@ struct system {
     struct restraint *restraints; /* in the order of their atoms */
     int32_t *restraint_of;        /* index or -1 for each atom; NULL without restraints */
 
+    int steered_count;
+    double steered_mass, steered_start[3]; /* the centre of mass in SMDFile */
+    double (*constant_forces)[3];          /* on each atom; NULL unless constantForce is on */
+
     /* From langevinFile, in 1/ps; NULL where langevinDamping applies instead. */
     double *damping;
     double *coupling; /* tCouple's coefficients, in 1/ps */
@@ -198,6 +209,7 @@ struct system {
     int32_t *extra_atom_of; /* numbers the atoms of these terms, and is -1 for others; or NULL */
 
     struct atom_label *labels; /* NULL unless PDB files may be written with none to copy */
+    struct atom_name *names;   /* for atom_names_find(); on rank 0, and only if scripts need them */
 };
 
 #define SYSTEM_MAX_GROUP 8

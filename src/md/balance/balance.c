@@ -26,7 +26,7 @@ static double busy_seconds(const struct engine *engine)
 {
     static const enum phase work[] = {PHASE_NONBONDED,  PHASE_BONDED,     PHASE_PME_SPREAD,
                                       PHASE_PME_FFT,    PHASE_PME_GATHER, PHASE_INTEGRATE,
-                                      PHASE_GPU_LAUNCH, PHASE_GPU_WAIT};
+                                      PHASE_GPU_LAUNCH, PHASE_GPU_WAIT,   PHASE_SCRIPTS};
     double seconds = 0;
     for (size_t i = 0; i < sizeof work / sizeof *work; i++)
         seconds += spent(engine, work[i]);

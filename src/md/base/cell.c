@@ -92,3 +92,30 @@ void cell_stretch(struct cell *cell, struct vector factors)
             cell->basis[axis] = vector_multiply(factors, cell->basis[axis]);
     find_reciprocal(cell);
 }
+
+/* The nearest image is a step or two away, but thousands in a cell that is nearly flat. There the
+ * search stops at one that is merely nearer. */
+#define MOST_IMAGE_STEPS 100
+
+struct vector cell_wrapping_shift(const struct cell *cell, struct vector centre, bool nearest)
+{
+    struct vector at = cell_fractions(cell, centre);
+    struct vector shift =
+        cell_displacement(cell, (struct vector){-rint(at.x), -rint(at.y), -rint(at.z)});
+    struct vector offset = vector_subtract(centre, cell->origin);
+    bool improved = nearest;
+    for (int step = 0; improved && step < MOST_IMAGE_STEPS; step++) {
+        improved = false;
+        for (int i = 0; i < 27; i++) {
+            int a = i % 3 - 1, b = i / 3 % 3 - 1, c = i / 9 - 1;
+            struct vector other =
+                vector_add(shift, cell_displacement(cell, (struct vector){a, b, c}));
+            struct vector now = vector_add(offset, shift), then = vector_add(offset, other);
+            if (vector_dot(then, then) < vector_dot(now, now) - 1e-9) {
+                shift = other;
+                improved = true;
+            }
+        }
+    }
+    return shift;
+}

@@ -5,12 +5,18 @@
 #include "md/base/vector.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct cell {
     struct vector basis[3]; /* an axis that is not periodic has a unit vector across the rest */
     struct vector reciprocal[3]; /* reciprocal[i] . basis[j] is 1 if i = j, and 0 otherwise */
     struct vector origin;        /* the cell's centre */
     bool periodic[3];
+};
+
+/* A whole number of cells along each axis. */
+struct image {
+    int32_t x, y, z;
 };
 
 /* An axis whose basis vector is zero is not periodic. Returns false, with `failure` set, if the
@@ -28,6 +34,10 @@ double cell_width(const struct cell *cell, int axis);
 
 /* Stretches x, y and z about the origin. */
 void cell_stretch(struct cell *cell, struct vector factors);
+
+/* The lattice vector that takes `centre` into a periodic cell, or to its image `nearest` the
+ * origin. */
+struct vector cell_wrapping_shift(const struct cell *cell, struct vector centre, bool nearest);
 
 /* Coordinates along the basis, from -1/2 to 1/2 inside the cell. */
 static inline struct vector cell_fractions(const struct cell *cell, struct vector position)

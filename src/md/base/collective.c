@@ -88,6 +88,21 @@ void collective_broadcast(void *values, int count, MPI_Datatype type, int root, 
     collective_wait(&request);
 }
 
+void *collective_share(const void *bytes, size_t *size, MPI_Comm comm)
+{
+    const size_t piece = 1 << 30;
+    int rank;
+    MPI_Comm_rank(comm, &rank);
+    collective_broadcast(size, sizeof *size, MPI_BYTE, 0, comm);
+    char *copy = allocate(*size, 1);
+    if (rank == 0 && *size)
+        memcpy(copy, bytes, *size);
+    for (size_t done = 0; done < *size; done += piece)
+        collective_broadcast(copy + done, *size - done < piece ? *size - done : piece, MPI_BYTE, 0,
+                             comm);
+    return copy;
+}
+
 void collective_reduce(void *values, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
     MPI_Request request;

@@ -21,6 +21,10 @@ void collective_wait(MPI_Request *request);
 void collective_barrier(MPI_Comm comm);
 void collective_broadcast(void *values, int count, MPI_Datatype type, int root, MPI_Comm comm);
 
+/* Rank 0's bytes, of which only it need know the size. Returns a copy for free(), and sets `*size`.
+ */
+void *collective_share(const void *bytes, size_t *size, MPI_Comm comm);
+
 /* In place, with the result on every rank. */
 void collective_reduce(void *values, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm);
 

@@ -13,6 +13,7 @@ enum { DEEPEST = 16 };
 static const char *const names[PHASE_COUNT] = {
     [PHASE_NONBONDED] = "nonbonded",
     [PHASE_BONDED] = "bonded",
+    [PHASE_SCRIPTS] = "Tcl forces",
     [PHASE_PME_SPREAD] = "PME spread",
     [PHASE_PME_FFT] = "PME FFT",
     [PHASE_PME_GATHER] = "PME gather",

@@ -13,6 +13,11 @@
 /* A PDB file holds velocities in Å/ps. */
 #define PDB_TIME_UNIT 1000.0
 
+/* Piconewtons in one kcal / (mol Å). */
+#define FORCE_UNIT 69.479
+
+#define DEGREE (3.14159265358979323846 / 180)
+
 /* Bar in one kcal / (mol Å³). */
 #define PRESSURE_UNIT 6.95e4
 

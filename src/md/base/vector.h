@@ -65,6 +65,14 @@ static inline double vector_length(struct vector a)
     return sqrt(vector_dot(a, a));
 }
 
+/* Anticlockwise about a unit vector that points at the viewer. */
+static inline struct vector vector_rotate(struct vector a, struct vector axis, double cosine,
+                                          double sine)
+{
+    struct vector turned = vector_add_scaled(vector_scale(cosine, a), sine, vector_cross(axis, a));
+    return vector_add_scaled(turned, (1 - cosine) * vector_dot(axis, a), axis);
+}
+
 /* sum[i][j] += factor a[i] b[j] */
 static inline void tensor_add_outer(struct tensor *sum, double factor, struct vector a,
                                     struct vector b)

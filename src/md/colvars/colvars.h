@@ -64,6 +64,9 @@ int64_t colvars_step(const struct colvars *colvars);
 void colvars_set_step(struct colvars *colvars, int64_t step);
 void colvars_next_step(struct colvars *colvars);
 
+/* Whether any restraint has a target that it moves to. */
+bool colvars_is_moving(const struct colvars *colvars);
+
 /* In fs, for outputVelocity and the state file. It is 1 until then. */
 void colvars_set_timestep(struct colvars *colvars, double timestep);
 

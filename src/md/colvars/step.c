@@ -8,6 +8,14 @@ int64_t colvars_step(const struct colvars *colvars)
     return colvars->step;
 }
 
+bool colvars_is_moving(const struct colvars *colvars)
+{
+    for (size_t i = 0; i < colvars->biases.count; i++)
+        if (colvars->biases.at[i].steps)
+            return true;
+    return false;
+}
+
 void colvars_set_timestep(struct colvars *colvars, double timestep)
 {
     colvars->timestep = timestep;

@@ -88,9 +88,11 @@ static bool store(struct config *config, const struct keyword *keyword, const ch
             return fail("%s is '%.80s', but must be one of: %s.", name, value, keyword->choices);
         *(int *)field = whole;
         return true;
+    case VALUE_SCRIPT:
     case VALUE_PATH:
         replace_string(field, value);
         return true;
+    case VALUE_SCRIPTS:
     case VALUE_PATHS:
         add_path(field, value, place);
         return true;
@@ -119,14 +121,21 @@ void config_free(struct config *config)
 {
     for (int i = 0; i < keyword_count; i++) {
         void *field = (char *)config + keywords[i].offset;
-        if (keywords[i].kind == VALUE_PATH)
+        if (keywords[i].kind == VALUE_PATH || keywords[i].kind == VALUE_SCRIPT)
             free(*(char **)field);
-        if (keywords[i].kind == VALUE_PATHS)
+        if (keywords[i].kind == VALUE_PATHS || keywords[i].kind == VALUE_SCRIPTS)
             free_paths(field);
         free(config->given[i].value);
         free(config->given[i].place);
     }
     free(config->given);
+    for (int i = 0; i < config->objection_count; i++) {
+        free(config->objections[i].keyword);
+        free(config->objections[i].message);
+    }
+    free(config->objections);
+    for (int i = 0; i < config->problem_count; i++)
+        free(config->problems[i]);
 }
 
 bool config_knows(const char *name)
@@ -144,7 +153,7 @@ static bool set_other(const char *name, const char *value)
     return feature || keyword_is_idle(name) || keyword_fail_unknown("", name, "");
 }
 
-bool config_set(struct config *config, const char *name, const char *value,
+static bool set(struct config *config, const char *name, const char *value,
                 enum authority authority, const char *place)
 {
     int index = keyword_find(name);
@@ -152,7 +161,7 @@ bool config_set(struct config *config, const char *name, const char *value,
         return set_other(name, value);
     const struct keyword *keyword = &keywords[index];
     struct given *given = &config->given[index];
-    if (!*value)
+    if (!*value && keyword->kind != VALUE_SCRIPT)
         return fail("%s needs a value.", keyword->name);
     if (keyword->kind >= VALUE_PATH && strlen(value) >= PATH_MAX)
         return fail("the path for %s is longer than %d bytes.", keyword->name, PATH_MAX - 1);
@@ -161,7 +170,7 @@ bool config_set(struct config *config, const char *name, const char *value,
                     "command. Set it before them.",
                     keyword->name);
 
-    bool single = keyword->kind != VALUE_PATHS;
+    bool single = keyword->kind != VALUE_PATHS && keyword->kind != VALUE_SCRIPTS;
     if (single && !config->started && authority < given->authority)
         return true;
     if (!store(config, keyword, value, place))
@@ -173,6 +182,36 @@ bool config_set(struct config *config, const char *name, const char *value,
     given->authority = authority;
     replace_string(&given->value, value);
     replace_string(&given->place, place);
+    return true;
+}
+
+static void withdraw_objection(struct config *config, const char *name)
+{
+    for (int i = 0; i < config->objection_count; i++) {
+        struct objection *objection = &config->objections[i];
+        if (strcasecmp(objection->keyword, name) != 0)
+            continue;
+        free(objection->keyword);
+        free(objection->message);
+        *objection = config->objections[--config->objection_count];
+        return;
+    }
+}
+
+bool config_set(struct config *config, const char *name, const char *value,
+                enum authority authority, const char *place)
+{
+    withdraw_objection(config, name);
+    if (set(config, name, value, authority, place))
+        return true;
+    const char *parent = config_knows(name) ? keyword_parent(name) : NULL;
+    if (!parent || authority != FROM_SCRIPT || config_is_on(config, parent))
+        return false;
+    fail("%s: %s", place, failure);
+    config->objections = reserve(config->objections, &config->objection_room,
+                                 config->objection_count + 1, sizeof *config->objections);
+    config->objections[config->objection_count++] =
+        (struct objection){copy_string(name), copy_string(failure)};
     return true;
 }
 
@@ -194,6 +233,29 @@ const char *config_value(const struct config *config, const char *name)
     if (index < 0)
         return NULL;
     return config->given[index].value ? config->given[index].value : keywords[index].initial;
+}
+
+bool config_is_on(const struct config *config, const char *name)
+{
+    const char *value = config_value(config, name);
+    return value && word_index("on yes true 1", value) >= 0;
+}
+
+bool config_note(struct config *config, bool good)
+{
+    if (good || config->problem_count == MOST_PROBLEMS)
+        return good;
+    /* A file that is missing is told of first with the line that names it, and then without. */
+    for (int i = 0; i < config->problem_count; i++)
+        if (strstr(config->problems[i], failure))
+            return false;
+    config->problems[config->problem_count++] = copy_string(failure);
+    return false;
+}
+
+bool config_is_sound(const struct config *config)
+{
+    return config->problem_count == 0 || fail("%s", config->problems[0]);
 }
 
 bool config_fail(const struct config *config, const char *name, const char *format, ...)

@@ -22,8 +22,16 @@ bool config_has(const struct config *config, const char *name);
 /* The keyword's value, or its default, or NULL. `name` must be known. */
 const char *config_value(const struct config *config, const char *name);
 
+bool config_is_on(const struct config *config, const char *name);
+
+/* Returns `good`. Otherwise `failure` also joins config.problems, unless it is there already. */
+bool config_note(struct config *config, bool good);
+
+/* For after a series of config_note(). If there are problems, `failure` becomes the first. */
+bool config_is_sound(const struct config *config);
+
 /* Checks the keywords against each other, reads the .xsc file, and works out what follows from
- * them. Call it once, before the system is built. */
+ * them. Call it once, before the system is built. It notes all the problems that it finds. */
 bool config_validate(struct config *config);
 
 /* The same for what a script may change, before each run. */

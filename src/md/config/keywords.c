@@ -10,6 +10,7 @@
 #define COLUMNS "X Y Z O B"
 
 const struct keyword keywords[] = {
+    {"cwd", AT(folder), .kind = VALUE_PATH},
     {"structure", AT(structure), .kind = VALUE_PATH},
     {"coordinates", AT(coordinates), .kind = VALUE_PATH},
     {"binCoordinates", AT(binary_coordinates), .kind = VALUE_PATH},
@@ -129,9 +130,39 @@ const struct keyword keywords[] = {
     {"selectConstrX", AT(selected_axes[0]), VALUE_SWITCH, .initial = "off"},
     {"selectConstrY", AT(selected_axes[1]), VALUE_SWITCH, .initial = "off"},
     {"selectConstrZ", AT(selected_axes[2]), VALUE_SWITCH, .initial = "off"},
+    {"movingConstraints", FIXED(anchors.moving), VALUE_SWITCH, .initial = "off"},
+    {"movingConsVel", FIXED(anchors.velocity), .kind = VALUE_VECTOR},
+    {"rotConstraints", FIXED(anchors.rotating), VALUE_SWITCH, .initial = "off"},
+    {"rotConsAxis", FIXED(anchors.axis), .kind = VALUE_VECTOR},
+    {"rotConsPivot", FIXED(anchors.pivot), .kind = VALUE_VECTOR},
+    {"rotConsVel", FIXED(anchors.degrees), .kind = VALUE_NUMBER},
     {"extraBonds", AT(extra_bonds), VALUE_SWITCH, .initial = "off"},
     {"extraBondsFile", AT(extra_files), .kind = VALUE_PATHS},
     {"extraBondsCosAngles", AT(cosine_angles), VALUE_SWITCH, .initial = "on"},
+
+    {"colvars", AT(colvars), VALUE_SWITCH, .initial = "off"},
+    {"colvarsConfig", AT(colvars_files), .kind = VALUE_PATHS},
+    {"colvarsInput", AT(colvars_input), .kind = VALUE_PATH},
+    {"SMD", FIXED(steering.on), VALUE_SWITCH, .initial = "off"},
+    {"SMDFile", AT(steering_file), .kind = VALUE_PATH},
+    {"SMDk", FIXED(steering.k), .kind = VALUE_NOT_NEGATIVE},
+    {"SMDk2", FIXED(steering.transverse_k), VALUE_NOT_NEGATIVE, .initial = "0"},
+    {"SMDVel", FIXED(steering.speed), .kind = VALUE_NUMBER},
+    {"SMDDir", FIXED(steering.direction), .kind = VALUE_VECTOR},
+    {"SMDOutputFreq", FIXED(steering.output_period), VALUE_INTEGER, "1", .least = 1},
+    {"constantForce", AT(constant_force), VALUE_SWITCH, .initial = "off"},
+    {"consForceFile", AT(force_file), .kind = VALUE_PATH},
+    {"consForceScaling", RUN(constant_force_scaling), VALUE_NUMBER, "1.0", .changeable = true},
+    {"eFieldOn", FIXED(field), VALUE_SWITCH, .initial = "off"},
+    {"eField", RUN(field), VALUE_VECTOR, .changeable = true},
+    {"eFieldNormalized", FIXED(field_normalized), VALUE_SWITCH, .initial = "off"},
+    {"eFieldFreq", RUN(field_frequency), VALUE_NUMBER, "0", .changeable = true},
+    {"eFieldPhase", RUN(field_phase), VALUE_NUMBER, "0", .changeable = true},
+    {"tclForces", FIXED(tcl_forces), VALUE_SWITCH, .initial = "off"},
+    {"tclForcesScript", AT(force_scripts), .kind = VALUE_SCRIPTS},
+    {"tclBC", AT(tcl_bc), VALUE_SWITCH, .initial = "off"},
+    {"tclBCScript", AT(bc_script), .kind = VALUE_SCRIPT},
+    {"tclBCArgs", AT(bc_arguments), VALUE_SCRIPT, .changeable = true},
 
     {"sphericalBC", FIXED(sphere.on), VALUE_SWITCH, .initial = "off"},
     {"sphericalBCCenter", FIXED(sphere.centre), .kind = VALUE_VECTOR},
@@ -174,7 +205,9 @@ const struct keyword keywords[] = {
     {"outputEnergiesPrecision", AT(output.energy_decimals), VALUE_INTEGER, .initial = "4"},
     {"mergeCrossterms", AT(output.merge_cmap), VALUE_SWITCH, .initial = "yes"},
     {"outputPressure", RUN(pressure_period), VALUE_INTEGER, "0", .changeable = true},
-    {"outputTiming", RUN(timing_period), VALUE_INTEGER, "0", .changeable = true},
+    {"outputTiming", RUN(timing_period), VALUE_INTEGER, .changeable = true},
+    {"firstLdbStep", FIXED(benchmark_period), VALUE_INTEGER, .least = 1},
+    {"nsPerDay", FIXED(ns_per_day), VALUE_SWITCH, .initial = "off"},
     {"outputPerformance", RUN(output_performance), VALUE_SWITCH, "on", .changeable = true},
     {"outputMomenta", RUN(momentum_period), VALUE_INTEGER, "0", .changeable = true},
     {"GPUResident", RUN(gpu_resident_log), VALUE_SWITCH, "off", .changeable = true},
@@ -185,9 +218,8 @@ const int keyword_count = sizeof keywords / sizeof *keywords;
 int keyword_find(const char *name)
 {
     static const char *const aliases[][2] = {
-        {"oneFourScaling", "1-4scaling"},
-        {"CUDASOAintegrate", "GPUResident"},
-        {"fullElectFreq", "fullElectFrequency"},
+        {"oneFourScaling", "1-4scaling"},        {"CUDASOAintegrate", "GPUResident"},
+        {"fullElectFreq", "fullElectFrequency"}, {"fmaFrequency", "fullElectFrequency"},
         {"nonbondedFrequency", "nonbondedFreq"},
     };
     for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
@@ -197,4 +229,37 @@ int keyword_find(const char *name)
         if (strcasecmp(name, keywords[i].name) == 0)
             return i;
     return -1;
+}
+
+const char *keyword_parent(const char *name)
+{
+    /* How the options' names begin. The first that fits counts. */
+    static const struct {
+        const char *start, *parent;
+    } families[] = {
+        {"langevinPiston", "langevinPiston"},
+        {"langevin", "langevin"},
+        {"PME", "PME"},
+        {"SMD", "SMD"},
+        {"sphericalBC", "sphericalBC"},
+        {"cylindricalBC", "cylindricalBC"},
+        {"tCouple", "tCouple"},
+        {"stochRescale", "stochRescale"},
+        {"zeroMomentum", "zeroMomentum"},
+        {"extraBonds", "extraBonds"},
+        {"eField", "eFieldOn"},
+        {"consForce", "constantForce"},
+        {"fixedAtom", "fixedAtoms"},
+        {"switchdist", "switching"},
+        {"scnb", "amber"},
+        {"consexp", "constraints"},
+        {"conskcol", "constraints"},
+        {"constraintScaling", "constraints"},
+        {"consAtomListFile", "constraints"},
+        {"sphericalCons", "constraints"},
+    };
+    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
+        if (strncasecmp(name, families[i].start, strlen(families[i].start)) == 0)
+            return strcasecmp(name, families[i].parent) == 0 ? NULL : families[i].parent;
+    return NULL;
 }

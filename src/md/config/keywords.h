@@ -12,10 +12,12 @@ enum value_kind {
     VALUE_NUMBER,   /* double */
     VALUE_POSITIVE, /* double */
     VALUE_NOT_NEGATIVE,
-    VALUE_VECTOR, /* double[3] */
-    VALUE_CHOICE, /* an enum, numbered as `choices` */
-    VALUE_PATH,   /* char * */
-    VALUE_PATHS,  /* struct path_list, which each use adds to */
+    VALUE_VECTOR,  /* double[3] */
+    VALUE_CHOICE,  /* an enum, numbered as `choices` */
+    VALUE_SCRIPT,  /* char *, of Tcl */
+    VALUE_SCRIPTS, /* struct path_list, which each use adds to */
+    VALUE_PATH,    /* char * */
+    VALUE_PATHS,   /* struct path_list, which each use adds to */
 };
 
 struct keyword {
@@ -41,6 +43,9 @@ bool keyword_is_idle(const char *name);
 /* If the keyword turns on something that is not supported, returns what that is, and sets `*off` to
  * the values that leave it off. Otherwise NULL. */
 const char *keyword_feature(const char *name, const char **off);
+
+/* The switch of the supported feature that the keyword is an option of, or NULL. */
+const char *keyword_parent(const char *name);
 
 /* Describes the error for an unknown name, with the nearest among the keywords and `others`, which
  * are separated by spaces. Names are shown after `prefix`. Returns false. */

@@ -5,22 +5,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OFF "off no false 0"
+#define OFF "off no false 0 0.0"
 
 /* In NAMD these change the speed, or the results within rounding and rigidTolerance, or nothing. */
 static const char tuning[] =
-    "twoAwayX twoAwayY twoAwayZ maxPatches minAtomsPerPatch hgroupCutoff "
-    "ldBalancer ldbStrategy ldbPeriod firstLdbStep lastLdbStep hybridGroupSize "
-    "ldbBackgroundScaling ldbPMEBackgroundScaling ldbHomeBackgroundScaling ldbRelativeGrainsize "
-    "ldbUnloadPME ldbUnloadZero ldbUnloadOne ldbUnloadOutputPEs noPatchesOnZero noPatchesOnOne "
-    "noPatchesOnOutputPEs maxSelfPart maxPairPart numAtomsSelf numAtomsPair useCkLoop "
-    "proxySendSpanningTree proxyRecvSpanningTree useBarrier shiftIOToOne "
-    "usePairlists pairlistMinProcs pairlistShrink pairlistGrow pairlistTrigger outputPairlists "
-    "PMEBarrier PMEMinSlices PMEMinPoints PMEPencilsX PMEPencilsY PMEPencilsZ PMEPencilsYLayout "
-    "PMEPencilsXLayout PMESendOrder PMEOffload usePMECUDA usePMEGPU useCUDA2 useCUDAdisable "
-    "bondedCUDA bondedGPU GPUAtomMigration DeviceMigration GPUForceTable CUDAForceTable "
-    "SOAintegrate useAVXTiles FFTWEstimate FFTWPatient FFTWUseWisdom FFTWWisdomFile useSettle "
-    "minTinyStep minBabyStep outputCudaTiming oldParmReader";
+    "twoAwayX twoAwayY twoAwayZ maxPatches minAtomsPerPatch hgroupCutoff ldBalancer ldbStrategy "
+    "ldbPeriod lastLdbStep hybridGroupSize ldbBackgroundScaling ldbPMEBackgroundScaling "
+    "ldbHomeBackgroundScaling ldbRelativeGrainsize ldbUnloadPME ldbUnloadZero ldbUnloadOne "
+    "ldbUnloadOutputPEs noPatchesOnZero noPatchesOnOne noPatchesOnOutputPEs maxSelfPart "
+    "maxPairPart numAtomsSelf numAtomsPair useCkLoop proxySendSpanningTree proxyRecvSpanningTree "
+    "useBarrier shiftIOToOne usePairlists pairlistMinProcs pairlistShrink pairlistGrow "
+    "pairlistTrigger outputPairlists PMEBarrier PMEMinSlices PMEMinPoints PMEPencilsX "
+    "PMEPencilsY PMEPencilsZ PMEPencilsYLayout PMEPencilsXLayout PMESendOrder PMEOffload "
+    "usePMECUDA usePMEGPU useCUDA2 useCUDAdisable bondedCUDA bondedGPU GPUAtomMigration "
+    "DeviceMigration GPUForceTable CUDAForceTable SOAintegrate useAVXTiles FFTWEstimate "
+    "FFTWPatient FFTWUseWisdom FFTWWisdomFile useSettle minTinyStep minBabyStep outputCudaTiming "
+    "oldParmReader obsolete outputPatchDetails staticAtomAssignment replicaUniformPatchGrids "
+    "movingAverageWindowSize TimerBinWidth beginEventPatchID endEventPatchID beginEventStep "
+    "endEventStep mshake lincs UpdateAtomMap auxFile numinputprocs numoutputprocs "
+    "numoutputwriters computeMapFile storeComputeMap loadComputeMap useDPME printBadContacts "
+    "traceStartStep numTraceSteps papiMeasure papiMeasureStartStep numPapiMeasureSteps "
+    "outputMaps benchTimestep simulatedPEs simulatedNodeSize disableTopology verboseTopology "
+    "mallocTest printExclusions proxyTreeBranchFactor statsOn numAtomsSelf2 numAtomsPair2 "
+    "emptyPatchLoad maxExclusionFlags ignoreMass mic_unloadMICPEs mic_singleKernel "
+    "mic_deviceThreshold mic_hostSplit mic_numParts_self_p1 mic_numParts_pair_p1 "
+    "mic_numParts_pair_p2";
 
 static const struct feature {
     const char *switches;
@@ -28,59 +37,120 @@ static const struct feature {
     const char *off;
     const char *companions;
 } features[] = {
-    {"colvars", "collective variables", OFF, "colvarsConfig colvarsInput"},
     {"IMDon", "interactive molecular dynamics (IMD)", OFF,
      "IMDport IMDfreq IMDwait IMDignore IMDignoreForces"},
-    {"GBIS SASA", "implicit solvent (GBIS)", OFF,
+    {"GBIS GBISSer SASA", "implicit solvent (GBIS)", OFF,
      "solventDielectric intrinsicRadiusOffset ionConcentration GBISDelta GBISBeta GBISGamma "
-     "alphaCutoff surfaceTension"},
+     "alphaCutoff alphaMax fsMax surfaceTension"},
     {"drude", "the Drude force field", OFF,
-     "drudeTemp drudeDamping drudeBondLen drudeBondConst drudeHardWall drudeNbTholeCut"},
-    {"SMD", "steered molecular dynamics", OFF, "SMDFile SMDk SMDk2 SMDVel SMDDir SMDOutputFreq"},
+     "drudeTemp drudeDamping drudeNbtholeCut drudeHardWall drudeBondLen drudeBondConst"},
     {"TMD", "targeted molecular dynamics", OFF,
-     "TMDk TMDOutputFreq TMDFile TMDFirstStep TMDLastStep TMDInitialRMSD TMDFinalRMSD"},
-    {"MSM FMA FullDirect", "long-range electrostatics other than PME", OFF,
-     "MSMGridSpacing MSMQuality MSMPadding MSMxmin MSMxmax MSMymin MSMymax MSMzmin MSMzmax"},
-    {"LJPME", "Lennard-Jones forces by PME", OFF, ""},
+     "TMDk TMDFile TMDDiffRMSD TMDFile2 TMDOutputFreq TMDLastStep TMDFirstStep TMDInitialRMSD "
+     "TMDFinalRMSD"},
+    {"MSM", "multilevel summation (MSM)", OFF,
+     "MSMQuality MSMApprox MSMSplit MSMLevels MSMGridSpacing MSMPadding MSMxmin MSMxmax MSMymin "
+     "MSMymax MSMzmin MSMzmax MSMBlockSizeX MSMBlockSizeY MSMBlockSizeZ MsmSerial"},
+    {"FMA FMM FullDirect", "long-range electrostatics other than PME", OFF,
+     "FMALevels FMAMp FMAFFT FMAFFTBlock fmaTheta FMMLevels FMMPadding"},
+    {"LJPME", "Lennard-Jones forces by PME", OFF,
+     "LJPMETolerance LJPMEInterpOrder LJPMEGridSpacing LJPMEGridSizeX LJPMEGridSizeY "
+     "LJPMEGridSizeZ"},
     {"limitdist", "softened forces at short range", "0 0.0", ""},
     {"nonbondedScaling", "scaled nonbonded forces", "1 1.0", ""},
     {"martiniSwitching cosAngles", "the Martini force field", OFF, "martiniDielAllow"},
-    {"gromacs", "GROMACS input files", OFF, "grotopfile grocoorfile"},
-    {"tclForces tclBC", "forces from Tcl scripts", OFF, "tclForcesScript tclBCScript tclBCArgs"},
-    {"constantForce", "constant forces", OFF, "consForceFile consForceScaling"},
-    {"eFieldOn", "external electric fields", OFF, "eField eFieldNormalized eFieldFreq eFieldPhase"},
+    {"gromacs GromacsPair", "GROMACS input files", OFF, "grotopfile grocoorfile"},
+    {"GoForcesOn", "Go models", OFF, "GoParameters GoCoordinates GoMethod"},
+    {"tabulatedEnergies", "tabulated pair energies", OFF, "tabulatedEnergiesFile tableInterpType"},
+    {"hbonds", "explicit hydrogen bonds", OFF,
+     "hbAntecedents hbAAexp hbHAexp hbDistAexp hbDistRexp hbCutoffAngle hbOnAngle hbOffAngle "
+     "hbCutoffDist hbOnDist hbOffDist"},
     {"gridForce mGridForce", "grid forces", OFF,
-     "mGridForceFile mGridForceCol mGridForceChargeCol mGridForcePotFile mGridForceScale"},
-    {"movingConstraints rotConstraints", "moving restraints", OFF,
-     "movingConsVel rotConsAxis rotConsPivot rotConsVel"},
+     "mgridforcevolts mgridforcescale mgridforcefile mgridforcecol mgridforcechargecol "
+     "mgridforcepotfile mgridforcecont1 mgridforcecont2 mgridforcecont3 mgridforcevoff "
+     "mgridforcelite mgridforcechecksize gridforcevolts gridforcescale gridforcefile "
+     "gridforcecol gridforcechargecol gridforcepotfile gridforcecont1 gridforcecont2 "
+     "gridforcecont3 gridforcevoff gridforcelite gridforcechecksize"},
+    {"groupRestraints", "restraints on groups", OFF,
+     "groupResCenter groupResK groupResExp groupResUseMagnitude group1File group1List "
+     "group1RefPos group2File group2List groupResX groupResY groupResZ"},
+    {"sphericalConstraints", "restraints to spheres", OFF, "sphericalConstrCenter"},
+    {"symmetryRestraints", "symmetry restraints", OFF,
+     "symmetryk symmetrykfile symmetryScaleForces symmetryFile symmetryMatrixFile "
+     "symmetryLastStep symmetryFirstStep symmetryLastFullStep symmetryFirstFullStep"},
+    {"consAtomListFile fixedAtomListFile binrefcoords",
+     "the files of NAMD's memory-optimized build", "", ""},
+    {"useCompressedPsf genCompressedPsf usePluginIO", "compressed and plug-in structure files", OFF,
+     ""},
+    {"movDragOn rotDragOn", "dragged atoms", OFF,
+     "movDragFile movDragCol movDragGlobVel movDragVelFile rotDragFile rotDragCol "
+     "rotDragAxisFile rotDragPivotFile rotDragGlobVel rotDragVelFile rotDragVelCol"},
+    {"consTorqueOn", "constant torques", OFF,
+     "consTorqueFile consTorqueCol consTorqueAxisFile consTorquePivotFile consTorqueGlobVal "
+     "consTorqueValFile consTorqueValCol"},
+    {"stirOn", "stirring", OFF,
+     "stirFilename stirredAtomsCol stirStartingTheta stirK stirVel stirAxis stirPivot"},
+    {"extForces", "forces from another program", OFF,
+     "extForcesCommand extCoordFilename extForceFilename"},
+    {"miscForces", "forces compiled into NAMD", OFF, "miscForcesScript"},
+    {"freeEnergy", "conformational free energies", OFF, "freeEnergyConfig"},
     {"alch", "alchemical free energies", OFF,
-     "alchType alchFile alchCol alchOutFile alchOutFreq alchLambda alchLambda2 alchEquilSteps "
-     "alchVdwShiftCoeff alchElecLambdaStart alchVdwLambdaEnd alchDecouple"},
+     "alchLambda singleTopology sdBondScaling alchFile alchCol unperturbedBondFile alchOutFreq "
+     "alchOutFile alchVdwShiftCoeff alchWCA alchElecLambdaStart alchVdwLambdaEnd "
+     "alchRepLambdaEnd alchBondLambdaEnd alchDecouple alchBondDecouple alchType alchLambda2 "
+     "alchLambdaIDWS alchLambdaFreq alchSwitchType alchEquilSteps alchEnsembleAvg"},
+    {"les", "locally enhanced sampling", OFF,
+     "lesFactor lesFile lesCol lesReduceTemp lesReduceMass"},
     {"accelMD", "accelerated molecular dynamics", OFF,
-     "accelMDdihe accelMDdual accelMDE accelMDalpha accelMDTE accelMDTalpha accelMDOutFreq "
-     "accelMDG"},
+     "accelMDFirstStep accelMDLastStep accelMDOutFreq accelMDdihe accelMDDebugOn accelMDE "
+     "accelMDalpha accelMDdual accelMDTE accelMDTalpha accelMDG accelMDGiE accelMDGcMDSteps "
+     "accelMDGEquiSteps accelMDGcMDPrepSteps accelMDGEquiPrepSteps accelMDGStatWindow "
+     "accelMDGSigma0P accelMDGSigma0D accelMDGRestart accelMDGRestartFile accelMDGresetVaftercmd"},
+    {"adaptTempMD", "adaptive tempering", OFF,
+     "adaptTempFirstStep adaptTempLastStep adaptTempOutFreq adaptTempFreq adaptTempDebug "
+     "adaptTempTmin adaptTempTmax adaptTempBins adaptTempDt adaptTempAutoDt adaptTempCgamma "
+     "adaptTempLangevin adaptTempRescaling adaptTempInFile adaptTempRestartFile "
+     "adaptTempRestartFreq adaptTempRandom"},
     {"soluteScaling", "solute scaling", OFF,
-     "soluteScalingFactor soluteScalingFile soluteScalingCol"},
-    {"qmForces", "QM/MM", OFF, "qmParamPDB qmColumn qmSoftware qmExecPath qmBaseDir qmConfigLine"},
+     "soluteScalingFactor soluteScalingFactorCharge soluteScalingFactorVdw soluteScalingFile "
+     "soluteScalingCol soluteScalingAll"},
+    {"qmForces openatom", "QM/MM", OFF,
+     "QMSoftware QMExecPath QMChargeMode QMColumn QMBaseDir QMConfigLine QMParamPDB QMPrepProc "
+     "QMSecProc QMCharge QMChargeFromPSF QMMult QMLinkElement QMReplaceAll QMPCStride "
+     "QMNoPntChrg QMElecEmbed QMVdWParams QMBondGuess QMBondColumn QMBondDist QMBondValueType "
+     "QMBondScheme QMenergyStride QMOutStride QMPositionOutStride QMSimsPerNode QMSwitching "
+     "QMSwitchingType QMPointChargeScheme QMCustomPCSelection QMCustomPCFile QMLiveSolventSel "
+     "QMLSSFreq QMLSSResname QMLSSMode QMLSSRef QMCSMD QMCSMDFile openatomDriverFile "
+     "openatomPhysicsFile openatomPdbFile openatomCol"},
     {"loweAndersen", "the Lowe-Andersen thermostat", OFF,
      "loweAndersenTemp loweAndersenRate loweAndersenCutoff"},
     {"stochRescaleHeat", "the thermostat's heat and work in the log", OFF, ""},
     {"BerendsenPressure monteCarloPressure multigrator", "barostats other than the Langevin piston",
      OFF,
-     "BerendsenPressureTarget BerendsenPressureCompressibility BerendsenPressureRelaxationTime "
-     "BerendsenPressureFreq monteCarloPressureTarget monteCarloTemp monteCarloPressureFreq"},
+     "MonteCarloPressureTarget MonteCarloTemp MonteCarloAcceptanceRate MonteCarloMaxVolume "
+     "MonteCarloAdjustmentFreq MonteCarloPressureFreq BerendsenPressureTarget "
+     "BerendsenPressureCompressibility BerendsenPressureRelaxationTime BerendsenPressureFreq "
+     "MultigratorPressureTarget MultigratorTemperatureTarget MultigratorPressureFreq "
+     "MultigratorPressureRelaxationTime MultigratorTemperatureRelaxationTime "
+     "MultigratorTemperatureFreq MultigratorNoseHooverChainLength"},
     {"langevinPistonBarrier", "a piston that lags a step behind the pressure", "on yes true 1", ""},
     {"excludeFromPressure", "leaving atoms out of the pressure", OFF,
      "excludeFromPressureFile excludeFromPressureCol"},
     {"zeroMomentumAlt", "taking the same momentum from each atom", OFF, ""},
     {"MTSAlgorithm", "slow forces that are not impulses", "impulse verletI", ""},
     {"molly", "the mollified impulse method", OFF, "mollyTolerance mollyIterations"},
+    {"dihedral globalTest", "dynamics in torsion angles", OFF, "COLD COLDTemp COLDRate"},
     {"velocityQuenching maximumMove", "velocity quenching", OFF, ""},
-    {"pressureProfile", "pressure profiles", OFF, "pressureProfileSlabs pressureProfileFreq"},
+    {"pressureProfile", "pressure profiles", OFF,
+     "pressureprofileslabs pressureprofilefreq pressureProfileAtomTypes "
+     "pressureProfileAtomTypesFile pressureProfileAtomTypesCol pressureProfileEwald "
+     "pressureProfileEwaldX pressureProfileEwaldY pressureProfileEwaldZ"},
     {"pairInteraction", "pair interaction analysis", OFF,
-     "pairInteractionFile pairInteractionCol pairInteractionGroup1 pairInteractionGroup2"},
+     "pairInteractionFile pairInteractionCol pairInteractionGroup1 pairInteractionGroup2 "
+     "pairInteractionSelf"},
     {"forceDCDfreq", "trajectories of forces", OFF, "forceDCDfile"},
+    {"restartSaveDCD", "a trajectory file for each restart", OFF, ""},
     {"benchmarkTime", "a limit to the time of a run", "0", ""},
+    {"test commOnly simulateInitialMapping", "NAMD's own tests", OFF, ""},
 };
 
 enum { FEATURE_COUNT = sizeof features / sizeof *features };

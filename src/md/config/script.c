@@ -1,11 +1,13 @@
-/* Keywords and NAMD's commands all arrive through Tcl's `unknown`, which lets them have any letter
- * case, an equals sign, and a comment after their values. */
+/* Keywords arrive through Tcl's `unknown`, which lets them have any letter case, an equals sign,
+ * and a comment after their values. NAMD's commands may too, but are also real ones for `rename`.
+ */
 #include "md/config/script.h"
 
 #include "md/base/failure.h"
 #include "md/base/memory.h"
 #include "md/config/commands.h"
 #include "md/config/keywords.h"
+#include "md/tcl/interpreter.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,8 +34,9 @@ static const char *shorten(const struct script *script, const char *path)
 static void update_place(struct script *script)
 {
     Tcl_Eval(script->tcl, find_place);
+    const char *place = Tcl_GetStringResult(script->tcl);
     snprintf(script->place, sizeof script->place, "%s",
-             shorten(script, Tcl_GetStringResult(script->tcl)));
+             *place ? shorten(script, place) : "the command line");
     Tcl_ResetResult(script->tcl);
 }
 
@@ -43,26 +46,26 @@ static int query(struct script *script, const char *name)
     const char *value = config_value(script->config, name);
     if (!value) {
         fail("%s needs a value.", name);
-        return script_error(script);
+        return script_problem(script);
     }
     Tcl_SetObjResult(script->tcl, Tcl_NewStringObj(value, -1));
     return TCL_OK;
 }
 
-static int set_keyword(struct script *script, int count, const char **words)
+int script_keyword(struct script *script, int count, const char **words)
 {
     if (count == 1)
         return query(script, words[0]);
     Tcl_DString value;
     join_words(&value, count - 1, words + 1);
-    /* A comment may touch the value, unless that is a path, which can hold a '#'. */
+    /* A comment may touch the value, unless that is a script or a path, which can hold a '#'. */
     int index = keyword_find(words[0]);
-    if (index < 0 || keywords[index].kind < VALUE_PATH)
+    if (index < 0 || keywords[index].kind < VALUE_SCRIPT)
         Tcl_DStringSetLength(&value, strcspn(Tcl_DStringValue(&value), "#"));
     bool good =
         config_set(script->config, words[0], Tcl_DStringValue(&value), FROM_SCRIPT, script->place);
     Tcl_DStringFree(&value);
-    return good ? TCL_OK : script_error(script);
+    return good ? TCL_OK : script_problem(script);
 }
 
 /* Drops a comment, and the equals sign of "name = value" or "name=value". `words` has room for one
@@ -79,7 +82,7 @@ static int tidy_words(char *first, int count, const char **words)
     }
     words[0] = first;
     int kept = 1;
-    for (int i = 1; i < count && words[i][0] != '#'; i++)
+    for (int i = 1; i < count && (words[i][0] != '#' || strchr(words[i], '\n')); i++)
         if (i > 1 || words[i][0] || count == 2)
             words[kept++] = words[i];
     return kept;
@@ -95,33 +98,75 @@ static bool load_from_library(Tcl_Interp *tcl, Tcl_Obj *name)
            strcmp(Tcl_GetStringResult(tcl), "1") == 0;
 }
 
-static int unknown(void *data, Tcl_Interp *tcl, int count, Tcl_Obj *const objects[])
+/* `command` is the name that counts, whatever objects[0] says. */
+static int perform(struct script *script, const char *command, int count, Tcl_Obj *const objects[])
 {
-    struct script *script = data;
-    if (count < 2 || script->stopped)
+    if (script->stopped)
         return TCL_ERROR;
     update_place(script);
-    const char **words = allocate(count, sizeof(char *));
+    const char **words = allocate(count + 1, sizeof(char *));
     for (int i = 1; i < count; i++)
-        words[i - 1] = Tcl_GetString(objects[i]);
-    char *name = copy_string(words[0]);
-    int word_count = tidy_words(name, count - 1, words);
+        words[i] = Tcl_GetString(objects[i]);
+    char *name = copy_string(command);
+    int word_count = tidy_words(name, count, words);
 
     int result;
     command_handler *handler = command_find(name);
     if (handler) {
         result = handler(script, word_count, words);
     } else if (config_knows(name)) {
-        result = set_keyword(script, word_count, words);
-    } else if (load_from_library(tcl, objects[1])) {
-        result = Tcl_EvalObjv(tcl, count - 1, objects + 1, 0);
+        result = script_keyword(script, word_count, words);
+    } else if (load_from_library(script->tcl, objects[0])) {
+        result = Tcl_EvalObjv(script->tcl, count, objects, 0);
     } else {
         keyword_fail_unknown("", name, command_names);
-        result = script_error(script);
+        result = script_problem(script);
     }
     free(name);
     free(words);
     return result;
+}
+
+static int unknown(void *data, Tcl_Interp *tcl, int count, Tcl_Obj *const objects[])
+{
+    (void)tcl;
+    return count < 2 ? TCL_ERROR : perform(data, Tcl_GetString(objects[1]), count - 1, objects + 1);
+}
+
+struct binding {
+    struct script *script;
+    char name[32];
+};
+
+static int known(void *data, Tcl_Interp *tcl, int count, Tcl_Obj *const objects[])
+{
+    (void)tcl;
+    const struct binding *binding = data;
+    return perform(binding->script, binding->name, count, objects);
+}
+
+/* Stands in for `catch` and `try`, which have been renamed. */
+static int catching(void *data, Tcl_Interp *tcl, int count, Tcl_Obj *const objects[])
+{
+    const struct binding *binding = data;
+    Tcl_Obj *command = Tcl_NewListObj(count, objects),
+            *original = Tcl_ObjPrintf("::tcl::uncounted_%s", binding->name);
+    Tcl_ListObjReplace(NULL, command, 0, 1, 1, &original);
+    binding->script->catches++;
+    int result = Tcl_EvalObjEx(tcl, command, 0);
+    binding->script->catches--;
+    return result;
+}
+
+static void bind_commands(struct script *script, const char *names, Tcl_ObjCmdProc *procedure)
+{
+    for (int length; *names; names += length + (names[length] == ' ')) {
+        struct binding *binding = allocate(1, sizeof *binding);
+        binding->script = script;
+        length = strcspn(names, " ");
+        snprintf(binding->name, sizeof binding->name, "%.*s", length, names);
+        Tcl_CreateObjCommand(script->tcl, binding->name, procedure, binding, free);
+    }
 }
 
 /* Tcl's own errors give their place only in the stack trace, innermost first. */
@@ -156,22 +201,65 @@ static bool check_text(const char *path)
     return text_close(&text);
 }
 
-bool script_run(const char *path, struct config *config, const struct script_callbacks *callbacks)
+struct script *script_create(struct config *config, const struct script_callbacks *callbacks,
+                             const char *name, int count, char *const arguments[])
 {
-    if (!check_text(path))
-        return false;
-    Tcl_FindExecutable(NULL);
-    Tcl_SetSystemEncoding(NULL, "utf-8");
-    struct script script = {.tcl = Tcl_CreateInterp(), .config = config, .callbacks = callbacks};
-    /* Without its library Tcl lacks only `clock`, `parray` and the like. */
-    Tcl_Init(script.tcl);
-    Tcl_Eval(script.tcl, "rename exit {}; fconfigure stdout -buffering none; pwd");
-    script.folder = copy_string(Tcl_GetStringResult(script.tcl));
-    Tcl_CreateObjCommand(script.tcl, "unknown", unknown, &script, NULL);
+    struct script *script = allocate(1, sizeof *script);
+    Tcl_Interp *tcl = interpreter_create();
+    Tcl_Eval(tcl, "pwd");
+    *script =
+        (struct script){tcl, config, callbacks, .folder = copy_string(Tcl_GetStringResult(tcl))};
+    Tcl_CreateObjCommand(tcl, "unknown", unknown, script, NULL);
+    for (int group = 0; command_group(group); group++)
+        bind_commands(script, command_group(group), known);
+    if (config->checking) {
+        Tcl_Eval(tcl, "rename catch ::tcl::uncounted_catch; rename try ::tcl::uncounted_try");
+        bind_commands(script, "catch try", catching);
+    }
 
-    int result = Tcl_EvalFile(script.tcl, path);
-    bool good = script.stopped ? !script.failed : result == TCL_OK || describe_error(&script, path);
-    Tcl_DeleteInterp(script.tcl);
-    free(script.folder);
-    return good;
+    Tcl_Obj *list = Tcl_NewListObj(0, NULL);
+    for (int i = 0; i < count; i++)
+        Tcl_ListObjAppendElement(NULL, list, Tcl_NewStringObj(arguments[i], -1));
+    Tcl_SetVar(tcl, "argv0", name, TCL_GLOBAL_ONLY);
+    Tcl_SetVar2Ex(tcl, "argc", NULL, Tcl_NewIntObj(count), TCL_GLOBAL_ONLY);
+    Tcl_SetVar2Ex(tcl, "argv", NULL, list, TCL_GLOBAL_ONLY);
+    return script;
+}
+
+void script_destroy(struct script *script)
+{
+    Tcl_DeleteInterp(script->tcl);
+    free(script->folder);
+    free(script);
+}
+
+static bool conclude(const struct script *script, int result, const char *source)
+{
+    return script->stopped ? !script->failed : result == TCL_OK || describe_error(script, source);
+}
+
+bool script_run_file(struct script *script, const char *path)
+{
+    if (script->stopped)
+        return !script->failed;
+    Tcl_Eval(script->tcl, "pwd");
+    free(script->folder);
+    script->folder = copy_string(Tcl_GetStringResult(script->tcl));
+    return check_text(path) && conclude(script, Tcl_EvalFile(script->tcl, path), path);
+}
+
+bool script_run_command(struct script *script, const char *command)
+{
+    return script->stopped ? !script->failed
+                           : conclude(script, Tcl_Eval(script->tcl, command), "the command line");
+}
+
+Tcl_Interp *script_interpreter(const struct script *script)
+{
+    return script->tcl;
+}
+
+void script_set_acting(struct script *script, bool acting)
+{
+    script->acting = acting;
 }

@@ -5,8 +5,24 @@
 #include "md/config/action.h"
 #include "md/config/configuration.h"
 
-/* Sets keywords in `config` and calls back as the script goes. Paths in the script are relative
- * to the working directory. */
-bool script_run(const char *path, struct config *config, const struct script_callbacks *callbacks);
+struct script;
+struct Tcl_Interp;
+
+/* The script sets keywords in `config` and calls back as it goes. Both must outlive it. The words
+ * become $argv0 and $argv. Paths are relative to the working directory. */
+struct script *script_create(struct config *config, const struct script_callbacks *callbacks,
+                             const char *name, int count, char *const arguments[]);
+void script_destroy(struct script *script);
+
+/* After `exit` these do nothing. */
+bool script_run_file(struct script *script, const char *path);
+bool script_run_command(struct script *script, const char *command);
+
+/* For tclForces, which runs in it. */
+struct Tcl_Interp *script_interpreter(const struct script *script);
+
+/* Around whatever may run tclForces, during which the script cannot give commands that need atoms.
+ */
+void script_set_acting(struct script *script, bool acting);
 
 #endif

@@ -1,12 +1,14 @@
 /* Keywords that depend on each other. */
+#include "md/config/validate.h"
 #include "md/base/failure.h"
 #include "md/base/say.h"
-#include "md/config/configuration.h"
-#include "md/io/input_file.h"
+#include "md/config/keywords.h"
 #include "md/readers/xsc.h"
 
+#include <limits.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,74 +20,33 @@
 /* In angstrom. The Ewald coefficient and the tables of forces divide by the cutoff. */
 #define SHORTEST_CUTOFF 0.01
 
-/* At this power, 1.5 angstrom from the anchor is already 4e17 times the force constant. */
-#define MAX_RESTRAINT_EXPONENT 100
-
 /* In steps. Energies and the virial cost more than forces alone, so they are not taken at each. */
 #define USUAL_SAMPLE_PERIOD 20
 #define FEWEST_SAMPLES 5 /* between two lines of the log */
 
-static bool require(const struct config *config, const char *name)
+/* NAMD's defaults for firstLdbStep and outputTiming. */
+#define CYCLES_PER_BENCHMARK 5
+#define ENERGY_LINES_PER_TIMING 10
+
+bool validate_needs(struct config *config, const char *name, const char *others)
 {
-    return config_has(config, name) || fail("the configuration must set `%s`.", name);
+    char *copy = copy_string(others), *rest = copy;
+    bool good = true;
+    for (const char *other; (other = strsep(&rest, " "));)
+        good &= config_note(config, config_has(config, other) ||
+                                        config_fail(config, name, "`%s %s` needs `%s` as well.",
+                                                    name, config_value(config, name), other));
+    free(copy);
+    return good;
 }
 
-static bool needs(const struct config *config, const char *name, const char *other)
+static bool require(struct config *config, const char *name)
 {
-    return config_has(config, other) || config_fail(config, name, "`%s %s` needs `%s` as well.",
-                                                    name, config_value(config, name), other);
+    return config_note(config,
+                       config_has(config, name) || fail("the configuration must set `%s`.", name));
 }
 
-static bool can_open(const struct given *file)
-{
-    if (!file->value)
-        return true;
-    int descriptor = input_file_open(file->value, false);
-    if (descriptor < 0)
-        return fail("%s: %s", file->place, failure);
-    close(descriptor);
-    return true;
-}
-
-static bool can_open_all(const struct path_list *files)
-{
-    for (int i = 0; i < files->count; i++)
-        if (!can_open(&files->entries[i]))
-            return false;
-    return true;
-}
-
-/* Before any is read, so that the error comes at once and with the line that names the file. */
-static bool find_inputs(const struct config *config)
-{
-    const struct run_settings *run = &config->settings.run;
-    const struct {
-        const char *name;
-        bool needed;
-    } inputs[] = {
-        {"structure", true},
-        {"coordinates", !config->binary_coordinates},
-        {"parmfile", config->amber},
-        {"ambercoor", config->amber && !config->binary_coordinates},
-        {"binCoordinates", true},
-        {"velocities", config->velocity_source == VELOCITIES_PDB},
-        {"binVelocities", config->velocity_source == VELOCITIES_BINARY},
-        {"extendedSystem", true},
-        {"langevinFile", true},
-        {"tCoupleFile", run->coupling},
-        {"fixedAtomsFile", run->fixed_atoms},
-        {"consref", run->restraints},
-        {"conskfile", run->restraints},
-    };
-    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
-        if (inputs[i].needed && !can_open(config_given(config, inputs[i].name)))
-            return false;
-    return can_open_all(&config->parameters) &&
-           (!config->extra_bonds ||
-            (needs(config, "extraBonds", "extraBondsFile") && can_open_all(&config->extra_files)));
-}
-
-static bool validate_amber(const struct config *config)
+static bool validate_amber(struct config *config)
 {
     if (config->demo_atoms || config->structure || config->parameters.count)
         return config_fail(config, "amber",
@@ -97,9 +58,9 @@ static bool validate_amber(const struct config *config)
     if (config->coordinates && config->amber_coordinates)
         return config_fail(config, "ambercoor",
                            "`coordinates` and `ambercoor` both give the positions. Remove one.");
-    return needs(config, "amber", "parmfile") &&
+    return validate_needs(config, "amber", "parmfile") &&
            (config->coordinates || config->binary_coordinates ||
-            needs(config, "amber", "ambercoor"));
+            validate_needs(config, "amber", "ambercoor"));
 }
 
 static bool validate_files(struct config *config)
@@ -109,12 +70,13 @@ static bool validate_files(struct config *config)
                            "--demo has its own structure and parameters.");
     if (config->amber && !validate_amber(config))
         return false;
-    if (!config->demo_atoms && !config->amber &&
-        !(require(config, "structure") && require(config, "parameters") &&
-          (config->binary_coordinates || require(config, "coordinates"))))
-        return false;
-    if (!config->demo_atoms && !require(config, "outputName"))
-        return false;
+    if (!config->demo_atoms && !config->amber) {
+        bool named = require(config, "structure");
+        named &= require(config, "parameters");
+        named &= config->binary_coordinates || require(config, "coordinates");
+        if (!named)
+            return false;
+    }
     if (config->charmm && config->xplor)
         return config_fail(config, "paraTypeXplor",
                            "paraTypeXplor and paraTypeCharmm are both on. Turn one off.");
@@ -157,7 +119,7 @@ static bool validate_cell(struct config *config)
 static bool validate_cutoff(struct config *config)
 {
     struct fixed_settings *fixed = &config->settings.fixed;
-    if (!require(config, "exclude") || !require(config, "cutoff"))
+    if (!require(config, "cutoff"))
         return false;
     if (fixed->cutoff < SHORTEST_CUTOFF)
         return config_fail(config, "cutoff", "cutoff %g must be at least %g.", fixed->cutoff,
@@ -197,28 +159,6 @@ static bool validate_models(const struct config *config)
     const char *correction = fixed->lj_correction ? "LJcorrection" : "LJcorrectionAlt";
     return !(fixed->lj_correction || fixed->lj_correction_alt) || config->cell.periodic ||
            config_fail(config, correction, "%s needs a periodic cell.", correction);
-}
-
-/* The keywords of a wall are `name`, a letter or "exp", and the wall's number. */
-static bool validate_boundary(const struct config *config, const char *name,
-                              const struct boundary_settings *boundary, const char *letters)
-{
-    char other[32];
-    snprintf(other, sizeof other, "%sCenter", name);
-    if (!boundary->on || !needs(config, name, other))
-        return !boundary->on;
-    for (int wall = 0; wall < (boundary->walls[1].radius > 0 ? 2 : 1); wall++) {
-        for (const char *letter = letters; *letter; letter++) {
-            snprintf(other, sizeof other, "%s%c%d", name, *letter, wall + 1);
-            if (!needs(config, name, other))
-                return false;
-        }
-        snprintf(other, sizeof other, "%sexp%d", name, wall + 1);
-        if (boundary->walls[wall].exponent > MAX_RESTRAINT_EXPONENT)
-            return config_fail(config, other, "%s must be at most %d.", other,
-                               MAX_RESTRAINT_EXPONENT);
-    }
-    return true;
 }
 
 static bool validate_cycle(struct config *config)
@@ -327,42 +267,44 @@ static bool validate_pme(struct config *config)
 static bool validate_columns(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
-    if (run->fixed_atoms && !config->coordinates && !needs(config, "fixedAtoms", "fixedAtomsFile"))
-        return false;
-    if (run->coupling && !config->coordinates && !needs(config, "tCouple", "tCoupleFile"))
-        return false;
-    if (run->restraints && !config->coordinates &&
-        !(needs(config, "constraints", "consref") && needs(config, "constraints", "conskfile")))
-        return false;
-    if (run->constraint_exponent % 2 != 0 || run->constraint_exponent > MAX_RESTRAINT_EXPONENT)
-        return config_fail(config, "consexp", "consexp %d must be even, and at most %d.",
-                           run->constraint_exponent, MAX_RESTRAINT_EXPONENT);
-    for (int axis = 0; axis < 3; axis++)
-        run->constraint_axes[axis] = !config->select_axes || config->selected_axes[axis];
-    const bool *axes = config->selected_axes;
-    if (run->restraints && config->select_axes && !(axes[0] || axes[1] || axes[2]))
-        return config_fail(config, "selectConstraints",
-                           "selectConstraints is on, so turn on selectConstrX, selectConstrY or "
-                           "selectConstrZ.");
+    bool good = true;
+    if (run->fixed_atoms && !config->coordinates)
+        good &= validate_needs(config, "fixedAtoms", "fixedAtomsFile");
+    if (run->coupling && !config->coordinates)
+        good &= validate_needs(config, "tCouple", "tCoupleFile");
     if (config->damping_file || !config_has(config, "langevinCol"))
-        return true;
-    if (!config->coordinates)
-        return needs(config, "langevinCol", "langevinFile");
-    config->damping_file = copy_string(config->coordinates);
-    return true;
+        return good;
+    if (config->coordinates)
+        config->damping_file = copy_string(config->coordinates);
+    else if (run->langevin)
+        good &= validate_needs(config, "langevinCol", "langevinFile");
+    return good;
 }
 
 bool config_validate(struct config *config)
 {
+    struct fixed_settings *fixed = &config->settings.fixed;
     if (!config_has(config, "seed"))
-        config->settings.fixed.seed = (uint32_t)(time(NULL) * 65537 + getpid());
-    const struct fixed_settings *fixed = &config->settings.fixed;
-    return validate_files(config) && validate_velocities(config) && find_inputs(config) &&
-           validate_cell(config) && validate_cutoff(config) && validate_pme(config) &&
-           validate_models(config) &&
-           validate_boundary(config, "sphericalBC", &fixed->sphere, "rk") &&
-           validate_boundary(config, "cylindricalBC", &fixed->cylinder, "rlk") &&
-           validate_cycle(config) && validate_columns(config) && config_validate_run(config);
+        fixed->seed = (uint32_t)(time(NULL) * 65537 + getpid());
+    if (!config_has(config, "firstLdbStep"))
+        fixed->benchmark_period =
+            (int)fmin(INT_MAX, (double)CYCLES_PER_BENCHMARK * fixed->steps_per_cycle);
+    config->loadable = config_note(config, validate_files(config));
+    if (!config->demo_atoms)
+        require(config, "outputName");
+    config_note(config, validate_velocities(config));
+    config->loadable &= validate_inputs(config);
+    require(config, "exclude");
+    bool has_cell = config_note(config, validate_cell(config));
+    bool has_cutoff = config_note(config, validate_cutoff(config));
+    config->measurable = has_cell && has_cutoff && config_note(config, validate_pme(config));
+    if (!has_cell) /* nothing is known of it, so nothing is said against it */
+        config->cell = (struct cell_settings){.periodic = true};
+    config_note(config, validate_models(config));
+    config_note(config, validate_cycle(config));
+    config->loadable &= validate_columns(config);
+    config->loadable &= validate_forces(config);
+    return config_validate_run(config);
 }
 
 static bool validate_thermostats(struct config *config)
@@ -372,13 +314,15 @@ static bool validate_thermostats(struct config *config)
         return config_fail(config, "langevinDamping",
                            "`%s` and `langevinDamping` both give the damping. Remove one.",
                            config_has(config, "langevinFile") ? "langevinFile" : "langevinCol");
-    if (run->langevin && !(needs(config, "langevin", "langevinTemp") &&
-                           (config->damping_file || needs(config, "langevin", "langevinDamping"))))
+    if (run->langevin &&
+        !validate_needs(config, "langevin",
+                        config->damping_file ? "langevinTemp" : "langevinTemp langevinDamping"))
         return false;
     if (run->reassign_period == 0 || config_has(config, "reassignTemp"))
         return true;
     run->reassign_temperature = config->temperature;
-    return config_has(config, "temperature") || needs(config, "reassignFreq", "reassignTemp");
+    return config_has(config, "temperature") ||
+           validate_needs(config, "reassignFreq", "reassignTemp");
 }
 
 /* It is there to undo PME's drift. NAMD applies it at PME's steps, and so never without them. */
@@ -410,11 +354,11 @@ static bool validate_rescaling(struct config *config)
         run->stochastic_period = config->settings.fixed.steps_per_cycle;
     if (!config_has(config, "rescaleTemp"))
         run->rescale_temperature = config->temperature;
-    return (!run->stochastic || (needs(config, "stochRescale", "stochRescaleTemp") &&
-                                 needs(config, "stochRescale", "stochRescalePeriod"))) &&
-           (!run->coupling || needs(config, "tCouple", "tCoupleTemp")) &&
+    return (!run->stochastic ||
+            validate_needs(config, "stochRescale", "stochRescaleTemp stochRescalePeriod")) &&
+           (!run->coupling || validate_needs(config, "tCouple", "tCoupleTemp")) &&
            (!run->rescale_period || config_has(config, "temperature") ||
-            needs(config, "rescaleFreq", "rescaleTemp"));
+            validate_needs(config, "rescaleFreq", "rescaleTemp"));
 }
 
 static bool validate_held_axes(const struct config *config)
@@ -450,7 +394,7 @@ static bool validate_piston(struct config *config)
     if (!config_has(config, "langevinPistonTemp")) {
         run->piston_temperature = run->langevin_temperature;
         if (!run->langevin)
-            return needs(config, "langevinPiston", "langevinPistonTemp");
+            return validate_needs(config, "langevinPiston", "langevinPistonTemp");
     }
     if (run->piston_temperature == 0)
         return config_fail(config, "langevinPiston",
@@ -482,14 +426,15 @@ static bool validate_output(struct config *config)
         {"restartFreq", names->restart, run->restart_period},
     };
     for (int i = 0; i < 4; i++)
-        if (files[i].period && !files[i].path && !needs(config, files[i].keyword, "outputName"))
+        if (files[i].period && !files[i].path &&
+            !validate_needs(config, files[i].keyword, "outputName"))
             return false;
     if (names->energy_decimals > 12)
         return config_fail(config, "outputEnergiesPrecision",
                            "outputEnergiesPrecision must be at most 12.");
     return config->amber ||
-           ((names->binary_final || needs(config, "binaryOutput", "coordinates")) &&
-            (names->binary_restart || needs(config, "binaryRestart", "coordinates")));
+           ((names->binary_final || validate_needs(config, "binaryOutput", "coordinates")) &&
+            (names->binary_restart || validate_needs(config, "binaryRestart", "coordinates")));
 }
 
 /* A sample needs all forces, so it falls on a step that has them anyway. */
@@ -497,16 +442,30 @@ static void choose_sample_period(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     int slowest = config->settings.fixed.full_elect_period;
-    int period =
-        (int)fmax(1, fmin(USUAL_SAMPLE_PERIOD, (double)run->energy_period / FEWEST_SAMPLES));
+    int between_lines = run->energy_period;
+    if (run->pressure_period && (!between_lines || run->pressure_period < between_lines))
+        between_lines = run->pressure_period;
+    int period = (int)fmax(1, fmin(USUAL_SAMPLE_PERIOD, (double)between_lines / FEWEST_SAMPLES));
     if (!config_has(config, "computeEnergies"))
-        run->sample_period = run->energy_period ? ((period - 1) / slowest + 1) * slowest : 0;
+        run->sample_period = between_lines ? ((period - 1) / slowest + 1) * slowest : 0;
 }
 
 bool config_validate_run(struct config *config)
 {
+    struct run_settings *run = &config->settings.run;
+    if (!config_has(config, "outputTiming"))
+        run->timing_period =
+            (int)fmin(INT_MAX, fmax(config->settings.fixed.benchmark_period,
+                                    (double)ENERGY_LINES_PER_TIMING * run->energy_period));
     choose_sample_period(config);
     choose_zero_momentum(config);
-    return validate_thermostats(config) && validate_rescaling(config) && validate_piston(config) &&
-           validate_output(config);
+    for (int i = 0; i < config->objection_count; i++)
+        if (config_is_on(config, keyword_parent(config->objections[i].keyword)))
+            config_note(config, fail("%s", config->objections[i].message));
+    config_note(config, validate_thermostats(config));
+    config_note(config, validate_rescaling(config));
+    config_note(config, validate_piston(config));
+    config_note(config, validate_output(config));
+    validate_forces_for_run(config);
+    return config_is_sound(config);
 }

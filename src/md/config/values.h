@@ -6,6 +6,8 @@
 #include "md/readers/pdb.h"
 #include "md/settings.h"
 
+#define MOST_PROBLEMS 100
+
 /* Before the first run, a keyword keeps the value from the highest of these. */
 enum authority { FROM_NOWHERE, FROM_DEMO, FROM_SCRIPT, FROM_COMMAND_LINE };
 
@@ -22,12 +24,18 @@ struct path_list {
     struct given *entries;
 };
 
+/* An error in an option of a feature that was off. It counts only if that is turned on. */
+struct objection {
+    char *keyword, *message;
+};
+
 struct config {
     struct settings settings;
     struct cell_settings cell;
     struct output_names output;
 
     int demo_atoms; /* not 0 if the demo stands in for the structure and the parameters */
+    char *folder;   /* cwd */
     char *structure, *coordinates, *binary_coordinates;
     char *velocities, *binary_velocities, *extended_system;
     struct path_list parameters;
@@ -47,6 +55,10 @@ struct config {
     enum pdb_column fixed_column, constant_column, damping_column, coupling_column;
     bool select_axes, selected_axes[3];
 
+    bool colvars, constant_force, tcl_bc;
+    struct path_list colvars_files, force_scripts;
+    char *colvars_input, *steering_file, *force_file, *bc_script, *bc_arguments;
+
     int64_t step;      /* firsttimestep, which each run advances */
     int64_t last_step; /* numsteps */
     bool minimization;
@@ -55,6 +67,16 @@ struct config {
 
     bool started;        /* only what a script may change between runs can still be set */
     struct given *given; /* for each keyword */
+    int objection_count;
+    size_t objection_room;
+    struct objection *objections;
+
+    bool checking; /* --check: go on after a problem, to find the rest */
+    /* What is sound in spite of any problems: the cell, the cutoff and the mesh; the names of the
+     * files that load_system() reads; and the atoms and terms that it has read. */
+    bool measurable, loadable, loaded;
+    int problem_count;
+    char *problems[MOST_PROBLEMS];
 };
 
 #endif

@@ -6,7 +6,7 @@
 #include "md/base/memory.h"
 #include "md/domain/layout.h"
 #include "md/domain/plan.h"
-#include "md/forces/extra_bonds.h"
+#include "md/forces/added.h"
 #include "md/forces/schedule.h"
 #include "md/patch/home.h"
 
@@ -72,7 +72,7 @@ static const int64_t *count_atoms(struct engine *engine, struct targets *targets
 
     int64_t *counts = layout->populations + layout->grid.count;
     counts[COUNT_STRAYS] = strays;
-    counts[COUNT_FAULTS] = engine->fault.kind != FAULT_NONE;
+    counts[COUNT_FAULTS] = engine_has_fault(engine);
     counts[COUNT_TERMS] = engine->terms;
     collective_reduce(layout->populations, layout->grid.count + LAYOUT_SPARE_COUNTS, MPI_INT64_T,
                       MPI_SUM, engine->comm);
@@ -235,7 +235,7 @@ static bool move_atoms(struct engine *engine, struct targets *targets)
     sort_into_homes(engine, targets);
     plan_connect(engine);
     schedule_rebuild(engine);
-    extra_bonds_assign(engine);
+    added_assign(engine);
     if (new_plan)
         balance_begin_measuring(engine);
     return true;

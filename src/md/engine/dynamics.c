@@ -5,6 +5,7 @@
 #include "md/domain/plan.h"
 #include "md/engine/report.h"
 #include "md/engine/run.h"
+#include "md/forces/master.h"
 #include "md/integrate/integrate.h"
 #include "md/integrate/measure.h"
 #include "md/integrate/piston.h"
@@ -31,6 +32,7 @@ struct step_flags {
     bool written;   /* a file wants its atoms */
     bool barostat;  /* the piston wants its pressure */
     bool rescaled;  /* its velocities will be changed by their sums */
+    bool averaged;  /* rescaleFreq wants the sums of its window */
     bool pipelined; /* each patch goes on into the next step without waiting for the others */
     bool migrating; /* before the next step's forces */
 };
@@ -50,14 +52,16 @@ static void follow_forces(struct engine *engine, struct local_patch *home, struc
 {
     const struct step_flags *flags = context;
     if (!flags->first)
-        integrate_finish(engine, home, flags->printed || !flags->pipelined);
+        integrate_finish(engine, home,
+                         flags->printed || !flags->pipelined || engine->window.counting);
     if (!(flags->first && engine->run.continues))
         integrate_reassign(engine, home, worker);
+    rescale_follow_forces(engine, home, worker);
     if (flags->printed || flags->barostat) {
         check_forces(engine, home);
         measure_groups(engine, home, worker, engine->run.timestep);
     } else if (flags->rescaled) {
-        measure_kinetic(engine, home, worker);
+        worker->sums.twice_kinetic += measure_twice_kinetic(engine, home);
     }
     if (flags->printed || (flags->barostat && !engine->run.group_pressure))
         measure_half_steps(engine, home, worker);
@@ -80,6 +84,7 @@ static struct step_flags flags_for_step(const struct run *run)
         .written = wanted & NEED_ATOMS,
         .barostat = engine->run.piston && step % engine->fixed.full_elect_period == 0,
         .rescaled = rescale_is_due(engine),
+        .averaged = rescale_window_ends(engine),
         .migrating = (step + 1) % run->migration_period == 0 ||
                      engine->steps_in_place + 1 >= run->migration_period ||
                      engine->minimized_in_place,
@@ -97,16 +102,17 @@ static double impulse_weight(int64_t step, int period)
 static void evaluate(struct engine *engine, const struct step_flags *flags)
 {
     bool measured = flags->printed || flags->barostat;
+    bool whole = measured || master_wants_total_forces(engine->master);
     struct weights weights = {
         .nonbonded = impulse_weight(engine->step, engine->fixed.nonbonded_period),
         .mesh = impulse_weight(engine->step, engine->fixed.full_elect_period),
-        .whole = measured,
+        .whole = whole,
     };
-    weights.has_mesh = engine->pme && (measured || weights.mesh > 0);
+    weights.has_mesh = engine->pme && (whole || weights.mesh > 0);
     if (measured || flags->rescaled)
         measure_clear(engine);
     forces_evaluate(engine, &(struct evaluation){
-                                .nonbonded = measured || weights.nonbonded > 0,
+                                .nonbonded = whole || weights.nonbonded > 0,
                                 .energies = flags->printed,
                                 .virial = measured && engine->layout.grid.periodic,
                                 .weights = weights,
@@ -171,7 +177,7 @@ static bool advance(struct run *run, const struct step_flags *flags)
         engine_for_each_home(engine, integrate_begin, stretching);
         timer_end();
     }
-    engine->step++;
+    engine_next_step(engine);
     engine->steps_in_place++;
     if (!migrating)
         return true;
@@ -189,17 +195,24 @@ static bool take_steps(struct run *run)
     for (struct stopwatch watch = {0};;) {
         struct step_flags flags = flags_for_step(run);
         bool last = engine->step == run->last_step;
+        bool awaited = flags.barostat || flags.rescaled || flags.averaged;
+        rescale_open_step(engine, flags.first);
         evaluate(engine, &flags);
-        if (flags.printed || flags.barostat || flags.rescaled)
+        if (flags.first)
+            engine_check_colvars(engine);
+        if (flags.printed || awaited)
             start_sums(run, flags.printed);
         /* A bad start is told at once, and not as whatever it leads to. */
         bool checked = flags.written || flags.first || last;
-        collect_sums(run, checked || flags.barostat || flags.rescaled);
+        collect_sums(run, checked || awaited);
+        if (flags.averaged)
+            rescale_close_window(engine, &run->sums);
         if (checked && !engine_check(engine))
             return false;
         if (flags.barostat && !flags.first)
             piston_finish(engine, &run->sums);
-        if (flags.written && !engine_write_atoms(engine, run->output))
+        if ((flags.written && !engine_write_atoms(engine, run->output)) ||
+            !engine_write_biases(engine, run->output, last))
             return false;
         if (flags.first)
             watch = report_start();

@@ -9,12 +9,15 @@
 #include "md/base/threads.h"
 #include "md/domain/layout.h"
 #include "md/domain/plan.h"
+#include "md/forces/biases.h"
 #include "md/forces/extra_bonds.h"
+#include "md/forces/master.h"
 #include "md/forces/schedule.h"
 #include "md/gpu/mesh.h"
 #include "md/integrate/integrate.h"
 #include "md/integrate/lj_tail.h"
 #include "md/integrate/measure.h"
+#include "md/integrate/rescale.h"
 #include "md/pme/pme.h"
 
 #include <stdlib.h>
@@ -82,6 +85,7 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
 
     engine->bonded = bonded_create(system, &engine->fixed);
     engine->extra_bonds = extra_bonds_create(system, comm);
+    biases_configure(engine, NULL);
     engine->lj_tail = lj_tail_compute(system, &engine->fixed);
     if (engine->fixed.pme)
         engine->pme = pme_create(comm, &engine->fixed);
@@ -107,6 +111,8 @@ void engine_destroy(struct engine *engine)
     claims_destroy(engine->claims);
     if (engine->pme)
         pme_destroy(engine->pme);
+    master_destroy(engine->master);
+    biases_destroy(engine->biases);
     extra_bonds_destroy(engine->extra_bonds);
     if (engine->bonded)
         bonded_destroy(engine->bonded);
@@ -121,6 +127,18 @@ void engine_destroy(struct engine *engine)
         nonbonded_destroy(engine->nonbonded);
     free(engine->workers);
     free(engine);
+}
+
+void engine_set_colvars(struct engine *engine, struct colvars *colvars)
+{
+    biases_configure(engine, colvars);
+}
+
+void engine_set_scripts(struct engine *engine, struct tcl_forces *forces, struct tcl_bc *boundary)
+{
+    if (engine->fixed.tcl_forces)
+        engine->master = master_create(engine, forces);
+    engine->tcl_bc = boundary;
 }
 
 bool engine_set_cell(struct engine *engine, const struct cell_settings *cell)
@@ -156,6 +174,7 @@ void engine_load(struct engine *engine, enum atom_field field, struct source *so
 {
     struct atom_state *atoms = &engine->atoms;
     bool positions = field == FIELD_POSITION;
+    rescale_forget_window(engine);
     atoms_scatter(atoms, positions ? atoms->positions : atoms->velocities, engine->system, source,
                   engine->comm);
     if (positions) {
@@ -194,6 +213,7 @@ void engine_fetch(void *context, enum atom_field field, int first, int count, do
 void engine_draw_velocities(struct engine *engine, double temperature)
 {
     struct atom_state *atoms = &engine->atoms;
+    rescale_forget_window(engine);
     /* Negative steps, which no reassignment uses. */
     struct random_stream stream =
         random_stream(engine->fixed.seed, RANDOM_VELOCITIES, -++engine->draws);
@@ -209,6 +229,7 @@ void engine_draw_velocities(struct engine *engine, double temperature)
 
 void engine_scale_velocities(struct engine *engine, double factor)
 {
+    rescale_forget_window(engine);
     for (int i = 0; i < engine->atoms.count; i++)
         engine->atoms.velocities[i] = vector_scale(factor, engine->atoms.velocities[i]);
 }

@@ -11,6 +11,9 @@
 #include <mpi.h>
 
 struct engine;
+struct colvars;
+struct tcl_bc;
+struct tcl_forces;
 
 /* Returns NULL on failure. `system` must outlive the engine, and the settings are copied. Only rank
  * 0 has a source. Velocities start at zero. */
@@ -18,6 +21,13 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
                              const struct settings *settings, const struct cell_settings *cell,
                              struct source *positions);
 void engine_destroy(struct engine *engine);
+
+/* Every rank has its own copy, which must last until the next call. Call it after each change. */
+void engine_set_colvars(struct engine *engine, struct colvars *colvars);
+
+/* Once, before the first run. Rank 0 has the first if tclForces is on, and every rank has its own
+ * second if tclBC is. Otherwise they are NULL. They must outlive the engine. */
+void engine_set_scripts(struct engine *engine, struct tcl_forces *forces, struct tcl_bc *boundary);
 
 /* Replaces the positions or the velocities. Velocities, loaded or drawn, lose their net momentum
  * unless COMmotion is on. */

@@ -9,7 +9,9 @@
 #include "md/domain/migrate.h"
 #include "md/engine/report.h"
 #include "md/engine/run.h"
+#include "md/forces/added.h"
 #include "md/integrate/measure.h"
+#include "md/integrate/rescale.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -139,6 +141,7 @@ static bool take_stock(struct search *search)
         search->descent = search->start_descent + search->room;
     }
     search->here = evaluate(search, NULL);
+    engine_check_colvars(engine);
     return engine_check(engine);
 }
 
@@ -229,11 +232,11 @@ struct cg_state {
 static bool take_step(struct search *search, struct cg_state *cg)
 {
     struct engine *engine = search->engine;
-    if (search->drift > LONGEST_DRIFT) {
+    bool drifted = search->drift > LONGEST_DRIFT, changing = added_depend_on_step(engine);
+    if (drifted)
         search->drift = 0;
-        if (!migrate(engine) || !take_stock(search))
-            return false;
-    }
+    if ((drifted && !migrate(engine)) || ((drifted || changing) && !take_stock(search)))
+        return false;
     if (cg->memory * search->here.slope >= 0.9 * search->here.steepness)
         cg->memory = 0; /* the direction would hardly lead downhill */
     start_line(search, cg->memory);
@@ -244,9 +247,9 @@ static bool take_step(struct search *search, struct cg_state *cg)
         cg->memory = fmax(0, (end->steepness - end->overlap) / start.steepness);
         cg->gain = search->distance * start.slope;
     } else {
-        *cg = (struct cg_state){.stuck = cg->memory == 0 && cg->gain == 0};
+        *cg = (struct cg_state){.stuck = cg->memory == 0 && cg->gain == 0 && !changing};
     }
-    return true;
+    return isfinite(search->here.energy) || engine_check(engine); /* a script may have failed */
 }
 
 static void stop_atoms(struct atom_state *atoms)
@@ -280,13 +283,16 @@ bool engine_minimize(struct engine *engine, const struct run_settings *settings,
     if (!engine_prepare(engine, settings, first_step))
         return false;
     stop_atoms(&engine->atoms);
+    rescale_forget_window(engine);
     struct search search = {.engine = engine, .drift = engine->steps_in_place ? INFINITY : 0};
     struct cg_state cg = {0};
-    bool ok = take_stock(&search) && report_step(&search, output);
+    bool ok = take_stock(&search) && report_step(&search, output) &&
+              engine_write_biases(engine, output, steps == 0);
     struct stopwatch watch = report_start();
     while (ok && engine->step < first_step + steps) {
-        engine->step++;
-        ok = (cg.stuck || take_step(&search, &cg)) && report_step(&search, output);
+        engine_next_step(engine);
+        ok = (cg.stuck || take_step(&search, &cg)) && report_step(&search, output) &&
+             engine_write_biases(engine, output, engine->step == first_step + steps);
         if (ok && output)
             output_step_done(output, engine->step);
     }

@@ -3,6 +3,8 @@
 #include "md/constraints/constraints.h"
 #include "md/domain/migrate.h"
 #include "md/engine/report.h"
+#include "md/forces/biases.h"
+#include "md/forces/master.h"
 #include "md/integrate/measure.h"
 
 bool engine_write_atoms(struct engine *engine, struct output *output)
@@ -14,6 +16,41 @@ bool engine_write_atoms(struct engine *engine, struct output *output)
         output_atoms(output, engine->step, &cell, &(struct atom_reader){engine_fetch, engine});
     timer_end();
     return ok;
+}
+
+static struct colvars *colvars_of(const struct engine *engine)
+{
+    return engine->biases ? engine->biases->colvars : NULL;
+}
+
+void engine_next_step(struct engine *engine)
+{
+    engine->step++;
+    if (colvars_of(engine))
+        colvars_next_step(colvars_of(engine));
+}
+
+void engine_check_colvars(struct engine *engine)
+{
+    if (colvars_of(engine) && !colvars_check_restart(colvars_of(engine)))
+        engine_note_failure(engine);
+}
+
+bool engine_write_biases(struct engine *engine, struct output *output, bool last)
+{
+    const struct biases *biases = engine->biases;
+    if (!biases || !output)
+        return true;
+    const struct steering_settings *steering = &engine->fixed.steering;
+    timer_begin(PHASE_OUTPUT);
+    if (steering->on && engine->step % steering->output_period == 0)
+        output_steering(output, engine->step, steering->output_period, biases->steered_centre,
+                        biases->steering_force);
+    if (biases->colvars && !engine_has_fault(engine) &&
+        !output_colvars(output, engine->step, biases->colvars))
+        engine_note_failure(engine);
+    timer_end();
+    return !last || engine_check(engine);
 }
 
 static void constrain_positions(struct engine *engine, struct local_patch *home,
@@ -32,6 +69,10 @@ bool engine_prepare(struct engine *engine, const struct run_settings *settings, 
     bool omitted = engine_omits_fixed(engine);
     engine->run = *settings;
     engine->step = step;
+    if (colvars_of(engine))
+        colvars_set_timestep(colvars_of(engine), settings->timestep);
+    if (engine->master)
+        master_share_request(engine);
     engine->degrees_of_freedom = measure_degrees_of_freedom(engine);
     engine->piston_bodies = measure_piston_bodies(engine);
     if (!engine->positions_loaded && omitted == engine_omits_fixed(engine))

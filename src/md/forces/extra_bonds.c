@@ -96,7 +96,7 @@ static void find_own_atoms(const struct engine *engine, struct extra_bonds *extr
             int atom = engine->system->extra_atom_of[engine->atoms.numbers[i]];
             if (atom >= 0)
                 extra->own[extra->places[atom] - extra->first] =
-                    (struct own_atom){i, home->forces + 3 * engine->atom_data.slots[i]};
+                    (struct own_atom){i, engine_force_of(engine, home, i)};
         }
 }
 
@@ -182,8 +182,8 @@ static void add_term(const struct engine *engine, const struct extra_term *term,
     }
     extra_term_compute(term, &engine->cell, positions, forces, own[0] ? sums : NULL);
     for (int i = 0; i < term->width; i++)
-        for (int axis = 0; own[i] && axis < 3; axis++)
-            own[i]->force[axis] += (float)vector_at(forces[i], axis);
+        if (own[i])
+            force_add(own[i]->force, forces[i]);
 }
 
 bool extra_bonds_finish(struct engine *engine, bool wait, bool with_sums)

@@ -4,7 +4,7 @@
  * forces, which a proxy does when it has finished reading; and it has cleared its inbox by then. */
 #include "md/forces/forces.h"
 
-#include "md/forces/extra_bonds.h"
+#include "md/forces/added.h"
 #include "md/forces/schedule.h"
 #include "md/gpu/mesh.h"
 #include "md/pme/pme.h"
@@ -34,7 +34,7 @@ struct progress {
     int open_shared_homes; /* those among them with a channel */
     int open_pools, next_pool;
     enum gpu_stage gpu;
-    bool owes_extra_bonds; /* to the homes */
+    unsigned owed; /* the added terms that the homes still lack */
 };
 
 static int waiting(const struct queue *queue)
@@ -246,14 +246,11 @@ static bool return_forces(struct progress *progress)
     return true;
 }
 
-static bool add_extra_bonds(struct progress *progress, bool wait)
+static bool finish_added(struct progress *progress, bool wait)
 {
     const struct evaluation *evaluation = progress->evaluation;
-    if (!progress->owes_extra_bonds ||
-        !extra_bonds_finish(progress->engine, wait, evaluation->energies || evaluation->virial))
-        return false;
-    progress->owes_extra_bonds = false;
-    return true;
+    return progress->owed && added_finish(progress->engine, &progress->owed, wait,
+                                          evaluation->energies || evaluation->virial);
 }
 
 static bool move_homes(struct progress *progress)
@@ -265,7 +262,7 @@ static bool move_homes(struct progress *progress)
         progress->mesh = MESH_DONE;
         return true;
     }
-    if (progress->mesh != MESH_DONE || progress->owes_extra_bonds || count == 0)
+    if (progress->mesh != MESH_DONE || progress->owed || count == 0)
         return false;
     const int *patches = take(&schedule->finished_homes, count);
     work_close_homes(progress->engine, progress->evaluation, count, patches);
@@ -296,15 +293,15 @@ static void wait_for_gpu(struct progress *progress)
     timer_end();
 }
 
-/* It waits for one kind of thing at a time, in an order that cannot deadlock: positions, those
- * of extra bonds too, need nothing more of this rank, the mesh needs only that every rank has its
- * positions, and forces need both. */
+/* It waits for one kind of thing at a time, in an order that cannot deadlock: positions need
+ * nothing more of this rank, the added terms and then the mesh need only that every rank has its
+ * positions, and forces need all three. */
 static void rest(struct progress *progress)
 {
     if (progress->outgoing) {
         send(progress);
-    } else if (progress->missing_positions == 0 && progress->owes_extra_bonds) {
-        add_extra_bonds(progress, true);
+    } else if (progress->missing_positions == 0 && progress->owed) {
+        finish_added(progress, true);
     } else if (progress->missing_positions == 0 &&
                (progress->gpu != GPU_DONE || progress->mesh == MESH_ON_GPU)) {
         wait_for_gpu(progress);
@@ -366,30 +363,29 @@ void forces_evaluate(struct engine *engine, const struct evaluation *evaluation)
         .open_proxies = schedule->proxy_count,
         .open_homes = engine->plan.home_count,
         .open_shared_homes = schedule->shared_home_count,
-        .owes_extra_bonds = engine->extra_bonds != NULL,
     };
     open_step(&progress, on_gpu);
     if (on_gpu) {
         work_launch_local(engine, evaluation);
         receive_all(&progress);
     }
-    if (progress.owes_extra_bonds)
-        extra_bonds_send(engine);
+    progress.owed = added_start(engine);
     if (progress.mesh == MESH_UNDER_WAY)
         work_spread_charges(engine, evaluation);
 
     for (;;) {
         look_around(&progress);
-        if (return_forces(&progress) || run_tasks(&progress, schedule->urgent) ||
-            run_pooled_tasks(&progress) || add_extra_bonds(&progress, false) ||
+        if (return_forces(&progress) || finish_added(&progress, false) ||
+            run_tasks(&progress, schedule->urgent) || run_pooled_tasks(&progress) ||
             move_homes(&progress) || run_tasks(&progress, schedule->local))
             continue;
-        if (progress.open_homes + progress.open_proxies == 0 && progress.gpu == GPU_DONE &&
-            progress.mesh == MESH_DONE)
+        if (progress.open_homes + progress.open_proxies == 0 && !progress.owed &&
+            progress.gpu == GPU_DONE && progress.mesh == MESH_DONE)
             break;
         rest(&progress);
     }
     send(&progress);
+    added_end(engine, &evaluation->weights);
 }
 
 struct publication {

@@ -106,14 +106,13 @@ void measure_half_steps(const struct engine *engine, const struct local_patch *h
     measure_half_step(engine, home, worker, engine->run.timestep);
 }
 
-void measure_kinetic(const struct engine *engine, const struct local_patch *home,
-                     struct worker *worker)
+double measure_twice_kinetic(const struct engine *engine, const struct local_patch *home)
 {
     const struct vector *velocities = engine->atoms.velocities;
     double sum = 0;
     for (int i = home->first; i < home->first + home->count; i++)
         sum += engine->atom_data.masses[i] * vector_dot(velocities[i], velocities[i]);
-    worker->sums.twice_kinetic += ENERGY_UNIT * sum;
+    return ENERGY_UNIT * sum;
 }
 
 void measure_momenta(const struct engine *engine, const struct local_patch *home,
@@ -145,6 +144,9 @@ static void add_worker(struct step_sums *sum, const struct worker *worker)
     sum->electrostatic += bonded->electrostatic + nonbonded->electrostatic;
     sum->van_der_waals += bonded->van_der_waals + nonbonded->van_der_waals;
     sum->boundary += own->boundary;
+    sum->misc += own->misc;
+    sum->unlogged += own->unlogged;
+    sum->window_kinetic += worker->window_kinetic;
     sum->twice_kinetic += own->twice_kinetic;
     sum->momentum = vector_add(sum->momentum, own->momentum);
     sum->angular_momentum = vector_add(sum->angular_momentum, own->angular_momentum);
@@ -161,8 +163,7 @@ static void add_worker(struct step_sums *sum, const struct worker *worker)
 
 struct step_sums measure_rank(struct engine *engine)
 {
-    struct step_sums sum = {.faults = engine->fault.kind != FAULT_NONE,
-                            .terms = (double)engine->terms};
+    struct step_sums sum = {.faults = engine_has_fault(engine), .terms = (double)engine->terms};
     for (int thread = 0; thread < engine->threads; thread++)
         add_worker(&sum, &engine->workers[thread]);
     if (engine->pme) {
@@ -187,7 +188,7 @@ bool measure_is_sound(const struct engine *engine, const struct step_sums *sums)
 double measure_potential(const struct step_sums *sums)
 {
     return sums->bond + sums->angle + sums->dihedral + sums->improper + sums->cmap +
-           sums->electrostatic + sums->van_der_waals + sums->boundary;
+           sums->electrostatic + sums->van_der_waals + sums->boundary + sums->misc + sums->unlogged;
 }
 
 /* P V = sum of m v v + sum of r F */
@@ -217,6 +218,7 @@ struct energies measure_energies(const struct engine *engine, const struct step_
         .electrostatic = sums->electrostatic,
         .van_der_waals = sums->van_der_waals,
         .boundary = sums->boundary,
+        .misc = sums->misc,
         .kinetic = sums->twice_kinetic / 2,
         .half_step_kinetic = tensor_trace(&sums->kinetic) / 2,
         .temperature = freedom > 0 ? sums->twice_kinetic / (freedom * BOLTZMANN) : 0,

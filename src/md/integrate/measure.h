@@ -21,8 +21,7 @@ void measure_half_steps(const struct engine *engine, const struct local_patch *h
 
 /* These need no forces. The first stands in for measure_groups where only the temperature counts.
  */
-void measure_kinetic(const struct engine *engine, const struct local_patch *home,
-                     struct worker *worker);
+double measure_twice_kinetic(const struct engine *engine, const struct local_patch *home);
 void measure_momenta(const struct engine *engine, const struct local_patch *home,
                      struct worker *worker);
 

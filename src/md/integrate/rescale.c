@@ -3,6 +3,7 @@
 #include "md/base/random.h"
 #include "md/base/units.h"
 #include "md/integrate/integrate.h"
+#include "md/integrate/measure.h"
 
 /* In K. Below this the velocities are rounding errors, which must not be scaled up. */
 #define COLDEST 1e-10
@@ -23,8 +24,7 @@ bool rescale_is_due(const struct engine *engine)
 {
     const struct run_settings *run = &engine->run;
     return falls_due(engine, run->zero_momentum || run->coupling, engine->fixed.steps_per_cycle) ||
-           falls_due(engine, run->stochastic, run->stochastic_period) ||
-           falls_due(engine, true, run->rescale_period);
+           falls_due(engine, run->stochastic, run->stochastic_period);
 }
 
 /* Bussi, Donadio and Parrinello, J. Chem. Phys. 126, 014101, equation A7. */
@@ -74,8 +74,6 @@ void rescale_velocities(struct engine *engine, const struct step_sums *sums)
     double freedom = (double)engine->degrees_of_freedom;
     double temperature = freedom > 0 ? twice_kinetic / (freedom * BOLTZMANN) : 0;
     if (temperature > COLDEST) {
-        if (falls_due(engine, true, run->rescale_period))
-            by.factor = sqrt(run->rescale_temperature / temperature);
         if (falls_due(engine, run->stochastic, run->stochastic_period))
             by.factor = stochastic_factor(engine, temperature);
         by.coupled = falls_due(engine, run->coupling, cycle);
@@ -84,4 +82,48 @@ void rescale_velocities(struct engine *engine, const struct step_sums *sums)
     timer_begin(PHASE_INTEGRATE);
     engine_for_each_home(engine, rescale_home, &by);
     timer_end();
+}
+
+void rescale_forget_window(struct engine *engine)
+{
+    engine->window = (struct rescale_window){.factor = 1};
+    for (int thread = 0; thread < engine->threads; thread++)
+        engine->workers[thread].window_kinetic = 0;
+}
+
+void rescale_open_step(struct engine *engine, bool first_of_run)
+{
+    struct rescale_window *window = &engine->window;
+    int period = engine->run.rescale_period;
+    bool due = !first_of_run && falls_due(engine, true, period);
+    double temperature = due ? window->temperature : 0;
+    if (due || (window->steps && (!period || window->last_step != engine->step - !first_of_run)))
+        rescale_forget_window(engine);
+    window->factor =
+        temperature > COLDEST ? sqrt(engine->run.rescale_temperature / temperature) : 1;
+    window->counting = period && !(first_of_run && window->steps);
+    window->steps += window->counting;
+    window->last_step = engine->step;
+}
+
+void rescale_follow_forces(struct engine *engine, const struct local_patch *home,
+                           struct worker *worker)
+{
+    const struct rescale_window *window = &engine->window;
+    struct vector *velocities = engine->atoms.velocities + home->first;
+    for (int i = 0; window->factor != 1 && i < home->count; i++)
+        velocities[i] = vector_scale(window->factor, velocities[i]);
+    if (window->counting)
+        worker->window_kinetic += measure_twice_kinetic(engine, home);
+}
+
+bool rescale_window_ends(const struct engine *engine)
+{
+    return engine->run.rescale_period && (engine->step + 1) % engine->run.rescale_period == 0;
+}
+
+void rescale_close_window(struct engine *engine, const struct step_sums *sums)
+{
+    double samples = (double)engine->degrees_of_freedom * (double)engine->window.steps;
+    engine->window.temperature = samples > 0 ? sums->window_kinetic / (samples * BOLTZMANN) : 0;
 }

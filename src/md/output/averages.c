@@ -66,3 +66,13 @@ struct means averages_take(struct averages *averages, const struct energies *ene
     averages_begin_run(averages, false);
     return means;
 }
+
+void averages_add_pressure(struct pressure_sums *sums, const struct energies *energies)
+{
+    sums->count++;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++) {
+            sums->atoms[i][j] += energies->pressure[i][j];
+            sums->groups[i][j] += energies->group_pressure[i][j];
+        }
+}

@@ -30,4 +30,12 @@ void averages_add(struct averages *averages, const struct energies *energies, bo
 /* For a step that is printed, after averages_add(). */
 struct means averages_take(struct averages *averages, const struct energies *energies);
 
+/* Over the samples since the last PRESSURE line. Starts as all zeros. */
+struct pressure_sums {
+    int64_t count;
+    double atoms[3][3], groups[3][3];
+};
+
+void averages_add_pressure(struct pressure_sums *sums, const struct energies *energies);
+
 #endif

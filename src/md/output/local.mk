@@ -1,5 +1,6 @@
 md_sources += \
 	src/md/output/averages.c src/md/output/averages.h \
+	src/md/output/colvars_files.c src/md/output/colvars_files.h \
 	src/md/output/dcd.c src/md/output/dcd.h \
 	src/md/output/file.c src/md/output/file.h \
 	src/md/output/file_set.c src/md/output/file_set.h \

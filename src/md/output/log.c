@@ -1,6 +1,7 @@
 #include "md/output/log.h"
 
 #include "md/base/say.h"
+#include "md/base/units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,7 +26,7 @@ static void print_columns(const struct output_names *names, const struct energie
         {"ELECT", e->electrostatic, .starts_block = true},
         {"VDW", .value = e->van_der_waals},
         {"BOUNDARY", .value = e->boundary},
-        {"MISC", .value = 0},
+        {"MISC", .value = e->misc},
         {"KINETIC", .value = e->kinetic},
         {"TOTAL", total, .starts_block = true},
         {"TEMP", .value = e->temperature},
@@ -73,14 +74,32 @@ void log_momenta(const struct energies *energies)
              l[0], l[1], l[2]);
 }
 
-void log_pressure(const struct energies *energies)
+static void print_tensor(const char *label, int64_t step, const double tensor[3][3], double factor)
 {
-    for (int line = 0; line < 2; line++) {
-        printf("%s: %" PRId64, line ? "GPRESSURE" : "PRESSURE", energies->step);
-        for (int i = 0; i < 9; i++)
-            printf(" %g", (line ? energies->group_pressure : energies->pressure)[i / 3][i % 3]);
-        putchar('\n');
-    }
+    printf("%s: %" PRId64, label, step);
+    for (int i = 0; i < 9; i++)
+        printf(" %g", factor * tensor[i / 3][i % 3]);
+    putchar('\n');
+    fflush(stdout);
+}
+
+void log_pressure(const struct energies *energies, const struct pressure_sums *sums)
+{
+    print_tensor("PRESSURE", energies->step, energies->pressure, 1);
+    print_tensor("GPRESSURE", energies->step, energies->group_pressure, 1);
+    if (!sums)
+        return;
+    print_tensor("PRESSAVG", energies->step, sums->atoms, 1 / (double)sums->count);
+    print_tensor("GPRESSAVG", energies->step, sums->groups, 1 / (double)sums->count);
+}
+
+void log_steering(int64_t step, bool titles, struct vector centre, struct vector force)
+{
+    if (titles)
+        puts("SMDTITLE: TS   CURRENT_POSITION         FORCE");
+    force = vector_scale(FORCE_UNIT, force);
+    printf("SMD  %" PRId64 " %g %g %g %g %g %g\n", step, centre.x, centre.y, centre.z, force.x,
+           force.y, force.z);
     fflush(stdout);
 }
 
@@ -105,6 +124,7 @@ static void describe_system(const struct system *system)
         {system->rigid_count, "RIGID BONDS"},
         {system->fixed_count, "FIXED ATOMS"},
         {system->restraint_count, "CONSTRAINTS"},
+        {system->steered_count, "SMD ATOMS"},
     };
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         if (counts[i].count)

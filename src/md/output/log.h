@@ -10,8 +10,11 @@ void log_titles(const struct output_names *names, const struct energies *energie
                 const struct means *means);
 void log_energies(const struct output_names *names, const struct energies *energies,
                   const struct means *means);
-void log_pressure(const struct energies *energies);
 void log_momenta(const struct energies *energies);
+void log_steering(int64_t step, bool titles, struct vector centre, struct vector force);
+
+/* The lines of averages are left out if `sums` is NULL. */
+void log_pressure(const struct energies *energies, const struct pressure_sums *sums);
 
 /* Prints the sizes of the system and the main settings. */
 void log_describe(const struct system *system, const struct settings *settings,

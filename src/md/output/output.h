@@ -4,6 +4,7 @@
 #ifndef MD_OUTPUT_OUTPUT_H
 #define MD_OUTPUT_OUTPUT_H
 
+#include "md/base/vector.h"
 #include "md/settings.h"
 
 #include <stdbool.h>
@@ -27,7 +28,8 @@ struct atom_reader {
 struct energies {
     int64_t step;
     double bond, angle, dihedral, improper, cmap, electrostatic, van_der_waals;
-    double boundary; /* restraints */
+    double boundary; /* restraints, walls and tclBC */
+    double misc;     /* SMD, Colvars, eField and tclForces */
     double kinetic;
     double half_step_kinetic; /* the mean of those half a step before and after */
     double temperature;
@@ -40,7 +42,7 @@ struct energies {
 static inline double energies_potential(const struct energies *e)
 {
     return e->bond + e->angle + e->dihedral + e->improper + e->cmap + e->electrostatic +
-           e->van_der_waals + e->boundary;
+           e->van_der_waals + e->boundary + e->misc;
 }
 
 static inline double mean_diagonal(const double tensor[3][3])
@@ -54,6 +56,7 @@ enum output_need {
     NEED_MOMENTA = 4,  /* in those energies */
 };
 
+struct colvars;
 struct output;
 
 /* The set of enum output_need at a step of the current run. It is cheap, the same on every rank,
@@ -68,6 +71,12 @@ void output_energies(struct output *output, const struct energies *energies);
  * rank if writing failed; the run should then stop. */
 bool output_atoms(struct output *output, int64_t step, const struct cell_settings *cell,
                   const struct atom_reader *atoms);
+
+/* These two communicate nothing, and only rank 0 writes. The first prints an SMD line. The second
+ * is for every step, and writes what is due to the trajectory and state files of Colvars. */
+void output_steering(struct output *output, int64_t step, int period, struct vector centre,
+                     struct vector force);
+bool output_colvars(struct output *output, int64_t step, struct colvars *colvars);
 
 /* Call after every step; it communicates nothing. Prints the TIMING and progress lines. */
 void output_step_done(struct output *output, int64_t step);

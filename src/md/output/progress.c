@@ -14,6 +14,8 @@
 #define SHORTEST_WAIT 3
 #define LONGEST_WAIT 600
 
+enum { INITIAL_LINES = 3, BENCHMARK_LINES = 6 };
+
 struct phrase {
     char text[48];
 };
@@ -21,6 +23,13 @@ struct phrase {
 static struct moment moment_now(int64_t step)
 {
     return (struct moment){step, timer_now(), (double)clock() / CLOCKS_PER_SEC};
+}
+
+static double peak_megabytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (double)usage.ru_maxrss / 1024;
 }
 
 static struct phrase say_duration(double seconds)
@@ -89,14 +98,12 @@ static void print_timing(struct progress *progress, struct moment now)
     struct phrase speed = {""};
     if (progress->timing_has_speed)
         snprintf(speed.text, sizeof speed.text, ", %g ns/days", ns_per_day(progress, wall));
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
     say_line("TIMING",
              "%" PRId64 "  CPU: %g, %g/step  Wall: %g, %g/step%s, %g hours remaining, %f MB of "
              "memory in use.",
              now.step, now.cpu - progress->start.cpu, (now.cpu - progress->timed.cpu) / steps,
              now.wall - progress->start.wall, wall, speed.text,
-             wall * (progress->last_step - now.step) / 3600, usage.ru_maxrss / 1024.0);
+             wall * (progress->last_step - now.step) / 3600, peak_megabytes());
     if (progress->performance)
         print_performance(progress, now.step, wall);
     progress->timed = now;
@@ -133,4 +140,37 @@ void progress_end(const struct progress *progress)
     if (steps > 0)
         say_info("Performance: %" PRId64 " steps in %.3f s, %s", steps, seconds,
                  say_speed(progress, seconds / steps).text);
+}
+
+void benchmark_begin_run(struct benchmark *benchmark, const struct settings *settings, int cores)
+{
+    benchmark->period = settings->fixed.benchmark_period;
+    benchmark->cores = cores;
+    benchmark->ns_per_day = settings->fixed.ns_per_day;
+    benchmark->timestep = settings->run.timestep;
+    benchmark->since = timer_now();
+}
+
+void benchmark_step(struct benchmark *benchmark)
+{
+    if (benchmark->steps >= (int64_t)(INITIAL_LINES + BENCHMARK_LINES) * benchmark->period)
+        return;
+    double now = timer_now();
+    benchmark->seconds += now - benchmark->since;
+    benchmark->since = now;
+    if (++benchmark->steps % benchmark->period)
+        return;
+    double pace = benchmark->seconds / benchmark->period;
+    double days_per_ns = pace / 86400 / (benchmark->timestep * 1e-6);
+    say_info("%s time: %d CPUs %g s/step %g %s %g MB memory",
+             benchmark->steps / benchmark->period > INITIAL_LINES ? "Benchmark" : "Initial",
+             benchmark->cores, pace, benchmark->ns_per_day ? 1 / days_per_ns : days_per_ns,
+             benchmark->ns_per_day ? "ns/day" : "days/ns", peak_megabytes());
+    benchmark->seconds = 0;
+}
+
+void progress_say_goodbye(double seconds)
+{
+    printf("WallClock: %f  CPUTime: %f  Memory: %f MB\nEnd of program\n", seconds,
+           moment_now(0).cpu, peak_megabytes());
 }

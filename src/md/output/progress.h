@@ -27,4 +27,19 @@ void progress_step(struct progress *progress, int64_t step);
 
 void progress_end(const struct progress *progress);
 
+/* The last lines of the log. */
+void progress_say_goodbye(double seconds);
+
+/* NAMD's "Initial time" and "Benchmark time" lines, which count the steps of all runs. */
+struct benchmark {
+    int period, cores;
+    bool ns_per_day;
+    double timestep;
+    int64_t steps;
+    double seconds, since; /* spent on the steps of this line; the end of the last step */
+};
+
+void benchmark_begin_run(struct benchmark *benchmark, const struct settings *settings, int cores);
+void benchmark_step(struct benchmark *benchmark);
+
 #endif

@@ -7,10 +7,6 @@
 
 #define RANGE_ATOMS 65536
 
-/* The nearest image is a step or two away, but thousands in a cell that is nearly flat. There the
- * search stops at one that is merely nearer. */
-#define MOST_IMAGE_STEPS 100
-
 void stream_init(struct stream *stream, const struct system *system, bool is_root)
 {
     *stream = (struct stream){.system = system, .is_root = is_root};
@@ -31,30 +27,6 @@ void stream_init(struct stream *stream, const struct system *system, bool is_roo
 void stream_free(struct stream *stream)
 {
     free(stream->ends);
-}
-
-/* The lattice vector that takes `centre` to its image. */
-static struct vector wrapping_shift(const struct cell *cell, struct vector centre, bool nearest)
-{
-    struct vector at = cell_fractions(cell, centre);
-    struct vector shift =
-        cell_displacement(cell, (struct vector){-rint(at.x), -rint(at.y), -rint(at.z)});
-    struct vector offset = vector_subtract(centre, cell->origin);
-    bool improved = nearest;
-    for (int step = 0; improved && step < MOST_IMAGE_STEPS; step++) {
-        improved = false;
-        for (int i = 0; i < 27; i++) {
-            int a = i % 3 - 1, b = i / 3 % 3 - 1, c = i / 9 - 1;
-            struct vector other =
-                vector_add(shift, cell_displacement(cell, (struct vector){a, b, c}));
-            struct vector now = vector_add(offset, shift), then = vector_add(offset, other);
-            if (vector_dot(then, then) < vector_dot(now, now) - 1e-9) {
-                shift = other;
-                improved = true;
-            }
-        }
-    }
-    return shift;
 }
 
 /* As in NAMD, a molecule's place is the mean of its atoms' positions. */
@@ -78,7 +50,7 @@ static void wrap_range(const struct system *system, const struct cell_settings *
     for (int i = 0; i < count; i++) {
         struct molecule *molecule = &molecules[system->molecule_of[first + i] - first];
         if (molecule == &molecules[i] && (rule->all || system->flags[first + i] & ATOM_WATER))
-            molecule->shift = wrapping_shift(
+            molecule->shift = cell_wrapping_shift(
                 &cell, vector_scale(1.0 / molecule->size, molecule->sum), rule->nearest);
         for (int axis = 0; axis < 3; axis++)
             values[3 * i + axis] += vector_at(molecule->shift, axis);

@@ -4,7 +4,9 @@
 #include "md/base/failure.h"
 #include "md/base/memory.h"
 #include "md/base/say.h"
+#include "md/base/threads.h"
 #include "md/base/units.h"
+#include "md/output/colvars_files.h"
 #include "md/output/dcd.h"
 #include "md/output/log.h"
 #include "md/output/progress.h"
@@ -15,6 +17,7 @@
 #include <string.h>
 
 #define LINES_PER_TITLE 10
+#define SMD_LINES_PER_TITLE 100
 
 struct output {
     MPI_Comm comm;
@@ -23,6 +26,7 @@ struct output {
     int64_t first_step, last_step;
     int sample_period;  /* for the log's averages; 0 for only the steps that are printed */
     int slowest_period; /* of the forces */
+    bool minimizing;
 
     /* Only on rank 0. */
     const struct output_names *names;
@@ -32,7 +36,10 @@ struct output {
     int64_t xst_step; /* of its last line */
     int64_t energy_lines;
     struct averages averages;
+    struct pressure_sums pressure_sums;
     struct progress progress;
+    struct benchmark benchmark;
+    struct colvars_trajectory colvars_trajectory;
 };
 
 struct output *output_create(MPI_Comm comm, const struct system *system,
@@ -51,6 +58,7 @@ void output_destroy(struct output *output)
     dcd_close(&output->velocities);
     if (output->xst)
         fclose(output->xst);
+    colvars_trajectory_close(&output->colvars_trajectory);
     stream_free(&output->stream);
     free(output);
 }
@@ -111,6 +119,11 @@ void output_begin_run(struct output *output, const struct settings *settings, in
     output->energy_lines = 0;
     averages_begin_run(&output->averages, moving);
     progress_begin(&output->progress, first_step, steps, &settings->run, minimizing);
+    output->minimizing = minimizing;
+    output->pressure_sums = (struct pressure_sums){0};
+    int ranks;
+    MPI_Comm_size(output->comm, &ranks);
+    benchmark_begin_run(&output->benchmark, settings, ranks * omp_get_max_threads());
 }
 
 void output_end_run(struct output *output)
@@ -121,8 +134,10 @@ void output_end_run(struct output *output)
 
 void output_step_done(struct output *output, int64_t step)
 {
-    if (output->names)
-        progress_step(&output->progress, step);
+    if (!output->names)
+        return;
+    benchmark_step(&output->benchmark);
+    progress_step(&output->progress, step);
 }
 
 static bool is_due(int period, int64_t step)
@@ -158,16 +173,54 @@ unsigned output_wants(const struct output *output, int64_t step)
     return (energies ? NEED_ENERGIES : 0) | (atoms ? NEED_ATOMS : 0) | (momenta ? NEED_MOMENTA : 0);
 }
 
+/* `run norepeat` leaves its first step out of the log. */
+static bool is_logged(const struct output *output, int64_t step)
+{
+    return output->names && !(output->settings.continues && step == output->first_step);
+}
+
+/* As in NAMD, there are averages only over more than one step of dynamics. */
+static void follow_pressure(struct output *output, const struct energies *energies)
+{
+    int period = output->settings.pressure_period;
+    averages_add_pressure(&output->pressure_sums, energies);
+    if (!is_due(period, energies->step))
+        return;
+    bool averaged = period > 1 && energies->step != output->first_step && !output->minimizing;
+    log_pressure(energies, averaged ? &output->pressure_sums : NULL);
+    output->pressure_sums = (struct pressure_sums){0};
+}
+
+void output_steering(struct output *output, int64_t step, int period, struct vector centre,
+                     struct vector force)
+{
+    if (is_logged(output, step))
+        log_steering(step, step / period % SMD_LINES_PER_TITLE == 0, centre, force);
+}
+
+bool output_colvars(struct output *output, int64_t step, struct colvars *colvars)
+{
+    const struct output_names *names = output->names;
+    if (!is_logged(output, step) || !names->final)
+        return true;
+    bool restart = step != output->first_step &&
+                   colvars_state_is_due(colvars, output->settings.restart_period);
+    return colvars_trajectory_write(&output->colvars_trajectory, names->final, colvars) &&
+           (!restart ||
+            colvars_state_write(name_of(names, names->restart, "restart").text, colvars)) &&
+           (step != output->last_step || colvars_state_write(names->final, colvars));
+}
+
 void output_energies(struct output *output, const struct energies *energies)
 {
     const struct run_settings *run = &output->settings;
     int64_t step = energies->step;
-    if (!output->names || (run->continues && step == output->first_step))
+    if (!is_logged(output, step))
         return;
     if (is_due(run->momentum_period, step))
         log_momenta(energies);
-    if (energies->volume > 0 && is_due(run->pressure_period, step))
-        log_pressure(energies);
+    if (energies->volume > 0 && run->pressure_period)
+        follow_pressure(output, energies);
     if (is_sampled(output, step))
         averages_add(&output->averages, energies,
                      is_newly_due(output, output->slowest_period, step));

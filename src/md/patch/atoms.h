@@ -19,18 +19,13 @@ struct atom_state {
     struct vector *positions, *velocities;
 };
 
-/* How many cells an atom lies from its patch. */
-struct image {
-    int32_t x, y, z;
-};
-
 /* What is worked out again after each migration, in the order of the atom_state. */
 struct atom_data {
     size_t room;
     double *masses, *inverse_masses; /* the inverse is 0 for a fixed atom or a lone pair */
     double *charges;
-    double *retention, *noise; /* a thermostat's step is v = retention v + noise normal() */
-    struct image *images;
+    double *retention, *noise;   /* a thermostat's step is v = retention v + noise normal() */
+    struct image *images;        /* how many cells each atom lies from its patch */
     int32_t *slots;              /* within the patch, in the kernels' order */
     struct vector *forces;       /* each term times its period, as the integrator wants them */
     struct vector *whole_forces; /* the plain sum, on steps that are measured */

@@ -28,11 +28,8 @@ static void add_boundary(const struct engine *engine, const struct boundary_sett
             sums->boundary += push(wall, wall->radius, vector_subtract(away, along), &force);
             sums->boundary += push(wall, wall->half_length, along, &force);
         }
-        /* The piston stretches the atoms about the cell's origin, and leaves the walls. */
-        struct vector lever = vector_subtract(vector_add(centre, away), engine->cell.origin);
-        tensor_add_outer(&sums->virial, 1, lever, force);
-        for (int n = 0; n < 3; n++)
-            home->forces[3 * engine->atom_data.slots[i] + n] += (float)vector_at(force, n);
+        engine_add_external_force(engine, engine_force_of(engine, home, i),
+                                  vector_add(centre, away), force, sums);
     }
 }
 

@@ -3,7 +3,9 @@
 #include "md/base/units.h"
 #include "md/constraints/constraints.h"
 #include "md/patch/boundaries.h"
+#include "md/patch/fields.h"
 #include "md/patch/lone_pairs.h"
+#include "md/patch/restraints.h"
 
 #include <string.h>
 
@@ -95,35 +97,6 @@ void home_fill_data(struct engine *engine, struct local_patch *home, struct work
                        engine->run.fixed_atoms);
 }
 
-/* E = k |d|^n, and F = -n k |d|^(n - 2) d. */
-static void add_restraints(struct engine *engine, struct local_patch *home, struct step_sums *sums)
-{
-    const struct run_settings *run = &engine->run;
-    const struct system *system = engine->system;
-    struct vector axes = {run->constraint_axes[0], run->constraint_axes[1],
-                          run->constraint_axes[2]};
-    for (int i = home->first; i < home->first + home->count; i++) {
-        int index = system->restraint_of[engine->atoms.numbers[i]];
-        if (index < 0)
-            continue;
-        const struct restraint *restraint = &system->restraints[index];
-        struct vector anchor = {restraint->anchor[0], restraint->anchor[1], restraint->anchor[2]};
-        struct vector nearest =
-            cell_nearest(&engine->cell, vector_subtract(engine->atoms.positions[i], anchor));
-        struct vector away = vector_multiply(axes, nearest);
-        double squared = vector_dot(away, away), k = restraint->k * run->constraint_scaling;
-        for (int power = 2; power < run->constraint_exponent; power += 2)
-            k *= squared;
-        struct vector force = vector_scale(-run->constraint_exponent * k, away);
-        sums->boundary += k * squared;
-        /* The piston stretches the atoms about the cell's origin, and leaves the anchors. */
-        struct vector lever = vector_subtract(vector_add(anchor, nearest), engine->cell.origin);
-        tensor_add_outer(&sums->virial, 1, lever, force);
-        for (int axis = 0; axis < 3; axis++)
-            home->forces[3 * engine->atom_data.slots[i] + axis] += (float)vector_at(force, axis);
-    }
-}
-
 static inline struct vector widen(const float *force)
 {
     return (struct vector){force[0], force[1], force[2]};
@@ -139,8 +112,8 @@ void home_sum_forces(struct engine *engine, struct local_patch *home, struct wor
             home->forces[i] += home->inbox[i];
         memset(home->inbox, 0, floats * sizeof(float));
     }
-    if (engine->run.restraints && engine->system->restraint_count)
-        add_restraints(engine, home, &worker->sums);
+    restraints_add_forces(engine, home, &worker->sums);
+    fields_add_forces(engine, home, &worker->sums);
     boundaries_add_forces(engine, home, &worker->sums);
 
     const struct weights by = *weights;

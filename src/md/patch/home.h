@@ -21,7 +21,7 @@ struct weights {
     bool whole;    /* fill atom_data.whole_forces too */
 };
 
-/* Fills atom_data.forces from the local patch, the inbox, the mesh, the restraints and the
+/* Fills atom_data.forces from the local patch, the inbox, the mesh, the restraints, fields and
  * boundaries, and clears the inbox. The forces on lone pairs go to their hosts. */
 void home_sum_forces(struct engine *engine, struct local_patch *home, struct worker *worker,
                      const struct weights *weights);

@@ -5,6 +5,7 @@
 #include "md/base/threads.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static int share_start(const struct engine *engine, int count, int thread)
 {
@@ -47,9 +48,16 @@ void engine_for_each_home(struct engine *engine, patch_job *job, const void *con
     engine_for_each(engine, engine->plan.home_count, run_on_home, &(struct home_job){job, context});
 }
 
+void engine_note_failure(struct engine *engine)
+{
+    if (!engine->own_failure[0])
+        memcpy(engine->own_failure, failure, sizeof failure);
+}
+
 bool engine_check(struct engine *engine)
 {
-    if (!fault_agree(&engine->fault, engine->comm))
+    if (!failure_agree(!engine->own_failure[0] || fail("%s", engine->own_failure), engine->comm) ||
+        !fault_agree(&engine->fault, engine->comm))
         return false;
     if (!engine->schedule)
         return true;

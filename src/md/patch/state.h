@@ -3,6 +3,7 @@
 #ifndef MD_PATCH_STATE_H
 #define MD_PATCH_STATE_H
 
+#include "md/base/failure.h"
 #include "md/base/timer.h"
 #include "md/bonded/bonded.h"
 #include "md/exchange/claims.h"
@@ -69,9 +70,11 @@ struct plan {
 
 /* Sums over a thread's or a rank's work, or over all of it. It holds nothing but doubles. */
 struct step_sums {
-    double bond, angle, dihedral, improper, cmap, electrostatic, van_der_waals, boundary;
+    double bond, angle, dihedral, improper, cmap, electrostatic, van_der_waals, boundary, misc;
+    double unlogged; /* constantForce's energy, which only the minimiser counts */
     struct tensor virial;
     double twice_kinetic;
+    double window_kinetic;                    /* the sum of twice_kinetic over the rescale_window */
     struct vector momentum, angular_momentum; /* in amu, Å and fs */
     /* The sum of m v v, as the mean of the half steps before and after, and what the atoms' and the
      * groups' virials lack. */
@@ -91,7 +94,8 @@ struct worker {
     bool *touched;
     struct vector *scratch; /* room for any patch */
     size_t scratch_room;
-    double idle_since;                 /* the end of its last compute, or the start of the batch */
+    double window_kinetic; /* its part of that in the step_sums, which lasts from step to step */
+    double idle_since;     /* the end of its last compute, or the start of the batch */
     _Alignas(64) atomic_int next_item; /* of its share, in engine_for_each */
 };
 
@@ -101,6 +105,14 @@ struct balancer {
     int moves;
     int64_t alternates;                     /* computes that this rank ran in their owners' place */
     double first_imbalance, last_imbalance; /* negative until measured */
+};
+
+/* The steps whose mean temperature rescaleFreq goes by. */
+struct rescale_window {
+    int64_t steps, last_step;
+    double temperature; /* the mean, once the window is complete; 0 until then */
+    bool counting;      /* the present step is new to it */
+    double factor;      /* for the velocities of the present step */
 };
 
 struct engine {
@@ -124,6 +136,9 @@ struct engine {
     int64_t piston_bodies;
     int64_t terms; /* the bonded ones that this rank has */
     struct fault fault;
+    char own_failure[sizeof failure]; /* of a script or a file, until engine_check() tells all ranks
+                                       */
+    struct rescale_window window;
     bool announced;
     bool has_minimized; /* since positions were loaded */
     double group_slack; /* how much wider the patches are for the migration groups of lone pairs */
@@ -142,6 +157,9 @@ struct engine {
     bool mesh_on_gpu;
     struct bonded *bonded;
     struct extra_bonds *extra_bonds; /* NULL without any */
+    struct biases *biases;           /* NULL without SMD or Colvars */
+    struct master *master;           /* NULL without tclForces */
+    struct tcl_bc *tcl_bc;           /* NULL without tclBC */
     struct pme *pme;
     struct reduction *reduction;
     struct claims *claims; /* NULL if this rank pools no work */
@@ -167,6 +185,35 @@ static inline bool engine_omits_fixed(const struct engine *engine)
     return engine->run.fixed_atoms && !engine->run.fixed_atoms_forces;
 }
 
+static inline bool engine_has_fault(const struct engine *engine)
+{
+    return engine->fault.kind != FAULT_NONE || engine->own_failure[0];
+}
+
+/* Where a home's atom has its x, y and z among the forces of the local patch. */
+static inline float *engine_force_of(const struct engine *engine, const struct local_patch *home,
+                                     int index)
+{
+    return home->forces + 3 * engine->atom_data.slots[index];
+}
+
+static inline void force_add(float sum[3], struct vector force)
+{
+    sum[0] += (float)force.x;
+    sum[1] += (float)force.y;
+    sum[2] += (float)force.z;
+}
+
+/* For a force from outside the system, which acts at `place`. The piston stretches the atoms about
+ * the cell's origin, and leaves anchors and walls where they are. */
+static inline void engine_add_external_force(const struct engine *engine, float sum[3],
+                                             struct vector place, struct vector force,
+                                             struct step_sums *sums)
+{
+    tensor_add_outer(&sums->virial, 1, vector_subtract(place, engine->cell.origin), force);
+    force_add(sum, force);
+}
+
 /* Runs a job for each item from 0 to count. A thread starts on the same share at every step, whose
  * data are then in its cache, and afterwards helps the others. */
 typedef void item_job(struct engine *engine, int item, struct worker *worker, const void *context);
@@ -176,6 +223,9 @@ void engine_for_each(struct engine *engine, int count, item_job *job, const void
 typedef void patch_job(struct engine *engine, struct local_patch *home, struct worker *worker,
                        const void *context);
 void engine_for_each_home(struct engine *engine, patch_job *job, const void *context);
+
+/* Keeps `failure` for the next engine_check(), unless an earlier one is waiting. */
+void engine_note_failure(struct engine *engine);
 
 /* Collective. Returns false, with `failure` set, if any rank has met a fault or lost a term. */
 bool engine_check(struct engine *engine);

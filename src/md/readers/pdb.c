@@ -45,6 +45,8 @@ bool pdb_value(struct text *text, enum pdb_column column, double *value)
     char word[9] = "";
     if (start < end)
         memcpy(word, text->line + start, end - start);
+    else if (column >= PDB_OCCUPANCY)
+        word[0] = '0'; /* as in NAMD */
     if (!parse_number(word, value) || fabs(*value) >= LARGEST_FIELD)
         return text_fail(text, "columns %zu to %zu should hold the atom's %s, but hold '%s'.",
                          first + 1, last, fields[column].name, word);

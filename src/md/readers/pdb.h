@@ -18,6 +18,7 @@ bool pdb_next_atom(struct text *text, int atom, int count);
 /* Closes the file after its last atom, and fails if there are more. */
 bool pdb_finish(struct text *text, int count);
 
+/* A blank or missing occupancy or beta factor is 0. */
 bool pdb_value(struct text *text, enum pdb_column column, double *value);
 bool pdb_position(struct text *text, double position[3]);
 

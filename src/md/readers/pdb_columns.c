@@ -1,5 +1,6 @@
 #include "md/readers/pdb_columns.h"
 
+#include "md/base/failure.h"
 #include "md/base/memory.h"
 
 #include <stdlib.h>
@@ -64,6 +65,53 @@ bool columns_read_restraints(struct system *system, const char *anchors_path,
         pdb_position(&text, system->restraints[index].anchor);
     }
     free(constants);
+    return pdb_finish(&text, count);
+}
+
+/* The position is read only if the occupancy is not 0. */
+static bool read_marked(struct text *text, double *occupancy, double position[3])
+{
+    return pdb_value(text, PDB_OCCUPANCY, occupancy) && *occupancy != 0 &&
+           pdb_position(text, position);
+}
+
+bool columns_read_steered(struct system *system, const char *path)
+{
+    struct text text;
+    if (!text_open(&text, path, TEXT_COLUMNS))
+        return false;
+    int count = system->atom_count;
+    double moment[3] = {0}, occupancy, position[3];
+    for (int atom = 0; atom < count && pdb_next_atom(&text, atom, count); atom++) {
+        if (!read_marked(&text, &occupancy, position))
+            continue;
+        system->flags[atom] |= ATOM_STEERED;
+        system->steered_count++;
+        system->steered_mass += system->mass[atom];
+        for (int axis = 0; axis < 3; axis++)
+            moment[axis] += system->mass[atom] * position[axis];
+    }
+    if (!pdb_finish(&text, count))
+        return false;
+    if (system->steered_mass == 0)
+        return fail("%s: SMD has no atom to steer. Give some an occupancy other than 0.", path);
+    for (int axis = 0; axis < 3; axis++)
+        system->steered_start[axis] = moment[axis] / system->steered_mass;
+    return true;
+}
+
+bool columns_read_forces(struct system *system, const char *path)
+{
+    int count = system->atom_count;
+    system->constant_forces = allocate(count, sizeof *system->constant_forces);
+    struct text text;
+    if (!path || !text_open(&text, path, TEXT_COLUMNS))
+        return !path;
+    double occupancy, direction[3];
+    for (int atom = 0; atom < count && pdb_next_atom(&text, atom, count); atom++)
+        if (read_marked(&text, &occupancy, direction))
+            for (int axis = 0; axis < 3; axis++)
+                system->constant_forces[atom][axis] = occupancy * direction[axis];
     return pdb_finish(&text, count);
 }
 

@@ -12,6 +12,12 @@ bool columns_read_fixed(struct system *system, const char *path, enum pdb_column
 bool columns_read_restraints(struct system *system, const char *anchors_path,
                              const char *constants_path, enum pdb_column column);
 
+/* An atom is steered if its occupancy is not 0. Their centre of mass in the file is the start. */
+bool columns_read_steered(struct system *system, const char *path);
+
+/* An atom's force is its x, y and z times its occupancy. Without a path all forces are 0. */
+bool columns_read_forces(struct system *system, const char *path);
+
 bool columns_read_damping(struct system *system, const char *path, enum pdb_column column);
 bool columns_read_coupling(struct system *system, const char *path, enum pdb_column column);
 

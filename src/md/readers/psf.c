@@ -4,6 +4,7 @@
 #include "md/base/memory.h"
 #include "md/base/say.h"
 #include "md/readers/structure.h"
+#include "md/topology/atom_names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,10 @@ static bool read_atom(struct reader *reader, int atom)
         return text_fail(text, "%s", failure);
     topology->atoms[atom].charge = values[0];
     topology->atoms[atom].mass = values[1];
+    if (topology->keeps_names) /* a residue's number may have an insertion code after it */
+        topology->names[atom] = atom_name_make(blank_segment ? "" : text->words[1],
+                                               strtol(text->words[2 - blank_segment], NULL, 10),
+                                               text->words[4 - blank_segment], atom);
     return read_type(reader, text->words[5 - blank_segment], &topology->atoms[atom].type);
 }
 
@@ -74,8 +79,11 @@ static bool read_atoms(struct reader *reader, long count)
                          SYSTEM_MAX_ATOMS);
     topology->atom_count = count;
     /* Arrays grow with what is read, so that a wrong count costs no memory. */
-    size_t capacity = 0;
+    size_t capacity = 0, name_capacity = 0;
     for (int atom = 0; atom < count; atom++) {
+        if (topology->keeps_names)
+            topology->names =
+                reserve(topology->names, &name_capacity, atom + 1, sizeof *topology->names);
         topology->atoms = reserve(topology->atoms, &capacity, atom + 1, sizeof *topology->atoms);
         if (!next_words(&reader->text))
             return text_fail(&reader->text, "the file ends after %d of %ld atoms.", atom, count);

@@ -1,5 +1,6 @@
 #include "md/setup/load.h"
 
+#include "md/base/memory.h"
 #include "md/base/say.h"
 #include "md/base/units.h"
 #include "md/config/configuration.h"
@@ -7,6 +8,9 @@
 #include "md/readers/pdb_columns.h"
 #include "md/readers/structure.h"
 #include "md/setup/demo.h"
+#include "md/topology/atom_names.h"
+
+#include <string.h>
 
 static bool read_structure(const struct config *config, struct force_field *field,
                            struct topology *topology)
@@ -39,34 +43,59 @@ static bool finish_amber(const struct config *config, const struct force_field *
     return resolve_pair_scales(topology, field, &keywords, system);
 }
 
-static bool read_extra_bonds(const struct config *config, struct system *system)
+static void read_extra_bonds(struct config *config, struct system *system)
 {
     for (int i = 0; i < config->extra_files.count; i++)
-        if (!extra_bonds_read(system, config->extra_files.entries[i].value, config->cosine_angles))
-            return false;
+        config_note(config, extra_bonds_read(system, config->extra_files.entries[i].value,
+                                             config->cosine_angles));
     bool has_angles = false;
     for (int i = 0; i < system->extra_count; i++)
         has_angles |= system->extra_terms[i].kind == EXTRA_COSINE_ANGLE;
     if (has_angles && !config_has(config, "extraBondsCosAngles"))
         say_warning("as in NAMD, extra angles are harmonic in their cosine. For the angle itself, "
                     "set `extraBondsCosAngles off`.");
-    return true;
 }
 
 /* As in NAMD, a file that is not named is the one with the coordinates. */
-static bool read_columns(const struct config *config, struct system *system)
+static void read_columns(struct config *config, struct system *system)
 {
     const struct run_settings *run = &config->settings.run;
     const char *fixed = config->fixed_file ? config->fixed_file : config->coordinates;
     const char *anchors = config->anchor_file ? config->anchor_file : config->coordinates;
     const char *constants = config->constant_file ? config->constant_file : config->coordinates;
     const char *coupling = config->coupling_file ? config->coupling_file : config->coordinates;
-    return (!run->coupling || columns_read_coupling(system, coupling, config->coupling_column)) &&
-           (!run->fixed_atoms || columns_read_fixed(system, fixed, config->fixed_column)) &&
-           (!run->restraints ||
-            columns_read_restraints(system, anchors, constants, config->constant_column)) &&
-           (!config->damping_file ||
-            columns_read_damping(system, config->damping_file, config->damping_column));
+    if (run->coupling)
+        config_note(config, columns_read_coupling(system, coupling, config->coupling_column));
+    if (run->fixed_atoms)
+        config_note(config, columns_read_fixed(system, fixed, config->fixed_column));
+    if (run->restraints)
+        config_note(config,
+                    columns_read_restraints(system, anchors, constants, config->constant_column));
+    if (config->damping_file)
+        config_note(config,
+                    columns_read_damping(system, config->damping_file, config->damping_column));
+    if (config->settings.fixed.steering.on)
+        config_note(config, columns_read_steered(system, config->steering_file));
+    if (config->constant_force)
+        config_note(config, columns_read_forces(system, config->force_file));
+}
+
+/* As in NAMD, the one segment of an Amber system is MAIN. */
+static void keep_names(struct topology *topology, struct system *system)
+{
+    if (topology->labels)
+        topology->names = allocate(topology->atom_count, sizeof *topology->names);
+    for (int atom = 0; topology->labels && atom < topology->atom_count; atom++) {
+        const struct atom_label *label = &topology->labels[atom];
+        char name[sizeof label->name + 1] = "";
+        memcpy(name, label->name, sizeof label->name);
+        name[strcspn(name, " ")] = '\0';
+        topology->names[atom] = atom_name_make("MAIN", label->residue_number, name, atom);
+    }
+    system->names = topology->names;
+    topology->names = NULL;
+    if (system->names)
+        atom_names_sort(system->names, topology->atom_count);
 }
 
 static int count_rigid_distances(const struct system *system)
@@ -84,7 +113,7 @@ static int count_rigid_distances(const struct system *system)
     return count;
 }
 
-bool load_system(const struct config *config, struct system *system)
+bool load_system(struct config *config, struct system *system)
 {
     struct force_field field;
     struct topology topology;
@@ -93,19 +122,26 @@ bool load_system(const struct config *config, struct system *system)
     const char *name = config->amber ? config->parm_file : config->structure;
     topology_init(&topology, config->demo_atoms ? "--demo" : name);
     *system = (struct system){0};
-    bool good = read_structure(config, &field, &topology) &&
-                topology_resolve(&topology, &field, &config->settings.fixed, system) &&
-                (!config->amber || finish_amber(config, &field, &topology, system)) &&
-                (!config->extra_bonds || read_extra_bonds(config, system)) &&
-                read_columns(config, system);
-    if (good && system->lone_pair_count && !config->lone_pairs)
-        good = config_fail(config, "lonePairs", "lonePairs is off, but %s has %d. Turn it on.",
-                           name, system->lone_pair_count);
-    if (good)
+    topology.keeps_names = config->colvars || config->settings.fixed.tcl_forces;
+    bool good = read_structure(config, &field, &topology);
+    if (good && topology.keeps_names)
+        keep_names(&topology, system);
+    good = good && topology_resolve(&topology, &field, &config->settings.fixed, system) &&
+           (!config->amber || finish_amber(config, &field, &topology, system));
+    config->loaded = config_note(config, good);
+    if (good) {
+        if (config->extra_bonds)
+            read_extra_bonds(config, system);
+        read_columns(config, system);
+        if (system->lone_pair_count && !config->lone_pairs)
+            config_note(config, config_fail(config, "lonePairs",
+                                            "lonePairs is off, but %s has %d. Turn it on.", name,
+                                            system->lone_pair_count));
         system->rigid_count = count_rigid_distances(system);
+    }
     topology_free(&topology);
     force_field_free(&field);
-    return good;
+    return config_is_sound(config);
 }
 
 struct source *load_position_file(const char *path, bool binary, int atom_count)

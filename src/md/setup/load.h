@@ -5,8 +5,9 @@
 #include "md/config/configuration.h"
 #include "md/readers/source.h"
 
-/* Whatever the result, the system must be freed with system_free(). */
-bool load_system(const struct config *config, struct system *system);
+/* Notes the first problem of each file, and fails if the configuration has any. Whatever the
+ * result, the system must be freed with system_free(). */
+bool load_system(struct config *config, struct system *system);
 
 /* These return NULL on failure. Velocities must come from a file. */
 struct source *load_positions(const struct config *config, int atom_count);

@@ -44,6 +44,7 @@ static void visit_arrays(struct system *system, array_visitor *visit, const MPI_
     VISIT(system->restraint_of, atoms);
     VISIT(system->damping, atoms);
     VISIT(system->coupling, atoms);
+    VISIT(system->constant_forces, atoms);
     VISIT(system->pair_scales, system->pair_scale_count);
     VISIT(system->lone_pairs, system->lone_pair_count);
     VISIT(system->lone_pair_of, atoms);
@@ -75,11 +76,20 @@ static void *free_array(void *array, size_t bytes, const MPI_Comm *comm)
 
 void system_broadcast(struct system *system, MPI_Comm comm)
 {
+    struct atom_name *own_names = system->names;
     collective_broadcast(system, sizeof *system, MPI_BYTE, 0, comm);
+    system->names = own_names;
     visit_arrays(system, share_array, &comm);
+}
+
+void system_share_constant_forces(struct system *system, MPI_Comm comm)
+{
+    collective_broadcast(system->constant_forces, 3 * system->atom_count, MPI_DOUBLE, 0, comm);
 }
 
 void system_free(struct system *system)
 {
     visit_arrays(system, free_array, NULL);
+    free(system->names);
+    system->names = NULL;
 }

@@ -12,4 +12,7 @@ void system_broadcast(struct system *system, MPI_Comm comm);
 /* Also for a system that is only partly built. */
 void system_free(struct system *system);
 
+/* Collective. After rank 0 has changed them. */
+void system_share_constant_forces(struct system *system, MPI_Comm comm);
+
 #endif

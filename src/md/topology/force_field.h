@@ -3,13 +3,12 @@
 #ifndef MD_TOPOLOGY_FORCE_FIELD_H
 #define MD_TOPOLOGY_FORCE_FIELD_H
 
+#include "md/base/units.h"
 #include "md/io/text.h"
 #include "md/system.h"
 #include "md/topology/table.h"
 
 #include <math.h>
-
-#define DEGREE (M_PI / 180)
 
 /* The number of the type X, which matches any other in a torsion. */
 #define TYPE_WILDCARD 0

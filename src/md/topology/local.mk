@@ -1,4 +1,5 @@
 md_sources += \
+	src/md/topology/atom_names.c src/md/topology/atom_names.h \
 	src/md/topology/broadcast.c src/md/topology/broadcast.h \
 	src/md/topology/force_field.c src/md/topology/force_field.h \
 	src/md/topology/graph.c \

@@ -36,6 +36,7 @@ void topology_free(struct topology *topology)
     }
     free(topology->lone_pairs);
     free(topology->labels);
+    free(topology->names);
 }
 
 bool topology_check_mass(int atom, double *mass)

@@ -28,6 +28,8 @@ struct topology {
     struct tuples exclusions; /* beyond those that follow from the bonds */
     int lone_pair_count;
     struct lone_pair *lone_pairs;
+    bool keeps_names;
+    struct atom_name *names; /* in the order of the atoms */
 
     /* Amber's. */
     bool lists_exclusions;  /* none follow from the bonds */

@@ -1,0 +1,9 @@
+/* NAMD's Tcl commands for points in space: internal coordinates, and 4 by 4 transformations. */
+#ifndef MD_TCL_GEOMETRY_H
+#define MD_TCL_GEOMETRY_H
+
+#include "md/tcl/interpreter.h"
+
+extern const struct tcl_command geometry_commands[];
+
+#endif
