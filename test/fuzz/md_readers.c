@@ -26,7 +26,7 @@ static const struct target {
     keyword_list keywords;
     bool (*interpret)(struct config *config, const uint8_t *data, size_t size);
 } targets[] = {
-    {"psf", .keywords = {"structure", FUZZED, "parameters", "small.prm"}},
+    {"psf", .keywords = {"structure", FUZZED, "parameters", "small.prm", "colvars", "on"}},
     {"charmm", .keywords = {"parameters", FUZZED}},
     {"xplor",
      .keywords = {"parameters", FUZZED, "paraTypeCharmm", "off", "structure", "plain.psf"}},
@@ -36,6 +36,11 @@ static const struct target {
                          "wrapNearest", "on"}},
     {"binary", .keywords = {"parameters", "small.prm", "binCoordinates", FUZZED, "binVelocities",
                             FUZZED, "extendedSystem", "small.xsc", "wrapAll", "on"}},
+    {"pulls", .keywords = {"parameters", "small.prm", "SMD", "on", "SMDFile", FUZZED, "constantForce", "on", "consForceFile", FUZZED, "colvars", "on"}},
+    {"extra_bonds", .keywords = {"parameters", "small.prm", "extraBonds", "on", "extraBondsFile", FUZZED}},
+    {"lone_pairs", .keywords = {"structure", FUZZED, "parameters", "sites.prm", "coordinates", "sites.pdb", "waterModel", "tip4", "rigidBonds", "all"}},
+    {"parmfile", .keywords = {"amber", "on", "parmfile", FUZZED, "ambercoor", "small.rst7", "waterModel", "tip4", "rigidBonds", "water"}},
+    {"ambercoor", .keywords = {"amber", "on", "parmfile", "small.parm7", "ambercoor", FUZZED, "waterModel", "tip4", "rigidBonds", "all"}},
     {"gzip", .keywords = {"parameters", FUZZED}},
     {"keywords", {"parameters", "small.prm"}, words_set_keywords},
     {"script", {"parameters", "small.prm"}, words_run_script},
@@ -53,18 +58,22 @@ static void set_all(struct config *config, const char *const *words, enum author
 /* The input's size chooses among the rules, so that every input is still a file as it stands. */
 static void configure(struct config *config, size_t size)
 {
-    static const char *const common[] = {"structure",      "small.psf", "coordinates", "small.pdb",
-                                         "paraTypeCharmm", "on",        "cutoff",      "12",
-                                         "switchdist",     "10",        "temperature", "0",
-                                         "seed",           "1",         "outputName",  "out",
-                                         "PMEGridSpacing", "1",         NULL};
+    static const keyword_list common[] = {
+        {"paraTypeCharmm", "on", "cutoff", "12", "switchdist", "10", "temperature", "0", "seed", "1", "outputName", "out"},
+        {"PMEGridSpacing", "1", "SMDk", "1", "SMDVel", "0", "SMDDir", "1 1 0"},
+    };
     static const char *const exclude[] = {"scaled1-4", "1-4", "1-3", "1-2", "none"};
     static const char *const rigid[] = {"all", "water", "none"};
     config_init(config);
-    set_all(config, common, FROM_DEMO);
+    set_all(config, common[0], FROM_DEMO);
+    set_all(config, common[1], FROM_DEMO);
     set_all(config, (keyword_list){"exclude", exclude[size % 5], "rigidBonds", rigid[size % 3]},
             FROM_DEMO);
     set_all(config, target->keywords, FROM_SCRIPT);
+    if (config->amber)
+        set_all(config, (keyword_list){"readexclusions", size % 2 ? "yes" : "no", "colvars", "on"}, FROM_DEMO);
+    else
+        set_all(config, (keyword_list){"structure", "small.psf", "coordinates", "small.pdb"}, FROM_DEMO);
     if (config->extended_system && size % 2)
         set_all(config, (keyword_list){"PME", "on"}, FROM_SCRIPT);
 }

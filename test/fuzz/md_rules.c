@@ -27,7 +27,7 @@ void rules_check_settings(const struct config *config)
     REQUIRE(fixed->cutoff <= fixed->pairlist_distance && isfinite(fixed->cutoff * fixed->cutoff));
     REQUIRE(fixed->full_elect_period % fixed->nonbonded_period == 0);
     REQUIRE(fixed->steps_per_cycle % fixed->full_elect_period == 0);
-    REQUIRE(config->settings.run.constraint_exponent % 2 == 0);
+    REQUIRE(!config->settings.run.restraints || config->settings.run.constraint_exponent % 2 == 0);
     if (!fixed->pme)
         return;
     REQUIRE(config->cell.periodic && fixed->ewald_beta > 0 && isfinite(fixed->ewald_beta));
@@ -106,12 +106,52 @@ static void check_group(const struct system *system, int group)
     REQUIRE(length[atoms[0]] > fabs(length[atoms[1]] - length[atoms[2]]));
 }
 
+static bool is_follower(const struct system *system, int place)
+{
+    int group = system->group_of[system->group_atoms[place]];
+    return place > system->group_first[group] ||
+           system->flags[system->group_atoms[place]] & ATOM_FOLLOWER;
+}
+
+/* Each host is at its offset, and no migration group starts on the way there. */
+static void check_lone_pairs(const struct system *system)
+{
+    for (int place = 0; place < system->atom_count; place++) {
+        int atom = system->group_atoms[place];
+        REQUIRE((system->mass[atom] == 0) == !!(system->flags[atom] & ATOM_LONE_PAIR));
+        if (system->mass[atom] > 0)
+            continue;
+        const struct lone_pair *pair = &system->lone_pairs[system->lone_pair_of[atom]];
+        REQUIRE(pair->atom == atom && is_follower(system, place));
+        rules_check_finite(pair->local, 3);
+        for (int i = 0; i < 3; i++) {
+            int host = place + pair->offsets[i];
+            REQUIRE(system->group_atoms[host] == pair->hosts[i] &&
+                    system->mass[pair->hosts[i]] > 0);
+            for (int n = 0; n < abs(pair->offsets[i]); n++)
+                REQUIRE(is_follower(system, (host > place ? host : place) - n));
+        }
+    }
+}
+
+static void check_extra_terms(const struct system *system)
+{
+    for (int t = 0; t < system->extra_count; t++) {
+        const struct extra_term *term = &system->extra_terms[t];
+        REQUIRE(isfinite(term->k + term->lower + term->upper) && term->lower <= term->upper);
+        for (int i = 0; i < term->width; i++) {
+            int number = system->extra_atom_of[term->atoms[i]];
+            REQUIRE(number >= 0 && number < system->extra_atom_count);
+        }
+    }
+}
+
 void rules_check_system(const struct system *system)
 {
     int count = system->atom_count;
     REQUIRE(isfinite(system->total_mass) && isfinite(system->total_charge));
     for (int atom = 0; atom < count; atom++) {
-        REQUIRE(system->mass[atom] > 0 && system->lj_type[atom] < system->lj_type_count);
+        REQUIRE(system->mass[atom] >= 0 && system->lj_type[atom] < system->lj_type_count);
         REQUIRE(system->molecule_of[atom] <= atom);
         REQUIRE(!system->restraint_of || system->restraint_of[atom] < system->restraint_count);
         REQUIRE(!system->damping || system->damping[atom] >= 0);
@@ -120,8 +160,13 @@ void rules_check_system(const struct system *system)
         rules_check_finite(system->rigid_length, count);
     check_parameters(system);
     check_exclusions(system);
+    check_lone_pairs(system);
+    check_extra_terms(system);
+    CHECK_FINITE(system->pair_scales, system->pair_scale_count);
+    rules_check_finite(system->steered_start, 3);
+    CHECK_FINITE(system->constant_forces, system->constant_forces ? count : 0);
 
-    check_terms(&system->pairs_14, 1, count);
+    check_terms(&system->pairs_14, system->pair_scales ? system->pair_scale_count : 1, count);
     check_terms(&system->bonds, system->bond_type_count, count);
     check_terms(&system->rigid_bonds, system->bond_type_count, count);
     check_terms(&system->angles, system->angle_type_count, count);

@@ -69,6 +69,13 @@ static bool pretend(void *context, const struct action *action)
     return true;
 }
 
+static bool pretend_to_serve(void *context, struct request *request)
+{
+    (void)context;
+    rules_check_finite((const double *)request->forces, 3 * (size_t)request->count);
+    return true;
+}
+
 bool words_run_script(struct config *config, const uint8_t *data, size_t size)
 {
     (void)config;
@@ -82,7 +89,11 @@ bool words_run_script(struct config *config, const uint8_t *data, size_t size)
 
     struct config own;
     config_init(&own);
-    bool good = script_run(SCRIPT, &own, &(struct script_callbacks){pretend, &own, 1});
+    own.checking = size % 2;
+    const struct script_callbacks callbacks = {pretend, pretend_to_serve, &own, 1};
+    struct script *script = script_create(&own, &callbacks, SCRIPT, 0, NULL);
+    bool good = script_run_file(script, SCRIPT);
+    script_destroy(script);
     config_free(&own);
     return good;
 }

@@ -6,6 +6,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 import small_system
 from launch import LAUNCHER, REPO, run
@@ -29,12 +30,24 @@ class Simulation:
         return read_energies(self.stdout)
 
     @property
+    def errors(self):
+        """The messages of a run that failed. Only --check gives more than one."""
+        assert self.returncode != 0
+        return self.lines("wraith-md: ", self.stderr)
+
+    @property
     def error(self):
         """The message of a run that failed, which must have been printed once."""
-        lines = [line for line in self.stderr.splitlines() if line.startswith("wraith-md: ")]
-        assert self.returncode != 0
-        assert len(lines) == 1, self.stderr
-        return lines[0][len("wraith-md: ") :]
+        assert len(self.errors) == 1, self.stderr
+        return self.errors[0]
+
+    def lines(self, label, text=None):
+        """What follows the label on each line of the log that starts with it."""
+        lines = (self.stdout if text is None else text).splitlines()
+        return [line[len(label) :] for line in lines if line.startswith(label)]
+
+    def numbers(self, label):
+        return np.array([line.split() for line in self.lines(label)], float)
 
     def binary(self, name):
         return read_binary(self.folder / name)

@@ -87,7 +87,7 @@ def check_virial(simulate, folder, title="PRESSURE", levers=lambda positions: po
 
 def check_same_run(one, other):
     """The two ended in the same state, but for rounding. Each is (energies, velocities)."""
-    for title in ["BOND", "ANGLE", "DIHED", "IMPRP", "ELECT", "VDW", "BOUNDARY", "KINETIC"]:
+    for title in ["BOND", "ANGLE", "DIHED", "IMPRP", "ELECT", "VDW", "BOUNDARY", "MISC", "KINETIC"]:
         assert other[0][title] == pytest.approx(one[0][title], rel=1e-4, abs=0.05), title
     assert other[0].get("GPRESSURE", 0) == pytest.approx(one[0].get("GPRESSURE", 0), abs=3)
     assert other[1] == pytest.approx(one[1], abs=2e-3)

@@ -31,10 +31,16 @@ THERMOSTATS = {
 }
 
 
-def test_plain_rescaling_sets_the_temperature_as_the_next_step_begins(small):
-    commands = "firsttimestep 1; rescaleFreq 5; rescaleTemp 300; run 7; rescaleTemp 50; run 4"
-    temperatures = column(small(WARM + commands, files=GAS), "TEMP")
-    assert temperatures[:5] == pytest.approx(temperatures[0])
+def test_plain_rescaling_goes_by_the_mean_since_the_last(small):
+    keywords = WARM + "firsttimestep 5; rescaleTemp 300\n"
+    free = column(small(keywords + "run 5"), "TEMP")
+    assert np.ptp(free) > 10
+    for commands in ("run 5", "run 2; run 2; run 1"):
+        scaled = column(small(f"{keywords}rescaleFreq 5; {commands}"), "TEMP")
+        assert scaled[-1] == pytest.approx(free[-1] * 300 / free[:-1].mean(), rel=1e-5)
+    temperatures = column(
+        small(keywords + "rescaleFreq 5; run 7; rescaleTemp 50; run 4", files=GAS), "TEMP"
+    )
     assert temperatures[5:] == pytest.approx([300] * 6 + [50] * 2)
 
 
@@ -85,7 +91,7 @@ def test_restart_continues(small, name):
     def simulate(commands):
         return small(f"{WARM}rigidBonds all; {THERMOSTATS[name]}{commands}", files=COUPLED)
 
-    for first in (20, 33):
+    for first in (21, 35) if name == "plain" else (20, 33):
         check_restart(simulate, first, 80)
 
 
@@ -133,6 +139,7 @@ def test_thermostat_and_walls_give_one_run_on_any_ranks(md):
     script = "langevin off; cutoff 6; switchdist 5; COMmotion yes\n"
     script += "sphericalBC on; sphericalBCCenter 1 2 3; sphericalBCr1 11; sphericalBCk1 0.01\n"
     script += THERMOSTATS["stochastic"] + "zeroMomentum yes; run 45"
+    script += "; stochRescale off; rescaleFreq 6; rescaleTemp 400; run 14"
     alone = end_of(md(*WATER, script=script))
     assert alone[0]["BOUNDARY"] > 10
     for layout in LAYOUTS.values():

@@ -10,14 +10,15 @@ import shutil
 import struct
 
 import amber_system
+import colvars_inputs
 import lone_pair_systems
 import pytest
 from launch import MPICC, REPO, run
 from small_system import CHARMM, DIHEDRALS, POSITIONS, WELLS, XPLOR, pdb, psf
 
 SECONDS = int(os.environ.get("TEST_FUZZ_SECONDS", 0))
-FOLDERS = ["base", "io", "topology", "readers", "config", "setup"]
-SOURCES = [*(REPO / "test/fuzz").glob("md_*.c"), REPO / "test/md/fuzz/force_fields.c"]
+FOLDERS = ["base", "io", "topology", "readers", "colvars", "tcl", "config", "setup"]
+SOURCES = [*(REPO / "test/fuzz").glob("md_*.c"), REPO / "test/md/colvars/fuzz.c"]
 SOURCES += [path for folder in FOLDERS for path in (REPO / "src/md" / folder).glob("*.c")]
 SOURCES += [REPO / f"src/md/output/{name}.c" for name in ["file", "log", "stream"]]
 SANITIZE = ["-fsanitize=fuzzer,address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -45,11 +46,14 @@ KEYWORDS = [
     "extendedSystem small.xsc\nlangevinPiston 1\nlangevinPistonTemp 1\nuseConstantArea 0\n",
     "tCouple on\ntCoupleTemp 300\nzeroMomentum yes\nvdwGeometricSigma on\nsphericalBC on\n"
     "sphericalBCCenter 0 0 0\nsphericalBCr1 9\nsphericalBCk1 1\n",
+    "SMD on\nSMDFile small.pdb\neFieldOn on\neField 1 0 0\nconstraints on\nrotConstraints on\n"
+    "rotConsAxis 0 0 1\nrotConsPivot 0 0 0\nrotConsVel 1\nlangevinTemp -1\n",
 ]
 SCRIPT = (
+    "colvars on\nconstantForce on\n"
     "cutoff = 12 # a comment\nPME=on#touching\ntimestep\nisset PME\nistrue PME\nnumPes\nstartup\n"
     "minimize 10\nreinitvels 300\nrescalevels 2\nrun norepeat 1e3\noutput withforces a\n"
-    "reinitatoms a\nprint done\noutputName b\nexit\n"
+    "reinitatoms a\nprint done\noutputName b\ncv colvar x value\ncv config x\nconsForceConfig 0 {1\t2\t3}\nstdout a\nexit\n"
 )
 
 EXTRA_BONDS = "bond 0 3 10 2 # a comment\nWALL 1 7 3 1 4\nangle 0 7 10 2 90\n"
@@ -81,17 +85,19 @@ SEEDS = {
     "gzip": [gzip.compress(PARAMETERS.encode(), level, mtime=0) for level in (0, 9)],
     "keywords": KEYWORDS,
     "script": [SCRIPT],
-}
-# These have an entry point of their own.
-FORCE_FIELD_SEEDS = {
+    "pulls": [pdb(occupancy=1)],
     "extra_bonds": [EXTRA_BONDS],
     "lone_pairs": [SITES["small.psf"]],
     "parmfile": [PARM, PARM + "\n"],
     "ambercoor": [INPCRD],
 }
-SEEDS |= FORCE_FIELD_SEEDS
+# The files of Colvars have an entry point of their own, and each is a target.
+COLVARS = {name: colvars_inputs.FILES[name] for name in ["marks.pdb", "fit.xyz", "index.ndx"]}
+COLVARS |= {"bias.in": colvars_inputs.EVERYTHING, "in.colvars.state": colvars_inputs.STATE}
+SEEDS |= {name: [text] for name, text in COLVARS.items()}
 RUNS = {**dict.fromkeys(SEEDS, 1000), "keywords": 300, "script": 200}
-RUNS |= dict.fromkeys(FORCE_FIELD_SEEDS, 250)
+RUNS |= dict.fromkeys(["pulls", "extra_bonds", "lone_pairs", "parmfile", "ambercoor"], 250)
+RUNS |= dict.fromkeys(COLVARS, 150)
 
 # Words that changes of single bytes seldom reach.
 WORDS = ["1e308", "1e-308", "1e30", "2147483647", "4294967297", "999999999999999999", "-1", "180"]
@@ -116,13 +122,20 @@ def fuzzers(wraith_md, tmp_path_factory):
     libraries = run([MPICC, "-show"]).stdout.split()[1:]
     libraries += run(["pkg-config", "--cflags", "--libs", "tcl", "zlib"]).stdout.split()
     includes = [word for word in libraries if word.startswith("-I")]
-    run(["clang", "-c", *SANITIZE, *flags, *includes, *SOURCES], cwd=folder, timeout=600)
-    entries = ["md_readers", "force_fields"]
-    shared = [f"{source.stem}.o" for source in SOURCES if source.stem not in entries]
+    objects = {source: folder / source.parent.name / f"{source.stem}.o" for source in SOURCES}
+    for place in {path.parent for path in objects.values()}:  # names recur among the folders
+        place.mkdir()
+        sources = [source for source in SOURCES if objects[source].parent == place]
+        run(["clang", "-c", *SANITIZE, *flags, *includes, *sources], cwd=place, timeout=600)
+    entries = ["md_readers", "fuzz"]
     for entry in entries:
-        link = ["clang", *SANITIZE, *flags, f"{entry}.o", *shared, *libraries, "-o", entry]
-        run(link, cwd=folder, timeout=120)
-    return [folder / entry for entry in entries]
+        linked = [path for path in objects.values() if path.stem not in {*entries} - {entry}]
+        run(
+            ["clang", *SANITIZE, *flags, *linked, *libraries, "-o", f"{entry}.run"],
+            cwd=folder,
+            timeout=120,
+        )
+    return [folder / f"{entry}.run" for entry in entries]
 
 
 @pytest.fixture(scope="module")
@@ -132,15 +145,20 @@ def dictionary(wraith_md, tmp_path_factory):
     lines = [f'"{word}"\n' for word in WORDS]
     path.write_text("".join(lines))
     path.with_suffix(".names").write_text("".join(lines + [f'"\\x0a{name} "\n' for name in names]))
+    code = "".join(source.read_text() for source in (REPO / "src/md/colvars").glob("*.c"))
+    words = {word for text in re.findall(r'"([\w ]+)"', code) for word in text.split()}
+    path.with_suffix(".colvars").write_text(
+        "".join(lines + [f'"{word}"\n' for word in sorted(words)])
+    )
     return path
 
 
 @pytest.mark.parametrize("target", SEEDS)
 def test_reader_survives_fuzzing(fuzzers, dictionary, tmp_path, target):
-    fuzzer = fuzzers[target in FORCE_FIELD_SEEDS]
+    fuzzer = fuzzers[target in COLVARS]
     seeds = {f"corpus/seed{index}": seed for index, seed in enumerate(SEEDS[target])}
     (tmp_path / "corpus").mkdir()
-    for name, content in {**FILES, **seeds}.items():
+    for name, content in {**FILES, **COLVARS, **seeds}.items():
         (tmp_path / name).write_bytes(as_bytes(content))
     options = {"env": {"FUZZ_TARGET": target}, "cwd": tmp_path, "timeout": SECONDS + 120}
 
@@ -150,8 +168,10 @@ def test_reader_survives_fuzzing(fuzzers, dictionary, tmp_path, target):
     assert not [line for line in verdicts if not re.match("accepted|Info|Warning|TCL", line)]
 
     words = dictionary.with_suffix(".names") if target in ("keywords", "script") else dictionary
+    words = dictionary.with_suffix(".colvars") if target in COLVARS else words
     length = [f"-max_total_time={SECONDS}"] if SECONDS else [f"-runs={RUNS[target]}", "-seed=1"]
     limits = ["-timeout=20", "-malloc_limit_mb=128", "-close_fd_mask=1", "-print_final_stats=1"]
+    limits.append("-print_funcs=0")  # the symbolizer takes longer than a short run
     log = run([fuzzer, "corpus", f"-dict={words}", *length, *limits], **options).stderr
     print(target, re.search(r"Done \d+ runs in \d+ second", log)[0])
     assert int(re.search(r"new_units_added: +(\d+)", log)[1]) > 0

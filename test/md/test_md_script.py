@@ -173,7 +173,7 @@ CELL = "cellBasisVector1 40 0 0; cellBasisVector2 0 40 0; cellBasisVector3 0 0 4
 BATH = "langevin on; langevinTemp 300\n"
 PISTON = "langevinPiston on; langevinPistonTemp 300; useFlexibleCell on\n"
 BAD_SCRIPTS = {
-    "colvars on": "run.namd:11: `colvars on` asks for collective variables",
+    "TMD on": "run.namd:11: `TMD on` asks for targeted molecular dynamics",
     "if {1} {\n\n  gbis yes\n}": "run.namd:13: `gbis yes` asks for implicit solvent",
     "IMDon on": "interactive molecular dynamics",
     "waterModel swm4": "asks for the Drude force field",
@@ -206,7 +206,7 @@ BAD_SCRIPTS = {
     "DCDfreq 5; XSTfreq 5; XSTfile out.dcd": "DCDfile and XSTfile are both out.dcd",
     "MTSAlgorithm constant": "asks for slow forces that are not impulses",
     "benchmarkTime 60": "`benchmarkTime 60` asks for a limit to the time of a run",
-    "langevinPistonBarrier off": "`langevinPistonBarrier off` asks for a piston that lags",
+    CELL + "langevinPistonBarrier off;" + PISTON: "`langevinPistonBarrier off` asks for a piston",
     CELL + "PME on; PMEGridSpacing 1; fullElectFrequency 2; longSplitting c2": "`longSplitting c2`",
     CELL + PISTON + "useConstantArea on; surfaceTensionTarget 5": "cannot act with useConstantArea",
     "constraints on; selectConstraints on": "turn on selectConstrX",
@@ -215,7 +215,7 @@ BAD_SCRIPTS = {
     CELL + "langevinPiston on; langevinPistonTemp 0": "the piston has no mass at 0 K",
     CELL.replace("0 0 40", "0 0 15"): "15.00 A wide across cellBasisVector3, and a cutoff of 12",
     CELL.replace("0 40 0", "100 40 0"): "14.86 A wide across cellBasisVector1",
-    "consexp 2147483646": "consexp 2147483646 must be even, and at most 100",
+    "constraints on; consexp 2147483646": "consexp 2147483646 must be even, and at most 100",
     "cutoff 1e300": "cutoff 1e+300 is beyond the limit of 1e+18",
     "cellOrigin 0 0 1e300": "cellOrigin must be three numbers up to 1e+18",
     "switching off; cutoff 1e-308": "cutoff 1e-308 must be at least 0.01",
@@ -226,8 +226,8 @@ BAD_SCRIPTS = {
 @pytest.mark.parametrize("commands", BAD_SCRIPTS)
 def test_bad_script_is_explained(small, commands):
     simulation = small(commands, "--check", check=False)
-    assert BAD_SCRIPTS[commands] in simulation.error
-    assert "TCL:" not in simulation.stdout
+    assert BAD_SCRIPTS[commands] in simulation.errors[0]
+    assert "The input is in order." not in simulation.stdout
 
 
 def test_missing_keyword_is_named(small):
@@ -243,7 +243,9 @@ def test_missing_keyword_is_named(small):
         (["--demo", "2e9"], "--demo takes a whole number from 1 to 100000000"),
         (["--demo", "--gpu", "yes"], "must be one of: auto cuda opencl off"),
         (["--demo", "--steps"], "--steps needs a value"),
-        (["+p4", "run.namd"], "wraith-run -n N"),
+        (["+p0", "run.namd"], "+p takes a whole number from 1 on"),
+        (["+replicas", "4", "run.namd"], "several copies of a simulation"),
+        (["+fast", "run.namd"], "does not know NAMD's option '+fast'"),
     ],
 )
 def test_bad_command_line_is_explained(md, arguments, message):
@@ -269,7 +271,11 @@ def test_check_accepts_a_kernel_that_only_the_compute_nodes_may_have(md):
 
 def test_manual_has_every_option_and_keyword(md):
     manual = (REPO / "docs/reference/wraith-md.md").read_text()
-    options = set(re.findall(r"--[a-z][a-z-]+", md("--help").stdout)) - {"--cutoff", "--numsteps"}
+    options = set(re.findall(r"--[a-z][a-z-]+", md("--help").stdout)) - {
+        "--cutoff",
+        "--numsteps",
+        "--run",
+    }
     keywords = [line.split()[0] for line in md("--keywords").stdout.splitlines()[1:]]
     assert len(keywords) > 90
     assert [word for word in [*options, *keywords] if f"`{word}" not in manual] == []
