@@ -36,11 +36,16 @@ static const struct target {
                          "wrapNearest", "on"}},
     {"binary", .keywords = {"parameters", "small.prm", "binCoordinates", FUZZED, "binVelocities",
                             FUZZED, "extendedSystem", "small.xsc", "wrapAll", "on"}},
-    {"pulls", .keywords = {"parameters", "small.prm", "SMD", "on", "SMDFile", FUZZED, "constantForce", "on", "consForceFile", FUZZED, "colvars", "on"}},
-    {"extra_bonds", .keywords = {"parameters", "small.prm", "extraBonds", "on", "extraBondsFile", FUZZED}},
-    {"lone_pairs", .keywords = {"structure", FUZZED, "parameters", "sites.prm", "coordinates", "sites.pdb", "waterModel", "tip4", "rigidBonds", "all"}},
-    {"parmfile", .keywords = {"amber", "on", "parmfile", FUZZED, "ambercoor", "small.rst7", "waterModel", "tip4", "rigidBonds", "water"}},
-    {"ambercoor", .keywords = {"amber", "on", "parmfile", "small.parm7", "ambercoor", FUZZED, "waterModel", "tip4", "rigidBonds", "all"}},
+    {"pulls", .keywords = {"parameters", "small.prm", "SMD", "on", "SMDFile", FUZZED,
+                           "constantForce", "on", "consForceFile", FUZZED, "colvars", "on"}},
+    {"extra_bonds",
+     .keywords = {"parameters", "small.prm", "extraBonds", "on", "extraBondsFile", FUZZED}},
+    {"lone_pairs", .keywords = {"structure", FUZZED, "parameters", "sites.prm", "coordinates",
+                                "sites.pdb", "waterModel", "tip4", "rigidBonds", "all"}},
+    {"parmfile", .keywords = {"amber", "on", "parmfile", FUZZED, "ambercoor", "small.rst7",
+                              "waterModel", "tip4", "rigidBonds", "water"}},
+    {"ambercoor", .keywords = {"amber", "on", "parmfile", "small.parm7", "ambercoor", FUZZED,
+                               "waterModel", "tip4", "rigidBonds", "all"}},
     {"gzip", .keywords = {"parameters", FUZZED}},
     {"keywords", {"parameters", "small.prm"}, words_set_keywords},
     {"script", {"parameters", "small.prm"}, words_run_script},
@@ -59,7 +64,8 @@ static void set_all(struct config *config, const char *const *words, enum author
 static void configure(struct config *config, size_t size)
 {
     static const keyword_list common[] = {
-        {"paraTypeCharmm", "on", "cutoff", "12", "switchdist", "10", "temperature", "0", "seed", "1", "outputName", "out"},
+        {"paraTypeCharmm", "on", "cutoff", "12", "switchdist", "10", "temperature", "0", "seed",
+         "1", "outputName", "out"},
         {"PMEGridSpacing", "1", "SMDk", "1", "SMDVel", "0", "SMDDir", "1 1 0"},
     };
     static const char *const exclude[] = {"scaled1-4", "1-4", "1-3", "1-2", "none"};
@@ -71,9 +77,11 @@ static void configure(struct config *config, size_t size)
             FROM_DEMO);
     set_all(config, target->keywords, FROM_SCRIPT);
     if (config->amber)
-        set_all(config, (keyword_list){"readexclusions", size % 2 ? "yes" : "no", "colvars", "on"}, FROM_DEMO);
+        set_all(config, (keyword_list){"readexclusions", size % 2 ? "yes" : "no", "colvars", "on"},
+                FROM_DEMO);
     else
-        set_all(config, (keyword_list){"structure", "small.psf", "coordinates", "small.pdb"}, FROM_DEMO);
+        set_all(config, (keyword_list){"structure", "small.psf", "coordinates", "small.pdb"},
+                FROM_DEMO);
     if (config->extended_system && size % 2)
         set_all(config, (keyword_list){"PME", "on"}, FROM_SCRIPT);
 }

@@ -41,7 +41,7 @@ KEYWORDS = [
     "fixedAtoms on\nlangevinFile small.pdb\nreassignFreq 10\nbinVelocities small.coor\n",
     "DCDfreq 10\nbinaryOutput no\nfirsttimestep 1e3\ncolvars off\ntwoAwayX yes\npairlistdist 14\n"
     "cutoff 11.5\nswitching off\nvelocities small.pdb\noutputEnergiesPrecision 8\n",
-    "cutoff 9\nswitchdist 8\npairlistdist 9\nstepspercycle 6\nnonbondedFreq 3\n",
+    "cutoff 0.9 nm\nswitchdist 8A\npairlistdist 9\nstepspercycle 6\nnonbondedFreq 3\n",
     "extendedSystem small.xsc\nPME 1\nPMEGridSpacing 2\nPMEGridSizeY 21\nPMEInterpOrder 8\n",
     "extendedSystem small.xsc\nlangevinPiston 1\nlangevinPistonTemp 1\nuseConstantArea 0\n",
     "tCouple on\ntCoupleTemp 300\nzeroMomentum yes\nvdwGeometricSigma on\nsphericalBC on\n"

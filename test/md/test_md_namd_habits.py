@@ -65,6 +65,18 @@ def test_commands_can_be_renamed(small):
     assert [line["TS"] for line in small(commands + "run 200").energies] == [0, 20]
 
 
+def test_numbers_may_have_units(small):
+    start = "seed 1; temperature 300; cutoff 5; switchdist 4; timestep 0.5; run 5"
+    done = small("seed 1; temperature 300K; cutoff 0.5 nm; switchdist 4A; timestep 5e-1 fs; run 5")
+    assert done.energies == small(start).energies
+
+
+def test_reinitvels_yes_stops_the_atoms_with_a_warning(small):
+    done = small("temperature 300; reinitvels yes; run 0")
+    assert done.energies[0]["KINETIC"] == 0
+    assert "`reinitvels yes` means 0 K" in done.stdout
+
+
 def test_pressure_averages_are_over_the_steps_between_lines(small):
     start = CELL + "temperature 300; seed 1; computeEnergies 1\n"
     every, some = (small(f"{start}outputPressure {period}; run 8") for period in (1, 4))

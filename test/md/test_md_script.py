@@ -183,7 +183,7 @@ BAD_SCRIPTS = {
     "minimise 10": "Did you mean 'minimize'?",
     "\ntimestep $missing": 'run.namd:12: can\'t read "missing"',
     "source small.pdb": "small.pdb:1: unknown keyword 'REMARK'",
-    "timestep 2 fs": "run.namd:11: timestep must be a number, not '2 fs'",
+    "timestep 2 K": "run.namd:11: timestep must be a number, not '2 K'",
     "timestep -1": "timestep must be greater than 0",
     "PME maybe": "PME must be on or off",
     "rigidBonds yes": "must be one of: none water all",

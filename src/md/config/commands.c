@@ -1,7 +1,9 @@
 #include "md/config/commands.h"
 
 #include "md/base/failure.h"
+#include "md/base/say.h"
 #include "md/config/keywords.h"
+#include "md/config/units.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -97,8 +99,14 @@ static int run(struct script *script, int count, const char **words)
 
 static int draw_velocities(struct script *script, int count, const char **words)
 {
-    double temperature;
-    if (count != 2 || !parse_number(words[1], &temperature) || temperature < 0)
+    double temperature = 0;
+    if (count == 2 && word_index("yes on true", words[1]) >= 0)
+        say_warning("%s: as in NAMD, `reinitvels %s` means 0 K. Give it a temperature.",
+                    script->place, words[1]);
+    else if (count != 2 ||
+             !(parse_number(words[1], &temperature) ||
+               units_convert("temperature", words[1], &temperature)) ||
+             temperature < 0)
         return command_misused(script, count, words, "a temperature");
     return act(script, (struct action){ACTION_DRAW_VELOCITIES, .number = temperature});
 }

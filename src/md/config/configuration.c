@@ -4,6 +4,7 @@
 #include "md/base/memory.h"
 #include "md/base/say.h"
 #include "md/config/keywords.h"
+#include "md/config/units.h"
 
 #include <limits.h>
 #include <math.h>
@@ -170,6 +171,12 @@ static bool set(struct config *config, const char *name, const char *value,
                     "command. Set it before them.",
                     keyword->name);
 
+    char converted[32];
+    double number;
+    if (units_convert(keyword->name, value, &number)) {
+        snprintf(converted, sizeof converted, "%.15g", number);
+        value = converted;
+    }
     bool single = keyword->kind != VALUE_PATHS && keyword->kind != VALUE_SCRIPTS;
     if (single && !config->started && authority < given->authority)
         return true;

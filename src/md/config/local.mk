@@ -6,6 +6,7 @@ md_sources += \
 	src/md/config/keywords.c src/md/config/keywords.h \
 	src/md/config/other_keywords.c \
 	src/md/config/script.c src/md/config/script.h \
+	src/md/config/units.c src/md/config/units.h \
 	src/md/config/validate.c src/md/config/validate.h \
 	src/md/config/validate_forces.c \
 	src/md/config/validate_inputs.c \
