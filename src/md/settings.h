@@ -177,8 +177,9 @@ struct run_settings {
 
     /* In steps; 0 for never. output_wants() applies them. */
     int energy_period, pressure_period, momentum_period,
-        timing_period; /* outputEnergies and so on */
-    int sample_period; /* computeEnergies: between the samples of the log's averages */
+        timing_period;          /* outputEnergies and so on */
+    int sample_period;          /* computeEnergies: between the samples of the log's averages */
+    int pressure_sample_period; /* between any further samples that the PRESSAVG lines need */
     int dcd_period, velocity_dcd_period, xst_period, restart_period;
     bool output_performance;
     bool gpu_resident_log; /* GPUResident, which changes the log and nothing else */

@@ -1,4 +1,4 @@
-"""SMD, constant forces, fields, moving restraints, Colvars and Tcl forces, as terms of the energy."""
+"""SMD, constant forces, fields, moving restraints, Colvars and Tcl forces as energy terms."""
 
 import numpy as np
 import pytest
@@ -219,9 +219,8 @@ def test_blank_columns_are_zero(added):
 
 def test_energy_is_conserved_as_well_as_without(added):
     def measure(keywords):
-        done = added(
-            f"{keywords}seed 1; timestep 0.25; outputEnergies 10; minimize 100; reinitvels 300; run 3000"
-        )
+        keywords += "seed 1; timestep 0.25; outputEnergies 10\n"
+        done = added(keywords + "minimize 100; reinitvels 300; run 3000")
         done.stdout = done.stdout.split("Running")[1]
         return abs(drift(done)), np.ptp(column(done, "MISC"))
 
@@ -239,7 +238,7 @@ def test_terms_join_the_forces_of_a_gpu(added, gpu):
     check_same_run(on_cpu, end_of(added(EVERYTHING + "run 10", "--gpu", gpu, timeout=120)))
 
 
-# Its request changes as it goes, it pushes atoms that it has not asked for, and it feeds back forces.
+# Its request changes, it pushes atoms that it has not asked for, and it feeds back forces.
 RESTLESS = """\
 tclForces on
 tclForcesScript {
@@ -300,7 +299,7 @@ BAD_SCRIPTS = {
     SMD + "SMDDir 0 0 0": "SMDDir has no length",
     SMD + "SMDFile small.pdb": "small.pdb: SMD has no atom to steer",
     SMD + "SMDFile bias.in": "the PDB file has 0 atoms",
-    "SMDk -1; SMD on; SMDFile marked.pdb; SMDVel 0; SMDDir 1 0 0; SMDk 1; SMDOutputFreq 0": "SMDOutputFreq must be",
+    "SMDk -1; SMDOutputFreq 0\n" + SMD: "SMDOutputFreq must be",
     "eFieldOn on": "needs `eField`",
     FIELD + "eFieldNormalized on": "needs a periodic cell",
     TERMS["moving"][0] + "rotConstraints on": "are both on",

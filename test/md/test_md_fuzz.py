@@ -53,7 +53,8 @@ SCRIPT = (
     "colvars on\nconstantForce on\n"
     "cutoff = 12 # a comment\nPME=on#touching\ntimestep\nisset PME\nistrue PME\nnumPes\nstartup\n"
     "minimize 10\nreinitvels 300\nrescalevels 2\nrun norepeat 1e3\noutput withforces a\n"
-    "reinitatoms a\nprint done\noutputName b\ncv colvar x value\ncv config x\nconsForceConfig 0 {1\t2\t3}\nstdout a\nexit\n"
+    "reinitatoms a\nprint done\noutputName b\n"
+    "cv colvar x value\ncv config x\nconsForceConfig 0 {1\t2\t3}\nstdout a\nexit\n"
 )
 
 EXTRA_BONDS = "bond 0 3 10 2 # a comment\nWALL 1 7 3 1 4\nangle 0 7 10 2 90\n"

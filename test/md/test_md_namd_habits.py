@@ -78,7 +78,7 @@ def test_reinitvels_yes_stops_the_atoms_with_a_warning(small):
 
 
 def test_pressure_averages_are_over_the_steps_between_lines(small):
-    start = CELL + "temperature 300; seed 1; computeEnergies 1\n"
+    start = CELL + "temperature 300; seed 1; outputEnergies 1000\n"
     every, some = (small(f"{start}outputPressure {period}; run 8") for period in (1, 4))
     assert not every.lines("PRESSAVG:")
     for kind in ("", "G"):
@@ -171,6 +171,15 @@ run 10
     for part, error in zip(expected, errors):
         assert part in error
     assert small(commands, files=files, check=False).error == errors[0]
+
+
+def test_missing_parameters_are_listed_together(small):
+    parameters = FILES["small.prm"].replace("NX CB 300", "NY CB 300").replace("OT HT", "OX HT")
+    error = small(
+        "", "--check", files={"small.prm": parameters.replace("X X HA", "X X HB")}, check=False
+    ).error
+    assert "no bond parameters for types CB NX (atoms 3 4)" in error
+    assert error.endswith("too: bond OT HT, angle HT OT HT, improper CB CB NX HA.")
 
 
 def test_check_ends_a_script_that_only_makes_mistakes(small):

@@ -13,7 +13,8 @@ def forces_script(body, setup=""):
 
 
 def boundary_script(body, setup=""):
-    return f"tclBC on\ntclBCScript {{\n{setup}\nproc calcforces {{step unique args}} {{\n{body}\n}}\n}}\n"
+    procedure = f"proc calcforces {{step unique args}} {{\n{body}\n}}"
+    return f"tclBC on\ntclBCScript {{\n{setup}\n{procedure}\n}}\n"
 
 
 def printed(simulation):

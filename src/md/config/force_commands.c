@@ -3,7 +3,7 @@
 #include "md/base/memory.h"
 #include "md/config/commands.h"
 #include "md/config/keywords.h"
-#include "md/tcl/interpreter.h"
+#include "md/tcl/command.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -437,17 +437,23 @@ static bool validate_output(struct config *config)
             (names->binary_restart || validate_needs(config, "binaryRestart", "coordinates")));
 }
 
-/* A sample needs all forces, so it falls on a step that has them anyway. */
-static void choose_sample_period(struct config *config)
+/* For lines that come every `period` steps. A sample needs all forces, so it falls on a step that
+ * has them anyway. */
+static int sample_period_for(const struct config *config, int period)
+{
+    int slowest = config->settings.fixed.full_elect_period;
+    int wanted = (int)fmax(1, fmin(USUAL_SAMPLE_PERIOD, (double)period / FEWEST_SAMPLES));
+    return period ? ((wanted - 1) / slowest + 1) * slowest : 0;
+}
+
+static void choose_sample_periods(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
-    int slowest = config->settings.fixed.full_elect_period;
-    int between_lines = run->energy_period;
-    if (run->pressure_period && (!between_lines || run->pressure_period < between_lines))
-        between_lines = run->pressure_period;
-    int period = (int)fmax(1, fmin(USUAL_SAMPLE_PERIOD, (double)between_lines / FEWEST_SAMPLES));
-    if (!config_has(config, "computeEnergies"))
-        run->sample_period = between_lines ? ((period - 1) / slowest + 1) * slowest : 0;
+    bool given = config_has(config, "computeEnergies");
+    if (!given)
+        run->sample_period = sample_period_for(config, run->energy_period);
+    run->pressure_sample_period =
+        given || !config->cell.periodic ? 0 : sample_period_for(config, run->pressure_period);
 }
 
 bool config_validate_run(struct config *config)
@@ -457,7 +463,7 @@ bool config_validate_run(struct config *config)
         run->timing_period =
             (int)fmin(INT_MAX, fmax(config->settings.fixed.benchmark_period,
                                     (double)ENERGY_LINES_PER_TIMING * run->energy_period));
-    choose_sample_period(config);
+    choose_sample_periods(config);
     choose_zero_momentum(config);
     for (int i = 0; i < config->objection_count; i++)
         if (config_is_on(config, keyword_parent(config->objections[i].keyword)))

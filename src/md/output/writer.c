@@ -116,6 +116,7 @@ void output_begin_run(struct output *output, const struct settings *settings, in
     output->sample_period = minimizing || moving ? 0 : settings->run.sample_period;
     output->slowest_period = minimizing ? 1 : settings->fixed.full_elect_period;
     output->settings.momentum_period *= !minimizing;
+    output->settings.pressure_sample_period *= !minimizing;
     output->energy_lines = 0;
     averages_begin_run(&output->averages, moving);
     progress_begin(&output->progress, first_step, steps, &settings->run, minimizing);
@@ -166,7 +167,8 @@ unsigned output_wants(const struct output *output, int64_t step)
 {
     const struct run_settings *run = &output->settings;
     bool momenta = is_due(run->momentum_period, step);
-    bool energies = is_sampled(output, step) || is_due(run->pressure_period, step) || momenta;
+    bool energies = is_sampled(output, step) || is_due(run->pressure_period, step) ||
+                    is_due(run->pressure_sample_period, step) || momenta;
     bool atoms = is_newly_due(output, run->dcd_period, step) ||
                  is_newly_due(output, run->velocity_dcd_period, step) ||
                  is_newly_due(output, run->restart_period, step) || is_due(run->xst_period, step);

@@ -2,7 +2,7 @@
 #ifndef MD_TCL_GEOMETRY_H
 #define MD_TCL_GEOMETRY_H
 
-#include "md/tcl/interpreter.h"
+#include "md/tcl/command.h"
 
 extern const struct tcl_command geometry_commands[];
 

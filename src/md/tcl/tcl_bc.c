@@ -182,7 +182,7 @@ struct tcl_bc *tcl_bc_create(const char *script, const struct system *system)
     boundary->tcl = interpreter_create();
     boundary->system = system;
     boundary->dropped = allocate(system->atom_count, sizeof *boundary->dropped);
-    interpreter_add_commands(boundary->tcl, commands, boundary);
+    tcl_add_commands(boundary->tcl, commands, boundary);
     if ((Tcl_Eval(boundary->tcl, script) == TCL_OK ||
          interpreter_fail(boundary->tcl, "tclBCScript")) &&
         interpreter_check_calcforces(boundary->tcl, "tclBCScript"))

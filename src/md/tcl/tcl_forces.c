@@ -335,7 +335,7 @@ struct tcl_forces *tcl_forces_create(Tcl_Interp *tcl, const struct system *syste
     forces->tcl = tcl;
     forces->system = system;
     forces->atoms = allocate(system->atom_count, sizeof *forces->atoms);
-    interpreter_add_commands(tcl, commands, forces);
+    tcl_add_commands(tcl, commands, forces);
     return forces;
 }
 

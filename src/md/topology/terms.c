@@ -14,6 +14,12 @@ struct resolver {
     enum rigid_rule rigid;
     struct system *system;
     struct table torsions; /* the struct torsion_type of all dihedrals and impropers */
+
+    /* The sets of types that have no parameters, and what is said of the first and of the others.
+     */
+    struct table missing;
+    char first_missing[400], more_missing[400];
+    int unnamed_missing;
 };
 
 static union key key_of(const struct resolver *resolver, const int32_t *atoms, int width)
@@ -24,18 +30,43 @@ static union key key_of(const struct resolver *resolver, const int32_t *atoms, i
     return force_field_key(types, width);
 }
 
-static bool missing(const struct resolver *resolver, const char *what, const int32_t *atoms,
-                    int width)
+/* The search goes on, so that one message tells of all. */
+static void note_missing(struct resolver *resolver, const char *what, const int32_t *atoms,
+                         int width)
 {
+    union key key = key_of(resolver, atoms, width);
+    if (width < 8)
+        key.types[7] = -what[0];
+    int earlier = resolver->missing.count;
+    if (table_add(&resolver->missing, &key) < earlier)
+        return;
     char types[8 * 33] = "", numbers[8 * 12] = "";
     for (int i = 0; i < width; i++) {
         sprintf(types + strlen(types), " %s",
                 force_field_type_name(resolver->field, resolver->topology->atoms[atoms[i]].type));
         sprintf(numbers + strlen(numbers), " %d", atoms[i] + 1);
     }
-    return fail("%s: no %s parameters for types%s (atoms%s). Add the file that has them to "
-                "`parameters`.",
-                resolver->topology->name, what, types, numbers);
+    size_t used = strlen(resolver->more_missing), room = sizeof resolver->more_missing - used;
+    if (earlier == 0)
+        snprintf(resolver->first_missing, sizeof resolver->first_missing,
+                 "no %s parameters for types%s (atoms%s)", what, types, numbers);
+    else if (strlen(what) + strlen(types) + 2 < room)
+        snprintf(resolver->more_missing + used, room, "%s%s%s", used ? ", " : "", what, types);
+    else
+        resolver->unnamed_missing++;
+}
+
+static bool check_missing(const struct resolver *resolver)
+{
+    if (resolver->missing.count == 0)
+        return true;
+    fail("%s: %s. Add the file that has them to `parameters`.", resolver->topology->name,
+         resolver->first_missing);
+    if (resolver->more_missing[0])
+        fail("%s These are missing too: %s.", failure, resolver->more_missing);
+    return resolver->unnamed_missing
+               ? fail("%s So are %d more.", failure, resolver->unnamed_missing)
+               : false;
 }
 
 /* The number in `used` of a term's parameters, which are copied there on first use, or -1. */
@@ -91,13 +122,12 @@ static bool hold_bond(const struct resolver *resolver, const int32_t *atoms, dou
     return true;
 }
 
-static bool resolve_bonds(struct resolver *resolver)
+static void resolve_bonds(struct resolver *resolver)
 {
     struct system *system = resolver->system;
     const struct tuples *bonds = &resolver->topology->bonds;
     struct table used = {.value_size = sizeof(struct bond_type)};
     struct term_buffer flexible = {.width = 2}, held = {.width = 2};
-    bool good = true;
     for (int t = 0; t < bonds->count; t++) {
         const int32_t *atoms = bonds->atoms + 2 * t;
         if (has_lone_pair(system, atoms, 2))
@@ -105,8 +135,8 @@ static bool resolve_bonds(struct resolver *resolver)
         const struct table *known = &resolver->field->bonds;
         int type = use(known, &used, topology_entry(resolver->topology, bonds, t, known));
         if (type < 0) {
-            good = missing(resolver, "bond", atoms, 2);
-            break;
+            note_missing(resolver, "bond", atoms, 2);
+            continue;
         }
         const struct bond_type *bond = table_value(&used, type);
         bool rigid = hold_bond(resolver, atoms, bond->length);
@@ -116,16 +146,14 @@ static bool resolve_bonds(struct resolver *resolver)
     system->bonds = term_buffer_finish(&flexible, system->atom_count);
     system->rigid_bonds = term_buffer_finish(&held, system->atom_count);
     system->bond_types = take_values(&used, &system->bond_type_count);
-    return good;
 }
 
-static bool resolve_angles(struct resolver *resolver)
+static void resolve_angles(struct resolver *resolver)
 {
     struct system *system = resolver->system;
     const struct tuples *angles = &resolver->topology->angles;
     struct table used = {.value_size = sizeof(struct angle_type)};
     struct term_buffer flexible = {.width = 3}, held = {.width = 3};
-    bool good = true;
     for (int t = 0; t < angles->count; t++) {
         const int32_t *atoms = angles->atoms + 3 * t;
         const struct table *known = &resolver->field->angles;
@@ -133,8 +161,8 @@ static bool resolve_angles(struct resolver *resolver)
         if (type < 0 && has_lone_pair(system, atoms, 3))
             continue;
         if (type < 0) {
-            good = missing(resolver, "angle", atoms, 3);
-            break;
+            note_missing(resolver, "angle", atoms, 3);
+            continue;
         }
         const struct angle_type *angle = table_value(&used, type);
         bool rigid = is_rigid_water(resolver, atoms, 3);
@@ -151,7 +179,6 @@ static bool resolve_angles(struct resolver *resolver)
     system->angles = term_buffer_finish(&flexible, system->atom_count);
     system->rigid_angles = term_buffer_finish(&held, system->atom_count);
     system->angle_types = take_values(&used, &system->angle_type_count);
-    return good;
 }
 
 /* How often term `t` stands in a row, from there on. Only such repeats are one term to NAMD. */
@@ -181,7 +208,7 @@ static int use_torsion(struct resolver *resolver, const struct table *known, int
 
 /* Finds each torsion's entry, and how many of each entry's terms count. With X-PLOR parameters that
  * is the most repeats that any torsion of the entry has. */
-static bool match_torsions(const struct resolver *resolver, const struct tuples *listed,
+static bool match_torsions(struct resolver *resolver, const struct tuples *listed,
                            const struct table *known, const char *what, int *entries, int *terms)
 {
     for (int t = 0, repeats; t < listed->count; t += repeats) {
@@ -190,8 +217,10 @@ static bool match_torsions(const struct resolver *resolver, const struct tuples 
         int entry = entries[t] =
             listed->entries ? listed->entries[t]
                             : force_field_match_torsion(known, key_of(resolver, atoms, 4).types);
-        if (entry < 0)
-            return missing(resolver, what, atoms, 4);
+        if (entry < 0) {
+            note_missing(resolver, what, atoms, 4);
+            continue;
+        }
         int given = ((const struct torsion_type *)table_value(known, entry))->count;
         int wanted = resolver->field->terms_by_repeats ? repeats : given;
         if (wanted > given)
@@ -211,7 +240,8 @@ static bool resolve_torsions(struct resolver *resolver, const struct tuples *lis
     int *terms = allocate(known->count, sizeof *terms);
     bool good = match_torsions(resolver, listed, known, what, entries, terms);
     struct term_buffer buffer = {.width = 4};
-    for (int t = 0; good && t < listed->count; t += count_repeats(listed, t)) {
+    for (int t = 0; good && !resolver->missing.count && t < listed->count;
+         t += count_repeats(listed, t)) {
         int type = use_torsion(resolver, known, entries[t], terms[entries[t]]);
         if (((struct torsion_type *)table_value(&resolver->torsions, type))->count > 0)
             term_buffer_add(&buffer, listed->atoms + 4 * t, type);
@@ -238,27 +268,25 @@ static void gather_grids(const struct table *used, struct system *system)
     }
 }
 
-static bool resolve_cmaps(struct resolver *resolver)
+static void resolve_cmaps(struct resolver *resolver)
 {
     const struct tuples *cmaps = &resolver->topology->cmaps;
     const struct table *known = &resolver->field->cmaps;
     struct table used = {.value_size = sizeof(struct cmap_grid)};
     struct term_buffer buffer = {.width = 8};
-    bool good = true;
-    for (int t = 0; good && t < cmaps->count; t += count_repeats(cmaps, t)) {
+    for (int t = 0; t < cmaps->count; t += count_repeats(cmaps, t)) {
         const int32_t *atoms = cmaps->atoms + 8 * t;
         int entry = cmaps->entries
                         ? cmaps->entries[t]
                         : force_field_match_cmap(known, key_of(resolver, atoms, 8).types);
         if (entry < 0)
-            good = missing(resolver, "CMAP", atoms, 8);
+            note_missing(resolver, "CMAP", atoms, 8);
         else
             term_buffer_add(&buffer, atoms, use(known, &used, entry));
     }
     resolver->system->cmaps = term_buffer_finish(&buffer, resolver->system->atom_count);
     gather_grids(&used, resolver->system);
     table_free(&used);
-    return good;
 }
 
 static bool check_rigid_lengths(const struct resolver *resolver)
@@ -305,13 +333,16 @@ bool resolve_terms(const struct topology *topology, const struct force_field *fi
                                 .torsions.value_size = sizeof(struct torsion_type)};
     if (rigid != RIGID_NONE)
         system->rigid_length = allocate(system->atom_count, sizeof(double));
-    bool good = resolve_bonds(&resolver) && resolve_angles(&resolver) &&
-                resolve_torsions(&resolver, &topology->dihedrals, &field->dihedrals, "dihedral",
+    resolve_bonds(&resolver);
+    resolve_angles(&resolver);
+    bool good = resolve_torsions(&resolver, &topology->dihedrals, &field->dihedrals, "dihedral",
                                  &system->dihedrals) &&
                 resolve_torsions(&resolver, &topology->impropers, &field->impropers, "improper",
-                                 &system->impropers) &&
-                resolve_cmaps(&resolver) && check_rigid_lengths(&resolver) &&
-                check_water_shapes(&resolver);
+                                 &system->impropers);
+    resolve_cmaps(&resolver);
+    good = check_missing(&resolver) && good && check_rigid_lengths(&resolver) &&
+           check_water_shapes(&resolver);
+    table_free(&resolver.missing);
     system->torsion_types = take_values(&resolver.torsions, &system->torsion_type_count);
     return good;
 }
