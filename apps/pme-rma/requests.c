@@ -38,6 +38,8 @@ static void read_colvars(const struct driver *driver)
     bool good = true;
     for (int i = 0; i < config->colvars_files.count; i++)
         good &= colvars_read_file(colvars, config->colvars_files.entries[i].value, &listener);
+    if (good && config->colvars_files.count && colvars_sum_count(colvars) == 0)
+        say_warning("colvars is on, but colvarsConfig defines no variable of any atom.");
     if (good && config->colvars_input)
         colvars_read_state(colvars, config->colvars_input, &listener);
     if (config->step != 0)

@@ -226,7 +226,7 @@ def test_energy_is_conserved_as_well_as_without(added):
 
     (plain, _), (biased, swing) = measure(""), measure(STILL)
     assert swing > 0.5
-    assert biased < plain + 0.005
+    assert biased < plain + 0.001
 
 
 def test_restart_continues(added):

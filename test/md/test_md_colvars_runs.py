@@ -92,6 +92,10 @@ def test_file_that_cannot_be_written_stops_every_rank(biased, tmp_path):
     assert "cannot write out.colvars.traj" in done.error
 
 
+def test_empty_configuration_is_warned_of(biased):
+    assert "defines no variable" in biased(ON, files={"ends.in": "", "pull.in": ""}).stdout
+
+
 def test_files_are_not_read_while_it_is_off(biased):
     done = biased(ON + "colvars off; colvarsConfig absent; colvarsInput absent; run 0")
     assert done.energies[0]["POTENTIAL"] == pytest.approx(sum(energies().values()), abs=2e-3)
