@@ -6,7 +6,6 @@
 
 #include <ctype.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,9 +72,6 @@ int namd_options_threads(const struct namd_options *options, int ranks)
     if (!options->threads && !options->cores)
         return 0;
     int threads = options->threads ? options->threads : options->cores / ranks;
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) < threads)
-        return CPU_COUNT(&cores);
     return threads > 1 ? threads : 1;
 }
 

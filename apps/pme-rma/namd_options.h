@@ -13,7 +13,7 @@ struct namd_options {
 /* Takes the option `word`, and its value from `*next` if it has one. */
 bool namd_options_parse(const char *word, char ***next, char **end, struct namd_options *options);
 
-/* For each rank, and no more than it has cores; 0 if the options leave that open. */
+/* For each rank; 0 if the options leave that open. */
 int namd_options_threads(const struct namd_options *options, int ranks);
 
 /* On every rank, before anything looks for a GPU: narrows CUDA_VISIBLE_DEVICES to those of

@@ -294,8 +294,11 @@ bool options_parse(int count, char **words, int ranks, struct options *options,
     while (parser.next < parser.end && options->task < TASK_HELP)
         if (!parse_word(&parser, options, config))
             return false;
-    if (config->settings.fixed.threads == 0)
-        config->settings.fixed.threads = namd_options_threads(&parser.namd, ranks);
+    struct fixed_settings *fixed = &config->settings.fixed;
+    if (fixed->threads == 0) {
+        fixed->threads = namd_options_threads(&parser.namd, ranks);
+        fixed->cap_threads = fixed->threads > 0;
+    }
     if (config->demo_atoms)
         demo_configure(config, config->demo_atoms);
     return options->piece_count || config->demo_atoms || options->task >= TASK_HELP ||

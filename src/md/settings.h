@@ -116,9 +116,10 @@ struct fixed_settings {
     /* From the command line. */
     enum exchange_backend exchange;
     enum gpu_choice gpu;
-    int threads;     /* per rank; 0 lets the engine choose */
-    char kernel[16]; /* a variant of the short-range kernel by name, or "auto" */
-    bool balance;    /* move work between ranks by measured time */
+    int threads;      /* per rank; 0 lets the engine choose */
+    bool cap_threads; /* at the cores that a rank may use */
+    char kernel[16];  /* a variant of the short-range kernel by name, or "auto" */
+    bool balance;     /* move work between ranks by measured time */
 };
 
 /* A script may change these between runs. */

@@ -124,10 +124,34 @@ def test_extensions_without_wraith_are_refused(md):
     assert "wraith-run" in done.error
 
 
+# Open MPI would give each rank one core.
+UNBOUND = {
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+}
+
+
 @pytest.mark.parametrize("option", ["--threads {}", "--threads={}"])
 def test_a_ghost_takes_no_core_that_a_thread_needs(md, option):
     words = option.format(len(os.sched_getaffinity(0))).split()
-    done = md(
-        "--demo", 1536, "--steps", 0, *words, ranks=1, env={"WRAITH_VERBOSE": 1, "WRAITH_GHOSTS": 1}
-    )
+    env = {"WRAITH_VERBOSE": 1, "WRAITH_GHOSTS": 1, **UNBOUND}
+    done = md("--demo", 1536, "--steps", 0, *words, ranks=1, env=env)
     assert "ghost (shared with ranks)" in done.stderr
+    assert "may use only" not in done.stdout
+
+
+@pytest.mark.parametrize(("option", "per_core"), [("--threads={}", 2), ("+ppn{}", 1)])
+def test_threads_without_cores_get_a_remedy(small, option, per_core):
+    cores = len(os.sched_getaffinity(0))
+    done = small("", option.format(2 * cores), env={"OMP_WAIT_POLICY": "passive"})
+    (warning,) = done.lines("Warning: ")
+    assert f"only {cores} core" in warning
+    assert f"`-L --bind-to -L none` or `-L --map-by -L slot:pe={2 * cores}`" in warning
+    assert f"1 RANKS OF {per_core * cores} THREADS" in done.stdout
+
+
+def test_threads_that_openmp_binds_have_their_cores(small):
+    cores = len(os.sched_getaffinity(0))
+    done = small("", f"+p{cores}", env={"OMP_PROC_BIND": "true"})
+    assert f"1 RANKS OF {cores} THREADS" in done.stdout
+    assert not done.lines("Warning: ")

@@ -6,6 +6,7 @@
 #include <omp.h>
 #else
 #define omp_get_max_threads() 1
+#define omp_get_num_procs() 1
 #define omp_get_thread_num() 0
 #define omp_set_num_threads(count) ((void)(count))
 #endif

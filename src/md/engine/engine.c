@@ -20,14 +20,26 @@
 #include "md/integrate/rescale.h"
 #include "md/pme/pme.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
-/* One thread unless more are asked for, because a rank usually has one core. */
-static int start_threads(int wanted)
+/* Collective. One thread unless more are asked for, because a rank usually has one core. OpenMP
+ * counts the cores, since under OMP_PROC_BIND this thread's own affinity is narrower. */
+static int start_threads(const struct fixed_settings *fixed, MPI_Comm comm)
 {
+    int wanted = fixed->threads, cores = omp_get_num_procs();
     if (wanted == 0)
         wanted = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 1;
-    omp_set_num_threads(wanted);
+    omp_set_num_threads(fixed->cap_threads && cores < wanted ? cores : wanted);
+    int fewest =
+        cores < wanted && (fixed->cap_threads || omp_get_max_threads() > 1) ? cores : INT_MAX;
+    collective_reduce(&fewest, 1, MPI_INT, MPI_MIN, comm);
+    if (fewest < INT_MAX)
+        say_warning("a rank may use only %d core%s, so %s %d threads%s. If Open MPI has bound it, "
+                    "give wraith-run `-L --bind-to -L none` or `-L --map-by -L slot:pe=%d`. Under "
+                    "Slurm, ask for `--cpus-per-task %d`.",
+                    fewest, fewest == 1 ? "" : "s", fixed->cap_threads ? "it does not get" : "its",
+                    wanted, fixed->cap_threads ? "" : " will slow each other down", wanted, wanted);
     return omp_get_max_threads();
 }
 
@@ -61,7 +73,7 @@ struct engine *engine_create(MPI_Comm comm, const struct system *system,
                               .system = system,
                               .fixed = settings->fixed,
                               .run = settings->run,
-                              .threads = start_threads(settings->fixed.threads),
+                              .threads = start_threads(&settings->fixed, comm),
                               .balancer = {.first_imbalance = -1, .last_imbalance = -1}};
     MPI_Comm_rank(comm, &engine->rank);
     MPI_Comm_size(comm, &engine->ranks);
