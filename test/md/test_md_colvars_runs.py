@@ -59,6 +59,14 @@ def test_restart_continues_a_moving_restraint(biased, tmp_path, ranks):
     assert np.loadtxt(tmp_path / "out.colvars.traj") == pytest.approx(expected, abs=1e-4)
 
 
+def test_state_is_of_the_restart_sets_step_when_the_counts_differ(biased, tmp_path):
+    done = biased(ON + "restartFreq 10; minimize 7; firsttimestep 0; run 15")
+    state = (tmp_path / "out.restart.colvars.state").read_text().split()
+    saved = done.binary("out.restart.coor")
+    assert state[state.index("step") + 1] == "17"
+    assert float(state[state.index("x") + 1]) == pytest.approx(np.linalg.norm(saved[4] - saved[0]))
+
+
 def test_state_of_other_coordinates_stops_every_rank(biased):
     biased(ON + "minimize 150")
     done = biased(ON + "colvarsInput out.colvars.state; run 10", ranks=2, check=False)

@@ -110,7 +110,8 @@ char *colvars_trajectory_text(struct colvars *colvars, bool is_new);
 /* The .colvars.state file after the last evaluation, for free(). */
 char *colvars_state_text(const struct colvars *colvars);
 
-/* Whether colvarsRestartFrequency, or the engine's frequency in its place, asks for one now. */
-bool colvars_state_is_due(const struct colvars *colvars, int64_t restart_frequency);
+/* Whether colvarsRestartFrequency asks for one now. Without that keyword a state goes with each of
+ * the engine's restart sets, whose count of steps may differ from that of Colvars. */
+bool colvars_state_is_due(const struct colvars *colvars, bool restart_is_due);
 
 #endif

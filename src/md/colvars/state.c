@@ -12,10 +12,11 @@
 /* The version of Colvars whose layout this is. Colvars reads older files by other rules. */
 #define LAYOUT_VERSION "2025-08-30"
 
-bool colvars_state_is_due(const struct colvars *colvars, int64_t restart_frequency)
+bool colvars_state_is_due(const struct colvars *colvars, bool restart_is_due)
 {
-    int64_t frequency =
-        colvars->restart_frequency < 0 ? restart_frequency : colvars->restart_frequency;
+    int64_t frequency = colvars->restart_frequency;
+    if (frequency < 0)
+        return restart_is_due;
     return frequency > 0 && colvars->step > colvars->start_step && colvars->step % frequency == 0;
 }
 

@@ -206,7 +206,7 @@ bool output_colvars(struct output *output, int64_t step, struct colvars *colvars
     if (!is_logged(output, step) || !names->final)
         return true;
     bool restart = step != output->first_step &&
-                   colvars_state_is_due(colvars, output->settings.restart_period);
+                   colvars_state_is_due(colvars, is_due(output->settings.restart_period, step));
     return colvars_trajectory_write(&output->colvars_trajectory, names->final, colvars) &&
            (!restart ||
             colvars_state_write(name_of(names, names->restart, "restart").text, colvars)) &&

@@ -119,8 +119,9 @@ static void write_step(struct driver *driver)
     if (text)
         fputs(text, driver->trajectory);
     free(text);
-    if (colvars_state_is_due(driver->colvars, RESTART_FREQUENCY))
-        printf("state due at %ld\n", (long)colvars_step(driver->colvars));
+    int64_t step = colvars_step(driver->colvars);
+    if (colvars_state_is_due(driver->colvars, step > 0 && step % RESTART_FREQUENCY == 0))
+        printf("state due at %ld\n", (long)step);
 }
 
 static bool run(struct driver *driver, const char *path, bool advance)
