@@ -124,9 +124,8 @@ static bool read_inputs(struct driver *driver)
         config_note(config, nonbonded_check(&config->settings.fixed, failure, sizeof failure));
     }
     config_note(config, output_check_names(&config->output, &config->settings.run));
-    if (config->loadable && (config->checking || config_is_sound(config))) {
+    if (config->loadable && (config->checking || config_is_sound(config)))
         load_system(config, &driver->job->system);
-    }
     config->started = true;
     if (config->loaded && (config->checking || config_is_sound(config)))
         requests_read_inputs(driver);

@@ -154,7 +154,7 @@ bool requests_serve(void *context, struct request *request)
     const struct driver *driver = context;
     const struct colvars *colvars = driver->job->colvars;
     if (request->kind == REQUEST_STDOUT)
-        return redirect_log(request->text);
+        return (driver->config->checking ? file_check_place : redirect_log)(request->text);
     if (!driver->config->loaded)
         return true; /* --check has gone on without the atoms */
     switch (request->kind) {

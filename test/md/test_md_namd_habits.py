@@ -147,7 +147,7 @@ reinitvels hot
 run 10
 """
     files = {"extra.txt": "bond 0 99 1 1\n", "bias.in": "abf {\n}\nmetadynamics {\n}\n"}
-    errors = small(commands, "--check", files=files, ranks=2, check=False).errors
+    done = small(commands, "--check", files=files, ranks=2, check=False)
     expected = [
         "(GBIS)",
         "alchemical",
@@ -167,10 +167,90 @@ run 10
         "metadynamics",
     ]
     expected += ["small.pdb", "`callback`", "histogram", "a temperature"]
-    assert len(errors) == len(expected), errors
-    for part, error in zip(expected, errors):
+    check_errors(done, expected)
+    assert small(commands, files=files, check=False).error == done.errors[0]
+
+
+def check_errors(done, expected):
+    assert len(done.errors) == len(expected), done.errors
+    for part, error in zip(expected, done.errors):
         assert part in error
-    assert small(commands, files=files, check=False).error == errors[0]
+
+
+BAD_FILES = {
+    "bad.prm": "BONDS\nCA CB stiff 1\n",
+    "worse.prm": "ANGLES\nCA CB CB wide 1\n",
+    "extra.txt": "bond 0 99 1 1\n",
+    "bias.in": "abf {\n}\n",
+}
+USES_ATOMS = """\
+extraBonds on; extraBondsFile extra.txt; colvars on; colvarsConfig bias.in
+fixedAtoms on; fixedAtomsFile bias.in; binCoordinates small.pdb
+"""
+
+
+@pytest.mark.parametrize(
+    ("commands", "parameters", "expected"),
+    [
+        ("parameters bad.prm; parameters worse.prm", "NX", ["bad.prm:2", "worse.prm:2"]),
+        ("parameters absent.prm; parameters bad.prm", "NX", ["absent.prm", "bad.prm:2"]),
+        ("SMD on; SMDk 1; SMDVel 1; SMDDir 1 0 0", "NY", ["`SMDFile`", "no bond parameters"]),
+    ],
+    ids=["bad", "absent", "lacking"],
+)
+def test_check_reads_every_file_without_the_parameters(small, commands, parameters, expected):
+    text = FILES["small.prm"].replace("NX CB 300", f"{parameters} CB 300")
+    files = {**BAD_FILES, "small.prm": text}
+    done = small(USES_ATOMS + commands, "--check", files=files, check=False)
+    check_errors(done, [*expected, "'99' is not an atom", "0 atoms", "abf", "small.pdb"])
+
+
+def test_check_goes_on_after_errors_of_tcl(small):
+    commands = """\
+timestep $step
+# {
+if 1 {
+    source absent.tcl
+}
+GBIS on
+source more.tcl
+langevin on; langevinTemp 300
+return
+alch on
+"""
+    done = small(commands, "--check", files={"more.tcl": "\nexpr {1 / 0}\n"}, check=False)
+    expected = ['run.namd:11: can\'t read "step"', "run.namd:13: couldn't read file"]
+    expected += ["run.namd:16: `GBIS on`", "more.tcl:2: divide by zero", "`langevinDamping`"]
+    check_errors(done, expected)
+
+
+@pytest.mark.parametrize(
+    ("command", "more"),
+    [
+        ("exec rm small.psf", []),
+        ("file delete small.psf", []),
+        ("open small.psf w", []),
+        ("read [open {|rm small.psf}]", []),
+        ("error enough", ["run.namd:12: enough"]),
+        ("if 1 {", ["run.namd:12: missing close-brace"]),
+    ],
+)
+def test_check_changes_no_file_after_an_error(small, tmp_path, command, more):
+    done = small(f"cd absent\n{command}\nGBIS on", "--check", check=False)
+    check_errors(done, ["absent", *more])
+    assert ("Warning: run.namd:12: this is not run" in done.stdout) == (not more)
+    assert (tmp_path / "small.psf").read_text() == FILES["small.psf"]
+
+
+def test_check_leaves_the_log_of_stdout_alone(small, tmp_path):
+    assert "in order" in small("stdout rest.log", "--check").stdout
+    assert not (tmp_path / "rest.log").exists()
+    assert "none/" in small("stdout none/rest.log", "--check", check=False).error
+
+
+def test_check_leaves_a_loop_that_only_a_run_would_end(small):
+    assert "'long'" in small("while 1 { timestep long }", "--check", check=False).error
+    assert "--check stops here" in small("while 1 { run 10 }", "--check").stdout
 
 
 def test_missing_parameters_are_listed_together(small):

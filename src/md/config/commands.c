@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define MOST_STEPS 1000000000000000
+#define MOST_SKIPPED 10000
 
 void join_words(Tcl_DString *joined, int count, const char **words)
 {
@@ -36,13 +37,25 @@ static int script_stop(struct script *script, bool good)
     return TCL_ERROR;
 }
 
+/* A loop that an error or the motion of the atoms would end has no end under --check. */
+static int count_skipped(struct script *script)
+{
+    if (++script->skipped < MOST_SKIPPED)
+        return TCL_OK;
+    say_warning("%s: --check stops here, after %d commands that it could not carry out.",
+                script->place, MOST_SKIPPED);
+    script->config->exited = true;
+    return script_stop(script, true);
+}
+
 int script_problem(struct script *script)
 {
     struct config *config = script->config;
     if (!config->checking || script->catches)
         return script_error(script);
     config_note(config, fail("%s: %s", script->place, failure));
-    return config->problem_count < MOST_PROBLEMS ? TCL_OK : script_stop(script, false);
+    return config->problem_count < MOST_PROBLEMS ? count_skipped(script)
+                                                 : script_stop(script, false);
 }
 
 static int refuse_in_calcforces(struct script *script)
@@ -58,7 +71,7 @@ static int act(struct script *script, struct action action)
     if (!script->callbacks->act(script->callbacks->context, &action))
         return script_stop(script, false);
     Tcl_ResetResult(script->tcl);
-    return TCL_OK;
+    return script->config->checking ? count_skipped(script) : TCL_OK;
 }
 
 int command_request(struct script *script, struct request *request)

@@ -14,8 +14,10 @@ struct script {
     char *folder;    /* the working directory at the start */
     char place[512]; /* of the current command */
     bool stopped, failed;
-    bool acting; /* a command that comes now is from calcforces */
-    int catches; /* that enclose the current command; counted only for --check */
+    bool acting;               /* a command that comes now is from calcforces */
+    int catches;               /* that enclose the current command; counted only for --check */
+    int skipped;               /* the actions and problems that --check has passed over */
+    const char *resumed_place; /* of the current command, once --check has resumed its file */
 };
 
 /* words[0] is the command. Returns a Tcl status. */

@@ -5,6 +5,7 @@
 
 #include "md/base/failure.h"
 #include "md/base/memory.h"
+#include "md/base/say.h"
 #include "md/config/commands.h"
 #include "md/config/keywords.h"
 #include "md/tcl/interpreter.h"
@@ -35,8 +36,9 @@ static void update_place(struct script *script)
 {
     Tcl_Eval(script->tcl, find_place);
     const char *place = Tcl_GetStringResult(script->tcl);
+    const char *otherwise = script->resumed_place ? script->resumed_place : "the command line";
     snprintf(script->place, sizeof script->place, "%s",
-             *place ? shorten(script, place) : "the command line");
+             *place ? shorten(script, place) : otherwise);
     Tcl_ResetResult(script->tcl);
 }
 
@@ -169,12 +171,17 @@ static void bind_commands(struct script *script, const char *names, Tcl_ObjCmdPr
     }
 }
 
+static bool error_code_is(const struct script *script, const char *wanted)
+{
+    const char *code = Tcl_GetVar(script->tcl, "errorCode", TCL_GLOBAL_ONLY);
+    return code && strcmp(code, wanted) == 0;
+}
+
 /* Tcl's own errors give their place only in the stack trace, innermost first. */
 static bool describe_error(const struct script *script, const char *path)
 {
     fail("%s", Tcl_GetStringResult(script->tcl)); /* before reading a variable resets it */
-    const char *code = Tcl_GetVar(script->tcl, "errorCode", TCL_GLOBAL_ONLY);
-    if (code && strcmp(code, "WRAITH") == 0)
+    if (error_code_is(script, "WRAITH"))
         return false;
 
     const char *trace = Tcl_GetVar(script->tcl, "errorInfo", TCL_GLOBAL_ONLY);
@@ -187,7 +194,7 @@ static bool describe_error(const struct script *script, const char *path)
                 strtol(line + strlen("\" line "), NULL, 10), failure);
 }
 
-static bool check_text(const char *path)
+static bool read_text(const char *path, Tcl_DString *commands)
 {
     struct text text;
     if (!text_open(&text, path, TEXT_CONFIGURATION))
@@ -196,8 +203,10 @@ static bool check_text(const char *path)
         text_fail(&text, "a configuration cannot be gzipped.");
     else if (starts_with(text.buffer, "PSF"))
         text_fail(&text, "this is a structure. wraith-md takes a NAMD configuration.");
-    while (text_next(&text))
-        continue;
+    while (text_next(&text)) {
+        Tcl_DStringAppend(commands, text.line, -1);
+        Tcl_DStringAppend(commands, "\n", 1);
+    }
     return text_close(&text);
 }
 
@@ -238,6 +247,81 @@ static bool conclude(const struct script *script, int result, const char *source
     return script->stopped ? !script->failed : result == TCL_OK || describe_error(script, source);
 }
 
+/* What follows an error was never meant to run without what came before, so it must change no file.
+ */
+static const char guard_files[] =
+    "if {[info commands ::tcl::unguarded_open] eq {}} {"
+    "  foreach ::tcl::guarded {::exec ::tcl::file::delete ::tcl::file::rename ::tcl::file::copy"
+    "      ::tcl::file::mkdir ::tcl::file::link} {"
+    "    proc $::tcl::guarded args { throw GUARDED {this is not run after an error} }"
+    "  }\n"
+    "  rename open ::tcl::unguarded_open\n"
+    "  proc open {name {access r} args} {"
+    "    if {$access ni {r rb RDONLY} || [string match |* $name]} exec\n"
+    "    ::tcl::unguarded_open $name $access"
+    "  }"
+    "}";
+
+/* Notes the error that has been described. Returns false where the script has raised it with
+ * `error`, and so asks to end, or where guard_files has, which is no problem of the script's. */
+static bool pass_error(struct script *script)
+{
+    if (error_code_is(script, "GUARDED")) {
+        say_warning("%s. It could change a file, so --check stops here.", failure);
+        return fail("%s", script->config->problems[0]);
+    }
+    config_note(script->config, false);
+    return !error_code_is(script, "NONE") && Tcl_Eval(script->tcl, guard_files) == TCL_OK;
+}
+
+/* Returns Tcl's status, which only `catch` gives as it is at the outermost level. */
+static int run_caught(Tcl_Interp *tcl, const Tcl_Parse *parse)
+{
+    static const char message[] = "::tcl::caught";
+    Tcl_Obj *words[] = {Tcl_NewStringObj("::tcl::uncounted_catch", -1),
+                        Tcl_NewStringObj(parse->commandStart, parse->commandSize),
+                        Tcl_NewStringObj(message, -1)};
+    int status = TCL_ERROR;
+    if (Tcl_EvalObjEx(tcl, Tcl_NewListObj(3, words), TCL_EVAL_GLOBAL) != TCL_OK)
+        return status;
+    Tcl_GetIntFromObj(NULL, Tcl_GetObjResult(tcl), &status);
+    Tcl_ResetResult(tcl); /* which sets errorInfo and errorCode */
+    Tcl_SetObjResult(tcl, Tcl_GetVar2Ex(tcl, message, NULL, TCL_GLOBAL_ONLY));
+    return status;
+}
+
+/* For --check: runs the commands that start after `failed_line`, each on its own. Returns whether
+ * the file has come to its end, or to `return`. */
+static bool resume(struct script *script, const char *path, const char *at, int failed_line)
+{
+    char place[sizeof script->place];
+    const char *end = at + strlen(at);
+    int status = TCL_OK;
+    bool going = true;
+    script->resumed_place = place;
+    for (int line = 1; going && *at && status != TCL_RETURN;) {
+        Tcl_Parse parse;
+        bool parsed = Tcl_ParseCommand(script->tcl, at, (int)(end - at), false, &parse) == TCL_OK;
+        for (; at < parse.commandStart; at++)
+            line += *at == '\n';
+        snprintf(place, sizeof place, "%s:%d", path, line);
+        if (!parsed) {
+            going = line > failed_line && fail("%s: %s", place, Tcl_GetStringResult(script->tcl));
+            break;
+        }
+        status = line > failed_line ? run_caught(script->tcl, &parse) : TCL_OK;
+        if (status == TCL_ERROR && !script->stopped)
+            describe_error(script, place);
+        if (status == TCL_ERROR)
+            going = !script->stopped && pass_error(script);
+        for (; at < parse.commandStart + parse.commandSize; at++)
+            line += *at == '\n';
+        Tcl_FreeParse(&parse);
+    }
+    script->resumed_place = NULL;
+    return script->stopped ? !script->failed : going;
+}
+
 bool script_run_file(struct script *script, const char *path)
 {
     if (script->stopped)
@@ -245,7 +329,17 @@ bool script_run_file(struct script *script, const char *path)
     Tcl_Eval(script->tcl, "pwd");
     free(script->folder);
     script->folder = copy_string(Tcl_GetStringResult(script->tcl));
-    return check_text(path) && conclude(script, Tcl_EvalFile(script->tcl, path), path);
+    Tcl_DString commands;
+    Tcl_DStringInit(&commands);
+    bool good = read_text(path, &commands);
+    if (good) {
+        int result = Tcl_EvalFile(script->tcl, path), line = Tcl_GetErrorLine(script->tcl);
+        good = conclude(script, result, path) ||
+               (script->config->checking && !script->stopped && pass_error(script) &&
+                resume(script, path, Tcl_DStringValue(&commands), line));
+    }
+    Tcl_DStringFree(&commands);
+    return good;
 }
 
 bool script_run_command(struct script *script, const char *command)

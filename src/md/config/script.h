@@ -14,7 +14,7 @@ struct script *script_create(struct config *config, const struct script_callback
                              const char *name, int count, char *const arguments[]);
 void script_destroy(struct script *script);
 
-/* After `exit` these do nothing. */
+/* After `exit` these do nothing. For --check, the first notes an error of Tcl's and goes on. */
 bool script_run_file(struct script *script, const char *path);
 bool script_run_command(struct script *script, const char *command);
 

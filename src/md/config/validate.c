@@ -264,21 +264,19 @@ static bool validate_pme(struct config *config)
     return validate_grid(config, 0) && validate_grid(config, 1) && validate_grid(config, 2);
 }
 
-static bool validate_columns(struct config *config)
+static void validate_columns(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
-    bool good = true;
     if (run->fixed_atoms && !config->coordinates)
-        good &= validate_needs(config, "fixedAtoms", "fixedAtomsFile");
+        validate_needs(config, "fixedAtoms", "fixedAtomsFile");
     if (run->coupling && !config->coordinates)
-        good &= validate_needs(config, "tCouple", "tCoupleFile");
+        validate_needs(config, "tCouple", "tCoupleFile");
     if (config->damping_file || !config_has(config, "langevinCol"))
-        return good;
+        return;
     if (config->coordinates)
         config->damping_file = copy_string(config->coordinates);
     else if (run->langevin)
-        good &= validate_needs(config, "langevinCol", "langevinFile");
-    return good;
+        validate_needs(config, "langevinCol", "langevinFile");
 }
 
 bool config_validate(struct config *config)
@@ -293,7 +291,7 @@ bool config_validate(struct config *config)
     if (!config->demo_atoms)
         require(config, "outputName");
     config_note(config, validate_velocities(config));
-    config->loadable &= validate_inputs(config);
+    validate_inputs(config);
     require(config, "exclude");
     bool has_cell = config_note(config, validate_cell(config));
     bool has_cutoff = config_note(config, validate_cutoff(config));
@@ -302,8 +300,8 @@ bool config_validate(struct config *config)
         config->cell = (struct cell_settings){.periodic = true};
     config_note(config, validate_models(config));
     config_note(config, validate_cycle(config));
-    config->loadable &= validate_columns(config);
-    config->loadable &= validate_forces(config);
+    validate_columns(config);
+    validate_forces(config);
     return config_validate_run(config);
 }
 

@@ -12,12 +12,11 @@
  */
 bool validate_needs(struct config *config, const char *name, const char *others);
 
-/* Before any file is read, so that an error comes at once and with the line that names the file.
- * Returns whether the structure and the parameters are there. */
-bool validate_inputs(struct config *config);
+/* Before any file is read, so that an error comes at once and with the line that names the file. */
+void validate_inputs(struct config *config);
 
-/* Restraints, walls, fields and scripts. Returns whether the files that they need are named. */
-bool validate_forces(struct config *config);
-bool validate_forces_for_run(struct config *config);
+/* Restraints, walls, fields and scripts. */
+void validate_forces(struct config *config);
+void validate_forces_for_run(struct config *config);
 
 #endif

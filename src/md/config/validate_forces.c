@@ -48,11 +48,11 @@ static bool validate_anchors(struct config *config)
             normalize(config, "rotConsAxis", motion->axis));
 }
 
-static bool validate_restraints(struct config *config)
+static void validate_restraints(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     if (!run->restraints)
-        return true;
+        return;
     if (run->constraint_exponent % 2 != 0 || run->constraint_exponent > MAX_RESTRAINT_EXPONENT)
         config_note(config,
                     config_fail(config, "consexp", "consexp %d must be even, and at most %d.",
@@ -65,10 +65,11 @@ static bool validate_restraints(struct config *config)
                                         "selectConstraints is on, so turn on selectConstrX, "
                                         "selectConstrY or selectConstrZ."));
     config_note(config, validate_anchors(config));
-    return config->coordinates || validate_needs(config, "constraints", "consref conskfile");
+    if (!config->coordinates)
+        validate_needs(config, "constraints", "consref conskfile");
 }
 
-bool validate_forces(struct config *config)
+void validate_forces(struct config *config)
 {
     struct fixed_settings *fixed = &config->settings.fixed;
     validate_boundary(config, "sphericalBC", &fixed->sphere, "rk");
@@ -84,16 +85,15 @@ bool validate_forces(struct config *config)
         validate_needs(config, "tclForces", "tclForcesScript");
     if (config->tcl_bc)
         validate_needs(config, "tclBC", "tclBCScript");
-    return validate_restraints(config) && (!fixed->steering.on || config->steering_file);
+    validate_restraints(config);
 }
 
-bool validate_forces_for_run(struct config *config)
+void validate_forces_for_run(struct config *config)
 {
     struct run_settings *run = &config->settings.run;
     int room = sizeof run->tcl_bc_arguments;
-    if (!config->tcl_bc || !config->bc_arguments ||
-        snprintf(run->tcl_bc_arguments, room, "%s", config->bc_arguments) < room)
-        return true;
-    return config_note(
-        config, config_fail(config, "tclBCArgs", "tclBCArgs is longer than %d bytes.", room - 1));
+    if (config->tcl_bc && config->bc_arguments &&
+        snprintf(run->tcl_bc_arguments, room, "%s", config->bc_arguments) >= room)
+        config_note(config, config_fail(config, "tclBCArgs", "tclBCArgs is longer than %d bytes.",
+                                        room - 1));
 }

@@ -17,26 +17,20 @@ static bool can_open(const struct given *file)
     return true;
 }
 
-static bool find(struct config *config, const char *name)
+static void find_all(struct config *config, const struct path_list *files)
 {
-    return config_note(config, can_open(config_given(config, name)));
-}
-
-static bool find_all(struct config *config, const struct path_list *files)
-{
-    bool good = true;
     for (int i = 0; i < files->count; i++)
-        good &= config_note(config, can_open(&files->entries[i]));
-    return good;
+        config_note(config, can_open(&files->entries[i]));
 }
 
-bool validate_inputs(struct config *config)
+void validate_inputs(struct config *config)
 {
     const struct run_settings *run = &config->settings.run;
     const struct {
         const char *name;
         bool needed;
     } inputs[] = {
+        {config->amber ? "parmfile" : "structure", true},
         {"coordinates", !config->binary_coordinates},
         {"ambercoor", config->amber && !config->binary_coordinates},
         {"binCoordinates", true},
@@ -51,11 +45,10 @@ bool validate_inputs(struct config *config)
         {"SMDFile", config->settings.fixed.steering.on},
         {"consForceFile", config->constant_force},
     };
-    bool has_system = find(config, config->amber ? "parmfile" : "structure");
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
         if (inputs[i].needed)
-            find(config, inputs[i].name);
-    has_system &= find_all(config, &config->parameters);
+            config_note(config, can_open(config_given(config, inputs[i].name)));
+    find_all(config, &config->parameters);
     if (config->extra_bonds && validate_needs(config, "extraBonds", "extraBondsFile"))
         find_all(config, &config->extra_files);
     if (config->colvars)
@@ -66,5 +59,4 @@ bool validate_inputs(struct config *config)
         free(config->damping_file);
         config->damping_file = NULL;
     }
-    return has_system;
 }

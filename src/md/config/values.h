@@ -73,7 +73,7 @@ struct config {
 
     bool checking; /* --check: go on after a problem, to find the rest */
     /* What is sound in spite of any problems: the cell, the cutoff and the mesh; the names of the
-     * files that load_system() reads; and the atoms and terms that it has read. */
+     * structure and the parameters; and the atoms, though perhaps not their terms. */
     bool measurable, loadable, loaded;
     int problem_count;
     char *problems[MOST_PROBLEMS];

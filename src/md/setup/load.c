@@ -12,6 +12,22 @@
 
 #include <string.h>
 
+/* Notes the first problem of each file. A reader that has failed leaves the force field fit only to
+ * be freed. */
+static bool read_parameters(struct config *config, struct force_field *field)
+{
+    bool good = true;
+    for (int i = 0; i < config->parameters.count; i++) {
+        const char *path = config->parameters.entries[i].value;
+        if (config_note(config, (config->charmm ? charmm_read : xplor_read)(field, path)))
+            continue;
+        good = false;
+        force_field_free(field);
+        force_field_init(field);
+    }
+    return good;
+}
+
 static bool read_structure(const struct config *config, struct force_field *field,
                            struct topology *topology)
 {
@@ -23,10 +39,6 @@ static bool read_structure(const struct config *config, struct force_field *fiel
         topology->lists_exclusions = config->read_exclusions;
         return amber_read(topology, field, config->parm_file);
     }
-    for (int i = 0; i < config->parameters.count; i++)
-        if (!(config->charmm ? charmm_read : xplor_read)(field,
-                                                         config->parameters.entries[i].value))
-            return false;
     return psf_read(topology, field, config->structure);
 }
 
@@ -56,7 +68,8 @@ static void read_extra_bonds(struct config *config, struct system *system)
                     "set `extraBondsCosAngles off`.");
 }
 
-/* As in NAMD, a file that is not named is the one with the coordinates. */
+/* As in NAMD, a file that is not named is the one with the coordinates. Where that is not named
+ * either, the problem has been noted. */
 static void read_columns(struct config *config, struct system *system)
 {
     const struct run_settings *run = &config->settings.run;
@@ -64,17 +77,17 @@ static void read_columns(struct config *config, struct system *system)
     const char *anchors = config->anchor_file ? config->anchor_file : config->coordinates;
     const char *constants = config->constant_file ? config->constant_file : config->coordinates;
     const char *coupling = config->coupling_file ? config->coupling_file : config->coordinates;
-    if (run->coupling)
+    if (run->coupling && coupling)
         config_note(config, columns_read_coupling(system, coupling, config->coupling_column));
-    if (run->fixed_atoms)
+    if (run->fixed_atoms && fixed)
         config_note(config, columns_read_fixed(system, fixed, config->fixed_column));
-    if (run->restraints)
+    if (run->restraints && anchors && constants)
         config_note(config,
                     columns_read_restraints(system, anchors, constants, config->constant_column));
     if (config->damping_file)
         config_note(config,
                     columns_read_damping(system, config->damping_file, config->damping_column));
-    if (config->settings.fixed.steering.on)
+    if (config->settings.fixed.steering.on && config->steering_file)
         config_note(config, columns_read_steered(system, config->steering_file));
     if (config->constant_force)
         config_note(config, columns_read_forces(system, config->force_file));
@@ -113,31 +126,41 @@ static int count_rigid_distances(const struct system *system)
     return count;
 }
 
+static bool resolve(const struct config *config, const struct force_field *field,
+                    struct topology *topology, struct system *system)
+{
+    if (!topology_resolve(topology, field, &config->settings.fixed, system) ||
+        (config->amber && !finish_amber(config, field, topology, system)))
+        return false;
+    return config->lone_pairs || system->lone_pair_count == 0 ||
+           config_fail(config, "lonePairs", "lonePairs is off, but %s has %d. Turn it on.",
+                       topology->name, system->lone_pair_count);
+}
+
 bool load_system(struct config *config, struct system *system)
 {
     struct force_field field;
     struct topology topology;
     force_field_init(&field);
+    bool has_parameters = read_parameters(config, &field);
     field.geometric_sigma = config->settings.fixed.geometric_sigma;
     const char *name = config->amber ? config->parm_file : config->structure;
     topology_init(&topology, config->demo_atoms ? "--demo" : name);
     *system = (struct system){0};
     topology.keeps_names = config->colvars || config->settings.fixed.tcl_forces;
-    bool good = read_structure(config, &field, &topology);
-    if (good && topology.keeps_names)
-        keep_names(&topology, system);
-    good = good && topology_resolve(&topology, &field, &config->settings.fixed, system) &&
-           (!config->amber || finish_amber(config, &field, &topology, system));
-    config->loaded = config_note(config, good);
-    if (good) {
+    config->loaded = config_note(config, read_structure(config, &field, &topology));
+    if (config->loaded) {
+        if (topology.keeps_names)
+            keep_names(&topology, system);
+        if (!has_parameters)
+            topology_take_atoms(&topology, system);
+        bool resolved =
+            has_parameters && config_note(config, resolve(config, &field, &topology, system));
         if (config->extra_bonds)
             read_extra_bonds(config, system);
         read_columns(config, system);
-        if (system->lone_pair_count && !config->lone_pairs)
-            config_note(config, config_fail(config, "lonePairs",
-                                            "lonePairs is off, but %s has %d. Turn it on.", name,
-                                            system->lone_pair_count));
-        system->rigid_count = count_rigid_distances(system);
+        if (resolved)
+            system->rigid_count = count_rigid_distances(system);
     }
     topology_free(&topology);
     force_field_free(&field);

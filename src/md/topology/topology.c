@@ -203,8 +203,7 @@ bool resolve_lennard_jones(const struct topology *topology, const struct force_f
     return good;
 }
 
-bool topology_resolve(const struct topology *topology, const struct force_field *field,
-                      const struct fixed_settings *settings, struct system *system)
+void topology_take_atoms(const struct topology *topology, struct system *system)
 {
     int count = system->atom_count = topology->atom_count;
     system->mass = allocate(count, sizeof *system->mass);
@@ -214,6 +213,12 @@ bool topology_resolve(const struct topology *topology, const struct force_field 
         system->total_mass += system->mass[atom] = topology->atoms[atom].mass;
         system->total_charge += system->charge[atom] = topology->atoms[atom].charge;
     }
+}
+
+bool topology_resolve(const struct topology *topology, const struct force_field *field,
+                      const struct fixed_settings *settings, struct system *system)
+{
+    topology_take_atoms(topology, system);
     enum exclude_rule rule = topology->lists_exclusions ? EXCLUDE_NONE : settings->exclude;
     return resolve_lone_pairs(topology, field, settings->water_model, system) &&
            resolve_graph(topology, field, rule, system) &&

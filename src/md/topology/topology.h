@@ -60,6 +60,9 @@ bool topology_resolve(const struct topology *topology, const struct force_field 
 
 /* The steps of topology_resolve(), in their order. */
 
+/* Masses and charges, which need no parameters. */
+void topology_take_atoms(const struct topology *topology, struct system *system);
+
 /* Gives each massless atom its hosts: those that the structure lists, or else those of TIP4P. */
 bool resolve_lone_pairs(const struct topology *topology, const struct force_field *field,
                         enum water_sites water_model, struct system *system);
