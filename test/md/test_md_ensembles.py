@@ -130,7 +130,7 @@ def test_boundaries_forces_and_virial_are_the_energys_slopes(small, tmp_path):
 
 
 def test_boundaries_conserve_energy(small):
-    done = small(f"{SPHERE}{CYLINDER}timestep 0.25; minimize 50; reinitvels 300; run 4000")
+    done = small(f"{SPHERE}{CYLINDER}seed 1; timestep 0.25; minimize 50; reinitvels 300; run 4000")
     done.stdout = done.stdout.split("Running")[1]
     assert abs(drift(done)) < 0.01
 

@@ -77,7 +77,7 @@ def test_forces_and_virial_are_the_energys_slopes(sites, tmp_path, keywords):
 
 @pytest.mark.parametrize("rigid", ["none", "all"])
 def test_sites_follow_minimisation_and_dynamics_without_velocity(sites, rigid):
-    done = sites(f"rigidBonds {rigid}; minimize 30; output low; reinitvels 300; run 30")
+    done = sites(f"seed 1; rigidBonds {rigid}; minimize 30; output low; reinitvels 300; run 30")
     assert np.all(np.diff(column(done, "POTENTIAL")[:31]) <= 0)
     for name in ["low.coor", "out.coor"]:
         assert done.binary(name) == pytest.approx(placed(done.binary(name)), abs=1e-9)

@@ -1,6 +1,7 @@
 #include "md/readers/extra_bonds.h"
 
 #include "md/base/memory.h"
+#include "md/base/say.h"
 #include "md/topology/force_field.h"
 
 #include <string.h>
@@ -88,10 +89,12 @@ bool extra_bonds_read(struct system *system, const char *path, bool cosine_angle
     if (!text_open(&text, path, TEXT_EXTRA_BONDS))
         return false;
     size_t capacity = system->extra_count;
+    bool empty = true;
     while (text_next(&text)) {
         text.line[strcspn(text.line, "#")] = '\0';
         struct extra_term term = {0};
-        if (text_split(&text) == 0 || !read_term(&text, system->atom_count, &term) || term.k == 0)
+        empty &= text_split(&text) == 0;
+        if (text.word_count == 0 || !read_term(&text, system->atom_count, &term) || term.k == 0)
             continue;
         if (system->extra_count == MAX_EXTRA_TERMS) {
             text_fail(&text, "there are more than %d extra terms.", MAX_EXTRA_TERMS);
@@ -104,5 +107,7 @@ bool extra_bonds_read(struct system *system, const char *path, bool cosine_angle
             reserve(system->extra_terms, &capacity, system->extra_count + 1, sizeof term);
         system->extra_terms[system->extra_count++] = term;
     }
+    if (empty && !text.failed)
+        say_warning("%s has no extra bonded term.", path);
     return text_close(&text);
 }
