@@ -43,6 +43,7 @@ use_conda_mpi() {
     export MPICC=$folder/bin/mpicc
     # This MPICH leaves it to conda's compilers to record where its libraries are.
     export MPICH_CC="cc -Wl,-rpath,$folder/lib" MPICH_FC=$folder/bin/gfortran
+    export MPICH_CXX="c++ -Wl,-rpath,$folder/lib" OMPI_CXX=c++
     export OMPI_CC=cc OMPI_FC=$folder/bin/gfortran
 }
 

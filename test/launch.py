@@ -57,6 +57,11 @@ class Mpi:
         return not self.is_open_mpi and not self.is_intel
 
     @property
+    def puts_may_need_no_target(self):
+        """Between simulated nodes, which share a host. Wraith then always uses its RMA."""
+        return self.is_open_mpi or self.is_intel or self.release >= (5,)
+
+    @property
     def signs_off_at_exit(self):
         """It leaves its launcher in an exit handler, after which MPI_Finalize comes too late."""
         return not self.is_open_mpi and self.release >= (5,)

@@ -382,11 +382,11 @@ static void broadcast(long *value)
     MPI_Type_contiguous(0, MPI_LONG, &empty);
     MPI_Type_commit(&empty);
     MPI_Bcast(value, 1, MPI_LONG, 0, MPI_COMM_WORLD);
-#ifdef OPEN_MPI
-    /* It loses its own order of messages if the counts differ. */
-    MPI_Bcast(value, 1, empty, 0, MPI_COMM_WORLD);
-#else
+#if MPICH_NUMVERSION / 10000000 == 4
     MPI_Bcast(value, rank == 0 ? 0 : 1, empty, 0, MPI_COMM_WORLD);
+#else
+    /* Open MPI and MPICH 5 lose their own order of messages if the counts differ. */
+    MPI_Bcast(value, 1, empty, 0, MPI_COMM_WORLD);
 #endif
     MPI_Type_free(&empty);
 }

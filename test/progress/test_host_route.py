@@ -6,6 +6,9 @@ import pytest
 from launch import DYNAMIC, MALLOC, MPI, NO_THREAD, THREADS, TWO_NODES, Layout, needs_two_cores
 
 pytestmark = needs_two_cores
+needs_the_target = pytest.mark.skipif(
+    MPI.puts_may_need_no_target, reason="within one host, this MPI's puts need no target"
+)
 
 FIRST_CPU = str(min(os.sched_getaffinity(0)))
 
@@ -38,7 +41,7 @@ def test_when_they_do_not(served, env):
     assert not by_host(served(TWO_NODES, "host_route", "puts_and_gets", "barrier", env=env))
 
 
-@pytest.mark.skipif(MPI.is_open_mpi, reason="within one host, Open MPI's puts need no target")
+@needs_the_target
 def test_a_window_is_expected_to_be_used_like_the_last(until):
     def routes(job):
         return [bool(window["operations"]["host"]) for window in job.report["per_window"]]
@@ -55,7 +58,7 @@ def test_a_flood_changes_to_a_cheaper_agent(until, env, route):
     until(has_many, TWO_NODES, "it_comes_during_a_flood", "recv", env=env)
 
 
-@pytest.mark.skipif(MPI.is_open_mpi, reason="within one host, Open MPI's puts need no target")
+@needs_the_target
 def test_the_ghost_wakes_the_thread_of_a_target_that_has_left(until):
     def rings(job):
         return job.report["progress_thread"]["rings"]
@@ -97,7 +100,7 @@ def test_two_threads_make_windows_at_once(served):
     served(layout, "host_route", "two_threads_make_windows", env=THREADS)
 
 
-@pytest.mark.skipif(MPI.is_open_mpi, reason="within one host, Open MPI's puts need no target")
+@needs_the_target
 def test_ranks_that_share_cores_make_no_native_window(served):
     layout = Layout("crowded", nodes=2, ranks=1, wrapper=("taskset", "--cpu-list", FIRST_CPU))
     assert not by_host(served(layout, "host_route", "windows_busy_and_idle", "recv"))

@@ -141,8 +141,8 @@ def test_so_is_memory_that_has_left_its_window(until, layout, env):
     linux = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
     if linux >= (6, 11):
         env = {**env, "TEST_PROTECTED": 1}
-    # Open MPI's puts need no target within one host, so it would get this window at once.
-    if MPI.is_open_mpi:
+    # The MPI library would get this window at once.
+    if MPI.puts_may_need_no_target:
         env = {**env, "WRAITH_HOST_RMA": 0}
     until(by_target, layout, "memory_that_goes_missing", "recv", env=env)
 
