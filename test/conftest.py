@@ -5,6 +5,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ def pytest_report_header():
 
 def pytest_collection_modifyitems(items):
     for item in items if MPI.is_intel else []:
-        if "f08" in item.name.lower() or item.path.name == "test_fortran_module.py":
+        if re.search("f08|rod.f90|test_fortran_module", item.nodeid.lower()):
             item.add_marker(pytest.mark.skip(reason="Intel MPI has no mpi_f08 for gfortran"))
 
 

@@ -6,11 +6,13 @@
 #include "util/log.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define INTERVAL (250 * MILLISECOND)
@@ -72,10 +74,27 @@ void watchdog_stop(void)
     free(neighbours);
 }
 
+/* After Ctrl-C, Intel's launcher collects no rank until the ghosts have ended too. A ghost can
+ * afford the descriptor, which the program would see in a rank. */
+static bool is_zombie(pid_t pid)
+{
+    int process = job_is_ghost(job.self) ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    if (process < 0)
+        return false;
+    bool is_readable = poll(&(struct pollfd){.fd = process, .events = POLLIN}, 1, 0) > 0;
+    close(process);
+    return is_readable;
+}
+
+static bool has_ended(pid_t pid)
+{
+    return kill(pid, 0) != 0 ? errno == ESRCH : is_zombie(pid);
+}
+
 static const struct process *find_dead(void)
 {
     for (int i = 0; i < count; i++)
-        if (kill(job.processes[neighbours[i]].pid, 0) != 0 && errno == ESRCH)
+        if (has_ended(job.processes[neighbours[i]].pid))
             return &job.processes[neighbours[i]];
     return NULL;
 }

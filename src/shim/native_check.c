@@ -133,6 +133,7 @@ void native_check(void)
     }
     free(libraries);
     imports_redirect();
-    if (!is_known_to_be_our_release() && !settings.disable)
+    /* A second copy of us in the process knows no entry point, and so would forbid them all. */
+    if (!is_known_to_be_our_release() && !settings.disable && imports_has_entry("MPI_Init"))
         unwrapped_forbid();
 }

@@ -6,6 +6,7 @@ A run is short and seeded, unless TEST_FUZZ_SECONDS gives each target a time.
 import gzip
 import os
 import re
+import shlex
 import shutil
 import struct
 
@@ -120,7 +121,7 @@ def fuzzers(wraith_md, tmp_path_factory):
     flags = ["-std=c11", "-D_GNU_SOURCE", "-DTEXT_LONGEST_LINE=500", "-gline-tables-only"]
     flags += [f"-I{REPO}/src", f"-I{REPO}/include", "-O1" if SECONDS else "-O0"]
     flags += os.environ.get("TEST_FUZZ_FLAGS", "").split()
-    libraries = run([MPICC, "-show"]).stdout.split()[1:]
+    libraries = shlex.split(run([MPICC, "-show"]).stdout)[1:]
     libraries += run(["pkg-config", "--cflags", "--libs", "tcl", "zlib"]).stdout.split()
     includes = [word for word in libraries if word.startswith("-I")]
     objects = {source: folder / source.parent.name / f"{source.stem}.o" for source in SOURCES}

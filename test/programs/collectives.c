@@ -224,12 +224,12 @@ static void every_type_and_operator(void)
     open_world_window(size * ELEMENTS * WIDEST, 1);
     for (const struct element *e = elements; e < elements + LENGTH(elements); e++) {
         MPI_Aint lower, extent;
-        int bytes;
+        if (!host_has(e->type))
+            continue;
         MPI_Type_get_extent(e->type, &lower, &extent);
-        MPI_Type_size(e->type, &bytes);
         for (const struct reduction *r = reductions; r < reductions + LENGTH(reductions); r++) {
             describe("%s on %s", r->name, e->name);
-            if (bytes > 0 && e->type != MPI_SHORT_INT && r->groups & e->group && r->op != MPI_NO_OP)
+            if (e->type != MPI_SHORT_INT && r->groups & e->group && r->op != MPI_NO_OP)
                 reduce_and_exchange(e, r->op, extent);
         }
     }

@@ -289,4 +289,23 @@ static inline struct value reduce(const struct element *element, MPI_Op op, stru
     return (struct value){{a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]}};
 }
 
+/* For calls that name no communicator, whose errors MPI-4 has moved from the world. */
+static inline void handle_errors_with(MPI_Errhandler handler)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+}
+
+/* An MPI that lacks an optional type makes it null, or gives it no size. */
+static inline bool host_has(MPI_Datatype type)
+{
+    int bytes = 0;
+    /* Intel MPI's ABI library takes one that it lacks for an error. */
+    handle_errors_with(MPI_ERRORS_RETURN);
+    if (type != MPI_DATATYPE_NULL)
+        MPI_Type_size(type, &bytes);
+    handle_errors_with(MPI_ERRORS_ARE_FATAL);
+    return bytes > 0;
+}
+
 #endif

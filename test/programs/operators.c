@@ -89,25 +89,6 @@ static bool is_defined(enum call call, const struct element *element,
            (calls[call].fetches || reduction->op != MPI_NO_OP);
 }
 
-/* For calls that name no communicator, whose errors MPI-4 has moved from the world. */
-static void handle_errors_with(MPI_Errhandler handler)
-{
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
-}
-
-/* An MPI that lacks an optional type makes it null, or gives it no size. */
-static bool host_has(MPI_Datatype type)
-{
-    int bytes = 0;
-    /* Intel MPI's ABI library takes one that it lacks for an error. */
-    handle_errors_with(MPI_ERRORS_RETURN);
-    if (type != MPI_DATATYPE_NULL)
-        MPI_Type_size(type, &bytes);
-    handle_errors_with(MPI_ERRORS_ARE_FATAL);
-    return bytes > 0;
-}
-
 static void try_all(const struct element list[], int length)
 {
     mine = window_on(MPI_COMM_WORLD, BYTES, 1, &win);
