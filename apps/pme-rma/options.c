@@ -32,6 +32,7 @@ void options_print_help(void)
         "  --demo [ATOMS]       a box of water with about ATOMS atoms (%d), which needs no files\n"
         "  --KEYWORD VALUE      overrides a keyword of the configuration, as in --cutoff 12\n"
         "  --COMMAND WORDS      runs set, source or one of NAMD's commands, as in --run 100\n"
+        "  --tclmain SCRIPT     runs that script, with the words that follow in $argv\n"
         "  --steps N            the same as --numsteps N\n"
         "  --check              lists all that would stop the job, and takes no steps\n"
         "  --pme-bench [TIMES]  times PME alone, TIMES times (%d), instead of running\n"
