@@ -10,6 +10,7 @@
 #include "job/job.h"
 #include "job/launch.h"
 #include "job/native.h"
+#include "job/partitions.h"
 #include "job/placement.h"
 #include "job/progress.h"
 #include "job/settings.h"
@@ -175,6 +176,7 @@ static void start_up(const char *problem)
     }
     stats.has_own_core = placement_bind();
     int64_t linger = idle_promised_linger(stats.has_own_core);
+    partitions_start();
     access_probe();
     interface_choose();
     doorbell_start(linger);
