@@ -56,7 +56,9 @@ def test_finalize_with_a_window_left(served, layout):
     served(layout, "lifetime", "leak_a_window")
 
 
-@pytest.mark.skipif(MPI.release >= (5,), reason="this MPI may have no C++ bindings")
+@pytest.mark.skipif(
+    MPI.release >= (5,) or MPI.has_standard_abi, reason="this MPI may have no C++ bindings"
+)
 def test_callbacks_of_the_cxx_bindings_get_the_world(mpirun, tmp_path):
     mpicxx = "mpicxx".join(MPICC.rsplit("mpicc", 1))
     run([mpicxx, "-w", PROGRAMS / "callbacks.cpp", "-o", tmp_path / "callbacks"])

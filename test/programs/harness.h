@@ -119,4 +119,16 @@ static inline int run_case(int argc, char **argv, int thread_level, const struct
     return 0;
 }
 
+/* Intel MPI's ABI library crashes on a handle that it has turned into an integer and back. */
+static inline bool converts_handles(void)
+{
+#if MPI_ABI_VERSION > 0
+    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(text, &(int){0});
+    return !strstr(text, "Intel");
+#else
+    return true;
+#endif
+}
+
 #endif

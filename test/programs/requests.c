@@ -235,7 +235,8 @@ static void collected_late(void)
     CHECK(done);
     MPI_Win_unlock(next, win);
     CHECK_ALL(fetched, 3, 10 + next);
-    MPI_Request converted = MPI_Request_f2c(MPI_Request_c2f(requests[1]));
+    MPI_Request converted =
+        converts_handles() ? MPI_Request_f2c(MPI_Request_c2f(requests[1])) : requests[1];
     MPI_Test(&converted, &done, MPI_STATUS_IGNORE);
     CHECK(done);
     MPI_Win_free(&win);

@@ -50,7 +50,7 @@ static void names_and_user_attributes(void)
     MPI_Win_set_attr(win, key, &value);
     CHECK(attribute(win, key) == &value);
 
-    MPI_Win converted = MPI_Win_f2c(MPI_Win_c2f(win));
+    MPI_Win converted = converts_handles() ? MPI_Win_f2c(MPI_Win_c2f(win)) : win;
     MPI_Win_fence(0, converted);
     put_longs(&value, 1, next, 0, converted);
     MPI_Win_fence(0, win);

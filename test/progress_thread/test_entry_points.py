@@ -23,7 +23,7 @@ def test_every_declared_function_is_wrapped(prefix):
     header = run([MPICC, "-E", "-P", "-x", "c", REPO / "src/shim/mpi_headers.h"]).stdout
     declared = set(re.findall(r"\bP(MPIX?_\w+) ?\(", header))
     if MPI.has_standard_abi:  # Wraith may have been built with another library's extensions
-        declared = {name for name in declared if not name.startswith("MPIX")}
+        declared = {name for name in declared if not re.match("MPIX|.*_(c2f|f2c)$", name)}
     native = functions_of(mpi_library(LIBRARY), "P") & declared
     assert len(native) > 400
     assert native - functions_of(LIBRARY, "") <= {f"MPI_{name}" for name in ALWAYS_SAFE}
