@@ -67,7 +67,10 @@ def test_the_ghost_wakes_the_thread_of_a_target_that_has_left(until):
 
 
 @pytest.mark.core
-@pytest.mark.skipif(not MPI.is_open_mpi, reason="within one host, MPICH's puts need their target")
+@pytest.mark.skipif(
+    not MPI.is_open_mpi or MPI.release >= (5,),
+    reason="within one host, this MPI's puts need their target, or may",
+)
 def test_a_network_that_needs_no_target_gets_them_all(until):
     env = {"WRAITH_VERBOSE": 1, **MALLOC}
 
