@@ -10,7 +10,6 @@ libwraith_la_SOURCES += \
 	src/job/launch.c src/job/launch.h \
 	src/job/native.c src/job/native.h \
 	src/job/parting.c src/job/parting.h \
-	src/job/partitions.c src/job/partitions.h \
 	src/job/placement.c src/job/placement.h \
 	src/job/progress.c src/job/progress.h \
 	src/job/settings.c src/job/settings.h \
