@@ -87,8 +87,8 @@ def test_one_that_uses_dlsym_is_linked(served, program, order):
 
 @pytest.fixture(scope="module")
 def fortran_ring(tmp_path_factory):
-    if not shutil.which("gfortran"):
-        pytest.skip("needs gfortran")
+    if not shutil.which("gfortran") or not shutil.which(MPIFC):
+        pytest.skip(f"needs {MPIFC} and gfortran")
     executable = tmp_path_factory.mktemp("fortran") / "ring"
     run([MPIFC, PROGRAMS / "ring.f90", "-o", executable])
     return executable
