@@ -6,8 +6,9 @@ wraith_run_parts = apps/run/wraith-run.in apps/run/allocation.sh apps/run/bindin
 	apps/run/options.sh apps/run/srun.sh
 EXTRA_DIST += $(wraith_run_parts)
 
-pkglibexec_PROGRAMS = wraith-check wraith-keeper wraith-plain.so wraith-summarise
+pkglibexec_PROGRAMS = wraith-check wraith-guard wraith-keeper wraith-plain.so wraith-summarise
 wraith_check_SOURCES = apps/run/check.c
+wraith_guard_SOURCES = apps/run/guard.c
 wraith_keeper_SOURCES = apps/run/keeper.c
 wraith_summarise_SOURCES = apps/run/summarise.c
 # Only ever preloaded, so it needs nothing of what libtool does for a library.
@@ -15,6 +16,7 @@ wraith_plain_so_SOURCES = apps/run/plain.c src/util/sanitizer.c
 wraith_plain_so_CFLAGS = $(AM_CFLAGS) -fPIC
 wraith_plain_so_LDFLAGS = -XCClinker -shared -Wl,--as-needed
 # The compiler is MPI's, and they have no use for its library.
+wraith_guard_LDFLAGS = -Wl,--as-needed
 wraith_keeper_LDFLAGS = -Wl,--as-needed
 wraith_summarise_LDFLAGS = -Wl,--as-needed
 

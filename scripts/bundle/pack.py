@@ -16,7 +16,7 @@ NAME = "wraith-bundle"
 LARGEST = 50 << 20
 
 PROGRAMS = ["bin/wraith-md", "bin/wraith-md-kernels", "bin/wraith-bench", "bin/wraith-run"]
-PROGRAMS += ["libexec/wraith/wraith-keeper", "libexec/wraith/wraith-summarise"]
+PROGRAMS += [f"libexec/wraith/wraith-{name}" for name in ("guard", "keeper", "summarise")]
 PROGRAMS += ["libexec/wraith/wraith-plain.so"]
 TOOLS = ["bash", "mktemp", "realpath", "rm", "timeout"]
 

@@ -19,7 +19,8 @@ static void sleep_if_due(struct idle *idle, struct server *server)
         stages |= 1U << server->traffic.tasks[i]->stage;
     watchdog_check();
     idle_sleep_if_due(idle, stages & moving, stages & 1U << TASK_ANSWERING,
-                      server->collectives.started > 0);
+                      server->collectives.started > 0 ||
+                          server->partitions.state == PARTITIONS_JOINING);
     server->awake_since = idle->promised ? 0 : idle->woke;
 }
 
@@ -35,6 +36,7 @@ void ghost_run(int64_t linger)
             idle_note_work(&idle, server.has_arrival);
         else
             sleep_if_due(&idle, &server);
+        partitions_step(&server.partitions);
         if (passes % PASSES_PER_CATCH_UP == 0)
             view_catch_up();
     }
@@ -45,12 +47,22 @@ void ghost_run(int64_t linger)
     stats.peak_resident = usage.ru_maxrss * KIB;
 }
 
-void ghost_stop_node(void)
+static void tell_ghosts_of_node(enum command command)
 {
-    struct header stop = {.command = COMMAND_STOP};
+    struct header header = {.command = command};
     const struct node *node = job_node_of(job.self);
     for (int i = node->first_ghost; i < node->first_ghost + node->ghosts; i++) {
-        PMPI_Send(&stop, sizeof stop, MPI_BYTE, job.ghosts[i], TAG_MESSAGE, job.everyone);
+        PMPI_Send(&header, sizeof header, MPI_BYTE, job.ghosts[i], TAG_MESSAGE, job.everyone);
         doorbell_ring(job.ghosts[i]);
     }
+}
+
+void ghost_join_partitions(void)
+{
+    tell_ghosts_of_node(COMMAND_JOIN_PARTITIONS);
+}
+
+void ghost_stop_node(void)
+{
+    tell_ghosts_of_node(COMMAND_STOP);
 }

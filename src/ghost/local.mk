@@ -8,6 +8,7 @@ libwraith_la_SOURCES += \
 	src/ghost/inbox.c src/ghost/inbox.h \
 	src/ghost/load.c src/ghost/load.h \
 	src/ghost/lock_server.c src/ghost/lock_server.h \
+	src/ghost/partitions.c src/ghost/partitions.h \
 	src/ghost/rank_server.c src/ghost/rank_server.h \
 	src/ghost/server.c src/ghost/server.h \
 	src/ghost/signals.c src/ghost/signals.h \

@@ -5,6 +5,7 @@ libwraith_la_SOURCES += \
 	src/job/doorbell.c src/job/doorbell.h \
 	src/job/draft_abi.h \
 	src/job/error.c src/job/error.h \
+	src/job/guard.c src/job/guard.h \
 	src/job/interface.c src/job/interface.h \
 	src/job/job.c src/job/job.h \
 	src/job/launch.c src/job/launch.h \

@@ -128,7 +128,7 @@ function print_steps(name, call, first, last, op,    kind) {
     if (rules_thread_out(name))
         print "    native_lock_veto();\n    first_pause_check();"
     if (name ~ /^MPI_P(send|recv)_init/)
-        print "    partitions_check();"
+        print "    rank_before_partitioned_call();"
     if (name ~ /^MPI_Comm_idup/)
         print "    demand.has_duplicated = true;"
     if (name ~ /^MPI_(Cancel|Pready)/)
@@ -182,7 +182,6 @@ END {
     print "#include \"shim/gate.h\""
     print "#include \"shim/mpi_headers.h\""
     print "#include \"shim/native_link.h\""
-    print "#include \"shim/partitions.h\""
     print "#include \"shim/rank.h\""
     print "#include \"shim/world.h\""
     print "#include \"thread/first_pause.h\""

@@ -6,6 +6,7 @@
 #include "ghost/signals.h"
 #include "ghost/sleepers.h"
 #include "job/doorbell.h"
+#include "job/guard.h"
 #include "job/interface.h"
 #include "job/job.h"
 #include "job/launch.h"
@@ -22,7 +23,6 @@
 #include "shim/imports.h"
 #include "shim/late_libraries.h"
 #include "shim/native_check.h"
-#include "shim/partitions.h"
 #include "shim/rank.h"
 #include "shim/restart.h"
 #include "shim/thread_level.h"
@@ -176,7 +176,6 @@ static void start_up(const char *problem)
     }
     stats.has_own_core = placement_bind();
     int64_t linger = idle_promised_linger(stats.has_own_core);
-    partitions_start();
     access_probe();
     interface_choose();
     doorbell_start(linger);
@@ -220,6 +219,7 @@ int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
     const char *problem = settings_read();
     native_check();
     launch_read();
+    guard_lift();
     if (!settings.disable)
         launch_announce();
     atexit(cut_ghost_exit_short);

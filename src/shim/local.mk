@@ -21,7 +21,6 @@ libwraith_la_SOURCES += \
 	src/shim/native_link.c src/shim/native_link.h \
 	src/shim/operation_forms.h \
 	src/shim/operations.c \
-	src/shim/partitions.c src/shim/partitions.h \
 	src/shim/passthrough.c src/shim/passthrough.h \
 	src/shim/process_sets.c \
 	src/shim/rank.c src/shim/rank.h \

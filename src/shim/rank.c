@@ -1,5 +1,7 @@
 #include "shim/rank.h"
 
+#include "ghost/ghost.h"
+#include "job/native.h"
 struct origin rank_origin;
 struct rank_server rank_server;
 
@@ -24,4 +26,12 @@ void rank_poll(void)
     if (rank_origin.grequests && !progress_is_running &&
         (global_lock_needed || wait_should_give_way()))
         wait_back_off(&(struct wait){0});
+}
+
+void rank_before_partitioned_call(void)
+{
+    static atomic_bool has_begun;
+    if (native.is_open_mpi && job.active && job.processes[job.self].index == 0 &&
+        !atomic_exchange(&has_begun, true))
+        ghost_join_partitions();
 }

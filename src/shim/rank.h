@@ -43,4 +43,6 @@ ALWAYS_INLINE void rank_before_blocking_call(void)
         rank_catch_up(true);
 }
 
+void rank_before_partitioned_call(void);
+
 #endif

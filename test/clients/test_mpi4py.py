@@ -15,6 +15,7 @@ from launch import (
     ONE_NODE,
     PROGRAMS,
     REPO,
+    TWO_GHOSTS,
     TWO_NODES,
     mpi_library,
     on,
@@ -77,3 +78,12 @@ def test_messages_move_and_callbacks_stay_on_their_thread(mpirun, python):
     env = {**settings_for(python), **NOTHING_EAGER}
     job = mpirun(ONE_NODE, python, "-m", "mpi4py", PROGRAMS / "background.py", env=env)
     assert job.report["per_rank"][1]["progress_thread"]["moves"] > 0
+
+
+@pytest.mark.skipif(MPI.is_open_mpi and MPI.release < (5,), reason="needs partitioned messages")
+@on(ONE_NODE, TWO_NODES, TWO_GHOSTS)
+def test_partitioned_messages(mpirun, python, layout):
+    script = PROGRAMS / "partitions.py"
+    job = mpirun(layout, python, "-m", "mpi4py", script, env=settings_for(python))
+    puts = [[0] + [1] * (layout.world_size - 1)]
+    assert job.report["operations"] == layout.routes(puts)

@@ -166,6 +166,18 @@ def test_srun_without_an_interface_to_mpi_is_found_out(in_job, program):
 
 
 @pytest.mark.parametrize("launcher", ["srun", MPIEXEC])
+@pytest.mark.parametrize("nodes", ["n*", "n2"])
+def test_a_job_that_loses_the_preload_ends(in_job, program, launcher, nodes):
+    if (PMI, launcher, nodes) == ("pmix", "srun", "n2"):
+        launcher += " -L --kill-on-bad-exit"  # as for any task that fails before it has joined
+    wrapper = f'case $(hostname) in {nodes}) unset LD_PRELOAD ;; esac; exec "$0"'
+    start = f"wraith-run --launcher {launcher} sh -c {shlex.quote(wrapper)}"
+    job = in_job(TWO_NODES[0], f"module load wraith; {start} {program('whereabouts')}", check=False)
+    assert job.returncode != 0 and "rank 0" not in job.stdout
+    assert "has started MPI without Wraith" in job.stderr
+
+
+@pytest.mark.parametrize("launcher", ["srun", MPIEXEC])
 def test_the_check_rings_between_the_nodes(in_job, launcher):
     said = in_job(
         TWO_NODES[0], f"module load wraith; wraith-run --check --launcher {launcher}"

@@ -1,0 +1,34 @@
+#include "job/guard.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A launcher says nothing before it is asked. The message stays, so that the real socket is open
+ * for as long as a script around us holds the decoy. */
+static void replace_decoy(int decoy)
+{
+    struct guard_message message;
+    guard_message_init(&message);
+    if (recvmsg(decoy, &message.header, MSG_PEEK | MSG_DONTWAIT) != 1)
+        return;
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
+    if (!rights || rights->cmsg_type != SCM_RIGHTS)
+        return;
+    int real;
+    memcpy(&real, CMSG_DATA(rights), sizeof real);
+    if (message.mark == GUARD_MARK) {
+        shutdown(decoy, SHUT_WR);
+        dup2(real, decoy);
+    }
+    close(real);
+}
+
+void guard_lift(void)
+{
+    const char *descriptor = getenv("PMI_FD"), *component = getenv(GUARD_PMIX_VARIABLE);
+    if (descriptor)
+        replace_decoy((int)strtol(descriptor, NULL, 10));
+    if (component && strcmp(component, GUARD_REFUSAL) == 0)
+        unsetenv(GUARD_PMIX_VARIABLE);
+}

@@ -1,0 +1,66 @@
+"""A program that wraith-run's preload does not reach never gets the ghosts for ranks."""
+
+import re
+
+import pytest
+from launch import run
+from stand_ins import stand_in
+
+pytestmark = pytest.mark.core
+
+REFUSAL = "the program has started MPI without Wraith"
+
+# What a container does that lets only the launcher's variables in. `kept` names further ones.
+CLEANING = """for name in $(env | cut -d= -f1); do
+    case $name in PMI* | OMPI_* | I_MPI_* | HWLOC_* | ASAN_*) ;;
+    HOME | PATH | LD_LIBRARY_PATH | {kept}) ;;
+    *) command unset "$name" 2>/dev/null ;; esac
+done; exec "$@" """
+
+LOSSES = {
+    "unset": 'exec env -u LD_PRELOAD "$@"',
+    "overwritten": 'LD_PRELOAD=libm.so.6 "$@"; exit',
+    "out_of_sight": 'LD_PRELOAD=/nowhere/libwraith.so exec "$@"',
+    "cleaned": CLEANING.format(kept="USER"),
+}
+
+
+@pytest.fixture
+def behind(prefix, program, tmp_path):
+    """behind(script, *options) runs two ranks that a script starts, and returns their numbers."""
+
+    def launch(script, *options):
+        wrapper = stand_in(tmp_path, "wrapper", script)
+        start = [prefix / "bin/wraith-run", "-n2", *options]
+        done = run([*start, wrapper, program("whereabouts")], check=False)
+        return done, sorted(re.findall(r"^rank (\d)", done.stdout, re.MULTILINE))
+
+    return launch
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_job_ends_before_the_program_has_a_rank(behind, loss):
+    done, ranks = behind(LOSSES[loss], "--simulate-nodes=2")
+    assert (done.returncode != 0, ranks) == (True, [])
+    assert REFUSAL in done.stderr
+
+
+def test_without_ghosts_the_program_runs(behind):
+    done, ranks = behind(LOSSES["cleaned"], "--simulate-nodes=2", "--ghosts=0")
+    assert (done.returncode, ranks) == (0, ["0", "1"])
+
+
+def test_the_preload_alone_passes_the_guard(behind):
+    done, ranks = behind(CLEANING.format(kept="LD_PRELOAD"), "--ghosts=1")
+    assert (done.returncode, ranks) == (0, ["0", "1"])
+
+
+def test_a_script_may_run_other_programs_without_wraith_first(behind):
+    done, ranks = behind('env -u LD_PRELOAD ldd "$1" >/dev/null; "$@"; exit', "--ghosts=1")
+    assert (done.returncode, ranks, done.stderr) == (0, ["0", "1"], "")
+
+
+def test_a_program_without_mpi_gains_no_child(prefix):
+    script = 'read -r children </proc/$$/task/$$/children; echo "[$children]"; exit 0'
+    done = run([prefix / "bin/wraith-run", "-n1", "--ghosts=1", "sh", "-c", script])
+    assert (done.stdout.split(), done.stderr) == (["[]", "[]"], "")
