@@ -26,13 +26,22 @@ struct library *libraries_list(int *count)
     return list.libraries;
 }
 
+const struct library *libraries_find(const struct library *libraries, int count,
+                                     const void *address)
+{
+    for (const struct library *at = libraries; at < libraries + count; at++)
+        if (library_segment(at, PT_LOAD, address))
+            return at;
+    return NULL;
+}
+
 const struct library *libraries_find_ours(const struct library *libraries, int count)
 {
     static const char anchor;
-    const struct library *at = libraries;
-    while (at + 1 < libraries + count && !library_segment(at, PT_LOAD, &anchor))
-        at++;
-    return at;
+    const struct library *ours = libraries_find(libraries, count, &anchor);
+    if (!ours)
+        log_fatal("the loader does not list the object that holds Wraith.");
+    return ours;
 }
 
 const ElfW(Phdr) *

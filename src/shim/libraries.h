@@ -15,6 +15,10 @@ struct library {
 /* Returns the list, for the caller to free. */
 struct library *libraries_list(int *count);
 
+/* Returns the object that holds `address`, or NULL. */
+const struct library *libraries_find(const struct library *libraries, int count,
+                                     const void *address);
+
 /* Returns the object that holds this code: libwraith.so, or whatever linked libwraith.a. */
 const struct library *libraries_find_ours(const struct library *libraries, int count);
 

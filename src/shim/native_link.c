@@ -89,25 +89,32 @@ static void note_loading(const void *address)
 {
     int count;
     struct library *libraries = libraries_list(&count);
-    for (const struct library *at = libraries; at < libraries + count; at++) {
-        if (!library_segment(at, PT_LOAD, address))
-            continue;
-        if (!library_is_mpi(at))
-            stubs_bind(libraries, count, at);
-        else if (is_watching)
-            link_with(at->path);
-    }
+    const struct library *loaded = libraries_find(libraries, count, address);
+    if (loaded && !library_is_mpi(loaded))
+        stubs_bind(libraries, count, loaded);
+    else if (loaded && is_watching)
+        link_with(loaded->path);
     free(libraries);
+}
+
+/* It is called before a sanitizer has started, too. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) static void hear_of_loading(void)
+{
+    if (is_without_mpi)
+        note_loading(__builtin_return_address(0));
 }
 
 /* The start-up code of every shared object calls this hook of gprof's, if anyone defines it. So we
  * hear of an MPI library before dlopen returns it, and the program can look nothing up in it that
- * would lead past us. It is called before a sanitizer has started, too. */
+ * would lead past us. */
 /* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*) */
-__attribute__((weak, no_sanitize("address", "thread", "undefined"))) void __gmon_start__(void)
+void __gmon_start__(void) __attribute__((weak, alias("hear_of_loading")));
+
+/* A program that is built for gprof may export its own, which it calls without a look-up. */
+static void *take_hook(const struct library *library, const char *name, void *now)
 {
-    if (is_without_mpi)
-        note_loading(__builtin_return_address(0));
+    (void)library;
+    return strcmp(name, "__gmon_start__") == 0 ? (void *)hear_of_loading : now;
 }
 
 /* Having found its MPI functions in us, the linker may have left MPI out of a program. One that has
@@ -138,12 +145,13 @@ __attribute__((constructor(102))) static void link_or_watch(void)
     bool wants_mpi =
         find_mpi() || (is_mpi_called(libraries, count) && dlopen(MPI_SONAME, RTLD_LAZY));
     dlerror();
-    free(libraries);
     is_watching = true;
     if (wants_mpi) {
         native_link();
     } else {
         stubs_start(count);
+        dynamic_rewrite_symbols(&libraries[0], take_hook);
         is_without_mpi = true;
     }
+    free(libraries);
 }

@@ -40,9 +40,8 @@ bool stubs_hold(const void *function)
 {
     int count;
     struct library *libraries = libraries_list(&count);
-    bool holds = false;
-    for (const struct library *at = libraries; at < libraries + count; at++)
-        holds |= library_segment(at, PT_LOAD, function) && stubs_is_linked_one(at);
+    const struct library *holder = libraries_find(libraries, count, function);
+    bool holds = holder && stubs_is_linked_one(holder);
     free(libraries);
     return holds;
 }
@@ -54,10 +53,8 @@ bool stubs_is_one(const struct library *libraries, const struct library *library
 
 static bool lies_in_stub(const void *function)
 {
-    for (int i = 0; function && i < search.count; i++)
-        if (library_segment(&search.libraries[i], PT_LOAD, function))
-            return stubs_is_one(search.libraries, &search.libraries[i]);
-    return false;
+    const struct library *holder = libraries_find(search.libraries, search.count, function);
+    return holder && stubs_is_one(search.libraries, holder);
 }
 
 /* The loader would try the global libraries, and then those that the object names. */

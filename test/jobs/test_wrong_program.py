@@ -169,6 +169,15 @@ def test_an_interpreter_gets_the_copy_of_mpi_that_it_loads(mpirun, tmp_path):
     assert str(copy) in job.stdout.split() and str(original) not in job.stdout.split()
 
 
+@pytest.mark.parametrize("flags", [[], ["-no-pie"]], ids=str)
+def test_so_does_one_that_is_built_for_gprof(mpirun, tmp_path, flags):
+    source = REPO / "test/tools/opener.c"
+    run(["cc", "-pg", "-rdynamic", *flags, source, "-o", tmp_path / "opener"])
+    job = mpirun(ONE_NODE, tmp_path / "opener", mpi_library(LIBRARY))
+    assert (job.report["ranks"], job.report["ghosts"]) == (2, 1)
+    assert (tmp_path / "gmon.out").stat().st_size > 0
+
+
 def test_an_interpreter_that_loads_another_mpi_is_refused(other_mpicc, tmp_path):
     library = mpi_library(build(other_mpicc, "ring.c", tmp_path))
     done = run([sys.executable, "-c", LOAD_AND_START, library], env=PRELOAD, check=False)
