@@ -119,6 +119,15 @@ static inline int run_case(int argc, char **argv, int thread_level, const struct
     return 0;
 }
 
+/* Or a later one. A build for the standard ABI learns that only when it runs. */
+static inline bool is_mpich_5(void)
+{
+    static const char label[] = "MPICH Version:";
+    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(text, &(int){0});
+    return strncmp(text, label, strlen(label)) == 0 && strtol(text + strlen(label), NULL, 10) >= 5;
+}
+
 /* Intel MPI's ABI library crashes on a handle that it has turned into an integer and back. */
 static inline bool converts_handles(void)
 {

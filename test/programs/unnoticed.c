@@ -154,7 +154,9 @@ static void attributes_of_freed_objects(void)
     MPI_Comm_free(&first);
 
     MPI_Irecv(NULL, 0, MPI_BYTE, next, 1, MPI_COMM_WORLD, &open);
-    for (int frees_comm = 0; frees_comm < 2; frees_comm++) {
+    /* With or without Wraith, MPICH 5 crashes if the end of a message frees its communicator. */
+    int rounds = is_mpich_5() ? 1 : 2;
+    for (int frees_comm = 0; frees_comm < rounds; frees_comm++) {
         MPI_Datatype type = vector_of(LONGS / 2, 1, 2, MPI_LONG);
         if (!frees_comm)
             MPI_Type_set_attr(type, type_key, NULL);
@@ -178,6 +180,8 @@ static void attributes_of_freed_objects(void)
     }
     MPI_Send(NULL, 0, MPI_BYTE, next, 1, MPI_COMM_WORLD);
     wait_all(1, &open);
+    if (comm != MPI_COMM_NULL)
+        MPI_Comm_free(&comm);
     CHECK_EQUAL(callbacks, 4);
     MPI_Type_free_keyval(&type_key);
     MPI_Comm_free_keyval(&comm_key);

@@ -82,10 +82,7 @@ static void record_error(MPI_Comm *comm, int *code, ...)
 /* MPICH 5 returns MPI_SUCCESS from a call whose error went to a handler of the program's. */
 static bool handlers_clear_errors(void)
 {
-    static const char label[] = "MPICH Version:";
-    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
-    MPI_Get_library_version(text, &(int){0});
-    return strncmp(text, label, strlen(label)) == 0 && strtol(text + strlen(label), NULL, 10) >= 5;
+    return is_mpich_5();
 }
 
 static void error_handlers(void)
