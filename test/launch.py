@@ -139,6 +139,19 @@ NOTHING_EAGER = {
     "OMPI_MCA_smsc": "^cma",
 }
 
+# The MPI libraries use process_vm_readv too, and in a container have to be told not to.
+MPI_IN_A_CONTAINER = {
+    "UCX_TLS": "self,mm",
+    "MPIR_CVAR_CH4_CMA_ENABLE": 0,
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_smsc": "^cma",
+}
+if MPI.is_open_mpi and MPI.release < (5,):
+    # Debian turns off the one component that can then make a created window.
+    MPI_IN_A_CONTAINER["OMPI_MCA_osc"] = "sm,pt2pt"
+# The MPI libraries open /proc/PID/fd too.
+MPI_WITH_OWN_USERS = {**MPI_IN_A_CONTAINER, "UCX_POSIX_USE_PROC_LINK": "n"}
+
 # For a test that needs a rank outside MPI to move nothing.
 NO_THREAD = {"WRAITH_PROGRESS_THREAD": 0}
 

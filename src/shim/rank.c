@@ -2,6 +2,7 @@
 
 #include "ghost/ghost.h"
 #include "job/native.h"
+
 struct origin rank_origin;
 struct rank_server rank_server;
 

@@ -3,22 +3,23 @@
 from pathlib import Path
 
 import pytest
-from launch import LIBRARY, MIXED, MPI, ONE_NODE, SANITIZER, TWO_NODES, Routes, on, run
+from launch import (
+    LIBRARY,
+    MIXED,
+    MPI_IN_A_CONTAINER,
+    MPI_WITH_OWN_USERS,
+    ONE_NODE,
+    SANITIZER,
+    TWO_NODES,
+    Routes,
+    on,
+    run,
+)
 
 WHY = (
     "wraith: created and dynamic windows pass to the MPI library, because the kernel refuses "
     "process_vm_readv (Operation not permitted)."
 )
-# The MPI libraries use the same system calls, and in a container have to be told not to.
-MPI_IN_A_CONTAINER = {
-    "UCX_TLS": "self,mm",
-    "MPIR_CVAR_CH4_CMA_ENABLE": 0,
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_smsc": "^cma",
-}
-if MPI.is_open_mpi and MPI.release < (5,):
-    # Debian turns off the one component that can then make a created window.
-    MPI_IN_A_CONTAINER["OMPI_MCA_osc"] = "sm,pt2pt"
 
 
 def check_passed_through(job):
@@ -96,8 +97,6 @@ def test_strict_yama_passes_windows_through(mpirun, under_yama, tmp_path):
 
 
 OWN_USERS = Path("/usr/bin/unshare"), "--user", "--map-current-user"
-# The MPI libraries open /proc/PID/fd too.
-MPI_WITH_OWN_USERS = {**MPI_IN_A_CONTAINER, "UCX_POSIX_USE_PROC_LINK": "n"}
 
 
 @pytest.fixture
