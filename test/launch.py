@@ -118,12 +118,13 @@ if not MAY_HAVE_A_GPU:
     # Nor need it ask the PCI bus or the processor, both of which are slow in a virtual machine.
     MPI_SETTINGS["HWLOC_PLUGINS_BLACKLIST"] += ":hwloc_pci:hwloc_xml_libxml"
     MPI_SETTINGS["HWLOC_COMPONENTS"] = "-linuxio,-x86"
+if MPI.is_open_mpi:
+    # It does without the others in the end, but first spends time looking for their networks.
+    MPI_SETTINGS.update(OMPI_MCA_pml="ob1")
 if MPI.is_open_mpi and MPI.release >= (5,):
+    MPI_SETTINGS.update(OMPI_MCA_btl="^ofi,uct")
     # These parts write to stderr on a machine with no fast network. Debian's settings drop UCX too.
     MPI_SETTINGS.update(OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^ucx")
-elif MPI.is_open_mpi:
-    # It chooses this in the end, but first spends time looking for other networks.
-    MPI_SETTINGS.update(OMPI_MCA_pml="ob1")
 elif MPI.is_intel:
     # Its waits would otherwise keep the cores, and jobs side by side would be pinned to the same.
     MPI_SETTINGS.update(I_MPI_THREAD_YIELD="2", I_MPI_SPIN_COUNT="1", I_MPI_PIN="0")
