@@ -38,20 +38,13 @@ pass_variables() {
     done
 }
 
-# Prints the step that puts wraith-guard into $@ where it is needed. One process that cannot start
-# ends the job, unless srun has started it for PMIx.
-choose_guard() {
-    local test="[ \"$process_number\" = $((processes - 1)) ]"
-    ((processes > ranks)) || return 0
-    [[ $launcher_kind != srun ]] || test+=" || [ \"\$PMIX_RANK\" ]"
-    printf %s "! { $test; } || set -- $(quote "$helpers/wraith-guard") \"\$@\"; "
-}
-
 # What each process runs. As a single word it is safe from the launcher, which would otherwise act
 # on arguments such as ':' and '--mca'; and the launcher itself never loads the library. Wraith goes
 # last in LD_PRELOAD, where a profiler expects MPI to be, unless MPI itself is preloaded.
 process_script() {
     local preload ours=$library files="\$WRAITH_REPORT:\$WRAITH_SUMMARY:\$WRAITH_TRACE"
+    local command=("${program[@]}")
+    ((processes == ranks)) || command=("$helpers/wraith-guard" "${program[@]}")
     ! $plain || ours=$helpers/wraith-plain.so
     if [[ ${LD_PRELOAD-} =~ libmpi(ch|_abi)?\.so ]]; then
         preload=" LD_PRELOAD=$(quote "$ours")\"\${LD_PRELOAD:+:\$LD_PRELOAD}\""
@@ -60,7 +53,6 @@ process_script() {
     fi
     pass_variables
     # By this the library knows how many ranks are due, and which jobs are nested (src/job/launch.h).
-    printf '%sexport %s%s; export WRAITH_LAUNCH="%s"; set -- %s; %sexec "$@"\n' "$binding_script" \
-        "${settings[*]}" "$preload" "$ranks:$processes:$process_number:\$\$:$files:" \
-        "$(quote "${program[@]}")" "$(choose_guard)"
+    printf '%sexport %s%s; export WRAITH_LAUNCH="%s"; exec %s\n' "$binding_script" "${settings[*]}" \
+        "$preload" "$ranks:$processes:$process_number:\$\$:$files:" "$(quote "${command[@]}")"
 }

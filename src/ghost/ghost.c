@@ -1,6 +1,7 @@
 #include "ghost/ghost.h"
 
 #include "ghost/idle.h"
+#include "ghost/partitions.h"
 #include "ghost/server.h"
 #include "job/doorbell.h"
 #include "job/watchdog.h"
@@ -9,18 +10,18 @@
 
 #include <sys/resource.h>
 
-/* A ghost that is never idle must release freed pages too. */
+/* A ghost that is never idle must see to freed pages and partitions too. */
 enum { PASSES_PER_CATCH_UP = 4096 };
 
-static void sleep_if_due(struct idle *idle, struct server *server)
+static void sleep_if_due(struct idle *idle, struct server *server, struct partitions *partitions)
 {
     unsigned stages = 0, moving = 1U << TASK_RECEIVING | 1U << TASK_COLL_IN | 1U << TASK_COLL_OUT;
     for (int i = 0; i < server->traffic.count; i++)
         stages |= 1U << server->traffic.tasks[i]->stage;
     watchdog_check();
+    partitions_step(partitions);
     idle_sleep_if_due(idle, stages & moving, stages & 1U << TASK_ANSWERING,
-                      server->collectives.started > 0 ||
-                          server->partitions.state == PARTITIONS_JOINING);
+                      server->collectives.started > 0 || partitions->state == PARTITIONS_JOINING);
     server->awake_since = idle->promised ? 0 : idle->woke;
 }
 
@@ -28,6 +29,7 @@ void ghost_run(int64_t linger)
 {
     int64_t cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     struct server server;
+    struct partitions partitions = {0};
     struct idle idle = idle_start(linger);
     server_init(&server);
     progress_register(&server.source);
@@ -35,10 +37,11 @@ void ghost_run(int64_t linger)
         if (progress())
             idle_note_work(&idle, server.has_arrival);
         else
-            sleep_if_due(&idle, &server);
-        partitions_step(&server.partitions);
-        if (passes % PASSES_PER_CATCH_UP == 0)
+            sleep_if_due(&idle, &server, &partitions);
+        if (passes % PASSES_PER_CATCH_UP == 0) {
             view_catch_up();
+            partitions_step(&partitions);
+        }
     }
     progress_deregister(&server.source);
     stats.cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) - cpu_time;
@@ -47,22 +50,12 @@ void ghost_run(int64_t linger)
     stats.peak_resident = usage.ru_maxrss * KIB;
 }
 
-static void tell_ghosts_of_node(enum command command)
-{
-    struct header header = {.command = command};
-    const struct node *node = job_node_of(job.self);
-    for (int i = node->first_ghost; i < node->first_ghost + node->ghosts; i++) {
-        PMPI_Send(&header, sizeof header, MPI_BYTE, job.ghosts[i], TAG_MESSAGE, job.everyone);
-        doorbell_ring(job.ghosts[i]);
-    }
-}
-
-void ghost_join_partitions(void)
-{
-    tell_ghosts_of_node(COMMAND_JOIN_PARTITIONS);
-}
-
 void ghost_stop_node(void)
 {
-    tell_ghosts_of_node(COMMAND_STOP);
+    struct header stop = {.command = COMMAND_STOP};
+    const struct node *node = job_node_of(job.self);
+    for (int i = node->first_ghost; i < node->first_ghost + node->ghosts; i++) {
+        PMPI_Send(&stop, sizeof stop, MPI_BYTE, job.ghosts[i], TAG_MESSAGE, job.everyone);
+        doorbell_ring(job.ghosts[i]);
+    }
 }

@@ -10,7 +10,4 @@ void ghost_run(int64_t linger);
 /* In one rank of each node, when no rank has anything under way: stops its ghosts. */
 void ghost_stop_node(void);
 
-/* In one rank of each node, at its first partitioned call. See partitions.h. */
-void ghost_join_partitions(void);
-
 #endif

@@ -76,7 +76,7 @@ static bool is_in_turn(const struct inbox *inbox, const struct delivery *deliver
 {
     const struct header *header = &delivery->message.header;
     /* What is too short to bear a number is refused at once. */
-    return delivery->size < SHORT_HEADER || command_is_for_ghost_itself(header->command) ||
+    return delivery->size < SHORT_HEADER || header->command == COMMAND_STOP ||
            header->number == inbox->senders[delivery->origin].due;
 }
 

@@ -5,12 +5,17 @@
 #define GHOST_PARTITIONS_H
 
 #include <mpi.h>
+#include <stdint.h>
 
 struct partitions {
-    enum { PARTITIONS_UNUSED, PARTITIONS_WANTED, PARTITIONS_JOINING, PARTITIONS_JOINED } state;
+    enum { PARTITIONS_UNUSED, PARTITIONS_JOINING, PARTITIONS_JOINED } state;
+    int64_t next_look;
     MPI_Request requests[2];
-    char *bytes; /* they outlast the server if some rank never begins */
+    char *bytes; /* they outlast the ghost's loop if some rank never begins */
 };
+
+/* In a rank, at its first partitioned call. */
+void partitions_tell_ghosts(void);
 
 /* In a ghost. It never blocks, since the other ranks may make their first call much later. */
 void partitions_step(struct partitions *partitions);

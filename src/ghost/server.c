@@ -100,10 +100,8 @@ bool server_admit(void *context, struct message *message, int size, int origin)
     const char *fault = validate_message(message, size, origin);
     if (fault)
         log_corruption(origin, fault);
-    if (message->header.command == COMMAND_JOIN_PARTITIONS && !server->partitions.state)
-        server->partitions.state = PARTITIONS_WANTED;
-    if (command_is_for_ghost_itself(message->header.command))
-        return message->header.command != COMMAND_STOP;
+    if (message->header.command == COMMAND_STOP)
+        return false;
     stats.requests += message->header.command != COMMAND_COLL_MSG;
     if (message->header.asks_news && message->header.command != COMMAND_COLL_MSG)
         send_news(server, &message->header, origin);

@@ -8,7 +8,6 @@
 #include "ghost/inbox.h"
 #include "ghost/load.h"
 #include "ghost/lock_server.h"
-#include "ghost/partitions.h"
 
 struct server {
     struct progress_source source;
@@ -17,7 +16,6 @@ struct server {
     struct backlog backlog;
     struct lock_server locks;
     struct coll_server collectives;
-    struct partitions partitions;
     struct load_meter load;
     int arrivals;        /* since the last step of the backlog */
     int64_t awake_since; /* if it shares a core; otherwise 0 */

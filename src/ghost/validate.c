@@ -213,7 +213,7 @@ static const char *validate_envelope(const struct message *message, int size, in
         return wrong_action;
     if (!has_sound_counts(header) || size != message_size(message))
         return wrong_size;
-    if (command_is_for_ghost_itself(header->command))
+    if (header->command == COMMAND_STOP)
         return NULL;
     if (header->command != COMMAND_COLL_MSG &&
         !is_within(header->tag, TAG_FIRST_ANSWER, JOB_TAG_LAST - TAGS_PER_REQUEST))
@@ -251,9 +251,7 @@ const char *validate_contents(struct message *message)
 const char *validate_message(struct message *message, int size, int origin)
 {
     const char *fault = validate_envelope(message, size, origin);
-    return fault || command_is_for_ghost_itself(message->header.command)
-               ? fault
-               : validate_contents(message);
+    return fault || message->header.command == COMMAND_STOP ? fault : validate_contents(message);
 }
 
 const char *validate_offer(const struct message *message, int size, int origin)

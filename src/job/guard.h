@@ -1,8 +1,10 @@
 /* wraith-run has added processes for ghosts, and a program that started MPI without Wraith would
- * take them for ranks. So wraith-guard bars a process's way to the launcher, and only we open it.
+ * take them for ranks. So wraith-guard bars each process's way to the launcher, and only we open
+ * it.
  *
  * The bars are part of what MPI itself needs, so they reach whatever container it works in.
  * - PMI_FD becomes a decoy, on which a message waits with the real socket.
+ * - Beside PMI_PORT, MPI would prefer PMI_FD. So that is made up, with GUARD_MADE_UP behind it.
  * - PMIx is told to use a component that does not exist, and prints its name. */
 #ifndef JOB_GUARD_H
 #define JOB_GUARD_H
@@ -16,6 +18,7 @@
     "shared library. Or give --ghosts 0."
 
 #define GUARD_PMIX_VARIABLE "PMIX_MCA_bfrops"
+#define GUARD_MADE_UP " wraith"
 
 enum { GUARD_MARK = 'W' };
 

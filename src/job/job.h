@@ -13,7 +13,14 @@
 enum { NO_PROCESS = -1 };
 
 /* Tags on `job.everyone`. Those from JOB_TAG_FIRST_FREE up belong to the ghosts' protocol. */
-enum { JOB_TAG_UNUSED, JOB_TAG_PLACEMENT, JOB_TAG_PLAN, JOB_TAG_RECORDS, JOB_TAG_FIRST_FREE };
+enum {
+    JOB_TAG_UNUSED,
+    JOB_TAG_PLACEMENT,
+    JOB_TAG_PLAN,
+    JOB_TAG_RECORDS,
+    JOB_TAG_PARTITIONS,
+    JOB_TAG_FIRST_FREE
+};
 
 /* Every MPI has tags up to here. */
 enum { JOB_TAG_LAST = 32767 };

@@ -1,7 +1,6 @@
 #include "shim/rank.h"
 
-#include "ghost/ghost.h"
-#include "job/native.h"
+#include "ghost/partitions.h"
 
 struct origin rank_origin;
 struct rank_server rank_server;
@@ -32,7 +31,6 @@ void rank_poll(void)
 void rank_before_partitioned_call(void)
 {
     static atomic_bool has_begun;
-    if (native.is_open_mpi && job.active && job.processes[job.self].index == 0 &&
-        !atomic_exchange(&has_begun, true))
-        ghost_join_partitions();
+    if (!atomic_exchange(&has_begun, true))
+        partitions_tell_ghosts();
 }

@@ -62,15 +62,8 @@ enum command {
     COMMAND_ASK,        /* only for news */
     COMMAND_COLL_START, /* the node's ranks have all joined the round */
     COMMAND_COLL_MSG,
-    COMMAND_JOIN_PARTITIONS, /* see ghost/partitions.h */
-    COMMAND_STOP,
+    COMMAND_STOP, /* gets no answer */
 };
-
-/* Such a command names no window, and gets no answer. */
-static inline bool command_is_for_ghost_itself(enum command command)
-{
-    return command >= COMMAND_JOIN_PARTITIONS;
-}
 
 static inline bool command_can_be_offered(enum command command)
 {

@@ -80,7 +80,19 @@ def test_messages_move_and_callbacks_stay_on_their_thread(mpirun, python):
     assert job.report["per_rank"][1]["progress_thread"]["moves"] > 0
 
 
-@pytest.mark.skipif(MPI.is_open_mpi and MPI.release < (5,), reason="needs partitioned messages")
+with_partitions = pytest.mark.skipif(
+    MPI.is_open_mpi and MPI.release < (5,), reason="needs partitioned messages"
+)
+
+
+@with_partitions
+def test_partitioned_requests_just_before_the_end(mpirun, python):
+    script = PROGRAMS / "partitions.py"
+    job = mpirun(ONE_NODE, python, "-m", "mpi4py", script, "unused", env=settings_for(python))
+    assert job.report["ghosts"] == 1
+
+
+@with_partitions
 @on(ONE_NODE, TWO_NODES, TWO_GHOSTS)
 def test_partitioned_messages(mpirun, python, layout):
     script = PROGRAMS / "partitions.py"

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from launch import run
+from launch import LAUNCHER, MPI, MPIEXEC, run
 from stand_ins import stand_in
 
 pytestmark = pytest.mark.core
@@ -21,6 +21,7 @@ LOSSES = {
     "unset": 'exec env -u LD_PRELOAD "$@"',
     "overwritten": 'LD_PRELOAD=libm.so.6 "$@"; exit',
     "out_of_sight": 'LD_PRELOAD=/nowhere/libwraith.so exec "$@"',
+    "in_one": '[ "${PMI_RANK:-$PMIX_RANK}" != 0 ] || unset LD_PRELOAD; exec "$@"',
     "cleaned": CLEANING.format(kept="USER"),
 }
 
@@ -43,6 +44,23 @@ def test_the_job_ends_before_the_program_has_a_rank(behind, loss):
     done, ranks = behind(LOSSES[loss], "--simulate-nodes=2")
     assert (done.returncode != 0, ranks) == (True, [])
     assert REFUSAL in done.stderr
+
+
+@pytest.mark.parametrize(
+    "script, right", [('exec "$@"', ["0", "1"]), (LOSSES["unset"], [])], ids=["kept", "lost"]
+)
+@pytest.mark.skipif(MPI.is_open_mpi or MPI.is_intel, reason="this is an option of MPICH's launcher")
+def test_a_launcher_that_listens_on_a_port(behind, script, right):
+    done, ranks = behind(script, "--ghosts=1", f"--launcher={MPIEXEC} -pmi-port")
+    assert (ranks, done.returncode == 0, REFUSAL in done.stderr) == (right, bool(right), not right)
+
+
+def test_a_script_may_run_the_launcher_in_every_process(behind):
+    leave = "unset $(env | grep -E '^(OMPI_|PMI_)' | grep -v ALLOW_RUN | cut -d= -f1)"
+    done, ranks = behind(
+        f'"$@" && {leave} && {" ".join(LAUNCHER)} -n 1 true </dev/null', "--ghosts=1"
+    )
+    assert (done.returncode, ranks) == (0, ["0", "1"]), done.stderr
 
 
 def test_without_ghosts_the_program_runs(behind):

@@ -177,6 +177,12 @@ def test_a_job_that_loses_the_preload_ends(in_job, program, launcher, nodes):
     assert "has started MPI without Wraith" in job.stderr
 
 
+def test_a_daemon_does_not_keep_a_step_with_ghosts_alive(in_job):
+    daemon = "sleep 100 </dev/null >/dev/null 2>&1 & echo left"
+    job = in_job(TWO_NODES[0], f"module load wraith; wraith-run --launcher srun sh -c '{daemon}'")
+    assert job.stdout == "left\n" * 6
+
+
 @pytest.mark.parametrize("launcher", ["srun", MPIEXEC])
 def test_the_check_rings_between_the_nodes(in_job, launcher):
     said = in_job(

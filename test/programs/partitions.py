@@ -1,4 +1,9 @@
-"""Partitioned messages round a ring. Rank 0 begins early, and does RMA before the others begin."""
+"""Partitioned messages round a ring. Rank 0 begins early, and does RMA before the others begin.
+
+With `unused`, the requests are only made and freed, just before the end.
+"""
+
+import sys
 
 import numpy
 from mpi4py import MPI
@@ -8,6 +13,10 @@ PARTS = 4
 world = MPI.COMM_WORLD
 after, before = (world.rank + 1) % world.size, (world.rank - 1) % world.size
 sent, received = numpy.full(8 * PARTS, world.rank), numpy.full(8 * PARTS, -1)
+if "unused" in sys.argv:
+    (world.Precv_init if world.rank else world.Psend_init)(sent, PARTS, after, tag=0).Free()
+    sys.exit()
+
 window = MPI.Win.Allocate(sent.nbytes, comm=world)
 
 if world.rank != 0:

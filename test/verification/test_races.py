@@ -26,6 +26,8 @@ SETTINGS = {
     "UCX_MEM_EVENTS": "no",
     "UCX_HANDLE_ERRORS": "none",
     "OMPI_MCA_memory": "^patcher",
+    # PMIx would map its data at an address that the sanitizer has taken.
+    "PMIX_MCA_gds": "hash",
 }
 
 
