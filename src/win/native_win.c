@@ -104,7 +104,11 @@ static MPI_Win create_everywhere(struct window *window, MPI_Comm parent, void *m
         return win;
     natives.network = NETWORK_UNUSED;
     if (settings.verbose && window->rank == 0)
-        log_message("the MPI library cannot make a window of its own, so it gets no puts or gets.");
+        log_message(
+            "the MPI library cannot make a window of its own, so it gets no puts or gets.%s",
+            native.is_open_mpi ? " See that Open MPI's parameter osc allows a component for this "
+                                 "network, such as ucx or pt2pt."
+                               : "");
     return MPI_WIN_NULL;
 }
 

@@ -30,21 +30,25 @@ static void use(MPI_Win win, int target, int world_rank)
 
 static void a_thousand_windows(void)
 {
-    enum { WINDOWS = 1000 };
+    /* So many may have a window of the MPI library's too, for which it maps what it likes. */
+    enum { WINDOWS = 1000, WITH_NATIVE = 128 };
     static MPI_Win windows[WINDOWS];
     static long *bases[WINDOWS];
-    struct usages first = {0};
+    struct usages first = {0}, settled = {0};
     open_board();
     for (int i = 0; i < WINDOWS; i++) {
         bases[i] = window_of_longs(1 + i, &windows[i]);
         use(windows[i], next, next);
         if (i == 0)
             first = measure();
+        if (i == WITH_NATIVE)
+            settled = measure();
     }
     struct usages last = measure();
     for (int i = 0; i < LENGTH(last.of); i++) {
         CHECK_EQUAL(last.of[i].descriptors, first.of[i].descriptors);
-        CHECK(last.of[i].mappings < first.of[i].mappings + WINDOWS / 10);
+        CHECK(last.of[i].arena_mappings < first.of[i].arena_mappings + WINDOWS / 10);
+        CHECK(last.of[i].mappings < settled.of[i].mappings + (WINDOWS - WITH_NATIVE) / 10);
     }
     for (int i = 0; i < WINDOWS; i++) {
         MPI_Win_sync(windows[i]);
