@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+import statistics
 import sys
 from collections import Counter
 
@@ -123,12 +124,21 @@ def test_named_benchmarks_are_right_under_wraith(mpirun, bench, layout):
     job.check_all_served(layout)
 
 
+def unrounded(text):
+    """The least and the most that a printed figure may stand for."""
+    error = 0.5 / 10 ** len(text.partition(".")[2])
+    return max(float(text) - error, sys.float_info.min), float(text) + error
+
+
 def test_compare_sums_up_the_idle_target(bench):
     lines = run([bench, "compare", "idle-target", "--nodes=1", "--sample-ms=1"], timeout=200).stdout
     rows = [line.split() for line in lines.splitlines() if line.startswith("idle-target ")]
-    ratios = [float(row[-1]) / float(row[-3]) for row in rows if float(row[-1])]
-    mean, worst = map(float, re.search(r"geometric mean (\S+), worst (\S+)", lines).groups())
-    assert min(ratios) < mean < worst == pytest.approx(max(ratios), rel=0.1)
+    times = [(unrounded(row[-1]), unrounded(row[-3])) for row in rows]
+    least = [ours[0] / plain[1] for ours, plain in times]
+    most = [ours[1] / plain[0] for ours, plain in times]
+    figures = re.search(r"geometric mean (\S+), worst (\S+)", lines).groups()
+    for summary, (low, high) in zip([statistics.geometric_mean, max], map(unrounded, figures)):
+        assert summary(least) <= high and low <= summary(most)
 
 
 def test_without_wraith_only_its_extensions_are_left_out(plain):
