@@ -88,7 +88,10 @@ static void protect(const struct library *library, void *start, size_t size, int
         log_fatal("cannot hide the ghosts from %s: mprotect: %s", library->path, strerror(errno));
 }
 
-void dynamic_rewrite_symbols(const struct library *library, dynamic_choice *choose)
+/* ThreadSanitizer takes a store to a segment of code for a race, and Intel MPI has its symbols
+ * there. */
+__attribute__((no_sanitize("thread"))) void dynamic_rewrite_symbols(const struct library *library,
+                                                                    dynamic_choice *choose)
 {
     struct symbols symbols = dynamic_symbols(library);
     const Elf64_Phdr *segment = library_segment(library, PT_LOAD, symbols.table);

@@ -65,6 +65,7 @@ def test_after_finalize_the_error_is_fatal(mpirun):
     assert "MPI_Session_init: the ghosts ended with MPI_Finalize" in job.stderr
 
 
+@pytest.mark.skipif(MPI.is_intel, reason="this MPI says that a session has called MPI_Init")
 def test_disabled(mpirun):
     job = mpirun(ONE_NODE, "sessions", 3, "open", "use", "close", env={"WRAITH_DISABLE": 1})
     assert job.stdout == "done\n" * 3
@@ -72,6 +73,6 @@ def test_disabled(mpirun):
 
 
 @pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
-def test_fortran(mpirun, tmp_path):
+def test_mpi_f08(mpirun, tmp_path):
     run([MPIFC, PROGRAMS / "sessions.f90", "-o", tmp_path / "sessions"])
     assert mpirun(ONE_NODE, tmp_path / "sessions").stdout == "2\n2\n"

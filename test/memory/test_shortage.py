@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from launch import MIXED, ONE_NODE, REPO, TWO_NODES, Layout, run
+from launch import MIXED, MPI, ONE_NODE, REPO, TWO_NODES, Layout, run
 
 MIB = 2**20
 FOUR_RANKS = Layout("four_ranks", nodes=1, ranks=4)
@@ -38,6 +38,8 @@ def test_an_absurd_size_on_one_rank(served, layout, flavour, mib, size):
     "limit, remedy", [("-f 1000000", "ulimit -f"), ("-v 3000000", "ulimit -v")]
 )
 def test_resource_limits(served, limit, remedy):
+    if MPI.is_intel and remedy == "ulimit -f":
+        pytest.skip("this MPI's own shared memory is over the limit")
     layout = within(TWO_NODES, "sh", "-c", f'ulimit {limit}; exec "$@"', "sh")
     job = served(layout, "shortage", "too_much_on_the_last_rank", 2100)
     check_told(job, layout, "GiB", remedy)

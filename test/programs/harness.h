@@ -128,13 +128,18 @@ static inline bool is_mpich_5(void)
     return strncmp(text, label, strlen(label)) == 0 && strtol(text + strlen(label), NULL, 10) >= 5;
 }
 
+static inline bool is_intel_mpi(void)
+{
+    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(text, &(int){0});
+    return strstr(text, "Intel");
+}
+
 /* Intel MPI's ABI library crashes on a handle that it has turned into an integer and back. */
 static inline bool converts_handles(void)
 {
 #if MPI_ABI_VERSION > 0
-    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
-    MPI_Get_library_version(text, &(int){0});
-    return !strstr(text, "Intel");
+    return !is_intel_mpi();
 #else
     return true;
 #endif

@@ -120,7 +120,8 @@ static void cycles_leak_nothing(void)
         /* A table that doubles may stand still for a whole stretch. */
         bytes = marks[STRETCHES].of[i].private_bytes - marks[0].of[i].private_bytes;
         describe("%s grew by %ld bytes in all", i ? "the ghost" : "the rank", bytes);
-        CHECK(bytes < 8 * cycles * STRETCHES);
+        /* Intel MPI's pools grow by a little over 1 MiB, once. */
+        CHECK(bytes < 8 * cycles * STRETCHES + (is_intel_mpi() ? 3 << 19 : 0));
     }
 }
 

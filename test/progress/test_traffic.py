@@ -1,7 +1,7 @@
 """How operations travel to the ghosts: combining, priority, flow control and a hot target."""
 
 import pytest
-from launch import MIXED, NO_THREAD, NOTHING_EAGER, SANITIZER, TWO_NODES, Layout, all_cases
+from launch import MIXED, MPI, NO_THREAD, NOTHING_EAGER, SANITIZER, TWO_NODES, Layout, all_cases
 
 pytestmark = pytest.mark.only_ghosts
 
@@ -60,6 +60,7 @@ def test_a_half_sent_message_holds_up_no_other_origin(served):
     served(MIXED, "flow", "past_messages_that_need_their_sender", env=UNAIDED, timeout=30)
 
 
+@pytest.mark.skipif(MPI.is_intel, reason="this MPI sends a chunk without its receiver's help")
 def test_flow_control_bounds_what_a_ghost_starts(served):
     served(TWO_NODES, "flow", "an_origin_holds_four_of_a_ghosts_buffers", env=UNAIDED)
 
