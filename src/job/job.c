@@ -19,15 +19,27 @@ int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks)
     return error;
 }
 
+/* Returns the first member that is in the job, or else outside it; MPI_UNDEFINED if there is none.
+ * The group may be a session's, and MPICH 5 aborts in a set operation on that and ours. */
+static int find_member(MPI_Group group, bool is_in_job)
+{
+    int size, *processes, member = 0;
+    PMPI_Group_size(group, &size);
+    job_translate(group, size, job.group, &processes);
+    while (member < size && (processes[member] != MPI_UNDEFINED) != is_in_job)
+        member++;
+    free(processes);
+    return member < size ? member : MPI_UNDEFINED;
+}
+
+int job_first_member(MPI_Group group)
+{
+    return find_member(group, true);
+}
+
 bool job_holds_group(MPI_Group group)
 {
-    int strangers;
-    MPI_Group outside;
-    PMPI_Group_difference(group, job.group, &outside);
-    PMPI_Group_size(outside, &strangers);
-    if (strangers > 0)
-        PMPI_Group_free(&outside);
-    return strangers == 0;
+    return find_member(group, false) == MPI_UNDEFINED;
 }
 
 bool job_holds_all_of(MPI_Comm comm)

@@ -108,4 +108,7 @@ int job_translate(MPI_Group group, int size, MPI_Group into, int **ranks);
 bool job_holds_all_of(MPI_Comm comm);
 bool job_holds_group(MPI_Group group);
 
+/* Returns the rank in the group of its first member that belongs to this job. */
+int job_first_member(MPI_Group group);
+
 #endif

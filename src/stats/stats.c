@@ -72,16 +72,13 @@ static struct record *add_record(struct window_stats window)
     return records = record;
 }
 
-static bool is_first_of_job(MPI_Comm comm)
+static int first_of_job(MPI_Comm comm)
 {
-    int rank;
-    MPI_Group group, ours;
+    MPI_Group group;
     PMPI_Comm_group(comm, &group);
-    PMPI_Group_intersection(group, job.group, &ours);
-    PMPI_Group_rank(ours, &rank);
-    PMPI_Group_free(&ours);
+    int first = job_first_member(group);
     PMPI_Group_free(&group);
-    return rank == 0;
+    return first;
 }
 
 struct window_stats *stats_open_window(MPI_Win handle, MPI_Comm comm, int flavour,
@@ -97,7 +94,7 @@ struct window_stats *stats_open_window(MPI_Win handle, MPI_Comm comm, int flavou
     int name[2] = {job.self, LISTED_WINDOWS};
     bool counts = rank == 0;
     if (!job_holds_all_of(comm)) {
-        counts = is_first_of_job(comm);
+        counts = rank == first_of_job(comm);
     } else {
         global_lock();
         if (rank == 0 && serials < LISTED_WINDOWS)

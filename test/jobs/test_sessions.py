@@ -72,7 +72,9 @@ def test_disabled(mpirun):
     assert job.report is None
 
 
-@pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
+@pytest.mark.skipif(
+    not shutil.which(MPIFC) or not shutil.which("gfortran"), reason=f"needs {MPIFC} and gfortran"
+)
 def test_mpi_f08(mpirun, tmp_path):
     run([MPIFC, PROGRAMS / "sessions.f90", "-o", tmp_path / "sessions"])
     assert mpirun(ONE_NODE, tmp_path / "sessions").stdout == "2\n2\n"

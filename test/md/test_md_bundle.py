@@ -10,7 +10,9 @@ import pytest
 from launch import MPI, REPO, run
 from md_files import SYSTEMS
 
-pytestmark = pytest.mark.skipif(MPI.is_open_mpi or MPI.is_intel, reason="the bundle carries MPICH")
+pytestmark = pytest.mark.skipif(
+    MPI.abi != "mpich" or MPI.is_intel, reason="the bundle carries MPICH"
+)
 
 OWN_LOADER = ["/b/libc/ld.so", "--library-path", "/b/libc:/b/lib"]
 

@@ -41,7 +41,7 @@ def link_flags(tmp_path_factory):
     sources = [path for path in REPO.glob("src/*/*.c") if "fortran" not in path.name]
     hwloc = run(["pkg-config", "--cflags", "--libs", "hwloc"]).stdout.split()
     flags = ["-std=c11", "-D_GNU_SOURCE", "-g1", "-w", "-fsanitize=thread", *hwloc]
-    flags += ['-DMPI_SONAME=""', '-DHWLOC_SONAME=""']
+    flags += ['-DMPI_SONAME=""', '-DHWLOC_SONAME=""', "-include", "job/draft_abi.h"]
     flags += [f"-I{path}" for path in (folder, REPO / "src", REPO / "include")]
 
     def compile_one(source):
