@@ -91,13 +91,15 @@ static long lesser(long a, long b)
  * comes before its receive. That happens once, whereas a leak shows in every stretch of cycles. */
 static void cycles_leak_nothing(void)
 {
-    enum { WARM_UP = 3000, STRETCHES = 4 }; /* the report stops growing after 1000 windows */
+    enum { STRETCHES = 4 };
+    /* The report stops growing after 1000 windows. Intel MPI touches a pool of 1.4 MiB slowly. */
+    long warm_up = is_intel_mpi() ? 200000 : 3000;
     long cycles = numeric_argument() / STRETCHES;
     struct usages marks[1 + STRETCHES];
     open_board();
     prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
     for (int stretch = 0; stretch <= STRETCHES; stretch++) {
-        for (long i = 0; i < (stretch ? cycles : WARM_UP); i++)
+        for (long i = 0; i < (stretch ? cycles : warm_up); i++)
             cycle(i);
         marks[stretch] = measure();
     }
@@ -120,8 +122,7 @@ static void cycles_leak_nothing(void)
         /* A table that doubles may stand still for a whole stretch. */
         bytes = marks[STRETCHES].of[i].private_bytes - marks[0].of[i].private_bytes;
         describe("%s grew by %ld bytes in all", i ? "the ghost" : "the rank", bytes);
-        /* Intel MPI's pools grow by a little over 1 MiB, once. */
-        CHECK(bytes < 8 * cycles * STRETCHES + (is_intel_mpi() ? 3 << 19 : 0));
+        CHECK(bytes < 8 * cycles * STRETCHES);
     }
 }
 
