@@ -8,7 +8,7 @@ EXTRA_DIST += $(wraith_run_parts)
 
 pkglibexec_PROGRAMS = wraith-check wraith-guard wraith-keeper wraith-plain.so wraith-summarise
 wraith_check_SOURCES = apps/run/check.c
-wraith_guard_SOURCES = apps/run/guard.c
+wraith_guard_SOURCES = apps/run/guard.c apps/run/pmix_decoy.c apps/run/pmix_decoy.h
 wraith_keeper_SOURCES = apps/run/keeper.c
 wraith_summarise_SOURCES = apps/run/summarise.c
 # Only ever preloaded, so it needs nothing of what libtool does for a library.

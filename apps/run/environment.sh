@@ -7,7 +7,6 @@ drop_outer_files() {
     for name in WRAITH_REPORT WRAITH_SUMMARY WRAITH_TRACE; do
         [[ ${WRAITH_LAUNCH-} != *":${!name-}:"* ]] || unset "$name"
     done
-    [[ ${PMIX_MCA_bfrops-} != wraith-run:* ]] || unset PMIX_MCA_bfrops # src/job/guard.h
     # Nor is its layout ours, and srun would pass that on.
     unset WRAITH_LAUNCH MPI_LOCALRANKID MPI_LOCALNRANKS OMPI_COMM_WORLD_LOCAL_{RANK,SIZE}
 }
@@ -44,7 +43,7 @@ pass_variables() {
 process_script() {
     local preload ours=$library files="\$WRAITH_REPORT:\$WRAITH_SUMMARY:\$WRAITH_TRACE"
     local command=("${program[@]}")
-    ((processes == ranks)) || command=("$helpers/wraith-guard" "${program[@]}")
+    ((processes == ranks)) || command=("$helpers/wraith-guard" "$(find_scancel)" "${program[@]}")
     ! $plain || ours=$helpers/wraith-plain.so
     if [[ ${LD_PRELOAD-} =~ libmpi(ch|_abi)?\.so ]]; then
         preload=" LD_PRELOAD=$(quote "$ours")\"\${LD_PRELOAD:+:\$LD_PRELOAD}\""

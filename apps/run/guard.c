@@ -1,9 +1,11 @@
-/* wraith-guard COMMAND...: runs one process of a job that has ghosts, and ends the job if that
- * starts MPI without Wraith. See job/guard.h. */
+/* wraith-guard SCANCEL COMMAND...: runs one process of a job that has ghosts, and ends the job if
+ * that starts MPI without Wraith. See job/guard.h. SCANCEL is empty unless srun has started us. */
 #include "job/guard.h"
+#include "pmix_decoy.h"
 #include "util/drain.h"
 
 #include <err.h>
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,7 +15,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NO_LAUNCHER = -1 };
+enum { NONE = -1, LOOK_MILLISECONDS = 100 };
+
+struct bars {
+    int launcher;          /* the real PMI_FD */
+    int near_end, far_end; /* of its decoy */
+    int pmix;
+    const char *scancel;
+};
 
 /* In PMI-1, which Hydra and Slurm speak too. srun would leave the other tasks waiting. */
 static void abort_job(int launcher)
@@ -24,75 +33,106 @@ static void abort_job(int launcher)
         dprintf(launcher, "cmd=abort exitcode=1\n");
 }
 
-/* Wraith says nothing on the decoy. The launcher waits for our standard error to close, so we end
- * with the process, whatever daemons it leaves. */
-static _Noreturn void watch(int far_end, int launcher, pid_t process)
+/* srun would leave the other tasks waiting, and its PMIx server knows nothing of this one. */
+static void cancel_step(const char *scancel)
 {
-    close(STDIN_FILENO);
-    close(STDOUT_FILENO);
-    struct pollfd events[] = {{far_end, POLLIN, 0},
-                              {(int)syscall(SYS_pidfd_open, process, 0), POLLIN, 0}};
-    poll(events, 2, -1);
-    if (events[0].revents && read(far_end, &(char){0}, 1) > 0) {
-        fputs(GUARD_REFUSAL "\n", stderr);
-        drain_standard_error();
-        if (launcher != NO_LAUNCHER)
-            abort_job(launcher);
-        syscall(SYS_pidfd_send_signal, events[1].fd, SIGKILL, NULL, 0);
+    char step[64];
+    const char *job = getenv("SLURM_JOB_ID"), *number = getenv("SLURM_STEP_ID");
+    if (!job || !number)
+        return;
+    snprintf(step, sizeof step, "%s.%s", job, number);
+    if (fork() == 0) {
+        execl(scancel, scancel, "--quiet", "--signal=KILL", step, NULL);
+        err(127, "cannot run %s", scancel);
     }
-    _exit(EXIT_SUCCESS);
+    wait(NULL);
+}
+
+/* Returns false when the process has ended: the launcher waits for our standard error to close,
+ * whatever daemons are left. Wraith says nothing to a decoy. Linux has pidfds from 5.3 on. */
+static bool hears_mpi(const struct bars *bars, pid_t process)
+{
+    struct pollfd events[] = {{bars->far_end, POLLIN, 0},
+                              {bars->pmix, POLLIN, 0},
+                              {(int)syscall(SYS_pidfd_open, process, 0), POLLIN, 0}};
+    while (!events[2].revents && (kill(process, 0) == 0 || errno != ESRCH)) {
+        poll(events, 3, events[2].fd < 0 ? LOOK_MILLISECONDS : -1);
+        if (events[1].revents && pmix_decoy_catch(bars->pmix))
+            return true;
+        if (events[0].revents && read(bars->far_end, &(char){0}, 1) > 0)
+            return true;
+        if (events[0].revents && bars->pmix == NONE)
+            break;
+        if (events[0].revents)
+            events[0].fd = NONE;
+    }
+    return false;
+}
+
+static void watch(const struct bars *bars, pid_t process)
+{
+    if (!hears_mpi(bars, process))
+        return;
+    fputs("wraith-run: the program has started MPI without Wraith and would take the ghosts for "
+          "ranks. Keep LD_PRELOAD and the installation visible in any script or container, link "
+          "MPI as a shared library, or give --ghosts 0.\n",
+          stderr);
+    drain_standard_error();
+    if (bars->launcher != NONE)
+        abort_job(bars->launcher);
+    else if (*bars->scancel)
+        cancel_step(bars->scancel);
+    kill(process, SIGKILL);
 }
 
 /* A grandchild is out of the program's sight. Signals to the process group are the program's. */
-static void start_watching(const int ends[2], int launcher)
+static void start_watching(const struct bars *bars)
 {
     pid_t process = getpid(), child = fork();
     if (child != 0) {
         waitpid(child, NULL, 0);
-        close(ends[1]);
         return;
     }
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
-    close(ends[0]);
+    close(bars->near_end);
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
     if (fork() == 0)
-        watch(ends[1], launcher, process);
+        watch(bars, process);
     _exit(EXIT_SUCCESS);
 }
 
-static void make_decoy(int ends[2])
+static void make_decoy(struct bars *bars)
 {
+    int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         err(EXIT_FAILURE, "cannot make a socket");
+    bars->near_end = ends[0];
+    bars->far_end = ends[1];
 }
 
-static void bar_socket(int launcher)
+static void set_socket_aside(struct bars *bars)
 {
     struct guard_message message;
     guard_message_init(&message);
     message.mark = GUARD_MARK;
     struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
-    rights->cmsg_len = CMSG_LEN(sizeof launcher);
+    rights->cmsg_len = CMSG_LEN(sizeof bars->launcher);
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(rights), &launcher, sizeof launcher);
-    int ends[2];
-    make_decoy(ends);
-    if (sendmsg(ends[1], &message.header, 0) != 1)
+    memcpy(CMSG_DATA(rights), &bars->launcher, sizeof bars->launcher);
+    make_decoy(bars);
+    if (sendmsg(bars->far_end, &message.header, 0) != 1)
         err(EXIT_FAILURE, "cannot set the launcher's socket aside");
-    start_watching(ends, launcher);
-    dup2(ends[0], launcher);
-    close(ends[0]);
 }
 
-static void bar_port(void)
+static void make_up_socket(struct bars *bars)
 {
-    int ends[2];
     char value[32];
-    make_decoy(ends);
-    start_watching(ends, NO_LAUNCHER);
-    snprintf(value, sizeof value, "%d" GUARD_MADE_UP, ends[0]);
+    make_decoy(bars);
+    snprintf(value, sizeof value, "%d" GUARD_MADE_UP, bars->near_end);
     setenv("PMI_FD", value, true);
 }
 
@@ -100,23 +140,29 @@ static void bar_port(void)
 static int find_launcher(void)
 {
     const char *text = getenv("PMI_FD");
-    int descriptor =
-        text && !strstr(text, GUARD_MADE_UP) ? (int)strtol(text, NULL, 10) : NO_LAUNCHER;
+    int descriptor = text && !strstr(text, GUARD_MADE_UP) ? (int)strtol(text, NULL, 10) : NONE;
     struct stat status;
-    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? descriptor : NO_LAUNCHER;
+    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? descriptor : NONE;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 2)
-        errx(2, "usage: wraith-guard COMMAND...");
-    int launcher = find_launcher();
-    if (launcher != NO_LAUNCHER)
-        bar_socket(launcher);
+    if (argc < 3)
+        errx(2, "usage: wraith-guard SCANCEL COMMAND...");
+    struct bars bars = {.launcher = find_launcher(), .near_end = NONE, .far_end = NONE};
+    bars.scancel = argv[1];
+    bars.pmix = pmix_decoy_open();
+    if (bars.launcher != NONE)
+        set_socket_aside(&bars);
     else if (getenv("PMI_PORT"))
-        bar_port();
-    if (getenv("PMIX_RANK"))
-        setenv(GUARD_PMIX_VARIABLE, GUARD_REFUSAL, false);
-    execvp(argv[1], argv + 1);
-    err(127, "cannot run %s", argv[1]);
+        make_up_socket(&bars);
+    if (bars.far_end != NONE || bars.pmix != NONE)
+        start_watching(&bars);
+    close(bars.far_end);
+    if (bars.launcher != NONE) {
+        dup2(bars.near_end, bars.launcher);
+        close(bars.near_end);
+    }
+    execvp(argv[2], argv + 2);
+    err(127, "cannot run %s", argv[2]);
 }

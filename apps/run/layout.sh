@@ -30,6 +30,13 @@ simulate_by_address() {
     done
 }
 
+# Whether a loss of the preload would go unseen. wraith-guard knows PMI's socket and PMIx, but not
+# Cray's PMI. A program that is itself linked with MPI has nothing before it to lose the preload.
+may_lose_preload_unseen() {
+    [[ $launcher_kind == pals || ${slurm_pmi:-pmi2} != @(pmi2|pmix*) ]] &&
+        [[ $(LD_PRELOAD='' ldd -- "$(type -P -- "${program[0]}")" 2>/dev/null) != *$'\t'lib@(mpi|wraith)* ]]
+}
+
 # Within a node the ranks need nobody's help. The library sees that from the counts.
 count_ghosts() {
     local has_nodes=$((ranks > 1 && (simulated > 1 || ${#hosts[@]} > 1)))
@@ -39,7 +46,13 @@ count_ghosts() {
     elif ! deals_in_blocks && ((ghosts)); then
         warn "with ghosts the ranks are dealt out in blocks, not by srun's distribution $(slurm_distribution)."
     fi
-    [[ $ghosts ]] || ((!has_nodes && !node_size)) || ghosts=1
+    if [[ ! $ghosts ]] && ((has_nodes || node_size)); then
+        ghosts=1
+        if may_lose_preload_unseen; then
+            warn "${program[0]} is not itself linked with MPI, and ${slurm_pmi:-PALS} would not show whether it passes Wraith on. So there are no ghosts, and the ranks' threads serve. If it keeps LD_PRELOAD, give --ghosts 1."
+            ghosts=0
+        fi
+    fi
     [[ ! $ghosts ]] || $plain || settings+=("WRAITH_GHOSTS=$ghosts")
     ghosts=${ghosts:-0}
 }

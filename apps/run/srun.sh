@@ -1,13 +1,23 @@
 # shellcheck shell=bash
 # Job steps of Slurm.
 
-# With no interface to the MPI library, each task would be a job of one rank.
+# Sets `slurm_pmi` to srun's interface to the MPI library, if that is known. With none, each task
+# would be a job of one rank.
 choose_slurm_pmi() {
-    local configuration none=$'\nMpiDefault *= *(none|\\(null\\))'
-    [[ ! ${SLURM_MPI_TYPE-} && " ${launcher[*]} ${launcher_args[*]}" != *' --mpi'* ]] || return 0
+    local configuration option='.* --mpi[= ]([^ ]+)' default=$'\nMpiDefault *= *([^ \n]+)'
+    slurm_pmi=${SLURM_MPI_TYPE-}
+    [[ ! " ${launcher[*]} ${launcher_args[*]}" =~ $option ]] || slurm_pmi=${BASH_REMATCH[1]}
+    [[ ! $slurm_pmi ]] || return 0
     configuration=$(scontrol show config 2>/dev/null) || true
-    [[ $'\n'$configuration =~ $none ]] || return 0
-    [[ $mpi_family == openmpi ]] && launcher+=(--mpi=pmix) || launcher+=(--mpi=pmi2)
+    [[ ! $'\n'$configuration =~ $default ]] || slurm_pmi=${BASH_REMATCH[1]}
+    [[ $slurm_pmi == @(none|\(null\)) ]] || return 0
+    [[ $mpi_family == openmpi ]] && slurm_pmi=pmix || slurm_pmi=pmi2
+    launcher+=("--mpi=$slurm_pmi")
+}
+
+# Prints nothing for another launcher, whose job may run within a step that is not its own.
+find_scancel() {
+    [[ $launcher_kind != srun ]] || type -P scancel || true
 }
 
 # Prints the distribution that srun would take, such as cyclic:block.

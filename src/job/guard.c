@@ -1,8 +1,8 @@
 #include "job/guard.h"
 
-#include "util/base.h"
+#include "util/log.h"
 
-#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,18 +29,20 @@ static void replace_decoy(int decoy)
 
 static void open_way_to_pmix(void)
 {
-    const char *component = getenv(GUARD_PMIX_VARIABLE);
-    if (component && strcmp(component, GUARD_REFUSAL) == 0)
-        unsetenv(GUARD_PMIX_VARIABLE);
-}
-
-/* A script may start a job of its own, whose launcher needs PMIx but starts no MPI. */
-__attribute__((constructor)) static void let_launchers_pass(void)
-{
-    static const char *const names[] = {"mpiexec", "mpirun", "orterun", "prte", "prun", "srun"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strncmp(program_invocation_short_name, names[i], strlen(names[i])) == 0)
-            open_way_to_pmix();
+    for (char **entry = environ; *entry; entry++) {
+        if (!guard_names_pmix_server(*entry))
+            continue;
+        char *copy = strcpy(allocate_or_die(strlen(*entry) + 1, 1), *entry), *address = copy;
+        const char *variable = strsep(&address, "=");
+        char *mark = strstr(address, GUARD_MADE_UP), *value;
+        const char *name = mark ? mark + strlen(GUARD_MADE_UP) : NULL;
+        if (name && asprintf(&value, "%.*s;%.*s", (int)strcspn(name, ";"), name,
+                             (int)(mark - address), address) > 0) {
+            setenv(variable, value, true);
+            free(value);
+        }
+        free(copy);
+    }
 }
 
 void guard_lift(void)

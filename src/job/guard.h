@@ -5,19 +5,14 @@
  * The bars are part of what MPI itself needs, so they reach whatever container it works in.
  * - PMI_FD becomes a decoy, on which a message waits with the real socket.
  * - Beside PMI_PORT, MPI would prefer PMI_FD. So that is made up, with GUARD_MADE_UP behind it.
- * - PMIx is told to use a component that does not exist, and prints its name. */
+ * - A PMIx server's "NAME;ADDRESS" becomes "ADDRESS", GUARD_MADE_UP and "NAME;DECOY". */
 #ifndef JOB_GUARD_H
 #define JOB_GUARD_H
 
+#include <stdbool.h>
+#include <string.h>
 #include <sys/socket.h>
 
-/* PMIx would take a comma for the end of the name. */
-#define GUARD_REFUSAL                                                                              \
-    "wraith-run: the program has started MPI without Wraith and would take the ghosts for ranks. " \
-    "Keep LD_PRELOAD and the installation visible in any script or container. Link MPI as a "      \
-    "shared library. Or give --ghosts 0."
-
-#define GUARD_PMIX_VARIABLE "PMIX_MCA_bfrops"
 #define GUARD_MADE_UP " wraith"
 
 enum { GUARD_MARK = 'W' };
@@ -39,6 +34,14 @@ static inline void guard_message_init(struct guard_message *message)
                    .msg_control = message->control,
                    .msg_controllen = sizeof message->control},
     };
+}
+
+/* Of an entry of the environment. There is such a variable for each version of the protocol. */
+static inline bool guard_names_pmix_server(const char *entry)
+{
+    static const char name[] = "PMIX_SERVER_URI";
+    const char *value = strchr(entry, '=');
+    return strncmp(entry, name, strlen(name)) == 0 && value && strstr(value, ";tcp");
 }
 
 /* Before MPI starts. */

@@ -1,6 +1,7 @@
 """The commands that wraith-run builds in batch jobs. test_slurm.py runs those for Slurm."""
 
 import os
+import re
 import shlex
 
 import pytest
@@ -37,8 +38,8 @@ def wraith_run(prefix, tmp_path):
 def plan(wraith_run):
     """plan(options, env) gives the launcher's words before the shell, the host file and stderr."""
 
-    def dry_run(options, env=None):
-        done = wraith_run("--dry-run", *options.split(), "true", env=env)
+    def dry_run(options, env=None, program="true"):
+        done = wraith_run("--dry-run", *options.split(), program, env=env)
         command, *host_file = done.stdout.splitlines()
         words = shlex.split(command)
         words = [word for word in words[: words.index("/bin/sh")] if "wraith-keeper" not in word]
@@ -163,11 +164,35 @@ def test_srun_gets_an_interface_to_mpi_if_nobody_has_chosen_one(plan):
         ("", "aaab", "a,b --ppn 4 --no-transfer --cpu-bind none -n 6"),
     ],
 )
-def test_pals_under_pbs(plan, tmp_path, options, nodes, words):
+def test_pals_under_pbs(plan, program, tmp_path, options, nodes, words):
     mpiexec = stand_in(tmp_path / "pals", "mpiexec", "exit 1")
     (tmp_path / "nodes").write_text("\n".join(nodes))
-    found = plan(options, {"PBS_NODEFILE": "nodes", "WRAITH_LAUNCHER": mpiexec})
-    assert found == (f"{mpiexec} --hosts {words}", [], "")
+    env = {"PBS_NODEFILE": "nodes", "WRAITH_LAUNCHER": mpiexec}
+    assert plan(options, env, program("whereabouts")) == (f"{mpiexec} --hosts {words}", [], "")
+
+
+@pytest.mark.parametrize(
+    "options, env",
+    [
+        ("--launcher ./pals/mpiexec", {}),
+        ("--launcher srun", {"MPI_DEFAULT": "cray_shasta"}),
+        ("--launcher srun", {"SLURM_MPI_TYPE": "cray_shasta", "MPI_DEFAULT": "pmix"}),
+        ("--launcher srun -L --mpi -L none", {"SLURM_MPI_TYPE": "pmi2"}),
+    ],
+    ids=str,
+)
+def test_without_a_guard_only_an_mpi_program_gets_ghosts(plan, program, tmp_path, options, env):
+    stand_in(tmp_path / "pals", "mpiexec", "exit 1")
+    script = stand_in(tmp_path, "wrapper", 'exec "$@"')
+
+    def outcome(executable, more=""):
+        command, _, said = plan(f"{options} {more}", slurm("2(x2)", **env), executable)
+        return re.search(r" (-n |--ntasks=)(\d+)", command)[2], "give --ghosts 1" in said
+
+    assert outcome(program("whereabouts")) == ("6", False)
+    assert outcome(script) == outcome("env") == ("4", True)
+    assert outcome(script, "--ghosts 1") == ("6", False)
+    assert outcome(script, "--plain") == ("4", False)
 
 
 def test_pals_cannot_follow_every_allocation(wraith_run, tmp_path):

@@ -1,6 +1,8 @@
 """A program that wraith-run's preload does not reach never gets the ghosts for ranks."""
 
+import os
 import re
+import signal
 
 import pytest
 from launch import LAUNCHER, MPI, MPIEXEC, run
@@ -20,6 +22,7 @@ done; exec "$@" """
 LOSSES = {
     "unset": 'exec env -u LD_PRELOAD "$@"',
     "overwritten": 'LD_PRELOAD=libm.so.6 "$@"; exit',
+    "in_a_session_of_its_own": 'env -u LD_PRELOAD setsid "$@"; sleep 1',
     "out_of_sight": 'LD_PRELOAD=/nowhere/libwraith.so exec "$@"',
     "in_one": '[ "${PMI_RANK:-$PMIX_RANK}" != 0 ] || unset LD_PRELOAD; exec "$@"',
     "cleaned": CLEANING.format(kept="USER"),
@@ -82,3 +85,15 @@ def test_a_program_without_mpi_gains_no_child(prefix):
     script = 'read -r children </proc/$$/task/$$/children; echo "[$children]"; exit 0'
     done = run([prefix / "bin/wraith-run", "-n1", "--ghosts=1", "sh", "-c", script])
     assert (done.stdout.split(), done.stderr) == (["[]", "[]"], "")
+
+
+CALLER = """exec 3<>"/dev/tcp/127.0.0.1/${PMIX_SERVER_URI4##*:}"; echo hello >&3; cat <&3"""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be another user")
+@pytest.mark.parametrize("user, status", [(0, -signal.SIGKILL), (65534, 0)])
+def test_only_the_jobs_user_can_end_it_through_the_pmix_decoy(prefix, user, status):
+    script = f'setpriv --reuid={user} bash -c "$0" >/dev/null; sleep 0.2'
+    guard = [prefix / "libexec/wraith/wraith-guard", "", "sh", "-c", script, CALLER]
+    done = run(guard, env={"PMIX_SERVER_URI4": "server.0;tcp4://127.0.0.1:0"}, check=False)
+    assert (done.returncode, REFUSAL in done.stderr) == (status, status != 0)

@@ -167,14 +167,20 @@ def test_srun_without_an_interface_to_mpi_is_found_out(in_job, program):
 
 @pytest.mark.parametrize("launcher", ["srun", MPIEXEC])
 @pytest.mark.parametrize("nodes", ["n*", "n2"])
-def test_a_job_that_loses_the_preload_ends(in_job, program, launcher, nodes):
-    if (PMI, launcher, nodes) == ("pmix", "srun", "n2"):
-        launcher += " -L --kill-on-bad-exit"  # as for any task that fails before it has joined
-    wrapper = f'case $(hostname) in {nodes}) unset LD_PRELOAD ;; esac; exec "$0"'
+@pytest.mark.parametrize("command", ['exec "$0"', '"$0"; true'], ids=["exec", "status_hidden"])
+def test_a_job_that_loses_the_preload_ends(in_job, program, launcher, nodes, command):
+    wrapper = f"case $(hostname) in {nodes}) unset LD_PRELOAD ;; esac; {command}"
     start = f"wraith-run --launcher {launcher} sh -c {shlex.quote(wrapper)}"
     job = in_job(TWO_NODES[0], f"module load wraith; {start} {program('whereabouts')}", check=False)
     assert job.returncode != 0 and "rank 0" not in job.stdout
     assert "has started MPI without Wraith" in job.stderr
+
+
+def test_a_task_that_fails_without_mpi_leaves_the_others_alone(in_job):
+    script = "case $(hostname) in n2) exit 3 ;; esac; sleep 1; echo done"
+    start = f"module load wraith; wraith-run --launcher srun sh -c '{script}'"
+    job = in_job(TWO_NODES[0], start, check=False)
+    assert (job.returncode, job.stdout) == (3, "done\n" * 3)
 
 
 def test_a_daemon_does_not_keep_a_step_with_ghosts_alive(in_job):
