@@ -53,9 +53,5 @@ void ghost_run(int64_t linger)
 void ghost_stop_node(void)
 {
     struct header stop = {.command = COMMAND_STOP};
-    const struct node *node = job_node_of(job.self);
-    for (int i = node->first_ghost; i < node->first_ghost + node->ghosts; i++) {
-        PMPI_Send(&stop, sizeof stop, MPI_BYTE, job.ghosts[i], TAG_MESSAGE, job.everyone);
-        doorbell_ring(job.ghosts[i]);
-    }
+    doorbell_tell_node(&stop, sizeof stop, TAG_MESSAGE);
 }

@@ -17,13 +17,8 @@ static bool needs_ghosts(void)
 
 void partitions_tell_ghosts(void)
 {
-    if (!needs_ghosts() || job.processes[job.self].index != 0)
-        return;
-    const struct node *node = job_node_of(job.self);
-    for (int i = node->first_ghost; i < node->first_ghost + node->ghosts; i++) {
-        PMPI_Send(NULL, 0, MPI_BYTE, job.ghosts[i], JOB_TAG_PARTITIONS, job.everyone);
-        doorbell_ring(job.ghosts[i]);
-    }
+    if (needs_ghosts() && job.processes[job.self].index == 0)
+        doorbell_tell_node(NULL, 0, JOB_TAG_PARTITIONS);
 }
 
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5

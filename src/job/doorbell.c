@@ -80,6 +80,15 @@ void doorbell_heard_from(int ghost, int64_t now)
     bell->burst_until = 0;
 }
 
+void doorbell_tell_node(const void *message, int size, int tag)
+{
+    const struct node *node = job_node_of(job.self);
+    for (int i = node->first_ghost; i < node->first_ghost + node->ghosts; i++) {
+        PMPI_Send(message, size, MPI_BYTE, job.ghosts[i], tag, job.everyone);
+        doorbell_ring(job.ghosts[i]);
+    }
+}
+
 bool doorbell_announce(int ghost, int64_t now)
 {
     struct ghost_bell *bell = bell_of(ghost);

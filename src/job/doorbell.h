@@ -19,6 +19,9 @@ void doorbell_stop(void);
 
 void doorbell_ring(int ghost);
 
+/* Sends the bytes to each ghost of this node, and rings it. */
+void doorbell_tell_node(const void *message, int size, int tag);
+
 /* After a message: rings unless the ghost is awake. Returns false if it put the ring off, which the
  * caller then owes before it waits. */
 bool doorbell_announce(int ghost, int64_t now);

@@ -203,7 +203,7 @@ inline origin_await(outstanding)
  * C src/redirect/lock.c lock_release_all
  * `release(` `request_pay_rings(` `COMPLETE_SENT`
  *
- * C src/ghost/ghost.c ghost_stop_node
+ * C src/job/doorbell.c doorbell_tell_node
  * `PMPI_Send(` `doorbell_ring(` */
 proctype origin(byte me)
 {
