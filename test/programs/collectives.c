@@ -325,11 +325,31 @@ static void ten_exchanges(void)
     close_window();
 }
 
+/* On Open MPI the ghosts have then been told to join in, by a message of its own tag. */
+static void after_partitioned_messages(void)
+{
+#ifdef HAS_PARTITIONS
+    int sent = rank, received = -1, before = (rank + size - 1) % size;
+    MPI_Request requests[2];
+    MPI_Psend_init(&sent, 1, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_INFO_NULL,
+                   &requests[0]);
+    MPI_Precv_init(&received, 1, 1, MPI_INT, before, 0, MPI_COMM_WORLD, MPI_INFO_NULL,
+                   &requests[1]);
+    MPI_Startall(2, requests);
+    MPI_Pready(0, requests[0]);
+    MPI_Waitall(2, requests, (MPI_Status[2]){0});
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]);
+    CHECK_EQUAL(received, before);
+#endif
+    ten_sums();
+}
+
 int main(int argc, char **argv)
 {
     return RUN_CASES(MPI_THREAD_SINGLE, CASE(sums_follow_the_tree), CASE(exchanges_of_every_length),
                      CASE(any_order_of_arrival_and_no_call), CASE(many_rounds_under_way),
                      CASE(in_place), CASE(every_type_and_operator), CASE(shuffled_subcommunicators),
                      CASE(two_windows_in_either_order), CASE(freeing_completes_them),
-                     CASE(ten_sums), CASE(ten_exchanges));
+                     CASE(ten_sums), CASE(ten_exchanges), CASE(after_partitioned_messages));
 }

@@ -8,6 +8,10 @@
 #include "../../src/shim/fortran_handles.h"
 #include "rma.h"
 
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define HAS_PARTITIONS 1
+#endif
+
 /* The case's own argument, or "". */
 static const char *argument = "";
 

@@ -11,9 +11,7 @@
 #include <mpi-ext.h>
 #endif
 
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-#define HAS_PARTITIONS 1
-#else
+#ifndef HAS_PARTITIONS
 #define MPI_Allreduce_init MPIX_Allreduce_init
 #endif
 

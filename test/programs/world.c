@@ -79,12 +79,6 @@ static void record_error(MPI_Comm *comm, int *code, ...)
     raised.class = error_class(*code);
 }
 
-/* MPICH 5 returns MPI_SUCCESS from a call whose error went to a handler of the program's. */
-static bool handlers_clear_errors(void)
-{
-    return is_mpich_5();
-}
-
 static void error_handlers(void)
 {
     MPI_Errhandler handler, current;
@@ -97,9 +91,10 @@ static void error_handlers(void)
     MPI_Errhandler_free(&current);
     MPI_Errhandler_free(&handler);
 
-    /* The launcher's world does have a process of this rank. */
+    /* The launcher's world does have a process of this rank. MPICH 5 returns MPI_SUCCESS from a
+     * call whose error went to a handler of the program's. */
     int error = MPI_Send(NULL, 0, MPI_INT, size, 0, MPI_COMM_WORLD);
-    CHECK_EQUAL(error_class(error), handlers_clear_errors() ? MPI_SUCCESS : MPI_ERR_RANK);
+    CHECK_EQUAL(error_class(error), is_mpich_5() ? MPI_SUCCESS : MPI_ERR_RANK);
     CHECK_EQUAL(raised.calls, 1);
     CHECK_EQUAL(raised.class, MPI_ERR_RANK);
     CHECK(raised.comm == MPI_COMM_WORLD);
