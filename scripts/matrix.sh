@@ -3,10 +3,6 @@
 
 all_hosts=(debian-mpich debian-openmpi conda-mpich conda-openmpi intel abi-mpich abi-intel)
 
-conda_program() {
-    type -P micromamba || type -P conda
-}
-
 # Prints why this machine cannot have that MPI, if it cannot.
 obstacle() {
     case $1 in
@@ -28,18 +24,10 @@ obstacle() {
 # The Fortran modules of these MPIs need a newer gfortran than most systems have. C stays with the
 # system's compiler, which knows where hwloc and Python's headers are.
 use_conda_mpi() {
-    local folder=$PWD/build/conda-$1/mpi packages=("$1=5" 'gfortran>=15') conda
+    local folder=$PWD/build/conda-$1/mpi packages=("$1=5" 'gfortran>=15')
     # Debian's PETSc is too old to use dynamic and allocated windows.
     [[ $1 != openmpi ]] || packages+=('petsc4py>=3.26')
-    if [[ ! -f $folder/installed || $(<"$folder/installed") != "${packages[*]}" ]]; then
-        conda=$(conda_program) || die "$folder is out of date, and needs micromamba or conda."
-        echo "Installing ${packages[*]} from conda-forge in $folder" >&2
-        rm -rf "build/conda-$1"
-        "$conda" create --yes --quiet --prefix "$folder" \
-            --override-channels --channel conda-forge "${packages[@]}" ||
-            die "$conda could not install ${packages[*]}"
-        echo "${packages[*]}" >"$folder/installed"
-    fi
+    install_from_conda_forge "$folder" "${packages[@]}"
     export MPICC=$folder/bin/mpicc
     # This MPICH leaves it to conda's compilers to record where its libraries are.
     export MPICH_CC="cc -Wl,-rpath,$folder/lib" MPICH_FC=$folder/bin/gfortran

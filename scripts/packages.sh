@@ -143,6 +143,30 @@ install_missing() {
     done
 }
 
+conda_program() {
+    type -P micromamba || type -P conda
+}
+
+# install_from_conda_forge FOLDER PACKAGE... also clears what has been built beside the folder.
+install_from_conda_forge() {
+    local conda
+    [[ ! -f $1/installed || $(<"$1/installed") != "${*:2}" ]] || return 0
+    conda=$(conda_program) || die "$1 is out of date, and needs micromamba or conda."
+    echo "Installing ${*:2} from conda-forge in $1" >&2
+    rm -rf "${1%/*}"
+    "$conda" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}" ||
+        die "$conda could not install ${*:2}"
+    echo "${*:2}" >"$1/installed"
+}
+
+# Debian 12 has none. Without micromamba or conda, its tests are skipped.
+use_apptainer() {
+    local folder=$PWD/build/apptainer/packages
+    ! have apptainer && [[ -f $folder/installed || $(conda_program) ]] || return 0
+    install_from_conda_forge "$folder" apptainer
+    PATH+=:$folder/bin
+}
+
 # need GROUP... installs what is missing of these groups, all at once.
 need() {
     local group entries=()
