@@ -6,6 +6,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,7 +20,7 @@ enum { NONE = -1, LOOK_MILLISECONDS = 100 };
 
 struct bars {
     int launcher;          /* the real PMI_FD */
-    int near_end, far_end; /* of its decoy */
+    int near_end, far_end; /* of its decoy; the program and its children inherit the near one */
     int pmix;
     const char *scancel;
 };
@@ -42,47 +43,64 @@ static void cancel_step(const char *scancel)
         return;
     snprintf(step, sizeof step, "%s.%s", job, number);
     if (fork() == 0) {
-        execl(scancel, scancel, "--quiet", "--signal=KILL", step, NULL);
+        /* These would choose other jobs, or ask first. */
+        for (char **entry = environ; *entry; entry++)
+            if (strncmp(*entry, "SCANCEL_", strlen("SCANCEL_")) == 0)
+                **entry = '_';
+        execlp(scancel, scancel, "--quiet", "--signal=KILL", step, NULL);
         err(127, "cannot run %s", scancel);
     }
     wait(NULL);
 }
 
-/* Returns false when the process has ended: the launcher waits for our standard error to close,
- * whatever daemons are left. Wraith says nothing to a decoy. Linux has pidfds from 5.3 on. */
-static bool hears_mpi(const struct bars *bars, pid_t process)
+/* Linux has pidfds from 5.3 on. */
+static bool has_ended(pid_t process, const struct pollfd *pidfd)
+{
+    return pidfd->fd < 0 ? kill(process, 0) != 0 && errno == ESRCH : pidfd->revents;
+}
+
+/* Wraith says nothing to a decoy. Sets the process to 0 when it ends. Its children may go on, and
+ * PMIx would take a vanished decoy for leave to run alone. But the launcher waits for our standard
+ * error to close. */
+static bool hears_mpi(const struct bars *bars, pid_t *process)
 {
     struct pollfd events[] = {{bars->far_end, POLLIN, 0},
                               {bars->pmix, POLLIN, 0},
-                              {(int)syscall(SYS_pidfd_open, process, 0), POLLIN, 0}};
-    while (!events[2].revents && (kill(process, 0) == 0 || errno != ESRCH)) {
-        poll(events, 3, events[2].fd < 0 ? LOOK_MILLISECONDS : -1);
-        if (events[1].revents && pmix_decoy_catch(bars->pmix))
+                              {(int)syscall(SYS_pidfd_open, *process, 0), POLLIN, 0}};
+    struct pollfd *socket = &events[0], *pmix = &events[1], *pidfd = &events[2];
+    while (pmix->fd == NONE ? *process && socket->fd != NONE : *process || socket->fd != NONE) {
+        poll(events, 3, *process && pidfd->fd < 0 ? LOOK_MILLISECONDS : -1);
+        if (pmix->revents && pmix_decoy_catch(pmix->fd))
             return true;
-        if (events[0].revents && read(bars->far_end, &(char){0}, 1) > 0)
+        if (socket->revents && read(socket->fd, &(char){0}, 1) > 0)
             return true;
-        if (events[0].revents && bars->pmix == NONE)
-            break;
-        if (events[0].revents)
-            events[0].fd = NONE;
+        if (socket->revents)
+            socket->fd = NONE;
+        if (*process && has_ended(*process, pidfd)) {
+            *process = 0;
+            pidfd->fd = NONE;
+            dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+            close(bars->launcher);
+        }
     }
     return false;
 }
 
 static void watch(const struct bars *bars, pid_t process)
 {
-    if (!hears_mpi(bars, process))
+    if (!hears_mpi(bars, &process))
         return;
     fputs("wraith-run: the program has started MPI without Wraith and would take the ghosts for "
           "ranks. Keep LD_PRELOAD and the installation visible in any script or container, link "
           "MPI as a shared library, or give --ghosts 0.\n",
           stderr);
     drain_standard_error();
-    if (bars->launcher != NONE)
+    if (process && bars->launcher != NONE)
         abort_job(bars->launcher);
     else if (*bars->scancel)
         cancel_step(bars->scancel);
-    kill(process, SIGKILL);
+    if (process)
+        kill(process, SIGKILL);
 }
 
 /* A grandchild is out of the program's sight. Signals to the process group are the program's. */
@@ -156,7 +174,9 @@ int main(int argc, char **argv)
         set_socket_aside(&bars);
     else if (getenv("PMI_PORT"))
         make_up_socket(&bars);
-    if (bars.far_end != NONE || bars.pmix != NONE)
+    else if (bars.pmix != NONE)
+        make_decoy(&bars);
+    if (bars.far_end != NONE)
         start_watching(&bars);
     close(bars.far_end);
     if (bars.launcher != NONE) {

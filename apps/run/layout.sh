@@ -33,7 +33,7 @@ simulate_by_address() {
 # Whether a loss of the preload would go unseen. wraith-guard knows PMI's socket and PMIx, but not
 # Cray's PMI. A program that is itself linked with MPI has nothing before it to lose the preload.
 may_lose_preload_unseen() {
-    [[ $launcher_kind == pals || ${slurm_pmi:-pmi2} != @(pmi2|pmix*) ]] &&
+    [[ $launcher_kind == pals || ($launcher_kind == srun && $slurm_pmi != @(pmi2|pmix*)) ]] &&
         [[ $(LD_PRELOAD='' ldd -- "$(type -P -- "${program[0]}")" 2>/dev/null) != *$'\t'lib@(mpi|wraith)* ]]
 }
 
@@ -49,7 +49,7 @@ count_ghosts() {
     if [[ ! $ghosts ]] && ((has_nodes || node_size)); then
         ghosts=1
         if may_lose_preload_unseen; then
-            warn "${program[0]} is not itself linked with MPI, and ${slurm_pmi:-PALS} would not show whether it passes Wraith on. So there are no ghosts, and the ranks' threads serve. If it keeps LD_PRELOAD, give --ghosts 1."
+            warn "${program[0]} is not itself linked with MPI, and under this launcher nobody can tell whether it passes Wraith on. So there are no ghosts, and the ranks' threads serve. If it keeps LD_PRELOAD, give --ghosts 1."
             ghosts=0
         fi
     fi

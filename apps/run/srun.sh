@@ -17,7 +17,9 @@ choose_slurm_pmi() {
 
 # Prints nothing for another launcher, whose job may run within a step that is not its own.
 find_scancel() {
-    [[ $launcher_kind != srun ]] || type -P scancel || true
+    local srun
+    [[ $launcher_kind == srun ]] && srun=$(type -P -- "${launcher[0]}") || return 0
+    PATH=${srun%/*}:$PATH type -P scancel || echo scancel
 }
 
 # Prints the distribution that srun would take, such as cyclic:block.

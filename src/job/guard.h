@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#define GUARD_MADE_UP " wraith"
+#define GUARD_MADE_UP "+wraith+"
 
 enum { GUARD_MARK = 'W' };
 

@@ -10,6 +10,8 @@ from stand_ins import stand_in
 
 pytestmark = pytest.mark.core
 
+with_pmix = pytest.mark.skipif(not MPI.is_open_mpi, reason="this launcher does not use PMIx")
+
 REFUSAL = "the program has started MPI without Wraith"
 
 # What a container does that lets only the launcher's variables in. `kept` names further ones.
@@ -64,6 +66,26 @@ def test_a_script_may_run_the_launcher_in_every_process(behind):
         f'"$@" && {leave} && {" ".join(LAUNCHER)} -n 1 true </dev/null', "--ghosts=1"
     )
     assert (done.returncode, ranks) == (0, ["0", "1"]), done.stderr
+
+
+@with_pmix
+def test_a_program_that_outlives_its_script_gets_no_rank(behind):
+    done, ranks = behind('(sleep 0.3; env -u LD_PRELOAD "$@"; echo "ended $?") &', "--ghosts=1")
+    assert ranks == [] and "ended 0" not in done.stdout
+
+
+@with_pmix
+def test_a_daemon_does_not_keep_the_job_alive(behind, tmp_path):
+    daemon = f"setsid sleep 100 </dev/null >/dev/null 2>&1 & echo $! >>{tmp_path}/daemons"
+    done, ranks = behind(f'"$@"; {daemon}', "--ghosts=1")
+    for pid in (tmp_path / "daemons").read_text().split():
+        os.kill(int(pid), signal.SIGKILL)
+    assert (done.returncode, ranks) == (0, ["0", "1"])
+
+
+def test_a_script_may_pass_variables_on_unquoted(behind):
+    done, ranks = behind('exec env $(env | grep -E "^PMIX?_") "$@"', "--ghosts=1")
+    assert (done.returncode, ranks) == (0, ["0", "1"])
 
 
 def test_without_ghosts_the_program_runs(behind):

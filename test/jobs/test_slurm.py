@@ -170,7 +170,7 @@ def test_srun_without_an_interface_to_mpi_is_found_out(in_job, program):
 @pytest.mark.parametrize("command", ['exec "$0"', '"$0"; true'], ids=["exec", "status_hidden"])
 def test_a_job_that_loses_the_preload_ends(in_job, program, launcher, nodes, command):
     wrapper = f"case $(hostname) in {nodes}) unset LD_PRELOAD ;; esac; {command}"
-    start = f"wraith-run --launcher {launcher} sh -c {shlex.quote(wrapper)}"
+    start = f"SCANCEL_PARTITION=other wraith-run --launcher {launcher} sh -c {shlex.quote(wrapper)}"
     job = in_job(TWO_NODES[0], f"module load wraith; {start} {program('whereabouts')}", check=False)
     assert job.returncode != 0 and "rank 0" not in job.stdout
     assert "has started MPI without Wraith" in job.stderr
