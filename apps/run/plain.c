@@ -58,15 +58,15 @@ static int size_of_world(void)
     return world && size_of(world, &size) == 0 ? size : 0;
 }
 
-/* Returns a field of WRAITH_LAUNCH, counting from 0. */
-static long launch_field(int field)
+/* Returns WRAITH_LAUNCH from a field on, counting from 0. */
+static const char *launch_field(int field)
 {
     const char *text = getenv("WRAITH_LAUNCH");
     for (; text && field > 0; field--) {
         text = strchr(text, ':');
         text = text ? text + 1 : NULL;
     }
-    return text ? strtol(text, NULL, 10) : 0;
+    return text ? text : "";
 }
 
 /* No form of MPI_Init has more than four arguments, and each of those travels in a register. */
@@ -79,17 +79,20 @@ static int start_and_look(const char *name, const intptr_t arguments[4])
         fprintf(stderr, "wraith-run: the program calls %s, but has loaded no MPI.\n", name);
         _exit(EXIT_FAILURE);
     }
+    int processes = (int)strtol(launch_field(1), NULL, 10);
+    bool is_direct = strtol(launch_field(3), NULL, 10) == getpid();
+    bool is_as_seen = launch_is_as_seen(launch_field(4));
     int error = next(arguments[0], arguments[1], arguments[2], arguments[3]);
-    int processes = (int)launch_field(1), size = processes ? size_of_world() : 0;
-    bool is_direct = launch_field(3) == getpid();
+    int size = processes ? size_of_world() : 0;
     dlerror();
     /* A rank's own jobs are not to be judged by it. */
     unsetenv("WRAITH_LAUNCH");
-    if (!is_direct && launch_is_unexpectedly_alone(size, processes))
-        fprintf(stderr, LAUNCH_LONE_PROCESS "\n", processes);
-    if (!is_direct || size == 0 || size == processes)
+    if (is_direct && size != 0 && size != processes)
+        fprintf(stderr, LAUNCH_SPLIT_JOB "\n", processes, size);
+    else if (size == 1 && processes > 1 && is_as_seen)
+        fprintf(stderr, LAUNCH_LONE_PROCESS "\n", processes, size);
+    else
         return error;
-    fprintf(stderr, LAUNCH_SPLIT_JOB "\n", processes, size);
     _exit(EXIT_FAILURE);
 }
 

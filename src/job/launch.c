@@ -124,6 +124,7 @@ void launch_read(void)
     launch.processes = take_number(&rest, 0);
     launch.process = take_number(&rest, -1);
     launch.is_direct = take_number(&rest, 0) == getpid();
+    launch.is_as_seen = launch_is_as_seen(rest);
     /* wraith-run has found no need for any. A setting would also reach the jobs that we start. */
     if (launch.ranks && launch.ranks == launch.processes && !settings.ghosts_is_set)
         settings.ghosts = 0;
@@ -181,8 +182,8 @@ void launch_refuse_split_job(int size)
 {
     if (launch.is_direct && size != launch.processes)
         log_fatal(LAUNCH_SPLIT_JOB, launch.processes, size);
-    if (!launch.has_outer_rank && launch_is_unexpectedly_alone(size, launch.processes))
-        log_message(LAUNCH_LONE_PROCESS, launch.processes);
+    if (size == 1 && launch.processes > 1 && launch.is_as_seen && !launch.has_outer_rank)
+        log_fatal(LAUNCH_LONE_PROCESS, launch.processes, size);
 }
 
 void launch_tell_of_ghosts(void)

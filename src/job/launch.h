@@ -1,12 +1,14 @@
 /* How this process was started: what the launcher and wraith-run say, and whether it was from
  * inside another job.
  *
- * wraith-run sets WRAITH_LAUNCH to "RANKS:PROCESSES:PROCESS:PID:REPORT:SUMMARY:TRACE:" in each
- * process. All those of a nested job inherit the same PROCESS, so it cannot fit them all. */
+ * wraith-run sets WRAITH_LAUNCH to "RANKS:PROCESSES:PROCESS:PID:SEEN:REPORT:SUMMARY:TRACE:" in each
+ * process. All those of a nested job inherit the same PROCESS, so it cannot fit them all. SEEN has
+ * ",NAME=VALUE" for variables that launchers set, as that process saw them. */
 #ifndef JOB_LAUNCH_H
 #define JOB_LAUNCH_H
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,28 +17,31 @@
     "wraith-run started %d processes, but MPI sees a job of %d: the launcher does not fit the "    \
     "program's MPI. Name that MPI's own with --launcher, or give srun another --mpi."
 
-/* Behind a script, that may be so, or the script may have meant to run a program alone. */
+/* The same behind a script. */
 #define LAUNCH_LONE_PROCESS                                                                        \
-    "wraith-run started %d processes, but this program is an MPI job of one. If it should not "    \
-    "be, the launcher does not fit its MPI: name that MPI's own with --launcher, or give srun "    \
-    "another --mpi."
+    LAUNCH_SPLIT_JOB " If a script means to run this program alone, it must unset PMI*, OMPI_* "   \
+                     "and SLURM_* for it."
 
-/* For a program that has not been started directly. A launcher may have been asked for one. */
-static inline bool launch_is_unexpectedly_alone(int size, int processes)
+/* Before MPI starts: whether the variables in SEEN are unchanged. Another launcher would have set
+ * some, and a script that means to run a program alone has unset some. */
+static inline bool launch_is_as_seen(const char *seen)
 {
-    const char *sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        const char *value = getenv(sizes[i]);
-        if (value && strcmp(value, "1") == 0)
+    char name[32];
+    for (int length; sscanf(seen, ",%31[A-Z_]%n", name, &length) == 1 && seen[length] == '=';) {
+        const char *then = seen + length + 1, *now = getenv(name);
+        seen = then + strcspn(then, ",:");
+        size_t size = (size_t)(seen - then);
+        if (now ? strlen(now) != size || strncmp(now, then, size) != 0 : size > 0)
             return false;
     }
-    return size == 1 && processes > 1;
+    return true;
 }
 
 struct launch {
     int ranks, processes;          /* that wraith-run started, or 0 */
     int process;                   /* which of them we are, or descend from; -1 if unknown */
     bool is_direct;                /* we are that process itself */
+    bool is_as_seen;               /* see launch_is_as_seen */
     int local_process, local_size; /* on the launcher's node; the size is 0 if unknown */
     bool has_outer_rank;           /* an ancestor has started MPI under Wraith */
     bool is_inherited; /* nobody asked for Wraith in this job, or left room for ghosts */

@@ -218,8 +218,8 @@ int lifetime_begin(int *argc, char ***argv, const int *required, int *provided)
 {
     const char *problem = settings_read();
     native_check();
-    launch_read();
     guard_lift();
+    launch_read();
     if (!settings.disable)
         launch_announce();
     atexit(cut_ghost_exit_short);

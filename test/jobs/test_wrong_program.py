@@ -214,11 +214,24 @@ def test_a_program_with_a_sanitizer_runs(tmp_path):
 
 
 @pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
-def test_jobs_of_one_rank_behind_a_wrapper_are_noticed(prefix, program, tmp_path, options):
+def test_jobs_of_one_rank_behind_a_wrapper_are_refused(prefix, program, tmp_path, options):
     launcher = stand_in(tmp_path, "mpiexec", 'while [ "$1" != /bin/sh ]; do shift; done; exec "$@"')
     start = [prefix / "bin/wraith-run", f"--launcher={launcher}", "-n2", *options]
-    done = run([*start, "timeout", "60", program("whereabouts")])
-    assert "started 2 processes, but this program is an MPI job of one" in done.stderr
+    outer_step = {"SLURM_STEP_NUM_TASKS": 1, "SLURM_PROCID": 0}  # as in `srun --pty bash`
+    done = run([*start, "timeout", "60", program("whereabouts")], env=outer_step, check=False)
+    assert (done.returncode != 0, done.stdout) == (True, "")
+    assert "started 2 processes, but MPI sees a job of 1" in done.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
+@pytest.mark.parametrize("inner", ["", " ".join(LAUNCHER) + " -n 1"], ids=["bare", "launched"])
+def test_a_script_may_run_a_program_alone(prefix, program, options, inner):
+    leave = "unset $(env | grep -E '^(OMPI_|PMI)' | grep -v ALLOW_RUN | cut -d= -f1)"
+    script = f'[ "${{PMI_RANK:-$PMIX_RANK}}" = 0 ] || exit 0; {leave}; {inner} "$0"; exit'
+    done = run(
+        [prefix / "bin/wraith-run", "-n2", *options, "sh", "-c", script, program("whereabouts")]
+    )
+    assert done.stdout.startswith("rank 0") and "wraith" not in done.stderr
 
 
 def test_a_shell_gains_no_thread_or_open_file():
