@@ -42,9 +42,9 @@ pass_variables() {
 # last in LD_PRELOAD, where a profiler expects MPI to be, unless MPI itself is preloaded.
 process_script() {
     local preload ours=$library files="\$WRAITH_REPORT:\$WRAITH_SUMMARY:\$WRAITH_TRACE"
-    local name seen='' command=("${program[@]}")
+    local name as_seen='' command=("${program[@]}")
     for name in PMI_{FD,ID,RANK,SIZE} PMIX_RANK OMPI_COMM_WORLD_SIZE SLURM_{PROCID,STEP_ID}; do
-        seen+=",$name=\$$name"
+        as_seen+=",$name=\$$name"
     done
     ((processes == ranks)) || command=("$helpers/wraith-guard" "$(find_scancel)" "${program[@]}")
     ! $plain || ours=$helpers/wraith-plain.so
@@ -56,5 +56,5 @@ process_script() {
     pass_variables
     # By this the library knows how many ranks are due, and which jobs are nested (src/job/launch.h).
     printf '%sexport %s%s; export WRAITH_LAUNCH="%s"; exec %s\n' "$binding_script" "${settings[*]}" \
-        "$preload" "$ranks:$processes:$process_number:\$\$:$seen:$files:" "$(quote "${command[@]}")"
+        "$preload" "$ranks:$processes:$process_number:\$\$:$as_seen:$files:" "$(quote "${command[@]}")"
 }

@@ -30,18 +30,14 @@ static void replace_decoy(int decoy)
 static void open_way_to_pmix(void)
 {
     for (char **entry = environ; *entry; entry++) {
-        if (!guard_names_pmix_server(*entry))
+        const char *mark = guard_names_pmix_server(*entry) ? strstr(*entry, GUARD_MADE_UP) : NULL;
+        if (!mark)
             continue;
-        char *copy = strcpy(allocate_or_die(strlen(*entry) + 1, 1), *entry), *address = copy;
-        const char *variable = strsep(&address, "=");
-        char *mark = strstr(address, GUARD_MADE_UP), *value;
-        const char *name = mark ? mark + strlen(GUARD_MADE_UP) : NULL;
-        if (name && asprintf(&value, "%.*s;%.*s", (int)strcspn(name, ";"), name,
-                             (int)(mark - address), address) > 0) {
-            setenv(variable, value, true);
-            free(value);
-        }
-        free(copy);
+        /* The entry keeps its variable and address, with the server's name put between them. */
+        const char *address = strchr(*entry, '=') + 1, *name = mark + strlen(GUARD_MADE_UP);
+        if (asprintf(entry, "%.*s%.*s;%.*s", (int)(address - *entry), *entry,
+                     (int)strcspn(name, ";"), name, (int)(mark - address), address) < 0)
+            log_fatal("out of memory.");
     }
 }
 
