@@ -66,6 +66,14 @@ static void work_on_last(void (*work)(void))
     close_against_model(model);
 }
 
+/* A list leaves with its third use. No flush waits for the ghost to shelve it, and until then
+ * operations carry their own. MPI_Win_lock_all waits for every answer. */
+static void await_shelf(void)
+{
+    MPI_Win_unlock_all(win);
+    MPI_Win_lock_all(0, win);
+}
+
 static void use_one_type(void)
 {
     static struct shape shape;
@@ -74,6 +82,8 @@ static void use_one_type(void)
         long *values = add_with(&shape);
         check_with(&shape);
         free(values);
+        if (round == 1)
+            await_shelf();
     }
     MPI_Type_free(&shape.type);
 }
@@ -131,6 +141,8 @@ static void the_shelves_fill_up(void)
             RMA(last, MPI_Accumulate(ones, BLOCKS, MPI_LONG, last, place(0), 1, shape.type, MPI_SUM,
                                      win));
             MPI_Win_flush(last, win);
+            if (round == 2)
+                await_shelf();
         }
         MPI_Type_free(&shape.type);
     }
