@@ -1,9 +1,10 @@
 """The sessions model, alone and mixed with MPI_Init."""
 
 import shutil
+from pathlib import Path
 
 import pytest
-from launch import MPI, MPIFC, ONE_NODE, PROGRAMS, TWO_NODES, on, run
+from launch import MPI, MPIFC, ONE_NODE, PROGRAMS, REPO, TWO_NODES, on, run
 
 # Open MPI 5 has sessions, though it claims only MPI-3.1.
 pytestmark = pytest.mark.skipif(
@@ -36,13 +37,28 @@ def test_story(mpirun, layout, story):
 
 CAN_RESTART = not MPI.is_open_mpi and MPI.release >= (5,)
 cannot_restart = pytest.mark.skipif(CAN_RESTART, reason="this MPI can start again")
+can_restart = pytest.mark.skipif(not CAN_RESTART, reason="this MPI itself crashes")
+RESTART = "init world finalize open use close open use close".split()
 
 
-@pytest.mark.skipif(not CAN_RESTART, reason="this MPI itself crashes")
+@can_restart
 @on(ONE_NODE, TWO_NODES)
 def test_after_finalize(mpirun, layout):
-    steps = "init world finalize open use close open use close".split()
-    assert mpirun(layout, "sessions", 2, *steps).stdout == "done\n" * 2
+    assert mpirun(layout, "sessions", 2, *RESTART).stdout == "done\n" * 2
+
+
+@can_restart
+@on(ONE_NODE, TWO_NODES)
+def test_a_process_is_slow_to_leave_the_first_start(mpirun, layout, program, compile_once):
+    slow = compile_once(REPO / "test/tools/late_unlink.c", "-shared", "-fPIC")
+    behind = ["sh", "-c", 'LD_PRELOAD=$LD_PRELOAD:$0 exec "$@"', slow, program("sessions")]
+    assert mpirun(layout, Path("env"), *behind, 2, *RESTART).stdout == "done\n" * 2
+
+
+@can_restart
+def test_after_finalize_with_signals_blocked(mpirun, program):
+    job = mpirun(ONE_NODE, Path("env"), "--block-signal", program("sessions"), 2, *RESTART)
+    assert job.stdout == "done\n" * 2
 
 
 @pytest.mark.skipif(not MPI.is_open_mpi, reason="MPICH itself never runs the callback")
