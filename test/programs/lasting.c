@@ -87,19 +87,31 @@ static long lesser(long a, long b)
     return a < b ? a : b;
 }
 
+/* Intel MPI allocates 1.4 MiB for nonblocking collectives, and touches it over thousands of them. */
+static void touch_intels_pool(void)
+{
+    long one = 1, *all = longs_of(size, 0);
+    for (int i = 0; i < 100000; i++) {
+        MPI_Request request;
+        MPI_Iallgather(&one, 1, MPI_LONG, all, 1, MPI_LONG, MPI_COMM_WORLD, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    free(all);
+}
+
 /* The MPI library may enlarge a pool at any time, as UCX does when a message of a new size first
  * comes before its receive. That happens once, whereas a leak shows in every stretch of cycles. */
 static void cycles_leak_nothing(void)
 {
-    enum { STRETCHES = 4 };
-    /* The report stops growing after 1000 windows. Intel MPI touches a pool of 1.4 MiB slowly. */
-    long warm_up = is_intel_mpi() ? 200000 : 3000;
+    enum { WARM_UP = 3000, STRETCHES = 4 }; /* the report stops growing after 1000 windows */
     long cycles = numeric_argument() / STRETCHES;
     struct usages marks[1 + STRETCHES];
     open_board();
     prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
+    if (is_intel_mpi())
+        touch_intels_pool();
     for (int stretch = 0; stretch <= STRETCHES; stretch++) {
-        for (long i = 0; i < (stretch ? cycles : warm_up); i++)
+        for (long i = 0; i < (stretch ? cycles : WARM_UP); i++)
             cycle(i);
         marks[stretch] = measure();
     }
