@@ -59,16 +59,22 @@ static bool has_ended(pid_t process, const struct pollfd *pidfd)
     return pidfd->fd < 0 ? kill(process, 0) != 0 && errno == ESRCH : pidfd->revents;
 }
 
-/* Wraith says nothing to a decoy. Sets the process to 0 when it ends. Its children may go on, and
- * PMIx would take a vanished decoy for leave to run alone. But the launcher waits for our standard
- * error to close. */
+/* `is_held` says that somebody has the near end open. A process's children may outlive it, and PMIx
+ * would take a vanished decoy for leave to run alone. */
+static bool may_yet_start_mpi(const struct bars *bars, bool is_alive, bool is_held)
+{
+    return bars->pmix == NONE ? is_alive && is_held : is_alive || is_held;
+}
+
+/* Wraith says nothing to a decoy. When the process ends, this sets it to 0 and closes what the
+ * launcher would wait for. */
 static bool hears_mpi(const struct bars *bars, pid_t *process)
 {
     struct pollfd events[] = {{bars->far_end, POLLIN, 0},
                               {bars->pmix, POLLIN, 0},
                               {(int)syscall(SYS_pidfd_open, *process, 0), POLLIN, 0}};
     struct pollfd *socket = &events[0], *pmix = &events[1], *pidfd = &events[2];
-    while (pmix->fd == NONE ? *process && socket->fd != NONE : *process || socket->fd != NONE) {
+    while (may_yet_start_mpi(bars, *process != 0, socket->fd != NONE)) {
         poll(events, 3, *process && pidfd->fd < 0 ? LOOK_MILLISECONDS : -1);
         if (pmix->revents && pmix_decoy_catch(pmix->fd))
             return true;

@@ -87,12 +87,10 @@ static int start_and_look(const char *name, const intptr_t arguments[4])
     dlerror();
     /* A rank's own jobs are not to be judged by it. */
     unsetenv("WRAITH_LAUNCH");
-    if (is_direct && size != 0 && size != processes)
-        fprintf(stderr, LAUNCH_SPLIT_JOB "\n", processes, size);
-    else if (size == 1 && processes > 1 && is_as_seen)
-        fprintf(stderr, LAUNCH_LONE_PROCESS "\n", processes, size);
-    else
+    const char *advice = size ? launch_split_advice(processes, size, is_direct, is_as_seen) : NULL;
+    if (!advice)
         return error;
+    fprintf(stderr, LAUNCH_SPLIT_JOB "\n", processes, size, advice);
     _exit(EXIT_FAILURE);
 }
 

@@ -180,10 +180,10 @@ bool launch_is_nested(int process, int size)
 
 void launch_refuse_split_job(int size)
 {
-    if (launch.is_direct && size != launch.processes)
-        log_fatal(LAUNCH_SPLIT_JOB, launch.processes, size);
-    if (size == 1 && launch.processes > 1 && launch.is_as_seen && !launch.has_outer_rank)
-        log_fatal(LAUNCH_LONE_PROCESS, launch.processes, size);
+    const char *advice = launch_split_advice(launch.processes, size, launch.is_direct,
+                                             launch.is_as_seen && !launch.has_outer_rank);
+    if (advice)
+        log_fatal(LAUNCH_SPLIT_JOB, launch.processes, size, advice);
 }
 
 void launch_tell_of_ghosts(void)

@@ -12,15 +12,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The message for a job that has fallen apart. */
+/* Its arguments are the number of processes, the size of the world and the advice below. */
 #define LAUNCH_SPLIT_JOB                                                                           \
     "wraith-run started %d processes, but MPI sees a job of %d: the launcher does not fit the "    \
-    "program's MPI. Name that MPI's own with --launcher, or give srun another --mpi."
+    "program's MPI. Name that MPI's own with --launcher, or give srun another --mpi.%s"
 
-/* The same behind a script. */
-#define LAUNCH_LONE_PROCESS                                                                        \
-    LAUNCH_SPLIT_JOB " If a script means to run this program alone, it must unset PMI*, OMPI_* "   \
-                     "and SLURM_* for it."
+/* Returns NULL unless the job has fallen apart. */
+static inline const char *launch_split_advice(int processes, int size, bool is_direct,
+                                              bool is_as_seen)
+{
+    if (is_direct && size != processes)
+        return "";
+    if (is_as_seen && size == 1 && processes > 1)
+        return " If a script means to run this program alone, it must unset PMI*, OMPI_* and "
+               "SLURM_* for it.";
+    return NULL;
+}
 
 /* Before MPI starts: whether the variables in SEEN are unchanged. Another launcher would have set
  * some, and a script that means to run a program alone has unset some. */
