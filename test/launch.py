@@ -104,6 +104,9 @@ MPI = Mpi.of(MPICC)
 # The start of every launch. Jobs have more processes than a small machine has cores.
 LAUNCHER = [MPIEXEC, "--oversubscribe", "--bind-to", "none"] if MPI.is_open_mpi else [MPIEXEC]
 
+# What a script does to run a program outside the launcher's job.
+LEAVE_THE_JOB = "unset $(env | grep -E '^(OMPI_|PMI)' | grep -v ALLOW_RUN | cut -d= -f1)"
+
 # What gives Bash the command `module`, from Environment Modules or Lmod.
 MODULES = ["/usr/share/modules/init/bash", "/usr/share/lmod/lmod/init/bash"]
 MODULES = next(filter(os.path.exists, MODULES), None)

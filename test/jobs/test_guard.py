@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from launch import LAUNCHER, MPI, MPIEXEC, run
+from launch import LAUNCHER, LEAVE_THE_JOB, MPI, MPIEXEC, run
 from stand_ins import stand_in
 
 pytestmark = pytest.mark.core
@@ -61,17 +61,18 @@ def test_a_launcher_that_listens_on_a_port(behind, script, right):
 
 
 def test_a_script_may_run_the_launcher_in_every_process(behind):
-    leave = "unset $(env | grep -E '^(OMPI_|PMI_)' | grep -v ALLOW_RUN | cut -d= -f1)"
     done, ranks = behind(
-        f'"$@" && {leave} && {" ".join(LAUNCHER)} -n 1 true </dev/null', "--ghosts=1"
+        f'"$@" && {LEAVE_THE_JOB} && {" ".join(LAUNCHER)} -n 1 true </dev/null', "--ghosts=1"
     )
     assert (done.returncode, ranks) == (0, ["0", "1"]), done.stderr
 
 
 @with_pmix
 def test_a_program_that_outlives_its_script_gets_no_rank(behind):
+    """The launcher waits for the output to close, so the statuses are in it."""
     done, ranks = behind('(sleep 0.3; env -u LD_PRELOAD "$@"; echo "ended $?") &', "--ghosts=1")
-    assert ranks == [] and "ended 0" not in done.stdout
+    statuses = re.findall(r"^ended (\d+)", done.stdout, re.MULTILINE)
+    assert (ranks, len(statuses), "0" in statuses) == ([], 3, False), done.stderr
 
 
 @with_pmix

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from launch import (
     LAUNCHER,
+    LEAVE_THE_JOB,
     LIBRARY,
     MPI,
     ONE_NODE,
@@ -226,8 +227,7 @@ def test_jobs_of_one_rank_behind_a_wrapper_are_refused(prefix, program, tmp_path
 @pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
 @pytest.mark.parametrize("inner", ["", " ".join(LAUNCHER) + " -n 1"], ids=["bare", "launched"])
 def test_a_script_may_run_a_program_alone(prefix, program, options, inner):
-    leave = "unset $(env | grep -E '^(OMPI_|PMI)' | grep -v ALLOW_RUN | cut -d= -f1)"
-    script = f'[ "${{PMI_RANK:-$PMIX_RANK}}" = 0 ] || exit 0; {leave}; {inner} "$0"; exit'
+    script = f'[ "${{PMI_RANK:-$PMIX_RANK}}" = 0 ] || exit 0; {LEAVE_THE_JOB}; {inner} "$0"; exit'
     done = run(
         [prefix / "bin/wraith-run", "-n2", *options, "sh", "-c", script, program("whereabouts")]
     )

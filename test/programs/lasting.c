@@ -87,7 +87,8 @@ static long lesser(long a, long b)
     return a < b ? a : b;
 }
 
-/* Intel MPI allocates 1.4 MiB for nonblocking collectives, and touches it over thousands of them. */
+/* Intel MPI allocates 1.4 MiB for nonblocking collectives, and touches it over thousands of them.
+ */
 static void touch_intels_pool(void)
 {
     long one = 1, *all = longs_of(size, 0);
