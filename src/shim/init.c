@@ -8,6 +8,7 @@
 #include "job/settings.h"
 #include "shim/imports.h"
 #include "shim/lifetime.h"
+#include "shim/mpich_segment.h"
 #include "shim/native_check.h"
 #include "shim/native_link.h"
 #include "shim/rank.h"
@@ -51,6 +52,7 @@ static int init_start_thread(int *argc, char ***argv, int required, int *provide
 static int end_world(void)
 {
     thread_stop();
+    mpich_segment_note();
     return PMPI_Finalize();
 }
 
@@ -142,6 +144,8 @@ static int prepare_for_session(MPI_Errhandler errhandler)
         drain_standard_error();
         exit(EXIT_FAILURE);
     }
+    if (ended && job.ranks == job.size && sessions == 0)
+        mpich_segment_await_removal();
     if (started || ended)
         return MPI_SUCCESS;
     settings_read();
@@ -178,6 +182,10 @@ int MPI_Session_finalize(MPI_Session *session)
 {
     ENTER_MPI;
     rank_before_blocking_call();
+    pthread_mutex_lock(&mutex);
+    if (!job.active)
+        mpich_segment_note();
+    pthread_mutex_unlock(&mutex);
     int error = PMPI_Session_finalize(session);
     pthread_mutex_lock(&mutex);
     bool last = !error && --sessions == 0 && end_is_due && job.active;

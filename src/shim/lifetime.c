@@ -22,6 +22,7 @@
 #include "shim/barrier.h"
 #include "shim/imports.h"
 #include "shim/late_libraries.h"
+#include "shim/mpich_segment.h"
 #include "shim/native_check.h"
 #include "shim/rank.h"
 #include "shim/restart.h"
@@ -121,6 +122,7 @@ static _Noreturn void live_as_ghost(int64_t linger)
 {
     ghost_run(linger);
     leave_job();
+    mpich_segment_note();
     PMPI_Finalize();
     restart_await();
     ghost_is_leaving = true;

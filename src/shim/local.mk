@@ -17,6 +17,7 @@ libwraith_la_SOURCES += \
 	src/shim/libraries.c src/shim/libraries.h \
 	src/shim/lifetime.c src/shim/lifetime.h \
 	src/shim/mpi_headers.h \
+	src/shim/mpich_segment.c src/shim/mpich_segment.h \
 	src/shim/native_check.c src/shim/native_check.h \
 	src/shim/native_link.c src/shim/native_link.h \
 	src/shim/operation_forms.h \

@@ -2,10 +2,7 @@
 
 #include "job/job.h"
 #include "job/native.h"
-#include "memory/access.h"
-#include "memory/view.h"
-#include "util/futex.h"
-#include "util/global_lock.h"
+#include "shim/mpich_segment.h"
 
 #ifdef MPI_SESSION_NULL
 #include <errno.h>
@@ -52,31 +49,13 @@ void restart_prepare(void)
     pthread_sigmask(SIG_UNBLOCK, &summons, NULL);
 }
 
-/* MPICH gives a node's shared memory the same name each time, and the last process to leave it
- * removes the name. One that had opened it again by then would wait there alone for ever. */
-static void await_end_of_first_start(void)
-{
-    int node = job.processes[job.self].node, members = 0;
-    for (int process = 0; process < job.size; process++)
-        members += job_shares_node(process);
-    if (node_access.cannot_map)
-        return;
-    global_lock();
-    atomic_int *arrivals = view_restarts(job_first_process(node));
-    global_unlock();
-    if (++*arrivals == members)
-        futex_wake_all(arrivals);
-    for (int count; (count = *arrivals) < members;)
-        futex_wait(arrivals, count, FOR_EVER);
-}
-
 /* MPICH makes no communicator for some processes before it has made one for all. */
 static void join(void)
 {
     MPI_Group group;
     MPI_Comm comm;
     MPI_Info info;
-    await_end_of_first_start();
+    mpich_segment_await_removal();
     PMPI_Info_create(&info);
     PMPI_Info_set(info, "thread_level", "MPI_THREAD_MULTIPLE");
     PMPI_Session_init(info, MPI_ERRORS_ARE_FATAL, &session);
