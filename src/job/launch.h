@@ -17,15 +17,15 @@
     "wraith-run started %d processes, but MPI sees a job of %d: the launcher does not fit the "    \
     "program's MPI. Name that MPI's own with --launcher, or give srun another --mpi.%s"
 
-/* Returns NULL unless the job has fallen apart. */
+/* Returns NULL unless the job has fallen apart. A script shows as a parent, or by what it unset. */
 static inline const char *launch_split_advice(int processes, int size, bool is_direct,
                                               bool is_as_seen)
 {
+    if (size == 1 && processes > 1 && is_direct != is_as_seen)
+        return " If a script means to run this program alone, it must unset PMI*, OMPI_* and "
+               "SLURM_* for it, and neither exec it nor end with it.";
     if (is_direct && size != processes)
         return "";
-    if (is_as_seen && size == 1 && processes > 1)
-        return " If a script means to run this program alone, it must unset PMI*, OMPI_* and "
-               "SLURM_* for it.";
     return NULL;
 }
 

@@ -40,7 +40,6 @@ struct hole_log {
         _Atomic int64_t offset, size;
     } holes[LOGGED_HOLES];
     _Alignas(64) _Atomic int64_t notice;
-    _Atomic int restarts;
 };
 
 static int own_file = -1;
@@ -192,12 +191,6 @@ void *view_reach_or_die(int process, int64_t offset, int64_t size)
         log_fatal("cannot map the shared memory of rank %d. Raise ulimit -v and ulimit -n.",
                   job.processes[process].rank);
     return memory;
-}
-
-_Atomic int *view_restarts(int process)
-{
-    struct hole_log *log = view_reach_or_die(process, 0, sizeof *log);
-    return &log->restarts;
 }
 
 void view_extend(int64_t length)

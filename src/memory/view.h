@@ -37,9 +37,6 @@ void *view_reach_or_die(int process, int64_t offset, int64_t size) __attribute__
  * asleep, and a rank's is its attendance. */
 _Atomic int64_t *view_notice(int process);
 
-/* Returns another, which counts the processes that are ready to start MPI again. */
-_Atomic int *view_restarts(int process);
-
 /* Notes the new length of our own arena, which we have reached. */
 void view_extend(int64_t length);
 

@@ -1,10 +1,12 @@
 """The sessions model, alone and mixed with MPI_Init."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from launch import MPI, MPIFC, ONE_NODE, PROGRAMS, REPO, TWO_NODES, on, run
+from stand_ins import stand_in
 
 # Open MPI 5 has sessions, though it claims only MPI-3.1.
 pytestmark = pytest.mark.skipif(
@@ -48,11 +50,21 @@ def test_after_finalize(mpirun, layout):
 
 
 @can_restart
-@on(ONE_NODE, TWO_NODES)
-def test_a_process_is_slow_to_leave_the_first_start(mpirun, layout, program, compile_once):
+@pytest.mark.parametrize(
+    "layout, settings, ranks",
+    [
+        (ONE_NODE, {}, 2),
+        (TWO_NODES, {}, 2),
+        (ONE_NODE, {"WRAITH_GHOSTS": 0}, 3),
+        (replace(ONE_NODE, ranks=3), {"WRAITH_NODE_SIZE": 2}, 2),
+    ],
+    ids=["one_node", "two_nodes", "no_ghosts", "two_nodes_on_a_host"],
+)
+def test_a_process_is_slow_to_end_mpi(mpirun, layout, settings, ranks, program, compile_once):
     slow = compile_once(REPO / "test/tools/late_unlink.c", "-shared", "-fPIC")
     behind = ["sh", "-c", 'LD_PRELOAD=$LD_PRELOAD:$0 exec "$@"', slow, program("sessions")]
-    assert mpirun(layout, Path("env"), *behind, 2, *RESTART).stdout == "done\n" * 2
+    job = mpirun(layout, Path("env"), *behind, ranks, *RESTART, env=settings)
+    assert job.stdout == "done\n" * ranks
 
 
 @can_restart
@@ -88,9 +100,29 @@ def test_disabled(mpirun):
     assert job.report is None
 
 
-@pytest.mark.skipif(
+needs_f08 = pytest.mark.skipif(
     not shutil.which(MPIFC) or not shutil.which("gfortran"), reason=f"needs {MPIFC} and gfortran"
 )
+
+
+@needs_f08
 def test_mpi_f08(mpirun, tmp_path):
     run([MPIFC, PROGRAMS / "sessions.f90", "-o", tmp_path / "sessions"])
     assert mpirun(ONE_NODE, tmp_path / "sessions").stdout == "2\n2\n"
+
+
+@pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
+@pytest.mark.parametrize("language", ["c", pytest.param("f90", marks=needs_f08)])
+def test_wraith_run_starts_one_job_or_none(prefix, program, tmp_path, options, language):
+    """The stand-in launcher tells MPI nothing."""
+    if language == "c":
+        command, output = [program("sessions"), 2, "open", "use", "close"], "done\n"
+    else:
+        command, output = [tmp_path / "sessions"], "2\n"
+        run([MPIFC, PROGRAMS / "sessions.f90", "-o", *command])
+    start = [prefix / "bin/wraith-run", "-n2", *options]
+    assert run([*start, *command]).stdout == output * 2
+    launcher = stand_in(tmp_path, "mpiexec", 'while [ "$1" != /bin/sh ]; do shift; done; exec "$@"')
+    done = run([*start, f"--launcher={launcher}", *command], check=False)
+    assert (done.returncode != 0, done.stdout) == (True, "")
+    assert "started 2 processes, but MPI sees a job of 1" in done.stderr

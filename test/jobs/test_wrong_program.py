@@ -234,6 +234,14 @@ def test_a_script_may_run_a_program_alone(prefix, program, options, inner):
     assert done.stdout.startswith("rank 0") and "wraith" not in done.stderr
 
 
+@pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
+def test_a_script_that_gives_way_to_a_lone_program_is_told_so(prefix, program, options):
+    script = ["sh", "-c", f'{LEAVE_THE_JOB}; exec "$0"', program("whereabouts")]
+    done = run([prefix / "bin/wraith-run", "-n2", *options, *script], check=False)
+    assert (done.returncode != 0, done.stdout) == (True, "")
+    assert "neither exec it nor end with it" in done.stderr
+
+
 def test_a_shell_gains_no_thread_or_open_file():
     command = ["sh", "-c", "ls /proc/$$/fd; grep Threads /proc/$$/status; :"]
     assert run(command, env=PRELOAD).stdout == run(command).stdout
