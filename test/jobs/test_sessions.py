@@ -112,17 +112,15 @@ def test_mpi_f08(mpirun, tmp_path):
 
 
 @pytest.mark.parametrize("options", [[], ["--plain"]], ids=str)
-@pytest.mark.parametrize("language", ["c", pytest.param("f90", marks=needs_f08)])
+@pytest.mark.parametrize("language", ["c", pytest.param("f08", marks=needs_f08)])
 def test_wraith_run_starts_one_job_or_none(prefix, program, tmp_path, options, language):
     """The stand-in launcher tells MPI nothing."""
-    if language == "c":
-        command, output = [program("sessions"), 2, "open", "use", "close"], "done\n"
-    else:
-        command, output = [tmp_path / "sessions"], "2\n"
-        run([MPIFC, PROGRAMS / "sessions.f90", "-o", *command])
+    executable = program("session_size") if language == "c" else tmp_path / "sessions"
+    if language == "f08":
+        run([MPIFC, PROGRAMS / "sessions.f90", "-o", executable])
     start = [prefix / "bin/wraith-run", "-n2", *options]
-    assert run([*start, *command]).stdout == output * 2
+    assert run([*start, executable]).stdout.split() == ["2", "2"]
     launcher = stand_in(tmp_path, "mpiexec", 'while [ "$1" != /bin/sh ]; do shift; done; exec "$@"')
-    done = run([*start, f"--launcher={launcher}", *command], check=False)
+    done = run([*start, f"--launcher={launcher}", executable], check=False)
     assert (done.returncode != 0, done.stdout) == (True, "")
     assert "started 2 processes, but MPI sees a job of 1" in done.stderr
