@@ -21,7 +21,8 @@ pytestmark = pytest.mark.skipif(bool(SANITIZER), reason="the two sanitizers excl
 
 SETTINGS = {
     # The MPI library is not instrumented, so its own locking would look like races.
-    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:halt_on_error=1",
+    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:halt_on_error=1"
+    f":suppressions='{REPO}/test/verification/races.supp'",
     # These hooks and the sanitizer's would overwrite each other.
     "UCX_MEM_EVENTS": "no",
     "UCX_HANDLE_ERRORS": "none",
