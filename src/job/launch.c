@@ -6,6 +6,7 @@
 #include "util/base.h"
 #include "util/log.h"
 #include "util/process_tree.h"
+#include "util/procfile.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -139,6 +140,27 @@ void launch_read(void)
     free(preloaded);
 }
 
+/* Returns its pid, or 0. */
+static int pmi_server(void)
+{
+    struct ucred agent = {0};
+    getsockopt(number_in("PMI_FD", -1), SOL_SOCKET, SO_PEERCRED, &agent,
+               &(socklen_t){sizeof agent});
+    return agent.pid;
+}
+
+bool launch_has_slurms_pmi(void)
+{
+    char folder[32], name[32] = "";
+    snprintf(folder, sizeof folder, "/proc/%d", pmi_server());
+    FILE *file = procfile_open(folder, "comm");
+    if (!file)
+        return false;
+    bool is_slurms = fgets(name, sizeof name, file) && strcmp(name, "slurmstepd\n") == 0;
+    fclose(file);
+    return is_slurms;
+}
+
 /* The name is common to the job's processes on the launcher's node. */
 static void name_mark(void)
 {
@@ -147,10 +169,7 @@ static void name_mark(void)
         snprintf(mark, sizeof mark, MARK "%.100s.", space ? space : "");
         return;
     }
-    struct ucred agent = {0};
-    getsockopt(number_in("PMI_FD", -1), SOL_SOCKET, SO_PEERCRED, &agent,
-               &(socklen_t){sizeof agent});
-    snprintf(mark, sizeof mark, MARK "%d.", agent.pid);
+    snprintf(mark, sizeof mark, MARK "%d.", pmi_server());
 }
 
 void launch_announce(void)

@@ -70,6 +70,9 @@ bool launch_is_nested(int process, int size);
  * started. `size` is that of the MPI library's world. */
 void launch_refuse_split_job(int size);
 
+/* Whether MPI talks to Slurm's PMI-2 server, which takes one start from each process. */
+bool launch_has_slurms_pmi(void);
+
 /* In process 0: says that ghosts have taken processes, if nobody asked for that. */
 void launch_tell_of_ghosts(void);
 

@@ -4,6 +4,7 @@
  * the MPI library's world, unknown to the program, and the world outlasts every session. */
 #include "job/error.h"
 #include "job/job.h"
+#include "job/launch.h"
 #include "job/native.h"
 #include "job/settings.h"
 #include "shim/imports.h"
@@ -130,22 +131,33 @@ static void end_world_at_exit(int status, void *unused)
         end_world();
 }
 
+/* After MPI_Finalize. Returns why no session can be opened, or NULL. */
+static const char *try_restart(void)
+{
+    if (native.can_restart && sessions == 0 && launch_has_slurms_pmi())
+        return "srun's PMI-2 cannot start MPI again after MPI_Finalize. Open a session before "
+               "MPI_Finalize, or use mpiexec.";
+    if (job.ranks < job.size && !restart_mpi())
+        return "the ghosts ended with MPI_Finalize, and MPI cannot start again without them. Open "
+               "a session before MPI_Finalize, or set WRAITH_GHOSTS=0.";
+    if (job.ranks == job.size && sessions == 0)
+        mpich_segment_await_removal();
+    return NULL;
+}
+
 static int prepare_for_session(MPI_Errhandler errhandler)
 {
     int started, ended;
     PMPI_Initialized(&started);
     PMPI_Finalized(&ended);
-    if (ended && job.ranks < job.size && !restart_mpi()) {
-        log_message("MPI_Session_init: the ghosts ended with MPI_Finalize, and MPI cannot start "
-                    "again without them. Open a session before MPI_Finalize, or set "
-                    "WRAITH_GHOSTS=0.");
+    const char *obstacle = ended ? try_restart() : NULL;
+    if (obstacle) {
+        log_message("MPI_Session_init: %s", obstacle);
         if (!error_handler_is_fatal(errhandler))
             return MPI_ERR_OTHER;
         drain_standard_error();
         exit(EXIT_FAILURE);
     }
-    if (ended && job.ranks == job.size && sessions == 0)
-        mpich_segment_await_removal();
     if (started || ended)
         return MPI_SUCCESS;
     settings_read();

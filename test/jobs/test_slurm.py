@@ -176,6 +176,15 @@ def test_a_job_that_loses_the_preload_ends(in_job, program, launcher, nodes, com
     assert "has started MPI without Wraith" in job.stderr
 
 
+@pytest.mark.skipif(MPI.is_open_mpi or MPI.release < (5,), reason="this MPI cannot start again")
+@pytest.mark.parametrize("start", ["srun --mpi=pmi2", "wraith-run --launcher srun --ghosts 1"])
+def test_a_second_start_under_pmi_2_is_refused(in_job, program, start):
+    story = f"{program('sessions')} 2 init finalize fail_to_open"
+    job = in_job(ONE_NODE[0], f"module load wraith; {start} {story}")
+    assert job.stdout == "done\n" * 2
+    assert job.stderr.count("PMI-2 cannot start MPI again") == 2
+
+
 def test_a_task_that_fails_without_mpi_leaves_the_others_alone(in_job):
     script = "case $(hostname) in n2) exit 3 ;; esac; sleep 1; echo done"
     start = f"module load wraith; wraith-run --launcher srun sh -c '{script}'"
