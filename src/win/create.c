@@ -12,6 +12,7 @@
 #include "util/info.h"
 #include "util/log.h"
 #include "win/counter_array.h"
+#include "win/handle.h"
 #include "win/native_win.h"
 #include "win/sync_msg.h"
 
@@ -195,16 +196,10 @@ static int make_part(struct window *window, const struct window_args *args, stru
                            : stripes_locate(&window->control->stripes);
 }
 
-/* The MPI library gets no memory, which it would register with the network for nothing. */
 static int make_handle(struct window *window, const struct window_args *args)
 {
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-    void *nothing;
     MPI_Info info = hints_for_native(args->info);
-    /* Threads may not overlap collectives on one communicator. */
-    pthread_mutex_lock(&one_at_a_time);
-    int error = PMPI_Win_allocate(0, window->unit, info, job.alone, &nothing, &window->handle);
-    pthread_mutex_unlock(&one_at_a_time);
+    int error = handle_make(window->unit, info, &window->handle);
     if (info != MPI_INFO_NULL)
         PMPI_Info_free(&info);
     if (!error)
@@ -349,7 +344,7 @@ int window_create(const struct window_args *args, struct rank_map *rank_map, str
     error = exchange_parts(window, args, tight, error);
     if (error) {
         if (window->handle != MPI_WIN_NULL)
-            PMPI_Win_free(&window->handle);
+            handle_free(&window->handle);
         dismantle(window);
         return error;
     }
@@ -383,7 +378,7 @@ int window_destroy(struct window *window)
     stats_close_window(window->handle);
     /* Attribute callbacks run here, and may still ask about the window. */
     MPI_Win handle = window->handle;
-    int error = PMPI_Win_free(&handle);
+    int error = handle_free(&handle);
     if (error)
         return error;
     global_lock();
