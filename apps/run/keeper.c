@@ -5,32 +5,20 @@
  * after the node's last output has closed, and a dying process closes its output first. So a
  * sibling holds this process's output and its connection to the proxy until it has been collected.
  * Under any other launcher this only runs the command. */
+#include "util/process_tree.h"
+
 #include <err.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 static pid_t proxy;
 static int process; /* a descriptor for the process that runs the command */
-
-static bool is_hydra_proxy(pid_t pid)
-{
-    char text[64];
-    snprintf(text, sizeof text, "/proc/%d/comm", pid);
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return false;
-    bool is_proxy = fgets(text, sizeof text, file) && strcmp(text, "hydra_pmi_proxy\n") == 0;
-    fclose(file);
-    return is_proxy;
-}
 
 /* The proxy signals the process's whole group, and so us too. */
 static bool has_been_signalled(void)
@@ -77,7 +65,7 @@ int main(int argc, char **argv)
     if (argc < 2)
         errx(2, "usage: wraith-keeper COMMAND...");
     proxy = getppid();
-    if (is_hydra_proxy(proxy))
+    if (process_is_named(proxy, "hydra_pmi_proxy"))
         start_keeper();
     execv(argv[1], argv + 1);
     err(127, "cannot run %s", argv[1]);

@@ -6,7 +6,6 @@
 #include "util/base.h"
 #include "util/log.h"
 #include "util/process_tree.h"
-#include "util/procfile.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -151,14 +150,7 @@ static int pmi_server(void)
 
 bool launch_has_slurms_pmi(void)
 {
-    char folder[32], name[32] = "";
-    snprintf(folder, sizeof folder, "/proc/%d", pmi_server());
-    FILE *file = procfile_open(folder, "comm");
-    if (!file)
-        return false;
-    bool is_slurms = fgets(name, sizeof name, file) && strcmp(name, "slurmstepd\n") == 0;
-    fclose(file);
-    return is_slurms;
+    return process_is_named(pmi_server(), "slurmstepd");
 }
 
 /* The name is common to the job's processes on the launcher's node. */

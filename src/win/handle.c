@@ -17,9 +17,7 @@ static bool lock_table(void)
 {
     if (native.is_open_mpi || !global_lock_needed)
         return false;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    struct timespec end = clock_timespec(now.tv_sec * SECOND + now.tv_nsec + LONGEST_WAIT);
+    struct timespec end = clock_timespec(clock_read(CLOCK_REALTIME) + LONGEST_WAIT);
     return pthread_mutex_timedlock(&table_mutex, &end) == 0;
 }
 
